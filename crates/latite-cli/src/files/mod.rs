@@ -1,0 +1,41 @@
+//! Matrix files: Matrix Market (`.mtx`) and NumPy (`.npy`).
+//!
+//! Reading has two steps, so that the caller can choose a type from the header. The values then
+//! stream into their final place: a matrix is never in memory twice.
+
+mod error;
+mod input;
+mod market;
+mod matrix;
+mod npy;
+mod output;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use error::Cause;
+pub use error::FileError;
+pub use input::MatrixFile;
+pub use matrix::{Header, HostMatrix};
+pub use output::{check_output, write};
+
+#[derive(Clone, Copy)]
+enum Format {
+    Market,
+    Npy,
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self, Cause> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
+            Some("mtx") => Ok(Self::Market),
+            Some("npy") => Ok(Self::Npy),
+            Some("gz" | "tgz" | "bz2" | "xz" | "zst" | "zip" | "tar" | "npz") => {
+                Err(Cause::Archive)
+            }
+            _ => Err(Cause::Extension),
+        }
+    }
+}
