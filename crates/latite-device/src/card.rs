@@ -1,0 +1,135 @@
+//! What the queues of one device share: its context and its kernels.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::cache::{Cache, Key};
+use crate::driver::{Driver, Function, Source};
+use crate::{Error, Info, Result, fork};
+
+/// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A kernel that is ready to launch on the queues of its card.
+#[derive(Clone)]
+pub struct Kernel {
+    pub(crate) entry: &'static str,
+    pub(crate) threads: usize,
+    pub(crate) function: Arc<dyn Function>,
+}
+
+/// Where this process got a card's kernels.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Compilations {
+    /// How many were compiled.
+    pub compiled: usize,
+    /// How many came from the cache on disk.
+    pub cached: usize,
+    /// The time that both took.
+    pub time: Duration,
+}
+
+/// Filled by the first thread to need the kernel, while others wait for that kernel alone.
+type Slot = Arc<OnceLock<Result<Kernel>>>;
+
+pub struct Card {
+    pub info: Info,
+    pub driver: Box<dyn Driver>,
+    generation: u32,
+    kernels: Mutex<HashMap<Source, Slot>>,
+    compilations: Mutex<Compilations>,
+}
+
+impl Card {
+    pub fn new(info: Info, driver: impl Driver + 'static) -> Arc<Self> {
+        Arc::new(Self {
+            info,
+            driver: Box::new(driver),
+            generation: fork::generation(),
+            kernels: Mutex::default(),
+            compilations: Mutex::default(),
+        })
+    }
+
+    /// Whether a parent process started the driver. Then neither it nor a lock may be touched.
+    pub fn is_inherited(&self) -> bool {
+        self.generation != fork::generation() && self.driver.compiler().is_some()
+    }
+
+    pub fn compilations(&self) -> Compilations {
+        if self.generation == fork::generation() {
+            *lock(&self.compilations)
+        } else {
+            Compilations::default()
+        }
+    }
+
+    pub fn kernel(&self, source: &Source) -> Result<Kernel> {
+        let slot = lock(&self.kernels).entry(source.clone()).or_default().clone();
+        let kernel = slot.get_or_init(|| self.build(source)).clone();
+        // A rejection is final, but lack of memory may pass.
+        if !matches!(kernel, Ok(_) | Err(Error::Rejected { .. })) {
+            lock(&self.kernels).remove(source);
+        }
+        kernel
+    }
+
+    fn build(&self, source: &Source) -> Result<Kernel> {
+        let compiler = self.driver.compiler();
+        let compiler = compiler.ok_or_else(|| Error::Driver("it has no compiler".into()))?;
+        let start = Instant::now();
+        let cache = Cache::at_home();
+        let key = Key::new(&compiler.fingerprint(source), &source.text);
+        // SAFETY: the checksum shows that these are the bytes that `compile` gave for this key.
+        let cached =
+            cache.load(&key).and_then(|bytes| unsafe { compiler.load(source, &bytes) }.ok());
+        let was_cached = cached.is_some();
+        let function = match cached {
+            Some(function) => function,
+            None => {
+                let (function, binary) = compiler.compile(source)?;
+                if let Some(binary) = binary {
+                    cache.store(&key, &binary);
+                }
+                function
+            }
+        };
+        tracing::debug!(kernel = source.entry, was_cached, time = ?start.elapsed(), "loaded");
+
+        let mut compilations = lock(&self.compilations);
+        compilations.time += start.elapsed();
+        *if was_cached { &mut compilations.cached } else { &mut compilations.compiled } += 1;
+        Ok(Kernel { entry: source.entry, threads: source.threads, function: function.into() })
+    }
+}
+
+/// The cards that a back end has opened. They stay open, so their kernels load once per process.
+pub struct Registry<K>(Mutex<Vec<(K, Arc<Card>)>>);
+
+impl<K: PartialEq> Registry<K> {
+    pub const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub fn get_or_open(
+        &self,
+        key: K,
+        open: impl FnOnce() -> Result<Arc<Card>>,
+    ) -> Result<Arc<Card>> {
+        let mut cards = lock(&self.0);
+        if let Some((_, card)) = cards.iter().find(|(known, _)| *known == key) {
+            return Ok(card.clone());
+        }
+        let card = open()?;
+        cards.push((key, card.clone()));
+        Ok(card)
+    }
+
+    /// Closes the chosen cards, if no queue uses them.
+    pub fn close_unused(&self, is_chosen: impl Fn(&K) -> bool) {
+        lock(&self.0).retain(|(key, card)| !is_chosen(key) || Arc::strong_count(card) > 1);
+    }
+}

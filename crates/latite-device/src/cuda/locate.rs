@@ -1,0 +1,90 @@
+//! Lists the places where NVRTC may be: CUDA installations and NVIDIA's pip packages.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// NVRTC's file name for one major version of CUDA.
+fn file_name(major: u32) -> String {
+    if cfg!(windows) { format!("nvrtc64_{major}0_0.dll") } else { format!("libnvrtc.so.{major}") }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn path_list(name: &str) -> Vec<PathBuf> {
+    // An empty or relative entry means the working folder, which is no place to load code from.
+    let list = env::var_os(name).unwrap_or_default();
+    env::split_paths(&list).filter(|path| path.is_absolute()).collect()
+}
+
+/// The paths under `root` that match `pattern`, last name first, which puts new versions first.
+pub fn matches(root: &Path, pattern: &str) -> Vec<PathBuf> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&root.to_string_lossy()));
+    let mut paths: Vec<PathBuf> = glob::glob(&pattern).into_iter().flatten().flatten().collect();
+    paths.reverse();
+    paths
+}
+
+/// What to try, in order, for these major versions. `LATITE_NVRTC` names the only file to try.
+pub fn candidates(majors: &[u32]) -> Vec<PathBuf> {
+    if let Some(chosen) = variable("LATITE_NVRTC") {
+        return vec![chosen];
+    }
+    let names: Vec<String> = majors.iter().copied().map(file_name).collect();
+    let files_in = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
+        let files = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        files.filter(|file| file.is_file()).collect()
+    };
+    let chosen_toolkits = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].map(variable);
+    let mut usual_toolkits = matches(Path::new("/usr/local"), "cuda*");
+    usual_toolkits.push("/opt/cuda".into());
+
+    let mut candidates = files_in(toolkit_folders(chosen_toolkits.into_iter().flatten()));
+    // A bare name leaves the search to the system's loader.
+    candidates.extend(names.iter().map(PathBuf::from));
+    candidates.extend(files_in(toolkit_folders(usual_toolkits.into_iter())));
+    candidates.extend(files_in(pip_folders(path_list("PYTHONPATH"), &python_prefixes())));
+    candidates
+}
+
+fn toolkit_folders(toolkits: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    toolkits.flat_map(|root| ["lib64", "lib", "bin", "bin/x64"].map(|sub| root.join(sub))).collect()
+}
+
+fn python_prefixes() -> Vec<PathBuf> {
+    let mut prefixes: Vec<PathBuf> =
+        ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable).collect();
+    prefixes.extend(path_list("PATH").iter().filter_map(|bin| Some(bin.parent()?.to_owned())));
+    if let Some(home) = dirs::home_dir() {
+        prefixes.push(home.join(".local"));
+        prefixes.extend(matches(&home, ".pyenv/versions/*"));
+    }
+    prefixes
+}
+
+fn pip_folders(mut sites: Vec<PathBuf>, prefixes: &[PathBuf]) -> Vec<PathBuf> {
+    for prefix in prefixes {
+        sites.extend(matches(prefix, "lib/python3*/*-packages"));
+        sites.push(prefix.join("Lib/site-packages"));
+    }
+    // CUDA 13's packages share `nvidia/cu13`; CUDA 12's NVRTC has `nvidia/cuda_nvrtc`.
+    let patterns = ["nvidia/cu*/lib", "nvidia/cu*/bin", "nvidia/cu*/bin/x86_64"];
+    sites.iter().flat_map(|site| patterns.iter().flat_map(|sub| matches(site, sub))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_pip_layouts_are_found_under_a_prefix_with_odd_characters() {
+        let root = tempfile::tempdir().unwrap();
+        let prefix = root.path().join("my [env]");
+        let site = prefix.join("lib/python3.12/site-packages");
+        let expected = ["nvidia/cuda_nvrtc/lib", "nvidia/cu13/lib"].map(|sub| site.join(sub));
+        expected.iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+        assert_eq!(pip_folders(Vec::new(), &[prefix]), expected);
+        assert_eq!(pip_folders(vec![site], &[]), expected);
+    }
+}

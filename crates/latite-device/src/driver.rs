@@ -1,0 +1,87 @@
+//! The interface that each back end implements.
+
+use std::time::{Duration, Instant};
+
+use crate::Result;
+
+/// A driver's handle on an allocation: a host address, a `CUdeviceptr` or a `cl_mem`.
+///
+/// Its bytes are what a kernel takes as a pointer argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Memory(pub usize);
+
+/// A driver's handle on a queue: a `CUstream` or a `cl_command_queue`.
+#[derive(Clone, Copy, Debug)]
+pub struct Stream(pub usize);
+
+/// The whole text of one kernel, and the shape of its work-groups.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    /// The kernel function's name.
+    pub entry: &'static str,
+    /// The text, with its defines and headers written out.
+    pub text: String,
+    /// The threads of each work-group.
+    pub threads: usize,
+    /// The local memory to ask for at launch. OpenCL kernels declare all of theirs.
+    pub dynamic_local_bytes: usize,
+    /// Whether the compiler may flush denormals, as some GPUs always do.
+    pub flushes_denormals: bool,
+}
+
+/// One card's context: memory and queues.
+///
+/// The `unsafe` methods require live handles of this context, and ranges within their allocations.
+pub trait Driver: Send + Sync {
+    fn create_stream(&self) -> Result<Stream>;
+    /// Gives up a stream from `create_stream`. Work that it holds still completes.
+    unsafe fn destroy_stream(&self, stream: Stream);
+
+    /// Returns `None` when memory is full.
+    fn allocate(&self, bytes: usize) -> Result<Option<Memory>>;
+    /// Frees the allocation once `stream` has finished with it.
+    unsafe fn free(&self, stream: Stream, memory: Memory, bytes: usize);
+
+    unsafe fn write(&self, stream: Stream, to: Memory, offset: usize, from: &[u8]) -> Result<()>;
+    unsafe fn read(&self, stream: Stream, from: Memory, offset: usize, to: &mut [u8])
+    -> Result<()>;
+    unsafe fn copy(&self, stream: Stream, from: Memory, to: Memory, bytes: usize) -> Result<()>;
+    unsafe fn fill(&self, stream: Stream, to: Memory, bytes: usize, value: u8) -> Result<()>;
+    unsafe fn synchronize(&self, stream: Stream) -> Result<()>;
+
+    /// How long the device takes over what `work` enqueues.
+    ///
+    /// The host's clock serves OpenCL too: Apple's event times are wrong, and a caller's queue may
+    /// not keep any.
+    unsafe fn time(&self, stream: Stream, work: &mut dyn FnMut()) -> Result<Duration> {
+        // SAFETY: the caller vouches for the stream.
+        let wait = || unsafe { self.synchronize(stream) };
+        wait()?;
+        let start = Instant::now();
+        work();
+        wait()?;
+        Ok(start.elapsed())
+    }
+
+    /// `None` for a device that runs no kernels.
+    fn compiler(&self) -> Option<&dyn Compiler> {
+        None
+    }
+}
+
+/// Turns kernel text into something that runs.
+pub trait Compiler {
+    /// All but the text that decides the binary: options, architecture and versions.
+    fn fingerprint(&self, source: &Source) -> String;
+    /// Returns the function, and its binary if the driver will give one.
+    fn compile(&self, source: &Source) -> Result<(Box<dyn Function>, Option<Vec<u8>>)>;
+    /// The binary must be intact and from `compile`: drivers crash on others.
+    unsafe fn load(&self, source: &Source, binary: &[u8]) -> Result<Box<dyn Function>>;
+}
+
+/// A loaded kernel.
+pub trait Function: Send + Sync {
+    /// Each argument is given as its bytes. See [`crate::Queue::launch`].
+    unsafe fn launch(&self, stream: Stream, groups: usize, arguments: &[&[u8]]) -> Result<()>;
+}

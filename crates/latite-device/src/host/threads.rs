@@ -1,0 +1,63 @@
+//! The host's worker threads. They start on first use, and again in a forked child.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::fork;
+
+struct Workers {
+    generation: u32,
+    /// `None` with one thread, or when the system will start no more.
+    pool: Option<ThreadPool>,
+}
+
+static WORKERS: ArcSwapOption<Workers> = ArcSwapOption::const_empty();
+
+/// The number of cores, limited by `LATITE_NUM_THREADS`, else by `OMP_NUM_THREADS`.
+pub fn count() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let limit = ["LATITE_NUM_THREADS", "OMP_NUM_THREADS"].into_iter().find_map(|variable| {
+        // OpenMP allows a list, with one count for each level of nesting.
+        let outermost = std::env::var(variable).ok()?.split(',').next()?.trim().parse().ok()?;
+        (outermost > 0).then_some(outermost)
+    });
+    cores.min(limit.unwrap_or(cores))
+}
+
+fn workers() -> Arc<Workers> {
+    let generation = fork::generation();
+    loop {
+        let known = WORKERS.load_full();
+        match known {
+            Some(workers) if workers.generation == generation => return workers,
+            // Dropping a parent's pool would signal threads that this process does not have.
+            _ => std::mem::forget(known.clone()),
+        }
+        let threads = count();
+        let builder = ThreadPoolBuilder::new().thread_name(|index| format!("latite-{index}"));
+        let pool = (threads > 1).then(|| builder.num_threads(threads).build().ok()).flatten();
+        WORKERS.compare_and_swap(&known, Some(Arc::new(Workers { generation, pool })));
+    }
+}
+
+/// Runs `work` on a worker, from where a run of short [`for_each`] calls is much cheaper.
+pub fn enter<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    match &workers().pool {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
+}
+
+/// Runs `task` for each index below `tasks`, in any order. A single task starts no thread.
+pub fn for_each(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+    if tasks > 1
+        && let Some(pool) = &workers().pool
+    {
+        pool.install(|| (0..tasks).into_par_iter().for_each(task));
+    } else {
+        (0..tasks).for_each(task);
+    }
+}

@@ -1,0 +1,195 @@
+//! Reuses device memory, because asking a driver for it is slow and giving it back waits.
+//!
+//! A pool serves one in-order queue. So a block can be handed out again while kernels that use it
+//! are still queued: its next user runs after them.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rustc_hash::FxHashMap;
+
+use crate::card::lock;
+use crate::driver::{Driver, Memory, Stream};
+use crate::{Error, Info, Kind, Result};
+
+/// The share of a device's memory that may lie idle in a pool.
+const IDLE_SHARE: u64 = 8;
+
+/// What a queue has taken from the driver.
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryUse {
+    /// The bytes that it holds now, idle ones included.
+    pub held: u64,
+    /// The most that it has held.
+    pub peak: u64,
+    /// How often it has asked the driver.
+    pub allocations: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub memory: Memory,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Idle {
+    by_size: FxHashMap<usize, Vec<Memory>>,
+    bytes: u64,
+}
+
+pub struct Pool {
+    stream: Stream,
+    memory_bytes: u64,
+    largest_allocation: u64,
+    /// `None` where each buffer goes straight to the driver, at its exact size.
+    idle: Option<Mutex<Idle>>,
+    held: AtomicU64,
+    peak: AtomicU64,
+    allocations: AtomicU64,
+}
+
+impl Pool {
+    /// An `exact` pool reuses nothing, so that a memory checker sees each overrun.
+    pub fn new(info: &Info, stream: Stream, exact: bool) -> Self {
+        // The host's allocator is a pool already, and unlike our lock it survives a fork.
+        let reuses = !exact && info.name.kind != Kind::Cpu;
+        Self {
+            stream,
+            memory_bytes: info.memory_bytes,
+            largest_allocation: info.largest_allocation.min(isize::MAX as u64),
+            idle: reuses.then(Mutex::default),
+            held: AtomicU64::new(0),
+            peak: AtomicU64::new(0),
+            allocations: AtomicU64::new(0),
+        }
+    }
+
+    pub fn usage(&self) -> MemoryUse {
+        let [held, peak, allocations] =
+            [&self.held, &self.peak, &self.allocations].map(|count| count.load(Relaxed));
+        MemoryUse { held, peak, allocations }
+    }
+
+    pub fn take(&self, driver: &dyn Driver, requested: u64) -> Result<Block> {
+        if requested > self.largest_allocation {
+            return Err(Error::TooLarge { requested, limit: self.largest_allocation });
+        }
+        // Drivers refuse an empty allocation.
+        let mut bytes = requested.max(1) as usize;
+        if let Some(idle) = &self.idle {
+            bytes = size_class(bytes).min(self.largest_allocation as usize);
+            let mut idle = lock(idle);
+            if let Some(memory) = idle.by_size.get_mut(&bytes).and_then(Vec::pop) {
+                idle.bytes -= bytes as u64;
+                return Ok(Block { memory, bytes });
+            }
+        }
+        if let Some(block) = self.allocate(driver, bytes)? {
+            return Ok(block);
+        }
+        self.empty(driver);
+        let block = self.allocate(driver, bytes)?;
+        block.ok_or(Error::OutOfMemory { requested, limit: self.memory_bytes })
+    }
+
+    pub fn give_back(&self, driver: &dyn Driver, block: Block) {
+        let (bytes, cap) = (block.bytes as u64, self.memory_bytes / IDLE_SHARE);
+        let Some(idle) = self.idle.as_ref().filter(|_| bytes <= cap) else {
+            return self.free(driver, block);
+        };
+        let mut idle = lock(idle);
+        // The newest block is the likeliest to be wanted again, so the others make room for it.
+        let evicted = (idle.bytes + bytes > cap).then(|| std::mem::take(&mut *idle));
+        idle.by_size.entry(block.bytes).or_default().push(block.memory);
+        idle.bytes += bytes;
+        drop(idle);
+        self.free_all(driver, evicted);
+    }
+
+    /// Returns all idle memory to the driver.
+    pub fn empty(&self, driver: &dyn Driver) {
+        self.free_all(driver, self.idle.as_ref().map(|idle| std::mem::take(&mut *lock(idle))));
+    }
+
+    fn allocate(&self, driver: &dyn Driver, bytes: usize) -> Result<Option<Block>> {
+        // Some drivers, and Linux, grant more than they have and fail at first use. So count.
+        let size = bytes as u64;
+        let held = self.held.fetch_add(size, Relaxed) + size;
+        let memory = if held <= self.memory_bytes { driver.allocate(bytes) } else { Ok(None) };
+        if let Ok(Some(_)) = memory {
+            self.peak.fetch_max(held, Relaxed);
+            self.allocations.fetch_add(1, Relaxed);
+        } else {
+            self.held.fetch_sub(size, Relaxed);
+        }
+        Ok(memory?.map(|memory| Block { memory, bytes }))
+    }
+
+    fn free_all(&self, driver: &dyn Driver, idle: Option<Idle>) {
+        for (bytes, blocks) in idle.into_iter().flat_map(|idle| idle.by_size) {
+            blocks.into_iter().for_each(|memory| self.free(driver, Block { memory, bytes }));
+        }
+    }
+
+    fn free(&self, driver: &dyn Driver, block: Block) {
+        // SAFETY: the block came from this driver, and only this pool's stream has used it.
+        unsafe { driver.free(self.stream, block.memory, block.bytes) };
+        self.held.fetch_sub(block.bytes as u64, Relaxed);
+    }
+}
+
+/// Rounds up so that similar sizes share blocks. A large block wastes under 1/16, and under 2 MiB.
+fn size_class(bytes: usize) -> usize {
+    bytes.next_multiple_of((bytes.next_power_of_two() / 32).clamp(512, 2 << 20))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dry::Dry;
+
+    const MIB: u64 = 1 << 20;
+
+    fn pool(exact: bool) -> Pool {
+        let info = Info {
+            memory_bytes: 80 * MIB,
+            largest_allocation: 79 * MIB,
+            ..Info::imaginary_cuda(90)
+        };
+        Pool::new(&info, Stream(0), exact)
+    }
+
+    #[test]
+    fn similar_sizes_share_a_block_unless_the_pool_is_exact() {
+        for (exact, allocations, held) in [(false, 1, 1024), (true, 2, 0)] {
+            let pool = pool(exact);
+            for bytes in [1000, 1001] {
+                pool.give_back(&Dry, pool.take(&Dry, bytes).unwrap());
+            }
+            assert_eq!((pool.usage().allocations, pool.usage().held), (allocations, held));
+        }
+    }
+
+    #[test]
+    fn idle_memory_stays_under_its_cap_and_can_be_emptied() {
+        let pool = pool(false);
+        for size in [4, 5, 6, 30] {
+            pool.give_back(&Dry, pool.take(&Dry, size * MIB).unwrap());
+            assert!(pool.usage().held <= 10 * MIB);
+        }
+        assert_eq!(pool.usage().held, 6 * MIB);
+        pool.empty(&Dry);
+        assert_eq!(pool.usage().held, 0);
+    }
+
+    #[test]
+    fn the_pool_empties_itself_before_it_reports_lack_of_memory() {
+        let pool = pool(false);
+        pool.give_back(&Dry, pool.take(&Dry, 8 * MIB).unwrap());
+        pool.take(&Dry, 78 * MIB).unwrap();
+        assert!(matches!(pool.take(&Dry, 3 * MIB), Err(Error::OutOfMemory { .. })));
+        assert!(matches!(pool.take(&Dry, u64::MAX), Err(Error::TooLarge { .. })));
+        assert_eq!(pool.usage().held, 78 * MIB);
+    }
+}

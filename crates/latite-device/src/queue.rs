@@ -1,0 +1,291 @@
+//! An in-order queue on a device, and the buffers that belong to it.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use crate::card::Card;
+use crate::driver::{Driver, Stream};
+use crate::pool::{Block, Pool};
+use crate::{
+    Compilations, Error, Info, Kernel, Kind, Memory, MemoryUse, Name, Pose, Result, Source, cuda,
+    discover, dry, opencl,
+};
+
+/// Runs transfers and kernels in the order given. Clones are the same queue.
+#[derive(Clone)]
+pub struct Queue(Arc<State>);
+
+struct State {
+    card: Arc<Card>,
+    info: Info,
+    pose: Pose,
+    stream: Stream,
+    origin: Origin,
+    pool: Pool,
+    launches: AtomicU64,
+    loss: OnceLock<Error>,
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    Created,
+    Borrowed,
+    Dry,
+}
+
+impl Queue {
+    /// Opens a new queue on the named device, or with no name on the best one.
+    pub fn open(name: Option<Name>, pose: Pose) -> Result<Self> {
+        let card = match name {
+            Some(name) => discover::open(name)?,
+            None => discover::open_best(&pose),
+        };
+        let stream = card.driver.create_stream()?;
+        Ok(Self::new(card, pose, stream, Origin::Created))
+    }
+
+    /// Works on the caller's stream.
+    ///
+    /// # Safety
+    /// `stream` is a `CUstream` of that device's primary context, and outlives the queue.
+    pub unsafe fn on_cuda_stream(index: usize, stream: *mut c_void, pose: Pose) -> Result<Self> {
+        Ok(Self::new(cuda::open(index)?, pose, Stream(stream as usize), Origin::Borrowed))
+    }
+
+    /// Works on the caller's queue, in its context.
+    ///
+    /// # Safety
+    /// `queue` is a `cl_command_queue`, and outlives this one.
+    pub unsafe fn on_opencl_queue(queue: *mut c_void, pose: Pose) -> Result<Self> {
+        // SAFETY: the caller vouches for the queue.
+        let card = unsafe { opencl::open_for_queue(queue) }?;
+        Ok(Self::new(card, pose, Stream(queue as usize), Origin::Borrowed))
+    }
+
+    /// A queue that looks like this device but has no memory and runs nothing.
+    pub fn dry(info: Info) -> Self {
+        Self::new(Card::new(info, dry::Dry), Pose::default(), Stream(0), Origin::Dry)
+    }
+
+    fn new(card: Arc<Card>, pose: Pose, stream: Stream, origin: Origin) -> Self {
+        let info = pose.apply(card.info.clone());
+        let pool = Pool::new(&info, stream, pose.checked);
+        let (launches, loss) = Default::default();
+        Self(Arc::new(State { card, info, pose, stream, origin, pool, launches, loss }))
+    }
+
+    /// The device's identity and limits.
+    pub fn info(&self) -> &Info {
+        &self.0.info
+    }
+
+    /// Whether this queue only pretends. Its memory must not be touched, even on the host.
+    pub fn is_dry(&self) -> bool {
+        self.0.origin == Origin::Dry
+    }
+
+    /// The `CUstream` or `cl_command_queue`, or null on the host.
+    pub fn raw_handle(&self) -> *mut c_void {
+        self.0.stream.0 as *mut c_void
+    }
+
+    /// Where the kernels of this queue's card came from.
+    pub fn compilations(&self) -> Compilations {
+        self.0.card.compilations()
+    }
+
+    /// What this queue has taken from the driver.
+    pub fn memory_use(&self) -> MemoryUse {
+        self.0.pool.usage()
+    }
+
+    /// How many kernels it has launched.
+    pub fn launches(&self) -> u64 {
+        self.0.launches.load(Ordering::Relaxed)
+    }
+
+    /// Fails if the device is lost, or belongs to the parent of a fork.
+    pub fn check_usable(&self) -> Result<()> {
+        if self.0.card.is_inherited() {
+            return Err(Error::Forked);
+        }
+        self.0.loss.get().map_or(Ok(()), |loss| Err(loss.clone()))
+    }
+
+    /// Every driver call goes through here, so a lost device is never called again.
+    fn call<T>(&self, call: impl FnOnce(&dyn Driver, Stream) -> Result<T>) -> Result<T> {
+        self.check_usable()?;
+        call(&*self.0.card.driver, self.0.stream).inspect_err(|error| {
+            if let Error::Lost(_) = error {
+                let _ = self.0.loss.set(error.clone());
+            }
+        })
+    }
+
+    /// A buffer of arbitrary contents.
+    pub fn allocate(&self, bytes: u64) -> Result<Buffer> {
+        let block = self.call(|driver, _| self.0.pool.take(driver, bytes))?;
+        let mut buffer = Buffer { queue: self.clone(), block, bytes: bytes as usize };
+        if self.0.pose.checked {
+            buffer.fill(0xff)?;
+        }
+        Ok(buffer)
+    }
+
+    /// Returns the pool's idle memory to the driver.
+    pub fn release_idle_memory(&self) {
+        if !self.0.card.is_inherited() {
+            self.0.pool.empty(&*self.0.card.driver);
+        }
+    }
+
+    /// Copies to the device, and has finished with `from` when it returns.
+    ///
+    /// # Safety
+    /// `to` is memory of this device that holds the range, and nothing else is using the range.
+    pub unsafe fn write(&self, to: Memory, offset: usize, from: &[u8]) -> Result<()> {
+        self.call(|driver, stream| match from {
+            [] => Ok(()),
+            // SAFETY: the caller vouches for the range.
+            _ => unsafe { driver.write(stream, to, offset, from) },
+        })
+    }
+
+    /// Waits for earlier work, and copies from the device.
+    ///
+    /// # Safety
+    /// `from` is memory of this device that holds the range, and all of the range has been written.
+    pub unsafe fn read(&self, from: Memory, offset: usize, to: &mut [u8]) -> Result<()> {
+        self.call(|driver, stream| match to {
+            [] => Ok(()),
+            // SAFETY: the caller vouches for the range.
+            _ => unsafe { driver.read(stream, from, offset, to) },
+        })
+    }
+
+    /// Finds the kernel in memory or on disk, or compiles it.
+    pub fn kernel(&self, mut source: Source) -> Result<Kernel> {
+        source.flushes_denormals |= self.0.pose.laptop && self.0.info.name.kind == Kind::OpenCl;
+        if self.0.pose.miscompile.as_deref() == Some(source.entry) {
+            source.text += "\n#error posed failure\n";
+        }
+        self.call(|_, _| self.0.card.kernel(&source))
+    }
+
+    /// The most work-groups that one launch of this kernel may have.
+    pub fn group_limit(&self, kernel: &Kernel) -> usize {
+        // OpenCL counts threads, and some drivers count them in 32 bits.
+        let counts_threads = self.0.info.name.kind == Kind::OpenCl;
+        i32::MAX as usize / if counts_threads { kernel.threads } else { 1 }
+    }
+
+    /// Enqueues from 1 to [`Self::group_limit`] work-groups.
+    ///
+    /// # Safety
+    /// The kernel is of this card. `arguments` are the aligned bytes of its parameters, and with
+    /// them it touches only memory that is live and that it is entitled to.
+    pub unsafe fn launch(&self, kernel: &Kernel, groups: usize, arguments: &[&[u8]]) -> Result<()> {
+        self.call(|_, stream| {
+            let earlier_launches = self.0.launches.fetch_add(1, Ordering::Relaxed);
+            if self.0.pose.lost_after.is_some_and(|limit| earlier_launches >= limit) {
+                return Err(Error::Lost("posed failure".into()));
+            }
+            if self.0.pose.refuse.as_deref() == Some(kernel.entry) {
+                return Err(Error::Rejected {
+                    kernel: kernel.entry,
+                    reason: "posed failure".into(),
+                });
+            }
+            // SAFETY: the caller vouches for the kernel and its arguments.
+            unsafe { kernel.function.launch(stream, groups, arguments) }
+        })
+    }
+
+    /// Waits for all work given so far.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream lives as long as the queue.
+        self.call(|driver, stream| unsafe { driver.synchronize(stream) })
+    }
+
+    /// Waits for what `work` enqueues, and returns how long the device took over it.
+    pub fn time<E: From<Error>>(
+        &self,
+        mut work: impl FnMut() -> std::result::Result<(), E>,
+    ) -> std::result::Result<Duration, E> {
+        let mut outcome = Ok(());
+        // SAFETY: the stream lives as long as the queue.
+        let time =
+            self.call(|driver, stream| unsafe { driver.time(stream, &mut || outcome = work()) });
+        outcome?;
+        Ok(time?)
+    }
+}
+
+impl PartialEq for Queue {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        if self.card.is_inherited() {
+            // Closing the card would call the parent's driver.
+            return std::mem::forget(self.card.clone());
+        }
+        self.pool.empty(&*self.card.driver);
+        if self.origin == Origin::Created {
+            // SAFETY: the stream is ours, and no clone of the queue is left to use it.
+            unsafe { self.card.driver.destroy_stream(self.stream) };
+        }
+    }
+}
+
+/// Device memory, which goes back to its queue's pool when dropped.
+pub struct Buffer {
+    queue: Queue,
+    block: Block,
+    bytes: usize,
+}
+
+impl Buffer {
+    /// The driver's handle.
+    pub fn memory(&self) -> Memory {
+        self.block.memory
+    }
+
+    /// The size that was asked for.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Enqueues setting every byte to `value`.
+    pub fn fill(&mut self, value: u8) -> Result<()> {
+        self.queue.call(|driver, stream| match self.bytes {
+            0 => Ok(()),
+            // SAFETY: the range is the buffer's own.
+            bytes => unsafe { driver.fill(stream, self.memory(), bytes, value) },
+        })
+    }
+
+    /// Enqueues a copy of another buffer of the same queue and size.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        assert!(self.queue == other.queue && self.bytes == other.bytes);
+        self.queue.call(|driver, stream| match self.bytes {
+            0 => Ok(()),
+            // SAFETY: both buffers are of this queue and this size, and they are distinct.
+            bytes => unsafe { driver.copy(stream, other.memory(), self.memory(), bytes) },
+        })
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let State { card, pool, .. } = &*self.queue.0;
+        if !card.is_inherited() {
+            pool.give_back(&*card.driver, self.block);
+        }
+    }
+}
