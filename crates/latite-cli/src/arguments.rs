@@ -1,0 +1,87 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand};
+use latite::{Device, ScalarType, Workload};
+
+use crate::failure::{Failure, Outcome};
+use crate::{bench, check, solve};
+
+/// Dense linear algebra on CUDA, OpenCL and the CPU.
+///
+/// Exit status: 0, 1 for a numerical or device failure, 2 for bad usage or an unreadable input.
+#[derive(Parser)]
+#[command(name = "latite", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the devices, and say why a back end is absent
+    Devices,
+    /// Solve A·X = B from .mtx or .npy files
+    Solve(solve::Arguments),
+    /// Verify this build on a device against a host reference
+    Check(check::Arguments),
+    /// Time workloads, and verify what was timed
+    Bench(bench::Arguments),
+    /// Show the kernels and parameters that a workload would use
+    Explain {
+        #[arg(help = "ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…], such as getrf/f64/4096")]
+        workload: String,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// cuda:N, opencl:N or cpu; else LATITE_DEVICE; else the best GPU; else cpu
+    #[arg(long, global = true)]
+    device: Option<String>,
+    /// The precision to work in: f32, f64, c32 or c64
+    #[arg(long = "type", value_name = "TYPE", global = true)]
+    pub scalar: Option<ScalarType>,
+    /// Override a parameter, on top of LATITE_SET
+    #[arg(long = "set", value_name = "FAMILY.PARAMETER=VALUE", global = true)]
+    overrides: Vec<String>,
+    /// Print JSON, and nothing else, on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Report each kernel as it is loaded
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
+}
+
+impl Common {
+    /// The chosen device. With none named, it is the best that can compute in `scalar`.
+    pub fn open_device(&self, scalar: ScalarType) -> Outcome<Device> {
+        self.with_overrides(match &self.device {
+            Some(name) => Device::open(name)?,
+            None => Device::best_for(scalar)?,
+        })
+    }
+
+    /// Applies `--set`.
+    pub fn with_overrides(&self, device: Device) -> Outcome<Device> {
+        let inherited = std::env::var("LATITE_SET").unwrap_or_default();
+        let overrides = format!("{inherited},{}", self.overrides.join(","));
+        device
+            .set_parameters(&overrides)
+            .map_err(|error| Failure::usage(format!("--set {error}")))?;
+        Ok(device)
+    }
+
+    /// Reads a workload, which names its own type.
+    pub fn workload(&self, text: &str) -> Outcome<Workload> {
+        let workload: Workload = text.parse()?;
+        match self.scalar {
+            Some(scalar) if scalar != workload.scalar() => {
+                Err(Failure::usage(format!("--type {scalar} contradicts the workload {workload}")))
+            }
+            _ => Ok(workload),
+        }
+    }
+}

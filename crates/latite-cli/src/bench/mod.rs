@@ -1,0 +1,169 @@
+//! `latite bench`. This folder is the only code that loads another linear algebra library.
+
+mod peers;
+mod timing;
+
+use std::collections::HashMap;
+
+use latite::internal::{self, ACCURACY_LIMIT, Instance, peak};
+use latite::{Device, ScalarType, Workload};
+use serde::Serialize;
+
+use crate::arguments::Common;
+use crate::failure::{Failure, Outcome};
+use crate::output::{self, rounded};
+use peers::Peer;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(
+        value_name = "WORKLOAD",
+        help = "ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…], such as gemm/f64/4096; else a few large ones"
+    )]
+    workloads: Vec<String>,
+    /// Also time cuBLAS and cuSOLVER, CLBlast or OpenBLAS, where they are installed
+    #[arg(long)]
+    peers: bool,
+}
+
+#[derive(Serialize)]
+struct Row {
+    workload: String,
+    device: String,
+    ms: f64,
+    floor_ms: f64,
+    /// How long the call takes to return.
+    host_ms: f64,
+    gflops: f64,
+    residual: f64,
+    #[serde(flatten)]
+    comparison: Option<Comparison>,
+}
+
+/// Its fields are `null` if no peer has the routine.
+#[derive(Default, Serialize)]
+struct Comparison {
+    peer: Option<String>,
+    peer_ms: Option<f64>,
+    speedup: Option<f64>,
+}
+
+/// A device, with what is measured or loaded once for all its workloads.
+struct Bench {
+    device: Device,
+    bandwidth: f64,
+    /// By whether the precision is double.
+    peaks: HashMap<bool, f64>,
+    peers: Option<Vec<Box<dyn Peer>>>,
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
+    let mut workloads = arguments
+        .workloads
+        .iter()
+        .map(|text| common.workload(text))
+        .collect::<Outcome<Vec<_>>>()?;
+    if workloads.is_empty() {
+        workloads = default_workloads(common)?;
+    }
+    let mut benches: Vec<Bench> = Vec::new();
+    let mut rows = Vec::new();
+    let outcome = workloads.iter().try_for_each(|workload| {
+        // On a GPU without f64, the default device depends on the type.
+        let device = common.open_device(workload.scalar())?;
+        let known = benches.iter().position(|bench| bench.device.name() == device.name());
+        if known.is_none() {
+            benches.push(Bench::new(device, arguments.peers)?);
+        }
+        let last = benches.len() - 1;
+        let row = benches[known.unwrap_or(last)].measure(workload)?;
+        if common.json {
+            tracing::info!("{}", describe(&row));
+        } else {
+            output::line(describe(&row))?;
+        }
+        rows.push(row);
+        Ok::<(), Failure>(())
+    });
+    // What was measured before a failure is still worth having.
+    if common.json {
+        output::json(&rows)?;
+    }
+    outcome?;
+    match rows.iter().find(|row| row.residual >= ACCURACY_LIMIT) {
+        Some(wrong) => Err(Failure::at_work(format!("{} gave a wrong result", wrong.workload))),
+        None => Ok(()),
+    }
+}
+
+fn default_workloads(common: &Common) -> Outcome<Vec<Workload>> {
+    let device = common.open_device(common.scalar.unwrap_or(ScalarType::F32))?;
+    let widest = if device.supports(ScalarType::F64) { ScalarType::F64 } else { ScalarType::F32 };
+    let scalar = common.scalar.unwrap_or(widest);
+    let order = if internal::queue(&device).info().is_gpu { 2048 } else { 1024 };
+    ["gemm", "trsm", "getrf", "potrf"]
+        .iter()
+        .map(|routine| common.workload(&format!("{routine}/{scalar}/{order}")))
+        .collect()
+}
+
+impl Bench {
+    fn new(device: Device, with_peers: bool) -> Outcome<Self> {
+        tracing::info!("timing on {device}");
+        let bandwidth = peak::bandwidth(&device)?;
+        let peers = with_peers.then(|| peers::load(&device));
+        Ok(Self { device, bandwidth, peaks: HashMap::new(), peers })
+    }
+
+    fn peak(&mut self, scalar: ScalarType) -> Outcome<f64> {
+        if !self.peaks.contains_key(&scalar.is_double()) {
+            self.peaks.insert(scalar.is_double(), peak::flops(&self.device, scalar)?);
+        }
+        Ok(self.peaks[&scalar.is_double()])
+    }
+
+    fn measure(&mut self, workload: &Workload) -> Outcome<Row> {
+        let mut instance = Instance::new(&self.device, workload)?;
+        let floor = (instance.flops() / self.peak(workload.scalar())?)
+            .max(instance.bytes() / self.bandwidth);
+        let peers = self.peers.as_deref().unwrap_or_default();
+        let mut rivals = peers::prepare(peers, &self.device, workload, &mut instance)?;
+        let times = timing::race(&self.device, &mut instance, &mut rivals)?;
+
+        instance.restore_all()?;
+        instance.run()?;
+        let fastest =
+            rivals.iter().zip(&times.rivals).min_by(|first, second| first.1.total_cmp(second.1));
+        let comparison = fastest.map_or_else(Comparison::default, |(rival, seconds)| Comparison {
+            peer: Some(rival.name.clone()),
+            peer_ms: Some(seconds * 1e3),
+            speedup: Some(seconds / times.ours),
+        });
+        Ok(Row {
+            workload: workload.to_string(),
+            device: self.device.name(),
+            ms: times.ours * 1e3,
+            floor_ms: floor * 1e3,
+            host_ms: times.host * 1e3,
+            gflops: instance.flops() / times.ours / 1e9,
+            residual: instance.residual()?,
+            comparison: self.peers.is_some().then_some(comparison),
+        })
+    }
+}
+
+fn describe(row: &Row) -> String {
+    let [ms, gflops, floor, residual] =
+        [row.ms, row.gflops, row.floor_ms, row.residual].map(rounded);
+    let comparison = match &row.comparison {
+        Some(Comparison { peer: Some(peer), peer_ms: Some(ms), speedup: Some(speedup) }) => {
+            format!("  speed-up {speedup:.2} over {peer} at {} ms", rounded(*ms))
+        }
+        Some(_) => "  no peer".into(),
+        None => String::new(),
+    };
+    format!(
+        "{:<24} {ms:>8} ms {gflops:>7} GFLOP/s  floor {floor:>8} ms  residual {residual:<8}{comparison}",
+        row.workload
+    )
+}

@@ -1,0 +1,105 @@
+//! A workload as the arguments of BLAS and LAPACK.
+
+use std::ffi::{c_int, c_void};
+
+use latite::internal::{Instance, Options, Transposition};
+use latite::{Layout, Scalar, ScalarType, Workload, c32, c64};
+
+use crate::failure::Outcome;
+
+/// A column-major operand.
+#[derive(Clone, Copy)]
+pub struct Matrix {
+    pub buffer: *mut c_void,
+    pub offset: usize,
+    /// Its first element, where the buffer is an address.
+    pub start: *mut c_void,
+    pub rows: c_int,
+    pub cols: c_int,
+    pub ld: c_int,
+    pub batch_stride: i64,
+}
+
+impl Matrix {
+    fn new(buffer: *mut c_void, layout: Layout, scalar: ScalarType) -> Option<Self> {
+        let positive = |value: usize| c_int::try_from(value).ok().filter(|value| *value > 0);
+        (layout.row_stride() == 1).then_some(Self {
+            buffer,
+            offset: layout.offset(),
+            start: buffer.wrapping_byte_add(layout.offset() * scalar.size()),
+            rows: positive(layout.rows())?,
+            cols: positive(layout.cols())?,
+            ld: positive(layout.col_stride() as usize)
+                .filter(|ld| *ld as usize >= layout.rows())?,
+            batch_stride: if layout.count() > 1 { layout.batch_stride() as i64 } else { 0 },
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub routine: &'static str,
+    pub scalar: ScalarType,
+    pub count: c_int,
+    pub options: Options,
+    pub matrices: Vec<Matrix>,
+    /// Those of a solve's factors, counted from 1.
+    pub pivots: Vec<c_int>,
+    coefficients: [(c64, f64, c32, f32); 2],
+}
+
+impl Call {
+    /// `None` if BLAS cannot express the layout, or the problem is empty.
+    pub fn new(workload: &Workload, instance: &Instance) -> Outcome<Option<Self>> {
+        let (scalar, operands, options) =
+            (workload.scalar(), instance.raw_operands(), instance.options().clone());
+        let count = operands.last().and_then(|(_, layout)| c_int::try_from(layout.count()).ok());
+        let matrices = operands.iter().map(|&(buffer, layout)| Matrix::new(buffer, layout, scalar));
+        let (Some(matrices), Some(count @ 1..)) = (matrices.collect(), count) else {
+            return Ok(None);
+        };
+        let pivots = instance.pivots()?.iter().map(|pivot| pivot + 1).collect();
+        let in_each_type = |value: c64| (value, value.re, c32::from_c64(value), value.re as f32);
+        let coefficients = [options.alpha, options.beta].map(in_each_type);
+        Ok(Some(Self {
+            routine: workload.routine(),
+            scalar,
+            count,
+            options,
+            matrices,
+            pivots,
+            coefficients,
+        }))
+    }
+
+    /// BLAS's letter for the type, as a capital.
+    pub fn letter(&self) -> char {
+        match self.scalar {
+            ScalarType::F32 => 'S',
+            ScalarType::F64 => 'D',
+            ScalarType::C32 => 'C',
+            _ => 'Z',
+        }
+    }
+
+    /// The addresses of alpha and beta in the call's type. They last as long as the borrow.
+    pub fn coefficients(&self) -> [*const c_void; 2] {
+        self.coefficients.each_ref().map(|(z, d, c, s)| match self.letter() {
+            'S' => std::ptr::from_ref(s).cast(),
+            'D' => std::ptr::from_ref(d).cast(),
+            'C' => std::ptr::from_ref(c).cast(),
+            _ => std::ptr::from_ref(z).cast(),
+        })
+    }
+
+    /// 0 for none, 1 for a transpose and 2 for an adjoint, for each input.
+    pub fn transpositions(&self) -> [c_int; 2] {
+        self.options.transpositions.map(|transposition| transposition as c_int)
+    }
+
+    /// A product's inner dimension.
+    pub fn depth(&self) -> c_int {
+        let a = self.matrices[0];
+        if self.options.transpositions[0] == Transposition::None { a.cols } else { a.rows }
+    }
+}

@@ -1,0 +1,71 @@
+//! CLBlast, as it ships: gemm and trsm.
+
+use std::ffi::{c_int, c_void};
+
+use latite::{Device, Scalar, with_scalar};
+
+use super::{Call, Library, Peer, Runner, invoke, require_success};
+use crate::failure::Outcome;
+
+const NAME: &str = "CLBlast";
+
+// The values of its enumerations, which are those of CBLAS.
+const COLUMN_MAJOR: c_int = 102;
+const NOT_TRANSPOSED: c_int = 111;
+const UPPER: c_int = 121;
+const NOT_UNIT: c_int = 131;
+const LEFT: c_int = 141;
+
+struct ClBlast {
+    library: Library,
+    queue: *mut c_void,
+}
+
+pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
+    let library = Library::open(NAME, &["libclblast.so.1", "libclblast.dylib"])?;
+    Ok(Box::new(ClBlast { library, queue: device.raw_queue() }))
+}
+
+impl Peer for ClBlast {
+    fn name(&self) -> String {
+        NAME.into()
+    }
+
+    fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
+        if call.count > 1 || !["gemm", "trsm"].contains(&call.routine) {
+            return Ok(None);
+        }
+        let name = format!("CLBlast{}{}", call.letter(), call.routine);
+        Ok(Some(Box::new(move || with_scalar!(call.scalar, T => self.enqueue::<T>(&name, &call)))))
+    }
+}
+
+impl ClBlast {
+    /// CLBlast takes its coefficients by value, so each type has its own signature.
+    fn enqueue<T: Scalar>(&self, name: &str, call: &Call) -> Outcome {
+        let options = &call.options;
+        let [alpha, beta] = [options.alpha, options.beta].map(T::from_c64);
+        let [trans_a, trans_b] = call.transpositions().map(|code| NOT_TRANSPOSED + code);
+        let (side, triangle) =
+            (LEFT + c_int::from(options.is_right), UPPER + c_int::from(!options.is_upper));
+        let diagonal = NOT_UNIT + c_int::from(options.has_unit_diagonal);
+        let (queue, no_event) = (&raw const self.queue, std::ptr::null_mut::<c_void>());
+        // SAFETY: these are the parameters of clblast_c.h, and the buffers are live.
+        require_success(NAME, unsafe {
+            match call.matrices[..] {
+                [a, b, c] => invoke!(
+                    self.library, name => c_int, COLUMN_MAJOR, trans_a, trans_b,
+                    c.rows as usize, c.cols as usize, call.depth() as usize, alpha,
+                    a.buffer, a.offset, a.ld as usize, b.buffer, b.offset, b.ld as usize, beta,
+                    c.buffer, c.offset, c.ld as usize, queue, no_event,
+                ),
+                [a, b] => invoke!(
+                    self.library, name => c_int, COLUMN_MAJOR, side, triangle, trans_a, diagonal,
+                    b.rows as usize, b.cols as usize, alpha,
+                    a.buffer, a.offset, a.ld as usize, b.buffer, b.offset, b.ld as usize, queue, no_event,
+                ),
+                _ => unreachable!("gemm has three operands, and trsm two"),
+            }
+        })
+    }
+}

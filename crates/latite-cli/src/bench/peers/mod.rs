@@ -1,0 +1,116 @@
+//! Other libraries, loaded by name at run time. Each works on Latite's own buffers and queue.
+
+mod call;
+mod clblast;
+mod cublas;
+mod cusolver;
+mod openblas;
+
+use std::ffi::c_int;
+
+use latite::internal::{self, ACCURACY_LIMIT, Instance};
+use latite::{Device, DeviceKind, Workload};
+
+use crate::failure::{Failure, Outcome};
+use call::Call;
+
+/// Enqueues a peer's routine once.
+pub type Runner<'a> = Box<dyn FnMut() -> Outcome + 'a>;
+
+pub trait Peer {
+    fn name(&self) -> String;
+
+    /// Allocates what the call needs. `None` if this library has no such routine.
+    fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>>;
+}
+
+/// A peer that is ready to run one workload.
+pub struct Rival<'a> {
+    pub name: String,
+    pub run: Runner<'a>,
+}
+
+/// The peers for this device that are installed.
+pub fn load(device: &Device) -> Vec<Box<dyn Peer>> {
+    type Loader = fn(&Device) -> Outcome<Box<dyn Peer>>;
+    let loaders: &[Loader] = match device.kind() {
+        DeviceKind::Cuda => &[cublas::load, cusolver::load],
+        DeviceKind::OpenCl => &[clblast::load],
+        _ => &[openblas::load],
+    };
+    let loaded = loaders.iter().map(|load| in_context(device, || load(device)));
+    loaded
+        .filter_map(|peer| peer.inspect_err(|absence| tracing::warn!("{}", absence.message())).ok())
+        .collect()
+}
+
+/// The peers that have this routine, each run once and found to compute the same thing as we do.
+pub fn prepare<'a>(
+    peers: &'a [Box<dyn Peer>],
+    device: &Device,
+    workload: &Workload,
+    instance: &mut Instance,
+) -> Outcome<Vec<Rival<'a>>> {
+    let mut rivals = Vec::new();
+    for peer in peers {
+        let Some(call) = Call::new(workload, instance)? else { break };
+        let Some(mut run) = in_context(device, || peer.prepare(call.clone()))? else { continue };
+        instance.restore_all()?;
+        in_context(device, &mut run)?;
+        // A peer keeps its pivots to itself, so its LU factors cannot be judged.
+        if workload.routine() != "getrf" && instance.residual()? >= ACCURACY_LIMIT {
+            tracing::warn!("{} is left out: its result for {workload} is wrong", peer.name());
+            continue;
+        }
+        rivals.push(Rival { name: peer.name(), run });
+    }
+    Ok(rivals)
+}
+
+/// NVIDIA's libraries work in the thread's current context, which is ours while the queue is timing.
+fn in_context<T>(device: &Device, mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
+    let mut result = None;
+    internal::queue(device).time(|| work().map(|value| result = Some(value)))?;
+    result.ok_or_else(|| Failure::at_work("the device ran nothing"))
+}
+
+/// A shared library. It is never unloaded, since its threads and handles may outlive us.
+#[derive(Clone, Copy)]
+struct Library(&'static libloading::Library);
+
+impl Library {
+    fn open(peer: &str, files: &[&str]) -> Outcome<Self> {
+        // SAFETY: files of these names are the peer's, whose start-up code is sound.
+        let library = files.iter().find_map(|file| unsafe { libloading::Library::new(*file) }.ok());
+        let absent = || {
+            Failure::at_work(format!("{peer} is not installed: found no {}", files.join(" or ")))
+        };
+        Ok(Self(Box::leak(Box::new(library.ok_or_else(absent)?))))
+    }
+
+    /// # Safety
+    /// `F` is the function's type.
+    unsafe fn function<F: Copy>(self, name: &str) -> Outcome<F> {
+        // SAFETY: the caller vouches for the type, and the library stays loaded.
+        let symbol = unsafe { self.0.get::<F>(name) };
+        Ok(*symbol.map_err(|error| Failure::at_work(format!("a peer lacks {name}: {error}")))?)
+    }
+}
+
+/// Calls a library's function, whose parameters have the types of the arguments given.
+macro_rules! invoke {
+    ($library:expr, $name:expr => $result:ty $(, $argument:expr)* $(,)?) => {
+        $library
+            .function::<unsafe extern "C" fn($(invoke!(@infer $argument)),*) -> $result>($name)?($($argument),*)
+    };
+    (@infer $argument:expr) => { _ };
+}
+use invoke;
+
+fn require_success(peer: &str, status: c_int) -> Outcome {
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(Failure::at_work(format!("{peer} failed with status {status}")))
+    }
+}

@@ -1,0 +1,67 @@
+//! Times Latite and its rivals in turn, so that heat and other load fall on all alike.
+
+use std::time::{Duration, Instant};
+
+use latite::internal::{self, Instance};
+use latite::{Device, DeviceKind};
+
+use super::peers::Rival;
+use crate::failure::Outcome;
+
+const LEAST_ROUNDS: usize = 7;
+const MOST_ROUNDS: usize = 201;
+const BUDGET: Duration = Duration::from_millis(500);
+/// A library's idle threads spin for a while, and would take cores from the one timed next.
+const THREADS_SETTLE: Duration = Duration::from_millis(150);
+
+/// Medians, in seconds.
+pub struct Times {
+    pub ours: f64,
+    /// Until our call returns.
+    pub host: f64,
+    pub rivals: Vec<f64>,
+}
+
+pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> Outcome<Times> {
+    let queue = internal::queue(device);
+    let shares_cores = device.kind() == DeviceKind::Cpu && !rivals.is_empty();
+    // The first run compiles, and fills the pool.
+    instance.restore_inputs()?;
+    instance.run()?;
+    device.synchronize()?;
+
+    let (mut ours, mut host, mut theirs) = (Vec::new(), Vec::new(), vec![Vec::new(); rivals.len()]);
+    let start = Instant::now();
+    while ours.len() < LEAST_ROUNDS || (ours.len() < MOST_ROUNDS && start.elapsed() < BUDGET) {
+        let mut run_ours = |instance: &mut Instance| {
+            let called = Instant::now();
+            instance.run()?;
+            host.push(called.elapsed());
+            Ok(())
+        };
+        let mut time = |run: &mut dyn FnMut(&mut Instance) -> Outcome| {
+            if shares_cores {
+                // An untimed run then wakes this contestant's own threads and warms the caches.
+                std::thread::sleep(THREADS_SETTLE);
+                instance.restore_inputs()?;
+                run(instance)?;
+            }
+            instance.restore_inputs()?;
+            queue.time(|| run(instance))
+        };
+        ours.push(time(&mut run_ours)?);
+        for (rival, times) in rivals.iter_mut().zip(&mut theirs) {
+            times.push(time(&mut |_| (rival.run)())?);
+        }
+    }
+    Ok(Times {
+        ours: median(ours),
+        host: median(host),
+        rivals: theirs.into_iter().map(median).collect(),
+    })
+}
+
+fn median(mut times: Vec<Duration>) -> f64 {
+    times.sort_unstable();
+    times[times.len() / 2].as_secs_f64()
+}

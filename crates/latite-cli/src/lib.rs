@@ -1,0 +1,37 @@
+//! The `latite` program. Its commands, flags and JSON fields are public; this crate's Rust is not.
+
+mod arguments;
+mod bench;
+mod check;
+mod devices;
+mod explain;
+mod failure;
+mod files;
+mod output;
+mod solve;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+
+/// Runs a command line, and returns its exit status.
+pub fn run(command_line: impl IntoIterator<Item = OsString>) -> u8 {
+    let Arguments { command, common } = match Arguments::try_parse_from(command_line) {
+        Ok(arguments) => arguments,
+        Err(help_or_mistake) => {
+            let _ = help_or_mistake.print();
+            return help_or_mistake.exit_code() as u8;
+        }
+    };
+    output::show_warnings(common.verbose);
+    let outcome = match command {
+        Command::Devices => devices::run(&common),
+        Command::Solve(arguments) => solve::run(&common, &arguments),
+        Command::Check(arguments) => check::run(&common, &arguments),
+        Command::Bench(arguments) => bench::run(&common, &arguments),
+        Command::Explain { workload } => explain::run(&common, &workload),
+    };
+    outcome.map_or_else(|failure| failure.report(), |()| 0)
+}

@@ -1,0 +1,74 @@
+//! Results go to standard output; warnings and progress go to standard error.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use serde::Serialize;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::registry::LookupSpan;
+
+use crate::failure::{Failure, Outcome};
+
+/// Prints a result. A reader that has gone, as `head` does, is no failure.
+pub fn line(text: impl Display) -> Outcome {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::at_work(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Numbers that are not finite become `null`.
+pub fn json(value: &impl Serialize) -> Outcome {
+    line(serde_json::to_string_pretty(value).map_err(Failure::at_work)?)
+}
+
+/// A number to three or more significant digits.
+pub fn rounded(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size @ 1e-4..1e6 => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.2e}"),
+    }
+}
+
+pub fn show_warnings(verbose: bool) {
+    let level = if verbose { Level::DEBUG } else { Level::INFO };
+    let printer = tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(level);
+    // It fails only if the process has a subscriber already, which then gets the warnings.
+    let _ = printer.event_format(Plain).try_init();
+}
+
+/// A message as a person would write it, with no time, level or module.
+struct Plain;
+
+impl<S, N> FormatEvent<S, N> for Plain
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(
+        &self,
+        context: &FmtContext<S, N>,
+        mut writer: Writer,
+        event: &Event,
+    ) -> fmt::Result {
+        if *event.metadata().level() == Level::WARN {
+            write!(writer, "warning: ")?;
+        }
+        context.format_fields(writer.by_ref(), event)?;
+        writeln!(writer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_keep_three_digits() {
+        let printed = [0.0, 0.012345, -2.5, 1234.56, 3.6e16, 1e-7].map(super::rounded);
+        assert_eq!(printed, ["0", "0.0123", "-2.50", "1235", "3.60e16", "1.00e-7"]);
+    }
+}

@@ -1,0 +1,97 @@
+//! Picks a factorization, and hides which one it was.
+
+use std::fmt;
+
+use latite::{Cholesky, Device, Lu, Mat, Result, Scalar, Status};
+use serde::Serialize;
+
+use super::system::System;
+use crate::files::HostMatrix;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    Auto,
+    Lu,
+    Cholesky,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Auto => "auto",
+            Self::Lu => "LU with partial pivoting",
+            Self::Cholesky => "Cholesky",
+        })
+    }
+}
+
+pub enum Factored<T> {
+    Lu(Lu<'static, T>),
+    Cholesky(Cholesky<'static, T>),
+}
+
+fn upload<T: Scalar>(device: &Device, matrix: &HostMatrix<T>) -> Result<Mat<T>> {
+    Mat::batch_from_slice(device, matrix.count, matrix.rows, matrix.cols, &matrix.values)
+}
+
+impl<T: Scalar> Factored<T> {
+    /// Also returns the one-norms, which the factors overwrite.
+    pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
+        let a = upload(device, &system.a)?;
+        let norms = a.view().one_norm()?;
+        let is_hermitian = method != Method::Lu && system.is_hermitian();
+        if method == Method::Cholesky && !is_hermitian {
+            tracing::warn!(
+                "the matrix is not Hermitian, and Cholesky reads only its lower triangle"
+            );
+        }
+        if method != Method::Cholesky && !is_hermitian {
+            return Ok((Self::Lu(Lu::new(a)?), norms));
+        }
+        let cholesky = Cholesky::new(a)?;
+        if method == Method::Cholesky || cholesky.status()?.iter().all(|status| status.is_ok()) {
+            return Ok((Self::Cholesky(cholesky), norms));
+        }
+        // The failed attempt goes first, so that the device never holds two matrices.
+        drop(cholesky);
+        Ok((Self::Lu(Lu::new(upload(device, &system.a)?)?), norms))
+    }
+
+    pub fn method(&self) -> Method {
+        match self {
+            Self::Lu(_) => Method::Lu,
+            Self::Cholesky(_) => Method::Cholesky,
+        }
+    }
+
+    pub fn solve(&self, device: &Device, b: &HostMatrix<T>) -> Result<Vec<T>> {
+        let mut x = upload(device, b)?;
+        match self {
+            Self::Lu(lu) => lu.solve_in_place(x.view_mut())?,
+            Self::Cholesky(cholesky) => cholesky.solve_in_place(x.view_mut())?,
+        }
+        x.to_vec()
+    }
+
+    pub fn status(&self) -> Result<Vec<Status>> {
+        match self {
+            Self::Lu(lu) => lu.status(),
+            Self::Cholesky(cholesky) => cholesky.status(),
+        }
+    }
+
+    pub fn reciprocal_condition(&self, norms: &[f64]) -> Result<Vec<f64>> {
+        match self {
+            Self::Lu(lu) => lu.reciprocal_condition(norms),
+            Self::Cholesky(cholesky) => cholesky.reciprocal_condition(norms),
+        }
+    }
+
+    pub fn log_abs_determinants(&self) -> Result<Vec<f64>> {
+        match self {
+            Self::Lu(lu) => Ok(lu.log_determinant()?.iter().map(|value| value.log_abs).collect()),
+            Self::Cholesky(cholesky) => cholesky.log_determinant(),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! `latite solve`: reads a system, solves it, judges the solution and writes it.
+
+mod factored;
+mod system;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use latite::internal::{self, ACCURACY_LIMIT};
+use latite::{Device, Scalar, ScalarType, c64, with_scalar};
+use serde::Serialize;
+
+use crate::arguments::Common;
+use crate::failure::{Failure, Outcome};
+use crate::files::{self, HostMatrix};
+use crate::output;
+use factored::{Factored, Method};
+use system::{System, SystemFiles};
+
+/// A batch can have a million failures. The JSON lists them all.
+const FAILURES_NAMED: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The square matrix: .mtx, or .npy, where three dimensions are a batch
+    a: PathBuf,
+    /// The right-hand sides; else A times a vector of ones
+    b: Option<PathBuf>,
+    /// Write the solution here, as .mtx or .npy
+    #[arg(short, long, value_name = "X")]
+    output: Option<PathBuf>,
+    /// The factorization; auto tries Cholesky on a Hermitian matrix, and otherwise takes LU
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Auto)]
+    method: Method,
+}
+
+#[derive(Serialize)]
+struct Report {
+    device: String,
+    #[serde(rename = "type")]
+    scalar: String,
+    order: usize,
+    batch: usize,
+    right_hand_sides: usize,
+    method: Method,
+    ms: f64,
+    compile_ms: f64,
+    kernels_compiled: usize,
+    /// This and the condition are the worst of the matrices that were factored.
+    residual: Option<f64>,
+    reciprocal_condition: Option<f64>,
+    log_abs_determinant: Option<f64>,
+    failures: Vec<Unsolved>,
+}
+
+#[derive(Serialize)]
+struct Unsolved {
+    matrix: usize,
+    info: usize,
+    reason: String,
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
+    let files = SystemFiles::open(&arguments.a, arguments.b.as_deref())?;
+    if let Some(path) = &arguments.output {
+        files::check_output(path)?;
+        if files.is_batch()
+            && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+        {
+            return Err(Failure::usage(format!(
+                "{}: a batch can be written only as .npy",
+                path.display()
+            )));
+        }
+    }
+    let scalar = files.scalar(common.scalar);
+    let device = common.open_device(scalar)?;
+    with_scalar!(scalar, T => solve(common, arguments, &device, files.read::<T>(&device)?))
+}
+
+fn solve<T: Scalar>(
+    common: &Common,
+    arguments: &Arguments,
+    device: &Device,
+    system: System<T>,
+) -> Outcome {
+    let start = Instant::now();
+    let (factored, norms) = Factored::new(device, &system, arguments.method)?;
+    let mut x = HostMatrix { values: factored.solve(device, &system.b)?, ..system.b };
+    let ms = start.elapsed().as_secs_f64() * 1e3;
+
+    let (statuses, conditions) = (factored.status()?, factored.reciprocal_condition(&norms)?);
+    let (mut failures, mut residuals) = (Vec::new(), Vec::new());
+    for (matrix, status) in statuses.iter().enumerate() {
+        let residual = status.is_ok().then(|| system.residual(&x, matrix));
+        residuals.extend(residual);
+        let reason = match residual {
+            None => status.to_string(),
+            Some(..ACCURACY_LIMIT) => continue,
+            Some(f64::INFINITY) => {
+                "not solved: the right-hand side or the solution is not finite".into()
+            }
+            Some(residual) => format!(
+                "not solved accurately: the scaled residual is {}",
+                output::rounded(residual)
+            ),
+        };
+        failures.push(Unsolved { matrix, info: status.info(), reason });
+        let size = x.rows * x.cols;
+        x.values[matrix * size..][..size].fill(T::from_c64(c64::new(f64::NAN, f64::NAN)));
+    }
+    let factored_conditions = conditions.iter().zip(&statuses).filter(|(_, status)| status.is_ok());
+    let compilations = internal::queue(device).compilations();
+    let report = Report {
+        device: device.name(),
+        scalar: T::TYPE.to_string(),
+        order: x.rows,
+        batch: x.count,
+        right_hand_sides: x.cols,
+        method: factored.method(),
+        ms,
+        compile_ms: compilations.time.as_secs_f64() * 1e3,
+        kernels_compiled: compilations.compiled,
+        residual: residuals.into_iter().reduce(f64::max),
+        reciprocal_condition: factored_conditions.map(|(condition, _)| *condition).reduce(f64::min),
+        log_abs_determinant: if x.count == 1 {
+            factored.log_abs_determinants()?.pop()
+        } else {
+            None
+        },
+        failures,
+    };
+
+    if common.json { output::json(&report) } else { print(&report, device) }?;
+    warn_if_nearly_singular(&report, T::TYPE);
+    // A batch keeps its good solutions. With none, an earlier file is better left alone.
+    if let Some(path) = arguments.output.as_ref().filter(|_| report.failures.len() < x.count.max(1))
+    {
+        files::write(path, &x)?;
+    }
+    verdict(arguments, &report)
+}
+
+fn print(report: &Report, device: &Device) -> Outcome {
+    let Report { scalar, order, batch, right_hand_sides, method, .. } = report;
+    let matrices = if *batch == 1 { String::new() } else { format!("{batch} matrices of ") };
+    let plural = if *right_hand_sides == 1 { "" } else { "s" };
+    let compiling = match report.kernels_compiled {
+        0 => String::new(),
+        kernels => format!(", as this run compiled {kernels} kernels"),
+    };
+    let lines = [
+        ("device", Some(device.to_string())),
+        (
+            "system",
+            Some(format!(
+                "{matrices}{order}×{order} in {scalar}, {right_hand_sides} right-hand side{plural}"
+            )),
+        ),
+        ("method", Some(method.to_string())),
+        ("time", Some(format!("{} ms{compiling}", output::rounded(report.ms)))),
+        (
+            "scaled residual",
+            report.residual.map(|ratio| {
+                format!("{} (under {ACCURACY_LIMIT} is right)", output::rounded(ratio))
+            }),
+        ),
+        (
+            "condition",
+            report
+                .reciprocal_condition
+                .map(|reciprocal| format!("about {:.1e}", reciprocal.recip())),
+        ),
+        (
+            "log |det|",
+            report.log_abs_determinant.filter(|log| log.is_finite()).map(|log| format!("{log:.6}")),
+        ),
+    ];
+    let mut known = lines.into_iter().filter_map(|(label, value)| Some((label, value?)));
+    known.try_for_each(|(label, value)| output::line(format!("{label:<16} {value}")))
+}
+
+fn warn_if_nearly_singular(report: &Report, scalar: ScalarType) {
+    if let Some(reciprocal) =
+        report.reciprocal_condition.filter(|value| *value < scalar.unit_roundoff())
+    {
+        let subject = if report.batch == 1 { "the matrix" } else { "a matrix of the batch" };
+        tracing::warn!(
+            "{subject} is singular to working precision (condition about {:.1e} in {scalar}), so the \
+             solution may have no correct digit",
+            reciprocal.recip()
+        );
+    }
+}
+
+fn verdict(arguments: &Arguments, report: &Report) -> Outcome {
+    let cause = match &report.failures[..] {
+        [] => return Ok(()),
+        [only] if report.batch == 1 => format!("the matrix is {}", only.reason),
+        failures => {
+            let named = failures.iter().take(FAILURES_NAMED);
+            let list: String =
+                named.map(|one| format!("\n  matrix {} is {}", one.matrix, one.reason)).collect();
+            let more =
+                if failures.len() > FAILURES_NAMED { "\n  --json lists the others" } else { "" };
+            format!(
+                "{} of {} matrices failed, counted from 0:{list}{more}",
+                failures.len(),
+                report.batch
+            )
+        }
+    };
+    Err(Failure::at_work(format!("{}: {cause}", arguments.a.display())))
+}

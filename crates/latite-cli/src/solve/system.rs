@@ -1,0 +1,141 @@
+//! A system on the host: the one copy that is kept beside the factors, to judge the solution by.
+
+use std::path::Path;
+
+use latite::internal::{self, HostView};
+use latite::{Device, DeviceKind, Scalar, ScalarType, c64};
+
+use crate::failure::{Failure, Outcome};
+use crate::files::{HostMatrix, MatrixFile};
+
+/// Checking for symmetry goes by blocks, so that reading across the rows stays in the cache.
+const BLOCK: usize = 64;
+
+/// Files whose headers make a system.
+pub struct SystemFiles {
+    a: MatrixFile,
+    b: Option<MatrixFile>,
+}
+
+impl SystemFiles {
+    pub fn open(a_path: &Path, b_path: Option<&Path>) -> Outcome<Self> {
+        let mismatch =
+            |path: &Path, cause: String| Failure::usage(format!("{}: {cause}", path.display()));
+        let files =
+            Self { a: MatrixFile::open(a_path)?, b: b_path.map(MatrixFile::open).transpose()? };
+        let a = files.a.header();
+        if a.rows != a.cols {
+            return Err(mismatch(
+                a_path,
+                format!("the matrix is {}×{}, and must be square", a.rows, a.cols),
+            ));
+        }
+        if let Some((path, b)) = b_path.zip(files.b.as_ref().map(MatrixFile::header)) {
+            if b.rows != a.rows {
+                let shape = if a.dimensions == 3 {
+                    format!("; a batch of vectors has the shape ({}, {}, 1)", a.count, a.rows)
+                } else {
+                    String::new()
+                };
+                return Err(mismatch(
+                    path,
+                    format!("it has {} rows, and the matrix has {}{shape}", b.rows, a.rows),
+                ));
+            }
+            if b.count != a.count && b.dimensions == 3 {
+                return Err(mismatch(
+                    path,
+                    format!("it has {} matrices, and A has {}", b.count, a.count),
+                ));
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn is_batch(&self) -> bool {
+        self.a.header().dimensions == 3
+    }
+
+    /// The precision that was asked for, else the files' highest. Complex data stays complex.
+    pub fn scalar(&self, asked: Option<ScalarType>) -> ScalarType {
+        let stored = || self.b.iter().chain([&self.a]).map(|file| file.header().scalar);
+        let is_double =
+            asked.map_or_else(|| stored().any(ScalarType::is_double), ScalarType::is_double);
+        match (stored().chain(asked).any(ScalarType::is_complex), is_double) {
+            (false, false) => ScalarType::F32,
+            (false, true) => ScalarType::F64,
+            (true, false) => ScalarType::C32,
+            (true, true) => ScalarType::C64,
+        }
+    }
+
+    pub fn read<T: Scalar>(self, device: &Device) -> Outcome<System<T>> {
+        let host_bytes = internal::queue(&Device::cpu()?).info().memory_bytes;
+        // On the host, the factors need as much again.
+        let shares_memory =
+            device.kind() == DeviceKind::Cpu || !internal::queue(device).info().is_gpu;
+        let limit = if shares_memory { host_bytes / 2 } else { host_bytes };
+        let a = self.a.read::<T>(limit)?;
+        // B is held three times: as it is, on the device, and as the solution.
+        let room = limit.saturating_sub(size_of_val(&a.values[..]) as u64) / 2;
+        let b = match self.b {
+            Some(file) if file.header().dimensions < a.dimensions && a.dimensions == 3 => {
+                let shared = file.read::<T>(room / a.count.max(1) as u64)?;
+                HostMatrix {
+                    count: a.count,
+                    dimensions: 3,
+                    values: shared.values.repeat(a.count),
+                    ..shared
+                }
+            }
+            Some(file) => file.read(room)?,
+            None => row_sums(&a),
+        };
+        Ok(System { a, b })
+    }
+}
+
+/// A·1, as a vector for a single matrix.
+fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> HostMatrix<T> {
+    let mut values = Vec::with_capacity(a.count * a.rows);
+    for matrix in a.values.chunks((a.rows * a.cols).max(1)) {
+        let mut sums = vec![c64::ZERO; a.rows];
+        for column in matrix.chunks(a.rows) {
+            sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += value.to_c64());
+        }
+        values.extend(sums.into_iter().map(T::from_c64));
+    }
+    HostMatrix { cols: 1, dimensions: if a.dimensions == 3 { 3 } else { 1 }, values, ..*a }
+}
+
+/// A batch of square matrices, each with its right-hand sides.
+pub struct System<T> {
+    pub a: HostMatrix<T>,
+    pub b: HostMatrix<T>,
+}
+
+impl<T: Scalar> System<T> {
+    pub fn is_hermitian(&self) -> bool {
+        let order = self.a.rows;
+        self.a.values.chunks((order * order).max(1)).all(|a| {
+            let mirrors = |row: usize, col: usize| {
+                a[col * order + row].to_c64() == a[row * order + col].to_c64().conj()
+            };
+            (0..order).step_by(BLOCK).all(|first| {
+                (first..order)
+                    .all(|row| (first..=row.min(first + BLOCK - 1)).all(|col| mirrors(row, col)))
+            })
+        })
+    }
+
+    /// The scaled residual of one matrix's solutions.
+    pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
+        let [a, x, b] = [&self.a, x, &self.b].map(|batch| {
+            let values = &batch.values[matrix * batch.rows * batch.cols..];
+            HostView::new(batch.rows, batch.cols, |row, col| {
+                values[col * batch.rows + row].to_c64()
+            })
+        });
+        internal::solve_ratio(T::TYPE, &a, &x, &b)
+    }
+}

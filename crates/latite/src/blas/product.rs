@@ -1,0 +1,51 @@
+//! The matrix product.
+
+use crate::error::during;
+use crate::kernels::gemm::Product;
+use crate::{Error, MatMut, MatRef, Result, Scalar, TriangularMut};
+
+/// C = α·A·B + β·C, for each matrix of a batch. A single A or B serves the whole batch.
+///
+/// With β = 0 the old C does not matter, and with α = 0 neither do A and B.
+///
+/// ```
+/// use latite::{Device, Mat, gemm};
+///
+/// let device = Device::best()?;
+/// let a = Mat::from_slice(&device, 2, 1, &[3.0f32, 4.0])?;
+/// let mut c = Mat::zeros(&device, 1, 1)?;
+/// gemm(1.0, a.adjoint(), a.view(), 0.0, c.view_mut())?;
+/// assert_eq!(c.to_vec()?, [25.0]);
+/// # Ok::<(), latite::Error>(())
+/// ```
+pub fn gemm<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<T>) -> Result<()> {
+    let (alpha, beta) = (alpha.to_c64(), beta.to_c64());
+    during("gemm", || {
+        multiply(Product { alpha, a: a.view, b: b.view, beta, c: c.view, triangle: None })
+    })
+}
+
+/// Like [`gemm`], but reads and writes only one triangle of a square C.
+#[doc(alias = "gemmtr")]
+pub fn gemmt<T: Scalar>(
+    alpha: T,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    beta: T,
+    c: TriangularMut<T>,
+) -> Result<()> {
+    let (alpha, beta) = (alpha.to_c64(), beta.to_c64());
+    let (c, triangle) = (c.inner.view, Some(c.inner.triangle));
+    during("gemmt", || multiply(Product { alpha, a: a.view, b: b.view, beta, c, triangle }))
+}
+
+pub(crate) fn multiply(product: Product) -> Result<()> {
+    let Product { a, b, c, .. } = product;
+    if (a.rows(), a.cols(), b.cols()) != (c.rows(), b.rows(), c.cols()) {
+        return Err(Error::shape(format!("A is {a}, B is {b} and C is {c}")));
+    }
+    if product.triangle.is_some() {
+        c.require_square()?;
+    }
+    Product { a: a.paired_with(&c)?, b: b.paired_with(&c)?, ..product }.run()
+}

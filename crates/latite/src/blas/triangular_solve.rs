@@ -1,0 +1,84 @@
+//! The triangular solve.
+
+use latite_device::Info;
+use latite_tune::Bucket;
+
+use crate::error::during;
+use crate::kernels::gemm::Product;
+use crate::kernels::{copy, host, substitution};
+use crate::matrix::{Triangle, TriangularView, View};
+use crate::recursion::{Algorithm, Leaf};
+use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
+
+/// X = α·A⁻¹·X, for each matrix of a batch. A single A serves the whole batch.
+///
+/// To solve from the right, X·A⁻¹, transpose both views. A zero on the diagonal gives infinities.
+///
+/// ```
+/// use latite::{Device, Mat, trsm};
+///
+/// let device = Device::best()?;
+/// let a = Mat::from_slice(&device, 2, 2, &[2.0f32, 1.0, f32::NAN, 4.0])?;
+/// let mut x = Mat::from_slice(&device, 2, 1, &[2.0, 9.0])?;
+/// trsm(1.0, a.lower(), x.view_mut())?;
+/// assert_eq!(x.to_vec()?, [1.0, 2.0]);
+/// # Ok::<(), latite::Error>(())
+/// ```
+pub fn trsm<T: Scalar>(alpha: T, a: Triangular<T>, x: MatMut<T>) -> Result<()> {
+    during("trsm", || solve_triangular(alpha.to_c64(), a.inner, x.view))
+}
+
+pub(crate) struct Trsm;
+
+impl Algorithm for Trsm {
+    const NAME: &'static str = "trsm";
+    type Kernel = substitution::Substitution;
+
+    fn preferred_leaf(_: ScalarType, _: &Info) -> usize {
+        32
+    }
+
+    fn kernel_key(scalar: ScalarType, leaf: usize, _: Bucket) -> substitution::Key {
+        substitution::Key { scalar, capacity: leaf }
+    }
+}
+
+pub(crate) fn solve_triangular(alpha: c64, a: TriangularView, x: View) -> Result<()> {
+    a.view.require_solvable(&x)?;
+    let a = TriangularView { view: a.view.paired_with(&x)?, ..a };
+    if alpha != c64::ONE {
+        copy::run(alpha, x, x)?;
+    }
+    if alpha == c64::ZERO || x.is_empty() {
+        return Ok(());
+    }
+    // A·conj(X) = conj(B) is conj(A)·X = B.
+    let (a, x) = (a.conjugate_if(x.is_conjugated), x.unconjugated());
+    // Read backwards, an upper triangle is a lower one.
+    let (l, x) = match a.triangle {
+        Triangle::Lower => (a, x),
+        Triangle::Upper => {
+            let view = a.view.reverse_rows().reverse_cols();
+            (TriangularView { view, triangle: Triangle::Lower, ..a }, x.reverse_rows())
+        }
+    };
+    let leaf = Trsm::leaf(&x, x.rows())?;
+    let work = (x.rows() * x.cols()).saturating_mul(x.rows()) / 2;
+    host::on_workers(Trsm::NAME, &x, work, || solve_lower(leaf, l, x))
+}
+
+fn solve_lower(leaf: Leaf, l: TriangularView, x: View) -> Result<()> {
+    if x.rows() <= leaf.leaf {
+        return substitution::run(leaf.leaf, l, x);
+    }
+    // [L11    ] [X1]   [B1]
+    // [L21 L22] [X2] = [B2]
+    let split = leaf.split(x.rows());
+    let [[l11, _], [l21, l22]] = l.view.quarters(split);
+    let (x1, x2) = x.split_at_row(split);
+    // X1 = L11⁻¹·B1
+    solve_lower(leaf, TriangularView { view: l11, ..l }, x1)?;
+    // X2 = L22⁻¹·(B2 − L21·X1)
+    Product::subtracting(l21, x1, x2).run()?;
+    solve_lower(leaf, TriangularView { view: l22, ..l }, x2)
+}

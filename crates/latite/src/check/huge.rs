@@ -1,0 +1,61 @@
+//! Cases past the limits of 32-bit indices and of a grid's second dimension. Their results are exact.
+
+use crate::{Device, Layout, Lu, Mat, Result, ScalarType, gemm};
+
+const ORDER: usize = 20;
+const COPIES: usize = 1_400_000;
+const FAR_APART: usize = 1 << 32;
+
+/// Those that belong to this routine and fit this device, each with its error: zero or infinite.
+pub fn cases(
+    device: &Device,
+    routine: &str,
+    scalar: ScalarType,
+) -> Vec<(&'static str, Result<f64>)> {
+    type Case = (&'static str, usize, fn(&Device) -> Result<bool>);
+    let cases: [Case; 2] = [
+        ("LU of 1,400,000 copies of 2·I", COPIES * ORDER * ORDER, factors_many_copies),
+        ("two matrices 2^32 elements apart", FAR_APART, reaches_far_apart),
+    ];
+    let room = device.info().largest_allocation.min(device.info().memory_bytes / 3);
+    let applies = |(_, elements, _): &Case| {
+        (routine, scalar) == ("getrf", ScalarType::F32)
+            && ((elements * scalar.size()) as u64) < room
+    };
+    let error = |is_right| if is_right { 0.0 } else { f64::INFINITY };
+    cases.into_iter().filter(applies).map(|(name, _, run)| (name, run(device).map(error))).collect()
+}
+
+fn twice_identity(row: usize, col: usize) -> f32 {
+    if row == col { 2.0 } else { 0.0 }
+}
+
+fn factors_many_copies(device: &Device) -> Result<bool> {
+    let one = Mat::from_fn(device, ORDER, ORDER, twice_identity)?;
+    let mut copies = Mat::batch_zeros(device, COPIES, ORDER, ORDER)?;
+    copies.view_mut().copy_from(one.view())?;
+    let (lu, expected) = (Lu::new(copies)?, one.to_vec()?);
+    Ok(lu.factors().to_vec()?.chunks(expected.len()).all(|factors| factors == expected)
+        && lu.pivots()?.iter().enumerate().all(|(index, &pivot)| pivot == index % ORDER)
+        && lu.status()?.iter().all(|status| status.is_ok()))
+}
+
+/// Multiplies, factors and solves in place, where a 32-bit offset would fold one matrix on the other.
+fn reaches_far_apart(device: &Device) -> Result<bool> {
+    let mut buffer = Mat::<f32>::zeros(device, FAR_APART + ORDER * ORDER, 1)?;
+    let layout = Layout::column_major(ORDER, ORDER).with_batch(2, FAR_APART as isize);
+    let mut a = buffer.view_mut_as(layout)?;
+    // Matrix m is (m + 1) times the exchange matrix, which needs pivoting.
+    let exchange = |matrix: usize, row: usize, col: usize| {
+        (matrix + 1) as f32 * f32::from(row + col == ORDER - 1)
+    };
+    let halves = Mat::batch_from_fn(device, 2, ORDER, ORDER, exchange)?;
+    let twice = Mat::from_fn(device, ORDER, ORDER, twice_identity)?;
+    gemm(0.5, halves.view(), twice.view(), 0.0, a.view_mut())?;
+
+    let mut x = Mat::batch_from_fn(device, 2, ORDER, 1, |_, row, _| row as f32)?;
+    Lu::in_place(a)?.solve_in_place(x.view_mut())?;
+    let expected =
+        (0..2 * ORDER).map(|index| (ORDER - 1 - index % ORDER) as f32 / (1 + index / ORDER) as f32);
+    Ok(x.to_vec()?.into_iter().eq(expected))
+}

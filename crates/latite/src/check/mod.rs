@@ -1,0 +1,127 @@
+//! Verifies one routine in one type on one device: the suite behind `latite check` and the tests.
+
+mod huge;
+mod random_point;
+
+use crate::workload::Instance;
+use crate::workload::oracle::ACCURACY_LIMIT;
+use crate::workload::routines::{self, About};
+use crate::{Device, DeviceKind, Result, ScalarType, Workload};
+
+/// A device with this much memory is taken for a card that can run the large cases in good time.
+const LARGE_DEVICE_BYTES: u64 = 4 << 30;
+
+/// The names that [`check`] takes.
+pub fn routine_names() -> Vec<&'static str> {
+    routines::ALL.iter().map(|routine| routine.about().name).collect()
+}
+
+/// What [`check`] found.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The cases that ran.
+    pub cases: usize,
+    /// The worst error over its scale.
+    pub residual: f64,
+    /// Each case that failed, with what is needed to run it again.
+    pub failures: Vec<String>,
+}
+
+impl Report {
+    fn record(&mut self, case: &str, outcome: Result<f64>) {
+        self.cases += 1;
+        self.residual = self.residual.max(*outcome.as_ref().unwrap_or(&0.0));
+        match outcome {
+            Ok(residual) if residual < ACCURACY_LIMIT => {}
+            Ok(residual) => {
+                self.failures.push(format!("{case}: the scaled error is {residual:.3e}"))
+            }
+            Err(error) => self.failures.push(format!("{case}: {error}")),
+        }
+    }
+
+    fn run(&mut self, device: &Device, workloads: &[Workload], overrides: &str) {
+        for workload in workloads {
+            let outcome = Instance::new(device, workload).and_then(|mut instance| {
+                instance.run()?;
+                instance.residual()
+            });
+            let flag = if overrides.is_empty() { "" } else { " --set " };
+            self.record(&format!("{workload}{flag}{overrides}"), outcome);
+        }
+    }
+}
+
+/// Runs the routine's cases under the device's own parameters, and then under random valid ones.
+///
+/// It replaces the device's overrides, so give it a device of its own. A `quick` check leaves out
+/// the large cases and shares the variations out among the types, for a driver that compiles slowly
+/// or a memory checker that runs slowly.
+pub fn check(
+    device: Device,
+    routine: &str,
+    scalar: ScalarType,
+    quick: bool,
+    seed: u64,
+) -> Result<Report> {
+    let about = routines::named(routine)?.about();
+    device.require_support(scalar)?;
+    let mut report = Report::default();
+
+    let types: Vec<_> = ScalarType::ALL.iter().filter(|known| device.supports(**known)).collect();
+    let turn = types.iter().position(|known| **known == scalar).unwrap_or(0);
+    let variations = about.variations.iter().cycle();
+    let variations: Vec<&str> = if quick {
+        let share = about.variations.len().div_ceil(types.len());
+        variations.skip(turn * share).take(share).copied().collect()
+    } else {
+        about.variations.to_vec()
+    };
+    for variation in &variations {
+        report.run(&device, &workloads(about, scalar, about.small_cases, variation)?, "");
+    }
+    if !quick && device.info().is_gpu && device.info().memory_bytes >= LARGE_DEVICE_BYTES {
+        report.run(&device, &workloads(about, scalar, about.large_cases, "")?, "");
+        for (case, outcome) in huge::cases(&device, routine, scalar) {
+            report.record(case, outcome);
+        }
+    }
+
+    let mut random =
+        fastrand::Rng::with_seed(seed ^ crate::workload::mix(turn as u64, about.name.len()));
+    for (round, variation) in variations.iter().enumerate().take(if quick { 1 } else { 4 }) {
+        let workloads = workloads(about, scalar, about.small_cases, variation)?;
+        let families = if device.kind() == DeviceKind::Cpu {
+            &[about.families, &["threads"]].concat()
+        } else {
+            about.families
+        };
+        let overrides =
+            random_point::draw(&device, families, &workloads, round + turn, &mut random)?;
+        report.run(&device, &workloads, &overrides);
+    }
+    if device.planner().fallbacks() > 0 {
+        report.failures.push(format!("{routine}/{scalar}: the driver rejected a kernel"));
+    }
+    Ok(report)
+}
+
+fn workloads(
+    about: &About,
+    scalar: ScalarType,
+    cases: &[&str],
+    variation: &str,
+) -> Result<Vec<Workload>> {
+    // A real type takes the real part of each coefficient.
+    let for_type = |option: &str| match option
+        .split_once('=')
+        .map(|(name, value)| (name, value.parse::<crate::c64>()))
+    {
+        Some((name, Ok(value))) if value.im != 0.0 && !scalar.is_complex() => {
+            format!("{name}={}", value.re)
+        }
+        _ => option.to_owned(),
+    };
+    let variation = variation.split(':').map(for_type).collect::<Vec<_>>().join(":");
+    cases.iter().map(|case| format!("{}/{scalar}/{case}{variation}", about.name).parse()).collect()
+}

@@ -1,0 +1,123 @@
+//! The Cholesky factorization.
+
+mod factor;
+mod solve;
+
+use std::fmt;
+
+use crate::error::during;
+use crate::matrix::{Stored, View};
+use crate::status::Statuses;
+use crate::{
+    Error, Mat, MatMut, MatRef, Result, Scalar, Status, Triangular, TriangularMut, condition,
+};
+pub(crate) use factor::{Potrf, factor};
+pub(crate) use solve::solve;
+
+/// The factorization A = L·Lᴴ of a Hermitian positive definite matrix, or of each in a batch.
+///
+/// Only one triangle of A is read and written, and the imaginary parts of its diagonal are ignored.
+/// An indefinite or non-finite matrix is no error: it gets its own [`Status`], its solutions are
+/// meaningless, and the other matrices are not affected.
+///
+/// ```
+/// use latite::{Cholesky, Device, Mat};
+///
+/// let device = Device::best()?;
+/// let cholesky = Cholesky::new(Mat::from_slice(&device, 2, 2, &[4.0f32, 2.0, 2.0, 2.0])?)?;
+/// let mut x = Mat::from_slice(&device, 2, 1, &[6.0, 4.0])?;
+/// cholesky.solve_in_place(x.view_mut())?;
+/// assert!(cholesky.status()?[0].is_ok());
+/// assert_eq!(x.to_vec()?, [1.0, 1.0]);
+/// # Ok::<(), latite::Error>(())
+/// ```
+#[doc(alias = "potrf")]
+pub struct Cholesky<'a, T> {
+    /// L is the lower triangle.
+    factor: Stored<'a, T>,
+    statuses: Statuses,
+}
+
+impl<'a, T: Scalar> Cholesky<'a, T> {
+    /// Factors the lower triangle of `a` in its own memory. This enqueues the work and returns.
+    pub fn new(mut a: Mat<T>) -> Result<Self> {
+        let statuses = during("Cholesky::new", || factor(a.view_mut().view))?;
+        Ok(Self { factor: Stored::Owned(a), statuses })
+    }
+
+    /// Overwrites a lower triangle with L, or an upper one with Lᴴ.
+    pub fn in_place(a: TriangularMut<'a, T>) -> Result<Self> {
+        let lower = a.inner.reflected_to_lower();
+        let statuses = during("Cholesky::in_place", || factor(lower))?;
+        Ok(Self { factor: Stored::Borrowed(lower), statuses })
+    }
+
+    /// Rebuilds a factorization from a lower L or an upper Lᴴ.
+    ///
+    /// This waits, because the host finds the statuses from the diagonal.
+    pub fn from_factor(factor: Triangular<'a, T>) -> Result<Self> {
+        during("Cholesky::from_factor", || {
+            if factor.inner.has_unit_diagonal {
+                return Err(Error::invalid("a Cholesky factor's diagonal must be stored"));
+            }
+            let lower = factor.inner.reflected_to_lower();
+            lower.require_square()?;
+            let statuses = Statuses::from_diagonal(lower, |root| root.re > 0.0)?;
+            Ok(Self { factor: Stored::Borrowed(lower), statuses })
+        })
+    }
+
+    /// L.
+    pub fn factor(&self) -> Triangular<'_, T> {
+        MatRef::new(self.factor.view()).lower()
+    }
+
+    /// Waits, and returns one status for each matrix.
+    pub fn status(&self) -> Result<Vec<Status>> {
+        during("Cholesky::status", || read_statuses(&self.statuses))
+    }
+
+    /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
+    #[doc(alias = "potrs")]
+    pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
+        during("Cholesky::solve_in_place", || solve(self.factor.view(), b.view))
+    }
+
+    /// Waits, and returns the logarithm of each matrix's determinant, or NaN for one that failed.
+    ///
+    /// The host sums the logarithms of L's diagonal.
+    pub fn log_determinant(&self) -> Result<Vec<f64>> {
+        during("Cholesky::log_determinant", || log_determinants(self.factor.view(), &self.statuses))
+    }
+
+    /// Like [`Lu::reciprocal_condition`](crate::Lu::reciprocal_condition), given
+    /// [`Hermitian::one_norm`](crate::Hermitian::one_norm) from before factoring.
+    #[doc(alias("pocon", "rcond"))]
+    pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
+        let l = self.factor.view();
+        during("Cholesky::reciprocal_condition", || {
+            let solve = &|x: View| solve(l, x);
+            let system = condition::System { solve, solve_adjoint: solve };
+            condition::estimate(l, one_norms, &read_statuses(&self.statuses)?, system)
+        })
+    }
+}
+
+impl<T: Scalar> fmt::Debug for Cholesky<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Cholesky").field("factor", &self.factor()).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn read_statuses(statuses: &Statuses) -> Result<Vec<Status>> {
+    statuses.read(|column| Status::NotPositiveDefinite { column })
+}
+
+fn log_determinants(l: View, statuses: &Statuses) -> Result<Vec<f64>> {
+    let (roots, order) = (l.diagonal().to_c64()?, l.rows());
+    let of_matrix = |(matrix, status): (usize, Status)| {
+        let logarithms = roots[matrix * order..][..order].iter().map(|root| root.re.ln());
+        if status.is_ok() { 2.0 * logarithms.sum::<f64>() } else { f64::NAN }
+    };
+    Ok(read_statuses(statuses)?.into_iter().enumerate().map(of_matrix).collect())
+}

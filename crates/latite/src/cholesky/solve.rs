@@ -1,0 +1,11 @@
+//! Solves with the factor of A = L·Lᴴ.
+
+use crate::blas::solve_triangular;
+use crate::matrix::View;
+use crate::{Result, c64};
+
+/// X = A⁻¹·X = L⁻ᴴ·L⁻¹·X
+pub fn solve(l: View, x: View) -> Result<()> {
+    solve_triangular(c64::ONE, l.lower(), x)?;
+    solve_triangular(c64::ONE, l.lower().adjoint(), x)
+}

@@ -1,0 +1,224 @@
+//! Where matrices live and work runs.
+
+mod integers;
+mod planner;
+
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::Arc;
+
+use latite_device::{Buffer, Info, Kind, Name, Pose, Queue};
+
+use crate::error::during;
+use crate::{Error, ErrorKind, Result, ScalarType};
+pub(crate) use integers::Integers;
+pub(crate) use planner::{Family, Plan, Planner};
+
+/// One in-order queue on a GPU or the host, with its own pool of memory.
+///
+/// Clones are cheap and share the queue. Opening the same card again gives another queue, which
+/// shares compiled kernels with this one but cannot use its matrices.
+///
+/// On a GPU, a call enqueues its work and returns, unless its result is a host value. The `cpu`
+/// device finishes each call before it returns.
+#[derive(Clone)]
+pub struct Device(Arc<State>);
+
+struct State {
+    queue: Queue,
+    planner: Planner,
+}
+
+/// The back end of a [`Device`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// NVIDIA's driver.
+    Cuda,
+    /// Any OpenCL driver.
+    OpenCl,
+    /// The host's own cores.
+    Cpu,
+}
+
+fn name_in_environment() -> Option<String> {
+    std::env::var("LATITE_DEVICE").ok().filter(|name| !name.trim().is_empty())
+}
+
+impl Device {
+    /// The device that `LATITE_DEVICE` names, else a CUDA card, else an OpenCL GPU, else `cpu`.
+    pub fn best() -> Result<Self> {
+        Self::open_posed(name_in_environment().as_deref(), Pose::from_environment()?)
+    }
+
+    /// Like [`Device::best`], but a GPU that lacks this type gives way to `cpu`, with a warning.
+    /// A device that `LATITE_DEVICE` names is never replaced.
+    pub fn best_for(scalar: ScalarType) -> Result<Self> {
+        let best = Self::best()?;
+        if best.supports(scalar) || name_in_environment().is_some() {
+            return Ok(best);
+        }
+        tracing::warn!("{best} has no f64, so {scalar} work runs on cpu");
+        Self::cpu()
+    }
+
+    /// Opens `cuda:N`, `opencl:N` or `cpu`.
+    ///
+    /// A CUDA card for which no NVRTC is found is opened through OpenCL, with a warning.
+    pub fn open(name: &str) -> Result<Self> {
+        Self::open_posed(Some(name), Pose::from_environment()?)
+    }
+
+    /// The host's own cores. This starts no driver.
+    pub fn cpu() -> Result<Self> {
+        Self::open("cpu")
+    }
+
+    /// The names of the devices that can be opened. This starts every driver.
+    pub fn names() -> Vec<String> {
+        let listings = latite_device::list(&Pose::default()).into_iter();
+        listings.filter_map(|listing| Some(listing.device.ok()?.name.to_string())).collect()
+    }
+
+    /// A device that works on the caller's CUDA stream. Null is the default stream.
+    ///
+    /// # Safety
+    /// `stream` is a `CUstream` in the primary context of card `index`. It outlives the device,
+    /// its clones and its matrices.
+    pub unsafe fn from_cuda_stream(index: usize, stream: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller vouches for the stream.
+        Self::new(unsafe { Queue::on_cuda_stream(index, stream, Pose::from_environment()?) }?)
+    }
+
+    /// A device that works on the caller's in-order OpenCL queue, in that queue's context.
+    ///
+    /// # Safety
+    /// `queue` is a `cl_command_queue`. It outlives the device, its clones and its matrices.
+    pub unsafe fn from_opencl_queue(queue: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller vouches for the queue.
+        Self::new(unsafe { Queue::on_opencl_queue(queue, Pose::from_environment()?) }?)
+    }
+
+    pub(crate) fn open_posed(name: Option<&str>, pose: Pose) -> Result<Self> {
+        Self::new(Queue::open(name.map(str::parse::<Name>).transpose()?, pose)?)
+    }
+
+    fn new(queue: Queue) -> Result<Self> {
+        let device = Self(Arc::new(State { queue, planner: Planner::default() }));
+        let overrides = std::env::var("LATITE_SET").unwrap_or_default();
+        during("LATITE_SET", || device.planner().set_overrides(&overrides))?;
+        Ok(device)
+    }
+
+    /// A device like `info`, with this one's overrides, that notes its plans and runs nothing.
+    pub(crate) fn rehearsal(&self, info: Info) -> Self {
+        Self(Arc::new(State { queue: Queue::dry(info), planner: self.planner().rehearsal() }))
+    }
+
+    /// The name that opens this device, such as `cuda:0`.
+    pub fn name(&self) -> String {
+        self.info().name.to_string()
+    }
+
+    /// The product's name, as its driver gives it.
+    pub fn model(&self) -> &str {
+        &self.info().model
+    }
+
+    /// The back end.
+    pub fn kind(&self) -> DeviceKind {
+        match self.info().name.kind {
+            Kind::Cuda => DeviceKind::Cuda,
+            Kind::OpenCl => DeviceKind::OpenCl,
+            Kind::Cpu => DeviceKind::Cpu,
+        }
+    }
+
+    /// Whether the device can compute in this type. Some GPUs have no `f64`.
+    pub fn supports(&self, scalar: ScalarType) -> bool {
+        self.info().has_f64 || !scalar.is_double()
+    }
+
+    /// The `CUstream` or `cl_command_queue`, for the caller's own kernels. Null on `cpu`.
+    pub fn raw_queue(&self) -> *mut c_void {
+        self.queue().raw_handle()
+    }
+
+    /// Waits for all work given so far.
+    pub fn synchronize(&self) -> Result<()> {
+        during("synchronize", || Ok(self.queue().synchronize()?))
+    }
+
+    /// Gives the pool's idle memory back to the driver. At most an eighth of memory is ever idle.
+    pub fn release_idle_memory(&self) {
+        self.queue().release_idle_memory();
+    }
+
+    /// Replaces the parameter overrides, `LATITE_SET`'s included, of this device and its clones.
+    ///
+    /// The text is a list such as `gemm.variant=portable,lu.leaf=8`. [`explain`](crate::explain)
+    /// shows the names in use; they may change between releases.
+    pub fn set_parameters(&self, overrides: &str) -> Result<()> {
+        self.planner().set_overrides(overrides)
+    }
+
+    pub(crate) fn queue(&self) -> &Queue {
+        &self.0.queue
+    }
+
+    pub(crate) fn planner(&self) -> &Planner {
+        &self.0.planner
+    }
+
+    pub(crate) fn info(&self) -> &Info {
+        self.queue().info()
+    }
+
+    pub(crate) fn is_host(&self) -> bool {
+        self.info().name.kind == Kind::Cpu
+    }
+
+    pub(crate) fn require_support(&self, scalar: ScalarType) -> Result<()> {
+        if self.supports(scalar) {
+            return Ok(());
+        }
+        let message = format!("{self} has no f64, so it cannot compute in {scalar}");
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
+
+    /// A buffer of as many bytes as the product of `factors`, which may overflow.
+    pub(crate) fn allocate(&self, factors: &[usize]) -> Result<Buffer> {
+        let bytes = factors.iter().fold(1u64, |bytes, &factor| bytes.saturating_mul(factor as u64));
+        Ok(self.queue().allocate(bytes)?)
+    }
+}
+
+/// Devices are equal when they are the same queue.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({})", self.info().name, self.model())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Device({self})")
+    }
+}
+
+/// A host vector of zeros, or an error where `vec!` would abort.
+pub(crate) fn host_zeros<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(length).map_err(|()| {
+        let requested = (length as u64).saturating_mul(size_of::<T>() as u64);
+        let kind = ErrorKind::OutOfMemory { requested, limit: 0 };
+        Error::new(kind, format!("the host has no room for {requested} bytes"))
+    })
+}

@@ -1,0 +1,107 @@
+//! The product on `cpu`: C is cut into blocks, and faer multiplies each on one thread.
+
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, Conj, Par};
+
+use super::{Gemm, Product};
+use crate::device::Family;
+use crate::kernels::host::{self, Element, Piece};
+use crate::matrix::{Triangle, View};
+use crate::{Result, c64, with_scalar};
+
+/// Blocks start at multiples of this, so that two threads seldom write to one cache line.
+const BLOCK_UNIT: usize = 8;
+/// Reading or writing an element takes as long as this many multiply-adds.
+const ACCESS_COST: usize = 8;
+
+pub fn multiply(product: Product) -> Result<()> {
+    let Product { a, b, c, triangle, .. } = product;
+    let (rows, cols, depth) = (c.rows(), c.cols(), a.cols());
+    let accesses = (rows + cols).saturating_mul(depth).saturating_add(rows * cols);
+    let work =
+        (rows * cols).saturating_mul(depth).saturating_add(accesses.saturating_mul(ACCESS_COST));
+    let pieces = if triangle.is_some() {
+        |threads| triangle_side(threads).pow(2)
+    } else {
+        |threads| threads
+    };
+
+    host::spread(Gemm::NAME, &c, work, pieces, &|matrix, piece| {
+        let down =
+            if triangle.is_some() { piece.of.isqrt() } else { blocks_down(rows, cols, piece.of) };
+        let (row, col) = (piece.index % down, piece.index / down);
+        let block_rows = Piece { index: row, of: down }.share(rows, BLOCK_UNIT);
+        let block_cols = Piece { index: col, of: piece.of / down }.share(cols, BLOCK_UNIT);
+        let side = if row > col { Triangle::Lower } else { Triangle::Upper };
+        let block = Product {
+            a: a.matrix(matrix).row_range(block_rows.clone()),
+            b: b.matrix(matrix).col_range(block_cols.clone()),
+            c: c.matrix(matrix).block(block_rows, block_cols),
+            triangle: triangle.filter(|_| row == col),
+            ..product
+        };
+        if !block.c.is_empty() && (row == col || triangle.is_none_or(|triangle| triangle == side)) {
+            // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
+            with_scalar!(c.scalar, T => unsafe { multiply_block::<T>(block) });
+        }
+    })
+}
+
+/// The side of a square grid of blocks whose triangle has work for this many threads.
+fn triangle_side(threads: usize) -> usize {
+    (2 * threads - 1).isqrt() + 1
+}
+
+/// Of the grids of exactly `blocks` blocks, the one whose threads read the least of A and B.
+fn blocks_down(rows: usize, cols: usize, blocks: usize) -> usize {
+    let divisors = (1..=blocks).filter(|down| blocks.is_multiple_of(*down));
+    divisors.min_by_key(|down| rows / down + cols / (blocks / down)).unwrap_or(1)
+}
+
+/// # Safety
+/// This call alone uses the block of C, and nothing writes A or B.
+unsafe fn multiply_block<T: Element>(Product { alpha, a, b, beta, c, triangle }: Product) {
+    // SAFETY: the caller has C alone.
+    let mut output = unsafe { c.on_host_mut::<T>() };
+    let is_replaced = beta == c64::ZERO;
+    if beta != c64::ONE && (!is_replaced || a.is_empty()) {
+        let beta = T::from_c64(beta);
+        for col in 0..c.cols() {
+            let rows = match triangle {
+                None => 0..c.rows(),
+                Some(Triangle::Lower) => col..c.rows(),
+                Some(Triangle::Upper) => 0..col + 1,
+            };
+            for value in output.as_mut().col_mut(col).get_mut(rows).iter_mut() {
+                *value = if is_replaced { T::ZERO } else { value.scaled(beta) };
+            }
+        }
+    }
+    if a.is_empty() {
+        return;
+    }
+    let conjugation = |view: &View| if view.is_conjugated { Conj::Yes } else { Conj::No };
+    let (a_conj, b_conj, alpha) = (conjugation(&a), conjugation(&b), T::from_c64(alpha));
+    let accumulation = if is_replaced { Accum::Replace } else { Accum::Add };
+    // SAFETY: the caller rules out writers.
+    let (a, b) = unsafe { (a.on_host::<T>(), b.on_host::<T>()) };
+    let full = BlockStructure::Rectangular;
+    let structure = match triangle {
+        None => full,
+        Some(Triangle::Lower) => BlockStructure::TriangularLower,
+        Some(Triangle::Upper) => BlockStructure::TriangularUpper,
+    };
+    triangular::matmul_with_conj(
+        output,
+        structure,
+        accumulation,
+        a,
+        full,
+        a_conj,
+        b,
+        full,
+        b_conj,
+        alpha,
+        Par::Seq,
+    );
+}

@@ -1,0 +1,204 @@
+//! The product's key and parameters, their constraints, and the kernel that they select.
+
+use std::fmt;
+
+use latite_device::{Info, Source};
+use latite_tune::{Bucket, Constraint, require};
+
+use super::{PACK_BYTES, model};
+use crate::ScalarType;
+use crate::device::Family;
+use crate::kernels::require_group_fits;
+use crate::kernels::source::{ASYNC_COPY, Defines, MATRIX_INSTRUCTION, kernel_file};
+
+const WARP_SIZE: usize = 32;
+/// Of a multiprocessor and of a thread, on every NVIDIA card with the matrix instruction.
+const UNIT_REGISTERS: usize = 65_536;
+const THREAD_REGISTERS: usize = 255;
+/// What a thread needs for addresses and counters.
+const BOOKKEEPING_REGISTERS: usize = 24;
+
+pub struct Gemm;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        /// Whether A is contiguous along the inner dimension, as a transposed A is.
+        a_along_depth: bool,
+        /// Whether B is, as an untransposed B is.
+        b_along_depth: bool,
+        /// Whether both can be read in aligned packs. Otherwise any strides will do.
+        aligned: bool,
+        triangular: bool,
+        rows: Bucket,
+        cols: Bucket,
+        depth: Bucket,
+        count: Bucket,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    Portable,
+    Tensor,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Portable => "portable",
+            Self::Tensor => "tensor",
+        })
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        variant: Variant = [Variant::Portable, Variant::Tensor],
+        /// The part of C that a work-group computes, and the depth that it takes at a time.
+        tile_rows: usize = [16, 32, 64, 128, 256],
+        tile_cols: usize = [8, 16, 32, 64, 128, 256],
+        tile_depth: usize = [8, 16, 32, 64],
+        /// The part of a tile that a thread computes, or in the tensor variant a warp.
+        part_rows: usize = [1, 2, 4, 8, 16, 32, 64],
+        part_cols: usize = [1, 2, 4, 8, 16, 32, 64],
+        /// The tiles down a band of C, in the order in which work-groups start.
+        band: usize = [1, 4, 8, 16, 32],
+        /// The adjacent rows, and columns, that a thread has.
+        run: usize = [1, 2, 4, 8, 16, 32] if Self::is_portable,
+        /// The steps in depth that are unrolled.
+        unrolled_depth: usize = [1, 2, 4, 8, 16] if Self::is_portable,
+        /// The slabs in flight.
+        stages: usize = [2, 3, 4, 5, 6] if Self::is_tensor,
+        /// The work-groups that share a multiprocessor, which limits their registers.
+        resident: usize = [1, 2, 3, 4] if Self::is_tensor,
+        /// The shape of the matrix instruction.
+        mma_rows: usize = [8, 16] if Self::is_tensor,
+        mma_depth: usize = [4, 8, 16] if Self::is_tensor,
+    }
+}
+
+impl Parameters {
+    fn is_portable(&self) -> bool {
+        self.variant == Variant::Portable
+    }
+
+    fn is_tensor(&self) -> bool {
+        self.variant == Variant::Tensor
+    }
+
+    pub fn threads(&self) -> usize {
+        let parts = (self.tile_rows / self.part_rows) * (self.tile_cols / self.part_cols);
+        if self.is_tensor() { parts * WARP_SIZE } else { parts }
+    }
+
+    /// The padded length of a line of A's and of B's slab in local memory, and the number of lines.
+    fn slabs(&self, key: &Key) -> [(usize, usize); 2] {
+        let size = key.scalar.size();
+        let operands = [(self.tile_rows, key.a_along_depth), (self.tile_cols, key.b_along_depth)];
+        operands.map(|(extent, along_depth)| match (self.variant, along_depth) {
+            // A transposing store then spreads over the banks, and lines stay aligned.
+            (Variant::Portable, true) => (extent + PACK_BYTES / size, self.tile_depth),
+            (Variant::Portable, false) => (extent, self.tile_depth),
+            // The lanes of a fragment read four steps in depth, and 32 bytes of the other direction.
+            (Variant::Tensor, true) => (self.tile_depth + 4, extent),
+            (Variant::Tensor, false) => (extent + 32 / size, self.tile_depth),
+        })
+    }
+
+    fn local_bytes(&self, key: &Key) -> usize {
+        let stage: usize = self.slabs(key).iter().map(|(pitch, lines)| pitch * lines).sum();
+        stage * key.scalar.size() * if self.is_tensor() { self.stages } else { 1 }
+    }
+
+    /// The bytes of A and B that a thread moves for each slab.
+    fn fetched_bytes(&self, key: &Key) -> usize {
+        (self.tile_rows + self.tile_cols) * self.tile_depth * key.scalar.size() / self.threads()
+    }
+
+    fn check_portable(&self, key: &Key, device: &Info) -> Constraint {
+        let sums = self.part_rows * self.part_cols * key.scalar.size();
+        require(sums <= 1024, "a thread's sums must fit in 1 KiB")?;
+        require(
+            self.fetched_bytes(key) <= 512,
+            "a thread's share of a slab must fit in 512 bytes",
+        )?;
+        require(self.run <= self.part_rows.max(self.part_cols), "run is longer than a part")?;
+        require(self.unrolled_depth <= self.tile_depth, "unrolled_depth exceeds tile_depth")?;
+        let unrolled_work = sums * self.unrolled_depth;
+        require(unrolled_work <= 8192, "the unrolled loop would compile slowly")?;
+        require_group_fits(device, self.threads(), self.local_bytes(key))
+    }
+
+    fn check_tensor(&self, key: &Key, device: &Info) -> Constraint {
+        let oldest = if self.mma_rows == 8 { 80 } else { 90 };
+        require(device.capability >= oldest, "the device lacks this f64 matrix instruction")?;
+        require(self.mma_rows == 16 || self.mma_depth == 4, "mma_rows=8 needs mma_depth=4")?;
+        require(self.mma_depth <= self.tile_depth, "mma_depth exceeds tile_depth")?;
+        require(self.part_rows >= 16 && self.part_cols >= 8, "a warp's part is at least 16×8")?;
+        require(
+            self.fetched_bytes(key) <= 512,
+            "a thread's share of a slab must fit in 512 bytes",
+        )?;
+
+        let wide_registers = if key.scalar.is_complex() { 4 } else { 2 };
+        let fragments = (self.part_rows + self.part_cols) * self.mma_depth;
+        let values = (self.part_rows * self.part_cols + fragments) / WARP_SIZE;
+        let available = THREAD_REGISTERS.min(UNIT_REGISTERS / (self.threads() * self.resident));
+        let needed = values * wide_registers + BOOKKEEPING_REGISTERS;
+        require(needed <= available, "the sums and fragments must fit in registers")?;
+        let local_bytes = self.local_bytes(key) * self.resident;
+        require(local_bytes <= device.dynamic_local_bytes, "the stages must fit in local memory")?;
+        require_group_fits(device, self.threads(), 0)
+    }
+}
+
+impl Family for Gemm {
+    const NAME: &'static str = "gemm";
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
+        let Parameters { tile_rows, tile_cols, part_rows, part_cols, .. } = *parameters;
+        require(
+            part_rows <= tile_rows && part_cols <= tile_cols,
+            "a part is larger than the tile",
+        )?;
+        match parameters.variant {
+            Variant::Portable => parameters.check_portable(key, device),
+            Variant::Tensor => parameters.check_tensor(key, device),
+        }
+    }
+
+    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+        model::rank(key, device)
+    }
+
+    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
+        let [(a_pitch, _), (b_pitch, _)] = parameters.slabs(key);
+        let defines = Defines::new(key.scalar, parameters, parameters.threads())
+            .with("A_ALONG_DEPTH", key.a_along_depth)
+            .with("B_ALONG_DEPTH", key.b_along_depth)
+            .with("ALIGNED", key.aligned)
+            .with("A_PITCH", a_pitch)
+            .with("B_PITCH", b_pitch);
+        let (tile, epilogue) = (kernel_file!("tile.h"), kernel_file!("epilogue.h"));
+        Some(match parameters.variant {
+            Variant::Portable => {
+                let (layout, kernel) =
+                    (kernel_file!("portable_layout.h"), kernel_file!("portable.cl"));
+                defines.source("gemm_portable", &[tile, layout, epilogue, kernel])
+            }
+            Variant::Tensor => {
+                let (layout, kernel) = (kernel_file!("tensor_layout.h"), kernel_file!("tensor.cl"));
+                let files = [ASYNC_COPY, MATRIX_INSTRUCTION, tile, layout, epilogue, kernel];
+                let source = defines.with("USES_DOUBLE", true).source("gemm_tensor", &files);
+                Source { dynamic_local_bytes: parameters.local_bytes(key), ..source }
+            }
+        })
+    }
+
+    fn is_portable(parameters: &Parameters) -> bool {
+        parameters.is_portable()
+    }
+}

@@ -1,0 +1,88 @@
+// The matrix product on plain multiply-adds, for any device.
+//
+// A work-group computes one tile of C, a slab of TILE_DEPTH at a time. While its threads multiply
+// one slab from local memory, the next is on its way into their registers. In local memory a slab
+// has one line of A_PITCH or B_PITCH per step in depth, whatever the operand's layout.
+
+typedef struct ALIGNED_TO(PACK* SCALAR_BYTES) {
+    scalar values[PACK];
+} Pack;
+
+FUNCTION void fetch_slab(Pack* packs, Reader* reader, int turns, int depth) {
+    UNROLL
+    for (int turn = 0; turn < turns; turn++) {
+        const PackSource source = locate_pack(*reader, turn, depth);
+        if (source.count == PACK) {
+            packs[turn] = *(GLOBAL const Pack*)source.from;
+        } else {
+            UNROLL
+            for (int i = 0; i < PACK; i++)
+                packs[turn].values[i] = i < source.count ? source.from[i] : ZERO;
+        }
+    }
+    advance(reader);
+}
+
+FUNCTION void store_slab(LOCAL scalar* slab, int pitch, const Pack* packs, Reader reader, int turns,
+                         bool conjugates) {
+    UNROLL
+    for (int turn = 0; turn < turns; turn++) {
+        const PackSource source = locate_pack(reader, turn, 0);
+        LOCAL scalar* to = slab + source.to.depth * pitch + source.to.outer;
+        UNROLL
+        for (int i = 0; i < PACK; i++)
+            if (source.exists)
+                to[reader.along_depth ? i * pitch : i] =
+                    conjugate_if(conjugates, packs[turn].values[i]);
+    }
+}
+
+FUNCTION void multiply_slabs(scalar sums[PART_ROWS][PART_COLS], LOCAL const scalar* a_slab,
+                             LOCAL const scalar* b_slab) {
+    UNROLL_BY(UNROLLED_DEPTH)
+    for (int k = 0; k < TILE_DEPTH; k++) {
+        scalar a[PART_ROWS];
+        UNROLL
+        for (int i = 0; i < PART_ROWS; i++) a[i] = a_slab[k * A_PITCH + result_row(i)];
+        UNROLL
+        for (int j = 0; j < PART_COLS; j++) {
+            const scalar b = b_slab[k * B_PITCH + result_col(j)];
+            UNROLL
+            for (int i = 0; i < PART_ROWS; i++) sums[i][j] = multiply_add(a[i], b, sums[i][j]);
+        }
+    }
+}
+
+KERNEL gemm_portable(index_t first_group, Problem problem, scalar alpha, GLOBAL const scalar* a,
+                     Strides a_strides, GLOBAL const scalar* b, Strides b_strides, scalar beta,
+                     GLOBAL scalar* c, Strides c_strides) {
+    LOCAL_ARRAY(scalar, a_slab, TILE_DEPTH * A_PITCH);
+    LOCAL_ARRAY(scalar, b_slab, TILE_DEPTH * B_PITCH);
+    const Tile tile = locate_tile(problem, GROUP);
+    const index_t depth = is_masked_out(tile) ? 0 : problem.depth;
+    Reader a_reader =
+        open_reader(a, a_strides, tile.matrix, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
+    Reader b_reader =
+        open_reader(b, b_strides, tile.matrix, tile.col, tile.cols, TILE_COLS, B_ALONG_DEPTH);
+
+    scalar sums[PART_ROWS][PART_COLS];
+    UNROLL
+    for (int n = 0; n < PART_ROWS * PART_COLS; n++) sums[n % PART_ROWS][n / PART_ROWS] = ZERO;
+
+    Pack a_packs[PACKS_PER_THREAD(TILE_ROWS)], b_packs[PACKS_PER_THREAD(TILE_COLS)];
+    fetch_slab(a_packs, &a_reader, PACKS_PER_THREAD(TILE_ROWS), clipped(depth, TILE_DEPTH));
+    fetch_slab(b_packs, &b_reader, PACKS_PER_THREAD(TILE_COLS), clipped(depth, TILE_DEPTH));
+    KEEP_ROLLED
+    for (index_t left = depth; left > 0; left -= TILE_DEPTH) {
+        store_slab(a_slab, A_PITCH, a_packs, a_reader, PACKS_PER_THREAD(TILE_ROWS), false);
+        store_slab(b_slab, B_PITCH, b_packs, b_reader, PACKS_PER_THREAD(TILE_COLS),
+                   problem.conjugates_b);
+        LOCAL_BARRIER();
+        const int next_depth = clipped(left - TILE_DEPTH, TILE_DEPTH);
+        fetch_slab(a_packs, &a_reader, PACKS_PER_THREAD(TILE_ROWS), next_depth);
+        fetch_slab(b_packs, &b_reader, PACKS_PER_THREAD(TILE_COLS), next_depth);
+        multiply_slabs(sums, a_slab, b_slab);
+        LOCAL_BARRIER();
+    }
+    write_results(problem, tile, alpha, sums, beta, c, c_strides);
+}

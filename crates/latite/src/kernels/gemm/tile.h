@@ -1,0 +1,126 @@
+// What the variants of C = alpha * A * B + beta * C share: which tile of C a work-group computes,
+// and how its threads share out the reading of A and B.
+//
+// B arrives transposed, so both operands are `outer` x `depth`, and one piece of code reads either.
+// A slab is an operand's part of a tile: its outer extent by TILE_DEPTH. It is read in packs along
+// the direction that is contiguous in memory.
+
+#define PACK (ALIGNED ? 16 / SCALAR_BYTES : 1)
+
+typedef struct {
+    index_t rows;
+    index_t cols;
+    index_t depth;
+    int writes_below; // the diagonal itself is always written
+    int writes_above;
+    int conjugates_b;
+    int conjugates_product;
+} Problem;
+
+typedef struct {
+    index_t matrix;
+    index_t row; // the first row and column in C
+    index_t col;
+    int rows; // fewer than TILE_ROWS and TILE_COLS at the edge
+    int cols;
+    int least_below; // the range of row - col, within the tile, that is written
+    int most_below;
+} Tile;
+
+// Groups go down bands of BAND tiles, so that those running together share slabs in the L2 cache.
+FUNCTION Tile locate_tile(Problem problem, index_t group) {
+    const index_t down = (problem.rows + TILE_ROWS - 1) / TILE_ROWS;
+    const index_t across = (problem.cols + TILE_COLS - 1) / TILE_COLS;
+    const index_t in_matrix = group % (down * across);
+    const index_t band_top = in_matrix / (BAND * across) * BAND;
+    const index_t in_band = in_matrix - band_top * across;
+    const int band_height = clipped(down - band_top, BAND);
+
+    Tile tile;
+    tile.matrix = group / (down * across);
+    tile.row = (band_top + in_band % band_height) * TILE_ROWS;
+    tile.col = in_band / band_height * TILE_COLS;
+    tile.rows = clipped(problem.rows - tile.row, TILE_ROWS);
+    tile.cols = clipped(problem.cols - tile.col, TILE_COLS);
+    const int diagonal = clipped(tile.col - tile.row + TILE_COLS, TILE_ROWS + TILE_COLS) - TILE_COLS;
+    tile.least_below = problem.writes_above ? -TILE_COLS : diagonal;
+    tile.most_below = problem.writes_below ? TILE_ROWS : diagonal;
+    return tile;
+}
+
+FUNCTION bool is_masked_out(Tile tile) {
+    return tile.least_below >= tile.rows || tile.most_below <= -tile.cols;
+}
+
+typedef struct {
+    int outer;
+    int depth;
+} Place;
+
+FUNCTION Place place(bool along_depth, int line, int pack) {
+    Place result;
+    result.outer = along_depth ? line : pack * PACK;
+    result.depth = along_depth ? pack * PACK : line;
+    return result;
+}
+
+// One thread's share of an operand. All but `next` and `extent` is known when compiling.
+typedef struct {
+    GLOBAL const scalar* next; // the thread's first pack of the next slab
+    index_t outer_stride;
+    index_t depth_stride;
+    int extent;     // the slab's outer extent within the matrix
+    int full_extent; // and within the tile
+    bool along_depth;
+    int line_threads; // the threads that read one line together
+    int line_turns;   // the packs of one line that each of them reads
+    Place first;
+} Reader;
+
+#define PACKS_PER_THREAD(full_extent) ((full_extent * TILE_DEPTH / PACK + THREADS - 1) / THREADS)
+
+FUNCTION Reader open_reader(GLOBAL const scalar* buffer, Strides strides, index_t matrix,
+                            index_t outer, int extent, int full_extent, bool along_depth) {
+    const int line_packs = (along_depth ? TILE_DEPTH : full_extent) / PACK;
+    Reader reader;
+    reader.outer_stride = ALIGNED && !along_depth ? 1 : strides.row;
+    reader.depth_stride = ALIGNED && along_depth ? 1 : strides.col;
+    reader.extent = extent;
+    reader.full_extent = full_extent;
+    reader.along_depth = along_depth;
+    reader.line_threads = SMALLER(line_packs, THREADS);
+    reader.line_turns = line_packs / reader.line_threads;
+    reader.first = place(along_depth, THREAD / reader.line_threads, THREAD % reader.line_threads);
+    reader.next = buffer + matrix_start(strides, matrix) +
+                  (outer + reader.first.outer) * reader.outer_stride +
+                  reader.first.depth * reader.depth_stride;
+    return reader;
+}
+
+typedef struct {
+    GLOBAL const scalar* from;
+    Place to;
+    bool exists; // a small slab has fewer packs than there are threads
+    int count;   // its elements that lie in the matrix; the others are taken as zero
+} PackSource;
+
+// The thread's pack number `turn` of the next slab, of which `depth` lies in the matrix.
+FUNCTION PackSource locate_pack(Reader reader, int turn, int depth) {
+    const Place step =
+        place(reader.along_depth, turn / reader.line_turns * (THREADS / reader.line_threads),
+              turn % reader.line_turns * reader.line_threads);
+    PackSource pack;
+    pack.from = reader.next + step.outer * reader.outer_stride + step.depth * reader.depth_stride;
+    pack.to.outer = reader.first.outer + step.outer;
+    pack.to.depth = reader.first.depth + step.depth;
+    const int packs = reader.full_extent * TILE_DEPTH / PACK;
+    pack.exists = packs >= THREADS || THREAD < packs;
+
+    const int outer_left = reader.extent - pack.to.outer, depth_left = depth - pack.to.depth;
+    const int along = reader.along_depth ? depth_left : outer_left;
+    const int across = reader.along_depth ? outer_left : depth_left;
+    pack.count = across > 0 ? max(0, min(along, PACK)) : 0;
+    return pack;
+}
+
+FUNCTION void advance(Reader* reader) { reader->next += TILE_DEPTH * reader->depth_stride; }

@@ -1,0 +1,77 @@
+//! What the families' code for `cpu` shares: arithmetic, access to views, and threads.
+
+mod element;
+mod threads;
+
+pub use element::Element;
+pub use threads::{Piece, Threads, on_workers, spread};
+
+use crate::matrix::View;
+
+impl View<'_> {
+    fn first_element<T: Element>(&self) -> *mut T {
+        assert!(self.device.is_host() && self.scalar == T::TYPE);
+        assert!(self.count() == 1 && !self.is_empty());
+        std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
+            .wrapping_offset(self.layout.offset)
+    }
+
+    /// One non-empty matrix as it is stored, without its conjugation.
+    ///
+    /// # Safety
+    /// Nothing writes the elements that are read through the result.
+    pub(super) unsafe fn on_host<'a, T: Element>(&self) -> faer::MatRef<'a, T> {
+        let (first, layout) = (self.first_element(), self.layout);
+        let (down, across) = (layout.row_stride, layout.col_stride);
+        // SAFETY: a view's elements are live and aligned, and the caller rules out writers.
+        unsafe { faer::MatRef::from_raw_parts(first, layout.rows, layout.cols, down, across) }
+    }
+
+    /// Like [`View::on_host`], for writing.
+    ///
+    /// # Safety
+    /// The view is part of an output, and nothing else uses its elements meanwhile.
+    pub(super) unsafe fn on_host_mut<'a, T: Element>(&self) -> faer::MatMut<'a, T> {
+        let (first, layout) = (self.first_element(), self.layout);
+        let (down, across) = (layout.row_stride, layout.col_stride);
+        // SAFETY: an output's elements are live, aligned and distinct, and the caller has them alone.
+        unsafe { faer::MatMut::from_raw_parts_mut(first, layout.rows, layout.cols, down, across) }
+    }
+}
+
+/// Runs `body` compiled for the widest SIMD of this processor. It must be `#[inline(always)]`.
+#[inline(always)]
+pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}
+
+/// `y -= x * factor`
+#[inline(always)]
+pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {
+    y.iter_mut().zip(x).for_each(|(y, &x)| *y = *y - x * factor);
+}
+
+/// Runs `work` on a dense, column-major copy of `matrix`, and copies the result back.
+///
+/// Each column is moved from its `first_row` down. The cells above are zero in the copy.
+pub fn with_dense_copy<T: Element>(
+    matrix: faer::MatMut<T>,
+    first_row: fn(usize) -> usize,
+    work: impl FnOnce(&mut [T]),
+) {
+    let rows = matrix.nrows();
+    let mut dense = Vec::with_capacity(rows * matrix.ncols());
+    for (col, column) in matrix.as_ref().col_iter().enumerate() {
+        dense.resize(col * rows + first_row(col), T::ZERO);
+        let column = column.get(first_row(col)..);
+        match column.try_as_col_major() {
+            Some(contiguous) => dense.extend_from_slice(contiguous.as_slice()),
+            None => dense.extend(column.iter().copied()),
+        }
+    }
+    work(&mut dense);
+    for (col, (column, values)) in matrix.col_iter_mut().zip(dense.chunks_exact(rows)).enumerate() {
+        let values = faer::ColRef::from_slice(&values[first_row(col)..]);
+        column.get_mut(first_row(col)..).copy_from(values);
+    }
+}

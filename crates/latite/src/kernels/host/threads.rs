@@ -1,0 +1,106 @@
+//! Shares a kernel's work among the host's threads: over the batch first, then within a matrix.
+
+use std::ops::Range;
+
+use latite_device::{Info, threads};
+use latite_tune::Constraint;
+
+use crate::device::Family;
+use crate::matrix::View;
+use crate::{Result, ScalarType};
+
+pub struct Threads;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        /// The family whose work is shared.
+        work: &'static str,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        /// The least work that is worth a thread, in multiply-adds at the speed of a large product.
+        grain: usize = [1, 1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 22],
+    }
+}
+
+impl Family for Threads {
+    const NAME: &'static str = "threads";
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(_: &Parameters, _: &Key, _: &Info) -> Constraint {
+        Ok(())
+    }
+
+    fn model(key: &Key, _: &Info) -> Vec<Parameters> {
+        // Some ten microseconds, which is what waking a thread costs.
+        vec![Parameters { grain: if key.scalar.is_complex() { 1 << 16 } else { 1 << 18 } }]
+    }
+}
+
+/// One of the equal shares into which a matrix's work is cut.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub index: usize,
+    pub of: usize,
+}
+
+impl Piece {
+    /// This piece's share of `0..length`. It starts at a multiple of `unit`, and may be empty.
+    pub fn share(self, length: usize, unit: usize) -> Range<usize> {
+        let size = length.div_ceil(self.of).next_multiple_of(unit);
+        (self.index * size).min(length)..((self.index + 1) * size).min(length)
+    }
+}
+
+/// How many threads `work` for each matrix of `output` deserves.
+fn useful_threads(family: &'static str, output: &View, work: usize) -> Result<usize> {
+    let key = Key { scalar: output.scalar, work: family };
+    let grain = output.device.parameters::<Threads>(key)?.grain;
+    Ok((work.saturating_mul(output.count()) / grain).clamp(1, output.device.info().compute_units))
+}
+
+/// Calls `task` with every piece of every matrix of `output`, each once.
+///
+/// `work` is that of one matrix, in the units of the grain. `pieces` says into how many a matrix is
+/// cut when that many threads have to share it.
+pub fn spread(
+    family: &'static str,
+    output: &View,
+    work: usize,
+    pieces: fn(usize) -> usize,
+    task: &(dyn Fn(usize, Piece) + Sync),
+) -> Result<()> {
+    let (threads, count) = (useful_threads(family, output, work)?, output.count());
+    if output.device.queue().is_dry() {
+        return Ok(());
+    }
+    if count >= threads {
+        threads::for_each(threads, &|index| {
+            let matrices = Piece { index, of: threads }.share(count, 1);
+            matrices.for_each(|matrix| task(matrix, Piece { index: 0, of: 1 }));
+        });
+    } else {
+        let of = pieces(threads.div_ceil(count));
+        threads::for_each(count * of, &|index| task(index / of, Piece { index: index % of, of }));
+    }
+    Ok(())
+}
+
+/// Runs an algorithm. On `cpu` a large one runs among the workers, which then stay awake for it.
+pub fn on_workers(
+    family: &'static str,
+    output: &View,
+    work: usize,
+    algorithm: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
+    let device = output.device;
+    if device.is_host() && useful_threads(family, output, work)? > 1 && !device.queue().is_dry() {
+        threads::enter(algorithm)
+    } else {
+        algorithm()
+    }
+}

@@ -1,0 +1,105 @@
+//! LU with partial pivoting of a tall, narrow panel: the leaf of the factorization.
+
+mod host;
+
+use latite_device::{Info, Source};
+use latite_tune::{Bucket, Constraint, require};
+
+use super::launch::Grid;
+use super::source::{Defines, STATUS, kernel_file};
+use super::{halving_from, require_group_fits};
+use crate::device::{Family, Integers};
+use crate::matrix::View;
+use crate::status::Statuses;
+use crate::{Result, ScalarType};
+
+/// The most that a thread should hold of its row.
+const ROW_BYTES: usize = 512;
+
+pub struct LuPanel;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        /// The most columns that the kernel takes.
+        capacity: usize,
+        rows: Bucket,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        threads: usize = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024],
+    }
+}
+
+impl Family for LuPanel {
+    const NAME: &'static str = "lu_panel";
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(&Parameters { threads }: &Parameters, key: &Key, device: &Info) -> Constraint {
+        let row_bytes = key.capacity * key.scalar.size();
+        require(row_bytes <= ROW_BYTES, "a row of the panel must fit in registers")?;
+        let search_bytes = threads * (key.scalar.real().size() + size_of::<i32>());
+        require_group_fits(device, threads, search_bytes + row_bytes)
+    }
+
+    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+        // Only three sizes of group, so that the panels of one factorization share their kernels.
+        let preferred = match key.rows.size() {
+            _ if !device.is_gpu => 8,
+            ..=32 => 32,
+            33..=512 => 256,
+            _ => 1024,
+        };
+        halving_from(preferred).map(|threads| Parameters { threads }).collect()
+    }
+
+    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
+        let defines = Defines::new(key.scalar, parameters, parameters.threads);
+        let files = [STATUS, kernel_file!("lu_panel.cl")];
+        Some(defines.with("CAPACITY", key.capacity).source("factor_lu_panel", &files))
+    }
+}
+
+/// Factors `a`, which has at most `capacity` columns and at least as many rows.
+///
+/// It starts at row and column `origin` of the matrices that `pivots` and `statuses` describe.
+pub fn run(
+    capacity: usize,
+    a: View,
+    origin: usize,
+    pivots: &Integers,
+    statuses: &Statuses,
+) -> Result<()> {
+    let (device, scalar, rows) = (a.device, a.scalar, a.rows());
+    assert!(a.cols() <= capacity.min(rows));
+    if device.is_host() {
+        return host::run(a, origin, pivots, statuses);
+    }
+    device.with_plan::<LuPanel, _>(Key { scalar, capacity, rows: Bucket::of(rows) }, |plan| {
+        let work = rows * a.cols() * a.cols();
+        let grid = Grid { groups: a.count(), scalar, multiply_adds: work, elements_moved: work };
+        let (cols, origin, statuses) = (a.cols() as i32, origin as i32, statuses.0.memory());
+        let (pivots, pivot_stride) = (pivots.memory(), pivots.stride());
+        // SAFETY: these are the kernel's parameters. It stays within the view, and writes the
+        // panel's own pivots and one status for each matrix.
+        unsafe {
+            plan.launch(
+                device,
+                grid,
+                &[
+                    &rows,
+                    &cols,
+                    &a.memory,
+                    &a.strides(),
+                    &origin,
+                    &pivots,
+                    &pivot_stride,
+                    &statuses,
+                ],
+            )
+        }
+    })
+}

@@ -1,0 +1,55 @@
+//! The kernel families. Each folder holds all there is to know about one: its key, its parameters
+//! with their constraints and cost model, its launch, its kernel text and its code for `cpu`.
+//!
+//! A family trusts its caller: the views agree in device, type, shape and count, and an output
+//! overlaps no input.
+
+pub mod cholesky_panel;
+pub mod column_sums;
+pub mod copy;
+pub mod gemm;
+pub mod host;
+mod launch;
+pub mod lu_panel;
+pub mod peak;
+pub mod permute;
+mod source;
+pub mod substitution;
+
+use latite_device::Info;
+use latite_tune::{Axis, Constraint, Parameters, require};
+
+use crate::device::Family;
+use crate::recursion::Recursion;
+use crate::{blas, cholesky, lu};
+
+/// The name and parameters of everything that can be tuned.
+pub fn families() -> Vec<(&'static str, Vec<Axis>)> {
+    fn entry<F: Family>() -> (&'static str, Vec<Axis>) {
+        (F::NAME, F::Parameters::axes())
+    }
+    vec![
+        entry::<gemm::Gemm>(),
+        entry::<copy::Copy>(),
+        entry::<permute::Permute>(),
+        entry::<substitution::Substitution>(),
+        entry::<lu_panel::LuPanel>(),
+        entry::<cholesky_panel::CholeskyPanel>(),
+        entry::<column_sums::ColumnSums>(),
+        entry::<host::Threads>(),
+        entry::<Recursion<blas::Trsm>>(),
+        entry::<Recursion<lu::Getrf>>(),
+        entry::<Recursion<cholesky::Potrf>>(),
+    ]
+}
+
+/// The limits that every work-group must keep.
+fn require_group_fits(device: &Info, threads: usize, local_bytes: usize) -> Constraint {
+    require(threads <= device.group_threads, "a work-group has too many threads")?;
+    require(local_bytes <= device.local_bytes, "a work-group needs too much local memory")
+}
+
+/// `preferred` and each smaller power of two: a model's fallbacks for a device with less room.
+pub fn halving_from(preferred: usize) -> impl Iterator<Item = usize> + Clone {
+    (0..=preferred.ilog2()).rev().map(|power| 1 << power)
+}

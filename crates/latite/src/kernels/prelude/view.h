@@ -1,0 +1,36 @@
+// A view reaches a kernel as two parameters: its buffer and its `Strides`.
+
+typedef struct {
+    index_t offset;
+    index_t row;
+    index_t col;
+    index_t batch;
+} Strides;
+
+FUNCTION index_t matrix_start(Strides strides, index_t matrix) {
+    return strides.offset + matrix * strides.batch;
+}
+
+FUNCTION index_t at(Strides strides, index_t row, index_t col) {
+    return row * strides.row + col * strides.col;
+}
+
+// How much of a block of `size` exists, when `remaining` lines are left of the matrix.
+FUNCTION int clipped(index_t remaining, int size) {
+    return remaining >= size ? size : remaining > 0 ? (int)remaining : 0;
+}
+
+typedef struct {
+    int row;
+    int col;
+} Cell;
+
+// Numbers the cells of a block in the order of memory, so that neighbouring threads coalesce.
+FUNCTION Cell nth_cell(unsigned number, unsigned rows, unsigned cols, Strides strides) {
+    const index_t down = strides.row < 0 ? -strides.row : strides.row;
+    const index_t across = strides.col < 0 ? -strides.col : strides.col;
+    Cell cell;
+    cell.row = across < down ? number / cols : number % rows;
+    cell.col = across < down ? number % cols : number / rows;
+    return cell;
+}

@@ -1,0 +1,58 @@
+//! Assembles a kernel's text: defines, the prelude, then the family's files.
+
+use std::fmt::Write;
+
+use latite_device::Source;
+use latite_tune::Parameters;
+
+use crate::ScalarType;
+
+/// A file of kernel text, named so that a compiler's messages point into it.
+macro_rules! kernel_file {
+    ($path:literal) => {
+        concat!("#line 1 \"", $path, "\"\n", include_str!($path))
+    };
+}
+pub(super) use kernel_file;
+
+const PRELUDE: [&str; 3] = [
+    kernel_file!("prelude/language.h"),
+    kernel_file!("prelude/scalar.h"),
+    kernel_file!("prelude/view.h"),
+];
+pub const STATUS: &str = kernel_file!("prelude/status.h");
+pub const ASYNC_COPY: &str = kernel_file!("prelude/async_copy.h");
+pub const MATRIX_INSTRUCTION: &str = kernel_file!("prelude/matrix_instruction.h");
+
+/// The defines of a kernel. They are numbers under our own names, never a caller's text.
+pub struct Defines {
+    text: String,
+    threads: usize,
+}
+
+impl Defines {
+    /// Each parameter becomes a define of the same name in capitals.
+    pub fn new(scalar: ScalarType, parameters: &impl Parameters, threads: usize) -> Self {
+        let defines = Self { text: String::new(), threads }
+            .with("IS_DOUBLE", scalar.is_double())
+            .with("IS_COMPLEX", scalar.is_complex())
+            .with("SCALAR_BYTES", scalar.size())
+            .with("THREADS", threads);
+        let settings =
+            parameters.settings().into_iter().filter(|setting| setting.name != "threads");
+        settings.fold(defines, |defines, setting| {
+            defines.with(&setting.name.to_uppercase(), setting.number as usize)
+        })
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<usize>) -> Self {
+        let _ = writeln!(self.text, "#define {name} {}", value.into());
+        self
+    }
+
+    pub fn source(mut self, entry: &'static str, files: &[&str]) -> Source {
+        self.text.extend(PRELUDE.iter().chain(files).copied());
+        let Self { text, threads } = self;
+        Source { entry, text, threads, dynamic_local_bytes: 0, flushes_denormals: false }
+    }
+}

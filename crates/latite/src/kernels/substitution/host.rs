@@ -1,0 +1,74 @@
+//! Forward substitution on `cpu`, with SIMD across the right-hand sides.
+
+use super::Substitution;
+use crate::device::Family;
+use crate::kernels::host::{self, Element};
+use crate::matrix::{TriangularView, View};
+use crate::{Result, with_scalar};
+
+/// The right-hand sides that are solved together: a few SIMD registers' worth.
+const LANES: usize = 16;
+/// A multiply-add here takes as long as this many in a large product.
+const COST: usize = 8;
+
+pub fn run(l: TriangularView, x: View) -> Result<()> {
+    let work = (x.rows() * x.rows() / 2 * COST).saturating_mul(x.cols());
+    host::spread(Substitution::NAME, &x, work, |threads| threads, &|matrix, piece| {
+        let is_narrow = x.cols() < LANES / 4;
+        let x = x.matrix(matrix).col_range(piece.share(x.cols(), LANES));
+        if x.is_empty() {
+            return;
+        }
+        with_scalar!(x.scalar, T => {
+            // SAFETY: the pieces are disjoint, and none overlaps the triangle.
+            let (stored, x) = unsafe { (l.view.matrix(matrix).on_host::<T>(), x.on_host_mut()) };
+            let triangle = pack_rows(stored, &l);
+            if is_narrow {
+                solve::<T, 1>(&triangle, l.has_unit_diagonal, x);
+            } else {
+                solve::<T, LANES>(&triangle, l.has_unit_diagonal, x);
+            }
+        });
+    })
+}
+
+/// The triangle row by row, each row ending with its diagonal element.
+fn pack_rows<T: Element>(stored: faer::MatRef<T>, l: &TriangularView) -> Vec<T> {
+    let mut packed = Vec::with_capacity(stored.nrows() * (stored.nrows() + 1) / 2);
+    for row in 0..stored.nrows() {
+        let element = |col| stored[(row, col)].conjugate_if(l.view.is_conjugated);
+        packed.extend((0..row).map(element));
+        packed.push(if l.has_unit_diagonal { T::ONE } else { element(row) });
+    }
+    packed
+}
+
+fn solve<T: Element, const WIDTH: usize>(triangle: &[T], is_unit: bool, mut x: faer::MatMut<T>) {
+    let mut rows = vec![[T::ZERO; WIDTH]; x.nrows()];
+    for first in (0..x.ncols()).step_by(WIDTH) {
+        let width = WIDTH.min(x.ncols() - first);
+        let mut block = x.as_mut().subcols_mut(first, width);
+        for (lanes, row) in rows.iter_mut().zip(block.as_ref().row_iter()) {
+            lanes.iter_mut().zip(row.iter()).for_each(|(lane, value)| *lane = *value);
+        }
+        host::with_simd(
+            #[inline(always)]
+            || {
+                for row in 0..rows.len() {
+                    let coefficients = &triangle[row * (row + 1) / 2..][..=row];
+                    let mut lanes = rows[row];
+                    for (solved, &coefficient) in rows[..row].iter().zip(coefficients) {
+                        host::subtract_multiple(&mut lanes, solved, coefficient);
+                    }
+                    if !is_unit {
+                        T::divide_all(&mut lanes, coefficients[row]);
+                    }
+                    rows[row] = lanes;
+                }
+            },
+        );
+        for (lanes, row) in rows.iter().zip(block.as_mut().row_iter_mut()) {
+            lanes.iter().zip(row.iter_mut()).for_each(|(lane, value)| *value = *lane);
+        }
+    }
+}

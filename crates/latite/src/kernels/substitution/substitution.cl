@@ -1,0 +1,52 @@
+// Solves L X = B in place by forward substitution, for L of order at most CAPACITY.
+//
+// A work-group holds L and COLUMNS columns of X in local memory. A thread keeps to one column, and
+// takes every LANES-th row of it. The thread that gives a row its last update also divides it, so
+// that each step needs one barrier.
+
+#define LANES (THREADS / COLUMNS)
+#define L(row, col) triangle[(col) * (CAPACITY + 1) + (row)]
+#define X(row, col) unknowns[(row) * (COLUMNS + 1) + (col)]
+
+KERNEL substitute(index_t first_group, int order, index_t cols, int conjugates_l,
+                  int has_unit_diagonal, GLOBAL const scalar* l, Strides l_strides,
+                  GLOBAL scalar* x, Strides x_strides) {
+    LOCAL_ARRAY(scalar, triangle, CAPACITY * (CAPACITY + 1));
+    LOCAL_ARRAY(scalar, unknowns, CAPACITY * (COLUMNS + 1));
+    const index_t across = (cols + COLUMNS - 1) / COLUMNS;
+    const index_t matrix = GROUP / across, first_col = GROUP % across * COLUMNS;
+    const int width = clipped(cols - first_col, COLUMNS);
+    l += matrix_start(l_strides, matrix);
+    x += matrix_start(x_strides, matrix) + at(x_strides, 0, first_col);
+
+    for (int n = THREAD; n < CAPACITY * CAPACITY; n += THREADS) {
+        const Cell cell = nth_cell(n, CAPACITY, CAPACITY, l_strides);
+        if (cell.row < order && cell.row >= cell.col + has_unit_diagonal)
+            L(cell.row, cell.col) = conjugate_if(conjugates_l, l[at(l_strides, cell.row, cell.col)]);
+    }
+    for (int n = THREAD; n < CAPACITY * COLUMNS; n += THREADS) {
+        const Cell cell = nth_cell(n, CAPACITY, COLUMNS, x_strides);
+        if (cell.row < order && cell.col < width)
+            X(cell.row, cell.col) = x[at(x_strides, cell.row, cell.col)];
+    }
+    FULL_BARRIER();
+
+    const int col = THREAD % COLUMNS, lane = THREAD / COLUMNS;
+    KEEP_ROLLED
+    for (int step = 0; step < order; step++) {
+        // Row step - 1 is final. Take it out of the rows below, which makes row `step` final.
+        for (int row = step + lane; row < order && col < width; row += LANES) {
+            scalar value = X(row, col);
+            if (step > 0) value = multiply_subtract(L(row, step - 1), X(step - 1, col), value);
+            if (row == step && !has_unit_diagonal) value = divide(value, L(row, row));
+            X(row, col) = value;
+        }
+        LOCAL_BARRIER();
+    }
+
+    for (int n = THREAD; n < CAPACITY * COLUMNS; n += THREADS) {
+        const Cell cell = nth_cell(n, CAPACITY, COLUMNS, x_strides);
+        if (cell.row < order && cell.col < width)
+            x[at(x_strides, cell.row, cell.col)] = X(cell.row, cell.col);
+    }
+}

@@ -1,0 +1,55 @@
+//! Dense linear algebra for GPUs, compiled at run time for CUDA and OpenCL, with a CPU device for
+//! machines without one.
+//!
+//! ```
+//! use latite::{Device, Lu, Mat, gemm};
+//!
+//! let device = Device::best()?;
+//! let n = 100;
+//! let a = Mat::from_fn(&device, n, n, |i, j| 1.0 / (1 + i.abs_diff(j)) as f32)?;
+//! let ones = Mat::from_fn(&device, n, 1, |_, _| 1.0)?;
+//!
+//! let mut x = Mat::zeros(&device, n, 1)?;
+//! gemm(1.0, a.view(), ones.view(), 0.0, x.view_mut())?;
+//!
+//! let lu = Lu::new(a)?; // enqueues and returns
+//! lu.solve_in_place(x.view_mut())?;
+//! assert!(lu.status()?[0].is_ok()); // waits
+//! assert!(x.to_vec()?.iter().all(|x| (x - 1.0).abs() < 1e-3));
+//! # Ok::<(), latite::Error>(())
+//! ```
+//!
+//! - A [`Device`] is one in-order queue. A [`Mat`] owns memory on it, and holds one matrix or a batch.
+//! - [`MatRef`] and [`MatMut`] are views. Transposes, sub-matrices, row-major data and triangles are
+//!   all views, so no routine takes a `trans`, `ld` or `uplo` argument.
+//! - BLAS: [`gemm`], [`gemmt`], [`trsm`]. Factorizations: [`Lu`], [`Cholesky`], and [`solve`].
+//! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
+//! - Warnings go through the `tracing` crate.
+
+mod blas;
+mod check;
+mod cholesky;
+mod condition;
+mod device;
+mod error;
+mod explain;
+#[doc(hidden)]
+pub mod internal;
+mod kernels;
+mod lu;
+mod matrix;
+mod recursion;
+mod scalar;
+mod status;
+mod workload;
+
+pub use blas::{gemm, gemmt, trsm};
+pub use cholesky::Cholesky;
+pub use device::{Device, DeviceKind};
+pub use error::{Error, ErrorKind, Result};
+pub use explain::{Step, explain};
+pub use lu::{LogDeterminant, Lu, solve};
+pub use matrix::{Hermitian, Layout, Mat, MatMut, MatRef, Triangular, TriangularMut};
+pub use scalar::{Scalar, ScalarType, c32, c64};
+pub use status::Status;
+pub use workload::Workload;

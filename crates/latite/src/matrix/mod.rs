@@ -1,0 +1,17 @@
+//! Matrices, and views of them.
+
+mod layout;
+mod owned;
+mod structured;
+mod transfer;
+mod typed;
+mod view;
+
+pub use layout::Layout;
+pub use owned::Mat;
+pub use structured::{Hermitian, Triangular, TriangularMut};
+pub use typed::{MatMut, MatRef};
+
+pub(crate) use owned::Stored;
+pub(crate) use structured::{Triangle, TriangularView};
+pub(crate) use view::View;

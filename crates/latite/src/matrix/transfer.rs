@@ -1,0 +1,71 @@
+//! Moves a view's elements to and from the host, where they are dense and column-major.
+
+use latite_device::Buffer;
+
+use super::{Layout, View};
+use crate::device::host_zeros;
+use crate::{Error, Result, Scalar, blas, c64, with_scalar};
+
+/// Calls `transfer` with a dense view shaped like `view`, in a buffer from the pool.
+fn staged(view: View, transfer: impl FnOnce(View) -> Result<()>) -> Result<()> {
+    let buffer: Buffer = view.device.allocate(&[view.layout.elements(), view.scalar.size()])?;
+    let layout = Layout::dense(view.count(), view.rows(), view.cols());
+    transfer(View::new(view.device, buffer.memory(), view.scalar, layout))
+}
+
+/// The view's offset in bytes, if its elements are one run of bytes.
+fn contiguous_start(view: &View) -> Option<usize> {
+    (view.layout.is_dense() && !view.is_conjugated)
+        .then(|| view.layout.offset().wrapping_mul(view.scalar.size()))
+}
+
+pub fn upload(bytes: &[u8], to: View) -> Result<()> {
+    let (given, needed) = (bytes.len() / to.scalar.size(), to.layout.elements());
+    if given != needed {
+        let count = to.count();
+        return Err(Error::shape(format!("{count} × {to} takes {needed} values, not {given}")));
+    }
+    match contiguous_start(&to) {
+        // SAFETY: the range is exactly the view's elements.
+        Some(start) => Ok(unsafe { to.device.queue().write(to.memory, start, bytes) }?),
+        None => staged(to, |dense| {
+            upload(bytes, dense)?;
+            blas::copy(c64::ONE, dense, to)
+        }),
+    }
+}
+
+fn download(from: View, bytes: &mut [u8]) -> Result<()> {
+    assert_eq!(bytes.len(), from.layout.elements() * from.scalar.size());
+    match contiguous_start(&from) {
+        // SAFETY: the range is exactly the view's elements.
+        Some(start) => Ok(unsafe { from.device.queue().read(from.memory, start, bytes) }?),
+        None => staged(from, |dense| {
+            blas::copy(c64::ONE, from, dense)?;
+            download(dense, bytes)
+        }),
+    }
+}
+
+pub fn download_vec<T: Scalar>(from: View) -> Result<Vec<T>> {
+    let mut values = host_zeros(from.layout.elements())?;
+    download(from, bytemuck::cast_slice_mut(&mut values))?;
+    Ok(values)
+}
+
+impl View<'_> {
+    /// Downloads a few values of any type, for a stage on the host.
+    pub fn to_c64(self) -> Result<Vec<c64>> {
+        with_scalar!(self.scalar, T => {
+            Ok(download_vec::<T>(self)?.into_iter().map(Scalar::to_c64).collect())
+        })
+    }
+
+    /// The reverse of [`View::to_c64`].
+    pub fn set_from_c64(self, values: &[c64]) -> Result<()> {
+        with_scalar!(self.scalar, T => {
+            let rounded: Vec<T> = values.iter().map(|&value| T::from_c64(value)).collect();
+            upload(bytemuck::cast_slice(&rounded), self)
+        })
+    }
+}

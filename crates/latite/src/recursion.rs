@@ -1,0 +1,77 @@
+//! The parameter of every recursive algorithm: the size at which a leaf kernel takes over.
+
+use std::marker::PhantomData;
+
+use latite_device::Info;
+use latite_tune::{Bucket, Constraint};
+
+use crate::device::Family;
+use crate::matrix::View;
+use crate::{Result, ScalarType};
+
+/// An algorithm that halves its problem until a kernel can take it whole.
+pub trait Algorithm: 'static {
+    const NAME: &'static str;
+    type Kernel: Family;
+
+    /// The largest leaf that is worth having, untuned.
+    fn preferred_leaf(scalar: ScalarType, device: &Info) -> usize;
+
+    /// The kernel's key for a leaf of this size, in a problem of this order.
+    fn kernel_key(scalar: ScalarType, leaf: usize, order: Bucket) -> <Self::Kernel as Family>::Key;
+
+    fn leaf(output: &View, order: usize) -> Result<Leaf>
+    where
+        Self: Sized,
+    {
+        let (scalar, count) = (output.scalar, Bucket::of(output.count()));
+        output.device.parameters::<Recursion<Self>>(Key { scalar, order: Bucket::of(order), count })
+    }
+}
+
+pub struct Recursion<A>(PhantomData<A>);
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        order: Bucket,
+        count: Bucket,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Leaf {
+        /// The largest problem that goes to the kernel.
+        leaf: usize = [1, 2, 4, 8, 16, 32, 64, 128],
+    }
+}
+
+impl Leaf {
+    /// Where to halve a problem that is larger than a leaf.
+    ///
+    /// It is a multiple of the leaf, so blocks keep their alignment and only the last is ragged.
+    pub fn split(self, size: usize) -> usize {
+        size.div_ceil(self.leaf) / 2 * self.leaf
+    }
+}
+
+impl<A: Algorithm> Family for Recursion<A> {
+    const NAME: &'static str = A::NAME;
+    type Key = Key;
+    type Parameters = Leaf;
+
+    fn check(&Leaf { leaf }: &Leaf, key: &Key, device: &Info) -> Constraint {
+        if device.name.kind == latite_device::Kind::Cpu {
+            return Ok(());
+        }
+        let key = A::kernel_key(key.scalar, leaf, key.order);
+        let points = A::Kernel::model(&key, device);
+        let verdicts = points.iter().map(|point| A::Kernel::check(point, &key, device));
+        verdicts.reduce(Result::or).unwrap_or(Ok(()))
+    }
+
+    fn model(key: &Key, device: &Info) -> Vec<Leaf> {
+        let leaves = crate::kernels::halving_from(A::preferred_leaf(key.scalar, device));
+        leaves.map(|leaf| Leaf { leaf }).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! How each matrix of a batch fared in a factorization.
+
+use std::fmt;
+
+use crate::device::Integers;
+use crate::matrix::View;
+use crate::{Device, Error, ErrorKind, Result, c64};
+
+/// The outcome of factoring one matrix. Columns count from 0, and the first failure is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The factors are complete.
+    Ok,
+    /// A pivot is exactly zero. The factors are complete, but a solve would divide by zero.
+    Singular {
+        /// The pivot's column.
+        column: usize,
+    },
+    /// A leading minor is not positive. Only the block before it is factored.
+    NotPositiveDefinite {
+        /// The minor's last column.
+        column: usize,
+    },
+    /// The matrix holds a NaN or an infinity, or its factors overflow.
+    NonFinite {
+        /// The first column whose pivot is not finite.
+        column: usize,
+    },
+}
+
+impl Status {
+    /// Whether the factors can be used to solve.
+    pub fn is_ok(self) -> bool {
+        self == Self::Ok
+    }
+
+    /// LAPACK's `info`: 0, or the failing column counted from 1.
+    pub fn info(self) -> usize {
+        match self {
+            Self::Ok => 0,
+            Self::Singular { column }
+            | Self::NotPositiveDefinite { column }
+            | Self::NonFinite { column } => column + 1,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let info = self.info();
+        match self {
+            Self::Ok => write!(formatter, "factored"),
+            Self::Singular { .. } => write!(formatter, "singular: pivot {info} is zero"),
+            Self::NotPositiveDefinite { .. } => {
+                write!(
+                    formatter,
+                    "not positive definite: its minor of order {info} is not positive"
+                )
+            }
+            Self::NonFinite { .. } => {
+                write!(formatter, "not finite: pivot {info} is NaN or infinite")
+            }
+        }
+    }
+}
+
+/// One status per matrix, on the device.
+///
+/// Each is 0, LAPACK's `info` for a pivot that cannot be used, or `-info` for one that is not finite.
+pub(crate) struct Statuses(pub Integers);
+
+impl Statuses {
+    /// Statuses that are all `Ok`.
+    pub fn new(device: &Device, count: usize) -> Result<Self> {
+        let mut codes = Integers::new(device, count, 1)?;
+        codes.clear()?;
+        Ok(Self(codes))
+    }
+
+    /// The statuses that these factors imply, by which of their finite pivots are usable.
+    pub fn from_diagonal(factors: View, is_usable: fn(c64) -> bool) -> Result<Self> {
+        let (diagonal, order) = (factors.diagonal().to_c64()?, factors.rows());
+        let code_of = |matrix: usize| {
+            let mut pivots = diagonal[matrix * order..][..order].iter().enumerate();
+            let failure = pivots.find(|(_, pivot)| !(pivot.is_finite() && is_usable(**pivot)));
+            failure.map_or(0, |(column, pivot)| Self::code(column, pivot.is_finite()))
+        };
+        let codes: Vec<i32> = (0..factors.count()).map(code_of).collect();
+        Ok(Self(Integers::from_slice(factors.device, codes.len(), &codes)?))
+    }
+
+    /// The code of a matrix that first fails at this column.
+    pub fn code(column: usize, is_finite: bool) -> i32 {
+        let info = column as i32 + 1;
+        if is_finite { info } else { -info }
+    }
+
+    /// Waits for the codes. `unusable` is what a finite but unusable pivot means to the caller.
+    pub fn read(&self, unusable: fn(usize) -> Status) -> Result<Vec<Status>> {
+        let decode = |code: i32| match code {
+            0 => Status::Ok,
+            1.. => unusable(code as usize - 1),
+            _ => Status::NonFinite { column: code.unsigned_abs() as usize - 1 },
+        };
+        Ok(self.0.to_vec()?.into_iter().map(decode).collect())
+    }
+}
+
+/// Turns the first failure of a batch into an error.
+pub(crate) fn require_ok(statuses: &[Status]) -> Result<()> {
+    let Some((matrix, &status)) = statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
+    else {
+        return Ok(());
+    };
+    let subject =
+        if statuses.len() == 1 { "the matrix".into() } else { format!("matrix {matrix}") };
+    Err(Error::new(ErrorKind::Numerical { matrix, status }, format!("{subject} is {status}")))
+}

@@ -1,0 +1,148 @@
+//! A workload with its inputs on a device, ready to be run, timed and verified.
+
+use std::ffi::c_void;
+
+use super::operand::{Entries, Operand};
+use super::oracle::{map_tasks, worst};
+use super::routines::{Evidence, Findings};
+use super::{Options, Workload};
+use crate::matrix::{Layout, View};
+use crate::{Device, Result};
+
+/// A workload's operands on a device.
+pub struct Instance {
+    workload: Workload,
+    device: Device,
+    operands: Vec<Operand>,
+    findings: Findings,
+}
+
+impl Instance {
+    /// Builds the inputs, which depend on the workload alone.
+    pub fn new(device: &Device, workload: &Workload) -> Result<Self> {
+        device.require_support(workload.scalar)?;
+        let specs = workload.routine.operands(workload).into_iter().enumerate();
+        let operands = specs.map(|(position, spec)| Operand::new(device, workload, spec, position));
+        let operands: Vec<Operand> = operands.collect::<Result<_>>()?;
+        let mut findings = Findings::default();
+        workload.routine.prepare(workload, &views(&operands, device), &mut findings)?;
+        Ok(Self { workload: workload.clone(), device: device.clone(), operands, findings })
+    }
+
+    /// Enqueues the routine once.
+    pub fn run(&mut self) -> Result<()> {
+        let views = views(&self.operands, &self.device);
+        self.workload.routine.run(&self.workload, &views, &mut self.findings)
+    }
+
+    /// Enqueues undoing what `run` did to its inputs, so that it can run again.
+    pub fn restore_inputs(&mut self) -> Result<()> {
+        let is_read = |operand: &&mut Operand| operand.spec.entries != Entries::Unset;
+        self.operands.iter_mut().filter(is_read).try_for_each(Operand::restore)
+    }
+
+    /// Also wipes the outputs, so that no earlier run can pass for the next.
+    pub fn restore_all(&mut self) -> Result<()> {
+        self.operands.iter_mut().try_for_each(Operand::restore)
+    }
+
+    /// Waits, and returns the worst error of the batch over its scale. A broken guard is infinite.
+    pub fn residual(&self) -> Result<f64> {
+        let (workload, written) =
+            (&self.workload, self.operands.iter().filter(|o| o.spec.is_written));
+        let outputs =
+            written.map(|operand| operand.download(&self.device)).collect::<Result<Vec<_>>>()?;
+        let (pivots, statuses) = self.findings.download()?;
+        if let Some((matrix, status)) =
+            statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
+        {
+            tracing::warn!("{workload}: matrix {matrix} is reported as {status}");
+            return Ok(f64::INFINITY);
+        }
+        let evidence = Evidence {
+            operands: &self.operands,
+            outputs: &outputs,
+            pivots: &pivots,
+            norms: &self.findings.norms,
+        };
+        // A single matrix finds its own threads.
+        let elements = if workload.count > 1 { self.bytes() as usize } else { 0 };
+        let ratios = map_tasks(workload.count, elements, |matrix| {
+            workload.routine.ratio(workload, &evidence, matrix)
+        });
+
+        if let Some(cell) = outputs.into_iter().find_map(|output| output.first_broken_guard()) {
+            tracing::warn!(
+                "{workload}: cell {cell} of an output's buffer should not have been written"
+            );
+            return Ok(f64::INFINITY);
+        }
+        Ok(worst(ratios))
+    }
+
+    /// The real operations that the routine needs.
+    pub fn flops(&self) -> f64 {
+        let Workload { routine, scalar, count, .. } = self.workload;
+        routine.multiply_adds(&self.workload) * scalar.flops_per_multiply_add() * count as f64
+    }
+
+    /// The least bytes that it must move.
+    pub fn bytes(&self) -> f64 {
+        self.operands.iter().map(|operand| operand.spec.traffic(&self.workload)).sum()
+    }
+
+    /// The options, for a peer that is to do the same.
+    pub fn options(&self) -> &Options {
+        &self.workload.options
+    }
+
+    /// Each operand's buffer and layout, as it is stored, in the order of BLAS's arguments.
+    pub fn raw_operands(&self) -> Vec<(*mut c_void, Layout)> {
+        let raw = |view: View| (std::ptr::with_exposed_provenance_mut(view.memory.0), view.layout);
+        views(&self.operands, &self.device).into_iter().map(raw).collect()
+    }
+
+    /// Waits, and returns the pivots of the last factorization, counted from 0.
+    pub fn pivots(&self) -> Result<Vec<i32>> {
+        Ok(self.findings.download()?.0)
+    }
+}
+
+fn views<'a>(operands: &[Operand], device: &'a Device) -> Vec<View<'a>> {
+    operands.iter().map(|operand| operand.view(device)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::oracle::ACCURACY_LIMIT;
+    use super::super::routines::ALL;
+    use super::*;
+    use crate::c64;
+
+    /// Runs a workload rightly, and then adds a little to one cell of its last operand's buffer.
+    fn residual_with_fault(workload: &str, row: isize, col: isize) -> f64 {
+        let device = Device::cpu().unwrap();
+        let mut instance = Instance::new(&device, &workload.parse().unwrap()).unwrap();
+        instance.run().unwrap();
+        assert!(instance.residual().unwrap() < ACCURACY_LIMIT, "{workload}");
+
+        let last = instance.operands.last().unwrap().view(&device).matrix(1);
+        let offset =
+            last.layout.offset + row * last.layout.row_stride + col * last.layout.col_stride;
+        let cell = View { layout: Layout::column_major(1, 1).with_offset(offset as usize), ..last };
+        cell.set_from_c64(&[cell.to_c64().unwrap()[0] + c64::from(1e-9)]).unwrap();
+        instance.residual().unwrap()
+    }
+
+    #[test]
+    fn every_routine_sees_a_small_error_and_a_broken_guard() {
+        for about in ALL.iter().map(|routine| routine.about()).filter(|about| about.name != "lange")
+        {
+            let rhs = if about.options.contains(&"rhs") { ":rhs=9" } else { "" };
+            let workload = format!("{}/f64/9/2:ld=11{rhs}", about.name);
+            assert!(residual_with_fault(&workload, 6, 4) > ACCURACY_LIMIT, "{workload}");
+            assert_eq!(residual_with_fault(&workload, 9, 4), f64::INFINITY, "{workload}");
+        }
+        assert_eq!(residual_with_fault("potrf/f64/9/2", 4, 6), f64::INFINITY);
+    }
+}

@@ -1,0 +1,251 @@
+//! A workload's matrices: seeded entries, in a buffer whose every other cell is a guard.
+//!
+//! A guard is a signalling NaN. Reading one spoils the result, and any write changes its bits, even
+//! that of a NaN computed from it. The guards surround each matrix, and fill its padding and its
+//! unused triangle.
+
+use latite_device::Buffer;
+
+use super::Workload;
+use super::oracle::HostView;
+use crate::device::host_zeros;
+use crate::matrix::{Layout, Triangle, View};
+use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_scalar};
+
+/// The guards at each end of a buffer. A multiple of 256 bytes, which keeps its alignment.
+const GUARD_CELLS: usize = 64;
+const GUARD_F32: u32 = 0x7fa0_dead;
+const GUARD_F64: u64 = 0x7ff4_dead_dead_dead;
+
+/// What an operand holds at the start.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entries {
+    /// Uniform in (−1, 1), in each part.
+    Uniform,
+    /// Well conditioned when cut to a triangle, even with a unit diagonal.
+    Triangular,
+    PositiveDefinite,
+    /// Guards: the routine must not read the operand.
+    Unset,
+}
+
+#[derive(Clone, Copy)]
+pub struct Spec {
+    pub rows: usize,
+    pub cols: usize,
+    pub entries: Entries,
+    /// The only cells that the routine may touch, if not all.
+    pub triangle: Option<Triangle>,
+    pub omits_diagonal: bool,
+    pub is_written: bool,
+    pub is_shared: bool,
+}
+
+impl Spec {
+    pub fn input((rows, cols): (usize, usize), entries: Entries) -> Self {
+        Self {
+            rows,
+            cols,
+            entries,
+            triangle: None,
+            omits_diagonal: false,
+            is_written: false,
+            is_shared: false,
+        }
+    }
+
+    pub fn output(extents: (usize, usize), entries: Entries) -> Self {
+        Self { is_written: true, ..Self::input(extents, entries) }
+    }
+
+    fn count(&self, workload: &Workload) -> usize {
+        if self.is_shared { 1 } else { workload.count }
+    }
+
+    fn holds(&self, row: usize, col: usize) -> bool {
+        match self.triangle {
+            _ if row == col => !self.omits_diagonal,
+            Some(Triangle::Lower) => row > col,
+            Some(Triangle::Upper) => row < col,
+            None => true,
+        }
+    }
+
+    /// The least bytes that a routine must read and write of this operand.
+    pub fn traffic(&self, workload: &Workload) -> f64 {
+        let (rows, cols) = (self.rows as f64, self.cols as f64);
+        let cells = if self.triangle.is_some() { rows * (cols + 1.0) / 2.0 } else { rows * cols };
+        let passes = f64::from(self.entries != Entries::Unset) + f64::from(self.is_written);
+        cells * passes * self.count(workload) as f64 * workload.scalar.size() as f64
+    }
+
+    /// The layout that the options ask for, and the cells of its buffer.
+    pub fn layout(&self, workload: &Workload) -> Result<(Layout, usize)> {
+        let (options, count) = (&workload.options, self.count(workload));
+        let (length, lines) =
+            if options.is_row_major { (self.cols, self.rows) } else { (self.rows, self.cols) };
+        let leading = options.leading_dimension.unwrap_or(length.max(1));
+        if leading < length {
+            return Err(Error::invalid(format!("ld={leading} is less than {length}")));
+        }
+        let step = options.step.unsigned_abs();
+        let cells =
+            [step, leading, lines.max(1), count.max(1)].into_iter().try_fold(1, usize::checked_mul);
+        let cells = cells
+            .filter(|cells| *cells < 1 << 58)
+            .ok_or_else(|| Error::invalid("it is too large"))?;
+
+        let mut layout = Layout::column_major(length, lines)
+            .with_strides(step as isize, (step * leading) as isize)
+            .with_batch(count, (step * leading * lines) as isize)
+            .with_offset(GUARD_CELLS + options.offset);
+        if options.step < 0 {
+            layout = layout.reverse_rows().transpose().reverse_rows().transpose();
+        }
+        let layout = if options.is_row_major { layout.transpose() } else { layout };
+        Ok((layout, cells + options.offset + 2 * GUARD_CELLS))
+    }
+}
+
+pub struct Operand {
+    pub spec: Spec,
+    scalar: ScalarType,
+    seed: u64,
+    layout: Layout,
+    buffer: Buffer,
+    /// What a written operand is restored from.
+    original: Option<Buffer>,
+}
+
+/// SplitMix64's finaliser. Any entry can be computed again, so the host keeps no copy of an input.
+pub fn mix(state: u64, value: usize) -> u64 {
+    let mut bits = state.wrapping_add((value as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+fn guard<T: Scalar>() -> T {
+    let mut guard = T::ZERO;
+    if T::TYPE.is_double() {
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut guard)).fill(GUARD_F64);
+    } else {
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut guard)).fill(GUARD_F32);
+    }
+    guard
+}
+
+impl Operand {
+    pub fn new(device: &Device, workload: &Workload, spec: Spec, position: usize) -> Result<Self> {
+        let (scalar, (layout, cells)) = (workload.scalar, spec.layout(workload)?);
+        let buffer = device.allocate(&[cells, scalar.size()])?;
+        let mut operand =
+            Self { spec, scalar, seed: mix(0, position), layout, buffer, original: None };
+        if device.queue().is_dry() {
+            return Ok(operand);
+        }
+        with_scalar!(scalar, T => {
+            let mut values = host_zeros(cells)?;
+            values.fill(guard::<T>());
+            if spec.entries != Entries::Unset {
+                operand.for_each_cell(|cell, matrix, row, col| {
+                    values[cell] = T::from_c64(operand.entry(matrix, row, col));
+                });
+            }
+            // SAFETY: the buffer is new, and of this size.
+            unsafe { device.queue().write(operand.buffer.memory(), 0, bytemuck::cast_slice(&values)) }?;
+        });
+        if spec.is_written {
+            let original = operand.original.insert(device.allocate(&[cells, scalar.size()])?);
+            original.copy_from(&operand.buffer)?;
+        }
+        Ok(operand)
+    }
+
+    pub fn view<'a>(&self, device: &'a Device) -> View<'a> {
+        View::new(device, self.buffer.memory(), self.scalar, self.layout)
+    }
+
+    /// Enqueues putting the first contents back.
+    pub fn restore(&mut self) -> Result<()> {
+        Ok(self.original.as_ref().map_or(Ok(()), |original| self.buffer.copy_from(original))?)
+    }
+
+    /// Visits the cells that the routine may touch, in the order of memory.
+    fn for_each_cell(&self, mut visit: impl FnMut(usize, usize, usize, usize)) {
+        let is_transposed = self.layout.runs_along_rows();
+        let walk = if is_transposed { self.layout.transpose() } else { self.layout };
+        for matrix in 0..if walk.is_empty() { 0 } else { walk.count } {
+            for line in 0..walk.cols {
+                for index in 0..walk.rows {
+                    let (row, col) = if is_transposed { (line, index) } else { (index, line) };
+                    if self.spec.holds(row, col) {
+                        visit(walk.position(matrix, index, line) as usize, matrix, row, col);
+                    }
+                }
+            }
+        }
+    }
+
+    fn entry(&self, matrix: usize, row: usize, col: usize) -> c64 {
+        let uniform = |row, col| {
+            let bits = mix(mix(self.seed, matrix), col * self.spec.rows + row);
+            let part = |bits: u64| bits as i64 as f64 / i64::MAX as f64;
+            c64::new(part(bits), if self.scalar.is_complex() { part(mix(bits, 0)) } else { 0.0 })
+        };
+        // The norm of a random matrix grows as this root.
+        let root = (self.spec.rows as f64).sqrt();
+        self.scalar.round(match self.spec.entries {
+            Entries::Uniform => uniform(row, col),
+            Entries::Triangular if row == col => {
+                uniform(row, col) + 2.0f64.copysign(uniform(row, col).re)
+            }
+            Entries::Triangular => uniform(row, col) / root,
+            Entries::PositiveDefinite if row == col => (uniform(row, col).re + 3.0 * root).into(),
+            Entries::PositiveDefinite if row < col => uniform(col, row).conj(),
+            Entries::PositiveDefinite => uniform(row, col),
+            Entries::Unset => c64::ZERO,
+        })
+    }
+
+    /// One matrix as it was at the start. The unused triangle has entries here too.
+    pub fn initial(&self, matrix: usize) -> HostView<'_> {
+        let matrix = if self.spec.is_shared { 0 } else { matrix };
+        HostView::new(self.spec.rows, self.spec.cols, move |row, col| self.entry(matrix, row, col))
+    }
+
+    /// Waits, and copies the whole buffer.
+    pub fn download(&self, device: &Device) -> Result<Download<'_>> {
+        let mut bytes = host_zeros(self.buffer.bytes())?;
+        // SAFETY: the buffer is of this size, and `new` filled it.
+        unsafe { device.queue().read(self.buffer.memory(), 0, &mut bytes) }?;
+        Ok(Download { operand: self, bytes })
+    }
+}
+
+/// An operand's buffer, on the host.
+pub struct Download<'a> {
+    operand: &'a Operand,
+    bytes: Vec<u8>,
+}
+
+impl Download<'_> {
+    pub fn matrix(&self, matrix: usize) -> HostView<'_> {
+        let Operand { layout, scalar, .. } = *self.operand;
+        HostView::new(layout.rows, layout.cols, move |row, col| {
+            let start = layout.position(matrix, row, col) as usize * scalar.size();
+            let bytes = &self.bytes[start..start + scalar.size()];
+            with_scalar!(scalar, T => bytemuck::pod_read_unaligned::<T>(bytes).to_c64())
+        })
+    }
+
+    /// The first cell that was written although it is no part of the operand.
+    pub fn first_broken_guard(mut self) -> Option<usize> {
+        with_scalar!(self.operand.scalar, T => {
+            let guard = guard::<T>();
+            let (guard, size) = (bytemuck::bytes_of(&guard), size_of::<T>());
+            self.operand.for_each_cell(|cell, _, _, _| self.bytes[cell * size..][..size].copy_from_slice(guard));
+            self.bytes.chunks_exact(size).position(|cell| cell != guard)
+        })
+    }
+}

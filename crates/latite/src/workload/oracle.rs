@@ -1,0 +1,225 @@
+//! Judges results on the host, with plain loops and compensated sums in `c64`.
+//!
+//! A result is multiplied by a few probe vectors, so a check costs far less than the routine did. A
+//! vector of random signs meets every element, and unit vectors give single columns exactly.
+
+use std::sync::{Arc, OnceLock};
+
+use latite_device::threads;
+
+use super::Transposition;
+use super::operand::mix;
+use crate::matrix::Triangle;
+use crate::{ScalarType, c64};
+
+/// A right result's error is under this many times its scale, as in LAPACK's tests.
+pub const ACCURACY_LIMIT: f64 = 30.0;
+
+/// The rows that a task takes. Their cache lines stay loaded in either order of storage.
+const STRIP: usize = 64;
+/// Matrices with fewer elements than this are not worth threads.
+const THREADED_ELEMENTS: usize = 1 << 18;
+
+/// A sum that carries its own rounding error along, and the sum of its terms' sizes.
+#[derive(Clone, Copy, Default)]
+pub struct Sum {
+    rounded: c64,
+    error: c64,
+    pub size: f64,
+}
+
+impl Sum {
+    pub fn of(value: c64) -> Self {
+        Self { rounded: value, error: c64::ZERO, size: modulus(value) }
+    }
+
+    pub fn value(&self) -> c64 {
+        self.rounded + self.error
+    }
+
+    /// Adds `factor · other`, by Knuth's error-free sum.
+    #[inline]
+    pub fn add_product(&mut self, factor: c64, other: &Self) {
+        let term = factor * other.value();
+        let total = self.rounded + term;
+        let taken = total - self.rounded;
+        self.error += (self.rounded - (total - taken)) + (term - taken);
+        self.rounded = total;
+        self.size += modulus(factor) * other.size;
+    }
+}
+
+#[inline]
+pub fn modulus(value: c64) -> f64 {
+    if value.im == 0.0 { value.re.abs() } else { value.norm() }
+}
+
+/// The largest of some ratios. A NaN counts as infinite.
+pub fn worst(ratios: impl IntoIterator<Item = f64>) -> f64 {
+    ratios
+        .into_iter()
+        .map(|ratio| if ratio.is_nan() { f64::INFINITY } else { ratio })
+        .fold(0.0, f64::max)
+}
+
+/// `error / scale`, where no error is right even at no scale.
+pub fn ratio(error: f64, scale: f64) -> f64 {
+    if error == 0.0 { 0.0 } else { error / scale }
+}
+
+/// Runs `task` for each index below `tasks`, on threads if `elements` are enough for that.
+pub fn map_tasks<T: Send + Sync>(
+    tasks: usize,
+    elements: usize,
+    task: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    if elements < THREADED_ELEMENTS {
+        return (0..tasks).map(task).collect();
+    }
+    let results: Vec<OnceLock<T>> = (0..tasks).map(|_| OnceLock::new()).collect();
+    threads::for_each(tasks, &|index| drop(results[index].set(task(index))));
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+/// Every unit vector if they are few. Otherwise the first, the last, and a vector of random signs.
+pub fn probes(length: usize) -> Vec<Vec<Sum>> {
+    let vector =
+        |element: &dyn Fn(usize) -> f64| (0..length).map(|i| Sum::of(element(i).into())).collect();
+    let unit = |one: usize| vector(&|index| f64::from(index == one));
+    match length {
+        ..=3 => (0..length).map(unit).collect(),
+        _ => vec![
+            unit(0),
+            unit(length - 1),
+            vector(&|index| if mix(1, index) & 1 == 0 { 1.0 } else { -1.0 }),
+        ],
+    }
+}
+
+/// A probe's Euclidean length, by which the independent errors that it adds up grow.
+pub fn length(probe: &[Sum]) -> f64 {
+    probe.iter().map(|element| element.size).sum::<f64>().sqrt()
+}
+
+/// ‖first − second‖₁
+pub fn distance(first: &[Sum], second: &[Sum]) -> f64 {
+    first.iter().zip(second).map(|(first, second)| modulus(first.value() - second.value())).sum()
+}
+
+/// A matrix on the host, given by a function of row and column.
+#[derive(Clone)]
+pub struct HostView<'a> {
+    pub(super) rows: usize,
+    pub(super) cols: usize,
+    element: Arc<dyn Fn(usize, usize) -> c64 + Send + Sync + 'a>,
+}
+
+impl<'a> HostView<'a> {
+    /// The matrix whose element (i, j) is `element(i, j)`.
+    pub fn new(
+        rows: usize,
+        cols: usize,
+        element: impl Fn(usize, usize) -> c64 + Send + Sync + 'a,
+    ) -> Self {
+        Self { rows, cols, element: Arc::new(element) }
+    }
+
+    pub(super) fn at(&self, row: usize, col: usize) -> c64 {
+        (self.element)(row, col)
+    }
+
+    pub(super) fn transposed(self, transposition: Transposition) -> Self {
+        let (rows, cols) = (self.cols, self.rows);
+        match transposition {
+            Transposition::None => self,
+            Transposition::Transpose => Self::new(rows, cols, move |row, col| self.at(col, row)),
+            Transposition::Adjoint => {
+                Self::new(rows, cols, move |row, col| self.at(col, row).conj())
+            }
+        }
+    }
+
+    pub(super) fn scaled(self, factor: c64) -> Self {
+        Self::new(self.rows, self.cols, move |row, col| factor * self.at(row, col))
+    }
+
+    pub(super) fn triangle(self, triangle: Triangle, has_unit_diagonal: bool) -> Self {
+        Self::new(self.rows, self.cols, move |row, col| match triangle {
+            _ if row == col && has_unit_diagonal => c64::ONE,
+            Triangle::Lower if row < col => c64::ZERO,
+            Triangle::Upper if row > col => c64::ZERO,
+            _ => self.at(row, col),
+        })
+    }
+
+    pub(super) fn times(&self, vector: &[Sum]) -> Vec<Sum> {
+        let strips = map_tasks(self.rows.div_ceil(STRIP), self.rows * self.cols, |strip| {
+            let rows = strip * STRIP..self.rows.min((strip + 1) * STRIP);
+            let mut sums = vec![Sum::default(); rows.len()];
+            for (col, element) in
+                vector.iter().enumerate().filter(|(_, element)| element.size != 0.0)
+            {
+                rows.clone()
+                    .zip(&mut sums)
+                    .for_each(|(row, sum)| sum.add_product(self.at(row, col), element));
+            }
+            sums
+        });
+        strips.concat()
+    }
+
+    pub(super) fn column_sums(&self) -> Vec<f64> {
+        map_tasks(self.cols, self.rows * self.cols, |col| {
+            let mut sum = Sum::default();
+            (0..self.rows).for_each(|row| {
+                sum.add_product(modulus(self.at(row, col)).into(), &Sum::of(c64::ONE))
+            });
+            sum.value().re
+        })
+    }
+
+    pub(super) fn one_norm(&self) -> f64 {
+        worst(self.column_sums())
+    }
+}
+
+/// ‖b − A·x‖₁ over eps·‖A‖₁·‖x‖₁·max(1, n/1000), for the worst of the probes of X's columns.
+pub fn solve_ratio(scalar: ScalarType, a: &HostView, x: &HostView, b: &HostView) -> f64 {
+    let tolerance = scalar.unit_roundoff() * (a.rows as f64 / 1000.0).max(1.0);
+    let (a_norm, x_norms) = (a.one_norm(), x.column_sums());
+    worst(probes(x.cols).iter().map(|probe| {
+        let probed = probe.iter().zip(&x_norms).filter(|(element, _)| element.size != 0.0);
+        let x_norm = probed.fold(0.0, |norm: f64, (_, column)| norm.hypot(*column));
+        let error = distance(&a.times(&x.times(probe)), &b.times(probe));
+        // Dividing in turn keeps a badly scaled system from overflowing here.
+        ratio(ratio(error, a_norm), x_norm) / tolerance
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_keeps_what_rounding_would_lose() {
+        let mut sum = Sum::default();
+        [1e16, 1.0, -1e16, 1.0]
+            .iter()
+            .for_each(|&term| sum.add_product(term.into(), &Sum::of(c64::ONE)));
+        assert_eq!(sum.value(), c64::from(2.0));
+    }
+
+    #[test]
+    fn one_wrong_element_of_a_solution_is_seen_wherever_it_is() {
+        let a = HostView::new(9, 9, |row, col| f64::from(row == col).into());
+        let b = HostView::new(9, 7, |row, col| ((row + col) as f64).into());
+        assert_eq!(solve_ratio(ScalarType::F64, &a, &b, &b), 0.0);
+        for (cell, fault) in (0..63).zip([1e-10, f64::NAN].into_iter().cycle()) {
+            let spoilt =
+                |row, col| b.at(row, col) + if row + 9 * col == cell { fault } else { 0.0 };
+            assert!(
+                solve_ratio(ScalarType::F64, &a, &HostView::new(9, 7, spoilt), &b) > ACCURACY_LIMIT
+            );
+        }
+    }
+}

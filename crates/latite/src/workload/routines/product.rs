@@ -1,0 +1,166 @@
+//! `gemm` and `gemmt`.
+
+use super::{About, Evidence, Findings, Routine};
+use crate::matrix::{Triangle, View};
+use crate::workload::operand::{Entries, Spec};
+use crate::workload::oracle::{self, HostView, Sum};
+use crate::workload::{Options, Workload};
+use crate::{Result, blas, c64, kernels};
+
+const GEMM: About = About {
+    name: "gemm",
+    shapes: "N or MxNxK",
+    options: &["trans", "alpha", "beta", "shared"],
+    inputs: 2,
+    families: &["gemm"],
+    small_cases: &[
+        "1",
+        "32",
+        "33",
+        "0x3x2",
+        "3x2x0",
+        "31x1x65",
+        "1x34x17",
+        "129x63x15",
+        "64x130x100",
+        "258x67x7",
+        "5x4x3/7",
+    ],
+    large_cases: &[
+        "2049x1535x777",
+        "2048x2048x32:beta=1",
+        "1030x1026x70:trans=tt",
+        "2/70000",
+        "3x5x300000",
+    ],
+    variations: &[
+        "",
+        ":trans=nc:ld=272:alpha=-1:beta=1",
+        ":trans=cn:ld=272:beta=0.5:shared",
+        ":trans=tt:ld=272:alpha=0.75-2i:beta=-1+0.25i",
+        ":trans=ct:row-major:offset=1:beta=1",
+        ":trans=tn:step=-1:alpha=3",
+        ":trans=nt:step=-2:row-major:alpha=1+2i:beta=2",
+        ":trans=cc:step=3:alpha=0:beta=2",
+    ],
+};
+
+const GEMMT: About = About {
+    name: "gemmt",
+    shapes: "N or NxNxK",
+    options: &["trans", "alpha", "beta", "shared", "lower", "upper"],
+    small_cases: &["1", "33", "4x4x0", "64x64x9", "131x131x40", "260x260x3", "6x6x5/3"],
+    large_cases: &["1537x1537x130:beta=1", "1536x1536x64:upper:trans=nc"],
+    variations: &[
+        ":trans=nc:ld=272:alpha=-1:beta=1",
+        ":upper",
+        ":trans=cn:row-major:offset=1:beta=0.5",
+        ":upper:step=-1:alpha=2-i:beta=1",
+    ],
+    ..GEMM
+};
+
+pub struct Product {
+    pub is_triangular: bool,
+}
+
+impl Product {
+    fn triangle(&self, workload: &Workload) -> Option<Triangle> {
+        self.is_triangular.then(|| workload.options.triangle())
+    }
+}
+
+impl Routine for Product {
+    fn about(&self) -> &'static About {
+        if self.is_triangular { &GEMMT } else { &GEMM }
+    }
+
+    fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {
+        match *extents {
+            [n] => Some([n; 3]),
+            [m, n, k] if m == n || !self.is_triangular => Some([m, n, k]),
+            _ => None,
+        }
+    }
+
+    fn operands(&self, workload: &Workload) -> Vec<Spec> {
+        let ([m, n, k], options) = (workload.shape, &workload.options);
+        let read_unless_zero =
+            |factor| if factor == c64::ZERO { Entries::Unset } else { Entries::Uniform };
+        let (factors, old) = (read_unless_zero(options.alpha), read_unless_zero(options.beta));
+        let [a, b] = options.transpositions;
+        vec![
+            Spec { is_shared: options.is_shared, ..Spec::input(a.stored(m, k), factors) },
+            Spec::input(b.stored(k, n), factors),
+            Spec { triangle: self.triangle(workload), ..Spec::output((m, n), old) },
+        ]
+    }
+
+    fn multiply_adds(&self, workload: &Workload) -> f64 {
+        let [m, n, k] = workload.shape.map(|extent| extent as f64);
+        if self.is_triangular { m * (n + 1.0) / 2.0 * k } else { m * n * k }
+    }
+
+    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
+        let Options { alpha, beta, transpositions: [a, b], .. } = workload.options;
+        let (a, b, c) = (a.of(operands[0]), b.of(operands[1]), operands[2]);
+        blas::multiply(kernels::gemm::Product {
+            alpha,
+            a,
+            b,
+            beta,
+            c,
+            triangle: self.triangle(workload),
+        })
+    }
+
+    /// Each row's error over k·eps·(|α|·|A|·|B| + |β|·|C|).
+    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+        let Options { alpha, beta, transpositions, .. } = workload.options;
+        let [a, b] = [0, 1].map(|input| {
+            evidence.operands[input].initial(matrix).transposed(transpositions[input])
+        });
+        let triangle = self.triangle(workload);
+        let [old, new] = [evidence.operands[2].initial(matrix), evidence.outputs[0].matrix(matrix)]
+            .map(|c| triangle.into_iter().fold(c, |c, triangle| c.triangle(triangle, false)));
+        let tolerance = a.cols.max(1) as f64 * workload.scalar.unit_roundoff();
+
+        oracle::worst(oracle::probes(b.cols).iter().flat_map(|probe| {
+            let (product, lengths) = match triangle {
+                None => (a.times(&b.times(probe)), vec![oracle::length(probe); a.rows]),
+                Some(triangle) => triangle_times(triangle, &a, &b, probe),
+            };
+            let (old, new) = (old.times(probe), new.times(probe));
+            (0..a.rows).map(move |row| {
+                let mut expected = Sum::default();
+                expected.add_product(alpha, &product[row]);
+                expected.add_product(beta, &old[row]);
+                let error = oracle::modulus(new[row].value() - expected.value());
+                oracle::ratio(error, tolerance * expected.size / lengths[row])
+            })
+        }))
+    }
+}
+
+/// The triangle of A·B times a probe, and the length of the part of the probe that each row meets.
+///
+/// A row meets one column more than the row before it, so B's image of the probe is a running sum.
+fn triangle_times(
+    triangle: Triangle,
+    a: &HostView,
+    b: &HostView,
+    probe: &[Sum],
+) -> (Vec<Sum>, Vec<f64>) {
+    let (mut product, mut lengths) = (vec![Sum::default(); a.rows], vec![0.0; a.rows]);
+    let (mut image, mut met) = (vec![Sum::default(); a.cols], 0.0);
+    for step in 0..a.rows {
+        let row = if triangle == Triangle::Lower { step } else { a.rows - 1 - step };
+        met += probe[row].size;
+        lengths[row] = f64::max(met, 1.0).sqrt();
+        for (k, sum) in image.iter_mut().enumerate() {
+            sum.add_product(b.at(k, row), &probe[row]);
+            product[row].add_product(a.at(row, k), sum);
+        }
+    }
+    (product, lengths)
+}
