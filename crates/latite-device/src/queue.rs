@@ -165,9 +165,13 @@ impl Queue {
         })
     }
 
-    /// Finds the kernel in memory or on disk, or compiles it.
+    /// Finds the kernel in memory or on disk, or compiles it. On a GPU, `IS_GPU` is defined.
     pub fn kernel(&self, mut source: Source) -> Result<Kernel> {
         source.flushes_denormals |= self.0.pose.laptop && self.0.info.name.kind == Kind::OpenCl;
+        // Unrolling suits the real compiler, whatever the device poses as.
+        if self.0.card.info.is_gpu {
+            source.text.insert_str(0, "#define IS_GPU 1\n");
+        }
         if self.0.pose.miscompile.as_deref() == Some(source.entry) {
             source.text += "\n#error posed failure\n";
         }

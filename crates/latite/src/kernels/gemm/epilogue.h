@@ -11,9 +11,9 @@ FUNCTION void write_results(Problem problem, Tile tile, scalar alpha,
                             Strides strides) {
     c += matrix_start(strides, tile.matrix) + at(strides, tile.row, tile.col);
     // All loads come before all stores, since the compiler would not move one past the other.
-    UNROLL
+    UNROLL_ON_GPU
     for (int j = 0; j < RESULT_COLS; j++) {
-        UNROLL
+        UNROLL_ON_GPU
         for (int i = 0; i < RESULT_ROWS; i++) {
             const int row = result_row(i), col = result_col(j);
             const bool is_read = !is_zero(beta) && is_written(tile, row, col);
@@ -22,9 +22,9 @@ FUNCTION void write_results(Problem problem, Tile tile, scalar alpha,
             results[i][j] = add(scale(alpha, product), scale(beta, old));
         }
     }
-    UNROLL
+    UNROLL_ON_GPU
     for (int j = 0; j < RESULT_COLS; j++) {
-        UNROLL
+        UNROLL_ON_GPU
         for (int i = 0; i < RESULT_ROWS; i++) {
             const int row = result_row(i), col = result_col(j);
             if (is_written(tile, row, col)) c[at(strides, row, col)] = results[i][j];

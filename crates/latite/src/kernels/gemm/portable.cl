@@ -9,13 +9,13 @@ typedef struct ALIGNED_TO(PACK* SCALAR_BYTES) {
 } Pack;
 
 FUNCTION void fetch_slab(Pack* packs, Reader* reader, int turns, int depth) {
-    UNROLL
+    UNROLL_ON_GPU
     for (int turn = 0; turn < turns; turn++) {
         const PackSource source = locate_pack(*reader, turn, depth);
         if (source.count == PACK) {
             packs[turn] = *(GLOBAL const Pack*)source.from;
         } else {
-            UNROLL
+            UNROLL_ON_GPU
             for (int i = 0; i < PACK; i++)
                 packs[turn].values[i] = i < source.count ? source.from[i] : ZERO;
         }
@@ -25,11 +25,11 @@ FUNCTION void fetch_slab(Pack* packs, Reader* reader, int turns, int depth) {
 
 FUNCTION void store_slab(LOCAL scalar* slab, int pitch, const Pack* packs, Reader reader, int turns,
                          bool conjugates) {
-    UNROLL
+    UNROLL_ON_GPU
     for (int turn = 0; turn < turns; turn++) {
         const PackSource source = locate_pack(reader, turn, 0);
         LOCAL scalar* to = slab + source.to.depth * pitch + source.to.outer;
-        UNROLL
+        UNROLL_ON_GPU
         for (int i = 0; i < PACK; i++)
             if (source.exists)
                 to[reader.along_depth ? i * pitch : i] =

@@ -18,7 +18,7 @@ FUNCTION int in_slab(bool along_depth, int pitch, int outer, int depth) {
 }
 
 FUNCTION void request_slab(LOCAL scalar* slab, int pitch, Reader* reader, int turns, int depth) {
-    UNROLL
+    UNROLL_ON_GPU
     for (int turn = 0; turn < turns; turn++) {
         const PackSource pack = locate_pack(*reader, turn, depth);
         const int to = in_slab(reader->along_depth, pitch, pack.to.outer, pack.to.depth);
@@ -42,14 +42,14 @@ typedef struct {
 
 FUNCTION Fragments load_fragments(LOCAL const scalar* stage, int depth) {
     Fragments fragments;
-    UNROLL
+    UNROLL_ON_GPU
     for (int n = 0; n < BLOCKS_DOWN * A_FRAGMENT; n++) {
         const Cell cell = a_cell(n % A_FRAGMENT);
         const int row = WARP_ROW + n / A_FRAGMENT * 16 + cell.row;
         fragments.a[n / A_FRAGMENT][n % A_FRAGMENT] =
             stage[in_slab(A_ALONG_DEPTH, A_PITCH, row, depth + cell.col)];
     }
-    UNROLL
+    UNROLL_ON_GPU
     for (int n = 0; n < BLOCKS_ACROSS * B_FRAGMENT; n++) {
         const Cell cell = b_cell(n % B_FRAGMENT);
         const int col = WARP_COL + n / B_FRAGMENT * 8 + cell.col;
@@ -66,15 +66,15 @@ FUNCTION double part_of(scalar z, int part) { return part == REAL ? real_part(z)
 // sums += (one part of A) * (one part of B), or minus that.
 FUNCTION void multiply_parts(double sums[RESULT_ROWS][RESULT_COLS], const Fragments* fragments,
                              int a_part, int b_part, bool subtracts) {
-    UNROLL
+    UNROLL_ON_GPU
     for (int j = 0; j < BLOCKS_ACROSS; j++) {
         double a[A_FRAGMENT], b[B_FRAGMENT];
-        UNROLL
+        UNROLL_ON_GPU
         for (int n = 0; n < B_FRAGMENT; n++)
             b[n] = negate_if(subtracts, part_of(fragments->b[j][n], b_part));
-        UNROLL
+        UNROLL_ON_GPU
         for (int i = 0; i < BLOCKS_DOWN; i++) {
-            UNROLL
+            UNROLL_ON_GPU
             for (int n = 0; n < A_FRAGMENT; n++) a[n] = part_of(fragments->a[i][n], a_part);
             multiply_fragments(&sums[2 * i][2 * j], &sums[2 * i + 1][2 * j], a, b);
         }
@@ -113,7 +113,7 @@ KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL co
     Fragments current = load_fragments(stages, 0);
     KEEP_ROLLED
     for (index_t left = problem.depth; left > 0; left -= TILE_DEPTH) {
-        UNROLL
+        UNROLL_ON_GPU
         for (int depth = MMA_DEPTH; depth < TILE_DEPTH; depth += MMA_DEPTH) {
             const Fragments next = load_fragments(stages + stage, depth);
             accumulate(sums, &current, problem.conjugates_b);
@@ -132,7 +132,7 @@ KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL co
     }
 
     scalar results[RESULT_ROWS][RESULT_COLS];
-    UNROLL
+    UNROLL_ON_GPU
     for (int n = 0; n < RESULT_ROWS * RESULT_COLS; n++) {
         const int i = n % RESULT_ROWS, j = n / RESULT_ROWS;
         results[i][j] = from_parts((real)sums[REAL][i][j], (real)sums[IS_COMPLEX][i][j]);

@@ -56,13 +56,13 @@ KERNEL factor_lu_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
         for (index_t row = step + 1 + THREAD; row < rows; row += THREADS) {
             // All loads come before all stores, since the compiler would not move one past the other.
             scalar values[CAPACITY], factor = a[at(strides, row, step)];
-            UNROLL
+            UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
                 if (col > step && col < cols) values[col] = a[at(strides, row, col)];
             // Under a zero pivot the whole column is zero, and stays so.
             if (!is_zero(pivot)) factor = divide(factor, pivot);
             a[at(strides, row, step)] = factor;
-            UNROLL
+            UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
                 if (col > step && col < cols)
                     a[at(strides, row, col)] = multiply_subtract(factor, pivot_row[col], values[col]);

@@ -46,12 +46,11 @@ impl Family for LuPanel {
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
-        // Only three sizes of group, so that the panels of one factorization share their kernels.
+        // Only two sizes of group, so that the panels of one factorization share their kernels.
         let preferred = match key.rows.size() {
             _ if !device.is_gpu => 8,
             ..=32 => 32,
-            33..=512 => 256,
-            _ => 1024,
+            _ => 512,
         };
         halving_from(preferred).map(|threads| Parameters { threads }).collect()
     }

@@ -40,11 +40,11 @@ KERNEL permute_rows(index_t first_group, index_t cols, GLOBAL scalar* a, Strides
         moves &= source != target;
 
         scalar values[COLUMNS];
-        UNROLL
+        UNROLL_ON_GPU
         for (int j = 0; j < COLUMNS; j++)
             if (moves && j < width) values[j] = a[at(strides, source - origin, j)];
         FULL_BARRIER();
-        UNROLL
+        UNROLL_ON_GPU
         for (int j = 0; j < COLUMNS; j++)
             if (moves && j < width) a[at(strides, target - origin, j)] = values[j];
         FULL_BARRIER();

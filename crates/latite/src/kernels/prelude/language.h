@@ -14,6 +14,13 @@
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 #define KEEP_ROLLED UNROLL_BY(1)
+// For a loop outside the innermost, that indexes a thread's array. On a GPU it must be unrolled to
+// keep the array in registers. A processor gains nothing, and its compiler would take ten times longer.
+#if IS_GPU || !defined(__OPENCL_VERSION__)
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU KEEP_ROLLED
+#endif
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 
 #ifdef __OPENCL_VERSION__
@@ -30,7 +37,7 @@ typedef long index_t;
 #define LOCAL_ARRAY(type, name, length) __local type name[length] __attribute__((aligned(16)))
 #define DYNAMIC_LOCAL_ARRAY LOCAL_ARRAY
 #define ALIGNED_TO(bytes) __attribute__((aligned(bytes)))
-#define THREAD ((unsigned)get_local_id(0))
+#define THREAD ((int)(get_local_id(0) % THREADS)) // the remainder tells the compiler its range
 #define GROUP (first_group + (index_t)get_group_id(0))
 #define LOCAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -45,7 +52,7 @@ typedef long long index_t;
 #define LOCAL_ARRAY(type, name, length) __shared__ __align__(16) type name[length]
 #define DYNAMIC_LOCAL_ARRAY(type, name, length) extern __shared__ __align__(16) type name[]
 #define ALIGNED_TO(bytes) __align__(bytes)
-#define THREAD threadIdx.x
+#define THREAD ((int)threadIdx.x)
 #define GROUP (first_group + blockIdx.x)
 #define LOCAL_BARRIER() __syncthreads()
 #define FULL_BARRIER() __syncthreads()

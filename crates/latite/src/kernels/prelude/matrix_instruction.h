@@ -29,8 +29,8 @@ FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, 
 
 #define A_FRAGMENT (MMA_DEPTH / 2)
 #define B_FRAGMENT (MMA_DEPTH / 4)
-FUNCTION Cell a_cell(int value) { return {int(LANE_G + value % 2 * 8), int(LANE_T + value / 2 * 4)}; }
-FUNCTION Cell b_cell(int value) { return {int(LANE_T + value * 4), int(LANE_G)}; }
+FUNCTION Cell a_cell(int value) { return {LANE_G + value % 2 * 8, LANE_T + value / 2 * 4}; }
+FUNCTION Cell b_cell(int value) { return {LANE_T + value * 4, LANE_G}; }
 
 // Flips the sign bit, because a floating-point negation would take a turn of the f64 units.
 FUNCTION double negate_if(bool condition, double x) {
