@@ -11,6 +11,7 @@ use crate::failure::Outcome;
 const LEAST_ROUNDS: usize = 7;
 const MOST_ROUNDS: usize = 201;
 const BUDGET: Duration = Duration::from_millis(500);
+const SHORT_RUN: Duration = Duration::from_millis(1);
 /// A library's idle threads spin for a while, and would take cores from the one timed next.
 const THREADS_SETTLE: Duration = Duration::from_millis(150);
 
@@ -28,7 +29,8 @@ pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> O
     // The first run compiles, and fills the pool.
     instance.restore_inputs()?;
     instance.run()?;
-    device.synchronize()?;
+    instance.restore_inputs()?;
+    let is_short = queue.time(|| instance.run())? < SHORT_RUN;
 
     let (mut ours, mut host, mut theirs) = (Vec::new(), Vec::new(), vec![Vec::new(); rivals.len()]);
     let start = Instant::now();
@@ -41,8 +43,11 @@ pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> O
         };
         let mut time = |run: &mut dyn FnMut(&mut Instance) -> Outcome| {
             if shares_cores {
-                // An untimed run then wakes this contestant's own threads and warms the caches.
                 std::thread::sleep(THREADS_SETTLE);
+            }
+            // An untimed run wakes the contestant's own threads. On a GPU it keeps the queue busy,
+            // so that the time of a short kernel does not include that of enqueueing it.
+            if shares_cores || is_short {
                 instance.restore_inputs()?;
                 run(instance)?;
             }

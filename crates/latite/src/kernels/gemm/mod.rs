@@ -103,6 +103,7 @@ impl<'a> Product<'a> {
             a_along_depth,
             b_along_depth,
             aligned: operands.iter().all(is_aligned),
+            c_is_contiguous: self.c.layout.row_stride == 1,
             triangular: self.triangle.is_some(),
             rows: Bucket::of(self.c.rows()),
             cols: Bucket::of(self.c.cols()),

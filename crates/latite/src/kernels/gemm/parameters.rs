@@ -29,6 +29,7 @@ latite_tune::key! {
         b_along_depth: bool,
         /// Whether both can be read in aligned packs. Otherwise any strides will do.
         aligned: bool,
+        c_is_contiguous: bool,
         triangular: bool,
         rows: Bucket,
         cols: Bucket,
@@ -180,6 +181,7 @@ impl Family for Gemm {
             .with("A_ALONG_DEPTH", key.a_along_depth)
             .with("B_ALONG_DEPTH", key.b_along_depth)
             .with("ALIGNED", key.aligned)
+            .with("C_IS_CONTIGUOUS", key.c_is_contiguous)
             .with("A_PITCH", a_pitch)
             .with("B_PITCH", b_pitch);
         let (tile, epilogue) = (kernel_file!("tile.h"), kernel_file!("epilogue.h"));

@@ -8,9 +8,9 @@ typedef struct ALIGNED_TO(PACK* SCALAR_BYTES) {
     scalar values[PACK];
 } Pack;
 
-FUNCTION void fetch_slab(Pack* packs, Reader* reader, int turns, int depth) {
+FUNCTION void fetch_slab(Pack* packs, Reader* reader, int depth) {
     UNROLL_ON_GPU
-    for (int turn = 0; turn < turns; turn++) {
+    for (int turn = 0; turn < PACKS_PER_THREAD(reader->full_extent); turn++) {
         const PackSource source = locate_pack(*reader, turn, depth);
         if (source.count == PACK) {
             packs[turn] = *(GLOBAL const Pack*)source.from;
@@ -23,10 +23,10 @@ FUNCTION void fetch_slab(Pack* packs, Reader* reader, int turns, int depth) {
     advance(reader);
 }
 
-FUNCTION void store_slab(LOCAL scalar* slab, int pitch, const Pack* packs, Reader reader, int turns,
+FUNCTION void store_slab(LOCAL scalar* slab, int pitch, const Pack* packs, Reader reader,
                          bool conjugates) {
     UNROLL_ON_GPU
-    for (int turn = 0; turn < turns; turn++) {
+    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
         const PackSource source = locate_pack(reader, turn, 0);
         LOCAL scalar* to = slab + source.to.depth * pitch + source.to.outer;
         UNROLL_ON_GPU
@@ -43,10 +43,10 @@ FUNCTION void multiply_slabs(scalar sums[PART_ROWS][PART_COLS], LOCAL const scal
     for (int k = 0; k < TILE_DEPTH; k++) {
         scalar a[PART_ROWS];
         UNROLL
-        for (int i = 0; i < PART_ROWS; i++) a[i] = a_slab[k * A_PITCH + result_row(i)];
+        for (int i = 0; i < PART_ROWS; i++) a[i] = a_slab[k * A_PITCH + row_step(i)];
         UNROLL
         for (int j = 0; j < PART_COLS; j++) {
-            const scalar b = b_slab[k * B_PITCH + result_col(j)];
+            const scalar b = b_slab[k * B_PITCH + col_step(j)];
             UNROLL
             for (int i = 0; i < PART_ROWS; i++) sums[i][j] = multiply_add(a[i], b, sums[i][j]);
         }
@@ -60,6 +60,7 @@ KERNEL gemm_portable(index_t first_group, Problem problem, scalar alpha, GLOBAL 
     LOCAL_ARRAY(scalar, b_slab, TILE_DEPTH * B_PITCH);
     const Tile tile = locate_tile(problem, GROUP);
     const index_t depth = is_masked_out(tile) ? 0 : problem.depth;
+    c = tile_corner(tile, c, c_strides);
     Reader a_reader =
         open_reader(a, a_strides, tile.matrix, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
     Reader b_reader =
@@ -70,18 +71,18 @@ KERNEL gemm_portable(index_t first_group, Problem problem, scalar alpha, GLOBAL 
     for (int n = 0; n < PART_ROWS * PART_COLS; n++) sums[n % PART_ROWS][n / PART_ROWS] = ZERO;
 
     Pack a_packs[PACKS_PER_THREAD(TILE_ROWS)], b_packs[PACKS_PER_THREAD(TILE_COLS)];
-    fetch_slab(a_packs, &a_reader, PACKS_PER_THREAD(TILE_ROWS), clipped(depth, TILE_DEPTH));
-    fetch_slab(b_packs, &b_reader, PACKS_PER_THREAD(TILE_COLS), clipped(depth, TILE_DEPTH));
+    fetch_slab(a_packs, &a_reader, clipped(depth, TILE_DEPTH));
+    fetch_slab(b_packs, &b_reader, clipped(depth, TILE_DEPTH));
     KEEP_ROLLED
     for (index_t left = depth; left > 0; left -= TILE_DEPTH) {
-        store_slab(a_slab, A_PITCH, a_packs, a_reader, PACKS_PER_THREAD(TILE_ROWS), false);
-        store_slab(b_slab, B_PITCH, b_packs, b_reader, PACKS_PER_THREAD(TILE_COLS),
+        store_slab(a_slab, A_PITCH, a_packs, a_reader, false);
+        store_slab(b_slab, B_PITCH, b_packs, b_reader,
                    problem.conjugates_b);
         LOCAL_BARRIER();
         const int next_depth = clipped(left - TILE_DEPTH, TILE_DEPTH);
-        fetch_slab(a_packs, &a_reader, PACKS_PER_THREAD(TILE_ROWS), next_depth);
-        fetch_slab(b_packs, &b_reader, PACKS_PER_THREAD(TILE_COLS), next_depth);
-        multiply_slabs(sums, a_slab, b_slab);
+        fetch_slab(a_packs, &a_reader, next_depth);
+        fetch_slab(b_packs, &b_reader, next_depth);
+        multiply_slabs(sums, a_slab + FIRST_ROW, b_slab + FIRST_COL);
         LOCAL_BARRIER();
     }
     write_results(problem, tile, alpha, sums, beta, c, c_strides);

@@ -5,15 +5,10 @@
 #define RESULT_COLS PART_COLS
 #define THREADS_DOWN (TILE_ROWS / PART_ROWS)
 #define THREADS_ACROSS (TILE_COLS / PART_COLS)
+#define ROW_RUN SMALLER(RUN, PART_ROWS)
+#define COL_RUN SMALLER(RUN, PART_COLS)
+#define FIRST_ROW (THREAD % THREADS_DOWN * ROW_RUN)
+#define FIRST_COL (THREAD / THREADS_DOWN * COL_RUN)
 
-FUNCTION int interleaved(int index, int run, int thread, int threads) {
-    return (index / run * threads + thread) * run + index % run;
-}
-
-FUNCTION int result_row(int i) {
-    return interleaved(i, SMALLER(RUN, PART_ROWS), THREAD % THREADS_DOWN, THREADS_DOWN);
-}
-
-FUNCTION int result_col(int j) {
-    return interleaved(j, SMALLER(RUN, PART_COLS), THREAD / THREADS_DOWN, THREADS_ACROSS);
-}
+FUNCTION int row_step(int i) { return i / ROW_RUN * (THREADS_DOWN * ROW_RUN) + i % ROW_RUN; }
+FUNCTION int col_step(int j) { return j / COL_RUN * (THREADS_ACROSS * COL_RUN) + j % COL_RUN; }

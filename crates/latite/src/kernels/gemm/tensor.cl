@@ -17,22 +17,50 @@ FUNCTION int in_slab(bool along_depth, int pitch, int outer, int depth) {
     return along_depth ? outer * pitch + depth : depth * pitch + outer;
 }
 
-FUNCTION void request_slab(LOCAL scalar* slab, int pitch, Reader* reader, int turns, int depth) {
+// The copies of a slab come in two parts. Whole packs of a whole slab cost an instruction or two each,
+// and hide among the matrix instructions. Lines past the edge of the tile are skipped: what is left
+// in their place reaches only sums that are never written.
+FUNCTION void request_whole_packs(LOCAL scalar* slab, int pitch, Reader reader, int depth) {
+    slab += in_slab(reader.along_depth, pitch, reader.first.outer, reader.first.depth);
+    const int room = depth == TILE_DEPTH ? reader.extent - reader.first.outer : 0;
+    GLOBAL const scalar* from = reader.next;
     UNROLL_ON_GPU
-    for (int turn = 0; turn < turns; turn++) {
-        const PackSource pack = locate_pack(*reader, turn, depth);
-        const int to = in_slab(reader->along_depth, pitch, pack.to.outer, pack.to.depth);
-        if (pack.exists) copy_async(slab + to, pack.from, PACK, pack.count);
+    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
+        const PackSource pack = locate_pack(reader, turn, depth);
+        if (pack.exists && pack.step.outer + (reader.along_depth ? 1 : PACK) <= room)
+            copy_async(slab + in_slab(reader.along_depth, pitch, pack.step.outer, pack.step.depth),
+                       from, PACK, PACK);
+        // Stepping one pointer takes fewer registers than an offset for each turn.
+        from += elements_between(reader, pack.step, locate_pack(reader, turn + 1, depth).step);
+        PIN(from);
     }
-    advance(reader);
 }
 
-// Past the end of the operands this copies nothing, which keeps the count of batches regular.
-FUNCTION void request_stage(LOCAL scalar* stage, Reader* a, Reader* b, index_t depth_left) {
-    const int depth = clipped(depth_left, TILE_DEPTH);
-    request_slab(stage, A_PITCH, a, PACKS_PER_THREAD(TILE_ROWS), depth);
-    request_slab(stage + A_SLAB, B_PITCH, b, PACKS_PER_THREAD(TILE_COLS), depth);
+// The rest is rare: the last slab, which must end in zeros, and packs that the edge cuts in two.
+FUNCTION void request_ragged_packs(LOCAL scalar* slab, int pitch, Reader reader, int depth) {
+    const bool cuts_packs = !reader.along_depth && reader.extent % PACK != 0;
+    if (depth == 0 || (depth == TILE_DEPTH && !cuts_packs)) return;
+    KEEP_ROLLED
+    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
+        const PackSource pack = locate_pack(reader, turn, depth);
+        if (pack.exists && (depth < TILE_DEPTH || pack.count < PACK))
+            copy_async(slab + in_slab(reader.along_depth, pitch, pack.to.outer, pack.to.depth),
+                       pack.from, PACK, pack.count);
+    }
+}
+
+FUNCTION void begin_stage(LOCAL scalar* stage, Reader a, Reader b, int depth) {
+    request_whole_packs(stage, A_PITCH, a, depth);
+    request_whole_packs(stage + A_SLAB, B_PITCH, b, depth);
+}
+
+// Past the end of the operands the batch is empty, which keeps the count of batches regular.
+FUNCTION void end_stage(LOCAL scalar* stage, Reader* a, Reader* b, int depth) {
+    request_ragged_packs(stage, A_PITCH, *a, depth);
+    request_ragged_packs(stage + A_SLAB, B_PITCH, *b, depth);
     commit_copies();
+    advance(a);
+    advance(b);
 }
 
 typedef struct {
@@ -41,20 +69,24 @@ typedef struct {
 } Fragments;
 
 FUNCTION Fragments load_fragments(LOCAL const scalar* stage, int depth) {
+    LOCAL const scalar* a =
+        stage + in_slab(A_ALONG_DEPTH, A_PITCH, WARP_ROW + A_ORIGIN.row, A_ORIGIN.col);
+    LOCAL const scalar* b =
+        stage + A_SLAB + in_slab(B_ALONG_DEPTH, B_PITCH, WARP_COL + B_ORIGIN.col, B_ORIGIN.row);
     Fragments fragments;
     UNROLL_ON_GPU
     for (int n = 0; n < BLOCKS_DOWN * A_FRAGMENT; n++) {
-        const Cell cell = a_cell(n % A_FRAGMENT);
-        const int row = WARP_ROW + n / A_FRAGMENT * 16 + cell.row;
-        fragments.a[n / A_FRAGMENT][n % A_FRAGMENT] =
-            stage[in_slab(A_ALONG_DEPTH, A_PITCH, row, depth + cell.col)];
+        const int block = n / A_FRAGMENT;
+        const Cell step = A_STEP(n % A_FRAGMENT);
+        fragments.a[block][n % A_FRAGMENT] =
+            a[in_slab(A_ALONG_DEPTH, A_PITCH, 16 * block + step.row, depth + step.col)];
     }
     UNROLL_ON_GPU
     for (int n = 0; n < BLOCKS_ACROSS * B_FRAGMENT; n++) {
-        const Cell cell = b_cell(n % B_FRAGMENT);
-        const int col = WARP_COL + n / B_FRAGMENT * 8 + cell.col;
-        fragments.b[n / B_FRAGMENT][n % B_FRAGMENT] =
-            stage[A_SLAB + in_slab(B_ALONG_DEPTH, B_PITCH, col, depth + cell.row)];
+        const int block = n / B_FRAGMENT;
+        const Cell step = B_STEP(n % B_FRAGMENT);
+        fragments.b[block][n % B_FRAGMENT] =
+            b[in_slab(B_ALONG_DEPTH, B_PITCH, 8 * block + step.col, depth + step.row)];
     }
     return fragments;
 }
@@ -97,14 +129,18 @@ KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL co
     DYNAMIC_LOCAL_ARRAY(scalar, stages, STAGES * STAGE);
     const Tile tile = locate_tile(problem, GROUP);
     if (is_masked_out(tile)) return;
+    c = tile_corner(tile, c, c_strides);
     Reader a_reader =
         open_reader(a, a_strides, tile.matrix, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
     Reader b_reader =
         open_reader(b, b_strides, tile.matrix, tile.col, tile.cols, TILE_COLS, B_ALONG_DEPTH);
 
     KEEP_ROLLED
-    for (int n = 0; n < STAGES; n++)
-        request_stage(stages + n * STAGE, &a_reader, &b_reader, problem.depth - n * TILE_DEPTH);
+    for (int n = 0; n < STAGES; n++) {
+        const int depth = clipped(problem.depth - n * TILE_DEPTH, TILE_DEPTH);
+        begin_stage(stages + n * STAGE, a_reader, b_reader, depth);
+        end_stage(stages + n * STAGE, &a_reader, &b_reader, depth);
+    }
     double sums[1 + IS_COMPLEX][RESULT_ROWS][RESULT_COLS] = {{{0}}};
     AWAIT_COPIES(STAGES - 1);
     LOCAL_BARRIER();
@@ -126,8 +162,10 @@ KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL co
         const int emptied = stage;
         stage = stage == (STAGES - 1) * STAGE ? 0 : stage + STAGE;
         const Fragments next = load_fragments(stages + stage, 0);
-        request_stage(stages + emptied, &a_reader, &b_reader, left - STAGES * TILE_DEPTH);
+        const int refill_depth = clipped(left - STAGES * TILE_DEPTH, TILE_DEPTH);
+        begin_stage(stages + emptied, a_reader, b_reader, refill_depth);
         accumulate(sums, &current, problem.conjugates_b);
+        end_stage(stages + emptied, &a_reader, &b_reader, refill_depth);
         current = next;
     }
 
@@ -138,6 +176,4 @@ KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL co
         results[i][j] = from_parts((real)sums[REAL][i][j], (real)sums[IS_COMPLEX][i][j]);
     }
     write_results(problem, tile, alpha, results, beta, c, c_strides);
-    // No copy may still be writing to local memory when the next work-group takes it over.
-    AWAIT_COPIES(0);
 }

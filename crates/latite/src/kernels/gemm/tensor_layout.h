@@ -6,6 +6,8 @@
 #define WARPS_DOWN (TILE_ROWS / PART_ROWS)
 #define WARP_ROW (THREAD / WARP_SIZE % WARPS_DOWN * PART_ROWS)
 #define WARP_COL (THREAD / WARP_SIZE / WARPS_DOWN * PART_COLS)
+#define FIRST_ROW (WARP_ROW + LANE_G)
+#define FIRST_COL (WARP_COL + 2 * LANE_T)
 
-FUNCTION int result_row(int i) { return WARP_ROW + 8 * i + LANE_G; }
-FUNCTION int result_col(int j) { return WARP_COL + j / 2 * 8 + 2 * LANE_T + j % 2; }
+FUNCTION int row_step(int i) { return 8 * i; }
+FUNCTION int col_step(int j) { return j / 2 * 8 + j % 2; }

@@ -77,7 +77,7 @@ typedef struct {
     Place first;
 } Reader;
 
-#define PACKS_PER_THREAD(full_extent) ((full_extent * TILE_DEPTH / PACK + THREADS - 1) / THREADS)
+#define PACKS_PER_THREAD(full_extent) (((full_extent) * TILE_DEPTH / PACK + THREADS - 1) / THREADS)
 
 FUNCTION Reader open_reader(GLOBAL const scalar* buffer, Strides strides, index_t matrix,
                             index_t outer, int extent, int full_extent, bool along_depth) {
@@ -94,12 +94,14 @@ FUNCTION Reader open_reader(GLOBAL const scalar* buffer, Strides strides, index_
     reader.next = buffer + matrix_start(strides, matrix) +
                   (outer + reader.first.outer) * reader.outer_stride +
                   reader.first.depth * reader.depth_stride;
+    PIN(reader.next);
     return reader;
 }
 
 typedef struct {
     GLOBAL const scalar* from;
     Place to;
+    Place step;  // from the thread's first pack
     bool exists; // a small slab has fewer packs than there are threads
     int count;   // its elements that lie in the matrix; the others are taken as zero
 } PackSource;
@@ -110,6 +112,7 @@ FUNCTION PackSource locate_pack(Reader reader, int turn, int depth) {
         place(reader.along_depth, turn / reader.line_turns * (THREADS / reader.line_threads),
               turn % reader.line_turns * reader.line_threads);
     PackSource pack;
+    pack.step = step;
     pack.from = reader.next + step.outer * reader.outer_stride + step.depth * reader.depth_stride;
     pack.to.outer = reader.first.outer + step.outer;
     pack.to.depth = reader.first.depth + step.depth;
@@ -121,6 +124,11 @@ FUNCTION PackSource locate_pack(Reader reader, int turn, int depth) {
     const int across = reader.along_depth ? outer_left : depth_left;
     pack.count = across > 0 ? max(0, min(along, PACK)) : 0;
     return pack;
+}
+
+FUNCTION index_t elements_between(Reader reader, Place from, Place to) {
+    return (to.outer - from.outer) * reader.outer_stride +
+           (to.depth - from.depth) * reader.depth_stride;
 }
 
 FUNCTION void advance(Reader* reader) { reader->next += TILE_DEPTH * reader->depth_stride; }

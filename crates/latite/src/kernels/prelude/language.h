@@ -41,6 +41,7 @@ typedef long index_t;
 #define GROUP (first_group + (index_t)get_group_id(0))
 #define LOCAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define PIN(pointer)
 
 #else
 
@@ -56,6 +57,8 @@ typedef long long index_t;
 #define GROUP (first_group + blockIdx.x)
 #define LOCAL_BARRIER() __syncthreads()
 #define FULL_BARRIER() __syncthreads()
+// Makes the compiler keep a global pointer as it is, and not build it from its parts at each use.
+#define PIN(pointer) asm("" : "+l"(pointer)); __builtin_assume(__isGlobal(pointer))
 #define INFINITY __int_as_float(0x7f800000)
 
 #endif

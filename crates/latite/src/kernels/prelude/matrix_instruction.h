@@ -1,7 +1,7 @@
 // The f64 matrix instruction: a warp adds (16 x MMA_DEPTH) * (MMA_DEPTH x 8) to 16 x 8 sums.
 //
 // Lane (g, t) = (lane / 4, lane % 4) holds the sums in rows g and g + 8, columns 2t and 2t + 1,
-// and a fragment of each operand. `a_cell` and `b_cell` say which elements make up the fragments.
+// and a fragment of each operand. A fragment's elements lie at the lane's origin plus constant steps.
 // Without CUDA a fragment is all that the lane's own sums need, so no lanes have to communicate.
 
 #define WARP_SIZE 32
@@ -12,8 +12,10 @@
 
 #define A_FRAGMENT (2 * MMA_DEPTH)
 #define B_FRAGMENT (2 * MMA_DEPTH)
-FUNCTION Cell a_cell(int value) { return (Cell){LANE_G + value % 2 * 8, value / 2}; }
-FUNCTION Cell b_cell(int value) { return (Cell){value / 2, 2 * LANE_T + value % 2}; }
+#define A_ORIGIN ((Cell){LANE_G, 0})
+#define B_ORIGIN ((Cell){0, 2 * LANE_T})
+#define A_STEP(n) ((Cell){(n) % 2 * 8, (n) / 2})
+#define B_STEP(n) ((Cell){(n) / 2, (n) % 2})
 
 FUNCTION double negate_if(bool condition, double x) { return condition ? -x : x; }
 
@@ -29,8 +31,10 @@ FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, 
 
 #define A_FRAGMENT (MMA_DEPTH / 2)
 #define B_FRAGMENT (MMA_DEPTH / 4)
-FUNCTION Cell a_cell(int value) { return {LANE_G + value % 2 * 8, LANE_T + value / 2 * 4}; }
-FUNCTION Cell b_cell(int value) { return {LANE_T + value * 4, LANE_G}; }
+#define A_ORIGIN (Cell{LANE_G, LANE_T})
+#define B_ORIGIN (Cell{LANE_T, LANE_G})
+#define A_STEP(n) (Cell{(n) % 2 * 8, (n) / 2 * 4})
+#define B_STEP(n) (Cell{(n) * 4, 0})
 
 // Flips the sign bit, because a floating-point negation would take a turn of the f64 units.
 FUNCTION double negate_if(bool condition, double x) {
