@@ -1,9 +1,10 @@
 //! `latite check`.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use latite::{Device, ScalarType, internal};
+use latite::{Device, ScalarType, Workload, internal};
 use serde::Serialize;
 
 use crate::arguments::Common;
@@ -15,9 +16,9 @@ const MOST_THREADS: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The routines to check; else all
-    #[arg(value_name = "ROUTINE", value_parser = internal::routine_names())]
-    routines: Vec<String>,
+    /// Routines, or single workloads; else every routine
+    #[arg(value_name = "ROUTINE")]
+    subjects: Vec<String>,
     /// Run fewer layouts and no large sizes, as under a memory checker
     #[arg(long)]
     quick: bool,
@@ -26,9 +27,14 @@ pub struct Arguments {
     seed: u64,
 }
 
+enum Job {
+    Routine(&'static str, ScalarType),
+    Workload(Workload),
+}
+
 #[derive(Serialize)]
-struct Row<'a> {
-    routine: &'a str,
+struct Row {
+    routine: &'static str,
     #[serde(rename = "type")]
     scalar: String,
     device: String,
@@ -41,37 +47,23 @@ struct Row<'a> {
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let start = Instant::now();
     let device = common.open_device(common.scalar.unwrap_or(ScalarType::F32))?;
-    let scalars: Vec<ScalarType> = match common.scalar {
-        Some(scalar) => vec![scalar],
-        None => ScalarType::ALL.iter().copied().filter(|scalar| device.supports(*scalar)).collect(),
-    };
-    let mut routines = internal::routine_names();
-    routines.retain(|known| {
-        arguments.routines.is_empty() || arguments.routines.iter().any(|name| name == known)
-    });
-    let jobs: Vec<(&str, ScalarType)> = routines
-        .iter()
-        .flat_map(|routine| scalars.iter().map(move |scalar| (*routine, *scalar)))
-        .collect();
+    let jobs = jobs(common, arguments, &device)?;
     tracing::info!("checking {device}");
 
-    let next = AtomicUsize::new(0);
-    let work = || -> Outcome<Vec<(usize, Row)>> {
-        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let claimed = claimed.take_while(|job| *job < jobs.len());
-        claimed.map(|job| Ok((job, check_one(common, arguments, &device, jobs[job])?))).collect()
-    };
-    let threads = latite_device::threads::count().min(MOST_THREADS);
-    let shares = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-        let joined = workers.into_iter().map(|worker| worker.join());
-        joined
-            .map(|share| share.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect::<Outcome<Vec<_>>>()
-    })?;
-    let mut rows: Vec<(usize, Row)> = shares.into_iter().flatten().collect();
-    rows.sort_by_key(|(job, _)| *job);
-    let rows: Vec<Row> = rows.into_iter().map(|(_, row)| row).collect();
+    let (next, rows): (AtomicUsize, Vec<_>) =
+        (0.into(), jobs.iter().map(|_| OnceLock::new()).collect());
+    std::thread::scope(|scope| {
+        for _ in 0..latite_device::threads::count().min(MOST_THREADS) {
+            scope.spawn(|| {
+                let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                for index in claimed.take_while(|index| *index < jobs.len()) {
+                    rows[index].get_or_init(|| run_job(common, arguments, &device, &jobs[index]));
+                }
+            });
+        }
+    });
+    let rows: Vec<Row> =
+        rows.into_iter().filter_map(OnceLock::into_inner).collect::<Outcome<_>>()?;
 
     let cases: usize = rows.iter().map(|row| row.cases).sum();
     let failures: usize = rows.iter().map(|row| row.failures.len()).sum();
@@ -81,18 +73,53 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         let (passed, seconds) = (cases.saturating_sub(failures), start.elapsed().as_secs_f64());
         output::line(format!("{passed} of {cases} cases passed on {device} in {seconds:.1} s"))?;
     }
-    if failures == 0 { Ok(()) } else { Err(Failure::at_work(format!("{failures} cases failed"))) }
+    if failures == 0 {
+        Ok(())
+    } else {
+        Err(Failure::at_work(format!("{failures} of the cases failed")))
+    }
 }
 
-fn check_one<'a>(
-    common: &Common,
-    arguments: &Arguments,
-    device: &Device,
-    (routine, scalar): (&'a str, ScalarType),
-) -> Outcome<Row<'a>> {
+fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<Job>> {
+    let is_wanted = |scalar: &&ScalarType| {
+        common.scalar.map_or(device.supports(**scalar), |only| only == **scalar)
+    };
+    let in_each_type = |routine| {
+        ScalarType::ALL.iter().filter(is_wanted).map(move |scalar| Job::Routine(routine, *scalar))
+    };
+    let routines = internal::routine_names();
+    if arguments.subjects.is_empty() {
+        return Ok(routines.into_iter().flat_map(in_each_type).collect());
+    }
+    let mut jobs = Vec::new();
+    for subject in &arguments.subjects {
+        match routines.iter().find(|routine| routine.eq_ignore_ascii_case(subject)) {
+            Some(routine) => jobs.extend(in_each_type(routine)),
+            None if subject.contains('/') => jobs.push(Job::Workload(common.workload(subject)?)),
+            None => {
+                let known = routines.join(", ");
+                return Err(Failure::usage(format!(
+                    "{subject:?} is not a routine: the routines are {known}"
+                )));
+            }
+        }
+    }
+    Ok(jobs)
+}
+
+fn run_job(common: &Common, arguments: &Arguments, device: &Device, job: &Job) -> Outcome<Row> {
     let own_queue = common.with_overrides(Device::open(&device.name())?)?;
-    let internal::Report { cases, residual, failures } =
-        internal::check(own_queue, routine, scalar, arguments.quick, arguments.seed)?;
+    let (routine, scalar, report) = match *job {
+        Job::Routine(routine, scalar) => (
+            routine,
+            scalar,
+            internal::check(own_queue, routine, scalar, arguments.quick, arguments.seed)?,
+        ),
+        Job::Workload(ref workload) => {
+            (workload.routine(), workload.scalar(), internal::check_workload(&own_queue, workload))
+        }
+    };
+    let internal::Report { cases, residual, failures } = report;
     let verdict = if failures.is_empty() { "ok" } else { "FAILED" };
     let details: String = failures.iter().map(|failure| format!("\n    {failure}")).collect();
     let worst = output::rounded(residual);

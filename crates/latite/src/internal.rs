@@ -2,7 +2,7 @@
 
 use latite_device::{Info, Pose, Queue, Source};
 
-pub use crate::check::{Report, check, routine_names};
+pub use crate::check::{Report, check, check_workload, routine_names};
 pub use crate::kernels::peak;
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
 pub use crate::workload::{Instance, Options, Transposition};

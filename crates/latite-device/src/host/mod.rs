@@ -59,6 +59,18 @@ fn address(memory: Memory, offset: usize) -> *mut u8 {
     ptr::with_exposed_provenance_mut(memory.0 + offset)
 }
 
+/// With small pages, each column of a large matrix costs a miss in the TLB.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(address: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = address.align_offset(HUGE_PAGE);
+    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies in our allocation, and the advice does not change its contents.
+        unsafe { libc::madvise(address.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
 impl Driver for Host {
     fn create_stream(&self) -> Result<Stream> {
         Ok(Stream(0))
@@ -70,7 +82,12 @@ impl Driver for Host {
         let Ok(layout) = Layout::from_size_align(bytes.max(1), ALIGNMENT) else { return Ok(None) };
         // SAFETY: the layout is not empty.
         let address = unsafe { alloc::alloc(layout) };
-        Ok((!address.is_null()).then(|| Memory(address.expose_provenance())))
+        if address.is_null() {
+            return Ok(None);
+        }
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(address, bytes);
+        Ok(Some(Memory(address.expose_provenance())))
     }
 
     unsafe fn free(&self, _: Stream, memory: Memory, bytes: usize) {

@@ -40,6 +40,14 @@ impl Report {
         }
     }
 
+    /// A user gets the portable kernel and a warning, but here a rejection is a failure.
+    fn with_fallbacks(mut self, device: &Device) -> Self {
+        if device.planner().fallbacks() > 0 {
+            self.failures.push("the driver rejected a kernel".into());
+        }
+        self
+    }
+
     fn run(&mut self, device: &Device, workloads: &[Workload], overrides: &str) {
         for workload in workloads {
             let outcome = Instance::new(device, workload).and_then(|mut instance| {
@@ -100,10 +108,14 @@ pub fn check(
             random_point::draw(&device, families, &workloads, round + turn, &mut random)?;
         report.run(&device, &workloads, &overrides);
     }
-    if device.planner().fallbacks() > 0 {
-        report.failures.push(format!("{routine}/{scalar}: the driver rejected a kernel"));
-    }
-    Ok(report)
+    Ok(report.with_fallbacks(&device))
+}
+
+/// Runs one workload under the device's own parameters.
+pub fn check_workload(device: &Device, workload: &Workload) -> Report {
+    let mut report = Report::default();
+    report.run(device, std::slice::from_ref(workload), "");
+    report.with_fallbacks(device)
 }
 
 fn workloads(

@@ -30,6 +30,7 @@ pub fn families() -> Vec<(&'static str, Vec<Axis>)> {
     }
     vec![
         entry::<gemm::Gemm>(),
+        entry::<gemm::Slabs>(),
         entry::<copy::Copy>(),
         entry::<permute::Permute>(),
         entry::<substitution::Substitution>(),

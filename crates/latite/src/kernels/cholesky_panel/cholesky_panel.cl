@@ -1,8 +1,8 @@
 // Factors a Hermitian block of order at most CAPACITY as L * L^H, in its lower triangle.
 //
 // One work-group takes a matrix and holds it in local memory. For each column, its threads first
-// scale the column, a row each, and then update the cells to its right, a cell each. After a failure
-// it carries on, and the NaNs stay within that matrix.
+// scale the column, a row each, and then update the cells to its right, a cell each. After a
+// failure it carries on, and the NaNs stay within that matrix.
 
 #define A(row, col) block[(col) * (CAPACITY + 1) + (row)]
 

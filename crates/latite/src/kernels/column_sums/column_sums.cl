@@ -11,7 +11,8 @@ KERNEL sum_columns(index_t first_group, index_t rows, index_t cols, int is_hermi
     real sum = 0;
     for (index_t row = THREAD; row < rows; row += THREADS) {
         // Of a Hermitian matrix, only the lower triangle and the diagonal's real parts are stored.
-        const scalar value = a[is_hermitian && row < col ? at(strides, col, row) : at(strides, row, col)];
+        const scalar value =
+            a[is_hermitian && row < col ? at(strides, col, row) : at(strides, row, col)];
         sum += is_hermitian && row == col ? fabs(real_part(value)) : modulus(value);
     }
     partial[THREAD] = sum;

@@ -26,7 +26,8 @@ KERNEL scaled_copy(index_t first_group, index_t rows, index_t cols, scalar alpha
         const Cell cell = nth_cell(n, TILE, TILE, to_strides);
         if (cell.row >= tile_rows || cell.col >= tile_cols) continue;
         scalar value = ZERO;
-        if (!is_zero(alpha)) value = conjugate_if(conjugates, tile[cell.col * (TILE + 1) + cell.row]);
+        if (!is_zero(alpha))
+            value = conjugate_if(conjugates, tile[cell.col * (TILE + 1) + cell.row]);
         to[at(to_strides, cell.row, cell.col)] = is_plain ? value : scale(alpha, value);
     }
 }

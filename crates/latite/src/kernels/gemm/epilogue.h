@@ -46,7 +46,8 @@ FUNCTION void write_results(Problem problem, Tile tile, scalar alpha,
             const Column column = locate_column(tile, c, strides, j);
             UNROLL_ON_GPU
             for (int i = 0; i < RESULT_ROWS; i++) {
-                const scalar old = is_written(column, i) ? column.start[row_step(i) * strides.row] : ZERO;
+                const scalar old =
+                    is_written(column, i) ? column.start[row_step(i) * strides.row] : ZERO;
                 results[i][j] = add(results[i][j], scale(beta, old));
             }
         }

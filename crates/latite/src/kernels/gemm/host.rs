@@ -1,21 +1,58 @@
-//! The product on `cpu`: C is cut into blocks, and faer multiplies each on one thread.
+//! The product on `cpu`. Each thread takes a block of C, and gives it to faer in slabs of A that
+//! stay in its L2 cache.
 
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Conj, Par};
+
+use latite_device::Info;
+use latite_tune::Constraint;
 
 use super::{Gemm, Product};
 use crate::device::Family;
 use crate::kernels::host::{self, Element, Piece};
 use crate::matrix::{Triangle, View};
-use crate::{Result, c64, with_scalar};
+use crate::{Result, ScalarType, c64, with_scalar};
 
 /// Blocks start at multiples of this, so that two threads seldom write to one cache line.
 const BLOCK_UNIT: usize = 8;
 /// Reading or writing an element takes as long as this many multiply-adds.
 const ACCESS_COST: usize = 8;
+/// With fewer columns than this, A is not reused enough for its slabs to matter.
+const LEAST_BLOCKED_COLS: usize = 16;
+
+pub struct Slabs;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Slab {
+        /// Multiples of the height of faer's microkernels.
+        rows: usize = [48, 96, 192, 288, 384, 576, 768, 1536],
+        depth: usize = [32, 64, 128, 192, 256, 384, 512],
+    }
+}
+
+impl Family for Slabs {
+    const NAME: &'static str = "slab";
+    type Key = Key;
+    type Parameters = Slab;
+
+    fn check(_: &Slab, _: &Key, _: &Info) -> Constraint {
+        Ok(())
+    }
+
+    fn model(key: &Key, _: &Info) -> Vec<Slab> {
+        vec![Slab { rows: 1536 / key.scalar.size(), depth: 256 }]
+    }
+}
 
 pub fn multiply(product: Product) -> Result<()> {
     let Product { a, b, c, triangle, .. } = product;
+    let slab = c.device.parameters::<Slabs>(Key { scalar: c.scalar })?;
     let (rows, cols, depth) = (c.rows(), c.cols(), a.cols());
     let accesses = (rows + cols).saturating_mul(depth).saturating_add(rows * cols);
     let work =
@@ -41,9 +78,32 @@ pub fn multiply(product: Product) -> Result<()> {
             ..product
         };
         if !block.c.is_empty() && (row == col || triangle.is_none_or(|triangle| triangle == side)) {
-            // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
-            with_scalar!(c.scalar, T => unsafe { multiply_block::<T>(block) });
+            for product in slabs(block, slab) {
+                // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
+                with_scalar!(c.scalar, T => unsafe { multiply_block::<T>(product) });
+            }
         }
+    })
+}
+
+/// The products that make up `product`, in the order in which they must run.
+fn slabs(product: Product, slab: Slab) -> impl Iterator<Item = Product> {
+    let Product { a, b, c, beta, triangle, .. } = product;
+    let is_blocked = c.cols() >= LEAST_BLOCKED_COLS;
+    let depth = if is_blocked { slab.depth } else { usize::MAX };
+    let height = if is_blocked && triangle.is_none() { slab.rows } else { usize::MAX };
+    // An empty range still makes one cut, which scales C.
+    let cuts = |length: usize, size: usize| {
+        (0..length.max(1)).step_by(size).map(move |start| start..start + size.min(length - start))
+    };
+    cuts(a.cols(), depth).flat_map(move |inner| {
+        cuts(c.rows(), height).map(move |rows| Product {
+            a: a.block(rows.clone(), inner.clone()),
+            b: b.row_range(inner.clone()),
+            c: c.row_range(rows),
+            beta: if inner.start == 0 { beta } else { c64::ONE },
+            ..product
+        })
     })
 }
 

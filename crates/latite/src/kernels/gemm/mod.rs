@@ -10,6 +10,7 @@ use latite_tune::Bucket;
 use super::launch::{Coefficient, Grid};
 use crate::matrix::{Triangle, View};
 use crate::{Result, c64};
+pub use host::Slabs;
 pub use parameters::Gemm;
 use parameters::Key;
 

@@ -6,7 +6,9 @@
 
 use latite_device::Info;
 
+use super::PACK_BYTES;
 use super::parameters::{Key, Parameters, Variant};
+use crate::ScalarType;
 
 /// Starting and ending a tile costs as much as this many steps in depth.
 const OVERHEAD_DEPTH: f64 = 32.0;
@@ -45,64 +47,82 @@ pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     } else {
         portable.chain(tensor).collect()
     };
-    ranking.push(portable_tiling(key, [16, 8, 8], [4, 2], 0.0).parameters);
+    // For devices that allow a work-group very few threads.
+    ranking.extend([[4, 2], [8, 8]].map(|part| tiled([16, 8, 8], part)));
     ranking
 }
 
+/// The efficiencies are those of an H100, where small `f64` tiles are limited by the L2 cache.
 fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
-    let tiling = |tile: [usize; 3], part: [usize; 2], stages, resident, efficiency| Tiling {
-        parameters: Parameters {
-            variant: Variant::Tensor,
-            tile_rows: tile[0],
-            tile_cols: tile[1],
-            tile_depth: tile[2],
-            part_rows: part[0],
-            part_cols: part[1],
-            band: 8,
-            stages,
-            resident,
-            mma_rows: if device.capability >= 90 { 16 } else { 8 },
-            mma_depth: 4,
-            ..Parameters::default()
-        },
-        efficiency,
+    // The tile, a warp's part of it, [stages, resident groups, mma_depth], and the efficiency.
+    let table: &[([usize; 3], [usize; 2], [usize; 3], f64)] = match key.scalar {
+        ScalarType::F32 => {
+            &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.75)]
+        }
+        ScalarType::F64 => &[
+            ([128, 64, 16], [64, 32], [3, 2, 4], 0.87),
+            ([64, 32, 16], [32, 16], [4, 3, 8], 0.66),
+            ([32, 32, 16], [16, 16], [4, 4, 8], 0.5),
+        ],
+        ScalarType::C32 => {
+            &[([64, 32, 16], [32, 16], [3, 2, 4], 0.93), ([32, 16, 16], [16, 8], [4, 4, 8], 0.86)]
+        }
+        ScalarType::C64 => {
+            &[([64, 64, 8], [32, 32], [4, 2, 4], 0.86), ([32, 16, 16], [16, 8], [3, 3, 8], 0.65)]
+        }
     };
-    if key.scalar.is_complex() {
-        vec![tiling([64, 64, 8], [32, 32], 3, 2, 0.9), tiling([32, 32, 8], [16, 16], 3, 2, 0.7)]
-    } else {
-        vec![tiling([128, 64, 16], [64, 32], 3, 2, 0.9), tiling([32, 32, 16], [16, 16], 4, 2, 0.5)]
-    }
+    let has_wide_instructions = device.capability >= 90;
+    let tilings = table.iter().map(|&(tile, part, [stages, resident, mma_depth], efficiency)| {
+        let parameters = Parameters {
+            variant: Variant::Tensor,
+            stages,
+            // Only the data-centre cards have the local memory for more.
+            resident: if device.dynamic_local_bytes > 200 << 10 {
+                resident
+            } else {
+                resident.min(2)
+            },
+            mma_rows: if has_wide_instructions { 16 } else { 8 },
+            mma_depth: if has_wide_instructions { mma_depth } else { 4 },
+            ..tiled(tile, part)
+        };
+        Tiling { parameters, efficiency }
+    });
+    tilings.collect()
 }
 
-fn portable_tiling(key: &Key, tile: [usize; 3], part: [usize; 2], efficiency: f64) -> Tiling {
-    let parameters = Parameters {
-        variant: Variant::Portable,
-        tile_rows: tile[0],
-        tile_cols: tile[1],
-        tile_depth: tile[2],
-        part_rows: part[0],
-        part_cols: part[1],
+fn tiled(tile: [usize; 3], [part_rows, part_cols]: [usize; 2]) -> Parameters {
+    let [tile_rows, tile_cols, tile_depth] = tile;
+    Parameters {
+        tile_rows,
+        tile_cols,
+        tile_depth,
+        part_rows,
+        part_cols,
         band: 8,
-        run: (super::PACK_BYTES / key.scalar.size()).min(part[0]),
-        unrolled_depth: 8,
         ..Parameters::default()
-    };
-    Tiling { parameters, efficiency }
+    }
 }
 
 fn portable_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
-    let tiling = |tile, part, efficiency| portable_tiling(key, tile, part, efficiency);
+    let size = key.scalar.size();
     if !device.is_gpu {
         // A processor's SIMD runs down a thread's rows, and its compiler is slow to unroll.
-        let rows = 64 / key.scalar.size();
-        let mut tiling = tiling([64, 32, 32], [rows, 4], 0.5);
-        (tiling.parameters.run, tiling.parameters.unrolled_depth) = (rows, 1);
-        return vec![tiling];
+        let parameters =
+            Parameters { run: 8, ..tiled([64, 32, 64], [8, if size > 8 { 4 } else { 8 }]) };
+        return vec![Tiling { parameters, efficiency: 0.5 }];
     }
-    let large = match key.scalar.size() {
-        4 => tiling([128, 128, 8], [8, 8], 0.7),
-        8 => tiling([128, 64, 8], [8, 4], 0.7),
-        _ => tiling([64, 64, 8], [4, 4], 0.7),
+    let large = match size {
+        4 => ([128, 64, 16], [8, 8], 0.66),
+        8 => ([64, 64, 8], [8, 4], 0.6),
+        _ => ([64, 64, 8], [4, 4], 0.6),
     };
-    vec![large, tiling([32, 32, 16], [2, 2], 0.3)]
+    let tilings = [large, ([32, 32, 16], [2, 2], 0.25)].map(|(tile, part, efficiency)| {
+        let run = (PACK_BYTES / size).min(part[0]);
+        Tiling {
+            parameters: Parameters { run, unrolled_depth: tile[2], ..tiled(tile, part) },
+            efficiency,
+        }
+    });
+    tilings.into()
 }

@@ -76,8 +76,7 @@ KERNEL gemm_portable(index_t first_group, Problem problem, scalar alpha, GLOBAL 
     KEEP_ROLLED
     for (index_t left = depth; left > 0; left -= TILE_DEPTH) {
         store_slab(a_slab, A_PITCH, a_packs, a_reader, false);
-        store_slab(b_slab, B_PITCH, b_packs, b_reader,
-                   problem.conjugates_b);
+        store_slab(b_slab, B_PITCH, b_packs, b_reader, problem.conjugates_b);
         LOCAL_BARRIER();
         const int next_depth = clipped(left - TILE_DEPTH, TILE_DEPTH);
         fetch_slab(a_packs, &a_reader, next_depth);

@@ -1,5 +1,6 @@
-// Each thread owns PART_ROWS x PART_COLS sums. They lie in runs of RUN, interleaved with the runs of
-// the other threads, so that a run is one wide load and neighbouring threads use different banks.
+// Each thread owns PART_ROWS x PART_COLS sums. They lie in runs of RUN, interleaved with the runs
+// of the other threads, so that a run is one wide load and neighbouring threads use different
+// banks.
 
 #define RESULT_ROWS PART_ROWS
 #define RESULT_COLS PART_COLS

@@ -1,8 +1,8 @@
 // The matrix product on the f64 matrix instruction, fed by asynchronous copies.
 //
 // A work-group computes one tile of C. STAGES slabs of each operand are in local memory or on their
-// way there, laid out as they are in global memory, with lines padded to A_PITCH and B_PITCH so that
-// no load of a fragment meets a bank conflict. Each step's fragments are loaded a step ahead.
+// way there, laid out as they are in global memory, with lines padded to A_PITCH and B_PITCH so
+// that no load of a fragment meets a bank conflict. Each step's fragments are loaded a step ahead.
 //
 // f32 is widened as it leaves local memory, which is exact, and is faster than f32 multiply-adds.
 // A complex product is four real ones.
@@ -17,9 +17,9 @@ FUNCTION int in_slab(bool along_depth, int pitch, int outer, int depth) {
     return along_depth ? outer * pitch + depth : depth * pitch + outer;
 }
 
-// The copies of a slab come in two parts. Whole packs of a whole slab cost an instruction or two each,
-// and hide among the matrix instructions. Lines past the edge of the tile are skipped: what is left
-// in their place reaches only sums that are never written.
+// The copies of a slab come in two parts. Whole packs of a whole slab cost an instruction or two
+// each, and hide among the matrix instructions. Lines past the edge of the tile are skipped: what
+// is left in their place reaches only sums that are never written.
 FUNCTION void request_whole_packs(LOCAL scalar* slab, int pitch, Reader reader, int depth) {
     slab += in_slab(reader.along_depth, pitch, reader.first.outer, reader.first.depth);
     const int room = depth == TILE_DEPTH ? reader.extent - reader.first.outer : 0;
@@ -93,7 +93,9 @@ FUNCTION Fragments load_fragments(LOCAL const scalar* stage, int depth) {
 
 enum { REAL, IMAGINARY };
 
-FUNCTION double part_of(scalar z, int part) { return part == REAL ? real_part(z) : imaginary_part(z); }
+FUNCTION double part_of(scalar z, int part) {
+    return part == REAL ? real_part(z) : imaginary_part(z);
+}
 
 // sums += (one part of A) * (one part of B), or minus that.
 FUNCTION void multiply_parts(double sums[RESULT_ROWS][RESULT_COLS], const Fragments* fragments,

@@ -42,7 +42,8 @@ FUNCTION Tile locate_tile(Problem problem, index_t group) {
     tile.col = in_band / band_height * TILE_COLS;
     tile.rows = clipped(problem.rows - tile.row, TILE_ROWS);
     tile.cols = clipped(problem.cols - tile.col, TILE_COLS);
-    const int diagonal = clipped(tile.col - tile.row + TILE_COLS, TILE_ROWS + TILE_COLS) - TILE_COLS;
+    const int diagonal =
+        clipped(tile.col - tile.row + TILE_COLS, TILE_ROWS + TILE_COLS) - TILE_COLS;
     tile.least_below = problem.writes_above ? -TILE_COLS : diagonal;
     tile.most_below = problem.writes_below ? TILE_ROWS : diagonal;
     return tile;
@@ -69,7 +70,7 @@ typedef struct {
     GLOBAL const scalar* next; // the thread's first pack of the next slab
     index_t outer_stride;
     index_t depth_stride;
-    int extent;     // the slab's outer extent within the matrix
+    int extent;      // the slab's outer extent within the matrix
     int full_extent; // and within the tile
     bool along_depth;
     int line_threads; // the threads that read one line together
@@ -77,7 +78,7 @@ typedef struct {
     Place first;
 } Reader;
 
-#define PACKS_PER_THREAD(full_extent) (((full_extent) * TILE_DEPTH / PACK + THREADS - 1) / THREADS)
+#define PACKS_PER_THREAD(full_extent) (((full_extent)*TILE_DEPTH / PACK + THREADS - 1) / THREADS)
 
 FUNCTION Reader open_reader(GLOBAL const scalar* buffer, Strides strides, index_t matrix,
                             index_t outer, int extent, int full_extent, bool along_depth) {

@@ -1,8 +1,8 @@
 // Factors a tall panel of at most CAPACITY columns with partial pivoting, as LAPACK's getf2 does.
 //
-// One work-group takes a matrix, and its threads take rows in turn. The panel stays in global memory,
-// so its height has no limit. For each column the threads find the pivot, swap it into place, and
-// then each updates its own rows.
+// One work-group takes a matrix, and its threads take rows in turn. The panel stays in global
+// memory, so its height has no limit. For each column the threads find the pivot, swap it into
+// place, and then each updates its own rows.
 
 // A value that is not finite wins, so that it becomes a pivot and is reported.
 FUNCTION real pivot_merit(scalar value) { return is_finite(value) ? magnitude(value) : INFINITY; }
@@ -54,7 +54,8 @@ KERNEL factor_lu_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
                 report_failure(statuses + GROUP, origin + step, is_finite(pivot));
         }
         for (index_t row = step + 1 + THREAD; row < rows; row += THREADS) {
-            // All loads come before all stores, since the compiler would not move one past the other.
+            // All loads come before all stores, since the compiler would not move one past the
+            // other.
             scalar values[CAPACITY], factor = a[at(strides, row, step)];
             UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
@@ -65,7 +66,8 @@ KERNEL factor_lu_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
             UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
                 if (col > step && col < cols)
-                    a[at(strides, row, col)] = multiply_subtract(factor, pivot_row[col], values[col]);
+                    a[at(strides, row, col)] =
+                        multiply_subtract(factor, pivot_row[col], values[col]);
         }
         FULL_BARRIER();
     }

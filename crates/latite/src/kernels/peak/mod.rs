@@ -1,6 +1,6 @@
 //! Measures a device's ceilings, from which a benchmark's floor follows. Nothing here is tuned.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use latite_device::{Info, Kind, Source, threads};
 use latite_tune::Constraint;
@@ -17,6 +17,8 @@ const STREAMED_BYTES: u64 = 1 << 30;
 /// A measurement is the best of this many runs, each at least this long.
 const RUNS: usize = 5;
 const SHORTEST_RUN: Duration = Duration::from_millis(2);
+/// The system can take this long to move new threads onto cores of their own.
+const THREADS_SPREAD: Duration = Duration::from_millis(400);
 const GROUPS_PER_UNIT: usize = 8;
 /// The host's best product is on matrices of about this order, which stay in its caches.
 const HOST_ORDER: usize = 384;
@@ -66,7 +68,8 @@ impl Family for Peak {
 fn best_rate(device: &Device, mut run: impl FnMut(usize) -> Result<f64>) -> Result<f64> {
     run(1)?;
     let (mut repeats, mut rates) = (1, Vec::new());
-    while rates.len() < RUNS {
+    let start = Instant::now();
+    while rates.len() < RUNS || (!device.info().is_gpu && start.elapsed() < THREADS_SPREAD) {
         let mut work = 0.0;
         let time = device.queue().time(|| run(repeats).map(|done| work = done))?;
         if time < SHORTEST_RUN && repeats < 1 << 24 {

@@ -1,8 +1,8 @@
 // Applies LAPACK's row interchanges: row i with row pivots[i], for each i of a range in turn.
 //
-// A work-group owns COLUMNS columns, and takes CHUNK = THREADS / 2 interchanges at a time. Those touch
-// at most THREADS rows, one per thread. Each thread traces where its row's new contents come from,
-// so that all rows move at once and not one interchange after another.
+// A work-group owns COLUMNS columns, and takes CHUNK = THREADS / 2 interchanges at a time. Those
+// touch at most THREADS rows, one per thread. Each thread traces where its row's new contents come
+// from, so that all rows move at once and not one interchange after another.
 
 #define CHUNK (THREADS / 2)
 

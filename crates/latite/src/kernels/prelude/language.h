@@ -15,7 +15,8 @@
 #define UNROLL_BY(count) PRAGMA(unroll count)
 #define KEEP_ROLLED UNROLL_BY(1)
 // For a loop outside the innermost, that indexes a thread's array. On a GPU it must be unrolled to
-// keep the array in registers. A processor gains nothing, and its compiler would take ten times longer.
+// keep the array in registers. A processor gains nothing, and its compiler would take ten times
+// longer.
 #if IS_GPU || !defined(__OPENCL_VERSION__)
 #define UNROLL_ON_GPU UNROLL
 #else
@@ -58,7 +59,9 @@ typedef long long index_t;
 #define LOCAL_BARRIER() __syncthreads()
 #define FULL_BARRIER() __syncthreads()
 // Makes the compiler keep a global pointer as it is, and not build it from its parts at each use.
-#define PIN(pointer) asm("" : "+l"(pointer)); __builtin_assume(__isGlobal(pointer))
+#define PIN(pointer)                                                                               \
+    asm("" : "+l"(pointer));                                                                       \
+    __builtin_assume(__isGlobal(pointer))
 #define INFINITY __int_as_float(0x7f800000)
 
 #endif

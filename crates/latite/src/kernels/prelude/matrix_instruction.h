@@ -1,8 +1,9 @@
 // The f64 matrix instruction: a warp adds (16 x MMA_DEPTH) * (MMA_DEPTH x 8) to 16 x 8 sums.
 //
 // Lane (g, t) = (lane / 4, lane % 4) holds the sums in rows g and g + 8, columns 2t and 2t + 1,
-// and a fragment of each operand. A fragment's elements lie at the lane's origin plus constant steps.
-// Without CUDA a fragment is all that the lane's own sums need, so no lanes have to communicate.
+// and a fragment of each operand. A fragment's elements lie at the lane's origin plus constant
+// steps. Without CUDA a fragment is all that the lane's own sums need, so no lanes have to
+// communicate.
 
 #define WARP_SIZE 32
 #define LANE_G (THREAD % WARP_SIZE / 4)
@@ -34,7 +35,7 @@ FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, 
 #define A_ORIGIN (Cell{LANE_G, LANE_T})
 #define B_ORIGIN (Cell{LANE_T, LANE_G})
 #define A_STEP(n) (Cell{(n) % 2 * 8, (n) / 2 * 4})
-#define B_STEP(n) (Cell{(n) * 4, 0})
+#define B_STEP(n) (Cell{(n)*4, 0})
 
 // Flips the sign bit, because a floating-point negation would take a turn of the f64 units.
 FUNCTION double negate_if(bool condition, double x) {

@@ -22,7 +22,8 @@ KERNEL substitute(index_t first_group, int order, index_t cols, int conjugates_l
     for (int n = THREAD; n < CAPACITY * CAPACITY; n += THREADS) {
         const Cell cell = nth_cell(n, CAPACITY, CAPACITY, l_strides);
         if (cell.row < order && cell.row >= cell.col + has_unit_diagonal)
-            L(cell.row, cell.col) = conjugate_if(conjugates_l, l[at(l_strides, cell.row, cell.col)]);
+            L(cell.row, cell.col) =
+                conjugate_if(conjugates_l, l[at(l_strides, cell.row, cell.col)]);
     }
     for (int n = THREAD; n < CAPACITY * COLUMNS; n += THREADS) {
         const Cell cell = nth_cell(n, CAPACITY, COLUMNS, x_strides);

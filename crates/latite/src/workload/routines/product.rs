@@ -12,7 +12,7 @@ const GEMM: About = About {
     shapes: "N or MxNxK",
     options: &["trans", "alpha", "beta", "shared"],
     inputs: 2,
-    families: &["gemm"],
+    families: &["gemm", "slab"],
     small_cases: &[
         "1",
         "32",
@@ -25,6 +25,7 @@ const GEMM: About = About {
         "64x130x100",
         "258x67x7",
         "5x4x3/7",
+        "40x17x261",
     ],
     large_cases: &[
         "2049x1535x777",

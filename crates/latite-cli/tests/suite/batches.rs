@@ -1,0 +1,101 @@
+//! Large batches, and failure inside a batch.
+
+use latite::{Cholesky, ErrorKind, Lu, Mat, Status, c64, solve};
+
+use crate::support::{bits, devices, random_values, real, reals, squares, test_everywhere};
+
+#[test]
+fn batches_past_the_limits_of_a_grid_are_right_to_the_last() {
+    for device in devices() {
+        let diagonals = |count, value| {
+            Mat::batch_from_fn(&device, count, 2, 2, |_, row, col| value * f32::from(row == col))
+                .unwrap()
+        };
+        let inverses = solve(diagonals(65_536, 2.0).view(), diagonals(65_536, 1.0).view()).unwrap();
+        assert!(
+            inverses.to_vec().unwrap().chunks(4).all(|inverse| inverse == [0.5, 0.0, 0.0, 0.5])
+        );
+
+        let cholesky = Cholesky::new(diagonals(524_281, 4.0)).unwrap();
+        assert_eq!(cholesky.status().unwrap(), vec![Status::Ok; 524_281]);
+        assert!(
+            cholesky
+                .factor()
+                .storage()
+                .to_vec()
+                .unwrap()
+                .chunks(4)
+                .all(|l| l == [2.0, 0.0, 0.0, 2.0])
+        );
+    }
+}
+
+test_everywhere! {
+    fn each_matrix_gets_its_own_cholesky_status<T>(device) {
+        let batch = [[1.0, 0.0, 0.0, 1.0], [1.0, 1.0, 1.0, 1.0], [f64::NAN, 0.0, 0.0, 1.0], [4.0, 0.0, 0.0, 4.0]];
+        let cholesky = Cholesky::new(squares::<T, 4>(device, &batch)).unwrap();
+        let statuses = cholesky.status().unwrap();
+        assert_eq!(statuses.iter().map(|status| status.info()).collect::<Vec<_>>(), [0, 2, 1, 0]);
+        assert_eq!(statuses[1..3], [Status::NotPositiveDefinite { column: 1 }, Status::NonFinite { column: 0 }]);
+        let factors = cholesky.factor().storage().to_vec().unwrap();
+        assert_eq!([&factors[..4], &factors[12..]], [reals(&batch[0]), reals(&[2.0, 0.0, 0.0, 2.0])]);
+        assert_eq!(cholesky.log_determinant().unwrap().iter().map(|log| log.is_nan()).collect::<Vec<_>>(), [false, true, true, false]);
+    }
+}
+
+test_everywhere! {
+    fn a_singular_matrix_is_found_in_a_batch_of_any_size<T>(device) {
+        for count in 1..=3 {
+            let element = |matrix, row, col| real::<T>(f64::from(row == col && (matrix, row) != (0, 2)));
+            let a = Mat::batch_from_fn(device, count, 3, 3, element).unwrap();
+            let error = solve(a.view(), a.view()).unwrap_err();
+            assert!(matches!(error.kind(), ErrorKind::Numerical { matrix: 0, status, .. } if status.info() == 3));
+            let statuses = Lu::new(a).unwrap().status().unwrap();
+            assert_eq!(statuses, [Status::Singular { column: 2 }, Status::Ok, Status::Ok][..count]);
+        }
+    }
+}
+
+test_everywhere! {
+    fn a_bad_matrix_changes_no_bit_of_its_neighbours<T>(device) {
+        for (count, n, bad) in [(1000, 3, 500), (3, 40, 1)] {
+            let values = random_values::<T>(count * n * n, 3);
+            let factor = |spoilt: f64| {
+                let element = |matrix, row, col| T::from_c64(match values[(matrix * n + col) * n + row] {
+                    _ if matrix == bad => (spoilt * f64::from(row == col)).into(),
+                    _ if row == col => c64::from(2.0 * n as f64),
+                    value => value,
+                });
+                let batch = || Mat::batch_from_fn(device, count, n, n, element).unwrap();
+                let (lu, cholesky) = (Lu::new(batch()).unwrap(), Cholesky::new(batch()).unwrap());
+                [(lu.factors(), lu.status()), (cholesky.factor().storage(), cholesky.status())].map(|(factors, statuses)| {
+                    let failed: Vec<usize> = (0..).zip(statuses.unwrap()).filter(|(_, status)| !status.is_ok()).map(|(m, _)| m).collect();
+                    (failed, bits(factors.matrices(..bad).unwrap()), bits(factors.matrices(bad + 1..).unwrap()))
+                })
+            };
+            let clean = factor(1.0);
+            for (spoilt, fails) in [(-1.0, [false, true]), (0.0, [true; 2]), (f64::NAN, [true; 2])] {
+                for ((run, clean), fails) in factor(spoilt).iter().zip(&clean).zip(fails) {
+                    assert_eq!(run.0, if fails { vec![bad] } else { vec![] });
+                    assert!(run.1 == clean.1 && run.2 == clean.2);
+                }
+            }
+        }
+    }
+}
+
+test_everywhere! {
+    fn a_nan_or_infinity_anywhere_is_reported<T>(device) {
+        const N: usize = 37;
+        // Matrix m has the bad value in cell m, among zeros that a careless kernel would skip.
+        for bad in [f64::NAN, f64::INFINITY] {
+            let element = |matrix, row, col| real::<T>(if matrix == col * N + row { bad } else { f64::from(row == col) });
+            let batch = || Mat::batch_from_fn(device, N * N, N, N, element).unwrap();
+            let is_non_finite = |status: &Status| matches!(status, Status::NonFinite { .. });
+            assert!(Lu::new(batch()).unwrap().status().unwrap().iter().all(is_non_finite));
+            for (cell, status) in Cholesky::new(batch()).unwrap().status().unwrap().iter().enumerate() {
+                assert_eq!(is_non_finite(status), cell % N >= cell / N, "cell {cell}: {status}");
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The one integration-test program. Its tests run on every device that is found.
+//!
+//! Those that need something installed are ignored by default, and `.ci/run` includes them.
+
+mod batches;
+mod cache;
+mod commands;
+mod conditioning;
+mod failures;
+#[cfg(unix)]
+mod guest;
+mod routines;
+mod solve;
+mod streams;
+mod support;
+mod toolchains;
+mod values;
+mod views;

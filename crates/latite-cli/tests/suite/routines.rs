@@ -1,0 +1,125 @@
+//! Every routine in every type, through the suite that `latite check` runs.
+
+use latite::internal::{self, ACCURACY_LIMIT, Instance};
+use latite::{Device, DeviceKind, ScalarType, Workload, explain};
+
+use crate::support::{accelerators, cpu, devices, posed};
+
+fn assert_checks(device: &Device, pose: &str, routines: &[&str], seed: u64) {
+    for routine in routines {
+        for &scalar in ScalarType::ALL.iter().filter(|scalar| device.supports(**scalar)) {
+            // OpenCL compilers are too slow to meet every layout in every type.
+            let quick = device.kind() == DeviceKind::OpenCl;
+            let report =
+                internal::check(posed(device, pose), routine, scalar, quick, seed).unwrap();
+            assert!(
+                report.cases > 0 && report.failures.is_empty(),
+                "on {device}: {:#?}",
+                report.failures
+            );
+        }
+    }
+}
+
+fn assert_right(device: &Device, workload: &str) {
+    let report = internal::check_workload(device, &workload.parse().unwrap());
+    assert!(report.failures.is_empty(), "on {device}: {:#?}", report.failures);
+}
+
+#[test]
+fn every_routine_passes_its_check() {
+    devices().for_each(|device| assert_checks(&device, "checked", &internal::routine_names(), 0));
+}
+
+#[test]
+fn every_routine_passes_on_cpu_under_many_random_parameters() {
+    (1..6).for_each(|seed| assert_checks(&cpu(), "checked", &internal::routine_names(), seed));
+}
+
+#[test]
+fn the_tensor_variant_is_right_with_its_primitives_emulated() {
+    let emulators = devices().filter(|device| device.kind() == DeviceKind::OpenCl);
+    for device in emulators.filter(|device| device.supports(ScalarType::F64)) {
+        let steps = explain(&posed(&device, "hopper"), &"gemm/f32/64".parse().unwrap()).unwrap();
+        assert_eq!(steps[0].kernel.as_deref(), Some("gemm_tensor"));
+        assert_checks(&device, "hopper,checked", &["gemm"], 0);
+        assert_right(
+            &posed(&device, "hopper"),
+            "gemmt/f64/131x131x40:trans=nc:ld=272:upper:beta=1",
+        );
+    }
+}
+
+#[test]
+fn threads_share_a_matrix_and_a_batch_without_gaps() {
+    let device = cpu();
+    device.set_parameters("threads.grain=1").unwrap();
+    for routine in internal::routine_names() {
+        for shape in ["1", "9", "70", "17/3", "150:row-major"] {
+            assert_right(&device, &format!("{routine}/c32/{shape}"));
+        }
+    }
+}
+
+#[test]
+fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
+    for device in devices() {
+        for (routine, scalar) in internal::routine_names()
+            .iter()
+            .flat_map(|r| ScalarType::ALL.iter().map(move |s| (r, s)))
+        {
+            let workload: Workload = format!("{routine}/{scalar}/100").parse().unwrap();
+            device.set_parameters("").unwrap();
+            let Ok(steps) = explain(&device, &workload) else {
+                assert!(!device.supports(*scalar));
+                continue;
+            };
+            assert!(steps.iter().all(|step| step.origin == "cost model" && step.calls > 0));
+            let first = &steps[0];
+            let changes = first
+                .parameters
+                .iter()
+                .flat_map(|(name, _)| ["1", "8", "16"].map(|value| (name, value)));
+            let mut changed = changes.filter_map(|(name, value)| {
+                device.set_parameters(&format!("{}.{name}={value}", first.family)).ok()?;
+                explain(&device, &workload).ok()?.into_iter().next()
+            });
+            assert!(
+                changed
+                    .any(|step| step.origin == "override" && step.parameters != first.parameters)
+            );
+        }
+    }
+}
+
+#[test]
+fn work_is_split_where_there_may_be_a_watchdog() {
+    for device in accelerators().filter(|device| device.kind() == DeviceKind::OpenCl) {
+        let device = posed(&device, "laptop");
+        let launches = |workload: &str| {
+            let before = internal::queue(&device).launches();
+            assert_right(&device, workload);
+            internal::queue(&device).launches() - before
+        };
+        assert_eq!(launches("gemm/f32/4x4x64"), 1);
+        // One tile would take too long, so the inner dimension is cut.
+        assert!(launches("gemm/f32/4x4x1000000:beta=2") > 1);
+        let many_tiles = 30_000 * internal::queue(&device).info().compute_units;
+        assert!(launches(&format!("gemm/f32/2x4x1/{many_tiles}")) > 1);
+    }
+}
+
+#[test]
+fn a_warm_call_takes_nothing_from_the_driver_and_is_repeatable() {
+    for device in accelerators() {
+        let mut instance = Instance::new(&device, &"gesv/f32/70".parse().unwrap()).unwrap();
+        let mut run = || {
+            instance.restore_all().unwrap();
+            instance.run().unwrap();
+            (instance.residual().unwrap(), internal::queue(&device).memory_use().allocations)
+        };
+        let first = run();
+        assert!(first.0 < ACCURACY_LIMIT);
+        assert_eq!([run(), run()], [first; 2]);
+    }
+}

@@ -1,0 +1,180 @@
+//! `latite solve`.
+
+use std::fs;
+use std::path::Path;
+
+use latite::{DeviceKind, ScalarType};
+use npyz::WriterBuilder;
+
+use crate::support::{Finished, assert_close, device_names, devices, finish, latite, write_matrix};
+
+/// Runs `latite solve` on `cpu` in a folder.
+fn solve_in(folder: &Path, arguments: &[&str]) -> Finished {
+    finish(latite(&["solve", "--device", "cpu"]).args(arguments).current_dir(folder))
+}
+
+fn write_npy(path: &Path, shape: &[u64], values: &[f32]) {
+    let options = npyz::WriteOptions::new().default_dtype().shape(shape);
+    let mut writer = options.writer(fs::File::create(path).unwrap()).begin_nd().unwrap();
+    writer.extend(values.iter().copied()).unwrap();
+    writer.finish().unwrap();
+}
+
+fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
+    let file = npyz::NpyFile::new(fs::File::open(path).unwrap()).unwrap();
+    (file.shape().to_vec(), file.into_vec().unwrap())
+}
+
+#[test]
+fn the_method_suits_the_matrix_unless_it_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    for (by_rows, flags, method) in [
+        ([4.0, 2.0, 2.0, 2.0], &[][..], "cholesky"),
+        ([4.0, 2.0, 2.0, 2.0], &["--method", "LU"], "lu"),
+        ([1.0, 2.0, 2.0, 1.0], &[], "lu"),
+        ([4.0, 1.0, 2.0, 2.0], &[], "lu"),
+    ] {
+        write_matrix(folder.path(), "a.mtx", &by_rows);
+        let finished =
+            solve_in(folder.path(), &[&["a.mtx", "--json", "-o", "x.npy"], flags].concat())
+                .expect(0, "");
+        assert_eq!((&finished.json()["method"], finished.warnings()), (&method.into(), 0));
+        assert_eq!(read_npy::<f64>(&folder.path().join("x.npy")), (vec![2], vec![1.0, 1.0]));
+    }
+    solve_in(folder.path(), &["a.mtx", "--method", "cholesky"]).expect(1, "not Hermitian");
+    write_matrix(folder.path(), "a.mtx", &[1.0, 2.0, 2.0, 1.0]);
+    solve_in(folder.path(), &["a.mtx", "--method", "cholesky"]).expect(1, "not positive definite");
+}
+
+#[test]
+fn a_zero_column_is_singular_and_an_earlier_output_survives() {
+    let folder = tempfile::tempdir().unwrap();
+    let (matrix, output) =
+        (write_matrix(folder.path(), "a.mtx", &[1.0, 0.0, 2.0, 0.0]), folder.path().join("x.mtx"));
+    fs::write(&output, "earlier").unwrap();
+    for name in device_names() {
+        let mut command = latite(&["solve", "--json", "--type", "f32", "--device", name, "-o"]);
+        let finished =
+            finish(command.arg(&output).arg(&matrix)).expect(1, "singular: pivot 2 is zero");
+        assert_eq!(finished.json()["failures"][0]["info"], 2);
+    }
+    assert_eq!(fs::read_to_string(output).unwrap(), "earlier");
+}
+
+#[test]
+fn nearly_singular_depends_on_the_precision_and_only_warns() {
+    let folder = tempfile::tempdir().unwrap();
+    write_matrix(folder.path(), "a.mtx", &[1.0, 0.0, 0.0, 1e-10]);
+    assert_eq!(solve_in(folder.path(), &["a.mtx"]).expect(0, "").warnings(), 0);
+    solve_in(folder.path(), &["a.mtx", "--type", "f32"]).expect(0, "singular to working precision");
+}
+
+#[test]
+fn a_batch_keeps_its_good_solutions_and_names_its_failures() {
+    let folder = tempfile::tempdir().unwrap();
+    write_npy(
+        &folder.path().join("a.npy"),
+        &[3, 2, 2],
+        &[0., 1., 2., 0., 1., 1., 1., 1., 4., 0., 0., 4.],
+    );
+    write_npy(&folder.path().join("b.npy"), &[2], &[4.0, 8.0]);
+    solve_in(folder.path(), &["a.npy", "b.npy", "-o", "x.npy"]).expect(1, "matrix 1 is singular");
+    let (shape, x) = read_npy::<f32>(&folder.path().join("x.npy"));
+    assert_eq!((&shape[..], &x[..2], &x[4..]), (&[3, 2, 1][..], &[4.0, 4.0][..], &[1.0, 2.0][..]));
+    assert!(x[2].is_nan() && x[3].is_nan());
+    solve_in(folder.path(), &["a.npy", "-o", "x.mtx"]).expect(2, "only as .npy");
+}
+
+#[test]
+fn bad_input_gets_status_two_with_its_name_and_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let banner = "%%MatrixMarket matrix coordinate real general";
+    for (name, text) in [
+        ("typo.mtx", "2 2 1\n1 x 3"),
+        ("wide.mtx", "2 3 0"),
+        ("huge.mtx", "9000000 9000000 0"),
+        ("three.mtx", "3 1 0"),
+    ] {
+        fs::write(folder.path().join(name), format!("{banner}\n{text}\n")).unwrap();
+    }
+    write_matrix(folder.path(), "a.mtx", &[1.0, 0.0, 0.0, 1.0]);
+    for (arguments, cause) in [
+        (&["absent.mtx"][..], "absent.mtx: "),
+        (&["typo.mtx"], "typo.mtx:3: "),
+        (&["wide.mtx"], "wide.mtx: the matrix is 2×3"),
+        (&["huge.mtx"], "memory"),
+        (&["a.mtx", "three.mtx"], "three.mtx: it has 3 rows"),
+        (&["a.mtx", "-o", "absent/x.mtx"], "absent"),
+        (&["a.mtx", "--type", "f16"], "not a type"),
+        (&["a.mtx", "--set", "lu.leaf=3"], "the value is one of"),
+    ] {
+        assert_eq!(solve_in(folder.path(), arguments).expect(2, cause).output, "");
+    }
+}
+
+#[test]
+fn f64_work_for_a_gpu_without_f64_runs_on_cpu_unless_the_gpu_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let matrix = write_matrix(folder.path(), "a.mtx", &[4.0]);
+    let on_laptop = |arguments: &[&str]| {
+        let mut command = latite(&["solve", "--json"]);
+        finish(
+            command
+                .arg(&matrix)
+                .args(arguments)
+                .env("LATITE_POSE", "laptop")
+                .env_remove("LATITE_DEVICE"),
+        )
+    };
+    let has_cuda = latite_device::list(&Default::default())
+        .iter()
+        .any(|listing| listing.kind == latite_device::Kind::Cuda && listing.device.is_ok());
+    for gpu in devices().filter(|device| device.kind() == DeviceKind::OpenCl).take(1) {
+        on_laptop(&["--device", &gpu.name()]).expect(1, "has no f64");
+        if !has_cuda {
+            assert_eq!(on_laptop(&[]).expect(0, "runs on cpu").json()["device"], "cpu");
+            assert_eq!(on_laptop(&["--type", "f32"]).expect(0, "").json()["device"], gpu.name());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LATITE_MATRICES, a folder with these files of the SuiteSparse collection"]
+fn matrices_from_real_applications_are_solved() {
+    let folder = std::env::var("LATITE_MATRICES").unwrap();
+    for device in devices().filter(|device| device.supports(ScalarType::F64)) {
+        let solve = |name: &str| {
+            finish(&mut latite(&[
+                "solve",
+                "--json",
+                "--device",
+                &device.name(),
+                &format!("{folder}/{name}.mtx"),
+            ]))
+        };
+        for (name, method, log_determinant) in [
+            ("west0067", "lu", Some(-10.10816958015)),
+            ("west0479", "lu", Some(307.6175962917)),
+            ("494_bus", "cholesky", Some(1628.406032607)),
+            ("young1c", "lu", Some(4062.629753625)),
+            ("bcsstk13", "cholesky", Some(38330.0446165)),
+            ("cryg2500", "lu", None),
+        ] {
+            let finished = solve(name).expect(0, "");
+            let report = finished.json();
+            println!("{name} on {device}: {report}");
+            assert!(report["residual"].as_f64().unwrap() < 30.0 && report["method"] == method);
+            assert_eq!(
+                finished.errors.contains("singular to working precision"),
+                log_determinant.is_none()
+            );
+            if let Some(expected) = log_determinant {
+                assert_close(report["log_abs_determinant"].as_f64().unwrap(), expected, 1e-9);
+            }
+        }
+        let finished = solve("gent113");
+        let (status, cause) =
+            if finished.status == Some(0) { (0, "working precision") } else { (1, "is singular") };
+        finished.expect(status, cause);
+    }
+}

@@ -1,0 +1,117 @@
+//! What needs other programs installed: NVRTC, Oclgrind and the peers.
+
+use std::collections::HashSet;
+
+use latite::internal;
+use latite_device::{Info, Nvrtc};
+
+use crate::support::{finish, isolate, latite};
+
+/// Between them they use every kernel, every type, and every layout class of the product.
+const EVERY_KERNEL: [&str; 7] = [
+    "gemm/f64/4096",
+    "gemm/f32/33:trans=tt",
+    "gemm/c32/64:trans=nt:step=2",
+    "gesv/c64/20",
+    "potrf/f32/3",
+    "lacpy/c32/3",
+    "lange/f64/3",
+];
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn every_cuda_variant_compiles_for_each_architecture() {
+    isolate();
+    for capability in [75, 80, 90, 120] {
+        let nvrtc = Nvrtc::find(13, capability).unwrap();
+        let mut cases: Vec<(&str, &str)> = EVERY_KERNEL.map(|workload| ("", workload)).into();
+        cases.push(("gemm.variant=portable", "gemm/c64/4096:trans=tn"));
+        cases.extend(
+            (capability >= 80).then_some(("gemm.variant=tensor", "gemm/c64/4096:trans=tn")),
+        );
+        cases.extend(
+            (capability >= 90).then_some(("gemm.variant=tensor,gemm.mma_depth=16", "gemm/f32/64")),
+        );
+        let sources = cases.iter().flat_map(|(overrides, workload)| {
+            internal::sources(
+                Info::imaginary_cuda(capability),
+                overrides,
+                &workload.parse().unwrap(),
+            )
+            .unwrap()
+        });
+        let sources: HashSet<_> = sources.collect();
+        for source in &sources {
+            let (cubin, report) = nvrtc.compile(source, capability).unwrap();
+            assert!(cubin.starts_with(b"\x7fELF") && !report.contains("warning"), "{report}");
+            // An array that is indexed at run time lands on the stack, though nothing has spilled.
+            assert!(
+                report.contains(" 0 bytes stack frame")
+                    || !report.contains(" 0 bytes spill stores"),
+                "{report}"
+            );
+        }
+        let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
+        assert_eq!(kernels.len(), 7 + usize::from(capability >= 80), "{kernels:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs LATITE_OCLGRIND, the path of liboclgrind-rt.so"]
+fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
+    let products = ["gemm/f32/33x9x35:beta=1:ld=36", "gemmt/c32/18x18x5/2:trans=cn:upper:step=-2"];
+    let others = [
+        "gesv/f32/19:rhs=2",
+        "getrs/f32/9/2:trans=t",
+        "posv/c32/11:upper",
+        "lacpy/f32/33x5:trans=t",
+        "lange/f32/35x2",
+    ];
+    let small_blocks = "lu.leaf=4,trsm.leaf=8,cholesky.leaf=8,lu_panel.threads=8,cholesky_panel.threads=16,substitution.threads=32,\
+                        permute.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
+    let deep = ["gemm/f64/33x9x70:trans=nt:ld=34", "gemm/c64/17x9x50:trans=cn:beta=1"];
+    for (pose, overrides, workloads) in [
+        ("checked,laptop", "", &products[..]),
+        ("checked,laptop", small_blocks, &others),
+        ("checked,hopper", "gemm.stages=2,gemm.mma_depth=4", &deep),
+    ] {
+        let mut command = latite(&["check", "--device", "opencl:0", "--set", overrides]);
+        command.args(workloads).env("OPENCL_DYLIB_PATH", std::env::var("LATITE_OCLGRIND").unwrap());
+        command
+            .env("LATITE_POSE", pose)
+            .env("LATITE_NUM_THREADS", "1")
+            .env("OCLGRIND_DATA_RACES", "1");
+        // It exits with 0 whatever it finds, so anything beside our own first line is a finding.
+        let finished = finish(command.env("OCLGRIND_UNIFORM_WRITES", "1")).expect(0, "Oclgrind");
+        assert_eq!(finished.errors.lines().count(), 1, "{}", finished.errors);
+    }
+}
+
+#[test]
+#[ignore = "needs OpenBLAS, CLBlast and an OpenCL device"]
+fn peers_are_found_and_compute_what_latite_does() {
+    let on_cpu = [
+        "gemm/c32/9x8x7:trans=cn:beta=2",
+        "trsm/f64/9:right:upper",
+        "getrf/f32/9",
+        "getrs/c64/9:trans=t",
+        "potrf/f64/9:upper",
+        "potrs/f32/9",
+    ];
+    for (device, peer, workloads) in [
+        ("cpu", "OpenBLAS", &on_cpu[..]),
+        ("opencl:0", "CLBlast", &["gemm/c64/9x8x7:trans=cn:alpha=2-i"]),
+    ] {
+        let finished =
+            finish(latite(&["bench", "--peers", "--json", "--device", device]).args(workloads))
+                .expect(0, "");
+        for row in finished.json().as_array().unwrap() {
+            assert!(
+                row["peer"].as_str().is_some_and(|name| name.starts_with(peer)),
+                "{}",
+                finished.errors
+            );
+            assert!(row["speedup"].as_f64().unwrap() > 0.0);
+        }
+    }
+}
