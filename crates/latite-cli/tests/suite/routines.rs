@@ -79,7 +79,7 @@ fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
             let changes = first
                 .parameters
                 .iter()
-                .flat_map(|(name, _)| ["1", "8", "16"].map(|value| (name, value)));
+                .flat_map(|(name, _)| ["1", "16", "64"].map(|value| (name, value)));
             let mut changed = changes.filter_map(|(name, value)| {
                 device.set_parameters(&format!("{}.{name}={value}", first.family)).ok()?;
                 explain(&device, &workload).ok()?.into_iter().next()

@@ -21,8 +21,8 @@ fn solve_without_waiting(
 ) {
     let solve = || {
         fill();
-        // SAFETY: each buffer is one f32 of this context, and is freed after the queue has drained.
         let [a, b] = [a, b].map(|handle| {
+            // SAFETY: each buffer is one f32 of this context, and outlives the queue's work.
             unsafe { MatMut::<f32>::from_raw(device, handle, Layout::column_major(1, 1)) }.unwrap()
         });
         Lu::in_place(a).unwrap().solve_in_place(b).unwrap();

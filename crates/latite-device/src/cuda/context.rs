@@ -8,7 +8,7 @@ use cudarc::driver::sys::{self, CUresult::CUDA_ERROR_OUT_OF_MEMORY};
 
 use super::function::CudaFunction;
 use super::nvrtc::Nvrtc;
-use crate::driver::{Compiler, Driver, Function, Memory, Source, Stream};
+use crate::driver::{Compiled, Compiler, Driver, Function, Memory, Source, Stream};
 use crate::{Info, Result};
 
 /// A retained `CUcontext`. It is never released, so it stays valid.
@@ -156,7 +156,7 @@ impl Compiler for Context {
         format!("{} {:?}", self.versions, self.nvrtc.options(self.capability))
     }
 
-    fn compile(&self, source: &Source) -> Result<(Box<dyn Function>, Option<Vec<u8>>)> {
+    fn compile(&self, source: &Source) -> Result<Compiled> {
         let (cubin, report) = self.nvrtc.compile(source, self.capability)?;
         tracing::trace!("{report}");
         // SAFETY: the binary is fresh from the compiler.

@@ -13,7 +13,7 @@ use opencl3::kernel::{Kernel, create_kernel, set_kernel_arg};
 
 use super::context::{failure, release_event};
 use crate::card::lock;
-use crate::driver::{Compiler, Function, Source, Stream};
+use crate::driver::{Compiled, Compiler, Function, Source, Stream};
 use crate::{Error, Info, Result};
 
 pub struct Builder {
@@ -99,7 +99,7 @@ impl Compiler for Builder {
         format!("{} {}", self.identity, self.options(source))
     }
 
-    fn compile(&self, source: &Source) -> Result<(Box<dyn Function>, Option<Vec<u8>>)> {
+    fn compile(&self, source: &Source) -> Result<Compiled> {
         let program = program::create_program_with_source(self.context as _, &[&source.text]);
         let program = Program(program.map_err(ClError)?);
         Ok((self.build(&program, source)?, self.binary(&program)))

@@ -58,8 +58,8 @@ pub fn run(a: View, is_hermitian: bool, sums: View) -> Result<()> {
         let work = (rows * cols).saturating_mul(HOST_COST);
         return host::spread(ColumnSums::NAME, &a, work, |threads| threads, &|matrix, piece| {
             for col in piece.share(cols, 1) {
-                // SAFETY: nothing writes the matrix.
                 let sum = with_scalar!(scalar, T => {
+                    // SAFETY: nothing writes the matrix.
                     sum_column(unsafe { a.matrix(matrix).on_host::<T>() }, col, is_hermitian)
                 });
                 let cell = sums.matrix(matrix).col_range(col..col + 1);

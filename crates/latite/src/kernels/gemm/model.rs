@@ -55,7 +55,8 @@ pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
 /// The efficiencies are those of an H100, where small `f64` tiles are limited by the L2 cache.
 fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     // The tile, a warp's part of it, [stages, resident groups, mma_depth], and the efficiency.
-    let table: &[([usize; 3], [usize; 2], [usize; 3], f64)] = match key.scalar {
+    type Row = ([usize; 3], [usize; 2], [usize; 3], f64);
+    let table: &[Row] = match key.scalar {
         ScalarType::F32 => {
             &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.75)]
         }

@@ -48,7 +48,7 @@ pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {
 /// `y -= x * factor`
 #[inline(always)]
 pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {
-    y.iter_mut().zip(x).for_each(|(y, &x)| *y = *y - x * factor);
+    y.iter_mut().zip(x).for_each(|(y, &x)| *y -= x * factor);
 }
 
 /// Runs `work` on a dense, column-major copy of `matrix`, and copies the result back.
