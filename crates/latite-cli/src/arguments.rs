@@ -50,7 +50,7 @@ pub struct Common {
     /// Print JSON, and nothing else, on standard output
     #[arg(long, global = true)]
     pub json: bool,
-    /// Report each kernel as it is loaded
+    /// Report each kernel as it is loaded, and the memory used
     #[arg(long, short, global = true)]
     pub verbose: bool,
 }

@@ -57,7 +57,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
             scope.spawn(|| {
                 let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                 for index in claimed.take_while(|index| *index < jobs.len()) {
-                    rows[index].get_or_init(|| run_job(common, arguments, &device, &jobs[index]));
+                    rows[index]
+                        .get_or_init(|| run_job(common, arguments, device.clone(), &jobs[index]));
                 }
             });
         }
@@ -107,15 +108,19 @@ fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<
     Ok(jobs)
 }
 
-fn run_job(common: &Common, arguments: &Arguments, device: &Device, job: &Job) -> Outcome<Row> {
-    let own_queue = common.with_overrides(Device::open(&device.name())?)?;
+fn run_job(common: &Common, arguments: &Arguments, mut device: Device, job: &Job) -> Outcome<Row> {
     let (routine, scalar, report) = match *job {
-        Job::Routine(routine, scalar) => (
-            routine,
-            scalar,
-            internal::check(own_queue, routine, scalar, arguments.quick, arguments.seed)?,
-        ),
+        Job::Routine(routine, scalar) => {
+            let own_queue = common.with_overrides(Device::open(&device.name())?)?;
+            (
+                routine,
+                scalar,
+                internal::check(own_queue, routine, scalar, arguments.quick, arguments.seed)?,
+            )
+        }
         Job::Workload(ref workload) => {
+            let own_queue = common.open_device(workload.scalar())?;
+            device = own_queue.clone();
             (workload.routine(), workload.scalar(), internal::check_workload(&own_queue, workload))
         }
     };

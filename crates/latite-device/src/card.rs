@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::cache::{Cache, Key};
 use crate::driver::{Driver, Function, Source};
+use crate::pool::Pools;
 use crate::{Error, Info, Result, fork};
 
 /// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.
@@ -38,6 +39,7 @@ type Slot = Arc<OnceLock<Result<Kernel>>>;
 pub struct Card {
     pub info: Info,
     pub driver: Box<dyn Driver>,
+    pub pools: Pools,
     generation: u32,
     kernels: Mutex<HashMap<Source, Slot>>,
     compilations: Mutex<Compilations>,
@@ -48,6 +50,7 @@ impl Card {
         Arc::new(Self {
             info,
             driver: Box::new(driver),
+            pools: Pools::default(),
             generation: fork::generation(),
             kernels: Mutex::default(),
             compilations: Mutex::default(),

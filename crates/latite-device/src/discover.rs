@@ -39,7 +39,13 @@ pub fn open_best(pose: &Pose) -> Arc<Card> {
     let try_open = |name: Name| {
         open(name).inspect_err(|error| tracing::warn!("{name} is passed over: {error}")).ok()
     };
-    (0..cuda::count().unwrap_or(0))
+    let cuda_cards = cuda::count().unwrap_or_else(|error| {
+        if !matches!(error, Error::Absent(_)) {
+            tracing::warn!("{error}");
+        }
+        0
+    });
+    (0..cuda_cards)
         .find_map(|index| try_open(Name { kind: Kind::Cuda, index }))
         .or_else(|| {
             let devices = opencl::list().ok()?.into_iter().flatten();

@@ -6,7 +6,10 @@ pub enum Error {
     /// A device name or a pose that cannot be understood.
     #[error("{0}")]
     Invalid(String),
-    /// The device or its driver is absent. The text says why, and how to get it.
+    /// The machine has no such driver, or no card for it. The text says how to get it.
+    #[error("{0}")]
+    Absent(String),
+    /// The device cannot be used. The text says why, and what would help.
     #[error("{0}")]
     Unavailable(String),
     /// The device's memory is full.

@@ -3,8 +3,8 @@
 //! A pool serves one in-order queue. So a block can be handed out again while kernels that use it
 //! are still queued: its next user runs after them.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -49,6 +49,35 @@ pub struct Pool {
     allocations: AtomicU64,
 }
 
+/// The pools of one card's queues. One that runs out of memory empties the others too.
+#[derive(Default)]
+pub struct Pools(Mutex<Vec<Arc<Pool>>>);
+
+impl Pools {
+    pub fn add(&self, pool: &Arc<Pool>) {
+        if pool.idle.is_some() {
+            lock(&self.0).push(pool.clone());
+        }
+    }
+
+    /// After this, no other queue touches the pool or its stream.
+    pub fn remove(&self, pool: &Arc<Pool>) {
+        if pool.idle.is_some() {
+            lock(&self.0).retain(|known| !Arc::ptr_eq(known, pool));
+        }
+    }
+
+    pub fn take(&self, pool: &Pool, driver: &dyn Driver, requested: u64) -> Result<Block> {
+        match pool.take(driver, requested) {
+            Err(Error::OutOfMemory { .. }) if driver.compiler().is_some() => {
+                lock(&self.0).iter().for_each(|sibling| sibling.empty(driver));
+                pool.take(driver, requested)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
 impl Pool {
     /// An `exact` pool reuses nothing, so that a memory checker sees each overrun.
     pub fn new(info: &Info, stream: Stream, exact: bool) -> Self {
@@ -71,7 +100,7 @@ impl Pool {
         MemoryUse { held, peak, allocations }
     }
 
-    pub fn take(&self, driver: &dyn Driver, requested: u64) -> Result<Block> {
+    fn take(&self, driver: &dyn Driver, requested: u64) -> Result<Block> {
         if requested > self.largest_allocation {
             return Err(Error::TooLarge { requested, limit: self.largest_allocation });
         }

@@ -21,6 +21,8 @@ pub struct Pose {
     pub miscompile: Option<String>,
     /// `refuse=KERNEL`: this kernel will not launch.
     pub refuse: Option<String>,
+    /// `refuse-launch=NUMBER`: this one launch, counted from 0, is refused.
+    pub refuse_launch: Option<u64>,
 }
 
 impl Pose {
@@ -70,6 +72,9 @@ impl FromStr for Pose {
                 ("lost-after", _) => pose.lost_after = Some(value.parse().map_err(|_| invalid())?),
                 ("miscompile", _) => pose.miscompile = Some(value.into()),
                 ("refuse", _) => pose.refuse = Some(value.into()),
+                ("refuse-launch", _) => {
+                    pose.refuse_launch = Some(value.parse().map_err(|_| invalid())?)
+                }
                 _ => return Err(invalid()),
             }
         }

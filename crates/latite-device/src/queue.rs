@@ -23,7 +23,7 @@ struct State {
     pose: Pose,
     stream: Stream,
     origin: Origin,
-    pool: Pool,
+    pool: Arc<Pool>,
     launches: AtomicU64,
     loss: OnceLock<Error>,
 }
@@ -51,6 +51,10 @@ impl Queue {
     /// # Safety
     /// `stream` is a `CUstream` of that device's primary context, and outlives the queue.
     pub unsafe fn on_cuda_stream(index: usize, stream: *mut c_void, pose: Pose) -> Result<Self> {
+        const PER_THREAD_STREAM: usize = 2;
+        if stream as usize == PER_THREAD_STREAM {
+            return Err(Error::Invalid("the per-thread default stream is not one queue".into()));
+        }
         Ok(Self::new(cuda::open(index)?, pose, Stream(stream as usize), Origin::Borrowed))
     }
 
@@ -71,7 +75,8 @@ impl Queue {
 
     fn new(card: Arc<Card>, pose: Pose, stream: Stream, origin: Origin) -> Self {
         let info = pose.apply(card.info.clone());
-        let pool = Pool::new(&info, stream, pose.checked);
+        let pool = Arc::new(Pool::new(&info, stream, pose.checked));
+        card.pools.add(&pool);
         let (launches, loss) = Default::default();
         Self(Arc::new(State { card, info, pose, stream, origin, pool, launches, loss }))
     }
@@ -126,7 +131,7 @@ impl Queue {
 
     /// A buffer of arbitrary contents.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        let block = self.call(|driver, _| self.0.pool.take(driver, bytes))?;
+        let block = self.call(|driver, _| self.0.card.pools.take(&self.0.pool, driver, bytes))?;
         let mut buffer = Buffer { queue: self.clone(), block, bytes: bytes as usize };
         if self.0.pose.checked {
             buffer.fill(0xff)?;
@@ -196,7 +201,9 @@ impl Queue {
             if self.0.pose.lost_after.is_some_and(|limit| earlier_launches >= limit) {
                 return Err(Error::Lost("posed failure".into()));
             }
-            if self.0.pose.refuse.as_deref() == Some(kernel.entry) {
+            if self.0.pose.refuse.as_deref() == Some(kernel.entry)
+                || self.0.pose.refuse_launch == Some(earlier_launches)
+            {
                 return Err(Error::Rejected {
                     kernel: kernel.entry,
                     reason: "posed failure".into(),
@@ -239,6 +246,7 @@ impl Drop for State {
             // Closing the card would call the parent's driver.
             return std::mem::forget(self.card.clone());
         }
+        self.card.pools.remove(&self.pool);
         self.pool.empty(&*self.card.driver);
         if self.origin == Origin::Created {
             // SAFETY: the stream is ours, and no clone of the queue is left to use it.

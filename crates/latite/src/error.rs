@@ -87,7 +87,7 @@ impl From<latite_device::Error> for Error {
         use latite_device::Error::*;
         let kind = match error {
             Invalid(_) => ErrorKind::InvalidArgument,
-            Unavailable(_) | Forked => ErrorKind::Unavailable,
+            Absent(_) | Unavailable(_) | Forked => ErrorKind::Unavailable,
             OutOfMemory { requested, limit } | TooLarge { requested, limit } => {
                 ErrorKind::OutOfMemory { requested, limit }
             }

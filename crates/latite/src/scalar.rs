@@ -168,10 +168,12 @@ macro_rules! with_scalar {
                 type $name = $crate::c32;
                 $body
             }
-            _ => {
+            $crate::ScalarType::C64 => {
                 type $name = $crate::c64;
                 $body
             }
+            #[allow(unreachable_patterns)]
+            other => unreachable!("{other} has no arm in with_scalar"),
         }
     };
 }

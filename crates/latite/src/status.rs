@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::device::Integers;
+use crate::device::{Integers, host_zeros};
 use crate::matrix::View;
 use crate::{Device, Error, ErrorKind, Result, c64};
 
@@ -86,7 +86,8 @@ impl Statuses {
             let failure = pivots.find(|(_, pivot)| !(pivot.is_finite() && is_usable(**pivot)));
             failure.map_or(0, |(column, pivot)| Self::code(column, pivot.is_finite()))
         };
-        let codes: Vec<i32> = (0..factors.count()).map(code_of).collect();
+        let mut codes = host_zeros(factors.count())?;
+        codes.iter_mut().enumerate().for_each(|(matrix, code)| *code = code_of(matrix));
         Ok(Self(Integers::from_slice(factors.device, codes.len(), &codes)?))
     }
 

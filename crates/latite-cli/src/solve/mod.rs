@@ -98,7 +98,10 @@ fn solve<T: Scalar>(
             None => status.to_string(),
             Some(..ACCURACY_LIMIT) => continue,
             Some(f64::INFINITY) => {
-                "not solved: the right-hand side or the solution is not finite".into()
+                format!(
+                    "not solved: B is not finite, or the solution is too large or too small for {}",
+                    T::TYPE
+                )
             }
             Some(residual) => format!(
                 "not solved accurately: the scaled residual is {}",
@@ -110,6 +113,7 @@ fn solve<T: Scalar>(
         x.values[matrix * size..][..size].fill(T::from_c64(c64::new(f64::NAN, f64::NAN)));
     }
     let factored_conditions = conditions.iter().zip(&statuses).filter(|(_, status)| status.is_ok());
+    tracing::debug!("device memory peaked at {} bytes", internal::queue(device).memory_use().peak);
     let compilations = internal::queue(device).compilations();
     let report = Report {
         device: device.name(),

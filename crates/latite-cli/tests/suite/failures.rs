@@ -127,3 +127,37 @@ fn an_absent_device_and_a_bad_override_are_errors() {
         assert!(message.contains("a part is larger than the tile"), "{message}");
     }
 }
+
+#[test]
+fn a_grid_that_has_partly_run_is_not_started_again() {
+    for device in accelerators().filter(|device| device.kind() == DeviceKind::OpenCl) {
+        let device = posed(&device, "laptop,refuse-launch=1");
+        let count = 30_000 * internal::queue(&device).info().compute_units;
+        let ones = |count| Mat::batch_from_fn(&device, count, 1, 1, |_, _, _| 1f32).unwrap();
+        let outcome = gemm(1.0, ones(1).view(), ones(1).view(), 1.0, ones(count).view_mut());
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Driver);
+    }
+}
+
+#[test]
+fn a_queue_that_runs_out_of_memory_empties_its_siblings_pools() {
+    crate::support::in_own_process(&[], || {
+        for device in accelerators() {
+            drop(Mat::<f32>::zeros(&device, 100, 100).unwrap());
+            assert!(internal::queue(&device).memory_use().held > 0);
+            Mat::<f32>::zeros(&posed(&device, "memory=1000"), 100, 100).unwrap_err();
+            assert_eq!(internal::queue(&device).memory_use().held, 0);
+        }
+    });
+}
+
+#[test]
+fn a_vast_batch_of_empty_matrices_is_an_error_and_no_abort() {
+    let empty = Mat::<f32>::batch_zeros(&cpu(), 1 << 60, 0, 0).unwrap();
+    let errors = [Lu::from_factors(empty.view(), &[]).err(), empty.view().one_norm().err()];
+    assert!(
+        errors
+            .iter()
+            .all(|error| matches!(error.as_ref().unwrap().kind(), ErrorKind::OutOfMemory { .. }))
+    );
+}

@@ -147,6 +147,8 @@ test_everywhere! {
             let norm = upload::<T>(device, 2, &[c64::new(3.0, 4.0) * size; 2]).view().one_norm().unwrap()[0];
             assert_close(norm, size * if T::TYPE.is_complex() { 10.0 } else { 6.0 }, 1e-6);
         }
+        let past_f32 = upload::<T>(device, 2, &[c64::from(3e38); 2]).view().one_norm().unwrap()[0];
+        assert_close(past_f32, 6e38, 1e-6);
         assert!(squares::<T, 4>(device, &[[f64::NAN, 1.0, 0.0, 1.0]]).view().one_norm().unwrap()[0].is_nan());
     }
 }
@@ -165,6 +167,18 @@ test_everywhere! {
         rebuilt_cholesky.solve_in_place(y.view_mut()).unwrap();
         for solution in [x, y] {
             assert_eq!(solution.to_vec().unwrap()[..2], reals(&[1.0, 2.0]));
+        }
+    }
+}
+
+test_everywhere! {
+    fn a_quotient_overflows_only_if_it_must<T>(device) {
+        let huge = if T::TYPE.is_double() { 1.6e308 } else { 3e38 };
+        let divisions = [(if T::TYPE.is_complex() { c64::new(0.75, 0.75) } else { c64::ONE }, c64::from(huge)), (c64::new(huge, huge), c64::new(huge, huge))];
+        for (a, b) in divisions.map(|(a, b)| (T::from_c64(a), T::from_c64(b))) {
+            let mut x = Mat::from_slice(device, 1, 1, &[b]).unwrap();
+            trsm(T::ONE, Mat::from_slice(device, 1, 1, &[a]).unwrap().lower(), x.view_mut()).unwrap();
+            assert_close(a.to_c64() / huge * download(x.view())[0], b.to_c64() / huge, 1e-6);
         }
     }
 }

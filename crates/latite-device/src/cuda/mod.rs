@@ -43,18 +43,19 @@ fn start() -> Result<u32> {
     static OWNER: fork::Owner = fork::Owner::new();
     static VERSION: OnceLock<Result<u32>> = OnceLock::new();
     let unavailable = |reason: &str| Error::Unavailable(format!("CUDA is not available: {reason}"));
+    let absent = |reason: &str| Error::Absent(format!("CUDA is not available: {reason}"));
     OWNER.claim()?;
     let version = VERSION.get_or_init(|| {
         let mut version = 0;
         // SAFETY: loading NVIDIA's driver has no preconditions, and `version` outlives the call.
         unsafe {
             if !sys::is_culib_present() {
-                return Err(unavailable("libcuda was not found. It comes with NVIDIA's driver"));
+                return Err(absent("libcuda was not found. It comes with NVIDIA's driver"));
             }
             let _ = sys::cuDriverGetVersion(&mut version);
         }
         match result::init() {
-            Err(DriverError(CUDA_ERROR_NO_DEVICE)) => Err(unavailable("the driver sees no card")),
+            Err(DriverError(CUDA_ERROR_NO_DEVICE)) => Err(absent("the driver sees no card")),
             Err(DriverError(code)) => Err(unavailable(&format!("the driver answers {code:?}"))),
             Ok(()) if (version as u32) < OLDEST_DRIVER => {
                 Err(unavailable("the driver predates CUDA 12. Install version 525 or later"))

@@ -56,6 +56,9 @@ impl Context {
     }
 }
 
+/// What NVIDIA's driver answers, outside the standard, once a kernel has faulted.
+pub const NVIDIA_ILLEGAL_ADDRESS: cl_int = -9999;
+
 type Enqueued = std::result::Result<cl_event, cl_int>;
 
 /// The queue is in order, so no command's event is needed.
@@ -75,6 +78,7 @@ pub fn failure(code: cl_int, bytes: usize, memory_bytes: u64) -> Error {
         CL_OUT_OF_RESOURCES
         | CL_INVALID_COMMAND_QUEUE
         | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+        | NVIDIA_ILLEGAL_ADDRESS
         | CL_DEVICE_NOT_AVAILABLE => Error::Lost(ClError(code).to_string()),
         _ => ClError(code).into(),
     }

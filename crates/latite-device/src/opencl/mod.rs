@@ -1,8 +1,8 @@
 //! Devices of any OpenCL 1.2 driver, through the ICD loader, which is loaded at run time.
 
 mod context;
+mod guest;
 mod program;
-mod signals;
 
 use std::ffi::c_void;
 use std::sync::{Arc, OnceLock};
@@ -32,12 +32,12 @@ fn devices() -> Result<&'static [Device]> {
     static OWNER: fork::Owner = fork::Owner::new();
     static DEVICES: OnceLock<Result<Vec<Device>>> = OnceLock::new();
     OWNER.claim()?;
-    let devices = DEVICES.get_or_init(|| signals::preserved(query_devices));
+    let devices = DEVICES.get_or_init(|| guest::with_signals_kept(query_devices));
     devices.as_deref().map_err(Clone::clone)
 }
 
 fn query_devices() -> Result<Vec<Device>> {
-    let platforms = opencl3::platform::get_platforms();
+    let platforms = guest::with_driver_list_kept(opencl3::platform::get_platforms);
     let devices: Vec<Device> = (platforms.iter().flatten())
         .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default())
         .map(Device::new)

@@ -4,14 +4,14 @@ use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
-use cl3::command_queue::enqueue_nd_range_kernel;
+use cl3::command_queue::{enqueue_nd_range_kernel, finish};
 use cl3::error_codes::*;
 use cl3::program::{self, CL_PROGRAM_BINARIES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES};
 use cl3::types::cl_int;
 use opencl3::device::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::kernel::{Kernel, create_kernel, set_kernel_arg};
 
-use super::context::{failure, release_event};
+use super::context::{NVIDIA_ILLEGAL_ADDRESS, failure, release_event};
 use crate::card::lock;
 use crate::driver::{Compiled, Compiler, Function, Source, Stream};
 use crate::{Error, Info, Result};
@@ -68,6 +68,9 @@ impl Builder {
         let (device, options) = (self.device.id(), terminated(&self.options(source))?);
         program::build_program(program.0, &[device], &options, None, null_mut()).map_err(
             |code| {
+                if code == NVIDIA_ILLEGAL_ADDRESS {
+                    return failure(code, 0, self.memory_bytes);
+                }
                 let log = program::get_program_build_info(program.0, device, CL_PROGRAM_BUILD_LOG);
                 rejection(
                     source,
@@ -143,6 +146,8 @@ impl Function for OpenClFunction {
             ))
         })();
         enqueued.map_err(|code| match code {
+            // This code blames either the kernel or an earlier one's fault, and only waiting tells which.
+            CL_OUT_OF_RESOURCES if finish(queue).is_err() => failure(code, 0, self.memory_bytes),
             CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE | CL_OUT_OF_RESOURCES => {
                 Error::Rejected { kernel: self.entry, reason: ClError(code).to_string() }
             }

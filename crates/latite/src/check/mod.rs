@@ -49,7 +49,8 @@ impl Report {
     }
 
     fn run(&mut self, device: &Device, workloads: &[Workload], overrides: &str) {
-        for workload in workloads {
+        // Once the device is lost, further cases would only bury the one that lost it.
+        for workload in workloads.iter().take_while(|_| device.queue().check_usable().is_ok()) {
             let outcome = Instance::new(device, workload).and_then(|mut instance| {
                 instance.run()?;
                 instance.residual()

@@ -1,7 +1,7 @@
 //! Passes arguments to a kernel, and splits its grid into launches that the driver will accept.
 
 use bytemuck::{Pod, Zeroable};
-use latite_device::Info;
+use latite_device::{Error, Info};
 
 use crate::device::{Family, Plan};
 use crate::matrix::View;
@@ -105,7 +105,14 @@ impl<F: Family> Plan<F> {
             let bytes = &mut bytes[..=arguments.len()];
             bytes[1..].iter_mut().zip(arguments).for_each(|(slot, value)| *slot = value.bytes());
             // SAFETY: the caller vouches for the arguments, and the plan is this device's.
-            unsafe { queue.launch(kernel, per_launch.min(grid.groups - first_group), bytes) }?;
+            match unsafe { queue.launch(kernel, per_launch.min(grid.groups - first_group), bytes) }
+            {
+                // Part of the grid has run, so another kernel must not start it again.
+                Err(rejection @ Error::Rejected { .. }) if first_group > 0 => {
+                    return Err(Error::Driver(rejection.to_string()));
+                }
+                outcome => outcome?,
+            }
         }
         Ok(())
     }

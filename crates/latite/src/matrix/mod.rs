@@ -14,4 +14,5 @@ pub use typed::{MatMut, MatRef};
 
 pub(crate) use owned::Stored;
 pub(crate) use structured::{Triangle, TriangularView};
+pub(crate) use transfer::download_vec;
 pub(crate) use view::View;

@@ -14,7 +14,8 @@ const STAGED_ELEMENTS: usize = 1 << 20;
 
 /// A matrix, or a batch of them, in a device's memory. It is dense and column-major.
 ///
-/// Dropping it does not wait: its memory is reused only by work that comes later in the queue.
+/// When dropped, its memory goes to the device's pool, for work that comes later in the queue. That
+/// waits for the device only if the pool is full.
 pub struct Mat<T> {
     device: Device,
     buffer: Buffer,

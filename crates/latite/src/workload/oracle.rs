@@ -185,14 +185,37 @@ impl<'a> HostView<'a> {
 
 /// ‖b − A·x‖₁ over eps·‖A‖₁·‖x‖₁·max(1, n/1000), for the worst of the probes of X's columns.
 pub fn solve_ratio(scalar: ScalarType, a: &HostView, x: &HostView, b: &HostView) -> f64 {
-    let tolerance = scalar.unit_roundoff() * (a.rows as f64 / 1000.0).max(1.0);
+    if a.rows == 0 {
+        return 0.0;
+    }
     let (a_norm, x_norms) = (a.one_norm(), x.column_sums());
+    if a_norm.is_finite() && x_norms.iter().all(|norm| norm.is_finite()) {
+        return ratio_at_norms(scalar, [a, x, b], a_norm, &x_norms);
+    }
+    // A norm may have overflowed although its elements are finite. Scaling leaves the ratio as it is.
+    let shrink = |norm: f64| c64::from(if norm.is_finite() { 1.0 } else { 0.5f64.powi(64) });
+    let (a_scale, x_scale) = (shrink(a_norm), shrink(worst(x_norms)));
+    let [a, x, b] = [(a, a_scale), (x, x_scale), (b, a_scale * x_scale)]
+        .map(|(view, by)| view.clone().scaled(by));
+    ratio_at_norms(scalar, [&a, &x, &b], a.one_norm(), &x.column_sums())
+}
+
+fn ratio_at_norms(
+    scalar: ScalarType,
+    [a, x, b]: [&HostView; 3],
+    a_norm: f64,
+    x_norms: &[f64],
+) -> f64 {
+    let tolerance = scalar.unit_roundoff() * (a.rows as f64 / 1000.0).max(1.0);
     worst(probes(x.cols).iter().map(|probe| {
-        let probed = probe.iter().zip(&x_norms).filter(|(element, _)| element.size != 0.0);
+        let probed = probe.iter().zip(x_norms).filter(|(element, _)| element.size != 0.0);
         let x_norm = probed.fold(0.0, |norm: f64, (_, column)| norm.hypot(*column));
-        let error = distance(&a.times(&x.times(probe)), &b.times(probe));
-        // Dividing in turn keeps a badly scaled system from overflowing here.
-        ratio(ratio(error, a_norm), x_norm) / tolerance
+        match distance(&a.times(&x.times(probe)), &b.times(probe)) {
+            _ if !a_norm.is_finite() || !x_norm.is_finite() => f64::INFINITY,
+            0.0 => 0.0,
+            // In logarithms, no order of dividing can overflow or underflow on the way.
+            error => (error.ln() - a_norm.ln() - x_norm.ln()).exp() / tolerance,
+        }
     }))
 }
 
@@ -207,6 +230,27 @@ mod tests {
             .iter()
             .for_each(|&term| sum.add_product(term.into(), &Sum::of(c64::ONE)));
         assert_eq!(sum.value(), c64::from(2.0));
+    }
+
+    #[test]
+    fn no_scale_hides_a_wrong_solution() {
+        let ratio = |a: f64, x: f64, b: f64| {
+            let [a, x, b] = [(a, 2), (x, 1), (b, 1)]
+                .map(|(value, cols)| HostView::new(2, cols, move |_, _| value.into()));
+            solve_ratio(ScalarType::F64, &a, &x, &b)
+        };
+        assert!(
+            ratio(1e308, 1e-8, 2e300) < ACCURACY_LIMIT
+                && ratio(1e-8, 1e308, 2e300) < ACCURACY_LIMIT
+        );
+        for (a, x, b) in [
+            (1e308, 2e-8, 2e300),
+            (1e-8, 1e308, 1e300),
+            (1e300, 0.0, 1e-300),
+            (f64::INFINITY, 0.0, 0.0),
+        ] {
+            assert!(ratio(a, x, b) > ACCURACY_LIMIT, "{a} {x} {b}");
+        }
     }
 
     #[test]

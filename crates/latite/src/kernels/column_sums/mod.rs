@@ -14,6 +14,9 @@ use crate::{Result, Scalar, ScalarType, with_scalar};
 /// On the host, an element takes as long as this many multiply-adds.
 const HOST_COST: usize = 32;
 
+/// A sum that overflows its type is stored this many times smaller, and negated.
+const SHRUNK: usize = 1 << 40;
+
 pub struct ColumnSums;
 
 latite_tune::key! {
@@ -35,7 +38,7 @@ impl Family for ColumnSums {
     type Parameters = Parameters;
 
     fn check(&Parameters { threads }: &Parameters, key: &Key, device: &Info) -> Constraint {
-        require_group_fits(device, threads, threads * key.scalar.real().size())
+        require_group_fits(device, threads, 2 * threads * key.scalar.real().size())
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
@@ -45,8 +48,15 @@ impl Family for ColumnSums {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        Some(defines.source("sum_columns", &[kernel_file!("column_sums.cl")]))
+        Some(
+            defines.with("SHRUNK", SHRUNK).source("sum_columns", &[kernel_file!("column_sums.cl")]),
+        )
     }
+}
+
+/// The sum that a stored value stands for.
+pub fn decode(stored: f64) -> f64 {
+    if stored < 0.0 { -stored * SHRUNK as f64 } else { stored }
 }
 
 /// Fills `sums`, which is real and fills its buffer, with one row for each matrix of `a`.
@@ -62,6 +72,8 @@ pub fn run(a: View, is_hermitian: bool, sums: View) -> Result<()> {
                     // SAFETY: nothing writes the matrix.
                     sum_column(unsafe { a.matrix(matrix).on_host::<T>() }, col, is_hermitian)
                 });
+                let fits = sums.scalar.round(sum.into()).is_finite();
+                let sum = if fits { sum } else { -sum / SHRUNK as f64 };
                 let cell = sums.matrix(matrix).col_range(col..col + 1);
                 // SAFETY: this task alone has the column's sum.
                 with_scalar!(sums.scalar, Real => unsafe {

@@ -50,7 +50,11 @@ macro_rules! impl_element {
             fn divide_all(values: &mut [Self], divisor: Self) {
                 let size = divisor.re.abs().max(divisor.im.abs());
                 let inverse_of_unit = (divisor / size).inv();
-                values.iter_mut().for_each(|value| *value = *value / size * inverse_of_unit);
+                if size < 1.0 {
+                    values.iter_mut().for_each(|value| *value = *value * inverse_of_unit / size);
+                } else {
+                    values.iter_mut().for_each(|value| *value = *value / size * inverse_of_unit);
+                }
             }
             #[inline(always)]
             fn scaled(self, coefficient: Self) -> Self {

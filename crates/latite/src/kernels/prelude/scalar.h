@@ -43,12 +43,16 @@ FUNCTION scalar scale(scalar coefficient, scalar z) {
     return multiply(coefficient, z);
 }
 
-// Both sides are first divided by b's larger part, so that |b|^2 cannot overflow or underflow.
+// b is scaled by its larger part, so that |b|^2 cannot overflow or underflow. That scale is taken
+// out first if it shrinks a and last if it grows it, so only a quotient that is too large
+// overflows.
 FUNCTION scalar divide(scalar a, scalar b) {
     const real size = fmax(fabs(b.x), fabs(b.y));
     const scalar unit = divide_by_real(b, size);
     const real square = unit.x * unit.x + unit.y * unit.y;
-    return multiply(divide_by_real(a, size), from_parts(unit.x / square, -unit.y / square));
+    const scalar inverse = from_parts(unit.x / square, -unit.y / square);
+    if (size < 1) return divide_by_real(multiply(a, inverse), size);
+    return multiply(divide_by_real(a, size), inverse);
 }
 
 #else
