@@ -81,8 +81,8 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
             .env("LATITE_POSE", pose)
             .env("LATITE_NUM_THREADS", "1")
             .env("OCLGRIND_DATA_RACES", "1");
-        // Its interpreter lacks some intrinsics that its optimiser emits.
-        command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");
+        // Its interpreter lacks some intrinsics that its optimiser and inliner emit.
+        command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Dalways_inline=noinline");
         // It exits with 0 whatever it finds, so anything beside our own first line is a finding.
         let finished = finish(command.env("OCLGRIND_UNIFORM_WRITES", "1")).expect(0, "Oclgrind");
         assert_eq!(finished.errors.lines().count(), 1, "{}", finished.errors);

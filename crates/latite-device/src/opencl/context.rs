@@ -173,11 +173,20 @@ impl Driver for Context {
     }
 
     unsafe fn fill(&self, stream: Stream, to: Memory, bytes: usize, value: u8) -> Result<()> {
+        // NVIDIA's fill hangs or faults from 2 GiB up, so the rest is copied from a first piece.
+        const PIECE: usize = 1 << 30;
         let (queue, to, pattern) = (stream.opencl(), to.opencl(), (&raw const value).cast());
-        // SAFETY: the caller vouches for the range, and the driver copies the pattern at once.
-        let enqueued =
-            unsafe { queue::enqueue_fill_buffer(queue, to, pattern, 1, 0, bytes, 0, null()) };
-        self.finish_command(enqueued, bytes)
+        (0..bytes).step_by(PIECE).try_for_each(|start| {
+            let length = PIECE.min(bytes - start);
+            // SAFETY: the caller vouches for the range, and the driver copies the pattern at once.
+            let enqueued = unsafe {
+                match start {
+                    0 => queue::enqueue_fill_buffer(queue, to, pattern, 1, 0, length, 0, null()),
+                    _ => queue::enqueue_copy_buffer(queue, to, to, 0, start, length, 0, null()),
+                }
+            };
+            self.finish_command(enqueued, bytes)
+        })
     }
 
     unsafe fn synchronize(&self, stream: Stream) -> Result<()> {

@@ -13,7 +13,8 @@ pub fn cases(
     scalar: ScalarType,
 ) -> Vec<(&'static str, Result<f64>)> {
     type Case = (&'static str, usize, fn(&Device) -> Result<bool>);
-    let cases: [Case; 2] = [
+    let cases: [Case; 3] = [
+        ("a fill of more than 2^32 bytes", FAR_APART / 2, fills_to_the_end),
         ("LU of 1,400,000 copies of 2·I", COPIES * ORDER * ORDER, factors_many_copies),
         ("two matrices 2^32 elements apart", FAR_APART, reaches_far_apart),
     ];
@@ -24,6 +25,14 @@ pub fn cases(
     };
     let error = |is_right| if is_right { 0.0 } else { f64::INFINITY };
     cases.into_iter().filter(applies).map(|(name, _, run)| (name, run(device).map(error))).collect()
+}
+
+fn fills_to_the_end(device: &Device) -> Result<bool> {
+    let (mut buffer, mut end) = (device.allocate(&[FAR_APART + 5])?, [0; 10]);
+    buffer.fill(7)?;
+    // SAFETY: these are the buffer's last bytes.
+    unsafe { device.queue().read(buffer.memory(), FAR_APART - 5, &mut end) }?;
+    Ok(end == [7; 10])
 }
 
 fn twice_identity(row: usize, col: usize) -> f32 {
