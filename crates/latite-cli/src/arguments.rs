@@ -4,7 +4,7 @@ use clap::{Args, Parser, Subcommand};
 use latite::{Device, ScalarType, Workload};
 
 use crate::failure::{Failure, Outcome};
-use crate::{bench, check, solve};
+use crate::{bench, check, database, solve, tune};
 
 /// Dense linear algebra on CUDA, OpenCL and the CPU.
 ///
@@ -28,6 +28,16 @@ pub enum Command {
     Check(check::Arguments),
     /// Time workloads, and verify what was timed
     Bench(bench::Arguments),
+    /// Search this device's parameters, and store the best
+    Tune(tune::Arguments),
+    /// Compile the kernels of workloads into the cache, without searching
+    Warm(tune::Subjects),
+    /// Show, export, import or prune the tuning database
+    #[command(subcommand)]
+    Db(database::Action),
+    /// Evaluate a tuner's candidates, over standard input and output
+    #[command(hide = true)]
+    Worker,
     /// Show the kernels and parameters that a workload would use
     Explain {
         #[arg(help = "ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…], such as getrf/f64/4096")]

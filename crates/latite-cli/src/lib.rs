@@ -3,12 +3,14 @@
 mod arguments;
 mod bench;
 mod check;
+mod database;
 mod devices;
 mod explain;
 mod failure;
 mod files;
 mod output;
 mod solve;
+mod tune;
 
 use std::ffi::OsString;
 
@@ -31,6 +33,10 @@ pub fn run(command_line: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Solve(arguments) => solve::run(&common, &arguments),
         Command::Check(arguments) => check::run(&common, &arguments),
         Command::Bench(arguments) => bench::run(&common, &arguments),
+        Command::Tune(arguments) => tune::run(&common, &arguments),
+        Command::Warm(subjects) => tune::warm(&common, &subjects),
+        Command::Db(action) => database::run(&common, &action),
+        Command::Worker => latite::serve_tuner(),
         Command::Explain { workload } => explain::run(&common, &workload),
     };
     outcome.map_or_else(|failure| failure.report(), |()| 0)

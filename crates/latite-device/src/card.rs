@@ -29,8 +29,10 @@ pub struct Compilations {
     pub compiled: usize,
     /// How many came from the cache on disk.
     pub cached: usize,
-    /// The time that both took.
+    /// The time during which at least one was being compiled or loaded.
     pub time: Duration,
+    /// When the last one ended.
+    counted_until: Option<Instant>,
 }
 
 /// Filled by the first thread to need the kernel, while others wait for that kernel alone.
@@ -103,7 +105,10 @@ impl Card {
         tracing::debug!(kernel = source.entry, was_cached, time = ?start.elapsed(), "loaded");
 
         let mut compilations = lock(&self.compilations);
-        compilations.time += start.elapsed();
+        let now = Instant::now();
+        let uncounted_since =
+            compilations.counted_until.replace(now).map_or(start, |end| end.max(start));
+        compilations.time += now - uncounted_since;
         *if was_cached { &mut compilations.cached } else { &mut compilations.compiled } += 1;
         Ok(Kernel { entry: source.entry, threads: source.threads, function: function.into() })
     }

@@ -11,3 +11,9 @@ pub fn kernel_cache() -> Option<PathBuf> {
     let home = chosen().or_else(|| Some(dirs::cache_dir()?.join("latite")))?;
     Some(home.join("kernels"))
 }
+
+/// The tuning database's folder: under `LATITE_HOME`, else under the platform's data folder.
+pub fn tuning_database() -> Option<PathBuf> {
+    let home = chosen().or_else(|| Some(dirs::data_dir()?.join("latite")))?;
+    Some(home.join("tuning"))
+}

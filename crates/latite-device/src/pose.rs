@@ -23,6 +23,9 @@ pub struct Pose {
     pub refuse: Option<String>,
     /// `refuse-launch=NUMBER`: this one launch, counted from 0, is refused.
     pub refuse_launch: Option<u64>,
+    /// `hang=N`, `crash=N` or `cheat=N`: on a processor, a kernel whose work-groups do not have N
+    /// threads starts with this statement.
+    pub sabotage: Option<(&'static str, usize)>,
 }
 
 impl Pose {
@@ -74,6 +77,14 @@ impl FromStr for Pose {
                 ("refuse", _) => pose.refuse = Some(value.into()),
                 ("refuse-launch", _) => {
                     pose.refuse_launch = Some(value.parse().map_err(|_| invalid())?)
+                }
+                ("hang" | "crash" | "cheat", _) => {
+                    let statement = match name {
+                        "hang" => "for (volatile int spins = 1; spins;) {}",
+                        "crash" => "*(volatile __global int*)8 = 0;",
+                        _ => "return;",
+                    };
+                    pose.sabotage = Some((statement, value.parse().map_err(|_| invalid())?));
                 }
                 _ => return Err(invalid()),
             }

@@ -176,6 +176,12 @@ impl Queue {
         // Unrolling suits the real compiler, whatever the device poses as.
         if self.0.card.info.is_gpu {
             source.text.insert_str(0, "#define IS_GPU 1\n");
+        } else if let Some((statement, _)) =
+            self.0.pose.sabotage.filter(|(_, spared)| *spared != source.threads)
+            && let Some(name) = source.text.rfind(&format!(" {}(", source.entry))
+            && let Some(brace) = source.text[name..].find('{')
+        {
+            source.text.insert_str(name + brace + 1, statement);
         }
         if self.0.pose.miscompile.as_deref() == Some(source.entry) {
             source.text += "\n#error posed failure\n";

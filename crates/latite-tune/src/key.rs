@@ -3,8 +3,12 @@
 use std::fmt;
 use std::hash::Hash;
 
+use serde::{Deserialize, Serialize};
+
+use crate::database::Fields;
+
 /// A range of sizes that share parameters, named by its largest: 1, 2, 3, 4, 6, 8, 12, 16, 24…
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Bucket(usize);
 
 impl Bucket {
@@ -15,6 +19,12 @@ impl Bucket {
         Self(if size <= between { between } else { power })
     }
 
+    /// The smallest size in the bucket.
+    pub fn smallest(self) -> usize {
+        let below = self.0 - self.0 / if self.0.is_power_of_two() { 4 } else { 3 };
+        self.0.min(below + 1)
+    }
+
     /// The largest size in the bucket.
     pub fn size(self) -> usize {
         self.0
@@ -22,7 +32,8 @@ impl Bucket {
 }
 
 /// The value of one field of a [`Key`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
 pub enum FieldValue {
     /// A dimension of the problem. Near sizes want similar parameters.
     Size(Bucket),
@@ -40,14 +51,23 @@ impl fmt::Display for FieldValue {
 }
 
 /// A type that a [`Key`] can hold. Anything that prints is a class.
-pub trait Field {
+pub trait Field: Sized {
     /// This field's value, without its type.
     fn value(&self) -> FieldValue;
+
+    /// The other value, if both are sizes.
+    fn resized(self, _: Option<&FieldValue>) -> Self {
+        self
+    }
 }
 
 impl Field for Bucket {
     fn value(&self) -> FieldValue {
         FieldValue::Size(*self)
+    }
+
+    fn resized(self, other: Option<&FieldValue>) -> Self {
+        if let Some(FieldValue::Size(bucket)) = other { *bucket } else { self }
     }
 }
 
@@ -59,8 +79,11 @@ impl<T: fmt::Display> Field for T {
 
 /// A small struct that is cheap to hash on every call. [`key!`](crate::key) implements this.
 pub trait Key: Copy + Eq + Hash + Send + Sync + 'static {
-    /// Each field by name, in the order of declaration.
-    fn fields(&self) -> Vec<(&'static str, FieldValue)>;
+    /// The stored form.
+    fn fields(&self) -> Fields;
+
+    /// This key, with the sizes of a stored one.
+    fn resized(&self, other: &Fields) -> Self;
 }
 
 /// Declares a struct that is a [`Key`].
@@ -79,8 +102,12 @@ macro_rules! key {
         }
 
         impl $crate::Key for $name {
-            fn fields(&self) -> Vec<(&'static str, $crate::FieldValue)> {
-                vec![$((stringify!($field), $crate::Field::value(&self.$field))),+]
+            fn fields(&self) -> $crate::database::Fields {
+                [$((stringify!($field).into(), $crate::Field::value(&self.$field))),+].into()
+            }
+
+            fn resized(&self, other: &$crate::database::Fields) -> Self {
+                Self { $($field: $crate::Field::resized(self.$field, other.get(stringify!($field))),)+ }
             }
         }
     };
@@ -95,5 +122,7 @@ mod tests {
         let sizes = [0, 1, 2, 3, 4, 5, 6, 7, 9, 13, 4096, 4097, 6145, usize::MAX];
         let buckets = [1, 1, 2, 3, 4, 6, 6, 8, 12, 16, 4096, 6144, 8192, usize::MAX];
         assert_eq!(sizes.map(|size| Bucket::of(size).size()), buckets);
+        let smallest = [1, 2, 3, 4, 6, 8, 4096, 4097].map(|size| Bucket::of(size).smallest());
+        assert_eq!(smallest, [1, 2, 3, 4, 5, 7, 3073, 4097]);
     }
 }

@@ -45,6 +45,16 @@ impl Overrides {
     }
 }
 
+/// The text that [`Overrides::parse`] reads.
+impl std::fmt::Display for Overrides {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.keys().try_for_each(|family| {
+            self.of(family)
+                .try_for_each(|(name, value)| write!(formatter, "{family}.{name}={value},"))
+        })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,5 +1,7 @@
 //! A family's parameters, as a typed struct and as a space of points.
 
+use crate::database::Values;
+
 /// One parameter, and the values that it may take.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Axis {
@@ -38,6 +40,22 @@ pub trait Parameters: Copy + Default + PartialEq + Send + Sync + 'static {
 
     /// Changes one parameter, or returns `None` if the name or the value is not on an axis.
     fn with(self, name: &str, value: &str) -> Option<Self>;
+
+    /// The point that has the value of this rank on each axis.
+    fn at(ranks: &[u8]) -> Self;
+
+    /// Whether the parameter on this axis has an effect. That depends only on those before it.
+    fn has_effect(&self, axis: usize) -> bool;
+
+    /// The stored form.
+    fn values(&self) -> Values {
+        self.settings().into_iter().map(|setting| (setting.name.into(), setting.text)).collect()
+    }
+
+    /// `None` if a name or a value is unknown. A parameter that is not named takes its first value.
+    fn from_values(values: &Values) -> Option<Self> {
+        values.iter().try_fold(Self::default(), |point, (name, value)| point.with(name, value))
+    }
 
     /// The settings as `name=value name=value`.
     fn text(&self) -> String {
@@ -90,18 +108,22 @@ macro_rules! parameters {
             }
 
             fn settings(&self) -> Vec<$crate::Setting> {
-                let mut settings = Vec::new();
-                $(
-                    let conditions: &[fn(&Self) -> bool] = &[$($has_effect)?];
-                    if conditions.iter().all(|holds| holds(self)) {
-                        settings.push($crate::Setting {
-                            name: stringify!($field),
-                            text: self.$field.to_string(),
-                            number: self.$field as u64,
-                        });
-                    }
-                )+
-                settings
+                let all = [$($crate::Setting {
+                    name: stringify!($field),
+                    text: self.$field.to_string(),
+                    number: self.$field as u64,
+                }),+];
+                (0..).zip(all).filter(|(axis, _)| self.has_effect(*axis)).map(|(_, s)| s).collect()
+            }
+
+            fn at(ranks: &[u8]) -> Self {
+                let mut ranks = ranks.iter().map(|rank| usize::from(*rank));
+                Self { $($field: [$($value),+][ranks.next().unwrap_or(0)],)+ }
+            }
+
+            fn has_effect(&self, axis: usize) -> bool {
+                let conditions: &[&[fn(&Self) -> bool]] = &[$(&[$($has_effect)?]),+];
+                conditions[axis].iter().all(|holds| holds(self))
             }
 
             fn with(mut self, name: &str, value: &str) -> Option<Self> {

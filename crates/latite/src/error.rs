@@ -41,6 +41,8 @@ pub enum ErrorKind {
     DeviceLost,
     /// The driver or its compiler failed otherwise.
     Driver,
+    /// The tuner could not store what it found.
+    Storage,
     /// A matrix could not be factored.
     #[non_exhaustive]
     Numerical {

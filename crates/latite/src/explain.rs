@@ -1,7 +1,9 @@
 //! Says what would run, without running it.
 
+use std::sync::Arc;
+
 use latite_device::{Info, Source};
-use latite_tune::{Key, Origin, Parameters};
+use latite_tune::{Origin, Parameters, Site};
 
 use crate::error::during;
 use crate::workload::Instance;
@@ -26,25 +28,26 @@ pub struct Step {
     /// How often the workload uses this choice.
     pub calls: usize,
     pub(crate) source: Option<Source>,
+    pub(crate) site: Arc<Site>,
 }
 
 impl Step {
     pub(crate) fn new(
-        family: &str,
-        key: &impl Key,
+        site: Site,
         parameters: &impl Parameters,
         origin: Origin,
         source: Option<Source>,
     ) -> Self {
-        let (fields, settings) = (key.fields().into_iter(), parameters.settings().into_iter());
+        let (fields, settings) = (site.incumbent.key.iter(), parameters.settings().into_iter());
         Self {
-            family: family.into(),
+            family: site.incumbent.family.clone(),
             kernel: source.as_ref().map(|source| source.entry.into()),
             key: fields.map(|(name, value)| (name.into(), value.to_string())).collect(),
             parameters: settings.map(|setting| (setting.name.into(), setting.text)).collect(),
             origin: origin.to_string(),
             calls: 0,
             source,
+            site: Arc::new(site),
         }
     }
 }
@@ -55,7 +58,7 @@ impl Step {
 ///
 /// ```
 /// let steps = latite::explain(&latite::Device::cpu()?, &"getrf/f64/1000".parse()?)?;
-/// assert_eq!(steps[0].origin, "cost model");
+/// assert!(steps.iter().any(|step| step.family == "lu"));
 /// # Ok::<(), latite::Error>(())
 /// ```
 pub fn explain(device: &Device, workload: &Workload) -> Result<Vec<Step>> {

@@ -1,9 +1,13 @@
 //! What the `latite` program and its tests need beyond the public interface. None of it is promised.
 
 use latite_device::{Info, Pose, Queue, Source};
+use latite_tune::database::Record;
 
+pub use crate::check::shipped::product_is_exact;
 pub use crate::check::{Report, check, check_workload, routine_names};
+pub use crate::device::SHIPPED;
 pub use crate::kernels::peak;
+pub use crate::tune::{BASIC_ROUTINES, default_workloads};
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
 pub use crate::workload::{Instance, Options, Transposition};
 use crate::{Device, Result, Workload};
@@ -29,4 +33,13 @@ pub fn sources(info: Info, overrides: &str, workload: &Workload) -> Result<Vec<S
     device.set_parameters(overrides)?;
     let steps = crate::explain::rehearse(&device, info, workload)?;
     Ok(steps.into_iter().filter_map(|step| step.source).collect())
+}
+
+/// Whether a record was made for older kernel text, or else why this release cannot use it.
+pub fn judge(record: &Record) -> std::result::Result<bool, String> {
+    let family = crate::kernels::families().into_iter().find(|family| family.name == record.family);
+    let family = family.ok_or_else(|| format!("there is no family {:?}", record.family))?;
+    latite_tune::Overrides::parse(&record.as_overrides(), &[(family.name, family.axes)])
+        .map_err(|bad| bad.to_string())?;
+    Ok(record.kernel != crate::kernels::hash_of(family.text))
 }

@@ -24,6 +24,7 @@
 //!   all views, so no routine takes a `trans`, `ld` or `uplo` argument.
 //! - BLAS: [`gemm`], [`gemmt`], [`trsm`]. Factorizations: [`Lu`], [`Cholesky`], and [`solve`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
+//! - A [`Tuner`] searches the device's parameters and stores the best. An ordinary call never searches.
 //! - Warnings go through the `tracing` crate.
 
 mod blas;
@@ -41,6 +42,8 @@ mod matrix;
 mod recursion;
 mod scalar;
 mod status;
+mod trace;
+mod tune;
 mod workload;
 
 pub use blas::{gemm, gemmt, trsm};
@@ -52,4 +55,6 @@ pub use lu::{LogDeterminant, Lu, solve};
 pub use matrix::{Hermitian, Layout, Mat, MatMut, MatRef, Triangular, TriangularMut};
 pub use scalar::{Scalar, ScalarType, c32, c64};
 pub use status::Status;
+pub use trace::read_trace;
+pub use tune::{FailedCandidate, TunedWorkload, Tuner, TuningReport, serve_tuner, warm};
 pub use workload::Workload;

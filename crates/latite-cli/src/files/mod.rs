@@ -3,6 +3,7 @@
 //! Reading has two steps, so that the caller can choose a type from the header. The values then
 //! stream into their final place: a matrix is never in memory twice.
 
+mod draft;
 mod error;
 mod input;
 mod market;
@@ -14,6 +15,7 @@ mod tests;
 
 use std::path::Path;
 
+pub use draft::{check_text_output, write_text};
 use error::Cause;
 pub use error::FileError;
 pub use input::MatrixFile;

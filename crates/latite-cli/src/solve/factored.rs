@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use latite::{Cholesky, Device, Lu, Mat, Result, Scalar, Status};
+use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Result, Scalar, Status};
 use serde::Serialize;
 
 use super::system::System;
@@ -35,12 +35,23 @@ fn upload<T: Scalar>(device: &Device, matrix: &HostMatrix<T>) -> Result<Mat<T>> 
     Mat::batch_from_slice(device, matrix.count, matrix.rows, matrix.cols, &matrix.values)
 }
 
+/// Compiles a first solve's kernels side by side, and not one by one as they are met.
+fn warm<T: Scalar>(device: &Device, system: &System<T>, routine: &str) -> Result<()> {
+    let HostMatrix { rows, cols, count, .. } = system.b;
+    if device.kind() != DeviceKind::Cuda || system.b.values.is_empty() {
+        return Ok(());
+    }
+    latite::warm(device, &[format!("{routine}/{}/{rows}/{count}:rhs={cols}", T::TYPE).parse()?])
+}
+
 impl<T: Scalar> Factored<T> {
     /// Also returns the one-norms, which the factors overwrite.
     pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
+        let is_hermitian = method != Method::Lu && system.is_hermitian();
+        let routine = if is_hermitian || method == Method::Cholesky { "posv" } else { "gesv" };
+        warm(device, system, routine)?;
         let a = upload(device, &system.a)?;
         let norms = a.view().one_norm()?;
-        let is_hermitian = method != Method::Lu && system.is_hermitian();
         if method == Method::Cholesky && !is_hermitian {
             tracing::warn!(
                 "the matrix is not Hermitian, and Cholesky reads only its lower triangle"

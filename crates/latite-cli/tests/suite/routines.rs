@@ -74,7 +74,7 @@ fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
                 assert!(!device.supports(*scalar));
                 continue;
             };
-            assert!(steps.iter().all(|step| step.origin == "cost model" && step.calls > 0));
+            assert!(steps.iter().all(|step| step.origin != "override" && step.calls > 0));
             let first = &steps[0];
             let changes = first
                 .parameters

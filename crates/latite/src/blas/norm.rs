@@ -3,6 +3,7 @@
 use crate::device::host_zeros;
 use crate::kernels::column_sums;
 use crate::matrix::{Layout, View, download_vec};
+use crate::trace::Call;
 use crate::{Result, Scalar, with_scalar};
 
 /// The largest column sum of each matrix. A Hermitian one is read from its lower triangle.
@@ -14,6 +15,8 @@ pub fn one_norm(a: View, is_hermitian: bool) -> Result<Vec<f64>> {
         return host_zeros(a.count());
     }
     let real = a.scalar.real();
+    Call { routine: "lange", shape: &[a.rows(), a.cols()], inputs: &[], output: a }
+        .note(String::new);
     let buffer = a.device.allocate(&[a.count(), a.cols(), real.size()])?;
     let sums = View::new(a.device, buffer.memory(), real, Layout::dense(a.count(), 1, a.cols()));
     column_sums::run(a, is_hermitian, sums)?;

@@ -2,7 +2,8 @@
 
 use crate::error::during;
 use crate::kernels::gemm::Product;
-use crate::{Error, MatMut, MatRef, Result, Scalar, TriangularMut};
+use crate::trace::{Call, triangle_option};
+use crate::{Error, MatMut, MatRef, Result, Scalar, TriangularMut, c64};
 
 /// C = α·A·B + β·C, for each matrix of a batch. A single A or B serves the whole batch.
 ///
@@ -47,5 +48,13 @@ pub(crate) fn multiply(product: Product) -> Result<()> {
     if product.triangle.is_some() {
         c.require_square()?;
     }
-    Product { a: a.paired_with(&c)?, b: b.paired_with(&c)?, ..product }.run()
+    let (a, b) = (a.paired_with(&c)?, b.paired_with(&c)?);
+    let routine = if product.triangle.is_some() { "gemmt" } else { "gemm" };
+    Call { routine, shape: &[c.rows(), c.cols(), a.cols()], inputs: &[a, b], output: c }.note(
+        || {
+            let beta = if product.beta == c64::ZERO { "" } else { ":beta=1" };
+            format!("{}{beta}", product.triangle.map_or("", triangle_option))
+        },
+    );
+    Product { a, b, ..product }.run()
 }

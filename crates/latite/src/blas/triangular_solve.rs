@@ -8,6 +8,7 @@ use crate::kernels::gemm::Product;
 use crate::kernels::{copy, host, substitution};
 use crate::matrix::{Triangle, TriangularView, View};
 use crate::recursion::{Algorithm, Leaf};
+use crate::trace::{Call, triangle_option};
 use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
 
 /// X = α·A⁻¹·X, for each matrix of a batch. A single A serves the whole batch.
@@ -25,7 +26,17 @@ use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
 /// # Ok::<(), latite::Error>(())
 /// ```
 pub fn trsm<T: Scalar>(alpha: T, a: Triangular<T>, x: MatMut<T>) -> Result<()> {
-    during("trsm", || solve_triangular(alpha.to_c64(), a.inner, x.view))
+    during("trsm", || traced(alpha.to_c64(), a.inner, x.view))
+}
+
+fn traced(alpha: c64, a: TriangularView, x: View) -> Result<()> {
+    solve_triangular(alpha, a, x)?;
+    let call = Call { routine: "trsm", shape: &[x.rows(), x.cols()], inputs: &[a.view], output: x };
+    call.note(|| {
+        let stored = if call.is_transposed(&a.view) { a.triangle.opposite() } else { a.triangle };
+        format!("{}{}", triangle_option(stored), if alpha == c64::ONE { "" } else { ":alpha=2" })
+    });
+    Ok(())
 }
 
 pub(crate) struct Trsm;

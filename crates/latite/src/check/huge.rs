@@ -6,12 +6,12 @@ const ORDER: usize = 20;
 const COPIES: usize = 1_400_000;
 const FAR_APART: usize = 1 << 32;
 
-/// Those that belong to this routine and fit this device, each with its error: zero or infinite.
+/// Those that belong to this routine and fit this device, each with whether it was right.
 pub fn cases(
     device: &Device,
     routine: &str,
     scalar: ScalarType,
-) -> Vec<(&'static str, Result<f64>)> {
+) -> Vec<(&'static str, Result<bool>)> {
     type Case = (&'static str, usize, fn(&Device) -> Result<bool>);
     let cases: [Case; 3] = [
         ("a fill of more than 2^32 bytes", FAR_APART / 2, fills_to_the_end),
@@ -23,8 +23,7 @@ pub fn cases(
         (routine, scalar) == ("getrf", ScalarType::F32)
             && ((elements * scalar.size()) as u64) < room
     };
-    let error = |is_right| if is_right { 0.0 } else { f64::INFINITY };
-    cases.into_iter().filter(applies).map(|(name, _, run)| (name, run(device).map(error))).collect()
+    cases.into_iter().filter(applies).map(|(name, _, run)| (name, run(device))).collect()
 }
 
 fn fills_to_the_end(device: &Device) -> Result<bool> {

@@ -2,6 +2,7 @@
 
 mod huge;
 mod random_point;
+pub mod shipped;
 
 use crate::workload::Instance;
 use crate::workload::oracle::ACCURACY_LIMIT;
@@ -38,6 +39,10 @@ impl Report {
             }
             Err(error) => self.failures.push(format!("{case}: {error}")),
         }
+    }
+
+    fn record_exact(&mut self, case: &str, is_right: Result<bool>) {
+        self.record(case, is_right.map(|is_right| if is_right { 0.0 } else { f64::INFINITY }));
     }
 
     /// A user gets the portable kernel and a warning, but here a rejection is a failure.
@@ -92,7 +97,14 @@ pub fn check(
     if !quick && device.info().is_gpu && device.info().memory_bytes >= LARGE_DEVICE_BYTES {
         report.run(&device, &workloads(about, scalar, about.large_cases, "")?, "");
         for (case, outcome) in huge::cases(&device, routine, scalar) {
-            report.record(case, outcome);
+            report.record_exact(case, outcome);
+        }
+        report.run(&device, &shipped::workloads(&device, routine, scalar)?, "");
+        for record in shipped::products(&device, scalar).filter(|_| routine == "gemm") {
+            for (name, edge) in shipped::EDGES {
+                let case = format!("the {name} size of the record for {}", record.workload);
+                report.record_exact(&case, shipped::product_is_exact(&device, record, edge));
+            }
         }
     }
 

@@ -21,8 +21,8 @@ pub fn draw(
             && workloads.iter().all(|workload| explain(device, workload).is_ok())
     };
     let mut chosen: Vec<String> = Vec::new();
-    for (family, axes) in
-        families.iter().filter_map(|name| known.iter().find(|known| known.0 == *name))
+    for kernels::Entry { name: family, axes, .. } in
+        families.iter().filter_map(|name| known.iter().find(|known| known.name == *name))
     {
         let setting = |axis: &str, value: &str| format!("{family}.{axis}={value}");
         let (variant, others): (Vec<_>, Vec<_>) =

@@ -9,6 +9,7 @@ use crate::kernels::{cholesky_panel, host};
 use crate::matrix::{Triangle, View};
 use crate::recursion::{Algorithm, Leaf};
 use crate::status::Statuses;
+use crate::trace::Call;
 use crate::{Result, ScalarType, c64};
 
 pub struct Potrf;
@@ -29,6 +30,7 @@ impl Algorithm for Potrf {
 /// Overwrites the lower triangle of `a` with L.
 pub fn factor(a: View) -> Result<Statuses> {
     a.require_square()?;
+    Call { routine: "potrf", shape: &[a.rows()], inputs: &[], output: a }.note(String::new);
     let statuses = Statuses::new(a.device, a.count())?;
     if !a.is_empty() {
         let leaf = Potrf::leaf(&a, a.rows())?;

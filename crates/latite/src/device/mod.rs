@@ -1,18 +1,24 @@
 //! Where matrices live and work runs.
 
+mod family;
 mod integers;
+mod knowledge;
 mod planner;
 
 use std::ffi::c_void;
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use latite_device::{Buffer, Info, Kind, Name, Pose, Queue};
+use latite_tune::Knowledge;
 
 use crate::error::during;
 use crate::{Error, ErrorKind, Result, ScalarType};
+pub(crate) use family::Family;
 pub(crate) use integers::Integers;
-pub(crate) use planner::{Family, Plan, Planner};
+pub use knowledge::SHIPPED;
+pub(crate) use planner::{Plan, Planner};
 
 /// One in-order queue on a GPU or the host, with its own pool of memory.
 ///
@@ -104,15 +110,34 @@ impl Device {
     }
 
     fn new(queue: Queue) -> Result<Self> {
-        let device = Self(Arc::new(State { queue, planner: Planner::default() }));
+        let frozen = std::env::var_os("LATITE_FREEZE").filter(|value| !value.is_empty());
+        let device = Self::knowing(
+            queue,
+            if frozen.is_some() { Knowledge::default() } else { knowledge::stored() },
+        );
+        if let Some(value) = frozen {
+            during("LATITE_FREEZE", || {
+                device.freeze((value != "model").then(|| Path::new(&value)))
+            })?;
+        }
         let overrides = std::env::var("LATITE_SET").unwrap_or_default();
         during("LATITE_SET", || device.planner().set_overrides(&overrides))?;
         Ok(device)
     }
 
-    /// A device like `info`, with this one's overrides, that notes its plans and runs nothing.
+    fn knowing(queue: Queue, knowledge: Knowledge) -> Self {
+        let planner = Planner::new(knowledge::about(queue.info(), knowledge), queue.is_dry());
+        Self(Arc::new(State { queue, planner }))
+    }
+
+    /// A device like `info`, which knows what this one does, notes its plans and runs nothing.
     pub(crate) fn rehearsal(&self, info: Info) -> Self {
-        Self(Arc::new(State { queue: Queue::dry(info), planner: self.planner().rehearsal() }))
+        Self::knowing(Queue::dry(info), Knowledge::clone(&self.planner().knowledge()))
+    }
+
+    /// The same queue, with parameters that can change without affecting this device's.
+    pub(crate) fn twin(&self) -> Self {
+        Self::knowing(self.queue().clone(), Knowledge::clone(&self.planner().knowledge()))
     }
 
     /// The name that opens this device, such as `cuda:0`.
@@ -160,6 +185,15 @@ impl Device {
     /// shows the names in use; they may change between releases.
     pub fn set_parameters(&self, overrides: &str) -> Result<()> {
         self.planner().set_overrides(overrides)
+    }
+
+    /// Fixes the parameters, so that results repeat to the bit whatever is tuned later.
+    ///
+    /// The records of `file`, from `latite db export`, take the place of the user's database. With no
+    /// file, the cost model alone decides. Overrides still apply.
+    pub fn freeze(&self, file: Option<&Path>) -> Result<()> {
+        self.planner().freeze(&during("freeze", || knowledge::frozen(file))?);
+        Ok(())
     }
 
     pub(crate) fn queue(&self) -> &Queue {

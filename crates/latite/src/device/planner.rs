@@ -4,39 +4,18 @@
 //! that they read without a lock, which also keeps the `cpu` device safe across a fork.
 
 use std::any::{Any, TypeId};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
-use latite_device::{Info, Kernel, Source};
-use latite_tune::{Choice, Constraint, Key, Overrides, Parameters};
+use latite_device::Kernel;
+use latite_tune::{Choice, Knowledge, Overrides, Site};
 use rustc_hash::FxHashMap;
 
+use super::family::{Family, OnDevice};
 use crate::explain::Step;
 use crate::{Device, Error, Result, kernels};
-
-/// Something with parameters: a family of kernels, or an algorithm above them.
-pub(crate) trait Family: 'static {
-    const NAME: &'static str;
-    type Key: Key;
-    type Parameters: Parameters;
-
-    /// Every point that passes computes the right result.
-    fn check(parameters: &Self::Parameters, key: &Self::Key, device: &Info) -> Constraint;
-
-    /// Promising points, best first. They need not be valid, but one must be, on any device.
-    fn model(key: &Self::Key, device: &Info) -> Vec<Self::Parameters>;
-
-    /// The kernel, if this family has one.
-    fn source(_: &Self::Parameters, _: &Self::Key, _: &Info) -> Option<Source> {
-        None
-    }
-
-    /// Whether this point can stand in for one that a driver has rejected.
-    fn is_portable(_: &Self::Parameters) -> bool {
-        true
-    }
-}
 
 pub(crate) struct Plan<F: Family> {
     pub parameters: F::Parameters,
@@ -52,7 +31,7 @@ type Plans<F> = FxHashMap<<F as Family>::Key, Arc<Plan<F>>>;
 
 #[derive(Clone, Default)]
 struct Table {
-    overrides: Arc<Overrides>,
+    knowledge: Arc<Knowledge>,
     /// Holds a `Plans<F>` for each family `F`.
     families: FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>,
 }
@@ -69,23 +48,50 @@ pub(crate) struct Planner {
     /// Only a rehearsal keeps one.
     journal: Option<Mutex<Vec<Step>>>,
     fallbacks: AtomicUsize,
+    is_frozen: AtomicBool,
 }
 
 impl Planner {
+    pub(super) fn new(knowledge: Knowledge, is_rehearsal: bool) -> Self {
+        let table = Table { knowledge: Arc::new(knowledge), ..Table::default() };
+        Self {
+            table: ArcSwap::from_pointee(table),
+            journal: is_rehearsal.then(Mutex::default),
+            ..Self::default()
+        }
+    }
+
+    pub fn knowledge(&self) -> Arc<Knowledge> {
+        self.table.load().knowledge.clone()
+    }
+
+    /// Changes what choices depend on, and forgets those that were made.
+    pub fn revise(&self, change: impl Fn(&mut Knowledge)) {
+        self.table.rcu(|table| {
+            let mut knowledge = Knowledge::clone(&table.knowledge);
+            change(&mut knowledge);
+            Table { knowledge: Arc::new(knowledge), ..Table::default() }
+        });
+    }
+
     pub fn set_overrides(&self, text: &str) -> Result<()> {
-        let overrides = Overrides::parse(text, &kernels::families());
-        let overrides = Arc::new(overrides.map_err(|bad| Error::invalid(bad.to_string()))?);
-        self.table.store(Arc::new(Table { overrides, ..Table::default() }));
+        let families: Vec<_> =
+            kernels::families().into_iter().map(|family| (family.name, family.axes)).collect();
+        let overrides =
+            Overrides::parse(text, &families).map_err(|bad| Error::invalid(bad.to_string()))?;
+        self.revise(|knowledge| knowledge.overrides = overrides.clone());
         Ok(())
     }
 
-    pub(super) fn rehearsal(&self) -> Self {
-        let table = Table { overrides: self.table.load().overrides.clone(), ..Table::default() };
-        Self {
-            table: ArcSwap::from_pointee(table),
-            journal: Some(Mutex::default()),
-            ..Self::default()
-        }
+    pub(super) fn freeze(&self, frozen: &Knowledge) {
+        self.is_frozen.store(true, Ordering::Relaxed);
+        self.revise(|knowledge| {
+            (knowledge.user, knowledge.shipped) = (frozen.user.clone(), frozen.shipped.clone())
+        });
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.is_frozen.load(Ordering::Relaxed)
     }
 
     /// The plans that a rehearsal has used, in the order of their first use.
@@ -102,11 +108,11 @@ impl Planner {
         Some(write(&mut self.journal.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, overrides: &Arc<Overrides>) {
+    fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, knowledge: &Arc<Knowledge>) {
         self.table.rcu(|table| {
             let mut table = Table::clone(table);
-            // A plan made under overrides that have since been replaced is used only once.
-            if Arc::ptr_eq(&table.overrides, overrides) {
+            // A plan made from knowledge that has since been revised is used only once.
+            if Arc::ptr_eq(&table.knowledge, knowledge) {
                 let mut plans = table.plans::<F>().cloned().unwrap_or_default();
                 plans.insert(key, plan.clone());
                 table.families.insert(TypeId::of::<F>(), Arc::new(plans));
@@ -152,9 +158,9 @@ impl Device {
         mut rejection: Option<Rejection>,
     ) -> Result<Arc<Plan<F>>> {
         let (planner, info) = (self.planner(), self.info());
-        let overrides = planner.table.load().overrides.clone();
-        let check = |parameters: &F::Parameters| F::check(parameters, &key, info);
-        let choices = latite_tune::look_up(F::NAME, &overrides, &F::model(&key, info), check)
+        let (knowledge, rules) = (planner.knowledge(), || OnDevice::<F>(info.clone(), PhantomData));
+        let choices = knowledge
+            .look_up(&rules(), &key)
             .map_err(|bad| Error::invalid(format!("on {self}, {bad}")))?;
 
         for (rank, Choice { parameters, origin }) in choices.into_iter().enumerate() {
@@ -167,9 +173,9 @@ impl Device {
                 }
             }
             let source = F::source(&parameters, &key, info);
-            let describe = || Step::new(F::NAME, &key, &parameters, origin, source.clone());
             let step = planner.write_journal(|steps| {
-                steps.push(describe());
+                let site = Site::new(rules(), key, parameters, knowledge.clone());
+                steps.push(Step::new(site, &parameters, origin, source.clone()));
                 steps.len() - 1
             });
             let to_compile = source.filter(|_| step.is_none());
@@ -180,7 +186,7 @@ impl Device {
                 kernel => {
                     let step = step.unwrap_or_default();
                     let plan = Arc::new(Plan { parameters, kernel: kernel?, rank, step });
-                    planner.remember(key, &plan, &overrides);
+                    planner.remember(key, &plan, &knowledge);
                     return Ok(plan);
                 }
             }

@@ -23,10 +23,19 @@ use crate::device::Family;
 use crate::recursion::Recursion;
 use crate::{blas, cholesky, lu};
 
-/// The name and parameters of everything that can be tuned.
-pub fn families() -> Vec<(&'static str, Vec<Axis>)> {
-    fn entry<F: Family>() -> (&'static str, Vec<Axis>) {
-        (F::NAME, F::Parameters::axes())
+pub use source::hash_of;
+
+/// A family, without its types.
+pub struct Entry {
+    pub name: &'static str,
+    pub axes: Vec<Axis>,
+    pub text: &'static [&'static str],
+}
+
+/// Everything that can be tuned: kernels first, and then algorithms, each after those that it calls.
+pub fn families() -> Vec<Entry> {
+    fn entry<F: Family>() -> Entry {
+        Entry { name: F::NAME, axes: F::Parameters::axes(), text: F::TEXT }
     }
     vec![
         entry::<gemm::Gemm>(),

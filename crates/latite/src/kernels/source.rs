@@ -56,3 +56,14 @@ impl Defines {
         Source { entry, text, threads, dynamic_local_bytes: 0, flushes_denormals: false }
     }
 }
+
+/// FNV-1a of a family's files and the prelude, which is the same in every build on every platform.
+pub fn hash_of(files: &[&str]) -> String {
+    let prelude = if files.is_empty() { &[][..] } else { &PRELUDE };
+    let bytes =
+        prelude.iter().chain(files).flat_map(|file| file.bytes()).filter(|byte| *byte != b'\r');
+    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
+    format!("{hash:016x}")
+}

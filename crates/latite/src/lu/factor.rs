@@ -11,6 +11,7 @@ use crate::kernels::{host, lu_panel};
 use crate::matrix::View;
 use crate::recursion::{Algorithm, Leaf};
 use crate::status::Statuses;
+use crate::trace::Call;
 use crate::{Result, ScalarType, c64};
 
 pub struct Getrf;
@@ -39,6 +40,7 @@ pub struct Pivoting {
 /// Overwrites the square `a` with L and U.
 pub fn factor(a: View) -> Result<Pivoting> {
     a.require_square()?;
+    Call { routine: "getrf", shape: &[a.rows()], inputs: &[], output: a }.note(String::new);
     let (order, count) = (a.rows(), a.count());
     let pivots = Integers::new(a.device, count, order)?;
     let pivoting = Pivoting { pivots, statuses: Statuses::new(a.device, count)? };

@@ -4,11 +4,14 @@ use crate::blas::solve_triangular;
 use crate::device::Integers;
 use crate::kernels::permute::{self, Direction};
 use crate::matrix::View;
+use crate::trace::Call;
 use crate::{Result, c64};
 
 /// X = A⁻¹·X = U⁻¹·L⁻¹·P·X
 pub fn solve(factors: View, pivots: &Integers, x: View) -> Result<()> {
     factors.require_solvable(&x)?;
+    Call { routine: "getrs", shape: &[x.rows()], inputs: &[], output: x }
+        .note(|| format!(":rhs={}", x.cols()));
     permute::run(x, pivots, 0..x.rows(), Direction::Forward)?;
     solve_triangular(c64::ONE, factors.lower().unit_diagonal(), x)?;
     solve_triangular(c64::ONE, factors.upper(), x)
@@ -16,6 +19,8 @@ pub fn solve(factors: View, pivots: &Integers, x: View) -> Result<()> {
 
 /// X = A⁻ᴴ·X = Pᵀ·L⁻ᴴ·U⁻ᴴ·X
 pub fn solve_adjoint(factors: View, pivots: &Integers, x: View) -> Result<()> {
+    Call { routine: "getrs", shape: &[x.rows()], inputs: &[], output: x }
+        .note(|| format!(":trans=c:rhs={}", x.cols()));
     solve_triangular(c64::ONE, factors.upper().adjoint(), x)?;
     solve_triangular(c64::ONE, factors.lower().unit_diagonal().adjoint(), x)?;
     permute::run(x, pivots, 0..x.rows(), Direction::Inverse)

@@ -82,13 +82,12 @@ impl Instance {
 
     /// The real operations that the routine needs.
     pub fn flops(&self) -> f64 {
-        let Workload { routine, scalar, count, .. } = self.workload;
-        routine.multiply_adds(&self.workload) * scalar.flops_per_multiply_add() * count as f64
+        self.workload.flops()
     }
 
     /// The least bytes that it must move.
     pub fn bytes(&self) -> f64 {
-        self.operands.iter().map(|operand| operand.spec.traffic(&self.workload)).sum()
+        self.workload.bytes()
     }
 
     /// The options, for a peer that is to do the same.

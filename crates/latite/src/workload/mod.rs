@@ -47,6 +47,14 @@ impl Workload {
         self.scalar
     }
 
+    pub(crate) fn flops(&self) -> f64 {
+        self.routine.multiply_adds(self) * self.scalar.flops_per_multiply_add() * self.count as f64
+    }
+
+    pub(crate) fn bytes(&self) -> f64 {
+        self.routine.operands(self).iter().map(|spec| spec.traffic(self)).sum()
+    }
+
     fn parse(text: &str) -> Result<Self> {
         let lowercase = text.to_ascii_lowercase();
         let mut sections = lowercase.split(':');

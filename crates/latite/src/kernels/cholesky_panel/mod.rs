@@ -33,6 +33,7 @@ latite_tune::parameters! {
 
 impl Family for CholeskyPanel {
     const NAME: &'static str = "cholesky_panel";
+    const TEXT: &'static [&'static str] = &[STATUS, kernel_file!("cholesky_panel.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -48,8 +49,7 @@ impl Family for CholeskyPanel {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        let files = [STATUS, kernel_file!("cholesky_panel.cl")];
-        Some(defines.with("CAPACITY", key.capacity).source("factor_cholesky_panel", &files))
+        Some(defines.with("CAPACITY", key.capacity).source("factor_cholesky_panel", Self::TEXT))
     }
 }
 

@@ -34,6 +34,7 @@ latite_tune::parameters! {
 
 impl Family for ColumnSums {
     const NAME: &'static str = "column_sums";
+    const TEXT: &'static [&'static str] = &[kernel_file!("column_sums.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -48,9 +49,7 @@ impl Family for ColumnSums {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        Some(
-            defines.with("SHRUNK", SHRUNK).source("sum_columns", &[kernel_file!("column_sums.cl")]),
-        )
+        Some(defines.with("SHRUNK", SHRUNK).source("sum_columns", Self::TEXT))
     }
 }
 

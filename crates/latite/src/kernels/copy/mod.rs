@@ -32,6 +32,7 @@ latite_tune::parameters! {
 
 impl Family for Copy {
     const NAME: &'static str = "copy";
+    const TEXT: &'static [&'static str] = &[kernel_file!("copy.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -47,7 +48,7 @@ impl Family for Copy {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        Some(defines.source("scaled_copy", &[kernel_file!("copy.cl")]))
+        Some(defines.source("scaled_copy", Self::TEXT))
     }
 }
 

@@ -18,6 +18,11 @@ const THREAD_REGISTERS: usize = 255;
 /// What a thread needs for addresses and counters.
 const BOOKKEEPING_REGISTERS: usize = 24;
 
+const TILE: &str = kernel_file!("tile.h");
+const EPILOGUE: &str = kernel_file!("epilogue.h");
+const PORTABLE: [&str; 2] = [kernel_file!("portable_layout.h"), kernel_file!("portable.cl")];
+const TENSOR: [&str; 2] = [kernel_file!("tensor_layout.h"), kernel_file!("tensor.cl")];
+
 pub struct Gemm;
 
 latite_tune::key! {
@@ -156,6 +161,16 @@ impl Parameters {
 
 impl Family for Gemm {
     const NAME: &'static str = "gemm";
+    const TEXT: &'static [&'static str] = &[
+        ASYNC_COPY,
+        MATRIX_INSTRUCTION,
+        TILE,
+        EPILOGUE,
+        PORTABLE[0],
+        PORTABLE[1],
+        TENSOR[0],
+        TENSOR[1],
+    ];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -184,16 +199,12 @@ impl Family for Gemm {
             .with("C_IS_CONTIGUOUS", key.c_is_contiguous)
             .with("A_PITCH", a_pitch)
             .with("B_PITCH", b_pitch);
-        let (tile, epilogue) = (kernel_file!("tile.h"), kernel_file!("epilogue.h"));
         Some(match parameters.variant {
             Variant::Portable => {
-                let (layout, kernel) =
-                    (kernel_file!("portable_layout.h"), kernel_file!("portable.cl"));
-                defines.source("gemm_portable", &[tile, layout, epilogue, kernel])
+                defines.source("gemm_portable", &[TILE, PORTABLE[0], EPILOGUE, PORTABLE[1]])
             }
             Variant::Tensor => {
-                let (layout, kernel) = (kernel_file!("tensor_layout.h"), kernel_file!("tensor.cl"));
-                let files = [ASYNC_COPY, MATRIX_INSTRUCTION, tile, layout, epilogue, kernel];
+                let files = [ASYNC_COPY, MATRIX_INSTRUCTION, TILE, TENSOR[0], EPILOGUE, TENSOR[1]];
                 let source = defines.with("USES_DOUBLE", true).source("gemm_tensor", &files);
                 Source { dynamic_local_bytes: parameters.local_bytes(key), ..source }
             }

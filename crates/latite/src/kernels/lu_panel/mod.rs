@@ -35,6 +35,7 @@ latite_tune::parameters! {
 
 impl Family for LuPanel {
     const NAME: &'static str = "lu_panel";
+    const TEXT: &'static [&'static str] = &[STATUS, kernel_file!("lu_panel.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -57,8 +58,7 @@ impl Family for LuPanel {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        let files = [STATUS, kernel_file!("lu_panel.cl")];
-        Some(defines.with("CAPACITY", key.capacity).source("factor_lu_panel", &files))
+        Some(defines.with("CAPACITY", key.capacity).source("factor_lu_panel", Self::TEXT))
     }
 }
 

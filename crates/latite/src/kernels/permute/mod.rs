@@ -35,6 +35,7 @@ latite_tune::parameters! {
 
 impl Family for Permute {
     const NAME: &'static str = "permute";
+    const TEXT: &'static [&'static str] = &[kernel_file!("permute.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -50,7 +51,7 @@ impl Family for Permute {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        Some(defines.source("permute_rows", &[kernel_file!("permute.cl")]))
+        Some(defines.source("permute_rows", Self::TEXT))
     }
 }
 

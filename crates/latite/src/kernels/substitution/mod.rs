@@ -32,6 +32,7 @@ latite_tune::parameters! {
 
 impl Family for Substitution {
     const NAME: &'static str = "substitution";
+    const TEXT: &'static [&'static str] = &[kernel_file!("substitution.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -54,11 +55,7 @@ impl Family for Substitution {
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::new(key.scalar, parameters, parameters.threads);
-        Some(
-            defines
-                .with("CAPACITY", key.capacity)
-                .source("substitute", &[kernel_file!("substitution.cl")]),
-        )
+        Some(defines.with("CAPACITY", key.capacity).source("substitute", Self::TEXT))
     }
 }
 

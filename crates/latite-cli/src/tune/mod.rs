@@ -1,0 +1,133 @@
+//! `latite tune` and `latite warm`.
+
+mod html;
+mod subjects;
+mod summary;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use latite::{Device, Tuner, TuningReport, Workload, internal};
+use latite_tune::search::RecordedSpace;
+use serde_json::json;
+
+use crate::arguments::Common;
+use crate::failure::{Failure, Outcome};
+use crate::{files, output};
+pub use subjects::Subjects;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    replay: Option<Replay>,
+    #[command(flatten)]
+    subjects: Subjects,
+    /// How long to search, such as 30s or 5m
+    #[arg(long, default_value = "60s", value_parser = parse_budget)]
+    budget: Duration,
+    /// List the workloads, and tune nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Write a page with plots
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Replay {
+    /// Score the search on a space whose every point has been timed
+    Replay {
+        /// A column for each parameter, then time_ms
+        #[arg(value_name = "FILE.csv")]
+        file: PathBuf,
+        /// The configurations that each search may try
+        #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+        evaluations: u32,
+        /// The searches to average over
+        #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..))]
+        seeds: u64,
+    },
+}
+
+fn parse_budget(text: &str) -> Result<Duration, String> {
+    match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
+        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
+    }
+}
+
+pub fn warm(common: &Common, subjects: &Subjects) -> Outcome {
+    let (device, workloads) = subjects.resolve(common)?;
+    latite::warm(&device, &Vec::from_iter(workloads.into_iter().map(|(workload, _)| workload)))?;
+    let kernels = internal::queue(&device).compilations();
+    let (compiled, cached) = (kernels.compiled, kernels.cached);
+    if common.json {
+        let device = device.name();
+        output::json(
+            &json!({ "device": device, "kernels_compiled": compiled, "kernels_cached": cached }),
+        )
+    } else {
+        output::line(format!("compiled {compiled} kernels for {device}; {cached} were cached"))
+    }
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
+    if let Some(Replay::Replay { file, evaluations, seeds }) = &arguments.replay {
+        return replay(common, file, *evaluations as usize, *seeds);
+    }
+    let (device, workloads) = arguments.subjects.resolve(common)?;
+    if arguments.dry_run {
+        let texts = Vec::from_iter(workloads.iter().map(|(workload, _)| workload.to_string()));
+        return if common.json { output::json(&texts) } else { output::line(texts.join("\n")) };
+    }
+    arguments.report.as_deref().map(files::check_text_output).transpose()?;
+    let (given, report) = (workloads.len(), tune(&device, workloads, arguments.budget)?);
+    if common.json {
+        output::json(&summary::to_json(&device, &report))?;
+    } else {
+        summary::print(&report, given)?;
+    }
+    if let Some(path) = &arguments.report {
+        files::write_text(path, &html::page(&device, &report))?;
+    }
+    Ok(())
+}
+
+fn replay(common: &Common, file: &Path, evaluations: usize, seeds: u64) -> Outcome {
+    let space = RecordedSpace::read(file).map_err(Failure::usage)?;
+    let fraction = space.fraction_of_optimum(evaluations, seeds);
+    if common.json {
+        output::json(&json!({ "fraction_of_optimum": fraction }))
+    } else {
+        output::line(format!("{fraction:.3} of the optimum, on average"))
+    }
+}
+
+fn tune(
+    device: &Device,
+    workloads: Vec<(Workload, u64)>,
+    budget: Duration,
+) -> Outcome<TuningReport> {
+    tracing::info!("tuning {device} for {}", humantime::format_duration(budget));
+    let mut worker = Command::new(std::env::current_exe().map_err(Failure::at_work)?);
+    worker.arg("worker");
+    let style =
+        ProgressStyle::with_template("{bar:30} {elapsed} {wide_msg}").map_err(Failure::at_work)?;
+    let bar = ProgressBar::new(budget.as_millis() as u64).with_style(style);
+    bar.enable_steady_tick(Duration::from_millis(500));
+    let mut tuner = Tuner::new(device).budget(budget).worker(worker).on_progress(|report| {
+        bar.set_position(report.elapsed.as_millis() as u64);
+        if let Some(row) = report.workloads.last() {
+            bar.set_message(format!("{}: {} ms", row.workload, output::rounded(row.after_ms)));
+        }
+    });
+    for (workload, calls) in workloads {
+        tuner = tuner.workload(workload, calls);
+    }
+    let report = tuner.run();
+    bar.finish_and_clear();
+    Ok(report?)
+}

@@ -1,0 +1,49 @@
+//! The workloads that `latite tune` and `latite warm` are given.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use latite::{Device, ScalarType, Workload, internal};
+
+use crate::arguments::Common;
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Subjects {
+    /// Workloads, or routines to take in a ladder of sizes; else the ladders of the basic routines
+    #[arg(value_name = "WORKLOAD|ROUTINE")]
+    subjects: Vec<String>,
+    /// Also the workloads that a program recorded under LATITE_TRACE
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+impl Subjects {
+    /// The device, and each workload with its calls.
+    pub fn resolve(&self, common: &Common) -> Outcome<(Device, Vec<(Workload, u64)>)> {
+        let (named, mut routines): (Vec<&str>, Vec<&str>) =
+            self.subjects.iter().map(String::as_str).partition(|text| text.contains('/'));
+        if self.subjects.is_empty() && self.trace.is_none() {
+            routines.extend(internal::BASIC_ROUTINES);
+        }
+        let scalars = common.scalar.as_ref().map_or(ScalarType::ALL, std::slice::from_ref);
+
+        let mut workloads = self.trace.as_deref().map_or(Ok(Vec::new()), latite::read_trace)?;
+        workloads.retain(|(workload, _)| scalars.contains(&workload.scalar()));
+        for text in named {
+            workloads.push((common.workload(text)?, 1));
+        }
+        let double =
+            workloads.iter().map(|(workload, _)| workload.scalar()).find(|s| s.is_double());
+        let device = common.open_device(common.scalar.or(double).unwrap_or(ScalarType::F32))?;
+        let ladders = internal::default_workloads(&device, &routines, scalars)?;
+        workloads.extend(ladders.into_iter().map(|workload| (workload, 1)));
+
+        let mut seen = BTreeSet::new();
+        workloads.retain(|(workload, _)| seen.insert(workload.to_string()));
+        if workloads.is_empty() {
+            return Err(Failure::usage(format!("what was given has no workload for {device}")));
+        }
+        Ok((device, workloads))
+    }
+}

@@ -1,0 +1,65 @@
+//! The closing table of `latite tune`, as text and as JSON.
+
+use latite::{Device, FailedCandidate, TunedWorkload, TuningReport};
+use serde_json::json;
+
+use crate::failure::Outcome;
+use crate::output::{self, rounded};
+
+pub const HEADINGS: [&str; 5] = ["workload", "before, ms", "after, ms", "speed-up", "candidates"];
+
+pub fn cells(row: &TunedWorkload) -> [String; 5] {
+    [
+        row.workload.to_string(),
+        rounded(row.before_ms),
+        rounded(row.after_ms),
+        format!("{:.2}", row.before_ms / row.after_ms),
+        row.candidates_ms.len().to_string(),
+    ]
+}
+
+pub fn describe(failure: &FailedCandidate) -> String {
+    let FailedCandidate { workload, parameters, reason, .. } = failure;
+    format!("left out: {workload} --set {parameters}: {reason}")
+}
+
+/// `given` is the number of workloads that the run had.
+pub fn print(report: &TuningReport, given: usize) -> Outcome {
+    let rows = [HEADINGS.map(String::from)].into_iter().chain(report.workloads.iter().map(cells));
+    for [workload, before, after, speedup, candidates] in rows {
+        output::line(format!(
+            "{workload:<32} {before:>10} {after:>10} {speedup:>8} {candidates:>10}"
+        ))?;
+    }
+    report.failures.iter().map(describe).try_for_each(output::line)?;
+    match given.saturating_sub(report.workloads.len()) {
+        0 => Ok(()),
+        left => output::line(format!(
+            "The budget did not reach {left} of the workloads. Run it again to go on."
+        )),
+    }
+}
+
+pub fn to_json(device: &Device, report: &TuningReport) -> serde_json::Value {
+    let workload = |row: &TunedWorkload| {
+        json!({
+            "workload": row.workload.to_string(),
+            "before_ms": row.before_ms,
+            "after_ms": row.after_ms,
+            "candidates": row.candidates_ms.len(),
+        })
+    };
+    let failure = |failure: &FailedCandidate| {
+        json!({
+            "workload": failure.workload.to_string(),
+            "parameters": failure.parameters,
+            "reason": failure.reason,
+        })
+    };
+    json!({
+        "device": device.name(),
+        "seconds": report.elapsed.as_secs_f64(),
+        "workloads": Vec::from_iter(report.workloads.iter().map(workload)),
+        "failures": Vec::from_iter(report.failures.iter().map(failure)),
+    })
+}

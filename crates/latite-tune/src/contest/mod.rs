@@ -1,0 +1,111 @@
+//! Searches one site. A candidate replaces the incumbent only after a race and a verification.
+
+mod arena;
+#[cfg(test)]
+mod tests;
+
+use std::time::Instant;
+
+use crate::database::{self, Record, Values};
+use crate::search::Search;
+use crate::{Fault, Reply, Site, Space};
+pub use arena::Arena;
+
+/// What one [`Contest::step`] found.
+#[derive(Default)]
+pub struct Findings {
+    /// Each candidate, with its time or its fault.
+    pub outcomes: Vec<(Record, Reply)>,
+    /// The new incumbent's time over the old one's, if there is a new one.
+    pub improvement: Option<f64>,
+}
+
+/// The state of one site's search.
+pub struct Contest {
+    incumbent: Record,
+    /// The incumbent's time over the first one's. The search sees times on this scale, which holds
+    /// while the device's clock drifts, and while other sites of the workload improve.
+    standing: f64,
+    search: Search,
+    values: fn(&[u8]) -> Values,
+    is_exhausted: bool,
+}
+
+impl Contest {
+    /// `evaluations` are those of earlier runs. They seed the search, so that it tries new points.
+    pub fn new(site: &Site, evaluations: u64) -> Self {
+        let Space { points, starts, values } = site.space();
+        let mut search = Search::new(points, &starts, evaluations);
+        starts.first().into_iter().for_each(|incumbent| search.observe(*incumbent, Some(1.0)));
+        let incumbent = Record { evaluations, ..site.incumbent.clone() };
+        Self { incumbent, standing: 1.0, search, values, is_exhausted: false }
+    }
+
+    /// The best point so far, with the count of evaluations.
+    pub fn incumbent(&self) -> &Record {
+        &self.incumbent
+    }
+
+    /// Whether every valid point has been proposed.
+    pub fn is_exhausted(&self) -> bool {
+        self.is_exhausted
+    }
+
+    /// Tries up to `batch` candidates, and races the best.
+    ///
+    /// Past `until` it starts no further one, unless they are so quick that compiling was the cost.
+    pub fn step(&mut self, arena: &mut Arena, batch: usize, until: Instant) -> Findings {
+        let (points, start) = (self.search.propose(batch), Instant::now());
+        self.is_exhausted = points.len() < batch;
+        let candidates: Vec<Record> = points.iter().map(|point| self.candidate(*point)).collect();
+        // If this fails, the candidate that is to blame will fail again alone.
+        let _ = arena.prepare(candidates.clone());
+        let until = until.max(Instant::now() + start.elapsed());
+
+        let mut findings = Findings::default();
+        for (&point, candidate) in points.iter().zip(candidates) {
+            if arena.is_over() || (!findings.outcomes.is_empty() && Instant::now() >= until) {
+                break;
+            }
+            let reply = arena.time(&candidate);
+            let scale = self.standing / arena.incumbent_ms();
+            self.search.observe(point, reply.as_ref().ok().map(|ms| ms * scale));
+            self.incumbent.evaluations += 1;
+            findings.outcomes.push((candidate, reply));
+        }
+        self.hold_final(arena, &points, &mut findings);
+        (self.incumbent.workload, self.incumbent.ms) =
+            (arena.workload().into(), arena.incumbent_ms());
+        findings
+    }
+
+    fn candidate(&self, point: usize) -> Record {
+        Record { parameters: (self.values)(self.search.point(point)), ..self.incumbent.clone() }
+    }
+
+    /// The fastest contender races. The next gets its turn only if that one proves faulty.
+    fn hold_final(&mut self, arena: &mut Arena, points: &[usize], findings: &mut Findings) {
+        let times = findings.outcomes.iter().map(|(_, reply)| *reply.as_ref().unwrap_or(&f64::MAX));
+        let mut contenders: Vec<(usize, f64)> =
+            times.enumerate().filter(|(_, ms)| *ms < arena.incumbent_ms()).collect();
+        contenders.sort_by(|a, b| a.1.total_cmp(&b.1));
+        for (position, _) in contenders {
+            let (contender, reply) = &mut findings.outcomes[position];
+            match arena.challenge(contender) {
+                Ok(None) | Err(Fault::OutOfTime) => return,
+                Ok(Some(ratio)) => {
+                    self.standing *= ratio;
+                    self.search.observe(points[position], Some(self.standing));
+                    self.incumbent.parameters = contender.parameters.clone();
+                    self.incumbent.time = database::now();
+                    findings.improvement = Some(ratio);
+                    return;
+                }
+                Err(fault) => {
+                    self.search.observe(points[position], None);
+                    *reply = Err(fault);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The one way in which the tuner reaches a candidate.
+
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use crate::database::Record;
+
+/// What to do on a workload. A trial is a record that is used as if it were stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Task {
+    /// Builds the workload's inputs, and compiles these trials' kernels side by side.
+    Prepare(Vec<Record>),
+    /// Times the workload once under this trial, or as it stands.
+    Time(Option<Record>),
+    /// Checks results under this trial against a reference, on ragged shapes too.
+    Verify(Record),
+}
+
+/// A task, with all that is needed to carry it out, so that an evaluator can be replaced at any time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// The problem.
+    pub workload: String,
+    /// What this run has found so far.
+    pub settled: Vec<Record>,
+    /// What to do.
+    pub task: Task,
+}
+
+/// Why a task gave no result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum Fault {
+    /// It could not run, and nothing is harmed.
+    #[error("{0}")]
+    Rejected(String),
+    /// Its result failed verification.
+    #[error("wrong result: {0}")]
+    Wrong(String),
+    /// The device failed, so the evaluator cannot go on.
+    #[error("{0}")]
+    Lost(String),
+    /// The evaluator's process ended.
+    #[error("crashed: {0}")]
+    Crashed(String),
+    /// The task's deadline passed.
+    #[error("hung: it did not return in time")]
+    Hung,
+    /// The budget ended first. The candidate may have hung, or may only have been slow.
+    #[error("it was still running when its time ended")]
+    OutOfTime,
+}
+
+impl Fault {
+    /// Whether the evaluator should be replaced. A wrong kernel may have written anywhere.
+    pub fn is_fatal(&self) -> bool {
+        !matches!(self, Self::Rejected(_))
+    }
+}
+
+/// Milliseconds, for [`Task::Time`]. Other tasks give 0.
+pub type Reply = Result<f64, Fault>;
+
+/// Evaluates points.
+pub trait Evaluator {
+    /// One that runs in the caller's process cannot keep the deadline.
+    fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply;
+}

@@ -1,0 +1,260 @@
+//! Picks the parameters for one key: from an override, a record, or the cost model.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::database::{Database, Fields, Hardware, Record};
+use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
+
+/// Past this size a dimension fills any device, so all larger ones want the same parameters.
+const SATURATED: usize = 2048;
+/// A record serves the next bucket. It serves sizes this many times larger or smaller only where the
+/// cost model sees no difference, since a tile that suits n = 1024 halves the speed at 512.
+const NEXT_BUCKET: f64 = 1.5;
+const FARTHEST: f64 = 4.0;
+
+/// Where a choice of parameters came from, in the order in which they are consulted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// The caller gave at least one of the values.
+    Override,
+    /// The tuner's candidate.
+    Trial,
+    /// The user's record for this model of device.
+    User,
+    /// A shipped record for this model.
+    Shipped,
+    /// A shipped record for another model of this architecture.
+    ShippedForArchitecture,
+    /// A shipped record for another device of this vendor and type.
+    ShippedForVendor,
+    /// The family's cost model.
+    Model,
+}
+
+/// A [`Source`], and how well its record fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// Where it came from.
+    pub source: Source,
+    /// The record is for another shape.
+    pub is_nearest: bool,
+    /// The record was made for older kernel text or another driver.
+    pub is_stale: bool,
+}
+
+impl From<Source> for Origin {
+    fn from(source: Source) -> Self {
+        Self { source, is_nearest: false, is_stale: false }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let source = match self.source {
+            Source::Override => "override",
+            Source::Trial => "trial",
+            Source::User => "user database",
+            Source::Shipped => "shipped database",
+            Source::ShippedForArchitecture => "shipped database, same architecture",
+            Source::ShippedForVendor => "shipped database, same vendor",
+            Source::Model => "cost model",
+        };
+        let nearest = if self.is_nearest { ", nearest shape" } else { "" };
+        write!(formatter, "{source}{nearest}{}", if self.is_stale { ", stale" } else { "" })
+    }
+}
+
+/// A valid point, and its origin.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Choice<P> {
+    /// The point.
+    pub parameters: P,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+/// A family, as it is on one device.
+pub trait Rules {
+    /// What its parameters depend on.
+    type Key: Key;
+    /// What is tuned.
+    type Parameters: Parameters;
+
+    /// The name in records and overrides.
+    fn family(&self) -> &'static str;
+    /// A hash of the kernel text.
+    fn kernel_hash(&self) -> String;
+    /// Every point that passes computes the right result.
+    fn check(&self, parameters: &Self::Parameters, key: &Self::Key) -> Constraint;
+    /// Promising points, best first. They need not be valid.
+    fn model(&self, key: &Self::Key) -> Vec<Self::Parameters>;
+    /// Whether the point needs nothing special of a device.
+    fn is_portable(&self, parameters: &Self::Parameters) -> bool;
+}
+
+/// A candidate that stands in front of all records while it is evaluated.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// The candidate.
+    pub record: Record,
+    /// Whether it serves every size of its class, or only those that it would once stored.
+    pub serves_all_sizes: bool,
+}
+
+/// All that a device's choices depend on, beside the families themselves.
+#[derive(Clone, Default)]
+pub struct Knowledge {
+    /// The device.
+    pub hardware: Hardware,
+    /// The versions of its driver and compiler.
+    pub driver: String,
+    /// The caller's own values.
+    pub overrides: Overrides,
+    /// The tuner's candidate.
+    pub trial: Option<Trial>,
+    /// What the user has tuned.
+    pub user: Arc<Database>,
+    /// What came with the library.
+    pub shipped: Arc<Database>,
+}
+
+impl Knowledge {
+    /// Returns the point to use, followed by those to fall back on if a driver rejects it.
+    pub fn look_up<R: Rules>(
+        &self,
+        rules: &R,
+        key: &R::Key,
+    ) -> Result<Vec<Choice<R::Parameters>>, BadOverride> {
+        let modelled = rules
+            .model(key)
+            .into_iter()
+            .map(|parameters| Choice { parameters, origin: Source::Model.into() });
+        let mut choices = self.recorded(rules, key, true);
+        choices.extend(modelled);
+
+        // An override takes what it leaves unsaid from the point that needs the fewest changes.
+        let given: Vec<(&str, &str)> = self.overrides.of(rules.family()).collect();
+        let change = |start: &Choice<R::Parameters>| {
+            given.iter().try_fold((0, start.parameters), |(changes, point), (name, value)| {
+                let next = point.with(name, value)?;
+                Some((changes + usize::from(next != point), next))
+            })
+        };
+        let mut changed: Vec<(usize, R::Parameters)> = choices.iter().filter_map(change).collect();
+        changed.sort_by_key(|(changes, _)| *changes);
+
+        let Some(&(_, parameters)) =
+            changed.iter().find(|(_, point)| rules.check(point, key).is_ok())
+        else {
+            let nearest = changed.first().map_or_else(Default::default, |(_, point)| *point);
+            let rule = rules.check(&nearest, key).err().unwrap_or_default();
+            return Err(BadOverride(format!(
+                "{} cannot run with {}: {rule}",
+                rules.family(),
+                nearest.text()
+            )));
+        };
+        choices.retain(|choice| rules.check(&choice.parameters, key).is_ok());
+        if !given.is_empty() {
+            choices.insert(0, Choice { parameters, origin: Source::Override.into() });
+        }
+        Ok(choices)
+    }
+
+    /// The valid points that records of this class hold, the most fitting first.
+    pub(crate) fn recorded<R: Rules>(
+        &self,
+        rules: &R,
+        key: &R::Key,
+        only_near: bool,
+    ) -> Vec<Choice<R::Parameters>> {
+        let fields = key.fields();
+        let first_modelled = |key: &R::Key| {
+            rules.model(key).into_iter().find(|point| rules.check(point, key).is_ok())
+        };
+        let judge = |(source, record): (Source, &Record)| {
+            let gap = Gap::between(&fields, &record.key)?;
+            let parameters = R::Parameters::from_values(&record.parameters)
+                .filter(|point| rules.check(point, key).is_ok())?;
+            let is_near = !only_near
+                || (source == Source::Trial && self.trial.as_ref()?.serves_all_sizes)
+                || gap.widest <= NEXT_BUCKET
+                || (gap.widest <= FARTHEST
+                    && first_modelled(&key.resized(&record.key)) == first_modelled(key));
+            // Another model may have this one's special instructions, but at a fraction of the speed.
+            let suits = source <= Source::Shipped
+                || first_modelled(key)
+                    .is_some_and(|own| rules.is_portable(&own) == rules.is_portable(&parameters));
+            let is_stale = source != Source::Trial
+                && (record.kernel != rules.kernel_hash() || record.driver != self.driver);
+            let origin = Origin { source, is_nearest: gap.total > 0.0, is_stale };
+            (is_near && suits).then_some((gap.total, Choice { parameters, origin }))
+        };
+        let mut found: Vec<_> = self.records_of(rules.family()).filter_map(judge).collect();
+        // A trial ranks as the user's record that it would become, in front of the one it would replace.
+        let tier = |source| match source {
+            Source::Trial if self.trial.as_ref().is_some_and(|trial| !trial.serves_all_sizes) => {
+                Source::User
+            }
+            source => source,
+        };
+        found.sort_by(|a, b| {
+            tier(a.1.origin.source).cmp(&tier(b.1.origin.source)).then(a.0.total_cmp(&b.0))
+        });
+        found.into_iter().map(|(_, choice)| choice).collect()
+    }
+
+    fn records_of(&self, family: &str) -> impl Iterator<Item = (Source, &Record)> {
+        let own = &self.hardware;
+        let kinship = move |other: &Hardware| match other {
+            _ if other.backend != own.backend => None,
+            _ if other.model == own.model => Some(Source::Shipped),
+            _ if other.architecture == own.architecture && !own.architecture.is_empty() => {
+                Some(Source::ShippedForArchitecture)
+            }
+            _ => (other.vendor == own.vendor && other.gpu == own.gpu)
+                .then_some(Source::ShippedForVendor),
+        };
+        let trial = self.trial.iter().map(|trial| (Source::Trial, &trial.record));
+        let user = self
+            .user
+            .records()
+            .filter(move |record| kinship(&record.device) == Some(Source::Shipped));
+        let shipped = self
+            .shipped
+            .records()
+            .filter_map(move |record| Some((kinship(&record.device)?, record)));
+        let all = trial.chain(user.map(|record| (Source::User, record))).chain(shipped);
+        all.filter(move |(_, record)| record.family == family)
+    }
+}
+
+/// How far a record's shape is from a key's.
+struct Gap {
+    /// The octaves, summed over the dimensions.
+    total: f64,
+    /// The largest ratio in any dimension.
+    widest: f64,
+}
+
+impl Gap {
+    /// `None` if they are of different classes. A field that an older record lacks matches loosely.
+    fn between(wanted: &Fields, recorded: &Fields) -> Option<Self> {
+        let ratio = |a: usize, b: usize| a.max(b).max(1) as f64 / a.min(b).max(1) as f64;
+        wanted.iter().try_fold(
+            Self { total: 0.0, widest: 1.0 },
+            |Self { total, widest }, (name, value)| match (value, recorded.get(name)) {
+                (FieldValue::Size(a), Some(FieldValue::Size(b))) => Some(Self {
+                    total: total + ratio(a.size(), b.size()).log2(),
+                    widest: widest.max(ratio(a.size().min(SATURATED), b.size().min(SATURATED))),
+                }),
+                (_, None) => Some(Self { total: total + 1.0, widest }),
+                (value, Some(other)) => (value == other).then_some(Self { total, widest }),
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests;

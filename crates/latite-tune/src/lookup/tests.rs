@@ -1,0 +1,148 @@
+use super::*;
+use crate::{Bucket, require};
+
+crate::key! {
+    pub struct Shape {
+        aligned: bool,
+        rows: Bucket,
+        cols: Bucket,
+    }
+}
+
+crate::parameters! {
+    pub struct Tile {
+        rows: usize = [1, 2, 4, 8],
+        cols: usize = [1, 2, 4],
+    }
+}
+
+/// Its model changes its mind below 100 rows, and only tiles of 8 rows are special.
+pub struct Tiling;
+
+impl Rules for Tiling {
+    type Key = Shape;
+    type Parameters = Tile;
+
+    fn family(&self) -> &'static str {
+        "tile"
+    }
+    fn kernel_hash(&self) -> String {
+        "today".into()
+    }
+    fn check(&self, tile: &Tile, _: &Shape) -> Constraint {
+        require(tile.rows * tile.cols <= 8, "at most 8 cells")
+    }
+    fn model(&self, shape: &Shape) -> Vec<Tile> {
+        let all = [(4, 4), (2, 4), (1, 2), (1, 1)].map(|(rows, cols)| Tile { rows, cols });
+        all[if shape.rows.size() < 100 { 2 } else { 0 }..].into()
+    }
+    fn is_portable(&self, tile: &Tile) -> bool {
+        tile.rows < 8
+    }
+}
+
+pub fn shape(rows: usize, cols: usize) -> Shape {
+    Shape { aligned: true, rows: Bucket::of(rows), cols: Bucket::of(cols) }
+}
+
+fn hardware(model: &str, architecture: &str, vendor: &str) -> Hardware {
+    Hardware {
+        backend: "cuda".into(),
+        model: model.into(),
+        architecture: architecture.into(),
+        vendor: vendor.into(),
+        gpu: true,
+    }
+}
+
+fn record(shape: Shape, rows: usize, cols: usize) -> Record {
+    let (device, parameters) = (hardware("A", "sm_1", "N"), Tile { rows, cols }.values());
+    Record {
+        device,
+        family: "tile".into(),
+        key: shape.fields(),
+        parameters,
+        kernel: "today".into(),
+        ..Record::default()
+    }
+}
+
+fn knowing(user: &[Record], shipped: &[Record]) -> Knowledge {
+    let [user, shipped] =
+        [user, shipped].map(|records| Arc::new(records.iter().cloned().collect()));
+    Knowledge { hardware: hardware("A", "sm_1", "N"), user, shipped, ..Knowledge::default() }
+}
+
+fn choices(knowledge: &Knowledge, shape: Shape) -> Vec<String> {
+    let choices = knowledge.look_up(&Tiling, &shape).unwrap();
+    choices
+        .iter()
+        .map(|choice| {
+            format!("{}x{} {}", choice.parameters.rows, choice.parameters.cols, choice.origin)
+        })
+        .collect()
+}
+
+#[test]
+fn sources_are_consulted_in_order() {
+    let wanted = shape(512, 512);
+    let from = |device| Record { device, ..record(wanted, 2, 1) };
+    let others =
+        [hardware("D", "sm_9", "M"), hardware("C", "sm_2", "N"), hardware("B", "sm_1", "N")]
+            .map(from);
+    let user = [record(shape(768, 512), 4, 1), record(wanted, 4, 2), others[2].clone()];
+    let mut knowledge = knowing(&user, &[&others[..], &[record(wanted, 2, 2)]].concat());
+    knowledge.overrides = Overrides::parse("tile.cols=1", &[("tile", Tile::axes())]).unwrap();
+    let expected = [
+        "4x1 override",
+        "4x2 user database",
+        "4x1 user database, nearest shape",
+        "2x2 shipped database",
+        "2x1 shipped database, same architecture",
+        "2x1 shipped database, same vendor",
+        "2x4 cost model",
+    ];
+    assert_eq!(choices(&knowledge, wanted)[..7], expected);
+}
+
+#[test]
+fn a_record_serves_only_shapes_that_are_like_its_own() {
+    let knowledge = knowing(&[record(shape(192, 4096), 4, 2)], &[]);
+    let serves = |shape| choices(&knowledge, shape)[0].contains("user");
+    assert!(serves(shape(128, 4096)) && serves(shape(768, 1 << 20)));
+    assert!(!serves(shape(4096, 192)) && !serves(shape(96, 4096)) && !serves(shape(1024, 4096)));
+    assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }));
+}
+
+#[test]
+fn a_stale_record_serves_and_an_invalid_or_unsuitable_one_does_not() {
+    let wanted = shape(512, 512);
+    let first =
+        |user: &[Record], shipped: &[Record]| choices(&knowing(user, shipped), wanted).remove(0);
+    for stale in [
+        Record { kernel: "old".into(), ..record(wanted, 4, 2) },
+        Record { driver: "old".into(), ..record(wanted, 4, 2) },
+    ] {
+        assert_eq!(first(&[stale], &[]), "4x2 user database, stale");
+    }
+    let mut older = record(wanted, 4, 2);
+    older.key.remove("aligned");
+    assert_eq!(first(&[older], &[]), "4x2 user database, nearest shape");
+
+    let special = Record { device: hardware("B", "sm_1", "N"), ..record(wanted, 8, 1) };
+    assert_eq!(first(&[record(wanted, 4, 4)], &[special]), "2x4 cost model");
+    assert_eq!(first(&[record(wanted, 3, 1)], &[]), "2x4 cost model");
+}
+
+#[test]
+fn an_override_is_completed_from_the_nearest_valid_point_or_names_the_rule() {
+    let under = |text| Knowledge {
+        overrides: Overrides::parse(text, &[("tile", Tile::axes())]).unwrap(),
+        ..Knowledge::default()
+    };
+    assert_eq!(choices(&under("tile.cols=2"), shape(512, 1))[0], "1x2 override");
+    assert_eq!(choices(&under("tile.rows=8"), shape(512, 1))[0], "8x1 override");
+    let message =
+        under("tile.rows=8 tile.cols=2").look_up(&Tiling, &shape(512, 1)).unwrap_err().to_string();
+    assert_eq!(message, "tile cannot run with rows=8 cols=2: at most 8 cells");
+}

@@ -1,0 +1,119 @@
+//! One key of one family on one device, with its types erased: what the tuner works on.
+
+use crate::database::{Record, Values};
+use crate::{Key, Knowledge, Parameters, Rules};
+
+/// A search starts from at most this many neighbouring records.
+const NEIGHBOURS: usize = 4;
+
+/// Every valid point for a key.
+pub struct Space {
+    /// Each point, as the rank of its value on each axis.
+    pub points: Vec<Vec<u8>>,
+    /// The promising ones among them, best first.
+    pub starts: Vec<usize>,
+    /// Names a point's values.
+    pub values: fn(&[u8]) -> Values,
+}
+
+/// A choice that a workload makes.
+pub struct Site {
+    /// The parameters in use, as a record that has not been timed.
+    pub incumbent: Record,
+    space: Box<dyn Fn() -> Space + Send + Sync>,
+}
+
+impl Site {
+    /// The site at which `parameters` were chosen for `key`.
+    pub fn new<R: Rules + Send + Sync + 'static>(
+        rules: R,
+        key: R::Key,
+        parameters: R::Parameters,
+        knowledge: std::sync::Arc<Knowledge>,
+    ) -> Self {
+        let incumbent = Record {
+            device: knowledge.hardware.clone(),
+            family: rules.family().into(),
+            key: key.fields(),
+            parameters: parameters.values(),
+            kernel: rules.kernel_hash(),
+            driver: knowledge.driver.clone(),
+            ..Record::default()
+        };
+        let space = move || {
+            let points = valid_points(|point: &R::Parameters| rules.check(point, &key).is_ok());
+            let neighbours = knowledge.recorded(&rules, &key, false).into_iter().take(NEIGHBOURS);
+            let promising = [parameters]
+                .into_iter()
+                .chain(neighbours.map(|choice| choice.parameters))
+                .chain(rules.model(&key));
+            let mut starts: Vec<usize> = Vec::new();
+            for index in promising.filter_map(|point| points.binary_search(&ranks(&point)).ok()) {
+                if !starts.contains(&index) {
+                    starts.push(index);
+                }
+            }
+            Space { points, starts, values: |ranks| R::Parameters::at(ranks).values() }
+        };
+        Self { incumbent, space: Box::new(space) }
+    }
+
+    /// Lists the valid points. Unless an override chose it, the incumbent is the first start.
+    pub fn space(&self) -> Space {
+        (self.space)()
+    }
+}
+
+impl std::fmt::Debug for Site {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.incumbent.fmt(formatter)
+    }
+}
+
+/// A parameter that has no effect gets rank 0, so that each kernel is one point.
+fn ranks<P: Parameters>(point: &P) -> Vec<u8> {
+    let values = point.values();
+    let rank = |axis: &crate::Axis| {
+        axis.values.iter().position(|value| values.get(axis.name) == Some(value))
+    };
+    P::axes().iter().map(|axis| rank(axis).unwrap_or(0) as u8).collect()
+}
+
+/// In rising order.
+fn valid_points<P: Parameters>(is_valid: impl Fn(&P) -> bool) -> Vec<Vec<u8>> {
+    let lengths: Vec<usize> = P::axes().iter().map(|axis| axis.values.len()).collect();
+    let (mut points, mut ranks) = (Vec::new(), vec![0u8; lengths.len()]);
+    loop {
+        let point = P::at(&ranks);
+        if is_valid(&point) {
+            points.push(ranks.clone());
+        }
+        let can_rise = |axis: &usize| {
+            usize::from(ranks[*axis]) + 1 < lengths[*axis] && point.has_effect(*axis)
+        };
+        let Some(axis) = (0..lengths.len()).rev().find(can_rise) else { return points };
+        ranks[axis] += 1;
+        ranks[axis + 1..].fill(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    crate::parameters! {
+        struct Pipeline {
+            enabled: bool = [false, true],
+            stages: usize = [2, 3, 4] if |pipeline| pipeline.enabled,
+        }
+    }
+
+    #[test]
+    fn each_valid_kernel_is_listed_once() {
+        assert_eq!(valid_points(|point: &Pipeline| point.stages != 3), [[0, 0], [1, 0], [1, 2]]);
+        assert_eq!(
+            [false, true].map(|enabled| ranks(&Pipeline { enabled, stages: 4 })),
+            [[0, 0], [1, 2]]
+        );
+    }
+}

@@ -1,0 +1,170 @@
+//! Carries out the tuner's requests on a device, in a worker or in the caller's process.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use latite_tune::database::{Database, Record};
+use latite_tune::{Evaluator, Fault, FieldValue, Reply, Request, Task, Trial};
+
+use super::compile_side_by_side;
+use crate::workload::Instance;
+use crate::workload::oracle::ACCURACY_LIMIT;
+use crate::{Device, Error, ErrorKind, Result, Workload, check, explain};
+
+/// A shorter run follows an untimed one, which makes its plans and keeps the queue busy.
+const LONG_RUN: Duration = Duration::from_millis(20);
+
+pub struct OnDevice {
+    /// No one else uses it, since its parameters change with every request.
+    device: Device,
+    stored: Arc<Database>,
+    loaded: Option<Loaded>,
+}
+
+struct Loaded {
+    workload: Workload,
+    instance: Instance,
+    /// The trials that have run once, so that their kernels are ready.
+    has_run: Vec<Option<Record>>,
+    shortest: Duration,
+}
+
+#[doc(hidden)]
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::DeviceLost | ErrorKind::Driver | ErrorKind::Unavailable => {
+                Self::Lost(error.to_string())
+            }
+            _ => Self::Rejected(error.to_string()),
+        }
+    }
+}
+
+impl OnDevice {
+    pub fn new(device: Device) -> Self {
+        Self { stored: device.planner().knowledge().user.clone(), device, loaded: None }
+    }
+
+    fn try_out(&self, trial: Option<&Record>, serves_all_sizes: bool) {
+        let trial = trial.map(|record| Trial { record: record.clone(), serves_all_sizes });
+        self.device.planner().revise(|knowledge| knowledge.trial = trial.clone());
+    }
+
+    fn load(&mut self, text: &str) -> Result<Loaded> {
+        // The old operands go before the new ones come.
+        if let Some(loaded) =
+            self.loaded.take().filter(|loaded| loaded.workload.to_string() == text)
+        {
+            return Ok(loaded);
+        }
+        let workload: Workload = text.parse()?;
+        self.try_out(None, false);
+        crate::warm(&self.device, std::slice::from_ref(&workload))?;
+        Ok(Loaded {
+            instance: Instance::new(&self.device, &workload)?,
+            workload,
+            has_run: Vec::new(),
+            shortest: Duration::ZERO,
+        })
+    }
+
+    fn compile(&self, workload: &Workload, trials: &[Record]) -> Reply {
+        let mut steps = Vec::new();
+        for trial in trials {
+            self.try_out(Some(trial), false);
+            steps.extend(explain(&self.device, workload)?);
+        }
+        // A kernel that is rejected here is blamed when it is timed.
+        let _ = compile_side_by_side(&self.device, steps);
+        Ok(0.0)
+    }
+
+    fn time(&self, loaded: &mut Loaded, trial: &Option<Record>) -> Reply {
+        let Loaded { instance, has_run, shortest, .. } = loaded;
+        self.try_out(trial.as_ref(), false);
+        let is_same = |known: &Option<Record>| {
+            known.as_ref().map(Record::as_overrides) == trial.as_ref().map(Record::as_overrides)
+        };
+        let is_new = !has_run.iter().any(is_same);
+        if is_new || *shortest < LONG_RUN {
+            has_run.extend(is_new.then(|| trial.clone()));
+            instance.restore_inputs()?;
+            instance.run()?;
+        }
+        instance.restore_inputs()?;
+        let time = self.device.queue().time(|| instance.run())?;
+        *shortest = if shortest.is_zero() { time } else { time.min(*shortest) };
+        Ok(time.as_secs_f64() * 1e3)
+    }
+
+    fn verify(&self, loaded: &mut Loaded, trial: &Record) -> Reply {
+        self.try_out(Some(trial), true);
+        for ragged in ragged_cases(&loaded.workload, trial) {
+            if let Some(failure) = check::check_workload(&self.device, &ragged)
+                .failures
+                .iter()
+                .find(|failure| failure.starts_with(&ragged.to_string()))
+            {
+                return Err(Fault::Wrong(failure.clone()));
+            }
+        }
+        self.try_out(Some(trial), false);
+        loaded.instance.restore_all()?;
+        loaded.instance.run()?;
+        match loaded.instance.residual()? {
+            ..ACCURACY_LIMIT => Ok(0.0),
+            residual => Err(Fault::Wrong(format!("the scaled error is {residual:.3e}"))),
+        }
+    }
+}
+
+/// The routine's small cases, in the layout and alignment that select the trial's kernel.
+fn ragged_cases(workload: &Workload, trial: &Record) -> Vec<Workload> {
+    let (about, text) = (workload.routine.about(), workload.to_string().to_ascii_lowercase());
+    let is_replaced = |option: &&str| {
+        ["ld=", "offset=", "rhs=", "alpha=", "beta="].iter().any(|name| option.starts_with(name))
+    };
+    let mut options: String = text
+        .split(':')
+        .skip(1)
+        .filter(|option| !is_replaced(option))
+        .flat_map(|option| [":", option])
+        .collect();
+    options += match trial.key.get("aligned") {
+        Some(FieldValue::Class(aligned)) if aligned == "false" => ":offset=1",
+        _ => ":ld=272",
+    };
+    if about.options.contains(&"beta") {
+        options += ":alpha=-1.5:beta=0.5";
+    }
+    let cases = about
+        .small_cases
+        .iter()
+        .map(|case| format!("{}/{}/{case}{options}", about.name, workload.scalar));
+    cases.map(|case| case.parse().expect("the small cases fit this leading dimension")).collect()
+}
+
+impl Evaluator for OnDevice {
+    fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
+        let mut user = Database::clone(&self.stored);
+        user.extend(request.settled.iter().cloned());
+        let user = Arc::new(user);
+        self.device.planner().revise(|knowledge| knowledge.user = user.clone());
+
+        let mut loaded = self.load(&request.workload)?;
+        let rejections = self.device.planner().fallbacks();
+        let reply = match &request.task {
+            Task::Prepare(trials) => self.compile(&loaded.workload, trials),
+            Task::Time(trial) => self.time(&mut loaded, trial),
+            Task::Verify(trial) => self.verify(&mut loaded, trial),
+        };
+        self.loaded = Some(loaded);
+        // What ran in the trial's place says nothing of the trial.
+        let is_trial = matches!(request.task, Task::Time(Some(_)) | Task::Verify(_));
+        if is_trial && self.device.planner().fallbacks() > rejections {
+            return Err(Fault::Rejected("the driver rejected its kernel".into()));
+        }
+        reply
+    }
+}
