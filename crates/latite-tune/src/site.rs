@@ -3,8 +3,9 @@
 use crate::database::{Record, Values};
 use crate::{Key, Knowledge, Parameters, Rules};
 
-/// A search starts from at most this many neighbouring records.
+/// A search starts from at most so many neighbouring records, and points of the cost model.
 const NEIGHBOURS: usize = 4;
+const MODELLED: usize = 3;
 
 /// Every valid point for a key.
 pub struct Space {
@@ -41,12 +42,13 @@ impl Site {
             ..Record::default()
         };
         let space = move || {
-            let points = valid_points(|point: &R::Parameters| rules.check(point, &key).is_ok());
+            let is_valid = |point: &R::Parameters| rules.check(point, &key).is_ok();
+            let points = valid_points(is_valid);
             let neighbours = knowledge.recorded(&rules, &key, false).into_iter().take(NEIGHBOURS);
             let promising = [parameters]
                 .into_iter()
                 .chain(neighbours.map(|choice| choice.parameters))
-                .chain(rules.model(&key));
+                .chain(rules.model(&key).into_iter().filter(is_valid).take(MODELLED));
             let mut starts: Vec<usize> = Vec::new();
             for index in promising.filter_map(|point| points.binary_search(&ranks(&point)).ok()) {
                 if !starts.contains(&index) {

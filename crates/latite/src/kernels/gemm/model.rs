@@ -40,15 +40,16 @@ pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
         tilings.into_iter().map(|tiling| tiling.parameters)
     };
     let tensor = by_time(tensor_tilings(key, device));
-    let portable = by_time(portable_tilings(key, device));
+    let portable: Vec<Parameters> =
+        if device.is_gpu { by_time(portable_tilings(key)).collect() } else { for_processor(key) };
     // Elsewhere the instruction runs at the rate of plain f64, far under that of f32.
     let mut ranking: Vec<Parameters> = if device.has_fast_f64 && device.capability >= 80 {
         tensor.chain(portable).collect()
     } else {
-        portable.chain(tensor).collect()
+        portable.into_iter().chain(tensor).collect()
     };
     // For devices that allow a work-group very few threads.
-    ranking.extend([[4, 2], [8, 8]].map(|part| tiled([16, 8, 8], part)));
+    ranking.extend([[4, 2], [4, 8]].map(|part| tiled([16, 8, 8], part)));
     ranking
 }
 
@@ -105,14 +106,15 @@ fn tiled(tile: [usize; 3], [part_rows, part_cols]: [usize; 2]) -> Parameters {
     }
 }
 
-fn portable_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
+/// A processor's SIMD runs down a thread's rows, and its compiler is slow to unroll.
+fn for_processor(key: &Key) -> Vec<Parameters> {
+    let cols = if key.scalar.size() > 8 { 4 } else { 8 };
+    let tilings = [([64, 64, 32], [8, cols]), ([128, 128, 16], [16, cols]), ([64, 64, 32], [8, 2])];
+    tilings.map(|(tile, part)| Parameters { run: part[0], ..tiled(tile, part) }).into()
+}
+
+fn portable_tilings(key: &Key) -> Vec<Tiling> {
     let size = key.scalar.size();
-    if !device.is_gpu {
-        // A processor's SIMD runs down a thread's rows, and its compiler is slow to unroll.
-        let parameters =
-            Parameters { run: 8, ..tiled([64, 32, 64], [8, if size > 8 { 4 } else { 8 }]) };
-        return vec![Tiling { parameters, efficiency: 0.5 }];
-    }
     let large = match size {
         4 => ([128, 64, 16], [8, 8], 0.66),
         8 => ([64, 64, 8], [8, 4], 0.6),
@@ -126,4 +128,40 @@ fn portable_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         }
     });
     tilings.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use latite_tune::Bucket;
+
+    use super::*;
+    use crate::device::Family;
+    use crate::kernels::gemm::Gemm;
+
+    /// One that is not valid is passed over in silence, and a far slower one runs.
+    #[test]
+    fn each_tiling_is_valid_on_the_devices_that_it_is_for() {
+        let card = Info::imaginary_cuda(90);
+        let processor = Info { is_gpu: false, local_bytes: 512 << 10, ..card.clone() };
+        for (&scalar, layout) in ScalarType::ALL.iter().flat_map(|s| (0..4).map(move |n| (s, n))) {
+            let size = Bucket::of(1000);
+            let key = Key {
+                scalar,
+                a_along_depth: layout & 1 != 0,
+                b_along_depth: layout & 2 != 0,
+                aligned: true,
+                c_is_contiguous: true,
+                triangular: false,
+                rows: size,
+                cols: size,
+                depth: size,
+                count: Bucket::of(1),
+            };
+            for device in [&card, &processor] {
+                for point in rank(&key, device) {
+                    assert_eq!(Gemm::check(&point, &key, device), Ok(()), "{point:?} for {key:?}");
+                }
+            }
+        }
+    }
 }

@@ -129,6 +129,8 @@ impl Parameters {
             self.fetched_bytes(key) <= 512,
             "a thread's share of a slab must fit in 512 bytes",
         )?;
+        // PoCL compiles a group of one or two threads in another way, and aborts on this kernel.
+        require(self.threads() > 2, "a work-group has at least four threads")?;
         require(self.run <= self.part_rows.max(self.part_cols), "run is longer than a part")?;
         require(self.unrolled_depth <= self.tile_depth, "unrolled_depth exceeds tile_depth")?;
         let unrolled_work = sums * self.unrolled_depth;
