@@ -12,12 +12,8 @@ use crate::{Error, Result};
 
 /// The records that come with the library. `scripts/ship-tuning` regenerates them.
 pub static SHIPPED: LazyLock<Arc<Database>> = LazyLock::new(|| {
-    Arc::new(
-        database::parse("shipped", include_str!("../../shipped/h100.jsonl"))
-            .0
-            .into_iter()
-            .collect(),
-    )
+    let (records, _) = database::parse("shipped", include_str!("../../shipped/h100.jsonl"));
+    Arc::new(records.into_iter().collect())
 });
 
 /// The same knowledge, about this device.

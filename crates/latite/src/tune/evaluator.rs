@@ -1,5 +1,6 @@
 //! Carries out the tuner's requests on a device, in a worker or in the caller's process.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,10 +10,12 @@ use latite_tune::{Evaluator, Fault, FieldValue, Reply, Request, Task, Trial};
 use super::compile_side_by_side;
 use crate::workload::Instance;
 use crate::workload::oracle::ACCURACY_LIMIT;
-use crate::{Device, Error, ErrorKind, Result, Workload, check, explain};
+use crate::{Device, Error, ErrorKind, Result, Workload, explain};
 
 /// A shorter run follows an untimed one, which makes its plans and keeps the queue busy.
 const LONG_RUN: Duration = Duration::from_millis(20);
+/// Runs repeat for this long. One of a few microseconds mostly times the host as it wakes.
+const SAMPLING: Duration = Duration::from_millis(2);
 
 pub struct OnDevice {
     /// No one else uses it, since its parameters change with every request.
@@ -25,8 +28,8 @@ struct Loaded {
     workload: Workload,
     instance: Instance,
     /// The trials that have run once, so that their kernels are ready.
-    has_run: Vec<Option<Record>>,
-    shortest: Duration,
+    has_run: HashSet<Option<String>>,
+    is_long: bool,
 }
 
 #[doc(hidden)]
@@ -53,20 +56,15 @@ impl OnDevice {
 
     fn load(&mut self, text: &str) -> Result<Loaded> {
         // The old operands go before the new ones come.
-        if let Some(loaded) =
-            self.loaded.take().filter(|loaded| loaded.workload.to_string() == text)
-        {
+        let is_wanted = |loaded: &Loaded| loaded.workload.to_string() == text;
+        if let Some(loaded) = self.loaded.take().filter(is_wanted) {
             return Ok(loaded);
         }
         let workload: Workload = text.parse()?;
         self.try_out(None, false);
         crate::warm(&self.device, std::slice::from_ref(&workload))?;
-        Ok(Loaded {
-            instance: Instance::new(&self.device, &workload)?,
-            workload,
-            has_run: Vec::new(),
-            shortest: Duration::ZERO,
-        })
+        let instance = Instance::new(&self.device, &workload)?;
+        Ok(Loaded { workload, instance, has_run: HashSet::new(), is_long: false })
     }
 
     fn compile(&self, workload: &Workload, trials: &[Record]) -> Reply {
@@ -80,57 +78,52 @@ impl OnDevice {
         Ok(0.0)
     }
 
-    fn time(&self, loaded: &mut Loaded, trial: &Option<Record>) -> Reply {
-        let Loaded { instance, has_run, shortest, .. } = loaded;
-        self.try_out(trial.as_ref(), false);
-        let is_same = |known: &Option<Record>| {
-            known.as_ref().map(Record::as_overrides) == trial.as_ref().map(Record::as_overrides)
-        };
-        let is_new = !has_run.iter().any(is_same);
-        if is_new || *shortest < LONG_RUN {
-            has_run.extend(is_new.then(|| trial.clone()));
+    fn time(&self, loaded: &mut Loaded, trial: Option<&Record>) -> Reply {
+        self.try_out(trial, false);
+        let is_new = loaded.has_run.insert(trial.map(Record::as_overrides));
+        let (instance, start, mut times) = (&mut loaded.instance, Instant::now(), Vec::new());
+        while times.is_empty() || start.elapsed() < SAMPLING {
+            if is_new || !loaded.is_long {
+                instance.restore_inputs()?;
+                instance.run()?;
+            }
             instance.restore_inputs()?;
-            instance.run()?;
+            times.push(self.device.queue().time(|| instance.run())?);
         }
-        instance.restore_inputs()?;
-        let time = self.device.queue().time(|| instance.run())?;
-        *shortest = if shortest.is_zero() { time } else { time.min(*shortest) };
-        Ok(time.as_secs_f64() * 1e3)
+        times.sort_unstable();
+        let median = times[times.len() / 2];
+        if trial.is_none() {
+            loaded.is_long = median >= LONG_RUN;
+        }
+        Ok(median.as_secs_f64() * 1e3)
     }
 
     fn verify(&self, loaded: &mut Loaded, trial: &Record) -> Reply {
         self.try_out(Some(trial), true);
         for ragged in ragged_cases(&loaded.workload, trial) {
-            if let Some(failure) = check::check_workload(&self.device, &ragged)
-                .failures
-                .iter()
-                .find(|failure| failure.starts_with(&ragged.to_string()))
-            {
-                return Err(Fault::Wrong(failure.clone()));
-            }
+            verify(&ragged, &mut Instance::new(&self.device, &ragged)?)?;
         }
         self.try_out(Some(trial), false);
-        loaded.instance.restore_all()?;
-        loaded.instance.run()?;
-        match loaded.instance.residual()? {
-            ..ACCURACY_LIMIT => Ok(0.0),
-            residual => Err(Fault::Wrong(format!("the scaled error is {residual:.3e}"))),
-        }
+        verify(&loaded.workload, &mut loaded.instance)
+    }
+}
+
+fn verify(workload: &Workload, instance: &mut Instance) -> Reply {
+    instance.restore_all()?;
+    instance.run()?;
+    match instance.residual()? {
+        ..ACCURACY_LIMIT => Ok(0.0),
+        residual => Err(Fault::Wrong(format!("the scaled error of {workload} is {residual:.3e}"))),
     }
 }
 
 /// The routine's small cases, in the layout and alignment that select the trial's kernel.
 fn ragged_cases(workload: &Workload, trial: &Record) -> Vec<Workload> {
+    const REPLACED: [&str; 5] = ["ld=", "offset=", "rhs=", "alpha=", "beta="];
     let (about, text) = (workload.routine.about(), workload.to_string().to_ascii_lowercase());
-    let is_replaced = |option: &&str| {
-        ["ld=", "offset=", "rhs=", "alpha=", "beta="].iter().any(|name| option.starts_with(name))
-    };
-    let mut options: String = text
-        .split(':')
-        .skip(1)
-        .filter(|option| !is_replaced(option))
-        .flat_map(|option| [":", option])
-        .collect();
+    let is_kept = |option: &&str| !REPLACED.iter().any(|name| option.starts_with(name));
+    let mut options: String =
+        text.split(':').skip(1).filter(is_kept).flat_map(|option| [":", option]).collect();
     options += match trial.key.get("aligned") {
         Some(FieldValue::Class(aligned)) if aligned == "false" => ":offset=1",
         _ => ":ld=272",
@@ -138,11 +131,10 @@ fn ragged_cases(workload: &Workload, trial: &Record) -> Vec<Workload> {
     if about.options.contains(&"beta") {
         options += ":alpha=-1.5:beta=0.5";
     }
-    let cases = about
-        .small_cases
-        .iter()
-        .map(|case| format!("{}/{}/{case}{options}", about.name, workload.scalar));
-    cases.map(|case| case.parse().expect("the small cases fit this leading dimension")).collect()
+    let (routine, scalar) = (about.name, workload.scalar);
+    let parse = |case| format!("{routine}/{scalar}/{case}{options}").parse();
+    let cases: Result<_> = about.small_cases.iter().map(parse).collect();
+    cases.expect("the small cases fit this leading dimension")
 }
 
 impl Evaluator for OnDevice {
@@ -156,7 +148,7 @@ impl Evaluator for OnDevice {
         let rejections = self.device.planner().fallbacks();
         let reply = match &request.task {
             Task::Prepare(trials) => self.compile(&loaded.workload, trials),
-            Task::Time(trial) => self.time(&mut loaded, trial),
+            Task::Time(trial) => self.time(&mut loaded, trial.as_ref()),
             Task::Verify(trial) => self.verify(&mut loaded, trial),
         };
         self.loaded = Some(loaded);

@@ -131,7 +131,10 @@ impl Parameters {
         )?;
         // PoCL compiles a group of one or two threads in another way, and aborts on this kernel.
         require(self.threads() > 2, "a work-group has at least four threads")?;
-        require(self.run <= self.part_rows.max(self.part_cols), "run is longer than a part")?;
+        let sides = [self.part_rows, self.part_cols];
+        let (short, long) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
+        require(long <= 8 * short, "so thin a part reuses little, and compiles slowly")?;
+        require(self.run <= long, "run is longer than a part")?;
         require(self.unrolled_depth <= self.tile_depth, "unrolled_depth exceeds tile_depth")?;
         let unrolled_work = sums * self.unrolled_depth;
         require(unrolled_work <= 8192, "the unrolled loop would compile slowly")?;
