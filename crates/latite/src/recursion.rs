@@ -17,15 +17,15 @@ pub trait Algorithm: 'static {
     /// The largest leaf that is worth having, untuned.
     fn preferred_leaf(scalar: ScalarType, device: &Info) -> usize;
 
-    /// The kernel's key for a leaf of this size, in a problem of this order.
-    fn kernel_key(scalar: ScalarType, leaf: usize, order: Bucket) -> <Self::Kernel as Family>::Key;
+    /// The kernel's key for a leaf of this size, in such a problem.
+    fn kernel_key(leaf: usize, problem: &Key) -> <Self::Kernel as Family>::Key;
 
-    fn leaf(output: &View, order: usize) -> Result<Leaf>
+    fn leaf(output: &View) -> Result<Leaf>
     where
         Self: Sized,
     {
-        let (scalar, count) = (output.scalar, Bucket::of(output.count()));
-        output.device.parameters::<Recursion<Self>>(Key { scalar, order: Bucket::of(order), count })
+        let (scalar, [order, cols, count]) = (output.scalar, output.buckets());
+        output.device.parameters::<Recursion<Self>>(Key { scalar, order, cols, count })
     }
 }
 
@@ -35,6 +35,7 @@ latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
         order: Bucket,
+        cols: Bucket,
         count: Bucket,
     }
 }
@@ -64,7 +65,7 @@ impl<A: Algorithm> Family for Recursion<A> {
         if device.name.kind == latite_device::Kind::Cpu {
             return Ok(());
         }
-        let key = A::kernel_key(key.scalar, leaf, key.order);
+        let key = A::kernel_key(leaf, key);
         let points = A::Kernel::model(&key, device);
         let verdicts = points.iter().map(|point| A::Kernel::check(point, &key, device));
         verdicts.reduce(Result::or).unwrap_or(Ok(()))

@@ -14,5 +14,6 @@ mod solve;
 mod streams;
 mod support;
 mod toolchains;
+mod tuning;
 mod values;
 mod views;

@@ -8,10 +8,12 @@ use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
 
 /// Past this size a dimension fills any device, so all larger ones want the same parameters.
 const SATURATED: usize = 2048;
-/// A record serves the next bucket. It serves sizes this many times larger or smaller only where the
-/// cost model sees no difference, since a tile that suits n = 1024 halves the speed at 512.
+/// A record serves the next bucket, and farther ones for which the cost model makes the same choice.
 const NEXT_BUCKET: f64 = 1.5;
 const FARTHEST: f64 = 4.0;
+/// But not where its handicap grows more than this: a tile that suits n = 2048 can halve the speed
+/// at 1024, by leaving half of the device idle.
+const HANDICAP_GROWTH: f64 = 1.03;
 
 /// Where a choice of parameters came from, in the order in which they are consulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,6 +91,8 @@ pub trait Rules {
     fn check(&self, parameters: &Self::Parameters, key: &Self::Key) -> Constraint;
     /// Promising points, best first. They need not be valid.
     fn model(&self, key: &Self::Key) -> Vec<Self::Parameters>;
+    /// The point's predicted time over that of the model's best, up to a factor of the point's own.
+    fn handicap(&self, parameters: &Self::Parameters, key: &Self::Key) -> f64;
     /// Whether the point needs nothing special of a device.
     fn is_portable(&self, parameters: &Self::Parameters) -> bool;
 }
@@ -170,21 +174,17 @@ impl Knowledge {
         only_near: bool,
     ) -> Vec<Choice<R::Parameters>> {
         let fields = key.fields();
-        let first_modelled = |key: &R::Key| {
-            rules.model(key).into_iter().find(|point| rules.check(point, key).is_ok())
-        };
+        let serves_all_sizes = self.trial.as_ref().is_some_and(|trial| trial.serves_all_sizes);
         let judge = |(source, record): (Source, &Record)| {
             let gap = Gap::between(&fields, &record.key)?;
             let parameters = R::Parameters::from_values(&record.parameters)
                 .filter(|point| rules.check(point, key).is_ok())?;
             let is_near = !only_near
-                || (source == Source::Trial && self.trial.as_ref()?.serves_all_sizes)
-                || gap.widest <= NEXT_BUCKET
-                || (gap.widest <= FARTHEST
-                    && first_modelled(&key.resized(&record.key)) == first_modelled(key));
+                || (source == Source::Trial && serves_all_sizes)
+                || carries_over(rules, &parameters, [&key.resized(&record.key), key], &gap);
             // Another model may have this one's special instructions, but at a fraction of the speed.
             let suits = source <= Source::Shipped
-                || first_modelled(key)
+                || first_modelled(rules, key)
                     .is_some_and(|own| rules.is_portable(&own) == rules.is_portable(&parameters));
             let is_stale = source != Source::Trial
                 && (record.kernel != rules.kernel_hash() || record.driver != self.driver);
@@ -193,15 +193,11 @@ impl Knowledge {
         };
         let mut found: Vec<_> = self.records_of(rules.family()).filter_map(judge).collect();
         // A trial ranks as the user's record that it would become, in front of the one it would replace.
-        let tier = |source| match source {
-            Source::Trial if self.trial.as_ref().is_some_and(|trial| !trial.serves_all_sizes) => {
-                Source::User
-            }
+        let tier = |choice: &Choice<_>| match choice.origin.source {
+            Source::Trial if !serves_all_sizes => Source::User,
             source => source,
         };
-        found.sort_by(|a, b| {
-            tier(a.1.origin.source).cmp(&tier(b.1.origin.source)).then(a.0.total_cmp(&b.0))
-        });
+        found.sort_by(|a, b| tier(&a.1).cmp(&tier(&b.1)).then(a.0.total_cmp(&b.0)));
         found.into_iter().map(|(_, choice)| choice).collect()
     }
 
@@ -228,6 +224,22 @@ impl Knowledge {
         let all = trial.chain(user.map(|record| (Source::User, record))).chain(shipped);
         all.filter(move |(_, record)| record.family == family)
     }
+}
+
+fn first_modelled<R: Rules>(rules: &R, key: &R::Key) -> Option<R::Parameters> {
+    rules.model(key).into_iter().find(|point| rules.check(point, key).is_ok())
+}
+
+/// Whether a point that was tuned for one shape can be trusted on another.
+fn carries_over<R: Rules>(
+    rules: &R,
+    point: &R::Parameters,
+    [tuned, wanted]: [&R::Key; 2],
+    gap: &Gap,
+) -> bool {
+    let is_alike = || first_modelled(rules, tuned) == first_modelled(rules, wanted);
+    (gap.widest <= NEXT_BUCKET || (gap.widest <= FARTHEST && is_alike()))
+        && rules.handicap(point, wanted) <= HANDICAP_GROWTH * rules.handicap(point, tuned)
 }
 
 /// How far a record's shape is from a key's.

@@ -16,7 +16,8 @@ crate::parameters! {
     }
 }
 
-/// Its model changes its mind below 100 rows, and only tiles of 8 rows are special.
+/// Its model changes its mind below 100 rows, and only tiles of 8 rows are special. No record
+/// suits 3072 columns.
 pub struct Tiling;
 
 impl Rules for Tiling {
@@ -35,6 +36,9 @@ impl Rules for Tiling {
     fn model(&self, shape: &Shape) -> Vec<Tile> {
         let all = [(4, 4), (2, 4), (1, 2), (1, 1)].map(|(rows, cols)| Tile { rows, cols });
         all[if shape.rows.size() < 100 { 2 } else { 0 }..].into()
+    }
+    fn handicap(&self, _: &Tile, shape: &Shape) -> f64 {
+        if shape.cols.size() == 3072 { 2.0 } else { 1.0 }
     }
     fn is_portable(&self, tile: &Tile) -> bool {
         tile.rows < 8
@@ -111,7 +115,7 @@ fn a_record_serves_only_shapes_that_are_like_its_own() {
     let serves = |shape| choices(&knowledge, shape)[0].contains("user");
     assert!(serves(shape(128, 4096)) && serves(shape(768, 1 << 20)));
     assert!(!serves(shape(4096, 192)) && !serves(shape(96, 4096)) && !serves(shape(1024, 4096)));
-    assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }));
+    assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }) && !serves(shape(192, 3072)));
 }
 
 #[test]

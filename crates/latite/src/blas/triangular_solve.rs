@@ -1,13 +1,12 @@
 //! The triangular solve.
 
 use latite_device::Info;
-use latite_tune::Bucket;
 
 use crate::error::during;
 use crate::kernels::gemm::Product;
 use crate::kernels::{copy, host, substitution};
 use crate::matrix::{Triangle, TriangularView, View};
-use crate::recursion::{Algorithm, Leaf};
+use crate::recursion::{Algorithm, Key, Leaf};
 use crate::trace::{Call, triangle_option};
 use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
 
@@ -49,8 +48,9 @@ impl Algorithm for Trsm {
         32
     }
 
-    fn kernel_key(scalar: ScalarType, leaf: usize, _: Bucket) -> substitution::Key {
-        substitution::Key { scalar, capacity: leaf }
+    fn kernel_key(capacity: usize, problem: &Key) -> substitution::Key {
+        let Key { scalar, cols, count, .. } = *problem;
+        substitution::Key { scalar, capacity, cols, count }
     }
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn solve_triangular(alpha: c64, a: TriangularView, x: View) -> Result
             (TriangularView { view, triangle: Triangle::Lower, ..a }, x.reverse_rows())
         }
     };
-    let leaf = Trsm::leaf(&x, x.rows())?;
+    let leaf = Trsm::leaf(&x)?;
     let work = (x.rows() * x.cols()).saturating_mul(x.rows()) / 2;
     host::on_workers(Trsm::NAME, &x, work, || solve_lower(leaf, l, x))
 }

@@ -1,13 +1,12 @@
 //! A = L·Lᴴ by recursive halving, which puts nearly all the work in large products.
 
 use latite_device::Info;
-use latite_tune::Bucket;
 
 use crate::blas::solve_triangular;
 use crate::kernels::gemm::Product;
 use crate::kernels::{cholesky_panel, host};
 use crate::matrix::{Triangle, View};
-use crate::recursion::{Algorithm, Leaf};
+use crate::recursion::{Algorithm, Key, Leaf};
 use crate::status::Statuses;
 use crate::trace::Call;
 use crate::{Result, ScalarType, c64};
@@ -22,8 +21,8 @@ impl Algorithm for Potrf {
         32
     }
 
-    fn kernel_key(scalar: ScalarType, leaf: usize, _: Bucket) -> cholesky_panel::Key {
-        cholesky_panel::Key { scalar, capacity: leaf }
+    fn kernel_key(capacity: usize, problem: &Key) -> cholesky_panel::Key {
+        cholesky_panel::Key { scalar: problem.scalar, capacity, count: problem.count }
     }
 }
 
@@ -33,7 +32,7 @@ pub fn factor(a: View) -> Result<Statuses> {
     Call { routine: "potrf", shape: &[a.rows()], inputs: &[], output: a }.note(String::new);
     let statuses = Statuses::new(a.device, a.count())?;
     if !a.is_empty() {
-        let leaf = Potrf::leaf(&a, a.rows())?;
+        let leaf = Potrf::leaf(&a)?;
         // The factor of conj(A) is the conjugate of that of A.
         let a = a.unconjugated();
         let work = a.rows().saturating_pow(3) / 6;

@@ -21,6 +21,11 @@ pub(crate) trait Family: 'static {
     /// Promising points, best first. They need not be valid, but one must be, on any device.
     fn model(key: &Self::Key, device: &Info) -> Vec<Self::Parameters>;
 
+    /// The point's predicted time over that of the model's best, up to a factor of the point's own.
+    fn handicap(_: &Self::Parameters, _: &Self::Key, _: &Info) -> f64 {
+        1.0
+    }
+
     /// The kernel, if this family has one.
     fn source(_: &Self::Parameters, _: &Self::Key, _: &Info) -> Option<Source> {
         None
@@ -50,6 +55,9 @@ impl<F: Family> Rules for OnDevice<F> {
     }
     fn model(&self, key: &F::Key) -> Vec<F::Parameters> {
         F::model(key, &self.0)
+    }
+    fn handicap(&self, parameters: &F::Parameters, key: &F::Key) -> f64 {
+        F::handicap(parameters, key, &self.0)
     }
     fn is_portable(&self, parameters: &F::Parameters) -> bool {
         F::is_portable(parameters)

@@ -1,7 +1,6 @@
 //! P·A = L·U by recursive halving of the columns, which puts nearly all the work in large products.
 
 use latite_device::{Info, Kind};
-use latite_tune::Bucket;
 
 use crate::blas::solve_triangular;
 use crate::device::Integers;
@@ -9,7 +8,7 @@ use crate::kernels::gemm::Product;
 use crate::kernels::permute::{self, Direction};
 use crate::kernels::{host, lu_panel};
 use crate::matrix::View;
-use crate::recursion::{Algorithm, Leaf};
+use crate::recursion::{Algorithm, Key, Leaf};
 use crate::status::Statuses;
 use crate::trace::Call;
 use crate::{Result, ScalarType, c64};
@@ -25,8 +24,9 @@ impl Algorithm for Getrf {
         if device.name.kind == Kind::Cpu || scalar.size() > 8 { 8 } else { 16 }
     }
 
-    fn kernel_key(scalar: ScalarType, leaf: usize, order: Bucket) -> lu_panel::Key {
-        lu_panel::Key { scalar, capacity: leaf, rows: order }
+    fn kernel_key(capacity: usize, problem: &Key) -> lu_panel::Key {
+        let Key { scalar, order: rows, count, .. } = *problem;
+        lu_panel::Key { scalar, capacity, rows, count }
     }
 }
 
@@ -45,7 +45,7 @@ pub fn factor(a: View) -> Result<Pivoting> {
     let pivots = Integers::new(a.device, count, order)?;
     let pivoting = Pivoting { pivots, statuses: Statuses::new(a.device, count)? };
     if !a.is_empty() {
-        let leaf = Getrf::leaf(&a, order)?;
+        let leaf = Getrf::leaf(&a)?;
         // The factors of conj(A) are the conjugates of those of A.
         let a = a.unconjugated();
         let work = order.saturating_pow(3) / 3;

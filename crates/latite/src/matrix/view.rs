@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use latite_device::{Kind, Memory};
+use latite_tune::Bucket;
 
 use super::Layout;
 use crate::{Device, Error, ErrorKind, Result, ScalarType};
@@ -36,6 +37,11 @@ impl<'a> View<'a> {
 
     pub fn count(&self) -> usize {
         self.layout.count
+    }
+
+    /// The rows, the columns and the count, as a key holds them.
+    pub fn buckets(&self) -> [Bucket; 3] {
+        [self.rows(), self.cols(), self.count()].map(Bucket::of)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -100,7 +100,7 @@ impl OnDevice {
 
     fn verify(&self, loaded: &mut Loaded, trial: &Record) -> Reply {
         self.try_out(Some(trial), true);
-        for ragged in ragged_cases(&loaded.workload, trial) {
+        for ragged in ragged_cases(&loaded.workload, trial)? {
             verify(&ragged, &mut Instance::new(&self.device, &ragged)?)?;
         }
         self.try_out(Some(trial), false);
@@ -118,23 +118,25 @@ fn verify(workload: &Workload, instance: &mut Instance) -> Reply {
 }
 
 /// The routine's small cases, in the layout and alignment that select the trial's kernel.
-fn ragged_cases(workload: &Workload, trial: &Record) -> Vec<Workload> {
+fn ragged_cases(workload: &Workload, trial: &Record) -> Result<Vec<Workload>> {
     const REPLACED: [&str; 5] = ["ld=", "offset=", "rhs=", "alpha=", "beta="];
     let (about, text) = (workload.routine.about(), workload.to_string().to_ascii_lowercase());
     let is_kept = |option: &&str| !REPLACED.iter().any(|name| option.starts_with(name));
     let mut options: String =
         text.split(':').skip(1).filter(is_kept).flat_map(|option| [":", option]).collect();
-    options += match trial.key.get("aligned") {
-        Some(FieldValue::Class(aligned)) if aligned == "false" => ":offset=1",
-        _ => ":ld=272",
-    };
     if about.options.contains(&"beta") {
         options += ":alpha=-1.5:beta=0.5";
     }
-    let (routine, scalar) = (about.name, workload.scalar);
-    let parse = |case| format!("{routine}/{scalar}/{case}{options}").parse();
-    let cases: Result<_> = about.small_cases.iter().map(parse).collect();
-    cases.expect("the small cases fit this leading dimension")
+    let alignment = match trial.key.get("aligned") {
+        Some(FieldValue::Class(aligned)) if aligned == "false" => ":offset=1",
+        _ => ":ld=272",
+    };
+    let parse = |case| {
+        let text = format!("{}/{}/{case}{options}", about.name, workload.scalar);
+        // A case may be too long for that leading dimension.
+        format!("{text}{alignment}").parse().or_else(|_| text.parse())
+    };
+    about.small_cases.iter().map(parse).collect()
 }
 
 impl Evaluator for OnDevice {

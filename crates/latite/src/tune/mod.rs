@@ -5,6 +5,8 @@ mod ladder;
 mod report;
 mod run;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::fmt;

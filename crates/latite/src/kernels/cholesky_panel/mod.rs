@@ -1,7 +1,7 @@
 //! Cholesky of a small diagonal block: the leaf of the factorization.
 
 use latite_device::{Info, Source};
-use latite_tune::Constraint;
+use latite_tune::{Bucket, Constraint};
 
 use super::host::{self, Element};
 use super::launch::Grid;
@@ -22,6 +22,7 @@ latite_tune::key! {
         scalar: ScalarType,
         /// The largest order that the kernel takes.
         capacity: usize,
+        count: Bucket,
     }
 }
 
@@ -72,7 +73,8 @@ pub fn run(capacity: usize, a: View, origin: usize, statuses: &Statuses) -> Resu
             });
         });
     }
-    device.with_plan::<CholeskyPanel, _>(Key { scalar, capacity }, |plan| {
+    let key = Key { scalar, capacity, count: Bucket::of(a.count()) };
+    device.with_plan::<CholeskyPanel, _>(key, |plan| {
         let grid =
             Grid { groups: a.count(), scalar, multiply_adds, elements_moved: capacity.pow(2) };
         let (order, origin, statuses) = (order as i32, origin as i32, statuses.0.memory());

@@ -23,6 +23,8 @@ latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
         rows: Bucket,
+        cols: Bucket,
+        count: Bucket,
     }
 }
 
@@ -81,7 +83,13 @@ pub fn run(a: View, is_hermitian: bool, sums: View) -> Result<()> {
             }
         });
     }
-    device.with_plan::<ColumnSums, _>(Key { scalar, rows: Bucket::of(rows) }, |plan| {
+    let key = Key {
+        scalar,
+        rows: Bucket::of(rows),
+        cols: Bucket::of(cols),
+        count: Bucket::of(a.count()),
+    };
+    device.with_plan::<ColumnSums, _>(key, |plan| {
         let grid =
             Grid { groups: cols * a.count(), scalar, multiply_adds: rows, elements_moved: rows };
         let is_hermitian = i32::from(is_hermitian);

@@ -1,7 +1,7 @@
 //! Copies, transposes, conjugates and scales: to = α·from.
 
 use latite_device::{Info, Source};
-use latite_tune::{Constraint, require};
+use latite_tune::{Bucket, Constraint, require};
 
 use super::host::{self, Element};
 use super::launch::{Coefficient, Grid};
@@ -19,6 +19,10 @@ pub struct Copy;
 latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
+        transposes: bool,
+        rows: Bucket,
+        cols: Bucket,
+        count: Bucket,
     }
 }
 
@@ -63,7 +67,9 @@ pub fn run(alpha: c64, from: View, to: View) -> Result<()> {
     if device.is_host() {
         return on_host(alpha, from, to);
     }
-    device.with_plan::<Copy, _>(Key { scalar }, |plan| {
+    let transposes = from.layout.runs_along_rows() != to.layout.runs_along_rows();
+    let [rows, cols, count] = to.buckets();
+    device.with_plan::<Copy, _>(Key { scalar, transposes, rows, cols, count }, |plan| {
         let tile = plan.parameters.tile;
         let groups = to.rows().div_ceil(tile) * to.cols().div_ceil(tile) * to.count();
         let grid = Grid { groups, scalar, multiply_adds: 0, elements_moved: 2 * tile * tile };

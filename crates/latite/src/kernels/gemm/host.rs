@@ -5,7 +5,7 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Conj, Par};
 
 use latite_device::Info;
-use latite_tune::Constraint;
+use latite_tune::{Bucket, Constraint};
 
 use super::{Gemm, Product};
 use crate::device::Family;
@@ -25,6 +25,9 @@ pub struct Slabs;
 latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
+        rows: Bucket,
+        cols: Bucket,
+        depth: Bucket,
     }
 }
 
@@ -52,7 +55,8 @@ impl Family for Slabs {
 
 pub fn multiply(product: Product) -> Result<()> {
     let Product { a, b, c, triangle, .. } = product;
-    let slab = c.device.parameters::<Slabs>(Key { scalar: c.scalar })?;
+    let [rows, cols, depth] = [c.rows(), c.cols(), a.cols()].map(Bucket::of);
+    let slab = c.device.parameters::<Slabs>(Key { scalar: c.scalar, rows, cols, depth })?;
     let (rows, cols, depth) = (c.rows(), c.cols(), a.cols());
     let accesses = (rows + cols).saturating_mul(depth).saturating_add(rows * cols);
     let work =

@@ -33,24 +33,31 @@ impl Tiling {
     }
 }
 
-pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
+/// Best first.
+fn ranked_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     let by_time = |mut tilings: Vec<Tiling>| {
         let time = |tiling: &Tiling| tiling.predicted_time(key, device);
         tilings.sort_by(|first, second| time(first).total_cmp(&time(second)));
-        tilings.into_iter().map(|tiling| tiling.parameters)
+        tilings
     };
     let tensor = by_time(tensor_tilings(key, device));
-    let portable: Vec<Parameters> =
-        if device.is_gpu { by_time(portable_tilings(key)).collect() } else { for_processor(key) };
+    let portable = if device.is_gpu { by_time(gpu_tilings(key)) } else { processor_tilings(key) };
     // Elsewhere the instruction runs at the rate of plain f64, far under that of f32.
-    let mut ranking: Vec<Parameters> = if device.has_fast_f64 && device.capability >= 80 {
-        tensor.chain(portable).collect()
-    } else {
-        portable.into_iter().chain(tensor).collect()
-    };
+    let prefers_tensor = device.has_fast_f64 && device.capability >= 80;
+    let variants = if prefers_tensor { [tensor, portable] } else { [portable, tensor] };
+    variants.into_iter().flatten().collect()
+}
+
+pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
+    let ranking = ranked_tilings(key, device).into_iter().map(|tiling| tiling.parameters);
     // For devices that allow a work-group very few threads.
-    ranking.extend([[4, 2], [4, 8]].map(|part| tiled([16, 8, 8], part)));
-    ranking
+    ranking.chain([[4, 2], [4, 8]].map(|part| tiled([16, 8, 8], part))).collect()
+}
+
+/// It grows as a tile wastes more at the edges, or leaves more of the device idle.
+pub fn handicap(&parameters: &Parameters, key: &Key, device: &Info) -> f64 {
+    let time = Tiling { parameters, efficiency: 1.0 }.predicted_time(key, device);
+    time / ranked_tilings(key, device)[0].predicted_time(key, device)
 }
 
 /// The efficiencies are those of an H100, where small `f64` tiles are limited by the L2 cache.
@@ -107,13 +114,14 @@ fn tiled(tile: [usize; 3], [part_rows, part_cols]: [usize; 2]) -> Parameters {
 }
 
 /// A processor's SIMD runs down a thread's rows, and its compiler is slow to unroll.
-fn for_processor(key: &Key) -> Vec<Parameters> {
+fn processor_tilings(key: &Key) -> Vec<Tiling> {
     let cols = if key.scalar.size() > 8 { 4 } else { 8 };
     let tilings = [([64, 64, 32], [8, cols]), ([128, 128, 16], [16, cols]), ([64, 64, 32], [8, 2])];
-    tilings.map(|(tile, part)| Parameters { run: part[0], ..tiled(tile, part) }).into()
+    let points = tilings.map(|(tile, part)| Parameters { run: part[0], ..tiled(tile, part) });
+    points.map(|parameters| Tiling { parameters, efficiency: 0.5 }).into()
 }
 
-fn portable_tilings(key: &Key) -> Vec<Tiling> {
+fn gpu_tilings(key: &Key) -> Vec<Tiling> {
     let size = key.scalar.size();
     let large = match size {
         4 => ([128, 64, 16], [8, 8], 0.66),

@@ -195,6 +195,10 @@ impl Family for Gemm {
         model::rank(key, device)
     }
 
+    fn handicap(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
+        model::handicap(parameters, key, device)
+    }
+
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let [(a_pitch, _), (b_pitch, _)] = parameters.slabs(key);
         let defines = Defines::new(key.scalar, parameters, parameters.threads())

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use latite_device::{Info, threads};
-use latite_tune::Constraint;
+use latite_tune::{Bucket, Constraint};
 
 use crate::device::Family;
 use crate::matrix::View;
@@ -16,6 +16,8 @@ latite_tune::key! {
         scalar: ScalarType,
         /// The family whose work is shared.
         work: &'static str,
+        /// The order of a product with as much work.
+        order: Bucket,
     }
 }
 
@@ -58,9 +60,11 @@ impl Piece {
 
 /// How many threads `work` for each matrix of `output` deserves.
 fn useful_threads(family: &'static str, output: &View, work: usize) -> Result<usize> {
-    let key = Key { scalar: output.scalar, work: family };
+    let total = work.saturating_mul(output.count());
+    let order = Bucket::of(1 << (total.max(1).ilog2() / 3));
+    let key = Key { scalar: output.scalar, work: family, order };
     let grain = output.device.parameters::<Threads>(key)?.grain;
-    Ok((work.saturating_mul(output.count()) / grain).clamp(1, output.device.info().compute_units))
+    Ok((total / grain).clamp(1, output.device.info().compute_units))
 }
 
 /// Calls `task` with every piece of every matrix of `output`, each once.

@@ -24,6 +24,7 @@ latite_tune::key! {
         /// The most columns that the kernel takes.
         capacity: usize,
         rows: Bucket,
+        count: Bucket,
     }
 }
 
@@ -42,6 +43,9 @@ impl Family for LuPanel {
     fn check(&Parameters { threads }: &Parameters, key: &Key, device: &Info) -> Constraint {
         let row_bytes = key.capacity * key.scalar.size();
         require(row_bytes <= ROW_BYTES, "a row of the panel must fit in registers")?;
+        // Such a point takes seconds, which a search should not spend.
+        let is_starved = device.is_gpu && threads < device.group_threads.min(32);
+        require(!is_starved || key.rows.size() <= 256, "a tall panel needs 32 threads on a GPU")?;
         let search_bytes = threads * (key.scalar.real().size() + size_of::<i32>());
         require_group_fits(device, threads, search_bytes + row_bytes)
     }
@@ -77,7 +81,8 @@ pub fn run(
     if device.is_host() {
         return host::run(a, origin, pivots, statuses);
     }
-    device.with_plan::<LuPanel, _>(Key { scalar, capacity, rows: Bucket::of(rows) }, |plan| {
+    let key = Key { scalar, capacity, rows: Bucket::of(rows), count: Bucket::of(a.count()) };
+    device.with_plan::<LuPanel, _>(key, |plan| {
         let work = rows * a.cols() * a.cols();
         let grid = Grid { groups: a.count(), scalar, multiply_adds: work, elements_moved: work };
         let (cols, origin, statuses) = (a.cols() as i32, origin as i32, statuses.0.memory());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use latite_device::{Info, Source};
-use latite_tune::Constraint;
+use latite_tune::{Bucket, Constraint};
 
 use super::host::{self, Element};
 use super::launch::Grid;
@@ -21,6 +21,8 @@ pub struct Permute;
 latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
+        cols: Bucket,
+        count: Bucket,
     }
 }
 
@@ -84,7 +86,8 @@ pub fn run(a: View, pivots: &Integers, steps: Range<usize>, direction: Direction
             }
         });
     }
-    device.with_plan::<Permute, _>(Key { scalar }, |plan| {
+    let [_, cols, count] = a.buckets();
+    device.with_plan::<Permute, _>(Key { scalar, cols, count }, |plan| {
         let columns = plan.parameters.columns;
         let groups = a.cols().div_ceil(columns) * a.count();
         // Each element costs a whole sector of memory.

@@ -3,7 +3,7 @@
 mod host;
 
 use latite_device::{Info, Source};
-use latite_tune::{Constraint, require};
+use latite_tune::{Bucket, Constraint, require};
 
 use super::launch::Grid;
 use super::source::{Defines, kernel_file};
@@ -19,6 +19,8 @@ latite_tune::key! {
         scalar: ScalarType,
         /// The largest order that the kernel takes.
         capacity: usize,
+        cols: Bucket,
+        count: Bucket,
     }
 }
 
@@ -66,7 +68,8 @@ pub fn run(capacity: usize, l: TriangularView, x: View) -> Result<()> {
     if device.is_host() {
         return host::run(l, x);
     }
-    device.with_plan::<Substitution, _>(Key { scalar, capacity }, |plan| {
+    let [_, cols, count] = x.buckets();
+    device.with_plan::<Substitution, _>(Key { scalar, capacity, cols, count }, |plan| {
         let columns = plan.parameters.columns;
         let grid = Grid {
             groups: x.cols().div_ceil(columns) * x.count(),

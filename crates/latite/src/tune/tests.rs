@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+use latite_device::Info;
+use latite_tune::database::{self, Record};
+
+use crate::device::SHIPPED;
+use crate::explain::rehearse;
+use crate::workload::routines;
+use crate::{Device, ScalarType, Step};
+
+fn h100() -> Info {
+    Info { model: "NVIDIA H100 80GB HBM3".into(), ..Info::imaginary_cuda(90) }
+}
+
+/// On a device like `info` that knows just these records.
+fn steps(info: &Info, records: &[Record], workload: &str) -> Vec<Step> {
+    let (device, user) = (Device::cpu().unwrap(), Arc::new(records.iter().cloned().collect()));
+    device.freeze(None).unwrap();
+    device.planner().revise(|knowledge| knowledge.user = Arc::clone(&user));
+    rehearse(&device, info.clone(), &workload.parse().unwrap()).unwrap()
+}
+
+#[test]
+fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
+    for info in [Device::cpu().unwrap().info().clone(), Info::imaginary_cuda(75)] {
+        let in_each_type = |routine| ScalarType::ALL.iter().map(move |scalar| (routine, scalar));
+        for (routine, scalar) in routines::ALL.iter().flat_map(in_each_type) {
+            let workload = format!("{}/{scalar}/100", routine.about().name);
+            let site = steps(&info, &[], &workload).remove(0).site;
+            let space = site.space();
+            let mut points = space.points.iter().map(|point| (space.values)(point));
+            let parameters = points.find(|point| *point != site.incumbent.parameters).unwrap();
+
+            let record = Record { parameters, ..site.incumbent.clone() };
+            let step = steps(&info, std::slice::from_ref(&record), &workload).remove(0);
+            assert_eq!((step.origin.as_str(), &step.site.incumbent), ("user database", &record));
+        }
+    }
+}
+
+#[test]
+fn a_large_tile_is_not_carried_to_a_size_that_it_would_not_fill() {
+    let mut record = steps(&h100(), &[], "gemm/f64/2048")[0].site.incumbent.clone();
+    let changes = [("tile_cols", "128"), ("resident", "1")];
+    record.parameters.extend(changes.map(|(name, value)| (name.into(), value.into())));
+    let serves = |order| {
+        let steps = steps(&h100(), std::slice::from_ref(&record), &format!("gemm/f64/{order}"));
+        steps[0].origin.starts_with("user")
+    };
+    assert_eq!([1024, 1536, 2048, 4096, 20_000].map(serves), [false, false, true, true, true]);
+}
+
+#[test]
+fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
+    let text = include_str!("../../shipped/h100.jsonl");
+    assert_eq!(database::to_text(&SHIPPED), text);
+    for record in SHIPPED.records().filter(|record| record.family == "gemm") {
+        let step = steps(&h100(), std::slice::from_ref(record), &record.workload).remove(0);
+        let chosen = &step.site.incumbent;
+        assert_eq!((&chosen.key, &chosen.parameters), (&record.key, &record.parameters));
+    }
+    assert!(SHIPPED.records().all(|record| crate::internal::judge(record).is_ok()));
+
+    let shipped = Vec::from_iter(SHIPPED.records().cloned());
+    for routine in super::BASIC_ROUTINES {
+        for scalar in ScalarType::ALL {
+            let options = if routine == "lacpy" { ":trans=t" } else { "" };
+            let steps = steps(&h100(), &shipped, &format!("{routine}/{scalar}/2048{options}"));
+            assert!(
+                steps.iter().any(|step| step.origin.contains("database")),
+                "{routine} {scalar}"
+            );
+        }
+    }
+}
