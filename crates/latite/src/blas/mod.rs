@@ -8,7 +8,7 @@ pub(crate) use norm::one_norm;
 pub(crate) use product::multiply;
 pub use product::{gemm, gemmt};
 pub use triangular_solve::trsm;
-pub(crate) use triangular_solve::{Trsm, solve_triangular};
+pub(crate) use triangular_solve::{Trsm, solve_traced, solve_triangular};
 
 use crate::matrix::View;
 use crate::trace::Call;

@@ -25,10 +25,11 @@ use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
 /// # Ok::<(), latite::Error>(())
 /// ```
 pub fn trsm<T: Scalar>(alpha: T, a: Triangular<T>, x: MatMut<T>) -> Result<()> {
-    during("trsm", || traced(alpha.to_c64(), a.inner, x.view))
+    during("trsm", || solve_traced(alpha.to_c64(), a.inner, x.view))
 }
 
-fn traced(alpha: c64, a: TriangularView, x: View) -> Result<()> {
+/// A solve that the caller asked for, and that is no step of another routine.
+pub(crate) fn solve_traced(alpha: c64, a: TriangularView, x: View) -> Result<()> {
     solve_triangular(alpha, a, x)?;
     let call = Call { routine: "trsm", shape: &[x.rows(), x.cols()], inputs: &[a.view], output: x };
     call.note(|| {

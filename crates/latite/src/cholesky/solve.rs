@@ -7,7 +7,7 @@ use crate::{Result, c64};
 
 /// X = A⁻¹·X = L⁻ᴴ·L⁻¹·X
 pub fn solve(l: View, x: View) -> Result<()> {
-    let call = Call { routine: "potrs", shape: &[x.rows()], inputs: &[], output: x };
+    let call = Call { routine: "potrs", shape: &[x.rows()], inputs: &[l], output: x };
     call.note(|| {
         format!(":rhs={}{}", x.cols(), if call.is_transposed(&l) { ":upper" } else { "" })
     });

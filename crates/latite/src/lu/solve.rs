@@ -10,8 +10,7 @@ use crate::{Result, c64};
 /// X = A⁻¹·X = U⁻¹·L⁻¹·P·X
 pub fn solve(factors: View, pivots: &Integers, x: View) -> Result<()> {
     factors.require_solvable(&x)?;
-    Call { routine: "getrs", shape: &[x.rows()], inputs: &[], output: x }
-        .note(|| format!(":rhs={}", x.cols()));
+    trace(factors, x);
     permute::run(x, pivots, 0..x.rows(), Direction::Forward)?;
     solve_triangular(c64::ONE, factors.lower().unit_diagonal(), x)?;
     solve_triangular(c64::ONE, factors.upper(), x)
@@ -19,9 +18,13 @@ pub fn solve(factors: View, pivots: &Integers, x: View) -> Result<()> {
 
 /// X = A⁻ᴴ·X = Pᵀ·L⁻ᴴ·U⁻ᴴ·X
 pub fn solve_adjoint(factors: View, pivots: &Integers, x: View) -> Result<()> {
-    Call { routine: "getrs", shape: &[x.rows()], inputs: &[], output: x }
-        .note(|| format!(":trans=c:rhs={}", x.cols()));
+    trace(factors.transpose(), x);
     solve_triangular(c64::ONE, factors.upper().adjoint(), x)?;
     solve_triangular(c64::ONE, factors.lower().unit_diagonal().adjoint(), x)?;
     permute::run(x, pivots, 0..x.rows(), Direction::Inverse)
+}
+
+fn trace(factors: View, x: View) {
+    let call = Call { routine: "getrs", shape: &[x.rows()], inputs: &[factors], output: x };
+    call.note(|| format!(":rhs={}", x.cols()));
 }

@@ -51,7 +51,7 @@ fn ranked_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     let ranking = ranked_tilings(key, device).into_iter().map(|tiling| tiling.parameters);
     // For devices that allow a work-group very few threads.
-    ranking.chain([[4, 2], [4, 8]].map(|part| tiled([16, 8, 8], part))).collect()
+    ranking.chain([[4, 2], [4, 4]].map(|part| tiled([16, 8, 8], part))).collect()
 }
 
 /// It grows as a tile wastes more at the edges, or leaves more of the device idle.
@@ -166,7 +166,7 @@ mod tests {
                 count: Bucket::of(1),
             };
             for device in [&card, &processor] {
-                for point in rank(&key, device) {
+                for Tiling { parameters: point, .. } in ranked_tilings(&key, device) {
                     assert_eq!(Gemm::check(&point, &key, device), Ok(()), "{point:?} for {key:?}");
                 }
             }

@@ -28,10 +28,12 @@ pub const ALL: [&dyn Routine; 11] = [
 ];
 
 pub fn named(name: &str) -> Result<&'static dyn Routine> {
-    ALL.into_iter().find(|routine| routine.about().name == name).ok_or_else(|| {
-        let names = ALL.map(|routine| routine.about().name).join(", ");
-        Error::invalid(format!("{name:?} is not a routine: the routines are {names}"))
-    })
+    ALL.into_iter().find(|routine| routine.about().name.eq_ignore_ascii_case(name)).ok_or_else(
+        || {
+            let names = ALL.map(|routine| routine.about().name).join(", ");
+            Error::invalid(format!("{name:?} is not a routine: the routines are {names}"))
+        },
+    )
 }
 
 pub struct About {

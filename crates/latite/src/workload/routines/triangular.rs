@@ -75,7 +75,7 @@ impl Routine for Solve {
         } else {
             (a, operands[1])
         };
-        blas::solve_triangular(options.alpha, a, x)
+        blas::solve_traced(options.alpha, a, x)
     }
 
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
