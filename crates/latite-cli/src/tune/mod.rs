@@ -40,7 +40,7 @@ pub struct Arguments {
 enum Replay {
     /// Score the search on a space whose every point has been timed
     Replay {
-        /// A column for each parameter, then time_ms
+        /// A column for each parameter, and time_ms
         #[arg(value_name = "FILE.csv")]
         file: PathBuf,
         /// The configurations that each search may try

@@ -25,13 +25,17 @@ struct Header {
 #[error("{0}")]
 pub struct Unreadable(pub(super) String);
 
+fn line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every key of a record is a string") + "\n"
+}
+
+fn header_line() -> String {
+    line(&Header { format: FORMAT.into(), version: VERSION })
+}
+
 /// The same records always give the same text, one to a line, so that it diffs well.
 pub fn to_text(database: &Database) -> String {
-    fn line(value: &impl Serialize) -> String {
-        serde_json::to_string(value).expect("every key of a record is a string") + "\n"
-    }
-    line(&Header { format: FORMAT.into(), version: VERSION })
-        + &database.records().map(line).collect::<String>()
+    header_line() + &database.records().map(line).collect::<String>()
 }
 
 /// The records that can be read, and the first fault if there is one. `name` is for its message.
@@ -40,15 +44,16 @@ pub fn parse(name: &str, text: &str) -> (Vec<Record>, Option<Unreadable>) {
     let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
     let mut lines = lines.filter(|(_, line)| !line.trim().is_empty());
     let (number, first) = lines.next().unwrap_or((1, ""));
-    match serde_json::from_str::<Header>(first).ok().filter(|header| header.format == FORMAT) {
-        Some(Header { version: VERSION, .. }) => {}
+    let header = serde_json::from_str::<Header>(first).ok();
+    let refusal = match header.filter(|header| header.format == FORMAT) {
+        Some(Header { version: VERSION, .. }) => None,
         Some(Header { version, .. }) => {
-            return (
-                Vec::new(),
-                fault(number, format!("format version {version} needs a later Latite")),
-            );
+            Some(format!("format version {version} needs a later Latite"))
         }
-        None => return (Vec::new(), fault(number, "this is not a tuning database".into())),
+        None => Some(format!("a tuning database begins with the line {}", header_line().trim())),
+    };
+    if let Some(cause) = refusal {
+        return (Vec::new(), fault(number, cause));
     }
     let (mut records, mut first_fault) = (Vec::new(), None);
     for (number, line) in lines {
@@ -69,10 +74,8 @@ pub(super) fn read_text(path: &Path) -> io::Result<String> {
     let mut text = String::new();
     File::open(path)?.take(LARGEST_FILE_BYTES + 1).read_to_string(&mut text)?;
     if text.len() as u64 > LARGEST_FILE_BYTES {
-        return Err(io::Error::other(format!(
-            "it is larger than {} MiB",
-            LARGEST_FILE_BYTES >> 20
-        )));
+        let limit = LARGEST_FILE_BYTES >> 20;
+        return Err(io::Error::other(format!("it is larger than {limit} MiB")));
     }
     Ok(text)
 }
@@ -115,7 +118,7 @@ mod tests {
         for (text, records, cause) in [
             (VERSION_1.replacen("\"family\"", "\"famil", 1), 1, "f:2: "),
             (VERSION_1.replace("\"version\":1", "\"version\":2"), 0, "f:1: format version 2"),
-            (String::new(), 0, "f:1: this is not a tuning database"),
+            (String::new(), 0, "f:1: a tuning database begins with"),
         ] {
             let (read, fault) = parse("f", &text);
             assert!(read.len() == records && fault.unwrap().to_string().starts_with(cause));

@@ -3,7 +3,7 @@
 use super::grid::Grid;
 
 /// The variance of a measurement, as a share of the prior variance.
-const NOISE: f32 = 0.003;
+const NOISE: f32 = 0.02;
 
 /// The process, held as a partial Cholesky factor of the covariance of the pool.
 ///

@@ -35,7 +35,7 @@ pub struct RecordedSpace {
 }
 
 impl RecordedSpace {
-    /// Reads a CSV file with a header, a column per parameter, and then `time_ms`, which is empty
+    /// Reads a CSV file with a header, a column per parameter, and `time_ms`, which is empty
     /// where the configuration failed. A column of numbers is ranked by value, any other by text.
     ///
     /// # Errors
@@ -79,14 +79,15 @@ impl RecordedSpace {
         }
         let mut rows = rows(bytes);
         let (line, header) = rows.next().ok_or((None, "the file is empty".to_owned()))??;
-        let mut axes = parse_header(&header).map_err(|cause| (Some(line), cause))?;
+        let (time_column, mut axes) = parse_header(&header).map_err(|cause| (Some(line), cause))?;
 
         let mut space = Self { points: Vec::new(), milliseconds: Vec::new() };
         let mut lines = HashMap::new();
         for row in rows {
-            let (line, fields) = row?;
+            let (line, mut fields) = row?;
             let fault = |cause| (Some(line), cause);
-            let (point, milliseconds) = parse_row(&fields, &mut axes).map_err(fault)?;
+            let (point, milliseconds) =
+                parse_row(&mut fields, time_column, &mut axes).map_err(fault)?;
             if let Some(earlier) = lines.insert(point.clone(), line) {
                 return Err(fault(format!("repeats the configuration on line {earlier}")));
             }
@@ -131,32 +132,40 @@ fn rows(bytes: &[u8]) -> impl Iterator<Item = Result<(usize, Vec<String>), Fault
     records.into_records().filter_map(row)
 }
 
-fn parse_header(names: &[String]) -> Result<Vec<Axis>, String> {
-    for (column, name) in names.iter().enumerate() {
+/// The place of the times, and an axis for each other column.
+fn parse_header(names: &[String]) -> Result<(usize, Vec<Axis>), String> {
+    let time_column = names.iter().position(|name| name.eq_ignore_ascii_case(TIME_COLUMN));
+    let Some(time_column) = time_column.filter(|_| names.len() > 1) else {
+        return Err(match names {
+            [line] if line.contains([';', '\t']) => "separate the columns with commas".into(),
+            _ => format!("the first line must name the parameters and {TIME_COLUMN}"),
+        });
+    };
+    for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
         if names[..column].iter().any(|earlier| earlier.eq_ignore_ascii_case(name)) {
             return Err(format!("two columns are named {name:?}"));
         }
     }
-    match names {
-        [parameters @ .., time]
-            if !parameters.is_empty() && time.eq_ignore_ascii_case(TIME_COLUMN) =>
-        {
-            Ok(parameters.iter().map(|name| Axis { name: name.clone(), values: vec![] }).collect())
-        }
-        _ => Err(format!("the header must name parameters and then {TIME_COLUMN}, with commas")),
-    }
+    let mut axes =
+        Vec::from_iter(names.iter().map(|name| Axis { name: name.clone(), values: vec![] }));
+    axes.remove(time_column);
+    Ok((time_column, axes))
 }
 
-fn parse_row(fields: &[String], axes: &mut [Axis]) -> Result<(Vec<u8>, Option<f64>), String> {
-    let Some((time, values)) = fields.split_last().filter(|(_, rest)| rest.len() == axes.len())
-    else {
+fn parse_row(
+    fields: &mut Vec<String>,
+    time_column: usize,
+    axes: &mut [Axis],
+) -> Result<(Vec<u8>, Option<f64>), String> {
+    if fields.len() != axes.len() + 1 {
         return Err(format!("expected {} fields, found {}", axes.len() + 1, fields.len()));
-    };
+    }
+    let time = &fields.remove(time_column);
     let milliseconds = number(time).filter(|&time| time > 0.0);
     if milliseconds.is_none() && !time.is_empty() {
         return Err(format!("{TIME_COLUMN} must be a positive number or empty, not {time:?}"));
     }
-    let point = axes.iter_mut().zip(values).map(|(axis, value)| axis.intern(value));
+    let point = axes.iter_mut().zip(fields).map(|(axis, value)| axis.intern(value));
     Ok((point.collect::<Result<_, _>>()?, milliseconds))
 }
 
@@ -211,6 +220,13 @@ mod tests {
     }
 
     #[test]
+    fn the_times_may_be_in_any_column() {
+        let space = RecordedSpace::parse(b"time_ms,a,\n3,2,\n4,1,").unwrap();
+        assert_eq!(space.points, [[1, 0], [0, 0]]);
+        assert_eq!(space.milliseconds, [Some(3.0), Some(4.0)]);
+    }
+
+    #[test]
     fn a_failure_costs_an_evaluation() {
         let space = RecordedSpace::parse(b"a,time_ms\n1,\n2,1\n3,2").unwrap();
         assert!((space.fraction_of_optimum(1, 1000) - 0.5).abs() < 0.05);
@@ -221,7 +237,8 @@ mod tests {
         let wide = (0..=MAX_VALUES).fold("a,time_ms".to_owned(), |s, n| format!("{s}\n{n},1"));
         for (text, expected_line, expected_cause) in [
             ("\n", None, "empty"),
-            ("a;time_ms", Some(1), "the header must"),
+            ("a;time_ms", Some(1), "with commas"),
+            ("a,time", Some(1), "the first line must"),
             ("a,A,time_ms", Some(1), "two columns"),
             ("a,time_ms\n1,", None, "no configuration has a time"),
             ("a,time_ms\n\n1", Some(3), "expected 2 fields, found 1"),

@@ -84,7 +84,7 @@ fn parse_line(line: &str) -> std::result::Result<Option<(&str, u64)>, String> {
             Err(_) => Err(format!("{calls:?} is not a count of calls")),
         },
         [text] if text.contains('/') => Ok(Some((text, 1))),
-        [first, ..] if !line.ends_with('\n') && FORMAT.starts_with(first) => Ok(None),
+        [first] | [first, _] if !line.ends_with('\n') && FORMAT.starts_with(first) => Ok(None),
         [first, ..] if first != FORMAT && first.starts_with("latite-trace-") => {
             Err(format!("{first:?} needs a later Latite"))
         }
@@ -111,6 +111,7 @@ mod tests {
             ("latite-trace-1 gemm/f64/8 many\n", "not a count"),
             ("latite-trace-2 gemm/f64/8 1\n", "later Latite"),
             ("latite-trace-1 gemm/f64/8\n", "neither"),
+            ("latite-trace-1 gemm/f64/8 1\rlatite-trace-1 gemm/f64/9 1\r", "neither"),
         ] {
             assert!(parse_line(line).unwrap_err().contains(cause), "{line}");
         }
