@@ -50,7 +50,8 @@ pub fn run(common: &Common, action: &Action) -> Outcome {
             return output::line(database::to_text(&folder.database).trim_end());
         }
         Action::Export { file: Some(file) } => {
-            files::write_text(file, &database::to_text(&folder.database))?;
+            let text = database::to_file_text(&folder.database).map_err(Failure::at_work)?;
+            files::write_text(file, &text)?;
             ("exported", folder.database.records().count())
         }
         Action::Import { file } => {

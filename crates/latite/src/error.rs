@@ -70,6 +70,15 @@ impl Error {
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidArgument, message)
     }
+
+    /// Names which of several things failed.
+    pub(crate) fn of(self, subject: impl fmt::Display) -> Self {
+        Self::new(self.kind, format!("{subject}: {}", self.message))
+    }
+
+    pub(crate) fn cause(&self) -> &str {
+        &self.message
+    }
 }
 
 impl fmt::Display for Error {

@@ -56,5 +56,7 @@ pub use matrix::{Hermitian, Layout, Mat, MatMut, MatRef, Triangular, TriangularM
 pub use scalar::{Scalar, ScalarType, c32, c64};
 pub use status::Status;
 pub use trace::read_trace;
-pub use tune::{FailedCandidate, TunedWorkload, Tuner, TuningReport, serve_tuner, warm};
+pub use tune::{
+    FailedCandidate, SkippedWorkload, TunedWorkload, Tuner, TuningReport, serve_tuner, warm,
+};
 pub use workload::Workload;

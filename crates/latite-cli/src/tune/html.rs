@@ -30,7 +30,7 @@ pub fn page(device: &Device, report: &TuningReport) -> String {
     lines.push("</table>".into());
     lines.push(element("p", "Each dot is a candidate. The grey line is before, the green after."));
     lines.extend(report.workloads.iter().filter_map(|workload| plot(workload).ok()));
-    lines.extend(report.failures.iter().map(|failure| element("p", &summary::describe(failure))));
+    lines.extend(summary::omissions(report).map(|line| element("p", &line)));
     lines.join("\n") + "\n"
 }
 

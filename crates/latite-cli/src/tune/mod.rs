@@ -6,7 +6,7 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use latite::{Device, Tuner, TuningReport, Workload, internal};
@@ -19,7 +19,6 @@ use crate::{files, output};
 pub use subjects::Subjects;
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     replay: Option<Replay>,
@@ -78,13 +77,17 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     if let Some(Replay::Replay { file, evaluations, seeds }) = &arguments.replay {
         return replay(common, file, *evaluations as usize, *seeds);
     }
+    let start = Instant::now();
     let (device, workloads) = arguments.subjects.resolve(common)?;
     if arguments.dry_run {
         let texts = Vec::from_iter(workloads.iter().map(|(workload, _)| workload.to_string()));
         return if common.json { output::json(&texts) } else { output::line(texts.join("\n")) };
     }
     arguments.report.as_deref().map(files::check_text_output).transpose()?;
-    let (given, report) = (workloads.len(), tune(&device, workloads, arguments.budget)?);
+    tracing::info!("tuning {device} for {}", humantime::format_duration(arguments.budget));
+    // Opening the device and reading a trace count.
+    let left = arguments.budget.saturating_sub(start.elapsed());
+    let (given, report) = (workloads.len(), tune(&device, workloads, left)?);
     if common.json {
         output::json(&summary::to_json(&device, &report))?;
     } else {
@@ -111,7 +114,6 @@ fn tune(
     workloads: Vec<(Workload, u64)>,
     budget: Duration,
 ) -> Outcome<TuningReport> {
-    tracing::info!("tuning {device} for {}", humantime::format_duration(budget));
     let mut worker = Command::new(std::env::current_exe().map_err(Failure::at_work)?);
     worker.arg("worker");
     let style =

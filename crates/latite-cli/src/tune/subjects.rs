@@ -36,8 +36,7 @@ impl Subjects {
         let double =
             workloads.iter().map(|(workload, _)| workload.scalar()).find(|s| s.is_double());
         let device = common.open_device(common.scalar.or(double).unwrap_or(ScalarType::F32))?;
-        let ladders = internal::default_workloads(&device, &routines, scalars)?;
-        workloads.extend(ladders.into_iter().map(|workload| (workload, 1)));
+        workloads.extend(internal::default_workloads(&device, &routines, scalars)?);
 
         let mut seen = BTreeSet::new();
         workloads.retain(|(workload, _)| seen.insert(workload.to_string()));

@@ -1,6 +1,6 @@
 //! The closing table of `latite tune`, as text and as JSON.
 
-use latite::{Device, FailedCandidate, TunedWorkload, TuningReport};
+use latite::{Device, FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
 use serde_json::json;
 
 use crate::failure::Outcome;
@@ -18,9 +18,13 @@ pub fn cells(row: &TunedWorkload) -> [String; 5] {
     ]
 }
 
-pub fn describe(failure: &FailedCandidate) -> String {
-    let FailedCandidate { workload, parameters, reason, .. } = failure;
-    format!("left out: {workload} --set {parameters}: {reason}")
+/// A line for each workload that was skipped, and for each candidate that failed.
+pub fn omissions(report: &TuningReport) -> impl Iterator<Item = String> {
+    let skip = |skip: &SkippedWorkload| format!("skipped: {}: {}", skip.workload, skip.reason);
+    let failure = |FailedCandidate { workload, parameters, reason, .. }: &FailedCandidate| {
+        format!("left out: {workload} --set {parameters}: {reason}")
+    };
+    report.skipped.iter().map(skip).chain(report.failures.iter().map(failure))
 }
 
 /// `given` is the number of workloads that the run had.
@@ -31,8 +35,8 @@ pub fn print(report: &TuningReport, given: usize) -> Outcome {
             "{workload:<32} {before:>10} {after:>10} {speedup:>8} {candidates:>10}"
         ))?;
     }
-    report.failures.iter().map(describe).try_for_each(output::line)?;
-    match given.saturating_sub(report.workloads.len()) {
+    omissions(report).try_for_each(output::line)?;
+    match given.saturating_sub(report.workloads.len() + report.skipped.len()) {
         0 => Ok(()),
         left => output::line(format!(
             "The budget did not reach {left} of the workloads. Run it again to go on."
@@ -56,10 +60,12 @@ pub fn to_json(device: &Device, report: &TuningReport) -> serde_json::Value {
             "reason": failure.reason,
         })
     };
+    let skip = |skip: &SkippedWorkload| json!({ "workload": skip.workload.to_string(), "reason": skip.reason });
     json!({
         "device": device.name(),
         "seconds": report.elapsed.as_secs_f64(),
         "workloads": Vec::from_iter(report.workloads.iter().map(workload)),
+        "skipped": Vec::from_iter(report.skipped.iter().map(skip)),
         "failures": Vec::from_iter(report.failures.iter().map(failure)),
     })
 }

@@ -8,6 +8,8 @@ use crate::{Evaluator, Fault, Reply, Request, Task};
 /// A run may take this long, since some drivers compile in it, and so many of the incumbent's more.
 const RUN_ALLOWANCE: Duration = Duration::from_secs(5);
 const RUN_FACTOR: f64 = 10.0;
+/// A run that the budget cuts short is blamed only if it had had this long instead.
+const SUSPICIOUS: Duration = Duration::from_secs(2);
 /// For building inputs, compiling and verifying.
 const PREPARING_ALLOWANCE: Duration = Duration::from_secs(120);
 /// A candidate whose first run is within this of the incumbent is timed with more care.
@@ -84,12 +86,21 @@ impl<'a> Arena<'a> {
         if !self.is_prepared {
             self.prepare(trial.into_iter().cloned().collect())?;
         }
-        let running = Duration::from_secs_f64(RUN_FACTOR * self.incumbent_ms / 1e3);
-        self.ask(Task::Time(trial.cloned()), RUN_ALLOWANCE + running)
+        self.ask(Task::Time(trial.cloned()), RUN_ALLOWANCE + self.slowest_run())
     }
 
-    /// A time that is good enough to steer the search.
-    pub(super) fn time(&mut self, candidate: &Record) -> Reply {
+    fn slowest_run(&self) -> Duration {
+        Duration::from_secs_f64(RUN_FACTOR * self.incumbent_ms / 1e3)
+    }
+
+    /// A time that is good enough to steer the search, unless the budget ended too soon to tell.
+    pub(super) fn time(&mut self, candidate: &Record) -> Option<Reply> {
+        let had_its_chance = self.deadline > Instant::now() + SUSPICIOUS + self.slowest_run();
+        let reply = self.median_time(candidate);
+        (had_its_chance || reply != Err(Fault::OutOfTime)).then_some(reply)
+    }
+
+    fn median_time(&mut self, candidate: &Record) -> Reply {
         let mut times = vec![self.time_once(Some(candidate))?];
         while times[0] < LONG_RUN_MS.min(CONTENDER * self.incumbent_ms) && times.len() < 3 {
             times.push(self.time_once(Some(candidate))?);

@@ -32,12 +32,14 @@ pub struct Contest {
 }
 
 impl Contest {
-    /// `evaluations` are those of earlier runs. They seed the search, so that it tries new points.
-    pub fn new(site: &Site, evaluations: u64) -> Self {
+    /// Goes on from the `earlier` record for this site, whose count seeds a search of new points.
+    pub fn new(site: &Site, earlier: Option<&Record>) -> Self {
+        let evaluations = earlier.map_or(0, |record| record.evaluations);
+        let won = earlier.is_some_and(|old| old.won && old.parameters == site.incumbent.parameters);
         let Space { points, starts, values } = site.space();
         let mut search = Search::new(points, &starts, evaluations);
         starts.first().into_iter().for_each(|incumbent| search.observe(*incumbent, Some(1.0)));
-        let incumbent = Record { evaluations, ..site.incumbent.clone() };
+        let incumbent = Record { evaluations, won, ..site.incumbent.clone() };
         Self { incumbent, standing: 1.0, search, values, is_exhausted: false }
     }
 
@@ -67,10 +69,10 @@ impl Contest {
             if arena.is_over() || (!findings.outcomes.is_empty() && Instant::now() >= until) {
                 break;
             }
-            let reply = arena.time(&candidate);
+            let Some(reply) = arena.time(&candidate) else { break };
             let scale = self.standing / arena.incumbent_ms();
             self.search.observe(point, reply.as_ref().ok().map(|ms| ms * scale));
-            self.incumbent.evaluations += 1;
+            self.incumbent.evaluations = self.incumbent.evaluations.saturating_add(1);
             findings.outcomes.push((candidate, reply));
         }
         self.hold_final(arena, &points, &mut findings);
@@ -80,7 +82,9 @@ impl Contest {
     }
 
     fn candidate(&self, point: usize) -> Record {
-        Record { parameters: (self.values)(self.search.point(point)), ..self.incumbent.clone() }
+        let parameters = (self.values)(self.search.point(point));
+        // It is tried as the record that it would become.
+        Record { parameters, won: true, ..self.incumbent.clone() }
     }
 
     /// The fastest contender races. The next gets its turn only if that one proves faulty.
@@ -97,7 +101,7 @@ impl Contest {
                     self.standing *= ratio;
                     self.search.observe(points[position], Some(self.standing));
                     self.incumbent.parameters = contender.parameters.clone();
-                    self.incumbent.time = database::now();
+                    (self.incumbent.won, self.incumbent.time) = (true, database::now());
                     findings.improvement = Some(ratio);
                     return;
                 }

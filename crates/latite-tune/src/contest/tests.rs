@@ -22,7 +22,8 @@ impl<F: FnMut(&Task, (usize, usize)) -> Reply> Evaluator for Simulated<F> {
 /// Tries all 9 tiles, from 2×4. Returns the winner, and the faults in order of their tiles.
 fn tune(answer: impl FnMut(&Task, (usize, usize)) -> Reply) -> (String, Vec<Fault>) {
     let (first, end) = (Tile { rows: 2, cols: 4 }, Instant::now() + Duration::from_secs(3600));
-    let mut contest = Contest::new(&Site::new(Tiling, shape(500, 500), first, Arc::default()), 0);
+    let mut contest =
+        Contest::new(&Site::new(Tiling, shape(500, 500), first, Arc::default()), None);
     let mut evaluator = Simulated(first, answer);
     let mut arena = Arena::open(&mut evaluator, "simulated".into(), Vec::new(), end).unwrap();
     let mut outcomes = Vec::new();
@@ -75,4 +76,19 @@ fn neither_noise_nor_drift_lets_a_slower_candidate_win() {
         });
         assert_eq!(winner, "tile.cols=4,tile.rows=2", "seed {seed}");
     }
+}
+
+#[test]
+fn a_candidate_that_the_budget_cuts_short_is_neither_blamed_nor_counted() {
+    let (first, end) = (Tile { rows: 2, cols: 4 }, Instant::now() + Duration::from_secs(1));
+    let site = Site::new(Tiling, shape(500, 500), first, Arc::default());
+    let earlier = Record { evaluations: 7, won: true, ..site.incumbent.clone() };
+    let mut contest = Contest::new(&site, Some(&earlier));
+    let mut evaluator = Simulated(first, |task: &Task, _| match task {
+        Task::Time(Some(_)) => Err(Fault::OutOfTime),
+        _ => Ok(1.0),
+    });
+    let mut arena = Arena::open(&mut evaluator, "simulated".into(), Vec::new(), end).unwrap();
+    assert!(contest.step(&mut arena, 3, end).outcomes.is_empty());
+    assert_eq!((contest.incumbent().evaluations, contest.incumbent().won), (7, true));
 }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::format::{Unreadable, parse, read_text, to_text};
+use super::format::{Unreadable, parse, read_text, to_file_text};
 use super::{Database, Record};
 
 const EXTENSION: &str = "jsonl";
@@ -95,13 +95,14 @@ pub fn now() -> u64 {
 }
 
 fn write_new_file(folder: &Path, database: &Database) -> io::Result<PathBuf> {
+    let text = to_file_text(database)?;
     fs::create_dir_all(folder)?;
     let prefix = format!("{}-", now());
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let mut file = builder.prefix(&prefix).rand_bytes(12).suffix(".part").tempfile_in(folder)?;
-    file.write_all(to_text(database).as_bytes())?;
+    file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     let path = file.path().with_extension(EXTENSION);
     file.persist(&path)?;
@@ -119,6 +120,11 @@ impl Ledger {
     /// Nothing is written until there is a record.
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, file: None, found: Database::default() }
+    }
+
+    /// Where it writes.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// What this run has stored.
@@ -194,6 +200,19 @@ mod tests {
         assert_eq!(Folder::read(path).compact(path, |record| record.family == "kept").unwrap(), 1);
         assert_eq!(fs::read_to_string(path.join("newer.jsonl")).unwrap(), newer);
         assert!(Folder::read(path).fault.is_some());
+    }
+
+    #[test]
+    fn files_are_not_merged_into_one_that_is_too_large_to_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path();
+        for family in ["a", "b"] {
+            let large = Record { workload: " ".repeat(9 << 20), ..record(family) };
+            Ledger::new(path.into()).store([large], &Database::default()).unwrap();
+        }
+        assert!(Folder::read(path).compact(path, |_| true).is_err());
+        let all = Folder::read(path);
+        assert_eq!((all.database.records().count(), all.fault), (2, None));
     }
 
     #[test]

@@ -38,6 +38,16 @@ pub fn to_text(database: &Database) -> String {
     header_line() + &database.records().map(line).collect::<String>()
 }
 
+/// The text for a file, unless it is too large to be read back.
+pub fn to_file_text(database: &Database) -> io::Result<String> {
+    let text = to_text(database);
+    if text.len() as u64 > LARGEST_FILE_BYTES {
+        let limit = LARGEST_FILE_BYTES >> 20;
+        return Err(io::Error::other(format!("the records pass a file's limit of {limit} MiB")));
+    }
+    Ok(text)
+}
+
 /// The records that can be read, and the first fault if there is one. `name` is for its message.
 pub fn parse(name: &str, text: &str) -> (Vec<Record>, Option<Unreadable>) {
     let fault = |line: usize, cause: String| Some(Unreadable(format!("{name}:{line}: {cause}")));

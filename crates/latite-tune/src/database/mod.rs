@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::FieldValue;
 pub use folder::{Folder, Ledger, now};
-pub use format::{LARGEST_FILE_BYTES, Unreadable, parse, read_file, to_text};
+pub use format::{LARGEST_FILE_BYTES, Unreadable, parse, read_file, to_file_text, to_text};
 
 /// A key's fields by name.
 pub type Fields = BTreeMap<String, FieldValue>;
@@ -48,6 +48,8 @@ pub struct Record {
     pub ms: f64,
     /// How many points have been tried for this key, over all runs.
     pub evaluations: u64,
+    /// Whether the point won a race. One that has only held its place serves no other key.
+    pub won: bool,
     /// A hash of the family's kernel text at the time.
     pub kernel: String,
     /// The versions of the driver and the compiler at the time.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::database::{Database, Fields, Hardware, Record};
+use crate::database::{Database, Fields, Hardware, Record, Values};
 use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
 
 /// Past this size a dimension fills any device, so all larger ones want the same parameters.
@@ -177,11 +177,13 @@ impl Knowledge {
         let serves_all_sizes = self.trial.as_ref().is_some_and(|trial| trial.serves_all_sizes);
         let judge = |(source, record): (Source, &Record)| {
             let gap = Gap::between(&fields, &record.key)?;
-            let parameters = R::Parameters::from_values(&record.parameters)
+            let parameters = completed(rules, key, &record.parameters)
                 .filter(|point| rules.check(point, key).is_ok())?;
             let is_near = !only_near
                 || (source == Source::Trial && serves_all_sizes)
-                || carries_over(rules, &parameters, [&key.resized(&record.key), key], &gap);
+                || gap.total == 0.0
+                || (record.won
+                    && carries_over(rules, &parameters, [&key.resized(&record.key), key], &gap));
             // Another model may have this one's special instructions, but at a fraction of the speed.
             let suits = source <= Source::Shipped
                 || first_modelled(rules, key)
@@ -228,6 +230,17 @@ impl Knowledge {
 
 fn first_modelled<R: Rules>(rules: &R, key: &R::Key) -> Option<R::Parameters> {
     rules.model(key).into_iter().find(|point| rules.check(point, key).is_ok())
+}
+
+/// A record's point. The cost model supplies any parameter that is newer than the record.
+fn completed<R: Rules>(rules: &R, key: &R::Key, values: &Values) -> Option<R::Parameters> {
+    let point = R::Parameters::from_values(values)?;
+    if point.values().keys().all(|name| values.contains_key(name)) {
+        return Some(point);
+    }
+    let mut all = first_modelled(rules, key)?.values();
+    all.extend(values.clone());
+    R::Parameters::from_values(&all)
 }
 
 /// Whether a point that was tuned for one shape can be trusted on another.

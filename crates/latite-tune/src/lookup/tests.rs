@@ -66,6 +66,7 @@ fn record(shape: Shape, rows: usize, cols: usize) -> Record {
         family: "tile".into(),
         key: shape.fields(),
         parameters,
+        won: true,
         kernel: "today".into(),
         ..Record::default()
     }
@@ -116,6 +117,20 @@ fn a_record_serves_only_shapes_that_are_like_its_own() {
     assert!(serves(shape(128, 4096)) && serves(shape(768, 1 << 20)));
     assert!(!serves(shape(4096, 192)) && !serves(shape(96, 4096)) && !serves(shape(1024, 4096)));
     assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }) && !serves(shape(192, 3072)));
+}
+
+#[test]
+fn a_record_that_has_won_no_race_serves_only_its_own_key() {
+    let knowledge = knowing(&[Record { won: false, ..record(shape(512, 512), 4, 2) }], &[]);
+    let firsts = [512, 768].map(|rows| choices(&knowledge, shape(rows, 512)).remove(0));
+    assert_eq!(firsts, ["4x2 user database", "2x4 cost model"]);
+}
+
+#[test]
+fn the_cost_model_supplies_a_parameter_that_a_record_lacks() {
+    let mut older = record(shape(512, 512), 1, 1);
+    older.parameters.remove("cols");
+    assert_eq!(choices(&knowing(&[older], &[]), shape(512, 512))[0], "1x4 user database");
 }
 
 #[test]

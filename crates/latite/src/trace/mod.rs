@@ -47,7 +47,7 @@ impl Trace {
 
 /// Reads a file that `LATITE_TRACE` wrote: each workload, and about how often it was called.
 ///
-/// A line may also be a bare workload, a `#` comment or blank. A last line that a kill cut is skipped.
+/// A line may also be a bare workload, a `#` comment or blank. A line that a kill cut is skipped.
 pub fn read_trace(path: &Path) -> Result<Vec<(Workload, u64)>> {
     let name = path.display();
     let file = File::open(path).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
@@ -77,7 +77,7 @@ pub fn read_trace(path: &Path) -> Result<Vec<(Workload, u64)>> {
 /// The line's workload and its calls, if it has one.
 fn parse_line(line: &str) -> std::result::Result<Option<(&str, u64)>, String> {
     let content = line.trim_start_matches('\u{feff}').split('#').next().unwrap_or_default();
-    match content.split_whitespace().collect::<Vec<_>>()[..] {
+    match after_any_cut(content).split_whitespace().collect::<Vec<_>>()[..] {
         [] => Ok(None),
         [FORMAT, text, calls] => match calls.parse() {
             Ok(calls) => Ok(Some((text, calls))),
@@ -92,6 +92,13 @@ fn parse_line(line: &str) -> std::result::Result<Option<(&str, u64)>, String> {
     }
 }
 
+/// What is appended to a line that was cut short shares that line.
+fn after_any_cut(line: &str) -> &str {
+    let (cut, rest) = line.split_at(line.rfind(FORMAT).unwrap_or(0));
+    let is_cut = (cut.starts_with(FORMAT) || FORMAT.starts_with(cut)) && !cut.contains('\r');
+    if is_cut { rest } else { line }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -103,6 +110,15 @@ mod tests {
         let read =
             Vec::from_iter(read.iter().map(|(workload, calls)| format!("{workload} {calls}")));
         assert_eq!(read, ["gemm/f64/64x32x16/1:trans=nt 4", "getrf/f32/100 1"]);
+    }
+
+    #[test]
+    fn a_cut_line_does_not_cost_the_next() {
+        let whole = "latite-trace-1 gemm/f64/8 16\n";
+        for length in 0..whole.len() {
+            let joined = format!("{}{whole}", &whole[..length]);
+            assert_eq!(parse_line(&joined), Ok(Some(("gemm/f64/8", 16))));
+        }
     }
 
     #[test]

@@ -24,11 +24,14 @@ use crate::{Device, Error, ErrorKind, Result, ScalarType, Step, Workload, explai
 use evaluator::OnDevice;
 pub use ladder::BASIC_ROUTINES;
 use ladder::ladder;
-pub use report::{FailedCandidate, TunedWorkload, TuningReport};
+pub use report::{FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
 use run::Run;
 
 /// Longer than anyone waits, and short enough to add to a clock.
 const LONGEST_BUDGET: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// Real data is the commoner. This outweighs a complex workload's fourfold time.
+const REAL_CALLS: u64 = 8;
 
 type Observer<'a> = Box<dyn FnMut(&TuningReport) + 'a>;
 
@@ -93,6 +96,8 @@ impl<'a> Tuner<'a> {
     }
 
     /// Tunes. What it finds is stored as it goes, so an interrupted run loses nothing.
+    ///
+    /// A workload that will not run is skipped, which is an error only if no other was tuned.
     pub fn run(self) -> Result<TuningReport> {
         let Self { device, mut workloads, budget, worker, mut on_progress } = self;
         during("tune", || {
@@ -103,8 +108,7 @@ impl<'a> Tuner<'a> {
                 Error::new(ErrorKind::Storage, "there is no home folder: set LATITE_HOME")
             })?;
             if workloads.is_empty() {
-                let ladders = default_workloads(device, &BASIC_ROUTINES, ScalarType::ALL)?;
-                workloads.extend(ladders.into_iter().map(|workload| (workload, 1)));
+                workloads = default_workloads(device, &BASIC_ROUTINES, ScalarType::ALL)?;
             }
             let run = Run::new(device, Ledger::new(folder), budget, &mut on_progress);
             match worker {
@@ -134,16 +138,21 @@ impl fmt::Debug for Tuner<'_> {
     }
 }
 
-/// The ladders of these routines, in those of these types that the device has.
+/// The ladders of these routines, in those of these types that the device has, with their calls.
 pub fn default_workloads(
     device: &Device,
     routines: &[&str],
     scalars: &[ScalarType],
-) -> Result<Vec<Workload>> {
-    let pairs =
-        routines.iter().flat_map(|routine| scalars.iter().map(move |scalar| (routine, *scalar)));
-    let ladders = pairs.map(|(routine, scalar)| ladder(device.info(), routine, scalar));
-    Ok(ladders.collect::<Result<Vec<_>>>()?.concat())
+) -> Result<Vec<(Workload, u64)>> {
+    let mut workloads = Vec::new();
+    for routine in routines {
+        for scalar in scalars {
+            let calls = if scalar.is_complex() { 1 } else { REAL_CALLS };
+            let ladder = ladder(device.info(), routine, *scalar)?;
+            workloads.extend(ladder.into_iter().map(|workload| (workload, calls)));
+        }
+    }
+    Ok(workloads)
 }
 
 /// Makes this process a [`Tuner`]'s worker, over standard input and output. It ends with its parent.
@@ -156,13 +165,19 @@ pub fn serve_tuner() -> ! {
 }
 
 /// Compiles the kernels that these workloads need into the cache, side by side. Nothing is run.
+///
+/// If one is refused, the others are still compiled.
 pub fn warm(device: &Device, workloads: &[Workload]) -> Result<()> {
     during("warm", || {
-        let steps = workloads
-            .iter()
-            .map(|workload| explain(device, workload))
-            .collect::<Result<Vec<_>>>()?;
-        compile_side_by_side(device, steps.concat())
+        let (mut steps, mut refusal) = (Vec::new(), None);
+        for workload in workloads {
+            match explain(device, workload) {
+                Ok(own) => steps.extend(own),
+                Err(error) => refusal = refusal.or(Some(error.of(workload))),
+            }
+        }
+        compile_side_by_side(device, steps)?;
+        refusal.map_or(Ok(()), Err)
     })
 }
 

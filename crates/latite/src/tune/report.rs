@@ -12,6 +12,8 @@ use crate::Workload;
 pub struct TuningReport {
     /// The workloads that were reached, in that order.
     pub workloads: Vec<TunedWorkload>,
+    /// The workloads that would not run, or that are too slow for the budget.
+    pub skipped: Vec<SkippedWorkload>,
     /// The candidates that failed. None of them was stored.
     pub failures: Vec<FailedCandidate>,
     /// How long the run has taken.
@@ -32,6 +34,16 @@ pub struct TunedWorkload {
     pub candidates_ms: Vec<f64>,
 }
 
+/// A workload that the run gave up on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SkippedWorkload {
+    /// The workload.
+    pub workload: Workload,
+    /// Why.
+    pub reason: String,
+}
+
 /// A candidate that hung, crashed, was wrong or would not run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -45,7 +57,7 @@ pub struct FailedCandidate {
 }
 
 impl TuningReport {
-    fn row(&mut self, workload: &Workload) -> Option<&mut TunedWorkload> {
+    pub(super) fn row(&mut self, workload: &Workload) -> Option<&mut TunedWorkload> {
         self.workloads.iter_mut().find(|row| row.workload.to_string() == workload.to_string())
     }
 
@@ -59,6 +71,10 @@ impl TuningReport {
                 candidates_ms,
             });
         }
+    }
+
+    pub(super) fn note_skip(&mut self, workload: &Workload, reason: &str) {
+        self.skipped.push(SkippedWorkload { workload: workload.clone(), reason: reason.into() });
     }
 
     pub(super) fn note_findings(&mut self, workload: &Workload, findings: Findings) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use latite_tune::database::{Database, Fields, Ledger, Record};
-use latite_tune::{Arena, Contest, Evaluator, Fault, Site, Trial};
+use latite_tune::{Arena, Contest, Evaluator, Fault, Site};
 
 use super::report::TuningReport;
 use super::schedule;
@@ -14,6 +14,19 @@ use crate::{Device, DeviceKind, Error, ErrorKind, Result, Workload, explain};
 /// A candidate that is under way when the budget ends has this long, and this share more, to finish.
 const GRACE: Duration = Duration::from_millis(500);
 const GRACE_SHARE: u32 = 25;
+
+/// Ranking may take this share of the budget, which a long trace would otherwise use up.
+const RANKING_SHARE: u32 = 10;
+/// When a workload is too slow, those that are not this much lighter go last.
+const LIGHTER: f64 = 6.0;
+
+/// How a visit to a workload ended.
+enum Visit {
+    Unfinished,
+    Finished,
+    /// Its time ended before it had run once.
+    TooSlow,
+}
 
 /// A family and a key.
 type SiteName = (String, Fields);
@@ -58,46 +71,78 @@ impl<'a> Run<'a> {
         evaluator: &mut dyn Evaluator,
         workloads: &[(Workload, u64)],
     ) -> Result<TuningReport> {
-        let mut waiting = Vec::new();
-        for (workload, calls) in workloads.iter().take_while(|_| !self.left().is_zero()) {
-            let (steps, info) = (explain(self.device, workload)?, self.device.info());
-            let prospect = schedule::prospect(workload, *calls, &steps, info, &self.known());
-            waiting.push((prospect, workload));
-        }
-        waiting.sort_by(|a, b| b.0.total_cmp(&a.0));
-
+        let (mut waiting, mut refusal) = (self.rank(workloads), None);
         // Time that small spaces leave over goes into another pass over the large ones.
         while !waiting.is_empty() && !self.left().is_zero() {
-            let prospects: Vec<f64> = waiting.iter().map(|(prospect, _)| *prospect).collect();
-            for (position, entry) in std::mem::take(&mut waiting).into_iter().enumerate() {
-                let share = schedule::share(self.left(), &prospects[position..]);
-                if !share.is_zero() && self.visit(evaluator, entry.1, share)? {
-                    waiting.push(entry);
+            let mut pass = std::mem::take(&mut waiting);
+            while !pass.is_empty() && !self.left().is_zero() {
+                let prospects = Vec::from_iter(pass.iter().map(|(prospect, _)| *prospect));
+                let (prospect, workload) = pass.remove(0);
+                match self.visit(evaluator, workload, schedule::share(self.left(), &prospects)) {
+                    Ok(Visit::Unfinished) => waiting.push((prospect, workload)),
+                    Ok(Visit::Finished) => {}
+                    Ok(Visit::TooSlow) => {
+                        let cost = |workload| schedule::busy_seconds(workload, self.device.info());
+                        pass.sort_by_key(|(_, other)| LIGHTER * cost(other) > cost(workload));
+                    }
+                    Err(error) if error.kind() == ErrorKind::Storage => return Err(error),
+                    Err(error) => {
+                        self.report.note_skip(workload, error.cause());
+                        refusal.get_or_insert(error.of(workload));
+                    }
                 }
             }
         }
         self.report.elapsed = self.start.elapsed();
-        Ok(self.report)
+        refusal.filter(|_| self.report.workloads.is_empty()).map_or(Ok(self.report), Err)
     }
 
-    /// Works on one workload, and says whether it has points left to try.
+    /// Each workload with its prospect, the best first.
+    fn rank<'w>(&self, workloads: &'w [(Workload, u64)]) -> Vec<(f64, &'w Workload)> {
+        let (info, known) = (self.device.info(), self.known());
+        let guess = |(workload, calls): &(Workload, u64)| {
+            schedule::prospect(workload, *calls, &[], info, &known)
+        };
+        let mut by_guess = Vec::from_iter(workloads.iter().map(|entry| (guess(entry), entry)));
+        by_guess.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+        let mut ranked = Vec::new();
+        for (guess, (workload, calls)) in by_guess {
+            let has_time = ranked.len() < schedule::ALWAYS_TUNED
+                || self.start.elapsed() < self.budget / RANKING_SHARE;
+            let prospect = match has_time.then(|| explain(self.device, workload)) {
+                Some(Ok(steps)) => schedule::prospect(workload, *calls, &steps, info, &known),
+                // A refusal is reported when its turn comes.
+                _ => guess,
+            };
+            ranked.push((prospect, workload));
+        }
+        schedule::rank(&mut ranked);
+        ranked
+    }
+
     fn visit(
         &mut self,
         evaluator: &mut dyn Evaluator,
         workload: &Workload,
         share: Duration,
-    ) -> Result<bool> {
+    ) -> Result<Visit> {
+        explain(self.device, workload)?;
         let until = Instant::now() + share;
         // However slow its candidates are, those that come after it keep half of their time.
         let overrun = self.left().saturating_sub(share) / 2;
-        let deadline = until + overrun.max(GRACE + self.budget / GRACE_SHARE);
-        let mut arena = match Arena::open(evaluator, workload.to_string(), self.found(), deadline) {
+        let overrun = overrun.max(GRACE + self.budget / GRACE_SHARE);
+        let opened = Arena::open(evaluator, workload.to_string(), self.found(), until + overrun);
+        let mut arena = match opened {
             Ok(arena) => arena,
-            Err(Fault::OutOfTime) => return Ok(true),
-            Err(fault) => {
-                let cause = format!("{workload} does not run: {fault}");
-                return Err(Error::new(ErrorKind::Driver, cause));
+            Err(Fault::OutOfTime) => {
+                // One that only met the end of the run is not to blame.
+                if share + overrun > self.budget / 4 && self.report.row(workload).is_none() {
+                    self.report.note_skip(workload, "it needs a larger budget");
+                }
+                return Ok(Visit::TooSlow);
             }
+            Err(fault) => return Err(Error::new(ErrorKind::Driver, fault.to_string())),
         };
         self.report.note_arrival(workload, arena.incumbent_ms());
 
@@ -106,10 +151,12 @@ impl<'a> Run<'a> {
             // A new record may change which sites there are, and what the others choose.
             let mut steps = schedule::worth_tuning(explain(self.device, workload)?);
             steps.retain(|step| !visited.contains(&name_of(&step.site)));
-            let Some(step) = steps.first() else { return Ok(has_more) };
+            let Some(step) = steps.first() else {
+                return Ok(if has_more { Visit::Unfinished } else { Visit::Finished });
+            };
             let time_left = until.saturating_duration_since(Instant::now());
             if time_left.is_zero() && !visited.is_empty() {
-                return Ok(true);
+                return Ok(Visit::Unfinished);
             }
             let until = Instant::now() + time_left / steps.len() as u32;
             has_more |= self.search(&mut arena, workload, &step.site, until)?;
@@ -127,18 +174,16 @@ impl<'a> Run<'a> {
     ) -> Result<bool> {
         let is_current =
             |contest: &Contest| contest.incumbent().parameters == site.incumbent.parameters;
-        let mut contest =
-            self.contests.remove(&name_of(site)).filter(is_current).unwrap_or_else(|| {
-                let earlier = self.known().counterpart(&site.incumbent).map(|old| old.evaluations);
-                Contest::new(site, earlier.unwrap_or(0))
-            });
+        let mut contest = self
+            .contests
+            .remove(&name_of(site))
+            .filter(is_current)
+            .unwrap_or_else(|| Contest::new(site, self.known().counterpart(&site.incumbent)));
         // Even a site that is out of time gets one step, so that the workload has its record.
         while !contest.is_exhausted() {
             let findings = contest.step(arena, batch_size(self.device), until);
-            if findings.improvement.is_some() || self.is_harmless(workload, contest.incumbent())? {
-                self.store(contest.incumbent().clone())?;
-                arena.settled = self.found();
-            }
+            self.store(contest.incumbent().clone())?;
+            arena.settled = self.found();
             self.report.note_findings(workload, findings);
             self.report.elapsed = self.start.elapsed();
             (self.on_progress)(&self.report);
@@ -151,15 +196,6 @@ impl<'a> Run<'a> {
         Ok(has_more)
     }
 
-    /// A record also serves nearby keys. One that has won no race must not change them.
-    fn is_harmless(&self, workload: &Workload, record: &Record) -> Result<bool> {
-        let (with_record, trial) =
-            (self.device.twin(), Trial { record: record.clone(), serves_all_sizes: false });
-        with_record.planner().revise(|knowledge| knowledge.trial = Some(trial.clone()));
-        let (now, then) = (explain(self.device, workload)?, explain(&with_record, workload)?);
-        Ok(now.iter().map(|step| &step.parameters).eq(then.iter().map(|step| &step.parameters)))
-    }
-
     fn found(&self) -> Vec<Record> {
         self.ledger.found().records().cloned().collect()
     }
@@ -168,7 +204,8 @@ impl<'a> Run<'a> {
     fn store(&mut self, record: Record) -> Result<()> {
         let mut user = Database::clone(&self.known());
         self.ledger.store([record], &user).map_err(|error| {
-            Error::new(ErrorKind::Storage, format!("cannot write the tuning database: {error}"))
+            let folder = self.ledger.folder().display();
+            Error::new(ErrorKind::Storage, format!("cannot write to {folder}: {error}"))
         })?;
         user.extend(self.found());
         let user = Arc::new(user);

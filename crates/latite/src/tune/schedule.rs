@@ -1,6 +1,6 @@
 //! Decides where the budget goes: among workloads, and among the choices that one makes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use latite_device::Info;
@@ -12,7 +12,7 @@ use crate::{Step, Workload};
 /// Less time than this on a workload mostly goes into setting it up.
 const USEFUL_SHARE: Duration = Duration::from_secs(4);
 /// So many workloads get their turn however short the budget is.
-const ALWAYS_TUNED: usize = 8;
+pub const ALWAYS_TUNED: usize = 8;
 /// Of a family with many keys in one workload, only the heaviest show in its time.
 const KEYS_PER_FAMILY: usize = 2;
 
@@ -21,7 +21,13 @@ const FLOPS_PER_UNIT: f64 = 2e11;
 const BYTES_PER_UNIT: f64 = 2e10;
 const LAUNCH_SECONDS: f64 = 5e-6;
 
-/// The seconds that tuning may save a workload, over all its calls.
+/// Roughly how long the device computes for.
+pub fn busy_seconds(workload: &Workload, device: &Info) -> f64 {
+    (workload.flops() / FLOPS_PER_UNIT).max(workload.bytes() / BYTES_PER_UNIT)
+        / device.compute_units as f64
+}
+
+/// The seconds that tuning may save a workload, over all its calls. Without steps it is a guess.
 ///
 /// It falls as the workload's sites gather evaluations, so a later run turns to the others.
 pub fn prospect(
@@ -31,16 +37,26 @@ pub fn prospect(
     device: &Info,
     known: &Database,
 ) -> f64 {
-    let units = device.compute_units as f64;
-    let busy = (workload.flops() / (FLOPS_PER_UNIT * units))
-        .max(workload.bytes() / (BYTES_PER_UNIT * units));
-    let launches = steps.iter().map(|step| step.calls).sum::<usize>() as f64;
+    let launches = steps.iter().map(|step| step.calls).sum::<usize>().max(1) as f64;
     let tried = steps
         .iter()
         .filter_map(|step| known.counterpart(&step.site.incumbent))
         .map(|record| record.evaluations);
-    calls as f64 * (busy + launches * LAUNCH_SECONDS)
+    calls as f64 * (busy_seconds(workload, device) + launches * LAUNCH_SECONDS)
         / (1.0 + tried.max().unwrap_or(0) as f64).powi(2)
+}
+
+/// Sorts by prospect. The sizes of one routine and type learn from each other, so each counts for
+/// less than the one before.
+pub fn rank(workloads: &mut [(f64, &Workload)]) {
+    workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut taken = HashMap::new();
+    for (prospect, workload) in workloads.iter_mut() {
+        let place = taken.entry((workload.routine(), workload.scalar)).or_insert(0.0f64);
+        *place += 1.0;
+        *prospect /= place.powi(2);
+    }
+    workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
 }
 
 /// The first workload's part of what is left. Half is shared evenly, and half by prospect.
@@ -107,6 +123,15 @@ mod tests {
         let minute = Duration::from_secs(60);
         assert_eq!(share(minute, &[3.0, 1.0]), minute * 5 / 8);
         assert_eq!([share(minute, &[1.0]), share(minute, &[1.0; 500])], [minute, USEFUL_SHARE]);
+    }
+
+    #[test]
+    fn routines_take_turns() {
+        let texts = ["gemm/f32/1000", "gemm/f32/999", "trsm/f32/1000"];
+        let workloads: [Workload; 3] = texts.map(|text| text.parse().unwrap());
+        let mut ranked = Vec::from_iter([10.0, 9.0, 5.0].into_iter().zip(&workloads));
+        rank(&mut ranked);
+        assert!(ranked.iter().map(|(_, workload)| workload.routine()).eq(["gemm", "trsm", "gemm"]));
     }
 
     #[test]

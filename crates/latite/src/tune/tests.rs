@@ -1,8 +1,11 @@
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use latite_device::Info;
-use latite_tune::database::{self, Record};
+use latite_tune::database::{self, Ledger, Record};
+use latite_tune::{Evaluator, Fault, Reply, Request};
 
+use super::run::Run;
 use crate::device::SHIPPED;
 use crate::explain::rehearse;
 use crate::workload::routines;
@@ -40,7 +43,8 @@ fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
 
 #[test]
 fn a_large_tile_is_not_carried_to_a_size_that_it_would_not_fill() {
-    let mut record = steps(&h100(), &[], "gemm/f64/2048")[0].site.incumbent.clone();
+    let untuned = steps(&h100(), &[], "gemm/f64/2048")[0].site.incumbent.clone();
+    let mut record = Record { won: true, ..untuned };
     let changes = [("tile_cols", "128"), ("resident", "1")];
     record.parameters.extend(changes.map(|(name, value)| (name.into(), value.into())));
     let serves = |order| {
@@ -48,6 +52,33 @@ fn a_large_tile_is_not_carried_to_a_size_that_it_would_not_fill() {
         steps[0].origin.starts_with("user")
     };
     assert_eq!([1024, 1536, 2048, 4096, 20_000].map(serves), [false, false, true, true, true]);
+}
+
+/// Large products outlast any deadline. It notes each workload that it is given.
+struct SlowDevice(Vec<String>);
+
+impl Evaluator for SlowDevice {
+    fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
+        self.0.push(request.workload.clone());
+        if request.workload.starts_with("gemm") { Err(Fault::OutOfTime) } else { Ok(1.0) }
+    }
+}
+
+#[test]
+fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
+    let texts = ["gemm/f32/2000000", "gemm/f64/1000", "gemm/f32/999", "lacpy/f32/50"];
+    let workloads = texts.map(|text| (text.parse().unwrap(), 1));
+    let (device, folder) = (Device::cpu().unwrap(), tempfile::tempdir().unwrap());
+    let (mut evaluator, mut ignore) = (SlowDevice(Vec::new()), |_: &_| {});
+    let run =
+        Run::new(&device, Ledger::new(folder.path().into()), Duration::from_secs(60), &mut ignore);
+    let report = run.tune(&mut evaluator, &workloads).unwrap();
+
+    evaluator.0.dedup();
+    assert_eq!(evaluator.0, [texts[1], texts[3], texts[2]]);
+    let skipped = Vec::from_iter(report.skipped.iter().map(|skip| skip.workload.to_string()));
+    assert_eq!(skipped, texts[..3]);
+    assert!(report.skipped[1].reason.contains("larger budget") && report.workloads.len() == 1);
 }
 
 #[test]

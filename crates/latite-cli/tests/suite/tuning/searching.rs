@@ -79,11 +79,21 @@ fn a_dry_run_lists_the_ladders_and_a_mistake_is_refused_before_any_search() {
         ("tune --budget=-1", "--budget"),
         ("tune --report no/such/page.html", "cannot create a file in no/such"),
         ("tune --trace absent.txt", "absent.txt"),
-        ("tune replay absent.csv", "absent.csv"),
+        ("tune --json replay absent.csv", "absent.csv"),
     ] {
         finish(home.latite(line).env("LATITE_DEVICE", "cpu")).expect(2, cause);
     }
     assert_eq!(home.json("db show"), json!([]));
+}
+
+#[test]
+fn a_workload_that_does_not_fit_is_named_and_the_others_are_tuned() {
+    let (home, huge) = (Home::new(), "gemm/f32/2000000");
+    let report = home.json(&format!("tune {huge} lacpy/f32/50 --device cpu"));
+    assert!(report["skipped"][0]["workload"] == huge && report["workloads"][0]["candidates"] == 8);
+    for command in ["tune", "warm"] {
+        finish(&mut home.latite(&format!("{command} {huge} --device cpu"))).expect(1, huge);
+    }
 }
 
 /// `latite check` runs all of them on the card that they are for, and at their own sizes.
