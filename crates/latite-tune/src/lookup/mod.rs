@@ -8,11 +8,8 @@ use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
 
 /// Past this size a dimension fills any device, so all larger ones want the same parameters.
 const SATURATED: usize = 2048;
-/// A record serves the next bucket, and farther ones for which the cost model makes the same choice.
-const NEXT_BUCKET: f64 = 1.5;
-const FARTHEST: f64 = 4.0;
-/// But not where its handicap grows more than this: a tile that suits n = 2048 can halve the speed
-/// at 1024, by leaving half of the device idle.
+/// A record does not serve where its handicap grows more than this: a tile that suits n = 2048 can
+/// halve the speed at 1024, by leaving half of the device idle.
 const HANDICAP_GROWTH: f64 = 1.03;
 
 /// Where a choice of parameters came from, in the order in which they are consulted.
@@ -91,6 +88,8 @@ pub trait Rules {
     fn check(&self, parameters: &Self::Parameters, key: &Self::Key) -> Constraint;
     /// Promising points, best first. They need not be valid.
     fn model(&self, key: &Self::Key) -> Vec<Self::Parameters>;
+    /// The largest ratio, in any dimension, between a record's shape and one that it serves.
+    fn reach(&self) -> f64;
     /// The point's predicted time over that of the model's best, up to a factor of the point's own.
     fn handicap(&self, parameters: &Self::Parameters, key: &Self::Key) -> f64;
     /// Whether the point needs nothing special of a device.
@@ -250,8 +249,8 @@ fn carries_over<R: Rules>(
     [tuned, wanted]: [&R::Key; 2],
     gap: &Gap,
 ) -> bool {
-    let is_alike = || first_modelled(rules, tuned) == first_modelled(rules, wanted);
-    (gap.widest <= NEXT_BUCKET || (gap.widest <= FARTHEST && is_alike()))
+    gap.widest <= rules.reach()
+        && first_modelled(rules, tuned) == first_modelled(rules, wanted)
         && rules.handicap(point, wanted) <= HANDICAP_GROWTH * rules.handicap(point, tuned)
 }
 

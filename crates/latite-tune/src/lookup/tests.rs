@@ -37,6 +37,9 @@ impl Rules for Tiling {
         let all = [(4, 4), (2, 4), (1, 2), (1, 1)].map(|(rows, cols)| Tile { rows, cols });
         all[if shape.rows.size() < 100 { 2 } else { 0 }..].into()
     }
+    fn reach(&self) -> f64 {
+        4.0
+    }
     fn handicap(&self, _: &Tile, shape: &Shape) -> f64 {
         if shape.cols.size() == 3072 { 2.0 } else { 1.0 }
     }

@@ -12,6 +12,9 @@ pub(crate) trait Family: 'static {
     const NAME: &'static str;
     /// Every file of its kernels. A change to one marks its records stale.
     const TEXT: &'static [&'static str] = &[];
+    /// The largest ratio, in any dimension, between a record's shape and one that it serves. More
+    /// than the next bucket needs a cost model that knows when a point stops suiting.
+    const REACH: f64 = 1.5;
     type Key: Key;
     type Parameters: Parameters;
 
@@ -55,6 +58,9 @@ impl<F: Family> Rules for OnDevice<F> {
     }
     fn model(&self, key: &F::Key) -> Vec<F::Parameters> {
         F::model(key, &self.0)
+    }
+    fn reach(&self) -> f64 {
+        F::REACH
     }
     fn handicap(&self, parameters: &F::Parameters, key: &F::Key) -> f64 {
         F::handicap(parameters, key, &self.0)

@@ -41,17 +41,25 @@ fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
     }
 }
 
-#[test]
-fn a_large_tile_is_not_carried_to_a_size_that_it_would_not_fill() {
-    let untuned = steps(&h100(), &[], "gemm/f64/2048")[0].site.incumbent.clone();
-    let mut record = Record { won: true, ..untuned };
-    let changes = [("tile_cols", "128"), ("resident", "1")];
-    record.parameters.extend(changes.map(|(name, value)| (name.into(), value.into())));
-    let serves = |order| {
-        let steps = steps(&h100(), std::slice::from_ref(&record), &format!("gemm/f64/{order}"));
-        steps[0].origin.starts_with("user")
+/// Which of these workloads are served by a record for one family of the first, with these changes.
+fn served<const N: usize>(family: &str, changes: &[(&str, &str)], texts: [&str; N]) -> [bool; N] {
+    let step = |records: &[Record], text| {
+        steps(&h100(), records, text).into_iter().find(|step| step.family == family).unwrap()
     };
-    assert_eq!([1024, 1536, 2048, 4096, 20_000].map(serves), [false, false, true, true, true]);
+    let mut record = Record { won: true, ..step(&[], texts[0]).site.incumbent.clone() };
+    record.parameters.extend(changes.iter().map(|&(name, value)| (name.into(), value.into())));
+    texts.map(|text| step(std::slice::from_ref(&record), text).origin.starts_with("user"))
+}
+
+#[test]
+fn a_record_is_not_carried_to_a_size_that_it_may_slow() {
+    let large_tile = [("tile_cols", "128"), ("resident", "1")];
+    let sizes = ["gemm/f64/2048", "gemm/f64/20000", "gemm/f64/1536", "gemm/f64/1024"];
+    assert_eq!(served("gemm", &large_tile, sizes), [true, true, false, false]);
+    let sizes = ["gemm/f64/1024", "gemm/f64/1024x1024x400", "gemm/f64/700", "gemm/f64/1100"];
+    assert_eq!(served("gemm", &[("stages", "4")], sizes), [true, true, false, false]);
+    let sizes = ["trsm/f64/32x1024", "trsm/f64/32x1536", "trsm/f64/32x4096"];
+    assert_eq!(served("substitution", &[("columns", "4")], sizes), [true, true, false]);
 }
 
 /// Large products outlast any deadline. It notes each workload that it is given.
@@ -85,22 +93,23 @@ fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
 fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
     let text = include_str!("../../shipped/h100.jsonl");
     assert_eq!(database::to_text(&SHIPPED), text);
-    for record in SHIPPED.records().filter(|record| record.family == "gemm") {
-        let step = steps(&h100(), std::slice::from_ref(record), &record.workload).remove(0);
-        let chosen = &step.site.incumbent;
-        assert_eq!((&chosen.key, &chosen.parameters), (&record.key, &record.parameters));
+    let shipped = Vec::from_iter(SHIPPED.records().cloned());
+    for record in &shipped {
+        let steps = steps(&h100(), &shipped, &record.workload);
+        let is_its_own = |step: &Step| {
+            let chosen = &step.site.incumbent;
+            (&chosen.key, &chosen.parameters) == (&record.key, &record.parameters)
+        };
+        // A later record for an algorithm may have led its workload away from a kernel's key.
+        assert!(steps.iter().any(is_its_own) || record.family != "gemm", "{record:?}");
+        assert!(steps.iter().any(|step| step.origin.contains("database")), "{record:?}");
     }
     assert!(SHIPPED.records().all(|record| crate::internal::judge(record).is_ok()));
 
-    let shipped = Vec::from_iter(SHIPPED.records().cloned());
     for routine in super::BASIC_ROUTINES {
         for scalar in ScalarType::ALL {
-            let options = if routine == "lacpy" { ":trans=t" } else { "" };
-            let steps = steps(&h100(), &shipped, &format!("{routine}/{scalar}/2048{options}"));
-            assert!(
-                steps.iter().any(|step| step.origin.contains("database")),
-                "{routine} {scalar}"
-            );
+            let start = format!("{routine}/{scalar}/");
+            assert!(SHIPPED.records().any(|record| record.workload.starts_with(&start)), "{start}");
         }
     }
 }

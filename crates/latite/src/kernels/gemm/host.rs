@@ -41,6 +41,8 @@ latite_tune::parameters! {
 
 impl Family for Slabs {
     const NAME: &'static str = "slab";
+    /// A slab suits the caches, whatever the shape.
+    const REACH: f64 = 4.0;
     type Key = Key;
     type Parameters = Slab;
 

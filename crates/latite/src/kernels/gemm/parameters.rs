@@ -176,6 +176,7 @@ impl Family for Gemm {
         TENSOR[0],
         TENSOR[1],
     ];
+    const REACH: f64 = 4.0;
     type Key = Key;
     type Parameters = Parameters;
 
