@@ -22,6 +22,7 @@ pub fn estimate(
     statuses: &[Status],
     system: System,
 ) -> Result<Vec<f64>> {
+    factors.require_square()?;
     let (order, count) = (factors.rows(), factors.count());
     if one_norms.len() != count {
         return Err(Error::shape(format!(

@@ -22,6 +22,11 @@ pub fn queue(device: &Device) -> &Queue {
     device.queue()
 }
 
+/// The largest of a workload's M, N and K.
+pub fn largest_extent(workload: &Workload) -> usize {
+    workload.shape.into_iter().fold(0, usize::max)
+}
+
 /// How many kernels the driver has rejected on this device.
 pub fn fallbacks(device: &Device) -> usize {
     device.planner().fallbacks()

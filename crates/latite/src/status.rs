@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::device::{Integers, host_zeros};
 use crate::matrix::View;
-use crate::{Device, Error, ErrorKind, Result, c64};
+use crate::{Device, Error, ErrorKind, Result, Scalar, c64};
 
 /// The outcome of factoring one matrix. Columns count from 0, and the first failure is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Statuses {
 
     /// The statuses that these factors imply, by which of their finite pivots are usable.
     pub fn from_diagonal(factors: View, is_usable: fn(c64) -> bool) -> Result<Self> {
-        let (diagonal, order) = (factors.diagonal().to_c64()?, factors.rows());
+        let (diagonal, order) = (factors.diagonal().to_c64()?, factors.diagonal().rows());
         let code_of = |matrix: usize| {
             let mut pivots = diagonal[matrix * order..][..order].iter().enumerate();
             let failure = pivots.find(|(_, pivot)| !(pivot.is_finite() && is_usable(**pivot)));
@@ -92,9 +92,27 @@ impl Statuses {
     }
 
     /// The code of a matrix that first fails at this column.
-    pub fn code(column: usize, is_finite: bool) -> i32 {
+    fn code(column: usize, is_finite: bool) -> i32 {
         let info = column as i32 + 1;
         if is_finite { info } else { -info }
+    }
+
+    /// Updates a matrix's code on the host, as `prelude/status.h` does on a device.
+    #[inline(always)]
+    pub fn note_lu_pivot<T: Scalar>(code: &mut i32, column: usize, pivot: T) {
+        let is_finite = pivot.to_c64().is_finite();
+        if *code == 0 && (pivot == T::ZERO || !is_finite) {
+            *code = Self::code(column, is_finite);
+        }
+    }
+
+    /// The same, for a pivot whose root is to be taken.
+    #[inline(always)]
+    pub fn note_cholesky_pivot<T: Scalar>(code: &mut i32, column: usize, pivot: T) {
+        let pivot = pivot.to_c64().re;
+        if *code == 0 && !(pivot > 0.0 && pivot.is_finite()) {
+            *code = Self::code(column, pivot.is_finite());
+        }
     }
 
     /// Waits for the codes. `unusable` is what a finite but unusable pivot means to the caller.

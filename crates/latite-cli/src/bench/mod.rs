@@ -1,9 +1,11 @@
 //! `latite bench`. This folder is the only code that loads another linear algebra library.
 
 mod peers;
+mod plot;
 mod timing;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use latite::internal::{self, ACCURACY_LIMIT, Instance, peak};
 use latite::{Device, ScalarType, Workload};
@@ -11,6 +13,7 @@ use serde::Serialize;
 
 use crate::arguments::Common;
 use crate::failure::{Failure, Outcome};
+use crate::files;
 use crate::output::{self, rounded};
 use peers::Peer;
 
@@ -24,6 +27,9 @@ pub struct Arguments {
     /// Also time cuBLAS and cuSOLVER, CLBlast or OpenBLAS, where they are installed
     #[arg(long)]
     peers: bool,
+    /// Draw the times against size, beside the peer and the floor
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -66,6 +72,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     if workloads.is_empty() {
         workloads = default_workloads(common)?;
     }
+    arguments.plot.as_deref().map(files::check_text_output).transpose()?;
     let mut benches: Vec<Bench> = Vec::new();
     let mut rows = Vec::new();
     let outcome = workloads.iter().try_for_each(|workload| {
@@ -88,6 +95,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     // What was measured before a failure is still worth having.
     if common.json {
         output::json(&rows)?;
+    }
+    if let Some(path) = arguments.plot.as_ref().filter(|_| !rows.is_empty()) {
+        files::write_text(path, &plot::picture(&workloads, &rows).map_err(Failure::at_work)?)?;
     }
     outcome?;
     match rows.iter().find(|row| row.residual >= ACCURACY_LIMIT) {

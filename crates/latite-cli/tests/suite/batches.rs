@@ -1,8 +1,8 @@
 //! Large batches, and failure inside a batch.
 
-use latite::{Cholesky, ErrorKind, Lu, Mat, Status, c64, solve};
+use latite::{Cholesky, ErrorKind, Lu, Mat, ScalarType, Status, c64, explain, internal, solve};
 
-use crate::support::{bits, devices, random_values, real, reals, squares, test_everywhere};
+use crate::support::{bits, cpu, devices, random_values, real, reals, squares, test_everywhere};
 
 #[test]
 fn batches_past_the_limits_of_a_grid_are_right_to_the_last() {
@@ -96,6 +96,55 @@ test_everywhere! {
             for (cell, status) in Cholesky::new(batch()).unwrap().status().unwrap().iter().enumerate() {
                 assert_eq!(is_non_finite(status), cell % N >= cell / N, "cell {cell}: {status}");
             }
+        }
+    }
+}
+
+test_everywhere! {
+    fn a_tiny_matrix_has_the_same_pivots_and_status_in_a_batch_as_alone<T>(device) {
+        const COUNT: usize = 37;
+        const N: usize = 5;
+        // Small integers give ties and exact zeros, and the scales would break a plain reciprocal.
+        let extreme = if T::TYPE.is_double() { 2f64.powi(1000) } else { 2f64.powi(100) };
+        let values = random_values::<T>(COUNT * N * N, 5);
+        let element = |matrix: usize, row: usize, col: usize| {
+            let value = values[(matrix * N + col) * N + row];
+            T::from_c64(c64::new(value.re.round(), value.im.round()) * [1.0, extreme, 1.0 / extreme][matrix % 3])
+        };
+        let batch = Lu::new(Mat::batch_from_fn(device, COUNT, N, N, element).unwrap()).unwrap();
+        let (pivots, statuses) = (batch.pivots().unwrap(), batch.status().unwrap());
+        for matrix in 0..COUNT {
+            let alone = Lu::new(Mat::from_fn(device, N, N, |row, col| element(matrix, row, col)).unwrap()).unwrap();
+            assert_eq!(alone.pivots().unwrap(), pivots[matrix * N..][..N]);
+            assert_eq!(alone.status().unwrap(), [statuses[matrix]]);
+            assert!(alone.factors().to_vec().unwrap() == batch.factors().matrices(matrix..=matrix).unwrap().to_vec().unwrap());
+        }
+        assert!(T::TYPE.is_complex() || statuses.iter().any(|status| !status.is_ok()));
+    }
+}
+
+#[test]
+fn simd_across_matrices_is_right_in_every_layout_and_on_every_thread() {
+    let device = cpu();
+    device.set_parameters("interleaved.enabled=true,threads.grain=1").unwrap();
+    let problems = [
+        ("getrf", "9x4/35"),
+        ("getrf", "4x9/2"),
+        ("gesv", "33/17:rhs=3"),
+        ("getrs", "6/19:trans=c:shared"),
+        ("posv", "1/40"),
+        ("posv", "7/35:upper"),
+        ("trsm", "5x6/35:right:upper:unit:trans=c:alpha=-2"),
+    ];
+    for ((routine, problem), scalar) in
+        problems.iter().flat_map(|p| ScalarType::ALL.iter().map(move |s| (p, s)))
+    {
+        for layout in ["", ":ld=40", ":row-major:offset=1", ":step=-2"] {
+            let workload = format!("{routine}/{scalar}/{problem}{layout}").parse().unwrap();
+            let steps = explain(&device, &workload).unwrap();
+            assert!(steps.iter().any(|step| step.family == "interleaved"));
+            let report = internal::check_workload(&device, &workload);
+            assert!(report.failures.is_empty(), "{:#?}", report.failures);
         }
     }
 }

@@ -91,3 +91,18 @@ fn explain_needs_no_memory_and_shows_where_a_value_came_from() {
     );
     assert!(step("cholesky")["origin"] == "override" && step("threads")["origin"] == "cost model");
 }
+
+#[test]
+fn bench_draws_a_panel_for_each_sweep() {
+    let folder = tempfile::tempdir().unwrap();
+    let line =
+        "bench --device cpu getrf/f32/8/50 getrf/f32/4/99 getrf/f32/0 potrf/f32/5:upper --plot";
+    let bench =
+        |file| finish(latite(&Vec::from_iter(line.split(' '))).arg(folder.path().join(file)));
+    bench("sweep.svg").expect(0, "");
+    let svg = std::fs::read_to_string(folder.path().join("sweep.svg")).unwrap();
+    assert!(svg.contains("getrf/f32 on cpu") && svg.contains("potrf/f32:upper on cpu"));
+    // Each workload that is not empty has a dot for its time, and one for its floor.
+    assert_eq!(svg.matches("<circle").count(), 6);
+    assert!(bench("no/sweep.svg").expect(2, "cannot create").output.is_empty());
+}

@@ -99,6 +99,11 @@ fn peers_are_found_and_compute_what_latite_does() {
         "getrs/c64/9:trans=t",
         "potrf/f64/9:upper",
         "potrs/f32/9",
+        "getrf/f64/9x4/5",
+        "getrs/f64/9/5",
+        "getrs/c32/9/5:shared",
+        "potrf/f32/4/101",
+        "gemm/f32/4/3:shared",
     ];
     for (device, peer, workloads) in [
         ("cpu", "OpenBLAS", &on_cpu[..]),

@@ -182,3 +182,26 @@ test_everywhere! {
         }
     }
 }
+
+test_everywhere! {
+    fn lu_takes_any_shape_and_solves_only_a_square<T>(device) {
+        let tall = Mat::from_slice(device, 3, 2, &reals::<T>(&[1.0, 4.0, 2.0, 3.0, 4.0, 6.0])).unwrap();
+        let wide = Mat::from_slice(device, 2, 3, &reals(&[1.0, 2.0, 4.0, 4.0, 2.0, 6.0])).unwrap();
+        for (a, pivots, factors) in [
+            (tall, [1, 2], [4.0, 0.5, 0.25, 4.0, 4.0, 0.5]),
+            (wide, [1, 1], [2.0, 0.5, 4.0, 2.0, 6.0, -1.0]),
+        ] {
+            let mut b = Mat::zeros(device, a.rows(), 1).unwrap();
+            let lu = Lu::new(a).unwrap();
+            assert_eq!((lu.pivots().unwrap(), lu.factors().to_vec().unwrap()), (pivots.into(), reals(&factors)));
+            assert!(Lu::from_factors(lu.factors(), &pivots).unwrap().status().unwrap()[0].is_ok());
+            let refusals = [
+                lu.solve_in_place(b.view_mut()),
+                lu.solve_adjoint_in_place(b.view_mut()),
+                lu.log_determinant().map(drop),
+                lu.reciprocal_condition(&[1.0]).map(drop),
+            ];
+            assert!(refusals.iter().all(|refusal| refusal.as_ref().is_err_and(|error| error.to_string().contains("must be square"))));
+        }
+    }
+}

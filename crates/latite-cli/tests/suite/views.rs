@@ -117,7 +117,11 @@ fn wrong_shapes_name_the_operation_and_the_values() {
         shape,
         "solve: the matrix is 2×2 and the right-hand side is 3×2",
     );
-    assert_fails(Lu::new(numbered(&device, 1, 2, 3)), shape, "Lu::new");
+    assert_fails(
+        Lu::new(numbered(&device, 1, 1 << 31, 0)),
+        shape,
+        "Lu::new: the matrix is 2147483648×0",
+    );
     assert_fails(Cholesky::new(numbered(&device, 1, 2, 3)), shape, "Cholesky::new");
     assert_fails(Mat::from_slice(&device, 2, 2, &[1.0f32]), shape, "takes 4 values, not 1");
     assert_fails(wide.view().block(..3, ..), shape, "rows 0..3");

@@ -4,7 +4,7 @@ use latite_device::Info;
 
 use crate::error::during;
 use crate::kernels::gemm::Product;
-use crate::kernels::{copy, host, substitution};
+use crate::kernels::{copy, host, interleaved, substitution};
 use crate::matrix::{Triangle, TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::trace::{Call, triangle_option};
@@ -74,6 +74,9 @@ pub(crate) fn solve_triangular(alpha: c64, a: TriangularView, x: View) -> Result
             (TriangularView { view, triangle: Triangle::Lower, ..a }, x.reverse_rows())
         }
     };
+    if interleaved::takes(interleaved::Task::Substitution, &x)? {
+        return interleaved::substitute(l, x);
+    }
     let leaf = Trsm::leaf(&x)?;
     let work = (x.rows() * x.cols()).saturating_mul(x.rows()) / 2;
     host::on_workers(Trsm::NAME, &x, work, || solve_lower(leaf, l, x))

@@ -113,7 +113,7 @@ pub fn check(
     for (round, variation) in variations.iter().enumerate().take(if quick { 1 } else { 4 }) {
         let workloads = workloads(about, scalar, about.small_cases, variation)?;
         let families = if device.kind() == DeviceKind::Cpu {
-            &[about.families, &["threads"]].concat()
+            &[about.families, &["threads", "interleaved"]].concat()
         } else {
             about.families
         };

@@ -4,7 +4,7 @@ use latite_device::Info;
 
 use crate::blas::solve_triangular;
 use crate::kernels::gemm::Product;
-use crate::kernels::{cholesky_panel, host};
+use crate::kernels::{cholesky_panel, host, interleaved};
 use crate::matrix::{Triangle, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::status::Statuses;
@@ -31,11 +31,15 @@ pub fn factor(a: View) -> Result<Statuses> {
     a.require_square()?;
     Call { routine: "potrf", shape: &[a.rows()], inputs: &[], output: a }.note(String::new);
     let statuses = Statuses::new(a.device, a.count())?;
-    if !a.is_empty() {
-        let leaf = Potrf::leaf(&a)?;
-        // The factor of conj(A) is the conjugate of that of A.
-        let a = a.unconjugated();
-        let work = a.rows().saturating_pow(3) / 6;
+    // The factor of conj(A) is the conjugate of that of A.
+    let a = a.unconjugated();
+    if a.is_empty() {
+        return Ok(statuses);
+    }
+    if interleaved::takes(interleaved::Task::Cholesky, &a)? {
+        interleaved::factor_cholesky(a, &statuses)?;
+    } else {
+        let (leaf, work) = (Potrf::leaf(&a)?, a.rows().saturating_pow(3) / 6);
         host::on_workers(Potrf::NAME, &a, work, || factor_block(leaf, a, 0, &statuses))?;
     }
     Ok(statuses)

@@ -1,5 +1,7 @@
 //! Pivots and statuses: a few `i32` per matrix, in device memory.
 
+use std::ops::Range;
+
 use latite_device::{Buffer, Memory};
 
 use super::host_zeros;
@@ -56,5 +58,12 @@ impl Integers {
         assert!(self.device.is_host() && (self.count == 1 || matrix < self.count));
         let first = std::ptr::with_exposed_provenance_mut::<i32>(self.memory().0);
         std::ptr::slice_from_raw_parts_mut(first.wrapping_add(matrix * self.stride()), self.length)
+    }
+
+    /// The same for a non-empty range of matrices that each have a run.
+    pub fn runs_on_host(&self, matrices: Range<usize>) -> *mut [i32] {
+        assert!(matrices.end <= self.count);
+        let first = self.on_host(matrices.start).cast::<i32>();
+        std::ptr::slice_from_raw_parts_mut(first, matrices.len() * self.length)
     }
 }

@@ -9,6 +9,7 @@ pub mod column_sums;
 pub mod copy;
 pub mod gemm;
 pub mod host;
+pub mod interleaved;
 mod launch;
 pub mod lu_panel;
 pub mod peak;
@@ -46,6 +47,7 @@ pub fn families() -> Vec<Entry> {
         entry::<lu_panel::LuPanel>(),
         entry::<cholesky_panel::CholeskyPanel>(),
         entry::<column_sums::ColumnSums>(),
+        entry::<interleaved::Interleaved>(),
         entry::<host::Threads>(),
         entry::<Recursion<blas::Trsm>>(),
         entry::<Recursion<lu::Getrf>>(),

@@ -6,12 +6,12 @@ use crate::blas::solve_triangular;
 use crate::device::Integers;
 use crate::kernels::gemm::Product;
 use crate::kernels::permute::{self, Direction};
-use crate::kernels::{host, lu_panel};
+use crate::kernels::{host, interleaved, lu_panel};
 use crate::matrix::View;
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::status::Statuses;
 use crate::trace::Call;
-use crate::{Result, ScalarType, c64};
+use crate::{Error, Result, ScalarType, c64};
 
 pub struct Getrf;
 
@@ -37,21 +37,39 @@ pub struct Pivoting {
     pub statuses: Statuses,
 }
 
-/// Overwrites the square `a` with L and U.
+/// Overwrites `a`, of any shape, with L and U.
 pub fn factor(a: View) -> Result<Pivoting> {
-    a.require_square()?;
-    Call { routine: "getrf", shape: &[a.rows()], inputs: &[], output: a }.note(String::new);
-    let (order, count) = (a.rows(), a.count());
-    let pivots = Integers::new(a.device, count, order)?;
-    let pivoting = Pivoting { pivots, statuses: Statuses::new(a.device, count)? };
-    if !a.is_empty() {
-        let leaf = Getrf::leaf(&a)?;
-        // The factors of conj(A) are the conjugates of those of A.
-        let a = a.unconjugated();
-        let work = order.saturating_pow(3) / 3;
-        host::on_workers(Getrf::NAME, &a, work, || factor_columns(leaf, a, 0, &pivoting))?;
+    if i32::try_from(a.rows()).is_err() {
+        return Err(Error::shape(format!("the matrix is {a}, and a pivot has 31 bits")));
+    }
+    let (shape, steps) = ([a.rows(), a.cols()], a.rows().min(a.cols()));
+    let shape = if a.rows() == a.cols() { &shape[..1] } else { &shape };
+    Call { routine: "getrf", shape, inputs: &[], output: a }.note(String::new);
+    let pivots = Integers::new(a.device, a.count(), steps)?;
+    let pivoting = Pivoting { pivots, statuses: Statuses::new(a.device, a.count())? };
+    // The factors of conj(A) are the conjugates of those of A.
+    let a = a.unconjugated();
+    if a.is_empty() {
+        return Ok(pivoting);
+    }
+    if interleaved::takes(interleaved::Task::Lu, &a)? {
+        interleaved::factor_lu(a, &pivoting.pivots, &pivoting.statuses)?;
+    } else {
+        let (leaf, work) = (Getrf::leaf(&a)?, (a.rows() * a.cols()).saturating_mul(steps) / 3);
+        host::on_workers(Getrf::NAME, &a, work, || factor_whole(leaf, a, &pivoting))?;
     }
     Ok(pivoting)
+}
+
+fn factor_whole(leaf: Leaf, a: View, pivoting: &Pivoting) -> Result<()> {
+    if a.cols() <= a.rows() {
+        return factor_columns(leaf, a, 0, pivoting);
+    }
+    // P·[A1 A2] = L·[U1 U2]
+    let (a1, a2) = a.split_at_col(a.rows());
+    factor_columns(leaf, a1, 0, pivoting)?;
+    permute::run(a2, &pivoting.pivots, 0..a.rows(), Direction::Forward)?;
+    solve_triangular(c64::ONE, a1.lower().unit_diagonal(), a2)
 }
 
 /// Factors the columns of `a`, which run from row and column `origin` to the bottom of the matrix.

@@ -13,7 +13,10 @@ use crate::{Error, Mat, MatMut, MatRef, Result, Scalar, Status, c64, condition};
 pub(crate) use factor::{Getrf, Pivoting, factor};
 pub(crate) use solve::{solve as solve_with_factors, solve_adjoint};
 
-/// The factorization P·A = L·U of a square matrix, or of each in a batch.
+/// The factorization P·A = L·U of a matrix, or of each in a batch.
+///
+/// An m × n matrix, where m < 2³¹, has min(m, n) pivots, and its status tells of those alone. Solves,
+/// determinants and condition estimates need a square one.
 ///
 /// A singular or non-finite matrix is no error: it gets its own [`Status`], its solutions are
 /// meaningless, and the other matrices are not affected.
@@ -154,19 +157,18 @@ impl Pivoting {
 }
 
 fn rebuild(factors: View, pivots: &[usize]) -> Result<Pivoting> {
-    factors.require_square()?;
-    let (order, count) = (factors.rows(), factors.count());
-    if Some(pivots.len()) != order.checked_mul(count) {
+    let (rows, steps, count) = (factors.rows(), factors.diagonal().rows(), factors.count());
+    if Some(pivots.len()) != steps.checked_mul(count) {
         let given = pivots.len();
         return Err(Error::shape(format!(
-            "{count} × {factors} needs {order} pivots each, not {given} in all"
+            "{count} × {factors} needs {steps} pivots each, not {given} in all"
         )));
     }
     let checked = pivots.iter().enumerate().map(|(index, &pivot)| {
-        let (matrix, row) = (index / order, index % order);
-        i32::try_from(pivot).ok().filter(|_| (row..order).contains(&pivot)).ok_or_else(|| {
+        let (matrix, row) = (index / steps, index % steps);
+        i32::try_from(pivot).ok().filter(|_| (row..rows).contains(&pivot)).ok_or_else(|| {
             Error::invalid(format!(
-                "pivot {row} of matrix {matrix} is {pivot}, outside {row}..{order}"
+                "pivot {row} of matrix {matrix} is {pivot}, outside {row}..{rows}"
             ))
         })
     });
@@ -176,6 +178,7 @@ fn rebuild(factors: View, pivots: &[usize]) -> Result<Pivoting> {
 }
 
 fn log_determinants(factors: View, pivoting: &Pivoting) -> Result<Vec<(c64, f64)>> {
+    factors.require_square()?;
     let (order, pivots, diagonal) =
         (factors.rows(), pivoting.pivots.to_vec()?, factors.diagonal().to_c64()?);
     let of_matrix = |matrix: usize| {

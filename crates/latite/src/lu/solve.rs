@@ -18,6 +18,7 @@ pub fn solve(factors: View, pivots: &Integers, x: View) -> Result<()> {
 
 /// X = A⁻ᴴ·X = Pᵀ·L⁻ᴴ·U⁻ᴴ·X
 pub fn solve_adjoint(factors: View, pivots: &Integers, x: View) -> Result<()> {
+    factors.require_solvable(&x)?;
     trace(factors.transpose(), x);
     solve_triangular(c64::ONE, factors.upper().adjoint(), x)?;
     solve_triangular(c64::ONE, factors.lower().unit_diagonal().adjoint(), x)?;

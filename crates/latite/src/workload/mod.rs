@@ -121,8 +121,9 @@ mod tests {
             ("GEMM/F32/8X9×10/3", [8, 9, 10], 3),
             ("trsm/c32/5", [5, 5, 0], 1),
             ("trsm/c32/5:right:rhs=2", [2, 5, 0], 1),
-            ("getrs/f64/53/40000:rhs=8:row-major", [53, 8, 0], 40_000),
-            ("potrs/f64/53", [53, 1, 0], 1),
+            ("getrs/f64/53/40000:rhs=8:row-major", [53, 53, 8], 40_000),
+            ("potrs/f64/53", [53, 53, 1], 1),
+            ("getrf/f64/4x5", [4, 5, 0], 1),
         ] {
             let workload: Workload = text.parse().unwrap();
             assert_eq!(
@@ -139,7 +140,7 @@ mod tests {
             ("dgemm/f64/4", "the routines are gemm, "),
             ("gemm/f16/4", "not a type"),
             ("gemm/f64/4x4", "the shape of gemm is N or MxNxK"),
-            ("getrf/f64/4x5", "the shape of getrf is N"),
+            ("potrf/f64/4x5", "the shape of potrf is N"),
             ("gemm/f64/-4", "not a whole number"),
             ("gemm/f64/4:rhs=2", "gemm takes"),
             ("gemm/f64/4:trans=t", "2 of the letters"),

@@ -139,6 +139,11 @@ impl<'a> HostView<'a> {
         }
     }
 
+    /// The block at the top left.
+    pub(super) fn corner(self, rows: usize, cols: usize) -> Self {
+        Self { rows, cols, ..self }
+    }
+
     pub(super) fn scaled(self, factor: c64) -> Self {
         Self::new(self.rows, self.cols, move |row, col| factor * self.at(row, col))
     }

@@ -34,6 +34,12 @@ impl Matrix {
             batch_stride: if layout.count() > 1 { layout.batch_stride() as i64 } else { 0 },
         })
     }
+
+    /// With `start` at this matrix of the batch.
+    pub fn nth(self, matrix: usize, scalar: ScalarType) -> Self {
+        let bytes = self.batch_stride as isize * (matrix * scalar.size()) as isize;
+        Self { start: self.start.wrapping_byte_offset(bytes), ..self }
+    }
 }
 
 #[derive(Clone)]

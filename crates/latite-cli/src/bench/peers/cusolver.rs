@@ -49,7 +49,7 @@ impl Peer for Cusolver {
         require_success(NAME, unsafe {
             match call.routine {
                 "getrf" => {
-                    invoke!(library, &query => c_int, handle, n, n, a.start, a.ld, &raw mut length)
+                    invoke!(library, &query => c_int, handle, n, a.cols, a.start, a.ld, &raw mut length)
                 }
                 "potrf" => {
                     invoke!(library, &query => c_int, handle, triangle, n, a.start, a.ld, &raw mut length)
@@ -70,7 +70,7 @@ impl Peer for Cusolver {
             require_success(NAME, unsafe {
                 match call.routine {
                     "getrf" => {
-                        invoke!(library, &name => c_int, handle, n, n, a.start, a.ld, workspace, pivots, info)
+                        invoke!(library, &name => c_int, handle, n, a.cols, a.start, a.ld, workspace, pivots, info)
                     }
                     "potrf" => {
                         invoke!(library, &name => c_int, handle, triangle, n, a.start, a.ld, workspace, length, info)

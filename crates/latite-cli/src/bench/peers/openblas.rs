@@ -1,8 +1,12 @@
 //! OpenBLAS, through its Fortran symbols, on as many threads as Latite has.
+//!
+//! It has no batched routines, so for a batch those threads each loop over a share of the matrices.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::atomic::{AtomicI32, Ordering};
 
 use latite::{Device, internal};
+use latite_device::threads;
 
 use super::{Call, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
@@ -14,17 +18,16 @@ struct OpenBlas {
     library: Library,
     /// The processor whose kernels it chose. An old build may not know a new one, and be slow.
     core: String,
+    threads: usize,
 }
 
 pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
     let library = Library::open("OpenBLAS", &["libopenblas.so.0", "libopenblas.dylib"])?;
-    let threads = internal::queue(device).info().compute_units as c_int;
-    // SAFETY: these are the parameters of OpenBLAS's cblas.h, and the name is a static C string.
-    let core = unsafe {
-        invoke!(library, "openblas_set_num_threads" => (), threads);
-        CStr::from_ptr(invoke!(library, "openblas_get_corename" => *const c_char))
-    };
-    Ok(Box::new(OpenBlas { library, core: core.to_string_lossy().into() }))
+    // SAFETY: this is the function of OpenBLAS's cblas.h, and the name is a static C string.
+    let core =
+        unsafe { CStr::from_ptr(invoke!(library, "openblas_get_corename" => *const c_char)) };
+    let threads = internal::queue(device).info().compute_units;
+    Ok(Box::new(OpenBlas { library, core: core.to_string_lossy().into(), threads }))
 }
 
 impl Peer for OpenBlas {
@@ -33,51 +36,97 @@ impl Peer for OpenBlas {
     }
 
     fn prepare(&self, mut call: Call) -> Outcome<Option<Runner<'_>>> {
-        if call.count > 1
-            || !["gemm", "trsm", "getrf", "getrs", "potrf", "potrs"].contains(&call.routine)
-        {
+        if !["gemm", "trsm", "getrf", "getrs", "potrf", "potrs"].contains(&call.routine) {
             return Ok(None);
         }
-        let (library, name) =
-            (self.library, format!("{}{}_", call.letter().to_ascii_lowercase(), call.routine));
-        let matrix = |position: usize| call.matrices[position.min(call.matrices.len() - 1)];
-        let (a, b, c, depth) = (matrix(0), matrix(1), matrix(2), call.depth());
+        let (library, count) = (self.library, call.count as usize);
+        let shares = self.threads.min(count);
+        let name = format!("{}{}_", call.letter().to_ascii_lowercase(), call.routine);
+        // SAFETY: this is the function of cblas.h, and of the other only the address is taken.
+        let symbol = unsafe {
+            invoke!(library, "openblas_set_num_threads" => (), (self.threads / shares) as c_int);
+            Symbol(library.function(&name)?)
+        };
+        call.pivots.resize(count * call.matrices[0].rows as usize, 0);
+        let batch = Batch { symbol, pivots: call.pivots.as_mut_ptr(), call };
+
+        Ok(Some(Box::new(move || {
+            let failure = AtomicI32::new(0);
+            threads::for_each(shares, &|share| {
+                let matrices = share * count / shares..(share + 1) * count / shares;
+                // SAFETY: the shares are disjoint.
+                let statuses = matrices.map(|matrix| unsafe { batch.run(matrix) });
+                failure.fetch_or(statuses.fold(0, |all, one| all | one), Ordering::Relaxed);
+            });
+            require_success("OpenBLAS", failure.into_inner())
+        })))
+    }
+}
+
+/// A function that was looked up once, since that takes longer than a tiny call.
+#[derive(Clone, Copy)]
+struct Symbol(*const c_void);
+
+/// Calls a [`Symbol`], whose parameters have the types of the arguments given.
+macro_rules! call {
+    ($symbol:expr $(, $argument:expr)* $(,)?) => {
+        std::mem::transmute::<*const c_void, unsafe extern "C" fn($(invoke!(@infer $argument)),*)>(
+            $symbol.0,
+        )($($argument),*)
+    };
+}
+
+struct Batch {
+    symbol: Symbol,
+    call: Call,
+    /// Those of `call`.
+    pivots: *mut c_int,
+}
+
+// SAFETY: its pointers are followed only by `run`, whose callers keep to their own matrices.
+unsafe impl Sync for Batch {}
+
+impl Batch {
+    /// Returns LAPACK's `info`.
+    ///
+    /// # Safety
+    /// No other thread has this matrix.
+    unsafe fn run(&self, matrix: usize) -> c_int {
+        let Self { symbol, call, .. } = self;
+        let operand = |position: usize| {
+            call.matrices[position.min(call.matrices.len() - 1)].nth(matrix, call.scalar)
+        };
+        let (a, b, c, depth) = (operand(0), operand(1), operand(2), call.depth());
         let [trans_a, trans_b] = call.transpositions().map(|code| &b"NTC"[code as usize]);
         let side = &b"LR"[usize::from(call.options.is_right)];
         let triangle = &b"LU"[usize::from(call.options.is_upper)];
         let diagonal = &b"NU"[usize::from(call.options.has_unit_diagonal)];
-        call.pivots.resize(a.rows as usize, 0);
-
-        Ok(Some(Box::new(move || {
-            let (pivots, [alpha, beta]) = (call.pivots.as_mut_ptr(), call.coefficients());
-            let (n, mut status): (&c_int, c_int) = (&a.rows, 0);
-            let info = &raw mut status;
-            // SAFETY: these are the parameters of BLAS and LAPACK, and the matrices are live.
-            unsafe {
-                match call.routine {
-                    "gemm" => invoke!(
-                        library, &name => (), trans_a, trans_b, &c.rows, &c.cols, &depth, alpha,
-                        a.start, &a.ld, b.start, &b.ld, beta, c.start, &c.ld, ONE_LETTER, ONE_LETTER,
-                    ),
-                    "trsm" => invoke!(
-                        library, &name => (), side, triangle, trans_a, diagonal, &b.rows, &b.cols, alpha,
-                        a.start, &a.ld, b.start, &b.ld, ONE_LETTER, ONE_LETTER, ONE_LETTER, ONE_LETTER,
-                    ),
-                    "getrf" => invoke!(library, &name => (), n, n, a.start, &a.ld, pivots, info),
-                    "potrf" => {
-                        invoke!(library, &name => (), triangle, n, a.start, &a.ld, info, ONE_LETTER)
-                    }
-                    "getrs" => invoke!(
-                        library, &name => (), trans_a, n, &b.cols, a.start, &a.ld, pivots,
-                        b.start, &b.ld, info, ONE_LETTER,
-                    ),
-                    _ => invoke!(
-                        library, &name => (), triangle, n, &b.cols, a.start, &a.ld,
-                        b.start, &b.ld, info, ONE_LETTER,
-                    ),
-                }
+        let own_pivots = if a.batch_stride == 0 { 0 } else { matrix * a.rows as usize };
+        let (pivots, [alpha, beta]) = (self.pivots.wrapping_add(own_pivots), call.coefficients());
+        let (n, mut status): (&c_int, c_int) = (&a.rows, 0);
+        let info = &raw mut status;
+        // SAFETY: these are the parameters of BLAS and LAPACK, and the matrices are live.
+        unsafe {
+            match call.routine {
+                "gemm" => call!(
+                    symbol, trans_a, trans_b, &c.rows, &c.cols, &depth, alpha, a.start, &a.ld,
+                    b.start, &b.ld, beta, c.start, &c.ld, ONE_LETTER, ONE_LETTER,
+                ),
+                "trsm" => call!(
+                    symbol, side, triangle, trans_a, diagonal, &b.rows, &b.cols, alpha, a.start,
+                    &a.ld, b.start, &b.ld, ONE_LETTER, ONE_LETTER, ONE_LETTER, ONE_LETTER,
+                ),
+                "getrf" => call!(symbol, n, &a.cols, a.start, &a.ld, pivots, info),
+                "potrf" => call!(symbol, triangle, n, a.start, &a.ld, info, ONE_LETTER),
+                "getrs" => call!(
+                    symbol, trans_a, n, &b.cols, a.start, &a.ld, pivots, b.start, &b.ld, info,
+                    ONE_LETTER,
+                ),
+                _ => call!(
+                    symbol, triangle, n, &b.cols, a.start, &a.ld, b.start, &b.ld, info, ONE_LETTER,
+                ),
             }
-            require_success("OpenBLAS", status)
-        })))
+        }
+        status
     }
 }

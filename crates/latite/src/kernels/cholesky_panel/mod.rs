@@ -88,13 +88,10 @@ fn factor<T: Element>(block: &mut [T], origin: usize, status: &mut i32) {
     let order = block.len().isqrt();
     for step in 0..order {
         let (column, later_columns) = block[step * order..].split_at_mut(order);
-        let pivot = column[step].to_c64().re;
-        if *status == 0 && !(pivot > 0.0 && pivot.is_finite()) {
-            *status = Statuses::code(origin + step, pivot.is_finite());
-        }
-        let root = T::from_c64(pivot.sqrt().into());
+        Statuses::note_cholesky_pivot(status, origin + step, column[step]);
+        let root = column[step].root_of_real_part();
         column[step] = root;
-        T::divide_all(&mut column[step + 1..], root);
+        column[step + 1..].iter_mut().for_each(|value| *value = value.over_real_part(root));
         for (col, later) in (step + 1..).zip(later_columns.chunks_exact_mut(order)) {
             host::subtract_multiple(
                 &mut later[col..],

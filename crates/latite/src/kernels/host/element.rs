@@ -1,5 +1,7 @@
 //! The arithmetic of `prelude/scalar.h`, for the host.
 
+use std::array::from_fn;
+
 use crate::{Scalar, c32, c64};
 
 /// A scalar that host kernels and faer compute with.
@@ -9,8 +11,24 @@ pub trait Element: Scalar + faer::traits::ComplexField {
     /// |re| + |im|, by which LAPACK picks pivots.
     fn magnitude(self) -> f64;
 
+    /// Orders as the magnitude does, with NaN on top. Maxima of integers use SIMD.
+    #[inline(always)]
+    fn merit(self) -> i64 {
+        self.magnitude().abs().to_bits() as i64
+    }
+
+    fn root_of_real_part(self) -> Self;
+
+    fn over_real_part(self, divisor: Self) -> Self;
+
     /// Divides each value, without overflow in between.
     fn divide_all(values: &mut [Self], divisor: Self);
+
+    /// The same, with a divisor for each lane.
+    fn divide_lanes<'a, const LANES: usize>(
+        values: impl Iterator<Item = &'a mut [Self; LANES]>,
+        divisors: [Self; LANES],
+    );
 
     /// Multiplies by a coefficient. A real one scales each part alone, so infinities gain no NaN.
     fn scaled(self, coefficient: Self) -> Self;
@@ -30,6 +48,21 @@ macro_rules! impl_element {
             #[inline(always)]
             fn divide_all(values: &mut [Self], divisor: Self) {
                 values.iter_mut().for_each(|value| *value /= divisor);
+            }
+            #[inline(always)]
+            fn divide_lanes<'a, const LANES: usize>(
+                values: impl Iterator<Item = &'a mut [Self; LANES]>,
+                divisors: [Self; LANES],
+            ) {
+                values.for_each(|pack| *pack = from_fn(|lane| pack[lane] / divisors[lane]));
+            }
+            #[inline(always)]
+            fn root_of_real_part(self) -> Self {
+                self.sqrt()
+            }
+            #[inline(always)]
+            fn over_real_part(self, divisor: Self) -> Self {
+                self / divisor
             }
             #[inline(always)]
             fn scaled(self, coefficient: Self) -> Self {
@@ -55,6 +88,29 @@ macro_rules! impl_element {
                 } else {
                     values.iter_mut().for_each(|value| *value = *value / size * inverse_of_unit);
                 }
+            }
+            #[inline(always)]
+            fn divide_lanes<'a, const LANES: usize>(
+                values: impl Iterator<Item = &'a mut [Self; LANES]>,
+                divisors: [Self; LANES],
+            ) {
+                let sizes: [$real; LANES] =
+                    from_fn(|lane| divisors[lane].re.abs().max(divisors[lane].im.abs()));
+                let inverses: [Self; LANES] = from_fn(|lane| (divisors[lane] / sizes[lane]).inv());
+                // One of the two divisions is by 1, which spares the lanes a branch.
+                values.for_each(|pack| {
+                    *pack = from_fn(|lane| {
+                        pack[lane] / sizes[lane].max(1.0) * inverses[lane] / sizes[lane].min(1.0)
+                    })
+                });
+            }
+            #[inline(always)]
+            fn root_of_real_part(self) -> Self {
+                self.re.sqrt().into()
+            }
+            #[inline(always)]
+            fn over_real_part(self, divisor: Self) -> Self {
+                self / divisor.re
             }
             #[inline(always)]
             fn scaled(self, coefficient: Self) -> Self {

@@ -4,12 +4,12 @@ mod element;
 mod threads;
 
 pub use element::Element;
-pub use threads::{Piece, Threads, on_workers, spread};
+pub use threads::{Piece, Threads, on_workers, spread, spread_batch};
 
 use crate::matrix::View;
 
 impl View<'_> {
-    fn first_element<T: Element>(&self) -> *mut T {
+    pub(super) fn first_element<T: Element>(&self) -> *mut T {
         assert!(self.device.is_host() && self.scalar == T::TYPE);
         assert!(self.count() == 1 && !self.is_empty());
         std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)

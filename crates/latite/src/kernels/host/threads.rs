@@ -94,6 +94,22 @@ pub fn spread(
     Ok(())
 }
 
+/// Like [`spread`], but gives each thread a range of whole matrices that starts at a multiple of `unit`.
+pub fn spread_batch(
+    family: &'static str,
+    output: &View,
+    work: usize,
+    unit: usize,
+    task: &(dyn Fn(Range<usize>) + Sync),
+) -> Result<()> {
+    let count = output.count();
+    let of = useful_threads(family, output, work)?.min(count.div_ceil(unit));
+    if !output.device.queue().is_dry() {
+        threads::for_each(of, &|index| task(Piece { index, of }.share(count, unit)));
+    }
+    Ok(())
+}
+
 /// Runs an algorithm. On `cpu` a large one runs among the workers, which then stay awake for it.
 pub fn on_workers(
     family: &'static str,

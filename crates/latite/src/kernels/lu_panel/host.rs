@@ -34,10 +34,7 @@ fn factor<T: Element>(panel: &mut [T], origin: usize, pivots: &mut [i32], status
 
         let (column, later_columns) = panel[step * rows..].split_at_mut(rows);
         let (pivot, factors) = (column[step], &mut column[step + 1..]);
-        let is_finite = pivot.to_c64().is_finite();
-        if *status == 0 && (pivot == T::ZERO || !is_finite) {
-            *status = Statuses::code(origin + step, is_finite);
-        }
+        Statuses::note_lu_pivot(status, origin + step, pivot);
         if pivot != T::ZERO {
             T::divide_all(factors, pivot);
         }
@@ -51,8 +48,6 @@ fn factor<T: Element>(panel: &mut [T], origin: usize, pivots: &mut [i32], status
 /// NaN counts as largest, so that it becomes a pivot and is reported.
 #[inline(always)]
 fn first_largest<T: Element>(values: &[T]) -> usize {
-    // Magnitudes order as their bits do, with NaN on top, and integer maxima use SIMD.
-    let merit = |value: &T| value.magnitude().abs().to_bits() as i64;
-    let largest = values.iter().map(merit).fold(0, i64::max);
-    values.iter().position(|value| merit(value) == largest).unwrap_or(0)
+    let largest = values.iter().map(|value| value.merit()).fold(0, i64::max);
+    values.iter().position(|value| value.merit() == largest).unwrap_or(0)
 }

@@ -9,16 +9,20 @@ use crate::{Result, cholesky, lu};
 
 const GETRF: About = About {
     name: "getrf",
-    shapes: "N",
+    shapes: "N or MxN",
     options: &[],
     inputs: 1,
     families: &["lu", "lu_panel", "permute"],
-    small_cases: &["0", "1", "2", "8", "15", "17", "33", "64", "139", "5/40", "20/3"],
-    large_cases: &["3000", "1025:row-major", "3/70000"],
+    small_cases: &[
+        "0", "1", "2", "8", "15", "17", "33", "64", "139", "5/40", "20/3", "0x3", "70x19", "19x70",
+        "7x3/19", "3x7/19",
+    ],
+    large_cases: &["3000", "1025:row-major", "3/70000", "3000x500", "500x3000"],
     variations: &["", ":ld=144", ":row-major:offset=1", ":step=-2"],
 };
 const GETRS: About = About {
     name: "getrs",
+    shapes: "N",
     options: &["rhs", "trans", "shared"],
     families: &["trsm", "substitution", "permute"],
     small_cases: &["0", "1", "4:rhs=0", "16:rhs=17", "33", "139:rhs=3", "5/40:rhs=2"],
@@ -28,6 +32,7 @@ const GETRS: About = About {
 };
 const GESV: About = About {
     name: "gesv",
+    shapes: "N",
     options: &["rhs"],
     families: &["lu"],
     small_cases: &["1", "40:rhs=2", "3/2:rhs=1025"],
@@ -37,9 +42,11 @@ const GESV: About = About {
 };
 const POTRF: About = About {
     name: "potrf",
+    shapes: "N",
     options: &["lower", "upper"],
     families: &["cholesky", "cholesky_panel"],
     small_cases: &["0", "1", "2", "31", "32", "33", "65", "139", "5/40", "40/3"],
+    large_cases: &["3000", "1025:row-major", "3/70000"],
     variations: &["", ":upper:ld=144", ":row-major:offset=1", ":upper:step=-2"],
     ..GETRF
 };
@@ -68,6 +75,7 @@ pub enum Stages {
     Both,
 }
 
+/// Its shape is the matrix's rows and columns, and the right-hand sides.
 pub struct Factorization(pub Method, pub Stages);
 
 impl Factorization {
@@ -98,11 +106,11 @@ impl Factorization {
     fn factor_ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
         let (a, factors) =
             (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
-        let order = a.rows;
+        let (rows, cols, steps) = (a.rows, a.cols, a.rows.min(a.cols));
         let (l, u) = match (self.0, workload.options.triangle()) {
             (Method::Lu, _) => (
-                factors.clone().triangle(Triangle::Lower, true),
-                factors.triangle(Triangle::Upper, false),
+                factors.clone().corner(rows, steps).triangle(Triangle::Lower, true),
+                factors.corner(steps, cols).triangle(Triangle::Upper, false),
             ),
             (Method::Cholesky, triangle) => {
                 let stored = factors.triangle(triangle, false);
@@ -110,13 +118,12 @@ impl Factorization {
                 if triangle == Triangle::Lower { (stored, adjoint) } else { (adjoint, stored) }
             }
         };
-        let pivots = evidence.pivots.get(matrix * order..(matrix + 1) * order).unwrap_or_default();
-        if pivots.iter().enumerate().any(|(row, &pivot)| !(row..order).contains(&(pivot as usize)))
-        {
+        let pivots = evidence.pivots.get(matrix * steps..(matrix + 1) * steps).unwrap_or_default();
+        if pivots.iter().enumerate().any(|(row, &pivot)| !(row..rows).contains(&(pivot as usize))) {
             return f64::INFINITY;
         }
-        let tolerance = order as f64 * workload.scalar.unit_roundoff() * a.one_norm();
-        oracle::worst(oracle::probes(order).iter().map(|probe| {
+        let tolerance = cols as f64 * workload.scalar.unit_roundoff() * a.one_norm();
+        oracle::worst(oracle::probes(cols).iter().map(|probe| {
             let mut expected: Vec<Sum> = a.times(probe);
             pivots.iter().enumerate().for_each(|(row, &pivot)| expected.swap(row, pivot as usize));
             let error = oracle::distance(&l.times(&u.times(probe)), &expected);
@@ -142,31 +149,39 @@ impl Routine for Factorization {
     }
 
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {
+        if let (Method::Lu, Stages::Factor, &[m, n]) = (self.0, self.1, extents) {
+            return Some([m, n, 0]);
+        }
         let is_square = matches!(*extents, [_]) || matches!(*extents, [m, n] if m == n);
-        is_square.then(|| [extents[0], options.right_hand_sides.unwrap_or(1), 0])
+        is_square.then(|| {
+            let solved =
+                if self.1 == Stages::Factor { 0 } else { options.right_hand_sides.unwrap_or(1) };
+            [extents[0], extents[0], solved]
+        })
     }
 
     fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([order, right_hand_sides, _], options) = (workload.shape, &workload.options);
+        let ([rows, cols, right_hand_sides], options) = (workload.shape, &workload.options);
         let (entries, triangle) = match self.0 {
             Method::Lu => (Entries::Uniform, None),
             Method::Cholesky => (Entries::PositiveDefinite, Some(options.triangle())),
         };
         let (is_written, is_shared) = (self.1 != Stages::Solve, options.is_shared);
-        let a = Spec { triangle, is_written, is_shared, ..Spec::input((order, order), entries) };
-        let b = Spec::output((order, right_hand_sides), Entries::Uniform);
+        let a = Spec { triangle, is_written, is_shared, ..Spec::input((rows, cols), entries) };
+        let b = Spec::output((rows, right_hand_sides), Entries::Uniform);
         if self.1 == Stages::Factor { vec![a] } else { vec![a, b] }
     }
 
     fn multiply_adds(&self, workload: &Workload) -> f64 {
-        let [order, right_hand_sides, _] = workload.shape.map(|extent| extent as f64);
-        let factoring = order.powi(3) / if self.0 == Method::Lu { 3.0 } else { 6.0 };
-        let solving = order * order * right_hand_sides;
-        match self.1 {
-            Stages::Factor => factoring,
-            Stages::Solve => solving,
-            Stages::Both => factoring + solving,
-        }
+        let [rows, cols, right_hand_sides] = workload.shape.map(|extent| extent as f64);
+        let (short, long) = (rows.min(cols), rows.max(cols));
+        let lu = short * short * (long - short / 3.0) / 2.0;
+        let factoring = match (self.0, self.1) {
+            (_, Stages::Solve) => 0.0,
+            (Method::Lu, _) => lu,
+            (Method::Cholesky, _) => lu / 2.0,
+        };
+        factoring + rows * cols * right_hand_sides
     }
 
     fn prepare(

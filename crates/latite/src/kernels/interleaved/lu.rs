@@ -1,0 +1,86 @@
+//! LU with partial pivoting. Each lane swaps its own rows, and all else is in step.
+
+use std::ops::Range;
+
+use super::group::{Group, Pack, divide_all, groups, subtract_multiple};
+use super::share_out;
+use crate::Result;
+use crate::device::Integers;
+use crate::kernels::host::Element;
+use crate::matrix::View;
+use crate::status::Statuses;
+
+/// Overwrites `a`, of any shape, with its factors.
+pub fn factor(a: View, pivots: &Integers, statuses: &Statuses) -> Result<()> {
+    share_out!(a, factor_share(a, pivots, statuses))
+}
+
+/// # Safety
+/// Nothing else uses these matrices, their pivots or their statuses meanwhile.
+#[inline(always)]
+unsafe fn factor_share<T: Element, const LANES: usize>(
+    a: View,
+    pivots: &Integers,
+    statuses: &Statuses,
+    matrices: Range<usize>,
+) {
+    let mut group = Group::<T, LANES>::new(a, |_, _| true);
+    let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
+    for matrices in groups(matrices, LANES) {
+        // SAFETY: the caller has them alone.
+        let (pivots, statuses) = unsafe {
+            group.load(matrices.clone());
+            (
+                &mut *pivots.runs_on_host(matrices.clone()),
+                &mut *statuses.0.runs_on_host(matrices.clone()),
+            )
+        };
+        for step in 0..steps {
+            let winners = first_largest(&group.packs[step * rows..][step..rows]);
+            for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {
+                let winner = step + winners[lane] as usize;
+                pivots[lane * steps + step] = winner as i32;
+                for column in group.packs.chunks_exact_mut(rows) {
+                    (column[step].0[lane], column[winner].0[lane]) =
+                        (column[winner].0[lane], column[step].0[lane]);
+                }
+                Statuses::note_lu_pivot(status, step, group.packs[step * rows + step].0[lane]);
+            }
+            eliminate(&mut group.packs[step * rows..], rows, step);
+        }
+        // SAFETY: as above.
+        unsafe { group.store(matrices) };
+    }
+}
+
+/// Each lane's position. NaN counts as largest, so that it becomes a pivot and is reported.
+#[inline(always)]
+fn first_largest<T: Element, const LANES: usize>(values: &[Pack<T, LANES>]) -> [i64; LANES] {
+    let (mut largest, mut positions) = ([-1; LANES], [0; LANES]);
+    for (position, pack) in (0..).zip(values) {
+        let merits: [i64; LANES] = std::array::from_fn(|lane| pack.0[lane].merit());
+        positions = std::array::from_fn(|lane| {
+            if merits[lane] > largest[lane] { position } else { positions[lane] }
+        });
+        largest = std::array::from_fn(|lane| merits[lane].max(largest[lane]));
+    }
+    positions
+}
+
+/// `columns` start with the pivot's.
+#[inline(always)]
+fn eliminate<T: Element, const LANES: usize>(
+    columns: &mut [Pack<T, LANES>],
+    rows: usize,
+    step: usize,
+) {
+    let (column, later_columns) = columns.split_at_mut(rows);
+    // Under a zero pivot the whole column is zero, and stays so.
+    let divisors = column[step].map(|pivot| if pivot == T::ZERO { T::ONE } else { pivot });
+    let factors = &mut column[step + 1..];
+    divide_all(factors, divisors);
+    for later in later_columns.chunks_exact_mut(rows) {
+        let in_pivot_row = later[step];
+        subtract_multiple(&mut later[step + 1..], factors, in_pivot_row);
+    }
+}
