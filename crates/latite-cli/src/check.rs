@@ -88,21 +88,15 @@ fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<
     let in_each_type = |routine| {
         ScalarType::ALL.iter().filter(is_wanted).map(move |scalar| Job::Routine(routine, *scalar))
     };
-    let routines = internal::routine_names();
     if arguments.subjects.is_empty() {
-        return Ok(routines.into_iter().flat_map(in_each_type).collect());
+        return Ok(internal::routine_names().into_iter().flat_map(in_each_type).collect());
     }
     let mut jobs = Vec::new();
     for subject in &arguments.subjects {
-        match routines.iter().find(|routine| routine.eq_ignore_ascii_case(subject)) {
-            Some(routine) => jobs.extend(in_each_type(routine)),
-            None if subject.contains('/') => jobs.push(Job::Workload(common.workload(subject)?)),
-            None => {
-                let known = routines.join(", ");
-                return Err(Failure::usage(format!(
-                    "{subject:?} is not a routine: the routines are {known}"
-                )));
-            }
+        if subject.contains('/') {
+            jobs.push(Job::Workload(common.workload(subject)?));
+        } else {
+            jobs.extend(in_each_type(internal::routine_name(subject)?));
         }
     }
     Ok(jobs)

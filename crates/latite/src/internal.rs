@@ -4,7 +4,7 @@ use latite_device::{Info, Pose, Queue, Source};
 use latite_tune::database::Record;
 
 pub use crate::check::shipped::product_is_exact;
-pub use crate::check::{Report, check, check_workload, routine_names};
+pub use crate::check::{Report, check, check_workload, routine_name, routine_names};
 pub use crate::device::SHIPPED;
 pub use crate::kernels::peak;
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};

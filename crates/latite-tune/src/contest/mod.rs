@@ -37,7 +37,7 @@ impl Contest {
         let evaluations = earlier.map_or(0, |record| record.evaluations);
         let won = earlier.is_some_and(|old| old.won && old.parameters == site.incumbent.parameters);
         let Space { points, starts, values } = site.space();
-        let mut search = Search::new(points, &starts, evaluations);
+        let mut search = Search::new(&points, &starts, evaluations);
         starts.first().into_iter().for_each(|incumbent| search.observe(*incumbent, Some(1.0)));
         let incumbent = Record { evaluations, won, ..site.incumbent.clone() };
         Self { incumbent, standing: 1.0, search, values, is_exhausted: false }

@@ -1,5 +1,6 @@
 //! Picks the parameters for one key: from an override, a record, or the cost model.
 
+use std::cell::LazyCell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -174,6 +175,8 @@ impl Knowledge {
     ) -> Vec<Choice<R::Parameters>> {
         let fields = key.fields();
         let serves_all_sizes = self.trial.as_ref().is_some_and(|trial| trial.serves_all_sizes);
+        // Hashing reads all of the family's text, and most keys have no record.
+        let kernel_hash = LazyCell::new(|| rules.kernel_hash());
         let judge = |(source, record): (Source, &Record)| {
             let gap = Gap::between(&fields, &record.key)?;
             let parameters = completed(rules, key, &record.parameters)
@@ -187,10 +190,13 @@ impl Knowledge {
             let suits = source <= Source::Shipped
                 || first_modelled(rules, key)
                     .is_some_and(|own| rules.is_portable(&own) == rules.is_portable(&parameters));
+            if !(is_near && suits) {
+                return None;
+            }
             let is_stale = source != Source::Trial
-                && (record.kernel != rules.kernel_hash() || record.driver != self.driver);
+                && (record.kernel != *kernel_hash || record.driver != self.driver);
             let origin = Origin { source, is_nearest: gap.total > 0.0, is_stale };
-            (is_near && suits).then_some((gap.total, Choice { parameters, origin }))
+            Some((gap.total, Choice { parameters, origin }))
         };
         let mut found: Vec<_> = self.records_of(rules.family()).filter_map(judge).collect();
         // A trial ranks as the user's record that it would become, in front of the one it would replace.

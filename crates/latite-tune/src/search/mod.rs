@@ -50,10 +50,10 @@ impl Search {
     /// # Panics
     ///
     /// If the points differ in length, or a start is out of range.
-    pub fn new(points: Vec<Vec<u8>>, starts: &[usize], seed: u64) -> Self {
+    pub fn new(points: &[Vec<u8>], starts: &[usize], seed: u64) -> Self {
         assert!(starts.iter().all(|&start| start < points.len()), "a start is out of range");
         Self {
-            grid: Grid::new(&points),
+            grid: Grid::new(points),
             rng: fastrand::Rng::with_seed(seed),
             starts: starts.iter().copied().collect(),
             guided: !starts.is_empty(),

@@ -57,7 +57,7 @@ impl RecordedSpace {
     pub fn fraction_of_optimum(&self, evaluations: usize, seeds: u64) -> f64 {
         let optimum = self.milliseconds.iter().flatten().copied().fold(f64::INFINITY, f64::min);
         let score = |seed| {
-            let mut search = Search::new(self.points.clone(), &[], seed);
+            let mut search = Search::new(&self.points, &[], seed);
             let mut best = f64::INFINITY;
             for _ in 0..evaluations {
                 // Nothing can change the score once the optimum is found.

@@ -31,7 +31,7 @@ fn run(search: &mut Search, batches: usize, batch: usize) -> Vec<usize> {
 #[test]
 fn finds_the_optimum_in_a_hundredth_of_the_space() {
     for seed in 0..3 {
-        let mut search = Search::new(cube(5), &[], seed);
+        let mut search = Search::new(&cube(5), &[], seed);
         let measured = run(&mut search, 19, 4);
         assert!(measured.iter().any(|&point| search.point(point) == OPTIMUM), "seed {seed}");
     }
@@ -42,7 +42,7 @@ fn proposes_the_starts_and_then_stays_among_good_points() {
     let points = cube(5);
     let starts = [[3, 1, 3, 3, 4], [4, 2, 2, 2, 3]]
         .map(|start| points.iter().position(|point| *point == start).unwrap());
-    let mut search = Search::new(points, &starts, 0);
+    let mut search = Search::new(&points, &starts, 0);
     let measured = run(&mut search, 20, 2);
     assert_eq!(measured[..2], starts);
     assert!(measured.iter().any(|&point| search.point(point) == OPTIMUM));
@@ -53,7 +53,7 @@ fn proposes_the_starts_and_then_stays_among_good_points() {
 
 #[test]
 fn proposes_every_unobserved_point_once() {
-    let mut search = Search::new(cube(3), &[7, 7, 0], 0);
+    let mut search = Search::new(&cube(3), &[7, 7, 0], 0);
     search.observe(0, Some(1.0));
     let mut proposed = search.propose(5);
     proposed.extend(run(&mut search, 14, 16));
@@ -65,20 +65,20 @@ fn proposes_every_unobserved_point_once() {
 #[test]
 fn exhausts_a_space_whatever_the_times() {
     for time in [None, Some(1.0), Some(0.0), Some(f64::NAN), Some(f64::MAX)] {
-        let mut search = Search::new(cube(2), &[], 0);
+        let mut search = Search::new(&cube(2), &[], 0);
         for _ in 0..36 {
             let point = search.propose(1)[0];
             search.observe(point, time);
         }
         assert!(search.propose(1).is_empty());
     }
-    assert!(Search::new(Vec::new(), &[], 0).propose(1).is_empty());
-    assert_eq!(Search::new(cube(0), &[], 0).propose(2), [0]);
+    assert!(Search::new(&[], &[], 0).propose(1).is_empty());
+    assert_eq!(Search::new(&cube(0), &[], 0).propose(2), [0]);
 }
 
 #[test]
 fn the_seed_decides_the_course() {
-    let course = |seed| run(&mut Search::new(cube(4), &[], seed), 10, 3);
+    let course = |seed| run(&mut Search::new(&cube(4), &[], seed), 10, 3);
     assert_eq!(course(1), course(1));
     assert_ne!(course(1), course(2));
 }

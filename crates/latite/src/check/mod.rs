@@ -17,6 +17,11 @@ pub fn routine_names() -> Vec<&'static str> {
     routines::ALL.iter().map(|routine| routine.about().name).collect()
 }
 
+/// The one of those that `text` is, in any letter case.
+pub fn routine_name(text: &str) -> Result<&'static str> {
+    Ok(routines::named(text)?.about().name)
+}
+
 /// What [`check`] found.
 #[derive(Debug, Default)]
 pub struct Report {

@@ -127,7 +127,7 @@ impl<'a> Run<'a> {
         workload: &Workload,
         share: Duration,
     ) -> Result<Visit> {
-        explain(self.device, workload)?;
+        let mut steps = schedule::worth_tuning(explain(self.device, workload)?);
         let until = Instant::now() + share;
         // However slow its candidates are, those that come after it keep half of their time.
         let overrun = self.left().saturating_sub(share) / 2;
@@ -147,13 +147,7 @@ impl<'a> Run<'a> {
         self.report.note_arrival(workload, arena.incumbent_ms());
 
         let (mut visited, mut has_more) = (BTreeSet::new(), false);
-        loop {
-            // A new record may change which sites there are, and what the others choose.
-            let mut steps = schedule::worth_tuning(explain(self.device, workload)?);
-            steps.retain(|step| !visited.contains(&name_of(&step.site)));
-            let Some(step) = steps.first() else {
-                return Ok(if has_more { Visit::Unfinished } else { Visit::Finished });
-            };
+        while let Some(step) = steps.first() {
             let time_left = until.saturating_duration_since(Instant::now());
             if time_left.is_zero() && !visited.is_empty() {
                 return Ok(Visit::Unfinished);
@@ -161,7 +155,11 @@ impl<'a> Run<'a> {
             let until = Instant::now() + time_left / steps.len() as u32;
             has_more |= self.search(&mut arena, workload, &step.site, until)?;
             visited.insert(name_of(&step.site));
+            // A new record may change which sites there are, and what the others choose.
+            steps = schedule::worth_tuning(explain(self.device, workload)?);
+            steps.retain(|step| !visited.contains(&name_of(&step.site)));
         }
+        Ok(if has_more { Visit::Unfinished } else { Visit::Finished })
     }
 
     /// Works on one site, and says whether it has points left to try.
