@@ -12,7 +12,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output;
 
 /// Most of a check's time goes into compiling, which threads share. Each needs a case's memory.
-const MOST_THREADS: usize = 8;
+const MOST_THREADS: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -19,7 +19,12 @@ impl Bucket {
         Self(if size <= between { between } else { power })
     }
 
-    /// The smallest size in the bucket.
+    /// A bucket of `size` alone, unless that is over `limit`.
+    pub fn exact_up_to(size: usize, limit: usize) -> Self {
+        if size <= limit { Self(size) } else { Self::of(size) }
+    }
+
+    /// The smallest size in a bucket from [`Bucket::of`].
     pub fn smallest(self) -> usize {
         let below = self.0 - self.0 / if self.0.is_power_of_two() { 4 } else { 3 };
         self.0.min(below + 1)

@@ -4,7 +4,7 @@
 //! gradient, whose largest component names the unit vector to try next. Every value met on the way
 //! is a lower bound, and the last is seldom under a third of the norm. A batch moves in step.
 
-use crate::matrix::{Layout, View};
+use crate::matrix::{Scratch, View};
 use crate::{Error, Result, Status, c64};
 
 const MOST_UNIT_VECTORS: usize = 4;
@@ -33,9 +33,8 @@ pub fn estimate(
     if factors.is_empty() {
         return Ok(vec![1.0; count]);
     }
-    let buffer = factors.device.allocate(&[count, order, factors.scalar.size()])?;
-    let vectors =
-        View::new(factors.device, buffer.memory(), factors.scalar, Layout::dense(count, order, 1));
+    let scratch = Scratch::like(&factors, order, 1)?;
+    let vectors = scratch.view();
     // At this size, neither a vector nor its image overflows or underflows just because A is huge or tiny.
     let scales: Vec<f64> = one_norms.iter().map(|norm| norm.sqrt()).collect();
     let apply = |solve: &dyn Fn(View) -> Result<()>, component: &dyn Fn(usize, usize) -> c64| {

@@ -22,7 +22,10 @@
 //! - A [`Device`] is one in-order queue. A [`Mat`] owns memory on it, and holds one matrix or a batch.
 //! - [`MatRef`] and [`MatMut`] are views. Transposes, sub-matrices, row-major data and triangles are
 //!   all views, so no routine takes a `trans`, `ld` or `uplo` argument.
-//! - BLAS: [`gemm`], [`gemmt`], [`trsm`]. Factorizations: [`Lu`], [`Cholesky`], and [`solve`].
+//! - Products: [`gemm`], [`gemmt`], [`symm`], [`hemm`], [`trmm`], [`syrk`] and [`herk`], and for vectors
+//!   [`gemv`], [`symv`], [`hemv`] and [`trmv`]. Triangles: [`trsm`], [`trsv`], [`invert_triangular`].
+//! - Factorizations: [`Lu`], [`Cholesky`] and [`Qr`]. In one call: [`solve`], [`inverse`] and
+//!   [`least_squares`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
 //! - A [`Tuner`] searches the device's parameters and stores the best. An ordinary call never searches.
 //! - Warnings go through the `tracing` crate.
@@ -34,11 +37,13 @@ mod condition;
 mod device;
 mod error;
 mod explain;
+mod factorization;
 #[doc(hidden)]
 pub mod internal;
 mod kernels;
 mod lu;
 mod matrix;
+mod qr;
 mod recursion;
 mod scalar;
 mod status;
@@ -46,13 +51,14 @@ mod trace;
 mod tune;
 mod workload;
 
-pub use blas::{gemm, gemmt, trsm};
+pub use blas::{gemm, gemmt, gemv, hemm, hemv, herk, invert_triangular, invert_unit_triangular, symm, symv, syrk, trmm, trmv, trsm, trsv};
 pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Step, explain};
-pub use lu::{LogDeterminant, Lu, solve};
-pub use matrix::{Hermitian, Layout, Mat, MatMut, MatRef, Triangular, TriangularMut};
+pub use lu::{LogDeterminant, Lu, inverse, solve};
+pub use matrix::{Hermitian, Layout, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut};
+pub use qr::{Qr, least_squares};
 pub use scalar::{Scalar, ScalarType, c32, c64};
 pub use status::Status;
 pub use trace::read_trace;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::device::{Integers, host_zeros};
+use crate::device::{RunBuffer, host_zeros};
 use crate::matrix::View;
 use crate::{Device, Error, ErrorKind, Result, Scalar, c64};
 
@@ -12,7 +12,8 @@ use crate::{Device, Error, ErrorKind, Result, Scalar, c64};
 pub enum Status {
     /// The factors are complete.
     Ok,
-    /// A pivot is exactly zero. The factors are complete, but a solve would divide by zero.
+    /// A pivot, or an element of R's diagonal, is exactly zero, so a solve would divide by zero.
+    /// The factors are complete, unless they are those of LU without pivoting.
     Singular {
         /// The pivot's column.
         column: usize,
@@ -68,14 +69,12 @@ impl fmt::Display for Status {
 /// One status per matrix, on the device.
 ///
 /// Each is 0, LAPACK's `info` for a pivot that cannot be used, or `-info` for one that is not finite.
-pub(crate) struct Statuses(pub Integers);
+pub(crate) struct Statuses(pub RunBuffer);
 
 impl Statuses {
-    /// Statuses that are all `Ok`.
-    pub fn new(device: &Device, count: usize) -> Result<Self> {
-        let mut codes = Integers::new(device, count, 1)?;
-        codes.clear()?;
-        Ok(Self(codes))
+    /// They are arbitrary until they are cleared, or a kernel overwrites them.
+    pub fn unset(device: &Device, count: usize) -> Result<Self> {
+        RunBuffer::of_integers(device, count, 1).map(Self)
     }
 
     /// The statuses that these factors imply, by which of their finite pivots are usable.
@@ -88,7 +87,7 @@ impl Statuses {
         };
         let mut codes = host_zeros(factors.count())?;
         codes.iter_mut().enumerate().for_each(|(matrix, code)| *code = code_of(matrix));
-        Ok(Self(Integers::from_slice(factors.device, codes.len(), &codes)?))
+        Ok(Self(RunBuffer::from_integers(factors.device, codes.len(), &codes)?))
     }
 
     /// The code of a matrix that first fails at this column.
@@ -99,7 +98,7 @@ impl Statuses {
 
     /// Updates a matrix's code on the host, as `prelude/status.h` does on a device.
     #[inline(always)]
-    pub fn note_lu_pivot<T: Scalar>(code: &mut i32, column: usize, pivot: T) {
+    pub fn note_pivot<T: Scalar>(code: &mut i32, column: usize, pivot: T) {
         let is_finite = pivot.to_c64().is_finite();
         if *code == 0 && (pivot == T::ZERO || !is_finite) {
             *code = Self::code(column, is_finite);
@@ -122,7 +121,7 @@ impl Statuses {
             1.. => unusable(code as usize - 1),
             _ => Status::NonFinite { column: code.unsigned_abs() as usize - 1 },
         };
-        Ok(self.0.to_vec()?.into_iter().map(decode).collect())
+        Ok(self.0.to_integers()?.into_iter().map(decode).collect())
     }
 }
 

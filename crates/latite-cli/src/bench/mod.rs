@@ -24,9 +24,12 @@ pub struct Arguments {
         help = "ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…], such as gemm/f64/4096; else a few large ones"
     )]
     workloads: Vec<String>,
-    /// Also time cuBLAS and cuSOLVER, CLBlast or OpenBLAS, where they are installed
+    /// Also time cuBLAS, cuSOLVER and MAGMA, CLBlast or OpenBLAS, where they are installed
     #[arg(long)]
     peers: bool,
+    /// The library that exports MAGMA, such as PyTorch's libtorch_cuda_linalg.so; else libmagma.so
+    #[arg(long, value_name = "FILE", requires = "peers")]
+    magma: Option<PathBuf>,
     /// Draw the times against size, beside the peer and the floor
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
@@ -80,7 +83,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         let device = common.open_device(workload.scalar())?;
         let known = benches.iter().position(|bench| bench.device.name() == device.name());
         if known.is_none() {
-            benches.push(Bench::new(device, arguments.peers)?);
+            benches.push(Bench::new(device, arguments)?);
         }
         let last = benches.len() - 1;
         let row = benches[known.unwrap_or(last)].measure(workload)?;
@@ -118,10 +121,10 @@ fn default_workloads(common: &Common) -> Outcome<Vec<Workload>> {
 }
 
 impl Bench {
-    fn new(device: Device, with_peers: bool) -> Outcome<Self> {
+    fn new(device: Device, arguments: &Arguments) -> Outcome<Self> {
         tracing::info!("timing on {device}");
         let bandwidth = peak::bandwidth(&device)?;
-        let peers = with_peers.then(|| peers::load(&device));
+        let peers = arguments.peers.then(|| peers::load(&device, arguments.magma.as_deref()));
         Ok(Self { device, bandwidth, peaks: HashMap::new(), peers })
     }
 

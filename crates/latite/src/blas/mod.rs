@@ -2,13 +2,22 @@
 
 mod norm;
 mod product;
+mod rank_update;
+mod structured_product;
+mod triangular_inverse;
 mod triangular_solve;
 
 pub(crate) use norm::one_norm;
 pub(crate) use product::multiply;
-pub use product::{gemm, gemmt};
-pub use triangular_solve::trsm;
+pub use product::{gemm, gemmt, gemv};
+pub(crate) use rank_update::update_rank;
+pub use rank_update::{herk, syrk};
+pub(crate) use structured_product::{Mirrored, StructuredProduct, multiply_triangular};
+pub use structured_product::{hemm, hemv, symm, symv, trmm, trmv};
+pub(crate) use triangular_inverse::invert_triangle;
+pub use triangular_inverse::{invert_triangular, invert_unit_triangular};
 pub(crate) use triangular_solve::{Trsm, solve_traced, solve_triangular};
+pub use triangular_solve::{trsm, trsv};
 
 use crate::matrix::View;
 use crate::trace::Call;

@@ -26,6 +26,14 @@ pub fn gemm<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<
     })
 }
 
+/// [`gemm`] for an X and a Y that are one column.
+pub fn gemv<T: Scalar>(alpha: T, a: MatRef<T>, x: MatRef<T>, beta: T, y: MatMut<T>) -> Result<()> {
+    during("gemv", || {
+        y.view.require_column()?;
+        gemm(alpha, a, x, beta, y)
+    })
+}
+
 /// Like [`gemm`], but reads and writes only one triangle of a square C.
 #[doc(alias = "gemmtr")]
 pub fn gemmt<T: Scalar>(
@@ -40,7 +48,8 @@ pub fn gemmt<T: Scalar>(
     during("gemmt", || multiply(Product { alpha, a: a.view, b: b.view, beta, c, triangle }))
 }
 
-pub(crate) fn multiply(product: Product) -> Result<()> {
+/// The product with its inputs paired with its output, if their shapes agree.
+pub(super) fn checked(product: Product) -> Result<Product> {
     let Product { a, b, c, .. } = product;
     if (a.rows(), a.cols(), b.cols()) != (c.rows(), b.rows(), c.cols()) {
         return Err(Error::shape(format!("A is {a}, B is {b} and C is {c}")));
@@ -48,7 +57,11 @@ pub(crate) fn multiply(product: Product) -> Result<()> {
     if product.triangle.is_some() {
         c.require_square()?;
     }
-    let (a, b) = (a.paired_with(&c)?, b.paired_with(&c)?);
+    Ok(Product { a: a.paired_with(&c)?, b: b.paired_with(&c)?, ..product })
+}
+
+pub(crate) fn multiply(product: Product) -> Result<()> {
+    let product @ Product { a, b, c, .. } = checked(product)?;
     let routine = if product.triangle.is_some() { "gemmt" } else { "gemm" };
     Call { routine, shape: &[c.rows(), c.cols(), a.cols()], inputs: &[a, b], output: c }.note(
         || {
@@ -56,5 +69,5 @@ pub(crate) fn multiply(product: Product) -> Result<()> {
             format!("{}{beta}", product.triangle.map_or("", triangle_option))
         },
     );
-    Product { a, b, ..product }.run()
+    product.run()
 }

@@ -4,10 +4,11 @@ use latite_device::Info;
 
 use crate::error::during;
 use crate::kernels::gemm::Product;
+use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::{copy, host, interleaved, substitution};
-use crate::matrix::{Triangle, TriangularView, View};
+use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
-use crate::trace::{Call, triangle_option};
+use crate::trace::Call;
 use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
 
 /// X = α·A⁻¹·X, for each matrix of a batch. A single A serves the whole batch.
@@ -28,14 +29,19 @@ pub fn trsm<T: Scalar>(alpha: T, a: Triangular<T>, x: MatMut<T>) -> Result<()> {
     during("trsm", || solve_traced(alpha.to_c64(), a.inner, x.view))
 }
 
+/// [`trsm`] for an X that is one column.
+pub fn trsv<T: Scalar>(a: Triangular<T>, x: MatMut<T>) -> Result<()> {
+    during("trsv", || {
+        x.view.require_column()?;
+        solve_traced(c64::ONE, a.inner, x.view)
+    })
+}
+
 /// A solve that the caller asked for, and that is no step of another routine.
 pub(crate) fn solve_traced(alpha: c64, a: TriangularView, x: View) -> Result<()> {
     solve_triangular(alpha, a, x)?;
     let call = Call { routine: "trsm", shape: &[x.rows(), x.cols()], inputs: &[a.view], output: x };
-    call.note(|| {
-        let stored = if call.is_transposed(&a.view) { a.triangle.opposite() } else { a.triangle };
-        format!("{}{}", triangle_option(stored), if alpha == c64::ONE { "" } else { ":alpha=2" })
-    });
+    call.note_triangular(alpha, a);
     Ok(())
 }
 
@@ -57,32 +63,39 @@ impl Algorithm for Trsm {
 
 pub(crate) fn solve_triangular(alpha: c64, a: TriangularView, x: View) -> Result<()> {
     a.view.require_solvable(&x)?;
-    let a = TriangularView { view: a.view.paired_with(&x)?, ..a };
+    let (l, x) = TriangularView { view: a.view.paired_with(&x)?, ..a }.as_lower_on(x);
+    if x.is_empty() || (alpha != c64::ZERO && offer(alpha, l, x)?) {
+        return Ok(());
+    }
     if alpha != c64::ONE {
         copy::run(alpha, x, x)?;
     }
-    if alpha == c64::ZERO || x.is_empty() {
+    if alpha == c64::ZERO {
         return Ok(());
     }
     // A·conj(X) = conj(B) is conj(A)·X = B.
-    let (a, x) = (a.conjugate_if(x.is_conjugated), x.unconjugated());
-    // Read backwards, an upper triangle is a lower one.
-    let (l, x) = match a.triangle {
-        Triangle::Lower => (a, x),
-        Triangle::Upper => {
-            let view = a.view.reverse_rows().reverse_cols();
-            (TriangularView { view, triangle: Triangle::Lower, ..a }, x.reverse_rows())
-        }
-    };
+    let (l, x) = (l.conjugate_if(x.is_conjugated), x.unconjugated());
     if interleaved::takes(interleaved::Task::Substitution, &x)? {
         return interleaved::substitute(l, x);
     }
     let leaf = Trsm::leaf(&x)?;
     let work = (x.rows() * x.cols()).saturating_mul(x.rows()) / 2;
-    host::on_workers(Trsm::NAME, &x, work, || solve_lower(leaf, l, x))
+    host::in_chunks(Trsm::NAME, &x, work, |matrices| {
+        solve_off_chip(leaf, l.matrices(matrices.clone()), x.matrices(matrices))
+    })
+}
+
+fn offer(alpha: c64, l: TriangularView, x: View) -> Result<bool> {
+    let alpha = if x.is_conjugated { alpha.conj() } else { alpha };
+    let job = Job::on(Task::Substitute, l.view, x);
+    Job { alpha, has_unit_diagonal: l.has_unit_diagonal, ..job }.offer()
 }
 
 fn solve_lower(leaf: Leaf, l: TriangularView, x: View) -> Result<()> {
+    if offer(c64::ONE, l, x)? { Ok(()) } else { solve_off_chip(leaf, l, x) }
+}
+
+fn solve_off_chip(leaf: Leaf, l: TriangularView, x: View) -> Result<()> {
     if x.rows() <= leaf.leaf {
         return substitution::run(leaf.leaf, l, x);
     }

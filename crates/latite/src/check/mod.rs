@@ -115,7 +115,12 @@ pub fn check(
 
     let mut random =
         fastrand::Rng::with_seed(seed ^ crate::workload::mix(turn as u64, about.name.len()));
-    for (round, variation) in variations.iter().enumerate().take(if quick { 1 } else { 4 }) {
+    let rounds = match about.families {
+        [] => 0,
+        _ if quick => 1,
+        _ => 4,
+    };
+    for (round, variation) in variations.iter().enumerate().take(rounds) {
         let workloads = workloads(about, scalar, about.small_cases, variation)?;
         let families = if device.kind() == DeviceKind::Cpu {
             &[about.families, &["threads", "interleaved"]].concat()

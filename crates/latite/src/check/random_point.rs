@@ -1,13 +1,19 @@
 //! Draws random valid parameters, since every valid point must be correct.
 
-use crate::{Device, Result, Workload, explain, kernels};
+use latite_tune::Axis;
+
+use crate::device::Family;
+use crate::kernels::on_chip::OnChip;
+use crate::{Device, Result, Step, Workload, explain, kernels};
 
 /// Even the product, whose valid points are rarest, has one in a few hundred.
 const MOST_DRAWS: usize = 20_000;
+const MOST_TEAM_DRAWS: usize = 100;
 
 /// Overrides every parameter of these families so that all the workloads can run, and returns that.
 ///
-/// Successive `round`s take a family's variants in turn, as far as the device has them.
+/// Successive `round`s take a family's variants in turn, as far as the device has them. Every other
+/// round keeps off the chip, where the kernels of the blocked algorithms would have nothing to do.
 pub fn draw(
     device: &Device,
     families: &[&str],
@@ -20,10 +26,17 @@ pub fn draw(
         device.set_parameters(&overrides.join(",")).is_ok()
             && workloads.iter().all(|workload| explain(device, workload).is_ok())
     };
-    let mut chosen: Vec<String> = Vec::new();
+    let is_on_chip = round % 2 == 1;
+    let mut chosen = Vec::from_iter((!is_on_chip).then(|| format!("{}.enabled=false", OnChip::NAME)));
     for kernels::Entry { name: family, axes, .. } in
         families.iter().filter_map(|name| known.iter().find(|known| known.name == *name))
     {
+        if *family == OnChip::NAME {
+            if is_on_chip && !device.is_host() {
+                chosen.extend(draw_team(device, axes, workloads, random)?);
+            }
+            continue;
+        }
         let setting = |axis: &str, value: &str| format!("{family}.{axis}={value}");
         let (variant, others): (Vec<_>, Vec<_>) =
             axes.iter().partition(|axis| axis.name == "variant");
@@ -42,4 +55,29 @@ pub fn draw(
     }
     device.set_parameters(&chosen.join(","))?;
     Ok(chosen.join(","))
+}
+
+/// A problem that does not suit the team just stays off the chip, so this looks for a team that
+/// several suit. It leaves `exact` alone, since each size would then be one more kernel to compile.
+fn draw_team(
+    device: &Device,
+    axes: &[Axis],
+    workloads: &[Workload],
+    random: &mut fastrand::Rng,
+) -> Result<Vec<String>> {
+    let is_on_chip = |workload: &&Workload| {
+        let runs_here = |step: &Step| step.family == OnChip::NAME && step.kernel.is_some();
+        explain(device, workload).is_ok_and(|steps| steps.iter().any(runs_here))
+    };
+    for _ in 0..MOST_TEAM_DRAWS {
+        let drawn = axes.iter().filter(|axis| !["enabled", "exact"].contains(&axis.name));
+        let point = Vec::from_iter(drawn.map(|Axis { name, values }| {
+            format!("{}.{name}={}", OnChip::NAME, values[random.usize(..values.len())])
+        }));
+        device.set_parameters(&point.join(","))?;
+        if workloads.iter().filter(is_on_chip).nth(1).is_some() {
+            return Ok(point);
+        }
+    }
+    Ok(Vec::new())
 }

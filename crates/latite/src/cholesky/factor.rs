@@ -3,12 +3,11 @@
 use latite_device::Info;
 
 use crate::blas::solve_triangular;
+use crate::factorization::Block;
 use crate::kernels::gemm::Product;
 use crate::kernels::{cholesky_panel, host, interleaved};
-use crate::matrix::{Triangle, View};
+use crate::matrix::Triangle;
 use crate::recursion::{Algorithm, Key, Leaf};
-use crate::status::Statuses;
-use crate::trace::Call;
 use crate::{Result, ScalarType, c64};
 
 pub struct Potrf;
@@ -26,40 +25,35 @@ impl Algorithm for Potrf {
     }
 }
 
-/// Overwrites the lower triangle of `a` with L.
-pub fn factor(a: View) -> Result<Statuses> {
-    a.require_square()?;
-    Call { routine: "potrf", shape: &[a.rows()], inputs: &[], output: a }.note(String::new);
-    let statuses = Statuses::new(a.device, a.count())?;
-    // The factor of conj(A) is the conjugate of that of A.
-    let a = a.unconjugated();
-    if a.is_empty() {
-        return Ok(statuses);
-    }
+/// Overwrites the lower triangles of whole matrices with L.
+pub fn factor_off_chip(whole: Block) -> Result<()> {
+    let a = whole.a;
     if interleaved::takes(interleaved::Task::Cholesky, &a)? {
-        interleaved::factor_cholesky(a, &statuses)?;
-    } else {
-        let (leaf, work) = (Potrf::leaf(&a)?, a.rows().saturating_pow(3) / 6);
-        host::on_workers(Potrf::NAME, &a, work, || factor_block(leaf, a, 0, &statuses))?;
+        return interleaved::factor_cholesky(whole);
     }
-    Ok(statuses)
+    let (leaf, work) = (Potrf::leaf(&a)?, a.rows().saturating_pow(3) / 6);
+    host::in_chunks(Potrf::NAME, &a, work, |matrices| split_block(leaf, whole.matrices(matrices)))
 }
 
-/// Factors the diagonal block that starts at row and column `origin`.
-fn factor_block(leaf: Leaf, a: View, origin: usize, statuses: &Statuses) -> Result<()> {
+fn factor_block(leaf: Leaf, block: Block) -> Result<()> {
+    if block.offer()? { Ok(()) } else { split_block(leaf, block) }
+}
+
+fn split_block(leaf: Leaf, block: Block) -> Result<()> {
+    let a = block.a;
     if a.rows() <= leaf.leaf {
-        return cholesky_panel::run(leaf.leaf, a, origin, statuses);
+        return cholesky_panel::run(leaf.leaf, block);
     }
     // [A11    ]   [L11    ] [L11ᴴ L21ᴴ]
     // [A21 A22] = [L21 L22] [     L22ᴴ]
     let split = leaf.split(a.rows());
     let [[a11, _], [a21, a22]] = a.quarters(split);
 
-    factor_block(leaf, a11, origin, statuses)?;
+    factor_block(leaf, Block { a: a11, ..block })?;
     // L21ᴴ = L11⁻¹·A21ᴴ
     solve_triangular(c64::ONE, a11.lower(), a21.adjoint())?;
     // A22 − L21·L21ᴴ = L22·L22ᴴ
     let update = Product::subtracting(a21, a21.adjoint(), a22);
     Product { triangle: Some(Triangle::Lower), ..update }.run()?;
-    factor_block(leaf, a22, origin + split, statuses)
+    factor_block(leaf, block.after(split))
 }

@@ -5,14 +5,16 @@ mod solve;
 
 use std::fmt;
 
+use crate::device::RunBuffer;
 use crate::error::during;
+use crate::factorization::{Auxiliary, Method, factor, factor_and_solve};
 use crate::matrix::{Stored, View};
 use crate::status::Statuses;
 use crate::{
     Error, Mat, MatMut, MatRef, Result, Scalar, Status, Triangular, TriangularMut, condition,
 };
-pub(crate) use factor::{Potrf, factor};
-pub(crate) use solve::solve;
+pub(crate) use factor::{Potrf, factor_off_chip};
+pub(crate) use solve::Solve;
 
 /// The factorization A = L·Lᴴ of a Hermitian positive definite matrix, or of each in a batch.
 ///
@@ -35,21 +37,31 @@ pub(crate) use solve::solve;
 pub struct Cholesky<'a, T> {
     /// L is the lower triangle.
     factor: Stored<'a, T>,
-    statuses: Statuses,
+    auxiliary: Auxiliary,
 }
 
 impl<'a, T: Scalar> Cholesky<'a, T> {
     /// Factors the lower triangle of `a` in its own memory. This enqueues the work and returns.
     pub fn new(mut a: Mat<T>) -> Result<Self> {
-        let statuses = during("Cholesky::new", || factor(a.view_mut().view))?;
-        Ok(Self { factor: Stored::Owned(a), statuses })
+        let auxiliary = during("Cholesky::new", || factor(Method::Cholesky, a.view_mut().view))?;
+        Ok(Self { factor: Stored::Owned(a), auxiliary })
     }
 
     /// Overwrites a lower triangle with L, or an upper one with Lᴴ.
     pub fn in_place(a: TriangularMut<'a, T>) -> Result<Self> {
         let lower = a.inner.reflected_to_lower();
-        let statuses = during("Cholesky::in_place", || factor(lower))?;
-        Ok(Self { factor: Stored::Borrowed(lower), statuses })
+        let auxiliary = during("Cholesky::in_place", || factor(Method::Cholesky, lower))?;
+        Ok(Self { factor: Stored::Borrowed(lower), auxiliary })
+    }
+
+    /// The same, and overwrites B with A⁻¹·B. Small matrices are read just once for both.
+    #[doc(alias = "posv")]
+    pub fn factor_and_solve(a: TriangularMut<'a, T>, b: MatMut<T>) -> Result<Self> {
+        let lower = a.inner.reflected_to_lower();
+        let auxiliary = during("Cholesky::factor_and_solve", || {
+            factor_and_solve(Method::Cholesky, lower, b.view)
+        })?;
+        Ok(Self { factor: Stored::Borrowed(lower), auxiliary })
     }
 
     /// Rebuilds a factorization from a lower L or an upper Lᴴ.
@@ -63,7 +75,9 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
             let lower = factor.inner.reflected_to_lower();
             lower.require_square()?;
             let statuses = Statuses::from_diagonal(lower, |root| root.re > 0.0)?;
-            Ok(Self { factor: Stored::Borrowed(lower), statuses })
+            let steps = RunBuffer::of_integers(lower.device, lower.count(), 0)?;
+            let auxiliary = Auxiliary { method: Method::Cholesky, steps, statuses };
+            Ok(Self { factor: Stored::Borrowed(lower), auxiliary })
         })
     }
 
@@ -74,20 +88,37 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
 
     /// Waits, and returns one status for each matrix.
     pub fn status(&self) -> Result<Vec<Status>> {
-        during("Cholesky::status", || read_statuses(&self.statuses))
+        during("Cholesky::status", || self.auxiliary.read_statuses())
     }
 
     /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
     #[doc(alias = "potrs")]
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Cholesky::solve_in_place", || solve(self.factor.view(), b.view))
+        during("Cholesky::solve_in_place", || Solve::new(self.factor.view(), b.view)?.traced().run())
+    }
+
+    /// Overwrites a view with all of A⁻¹, without reading it. That is Hermitian up to rounding.
+    #[doc(alias = "potri")]
+    pub fn inverse_into(&self, inverse: MatMut<T>) -> Result<()> {
+        during("Cholesky::inverse_into", || {
+            Solve::new(self.factor.view(), inverse.view)?.inverting()?.traced().run()
+        })
+    }
+
+    /// A⁻¹, in new memory.
+    pub fn inverse(&self) -> Result<Mat<T>> {
+        during("Cholesky::inverse", || {
+            let mut inverse = Mat::unset_like(self.factor.view())?;
+            self.inverse_into(inverse.view_mut())?;
+            Ok(inverse)
+        })
     }
 
     /// Waits, and returns the logarithm of each matrix's determinant, or NaN for one that failed.
     ///
     /// The host sums the logarithms of L's diagonal.
     pub fn log_determinant(&self) -> Result<Vec<f64>> {
-        during("Cholesky::log_determinant", || log_determinants(self.factor.view(), &self.statuses))
+        during("Cholesky::log_determinant", || log_determinants(self.factor.view(), &self.auxiliary))
     }
 
     /// Like [`Lu::reciprocal_condition`](crate::Lu::reciprocal_condition), given
@@ -96,9 +127,9 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
     pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
         let l = self.factor.view();
         during("Cholesky::reciprocal_condition", || {
-            let solve = &|x: View| solve(l, x);
+            let solve = &|x: View| Solve::new(l, x)?.traced().run();
             let system = condition::System { solve, solve_adjoint: solve };
-            condition::estimate(l, one_norms, &read_statuses(&self.statuses)?, system)
+            condition::estimate(l, one_norms, &self.auxiliary.read_statuses()?, system)
         })
     }
 }
@@ -109,15 +140,11 @@ impl<T: Scalar> fmt::Debug for Cholesky<'_, T> {
     }
 }
 
-pub(crate) fn read_statuses(statuses: &Statuses) -> Result<Vec<Status>> {
-    statuses.read(|column| Status::NotPositiveDefinite { column })
-}
-
-fn log_determinants(l: View, statuses: &Statuses) -> Result<Vec<f64>> {
+fn log_determinants(l: View, auxiliary: &Auxiliary) -> Result<Vec<f64>> {
     let (roots, order) = (l.diagonal().to_c64()?, l.rows());
     let of_matrix = |(matrix, status): (usize, Status)| {
         let logarithms = roots[matrix * order..][..order].iter().map(|root| root.re.ln());
         if status.is_ok() { 2.0 * logarithms.sum::<f64>() } else { f64::NAN }
     };
-    Ok(read_statuses(statuses)?.into_iter().enumerate().map(of_matrix).collect())
+    Ok(auxiliary.read_statuses()?.into_iter().enumerate().map(of_matrix).collect())
 }

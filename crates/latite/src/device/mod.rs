@@ -1,9 +1,9 @@
 //! Where matrices live and work runs.
 
 mod family;
-mod integers;
 mod knowledge;
 mod planner;
+mod runs;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -16,9 +16,9 @@ use latite_tune::Knowledge;
 use crate::error::during;
 use crate::{Error, ErrorKind, Result, ScalarType};
 pub(crate) use family::Family;
-pub(crate) use integers::Integers;
 pub use knowledge::SHIPPED;
 pub(crate) use planner::{Plan, Planner};
+pub(crate) use runs::{RunBuffer, Runs};
 
 /// One in-order queue on a GPU or the host, with its own pool of memory.
 ///

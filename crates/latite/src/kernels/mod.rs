@@ -4,6 +4,7 @@
 //! A family trusts its caller: the views agree in device, type, shape and count, and an output
 //! overlaps no input.
 
+pub mod assemble;
 pub mod cholesky_panel;
 pub mod column_sums;
 pub mod copy;
@@ -12,8 +13,10 @@ pub mod host;
 pub mod interleaved;
 mod launch;
 pub mod lu_panel;
+pub mod on_chip;
 pub mod peak;
 pub mod permute;
+pub mod qr_panel;
 mod source;
 pub mod substitution;
 
@@ -22,7 +25,7 @@ use latite_tune::{Axis, Constraint, Parameters, require};
 
 use crate::device::Family;
 use crate::recursion::Recursion;
-use crate::{blas, cholesky, lu};
+use crate::{blas, cholesky, lu, qr};
 
 pub use source::hash_of;
 
@@ -39,19 +42,25 @@ pub fn families() -> Vec<Entry> {
         Entry { name: F::NAME, axes: F::Parameters::axes(), text: F::TEXT }
     }
     vec![
+        entry::<on_chip::OnChip>(),
         entry::<gemm::Gemm>(),
         entry::<gemm::Slabs>(),
         entry::<copy::Copy>(),
+        entry::<assemble::Assemble>(),
         entry::<permute::Permute>(),
         entry::<substitution::Substitution>(),
         entry::<lu_panel::LuPanel>(),
         entry::<cholesky_panel::CholeskyPanel>(),
+        entry::<qr_panel::QrPanel>(),
         entry::<column_sums::ColumnSums>(),
         entry::<interleaved::Interleaved>(),
         entry::<host::Threads>(),
         entry::<Recursion<blas::Trsm>>(),
+        entry::<Recursion<blas::StructuredProduct>>(),
         entry::<Recursion<lu::Getrf>>(),
         entry::<Recursion<cholesky::Potrf>>(),
+        entry::<Recursion<qr::Ormqr>>(),
+        entry::<Recursion<qr::Geqrf>>(),
     ]
 }
 

@@ -22,6 +22,9 @@ const PRELUDE: [&str; 3] = [
 ];
 pub const STATUS: &str = kernel_file!("prelude/status.h");
 pub const ASYNC_COPY: &str = kernel_file!("prelude/async_copy.h");
+pub const WARP: &str = kernel_file!("prelude/warp.h");
+pub const DIVISOR: &str = kernel_file!("prelude/divisor.h");
+pub const REFLECTOR: &str = kernel_file!("prelude/reflector.h");
 pub const MATRIX_INSTRUCTION: &str = kernel_file!("prelude/matrix_instruction.h");
 
 /// The defines of a kernel. They are numbers under our own names, never a caller's text.

@@ -1,17 +1,20 @@
-//! LU with partial pivoting.
+//! The LU factorization.
 
+mod determinant;
 mod factor;
 mod solve;
 
 use std::fmt;
 
-use crate::device::Integers;
+use crate::device::RunBuffer;
 use crate::error::during;
+use crate::factorization::{Auxiliary, Method, factor, factor_and_solve};
 use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
 use crate::{Error, Mat, MatMut, MatRef, Result, Scalar, Status, c64, condition};
-pub(crate) use factor::{Getrf, Pivoting, factor};
-pub(crate) use solve::{solve as solve_with_factors, solve_adjoint};
+use determinant::{Determinant, determinants};
+pub(crate) use factor::{Getrf, factor_off_chip};
+pub(crate) use solve::Solve;
 
 /// The factorization P·A = L·U of a matrix, or of each in a batch.
 ///
@@ -35,7 +38,7 @@ pub(crate) use solve::{solve as solve_with_factors, solve_adjoint};
 #[doc(alias = "getrf")]
 pub struct Lu<'a, T> {
     factors: Stored<'a, T>,
-    pivoting: Pivoting,
+    auxiliary: Auxiliary,
 }
 
 /// A determinant as `sign · exp(log_abs)`, which cannot overflow.
@@ -51,22 +54,40 @@ pub struct LogDeterminant<T> {
 impl<'a, T: Scalar> Lu<'a, T> {
     /// Factors `a` in its own memory. This enqueues the work and returns.
     pub fn new(mut a: Mat<T>) -> Result<Self> {
-        let pivoting = during("Lu::new", || factor(a.view_mut().view))?;
-        Ok(Self { factors: Stored::Owned(a), pivoting })
+        let auxiliary = during("Lu::new", || factor(Method::Lu, a.view_mut().view))?;
+        Ok(Self { factors: Stored::Owned(a), auxiliary })
     }
 
     /// Overwrites a view with its factors.
     pub fn in_place(a: MatMut<'a, T>) -> Result<Self> {
-        let pivoting = during("Lu::in_place", || factor(a.view))?;
-        Ok(Self { factors: Stored::Borrowed(a.view), pivoting })
+        let auxiliary = during("Lu::in_place", || factor(Method::Lu, a.view))?;
+        Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
+    }
+
+    /// Like [`Lu::in_place`], but takes each pivot from the diagonal.
+    ///
+    /// That is stable for some matrices only, such as those that are diagonally dominant.
+    #[doc(alias("getrfnp", "nopiv"))]
+    pub fn in_place_without_pivoting(a: MatMut<'a, T>) -> Result<Self> {
+        let auxiliary =
+            during("Lu::in_place_without_pivoting", || factor(Method::UnpivotedLu, a.view))?;
+        Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
+    }
+
+    /// Overwrites A with its factors and B with A⁻¹·B. Small matrices are read just once for both.
+    #[doc(alias = "gesv")]
+    pub fn factor_and_solve(a: MatMut<'a, T>, b: MatMut<T>) -> Result<Self> {
+        let auxiliary =
+            during("Lu::factor_and_solve", || factor_and_solve(Method::Lu, a.view, b.view))?;
+        Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
     }
 
     /// Rebuilds a factorization from what [`Lu::factors`] and [`Lu::pivots`] gave.
     ///
     /// This waits, because the host checks the pivots and finds the statuses from U's diagonal.
     pub fn from_factors(factors: MatRef<'a, T>, pivots: &[usize]) -> Result<Self> {
-        let pivoting = during("Lu::from_factors", || rebuild(factors.view, pivots))?;
-        Ok(Self { factors: Stored::Borrowed(factors.view), pivoting })
+        let auxiliary = during("Lu::from_factors", || rebuild(factors.view, pivots))?;
+        Ok(Self { factors: Stored::Borrowed(factors.view), auxiliary })
     }
 
     /// U on and above the diagonal, and L, whose diagonal is ones, below it.
@@ -78,38 +99,60 @@ impl<'a, T: Scalar> Lu<'a, T> {
     ///
     /// Row i was swapped with row `pivots[i]`, for i = 0, 1, 2… in that order.
     pub fn pivots(&self) -> Result<Vec<usize>> {
-        let pivots = during("Lu::pivots", || self.pivoting.pivots.to_vec())?;
+        let pivots = during("Lu::pivots", || self.auxiliary.steps.to_integers())?;
         Ok(pivots.into_iter().map(|pivot| pivot as usize).collect())
     }
 
     /// Waits, and returns one status for each matrix.
     pub fn status(&self) -> Result<Vec<Status>> {
-        during("Lu::status", || self.pivoting.read_statuses())
+        during("Lu::status", || self.auxiliary.read_statuses())
     }
 
     /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
     #[doc(alias = "getrs")]
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Lu::solve_in_place", || {
-            solve_with_factors(self.factors.view(), &self.pivoting.pivots, b.view)
-        })
+        during("Lu::solve_in_place", || self.solving(b.view)?.traced().run())
     }
 
     /// Overwrites B with A⁻ᴴ·B. For A⁻ᵀ·B, pass `b.conjugate()`.
     pub fn solve_adjoint_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Lu::solve_adjoint_in_place", || {
-            solve_adjoint(self.factors.view(), &self.pivoting.pivots, b.view)
+        during("Lu::solve_adjoint_in_place", || self.solving(b.view)?.adjoint().traced().run())
+    }
+
+    /// Overwrites a view with A⁻¹, without reading it.
+    #[doc(alias = "getri")]
+    pub fn inverse_into(&self, inverse: MatMut<T>) -> Result<()> {
+        during("Lu::inverse_into", || self.solving(inverse.view)?.inverting()?.traced().run())
+    }
+
+    /// A⁻¹, in new memory.
+    pub fn inverse(&self) -> Result<Mat<T>> {
+        during("Lu::inverse", || {
+            let mut inverse = Mat::unset_like(self.factors.view())?;
+            self.inverse_into(inverse.view_mut())?;
+            Ok(inverse)
         })
     }
 
-    /// Waits, and returns each matrix's determinant. The host sums the logarithms of U's diagonal.
+    /// Waits, and returns each matrix's determinant. The host multiplies U's diagonal.
+    ///
+    /// It overflows or underflows only if the type cannot hold it.
+    #[doc(alias = "det")]
+    pub fn determinant(&self) -> Result<Vec<T>> {
+        let all = during("Lu::determinant", || determinants(self.factors.view(), &self.auxiliary))?;
+        Ok(all.into_iter().map(|determinant| T::from_c64(determinant.value())).collect())
+    }
+
+    /// The same, in a form that any size fits.
     #[doc(alias = "slogdet")]
     pub fn log_determinant(&self) -> Result<Vec<LogDeterminant<T>>> {
-        let wide = during("Lu::log_determinant", || {
-            log_determinants(self.factors.view(), &self.pivoting)
-        })?;
-        let round = |(sign, log_abs)| LogDeterminant { sign: T::from_c64(sign), log_abs };
-        Ok(wide.into_iter().map(round).collect())
+        let all =
+            during("Lu::log_determinant", || determinants(self.factors.view(), &self.auxiliary))?;
+        let round = |determinant: Determinant| LogDeterminant {
+            sign: T::from_c64(determinant.sign()),
+            log_abs: determinant.log_abs(),
+        };
+        Ok(all.into_iter().map(round).collect())
     }
 
     /// Estimates 1 / (‖A‖₁·‖A⁻¹‖₁) for each matrix, given [`MatRef::one_norm`] from before factoring.
@@ -119,14 +162,18 @@ impl<'a, T: Scalar> Lu<'a, T> {
     /// next vector.
     #[doc(alias("gecon", "rcond"))]
     pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
-        let (factors, pivots) = (self.factors.view(), &self.pivoting.pivots);
         during("Lu::reciprocal_condition", || {
             let system = condition::System {
-                solve: &|x| solve_with_factors(factors, pivots, x),
-                solve_adjoint: &|x| solve_adjoint(factors, pivots, x),
+                solve: &|x| self.solving(x)?.traced().run(),
+                solve_adjoint: &|x| self.solving(x)?.adjoint().traced().run(),
             };
-            condition::estimate(factors, one_norms, &self.pivoting.read_statuses()?, system)
+            let statuses = self.auxiliary.read_statuses()?;
+            condition::estimate(self.factors.view(), one_norms, &statuses, system)
         })
+    }
+
+    fn solving<'s>(&'s self, x: View<'s>) -> Result<Solve<'s>> {
+        Solve::new(self.factors.view(), &self.auxiliary, x)
     }
 }
 
@@ -143,20 +190,25 @@ impl<T: Scalar> fmt::Debug for Lu<'_, T> {
 pub fn solve<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<Mat<T>> {
     during("solve", || {
         a.view.require_solvable(&b.view)?;
-        let (lu, mut x) = (Lu::new(a.to_mat()?)?, b.to_mat()?);
-        lu.solve_in_place(x.view_mut())?;
-        require_ok(&lu.status()?)?;
+        let (mut factors, mut x) = (a.to_mat()?, b.to_mat()?);
+        require_ok(&Lu::factor_and_solve(factors.view_mut(), x.view_mut())?.status()?)?;
         Ok(x)
     })
 }
 
-impl Pivoting {
-    pub(crate) fn read_statuses(&self) -> Result<Vec<Status>> {
-        self.statuses.read(|column| Status::Singular { column })
-    }
+/// A⁻¹ through [`Lu`], leaving A as it is. It waits and fails as [`solve`] does.
+#[doc(alias = "inv")]
+pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
+    during("inverse", || {
+        a.view.require_square()?;
+        let lu = Lu::new(a.to_mat()?)?;
+        let inverse = lu.inverse()?;
+        require_ok(&lu.status()?)?;
+        Ok(inverse)
+    })
 }
 
-fn rebuild(factors: View, pivots: &[usize]) -> Result<Pivoting> {
+fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
     let (rows, steps, count) = (factors.rows(), factors.diagonal().rows(), factors.count());
     if Some(pivots.len()) != steps.checked_mul(count) {
         let given = pivots.len();
@@ -172,24 +224,10 @@ fn rebuild(factors: View, pivots: &[usize]) -> Result<Pivoting> {
             ))
         })
     });
-    let pivots =
-        Integers::from_slice(factors.device, count, &checked.collect::<Result<Vec<_>>>()?)?;
-    Ok(Pivoting { pivots, statuses: Statuses::from_diagonal(factors, |pivot| pivot != c64::ZERO)? })
-}
-
-fn log_determinants(factors: View, pivoting: &Pivoting) -> Result<Vec<(c64, f64)>> {
-    factors.require_square()?;
-    let (order, pivots, diagonal) =
-        (factors.rows(), pivoting.pivots.to_vec()?, factors.diagonal().to_c64()?);
-    let of_matrix = |matrix: usize| {
-        let (mut sign, mut log_abs) = (c64::ONE, 0.0);
-        for (row, index) in (matrix * order..(matrix + 1) * order).enumerate() {
-            let modulus = diagonal[index].norm();
-            let swap = if pivots[index] as usize == row { 1.0 } else { -1.0 };
-            sign *= if modulus == 0.0 { c64::ZERO } else { diagonal[index] / modulus * swap };
-            log_abs += modulus.ln();
-        }
-        (sign, log_abs)
-    };
-    Ok((0..factors.count()).map(of_matrix).collect())
+    let pivots = checked.collect::<Result<Vec<_>>>()?;
+    Ok(Auxiliary {
+        method: Method::Lu,
+        steps: RunBuffer::from_integers(factors.device, count, &pivots)?,
+        statuses: Statuses::from_diagonal(factors, |pivot| pivot != c64::ZERO)?,
+    })
 }

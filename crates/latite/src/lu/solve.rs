@@ -1,31 +1,74 @@
 //! Solves with the factors of P·A = L·U.
 
 use crate::blas::solve_triangular;
-use crate::device::Integers;
+use crate::factorization::{Auxiliary, Method};
+use crate::kernels::assemble::Assembly;
+use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::permute::{self, Direction};
 use crate::matrix::View;
 use crate::trace::Call;
 use crate::{Result, c64};
 
-/// X = A⁻¹·X = U⁻¹·L⁻¹·P·X
-pub fn solve(factors: View, pivots: &Integers, x: View) -> Result<()> {
-    factors.require_solvable(&x)?;
-    trace(factors, x);
-    permute::run(x, pivots, 0..x.rows(), Direction::Forward)?;
-    solve_triangular(c64::ONE, factors.lower().unit_diagonal(), x)?;
-    solve_triangular(c64::ONE, factors.upper(), x)
+/// X = A⁻¹·X
+#[derive(Clone, Copy)]
+pub struct Solve<'a> {
+    factors: View<'a>,
+    auxiliary: &'a Auxiliary,
+    x: View<'a>,
+    is_adjoint: bool,
+    starts_from_identity: bool,
 }
 
-/// X = A⁻ᴴ·X = Pᵀ·L⁻ᴴ·U⁻ᴴ·X
-pub fn solve_adjoint(factors: View, pivots: &Integers, x: View) -> Result<()> {
-    factors.require_solvable(&x)?;
-    trace(factors.transpose(), x);
-    solve_triangular(c64::ONE, factors.upper().adjoint(), x)?;
-    solve_triangular(c64::ONE, factors.lower().unit_diagonal().adjoint(), x)?;
-    permute::run(x, pivots, 0..x.rows(), Direction::Inverse)
-}
+impl<'a> Solve<'a> {
+    pub fn new(factors: View<'a>, auxiliary: &'a Auxiliary, x: View<'a>) -> Result<Self> {
+        factors.require_solvable(&x)?;
+        let factors = factors.paired_with(&x)?;
+        Ok(Self { factors, auxiliary, x, is_adjoint: false, starts_from_identity: false })
+    }
 
-fn trace(factors: View, x: View) {
-    let call = Call { routine: "getrs", shape: &[x.rows()], inputs: &[factors], output: x };
-    call.note(|| format!(":rhs={}", x.cols()));
+    /// X = A⁻ᴴ·X
+    pub fn adjoint(self) -> Self {
+        Self { factors: self.factors.adjoint(), is_adjoint: true, ..self }
+    }
+
+    /// X = A⁻¹
+    pub fn inverting(self) -> Result<Self> {
+        self.x.require_square()?;
+        Ok(Self { starts_from_identity: true, ..self })
+    }
+
+    /// For a solve that the caller asked for, and that is no step of another routine.
+    pub fn traced(self) -> Self {
+        let Self { factors, x, starts_from_identity: inverts, .. } = self;
+        let routine = if inverts { "getri" } else { "getrs" };
+        Call { routine, shape: &[x.rows()], inputs: &[factors], output: x }
+            .note(|| if inverts { String::new() } else { format!(":rhs={}", x.cols()) });
+        self
+    }
+
+    pub fn run(self) -> Result<()> {
+        let Self { factors, auxiliary, x, is_adjoint, starts_from_identity } = self;
+        let pivots = auxiliary.steps.runs();
+        let job = Job::on(Task::Solve(Method::Lu), factors, x);
+        if x.is_empty()
+            || (Job { steps: Some(pivots), is_adjoint, starts_from_identity, ..job }).offer()?
+        {
+            return Ok(());
+        }
+        if starts_from_identity {
+            Assembly::identity(x).run()?;
+        }
+        let interchanges = 0..if auxiliary.method == Method::Lu { x.rows() } else { 0 };
+        if is_adjoint {
+            // A⁻ᴴ = Pᵀ·L⁻ᴴ·U⁻ᴴ, and the factors have been made Lᴴ and Uᴴ.
+            solve_triangular(c64::ONE, factors.lower(), x)?;
+            solve_triangular(c64::ONE, factors.upper().unit_diagonal(), x)?;
+            permute::run(x, pivots, interchanges, Direction::Inverse)
+        } else {
+            // A⁻¹ = U⁻¹·L⁻¹·P
+            permute::run(x, pivots, interchanges, Direction::Forward)?;
+            solve_triangular(c64::ONE, factors.lower().unit_diagonal(), x)?;
+            solve_triangular(c64::ONE, factors.upper(), x)
+        }
+    }
 }

@@ -2,6 +2,7 @@
 
 mod layout;
 mod owned;
+mod scratch;
 mod structured;
 mod transfer;
 mod typed;
@@ -9,10 +10,11 @@ mod view;
 
 pub use layout::Layout;
 pub use owned::Mat;
-pub use structured::{Hermitian, Triangular, TriangularMut};
+pub use structured::{Hermitian, Symmetric, Triangular, TriangularMut};
 pub use typed::{MatMut, MatRef};
 
 pub(crate) use owned::Stored;
+pub(crate) use scratch::Scratch;
 pub(crate) use structured::{Triangle, TriangularView};
 pub(crate) use transfer::download_vec;
 pub(crate) use view::View;

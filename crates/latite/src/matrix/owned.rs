@@ -94,9 +94,13 @@ impl<T: Scalar> Mat<T> {
     }
 
     pub(crate) fn copy_of(view: View) -> Result<Self> {
-        let mat = Self::unset(view.device, view.count(), view.rows(), view.cols())?;
+        let mat = Self::unset_like(view)?;
         blas::copy(c64::ONE, view, mat.untyped())?;
         Ok(mat)
+    }
+
+    pub(crate) fn unset_like(view: View) -> Result<Self> {
+        Self::unset(view.device, view.count(), view.rows(), view.cols())
     }
 
     /// The caller sets every element before the matrix is seen outside the crate.

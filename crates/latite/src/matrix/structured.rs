@@ -1,6 +1,7 @@
-//! Triangular and Hermitian matrices: thin types over a view.
+//! Triangular, symmetric and Hermitian matrices: thin types over a view.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::{MatMut, MatRef, View};
 use crate::error::during;
@@ -58,6 +59,23 @@ impl<'a> TriangularView<'a> {
 
     pub fn adjoint(self) -> Self {
         self.transpose().conjugate_if(true)
+    }
+
+    pub fn matrices(self, range: Range<usize>) -> Self {
+        Self { view: self.view.matrices(range), ..self }
+    }
+
+    /// A lower triangle that acts on the view beside it as this one does on `x`.
+    ///
+    /// Read backwards, an upper triangle is a lower one.
+    pub fn as_lower_on(self, x: View<'a>) -> (Self, View<'a>) {
+        match self.triangle {
+            Triangle::Lower => (self, x),
+            Triangle::Upper => {
+                let view = self.view.reverse_rows().reverse_cols();
+                (Self { view, triangle: Triangle::Lower, ..self }, x.reverse_rows())
+            }
+        }
     }
 
     /// The same Hermitian matrix, or the same Cholesky factorization, held in the lower triangle.
@@ -129,7 +147,7 @@ impl<'a, T: Scalar> TriangularMut<'a, T> {
 /// The other triangle and the imaginary parts of the diagonal are never read.
 #[derive(Clone, Copy, Debug)]
 pub struct Hermitian<'a, T> {
-    lower: MatRef<'a, T>,
+    pub(crate) lower: MatRef<'a, T>,
 }
 
 impl<'a, T: Scalar> Hermitian<'a, T> {
@@ -143,9 +161,33 @@ impl<'a, T: Scalar> Hermitian<'a, T> {
         Self { lower: stored.adjoint() }
     }
 
+    /// Aᵀ, which is also the conjugate.
+    #[must_use]
+    pub fn transpose(self) -> Self {
+        Self { lower: self.lower.conjugate() }
+    }
+
     /// Like [`MatRef::one_norm`].
     #[doc(alias("lanhe", "lansy"))]
     pub fn one_norm(self) -> Result<Vec<f64>> {
         during("one_norm", || blas::one_norm(self.lower.view, true))
+    }
+}
+
+/// A matrix that equals its transpose, or a batch of them, of which one triangle is stored.
+#[derive(Clone, Copy, Debug)]
+pub struct Symmetric<'a, T> {
+    pub(crate) lower: MatRef<'a, T>,
+}
+
+impl<'a, T: Scalar> Symmetric<'a, T> {
+    /// The matrix whose lower triangle is that of `stored`.
+    pub fn from_lower(stored: MatRef<'a, T>) -> Self {
+        Self { lower: stored }
+    }
+
+    /// The matrix whose upper triangle is that of `stored`.
+    pub fn from_upper(stored: MatRef<'a, T>) -> Self {
+        Self { lower: stored.transpose() }
     }
 }

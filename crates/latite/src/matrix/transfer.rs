@@ -1,17 +1,8 @@
 //! Moves a view's elements to and from the host, where they are dense and column-major.
 
-use latite_device::Buffer;
-
-use super::{Layout, View};
+use super::{Scratch, View};
 use crate::device::host_zeros;
 use crate::{Error, Result, Scalar, blas, c64, with_scalar};
-
-/// Calls `transfer` with a dense view shaped like `view`, in a buffer from the pool.
-fn staged(view: View, transfer: impl FnOnce(View) -> Result<()>) -> Result<()> {
-    let buffer: Buffer = view.device.allocate(&[view.layout.elements(), view.scalar.size()])?;
-    let layout = Layout::dense(view.count(), view.rows(), view.cols());
-    transfer(View::new(view.device, buffer.memory(), view.scalar, layout))
-}
 
 /// The view's offset in bytes, if its elements are one run of bytes.
 fn contiguous_start(view: &View) -> Option<usize> {
@@ -28,10 +19,11 @@ pub fn upload(bytes: &[u8], to: View) -> Result<()> {
     match contiguous_start(&to) {
         // SAFETY: the range is exactly the view's elements.
         Some(start) => Ok(unsafe { to.device.queue().write(to.memory, start, bytes) }?),
-        None => staged(to, |dense| {
-            upload(bytes, dense)?;
-            blas::copy(c64::ONE, dense, to)
-        }),
+        None => {
+            let dense = Scratch::like(&to, to.rows(), to.cols())?;
+            upload(bytes, dense.view())?;
+            blas::copy(c64::ONE, dense.view(), to)
+        }
     }
 }
 
@@ -40,10 +32,11 @@ fn download(from: View, bytes: &mut [u8]) -> Result<()> {
     match contiguous_start(&from) {
         // SAFETY: the range is exactly the view's elements.
         Some(start) => Ok(unsafe { from.device.queue().read(from.memory, start, bytes) }?),
-        None => staged(from, |dense| {
-            blas::copy(c64::ONE, from, dense)?;
-            download(dense, bytes)
-        }),
+        None => {
+            let dense = Scratch::like(&from, from.rows(), from.cols())?;
+            blas::copy(c64::ONE, from, dense.view())?;
+            download(dense.view(), bytes)
+        }
     }
 }
 

@@ -121,6 +121,22 @@ impl<'a> View<'a> {
         Self { layout: Layout { rows, cols: 1, row_stride, ..self.layout }, ..self }
     }
 
+    /// A column, as each of this many. It must not be written.
+    pub fn repeated(self, cols: usize) -> Self {
+        assert_eq!(self.cols(), 1);
+        Self { layout: Layout { cols, col_stride: 0, ..self.layout }, ..self }
+    }
+
+    /// The imaginary parts of complex elements, as they are stored.
+    pub fn imaginary_parts(self) -> Self {
+        assert!(self.scalar.is_complex());
+        let Layout { offset, row_stride, col_stride, batch_stride, .. } = self.layout;
+        let [offset, row_stride, col_stride, batch_stride] =
+            [offset, row_stride, col_stride, batch_stride].map(|cells| cells.wrapping_mul(2));
+        let layout = Layout { offset: offset | 1, row_stride, col_stride, batch_stride, ..self.layout };
+        Self::new(self.device, self.memory, self.scalar.real(), layout)
+    }
+
     /// Whether each column is contiguous and starts at a multiple of `bytes`.
     pub fn has_aligned_columns(&self, bytes: usize) -> bool {
         let Layout { offset, count, row_stride, col_stride, batch_stride, .. } = self.layout;
@@ -152,11 +168,24 @@ impl<'a> View<'a> {
     /// Fails unless this matrix and these right-hand sides make a system.
     pub fn require_solvable(&self, rhs: &View) -> Result<()> {
         self.require_square()?;
+        self.require_same_rows(rhs)
+    }
+
+    /// The same, for a matrix of any shape.
+    pub fn require_same_rows(&self, rhs: &View) -> Result<()> {
         if self.rows() != rhs.rows() {
             let message = format!("the matrix is {self} and the right-hand side is {rhs}");
             return Err(Error::shape(message));
         }
         self.paired_with(rhs).map(drop)
+    }
+
+    pub fn require_column(&self) -> Result<()> {
+        if self.cols() == 1 {
+            Ok(())
+        } else {
+            Err(Error::shape(format!("a vector is {self}, and must be one column")))
+        }
     }
 
     pub fn require_square(&self) -> Result<()> {

@@ -1,7 +1,8 @@
 //! Describes a call as a workload, with its shape and its classes of layout and alignment.
 
 use super::TRACE;
-use crate::matrix::{Triangle, View};
+use crate::c64;
+use crate::matrix::{Triangle, TriangularView, View};
 use crate::workload::routines;
 
 /// The widest load of any kernel.
@@ -27,6 +28,14 @@ impl Call<'_> {
             let problem = format!("{routine}/{}/{shape}/{}", output.scalar, output.count());
             trace.count([problem, self.order(), self.padding(), options()].concat());
         }
+    }
+
+    /// The same, for a call whose input is a triangle.
+    pub fn note_triangular(&self, alpha: c64, a: TriangularView) {
+        self.note(|| {
+            let stored = if self.is_transposed(&a.view) { a.triangle.opposite() } else { a.triangle };
+            format!("{}{}", triangle_option(stored), if alpha == c64::ONE { "" } else { ":alpha=2" })
+        });
     }
 
     /// A vector's strides may not tell, and it then goes with the matrix.

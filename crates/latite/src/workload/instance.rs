@@ -2,12 +2,13 @@
 
 use std::ffi::c_void;
 
-use super::operand::{Entries, Operand};
+use super::operand::{Download, Entries, Operand};
 use super::oracle::{map_tasks, worst};
 use super::routines::{Evidence, Findings};
 use super::{Options, Workload};
+use crate::factorization::{Auxiliary, Method};
 use crate::matrix::{Layout, View};
-use crate::{Device, Result};
+use crate::{Device, Result, c64};
 
 /// A workload's operands on a device.
 pub struct Instance {
@@ -48,11 +49,21 @@ impl Instance {
 
     /// Waits, and returns the worst error of the batch over its scale. A broken guard is infinite.
     pub fn residual(&self) -> Result<f64> {
-        let (workload, written) =
-            (&self.workload, self.operands.iter().filter(|o| o.spec.is_written));
+        self.judge(true)
+    }
+
+    /// The same without the guards, for a peer that may use the other triangle as workspace.
+    pub fn residual_of_peer(&self) -> Result<f64> {
+        self.judge(false)
+    }
+
+    fn judge(&self, checks_guards: bool) -> Result<f64> {
+        let (workload, auxiliary) = (&self.workload, self.findings.auxiliary.as_ref());
+        let needed = self.operands.iter().filter(|o| o.spec.is_written || o.spec.is_inspected);
         let outputs =
-            written.map(|operand| operand.download(&self.device)).collect::<Result<Vec<_>>>()?;
-        let (pivots, statuses) = self.findings.download()?;
+            needed.map(|operand| operand.download(&self.device)).collect::<Result<Vec<_>>>()?;
+        let (pivots, taus) = (self.pivots()?, self.taus()?);
+        let statuses = auxiliary.map(Auxiliary::read_statuses).transpose()?.unwrap_or_default();
         if let Some((matrix, status)) =
             statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
         {
@@ -63,6 +74,7 @@ impl Instance {
             operands: &self.operands,
             outputs: &outputs,
             pivots: &pivots,
+            taus: &taus,
             norms: &self.findings.norms,
         };
         // A single matrix finds its own threads.
@@ -71,7 +83,8 @@ impl Instance {
             workload.routine.ratio(workload, &evidence, matrix)
         });
 
-        if let Some(cell) = outputs.into_iter().find_map(|output| output.first_broken_guard()) {
+        let guarded = outputs.into_iter().filter(|_| checks_guards);
+        if let Some(cell) = guarded.filter_map(Download::first_broken_guard).next() {
             tracing::warn!(
                 "{workload}: cell {cell} of an output's buffer should not have been written"
             );
@@ -103,7 +116,13 @@ impl Instance {
 
     /// Waits, and returns the pivots of the last factorization, counted from 0.
     pub fn pivots(&self) -> Result<Vec<i32>> {
-        Ok(self.findings.download()?.0)
+        let lu = self.findings.auxiliary.as_ref().filter(|found| found.method != Method::Qr);
+        lu.map_or(Ok(Vec::new()), |lu| lu.steps.to_integers())
+    }
+
+    fn taus(&self) -> Result<Vec<c64>> {
+        let qr = self.findings.auxiliary.as_ref().filter(|found| found.method == Method::Qr);
+        qr.map_or(Ok(Vec::new()), |qr| qr.taus(self.operands[0].view(&self.device)).to_c64())
     }
 }
 
@@ -116,7 +135,6 @@ mod tests {
     use super::super::oracle::ACCURACY_LIMIT;
     use super::super::routines::ALL;
     use super::*;
-    use crate::c64;
 
     /// Runs a workload rightly, and then adds a little to one cell of its last operand's buffer.
     fn residual_with_fault(workload: &str, row: isize, col: isize) -> f64 {
@@ -139,8 +157,9 @@ mod tests {
         {
             let rhs = if about.options.contains(&"rhs") { ":rhs=9" } else { "" };
             let workload = format!("{}/f64/9/2:ld=11{rhs}", about.name);
-            assert!(residual_with_fault(&workload, 6, 4) > ACCURACY_LIMIT, "{workload}");
-            assert_eq!(residual_with_fault(&workload, 9, 4), f64::INFINITY, "{workload}");
+            let col = if about.name.ends_with("mv") || about.name == "trsv" { 0 } else { 4 };
+            assert!(residual_with_fault(&workload, 6, col) > ACCURACY_LIMIT, "{workload}");
+            assert_eq!(residual_with_fault(&workload, 9, col), f64::INFINITY, "{workload}");
         }
         assert_eq!(residual_with_fault("potrf/f64/9/2", 4, 6), f64::INFINITY);
     }

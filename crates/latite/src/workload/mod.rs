@@ -68,8 +68,9 @@ impl Workload {
                 ));
             }
         };
-        let (routine, scalar) = (routines::named(routine)?, scalar.parse()?);
-        let options = Options::parse(sections, routine.about(), scalar)?;
+        let (routine, scalar) = (routines::named(routine)?, scalar.parse::<ScalarType>()?);
+        let coefficients = if routine.has_real_coefficients() { scalar.real() } else { scalar };
+        let options = Options::parse(sections, routine.about(), coefficients)?;
         let extents: Vec<usize> =
             shape.split(['x', '×']).map(parse_extent).collect::<Result<_>>()?;
         let shape = routine.shape(&extents, &options).ok_or_else(|| {

@@ -4,16 +4,21 @@
 //! that of a NaN computed from it. The guards surround each matrix, and fill its padding and its
 //! unused triangle.
 
+use std::ops::Range;
+
 use latite_device::Buffer;
 
 use super::Workload;
-use super::oracle::HostView;
+use super::oracle::{HostView, map_tasks};
 use crate::device::host_zeros;
+use crate::kernels::host::Piece;
 use crate::matrix::{Layout, Triangle, View};
 use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_scalar};
 
 /// The guards at each end of a buffer. A multiple of 256 bytes, which keeps its alignment.
 const GUARD_CELLS: usize = 64;
+/// Threads take an operand's lines in this many shares.
+const SHARES: usize = 64;
 const GUARD_F32: u32 = 0x7fa0_dead;
 const GUARD_F64: u64 = 0x7ff4_dead_dead_dead;
 
@@ -25,6 +30,8 @@ pub enum Entries {
     /// Well conditioned when cut to a triangle, even with a unit diagonal.
     Triangular,
     PositiveDefinite,
+    /// With a diagonal so large that LU needs no pivoting.
+    Dominant,
     /// Guards: the routine must not read the operand.
     Unset,
 }
@@ -38,6 +45,8 @@ pub struct Spec {
     pub triangle: Option<Triangle>,
     pub omits_diagonal: bool,
     pub is_written: bool,
+    /// An input that the verdict needs as the routine found it, after the preparation.
+    pub is_inspected: bool,
     pub is_shared: bool,
 }
 
@@ -50,6 +59,7 @@ impl Spec {
             triangle: None,
             omits_diagonal: false,
             is_written: false,
+            is_inspected: false,
             is_shared: false,
         }
     }
@@ -148,8 +158,8 @@ impl Operand {
             let mut values = host_zeros(cells)?;
             values.fill(guard::<T>());
             if spec.entries != Entries::Unset {
-                operand.for_each_cell(|cell, matrix, row, col| {
-                    values[cell] = T::from_c64(operand.entry(matrix, row, col));
+                operand.set_cells(&mut values, |matrix, row, col| {
+                    T::from_c64(operand.entry(matrix, row, col))
                 });
             }
             // SAFETY: the buffer is new, and of this size.
@@ -171,20 +181,37 @@ impl Operand {
         Ok(self.original.as_ref().map_or(Ok(()), |original| self.buffer.copy_from(original))?)
     }
 
-    /// Visits the cells that the routine may touch, in the order of memory.
-    fn for_each_cell(&self, mut visit: impl FnMut(usize, usize, usize, usize)) {
+    /// Where one matrix's pivots or taus lie among those of the batch.
+    pub fn steps_of(&self, matrix: usize) -> Range<usize> {
+        let (matrix, steps) = (self.serving(matrix), self.spec.rows.min(self.spec.cols));
+        matrix * steps..(matrix + 1) * steps
+    }
+
+    fn serving(&self, matrix: usize) -> usize {
+        if self.spec.is_shared { 0 } else { matrix }
+    }
+
+    /// In a copy of the buffer, sets the cells that the routine may touch, in the order of memory.
+    fn set_cells<T: Send>(&self, cells: &mut [T], value: impl Fn(usize, usize, usize) -> T + Sync) {
         let is_transposed = self.layout.runs_along_rows();
         let walk = if is_transposed { self.layout.transpose() } else { self.layout };
-        for matrix in 0..if walk.is_empty() { 0 } else { walk.count } {
-            for line in 0..walk.cols {
+        let (lines, length) = (if walk.is_empty() { 0 } else { walk.count * walk.cols }, cells.len());
+        let (first, of) = (cells.as_mut_ptr().expose_provenance(), lines.min(SHARES));
+        map_tasks(of, length, |index| {
+            for line in (Piece { index, of }).share(lines, 1) {
+                let (matrix, line) = (line / walk.cols, line % walk.cols);
                 for index in 0..walk.rows {
                     let (row, col) = if is_transposed { (line, index) } else { (index, line) };
+                    let cell = walk.position(matrix, index, line) as usize;
+                    assert!(cell < length);
                     if self.spec.holds(row, col) {
-                        visit(walk.position(matrix, index, line) as usize, matrix, row, col);
+                        let cells = std::ptr::with_exposed_provenance_mut::<T>(first);
+                        // SAFETY: the cell is in the slice, and the layout gives it to no other line.
+                        unsafe { cells.add(cell).write(value(matrix, row, col)) };
                     }
                 }
             }
-        }
+        });
     }
 
     fn entry(&self, matrix: usize, row: usize, col: usize) -> c64 {
@@ -196,7 +223,8 @@ impl Operand {
         // The norm of a random matrix grows as this root.
         let root = (self.spec.rows as f64).sqrt();
         self.scalar.round(match self.spec.entries {
-            Entries::Uniform => uniform(row, col),
+            Entries::Dominant if row == col => uniform(row, col) + 3.0 * root,
+            Entries::Uniform | Entries::Dominant => uniform(row, col),
             Entries::Triangular if row == col => {
                 uniform(row, col) + 2.0f64.copysign(uniform(row, col).re)
             }
@@ -210,42 +238,43 @@ impl Operand {
 
     /// One matrix as it was at the start. The unused triangle has entries here too.
     pub fn initial(&self, matrix: usize) -> HostView<'_> {
-        let matrix = if self.spec.is_shared { 0 } else { matrix };
+        let matrix = self.serving(matrix);
         HostView::new(self.spec.rows, self.spec.cols, move |row, col| self.entry(matrix, row, col))
     }
 
     /// Waits, and copies the whole buffer.
     pub fn download(&self, device: &Device) -> Result<Download<'_>> {
-        let mut bytes = host_zeros(self.buffer.bytes())?;
+        let mut words = host_zeros(self.buffer.bytes().div_ceil(size_of::<u64>()))?;
+        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..self.buffer.bytes()];
         // SAFETY: the buffer is of this size, and `new` filled it.
-        unsafe { device.queue().read(self.buffer.memory(), 0, &mut bytes) }?;
-        Ok(Download { operand: self, bytes })
+        unsafe { device.queue().read(self.buffer.memory(), 0, bytes) }?;
+        Ok(Download { operand: self, words })
     }
 }
 
 /// An operand's buffer, on the host.
 pub struct Download<'a> {
     operand: &'a Operand,
-    bytes: Vec<u8>,
+    /// Aligned for every type.
+    words: Vec<u64>,
 }
 
 impl Download<'_> {
     pub fn matrix(&self, matrix: usize) -> HostView<'_> {
-        let Operand { layout, scalar, .. } = *self.operand;
+        let (&Operand { layout, scalar, .. }, matrix) = (self.operand, self.operand.serving(matrix));
         HostView::new(layout.rows, layout.cols, move |row, col| {
-            let start = layout.position(matrix, row, col) as usize * scalar.size();
-            let bytes = &self.bytes[start..start + scalar.size()];
-            with_scalar!(scalar, T => bytemuck::pod_read_unaligned::<T>(bytes).to_c64())
+            let cell = layout.position(matrix, row, col) as usize;
+            with_scalar!(scalar, T => bytemuck::cast_slice::<_, T>(&self.words)[cell].to_c64())
         })
     }
 
     /// The first cell that was written although it is no part of the operand.
     pub fn first_broken_guard(mut self) -> Option<usize> {
         with_scalar!(self.operand.scalar, T => {
-            let guard = guard::<T>();
-            let (guard, size) = (bytemuck::bytes_of(&guard), size_of::<T>());
-            self.operand.for_each_cell(|cell, _, _, _| self.bytes[cell * size..][..size].copy_from_slice(guard));
-            self.bytes.chunks_exact(size).position(|cell| cell != guard)
+            let (guard, length) = (guard::<T>(), self.operand.buffer.bytes() / size_of::<T>());
+            let cells = &mut bytemuck::cast_slice_mut(&mut self.words)[..length];
+            self.operand.set_cells(cells, |_, _, _| guard);
+            cells.iter().position(|cell| bytemuck::bytes_of(cell) != bytemuck::bytes_of(&guard))
         })
     }
 }

@@ -36,7 +36,7 @@ impl Transposition {
 }
 
 /// A workload's options. Those that concern storage apply to every operand.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// `row-major`
     pub is_row_major: bool,
@@ -56,6 +56,8 @@ pub struct Options {
     pub has_unit_diagonal: bool,
     /// `shared`: one A serves the whole batch.
     pub is_shared: bool,
+    /// `no-pivoting`
+    pub omits_pivoting: bool,
     /// `rhs=N`
     pub right_hand_sides: Option<usize>,
     /// `alpha=X`, or else 1.
@@ -89,6 +91,7 @@ impl Options {
                 ("right" | "left", None) => options.is_right = name == "right",
                 ("unit", None) => options.has_unit_diagonal = true,
                 ("shared", None) => options.is_shared = true,
+                ("no-pivoting", None) => options.omits_pivoting = true,
                 ("ld", Some(value)) => options.leading_dimension = Some(parse_extent(value)?),
                 ("offset", Some(value)) => options.offset = parse_extent(value)?,
                 ("rhs", Some(value)) => options.right_hand_sides = Some(parse_extent(value)?),

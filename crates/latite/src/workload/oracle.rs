@@ -124,6 +124,10 @@ impl<'a> HostView<'a> {
         Self { rows, cols, element: Arc::new(element) }
     }
 
+    pub(super) fn identity(rows: usize, cols: usize) -> Self {
+        Self::new(rows, cols, |row, col| f64::from(row == col).into())
+    }
+
     pub(super) fn at(&self, row: usize, col: usize) -> c64 {
         (self.element)(row, col)
     }

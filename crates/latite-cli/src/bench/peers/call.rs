@@ -55,12 +55,13 @@ pub struct Call {
 }
 
 impl Call {
-    /// `None` if BLAS cannot express the layout, or the problem is empty.
+    /// `None` if BLAS cannot express the layout or the options, or the problem is empty.
     pub fn new(workload: &Workload, instance: &Instance) -> Outcome<Option<Self>> {
         let (scalar, operands, options) =
-            (workload.scalar(), instance.raw_operands(), instance.options().clone());
+            (workload.scalar(), instance.raw_operands(), *instance.options());
         let count = operands.last().and_then(|(_, layout)| c_int::try_from(layout.count()).ok());
         let matrices = operands.iter().map(|&(buffer, layout)| Matrix::new(buffer, layout, scalar));
+        let count = count.filter(|_| !options.omits_pivoting);
         let (Some(matrices), Some(count @ 1..)) = (matrices.collect(), count) else {
             return Ok(None);
         };

@@ -1,9 +1,10 @@
-//! cuBLAS: gemm, batched too, and trsm.
+//! cuBLAS: gemm and trsm, and for batches LU with its solve and inverse, and QR.
 
 use std::ffi::{c_int, c_void};
 
 use latite::Device;
 
+use super::batch::BatchArrays;
 use super::{Call, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
 
@@ -12,6 +13,7 @@ const NAME: &str = "cuBLAS";
 struct Cublas {
     library: Library,
     handle: *mut c_void,
+    device: Device,
 }
 
 pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
@@ -25,7 +27,7 @@ pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
             invoke!(library, "cublasSetStream_v2" => c_int, handle, device.raw_queue()),
         )?;
     }
-    Ok(Box::new(Cublas { library, handle }))
+    Ok(Box::new(Cublas { library, handle, device: device.clone() }))
 }
 
 impl Peer for Cublas {
@@ -34,18 +36,19 @@ impl Peer for Cublas {
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
-        let Self { library, handle } = *self;
+        let Self { library, handle, .. } = *self;
+        let is_square = call.matrices[0].rows == call.matrices[0].cols;
         let suffix = match (call.routine, call.count) {
             ("gemm" | "trsm", 1) => "_v2",
             ("gemm", _) => "StridedBatched",
+            ("trsm" | "getrs" | "getri" | "geqrf", 2..) => return self.on_arrays(call).map(Some),
+            ("getrf", 2..) if is_square => return self.on_arrays(call).map(Some),
             _ => return Ok(None),
         };
         let name = format!("cublas{}{}{suffix}", call.letter(), call.routine);
         Ok(Some(Box::new(move || {
             let ([alpha, beta], [trans_a, trans_b]) = (call.coefficients(), call.transpositions());
-            let [side, triangle, diagonal] =
-                [call.options.is_right, call.options.is_upper, call.options.has_unit_diagonal]
-                    .map(c_int::from);
+            let [side, triangle, diagonal] = triangle_arguments(&call);
             // SAFETY: these are the parameters of cublas_api.h, and the matrices are live.
             let status = unsafe {
                 match call.matrices[..] {
@@ -68,4 +71,47 @@ impl Peer for Cublas {
             require_success(NAME, status)
         })))
     }
+}
+
+impl Cublas {
+    /// The batched routines that take arrays of addresses.
+    fn on_arrays(&self, call: Call) -> Outcome<Runner<'_>> {
+        let (Self { library, handle, .. }, arrays) = (self, BatchArrays::new(&self.device, &call)?);
+        let name = format!("cublas{}{}Batched", call.letter(), call.routine);
+        Ok(Box::new(move || {
+            let [all_a, all_b, pivots, taus, statuses] = arrays.memories();
+            let (a, b) = (call.matrices[0], call.matrices[call.matrices.len() - 1]);
+            let ([alpha, _], [trans, _]) = (call.coefficients(), call.transpositions());
+            let ([side, triangle, diagonal], mut info) = (triangle_arguments(&call), 0);
+            // SAFETY: these are the parameters of cublas_api.h, and the arrays are live.
+            let status = unsafe {
+                match call.routine {
+                    "trsm" => invoke!(
+                        library, &name => c_int, *handle, side, triangle, trans, diagonal,
+                        b.rows, b.cols, alpha, all_a, a.ld, all_b, b.ld, call.count,
+                    ),
+                    "getrf" => invoke!(
+                        library, &name => c_int, *handle, a.rows, all_a, a.ld, pivots, statuses, call.count,
+                    ),
+                    "getrs" => invoke!(
+                        library, &name => c_int, *handle, trans, a.rows, b.cols, all_a, a.ld, pivots,
+                        all_b, b.ld, &raw mut info, call.count,
+                    ),
+                    "getri" => invoke!(
+                        library, &name => c_int, *handle, a.rows, all_a, a.ld, pivots, all_b, b.ld,
+                        statuses, call.count,
+                    ),
+                    _ => invoke!(
+                        library, &name => c_int, *handle, a.rows, a.cols, all_a, a.ld, taus,
+                        &raw mut info, call.count,
+                    ),
+                }
+            };
+            require_success(NAME, status | info)
+        }))
+    }
+}
+
+fn triangle_arguments(Call { options, .. }: &Call) -> [c_int; 3] {
+    [options.is_right, options.is_upper, options.has_unit_diagonal].map(c_int::from)
 }

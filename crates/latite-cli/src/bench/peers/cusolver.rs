@@ -1,9 +1,10 @@
-//! cuSOLVER: LU and Cholesky of one matrix, and their solves.
+//! cuSOLVER: LU of one matrix, Cholesky of any number, and their solves.
 
 use std::ffi::{c_int, c_void};
 
 use latite::{Device, internal};
 
+use super::batch::BatchArrays;
 use super::{Call, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
 
@@ -35,7 +36,10 @@ impl Peer for Cusolver {
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
-        if call.count > 1 || !["getrf", "getrs", "potrf", "potrs"].contains(&call.routine) {
+        if call.count > 1 {
+            return self.on_batch(call);
+        }
+        if !["getrf", "getrs", "potrf", "potrs"].contains(&call.routine) {
             return Ok(None);
         }
         let (library, handle, queue) = (self.library, self.handle, internal::queue(&self.device));
@@ -81,6 +85,33 @@ impl Peer for Cusolver {
                     _ => {
                         invoke!(library, &name => c_int, handle, triangle, n, b.cols, a.start, a.ld, b.start, b.ld, info)
                     }
+                }
+            })
+        })))
+    }
+}
+
+impl Cusolver {
+    /// Its batched solve takes a single right-hand side.
+    fn on_batch(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
+        let (a, b) = (call.matrices[0], call.matrices[call.matrices.len() - 1]);
+        if !matches!((call.routine, b.cols), ("potrf", _) | ("potrs", 1)) {
+            return Ok(None);
+        }
+        let (library, handle, arrays) = (self.library, self.handle, BatchArrays::new(&self.device, &call)?);
+        let name = format!("cusolverDn{}{}Batched", call.letter(), call.routine);
+        Ok(Some(Box::new(move || {
+            let [all_a, all_b, _, _, statuses] = arrays.memories();
+            let triangle = c_int::from(call.options.is_upper);
+            // SAFETY: these are the parameters of cusolverDn.h, and the arrays are live.
+            require_success(NAME, unsafe {
+                if call.routine == "potrf" {
+                    invoke!(library, &name => c_int, handle, triangle, a.rows, all_a, a.ld, statuses, call.count)
+                } else {
+                    invoke!(
+                        library, &name => c_int, handle, triangle, a.rows, b.cols, all_a, a.ld,
+                        all_b, b.ld, statuses, call.count,
+                    )
                 }
             })
         })))

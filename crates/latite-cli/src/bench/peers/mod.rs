@@ -1,12 +1,15 @@
 //! Other libraries, loaded by name at run time. Each works on Latite's own buffers and queue.
 
+mod batch;
 mod call;
 mod clblast;
 mod cublas;
 mod cusolver;
+mod magma;
 mod openblas;
 
-use std::ffi::c_int;
+use std::ffi::{OsStr, c_int};
+use std::path::Path;
 
 use latite::internal::{self, ACCURACY_LIMIT, Instance};
 use latite::{Device, DeviceKind, Workload};
@@ -31,12 +34,12 @@ pub struct Rival<'a> {
 }
 
 /// The peers for this device that are installed.
-pub fn load(device: &Device) -> Vec<Box<dyn Peer>> {
-    type Loader = fn(&Device) -> Outcome<Box<dyn Peer>>;
+pub fn load(device: &Device, magma: Option<&Path>) -> Vec<Box<dyn Peer>> {
+    type Loader<'a> = &'a dyn Fn(&Device) -> Outcome<Box<dyn Peer>>;
     let loaders: &[Loader] = match device.kind() {
-        DeviceKind::Cuda => &[cublas::load, cusolver::load],
-        DeviceKind::OpenCl => &[clblast::load],
-        _ => &[openblas::load],
+        DeviceKind::Cuda => &[&cublas::load, &cusolver::load, &|device| magma::load(device, magma)],
+        DeviceKind::OpenCl => &[&clblast::load],
+        _ => &[&openblas::load],
     };
     let loaded = loaders.iter().map(|load| in_context(device, || load(device)));
     loaded
@@ -57,8 +60,9 @@ pub fn prepare<'a>(
         let Some(mut run) = in_context(device, || peer.prepare(call.clone()))? else { continue };
         instance.restore_all()?;
         in_context(device, &mut run)?;
-        // A peer keeps its pivots to itself, so its LU factors cannot be judged.
-        if workload.routine() != "getrf" && instance.residual()? >= ACCURACY_LIMIT {
+        // A peer keeps its pivots and taus to itself, so its LU and QR factors cannot be judged.
+        let can_be_judged = !["getrf", "geqrf"].contains(&workload.routine());
+        if can_be_judged && instance.residual_of_peer()? >= ACCURACY_LIMIT {
             tracing::warn!("{} is left out: its result for {workload} is wrong", peer.name());
             continue;
         }
@@ -79,13 +83,16 @@ fn in_context<T>(device: &Device, mut work: impl FnMut() -> Outcome<T>) -> Outco
 struct Library(&'static libloading::Library);
 
 impl Library {
-    fn open(peer: &str, files: &[&str]) -> Outcome<Self> {
-        // SAFETY: files of these names are the peer's, whose start-up code is sound.
-        let library = files.iter().find_map(|file| unsafe { libloading::Library::new(*file) }.ok());
-        let absent = || {
-            Failure::at_work(format!("{peer} is not installed: found no {}", files.join(" or ")))
-        };
-        Ok(Self(Box::leak(Box::new(library.ok_or_else(absent)?))))
+    fn open(peer: &str, files: &[impl AsRef<OsStr>]) -> Outcome<Self> {
+        let mut tried = Vec::new();
+        for file in files {
+            // SAFETY: files of these names are the peer's, whose start-up code is sound.
+            match unsafe { libloading::Library::new(file.as_ref()) } {
+                Ok(library) => return Ok(Self(Box::leak(Box::new(library)))),
+                Err(_) => tried.push(file.as_ref().to_string_lossy()),
+            }
+        }
+        Err(Failure::at_work(format!("{peer} is not installed: cannot load {}", tried.join(" or "))))
     }
 
     /// # Safety

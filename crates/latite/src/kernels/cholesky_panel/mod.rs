@@ -8,7 +8,7 @@ use super::launch::Grid;
 use super::source::{Defines, STATUS, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
-use crate::matrix::View;
+use crate::factorization::Block;
 use crate::status::Statuses;
 use crate::{Result, ScalarType, with_scalar};
 
@@ -54,10 +54,8 @@ impl Family for CholeskyPanel {
     }
 }
 
-/// Factors the lower triangle of `a`, whose order is at most `capacity`.
-///
-/// It starts at row and column `origin` of the matrices that `statuses` describes.
-pub fn run(capacity: usize, a: View, origin: usize, statuses: &Statuses) -> Result<()> {
+/// Factors the lower triangle of a block whose order is at most `capacity`.
+pub fn run(capacity: usize, Block { a, origin, statuses, .. }: Block) -> Result<()> {
     let (device, scalar, order) = (a.device, a.scalar, a.rows());
     assert!(order <= capacity);
     let multiply_adds = order.pow(3) / 6 + order;
@@ -66,7 +64,7 @@ pub fn run(capacity: usize, a: View, origin: usize, statuses: &Statuses) -> Resu
         return host::spread(CholeskyPanel::NAME, &a, work, |_| 1, &|matrix, _| {
             // SAFETY: this task alone has the matrix and its status.
             with_scalar!(scalar, T => unsafe {
-                let status = &mut (*statuses.0.on_host(matrix))[0];
+                let status = &mut (*statuses.on_host(matrix))[0];
                 host::with_dense_copy(a.matrix(matrix).on_host_mut::<T>(), |col| col, |block| {
                     host::with_simd(#[inline(always)] || factor(block, origin, status));
                 });
@@ -77,7 +75,7 @@ pub fn run(capacity: usize, a: View, origin: usize, statuses: &Statuses) -> Resu
     device.with_plan::<CholeskyPanel, _>(key, |plan| {
         let grid =
             Grid { groups: a.count(), scalar, multiply_adds, elements_moved: capacity.pow(2) };
-        let (order, origin, statuses) = (order as i32, origin as i32, statuses.0.memory());
+        let (order, origin, statuses) = (order as i32, origin as i32, statuses.memory);
         // SAFETY: these are the kernel's parameters. It stays within the view and the statuses.
         unsafe { plan.launch(device, grid, &[&order, &a.memory, &a.strides(), &origin, &statuses]) }
     })

@@ -8,7 +8,7 @@ use super::launch::{Coefficient, Grid};
 use super::source::{Defines, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
-use crate::matrix::View;
+use crate::matrix::{Layout, View};
 use crate::{Result, ScalarType, c64, with_scalar};
 
 /// On the host, moving an element takes as long as this many multiply-adds.
@@ -64,6 +64,7 @@ pub fn run(alpha: c64, from: View, to: View) -> Result<()> {
     if to.is_empty() {
         return Ok(());
     }
+    let [from, to] = with_batch_folded([from, to]);
     if device.is_host() {
         return on_host(alpha, from, to);
     }
@@ -93,6 +94,24 @@ pub fn run(alpha: c64, from: View, to: View) -> Result<()> {
                 ],
             )
         }
+    })
+}
+
+/// Makes a batch into one matrix where both sides allow, so that tiny matrices fill the tiles.
+fn with_batch_folded(views: [View; 2]) -> [View; 2] {
+    let by_lines =
+        views.map(|view| if views[1].layout.runs_along_rows() { view.transpose() } else { view });
+    let Layout { rows, cols, count, .. } = by_lines[1].layout;
+    let has_adjacent_lines = |view: &View| {
+        cols == 1 || view.layout.row_stride.checked_mul(rows as isize) == Some(view.layout.col_stride)
+    };
+    if count == 1 || !by_lines.iter().all(has_adjacent_lines) {
+        return views;
+    }
+    by_lines.map(|view| {
+        let Layout { offset, row_stride, batch_stride, .. } = view.layout;
+        let folded = Layout::column_major(rows * cols, count).with_strides(row_stride, batch_stride);
+        View { layout: Layout { offset, ..folded }, ..view }
     })
 }
 

@@ -7,7 +7,9 @@ mod parameters;
 use bytemuck::{Pod, Zeroable};
 use latite_tune::Bucket;
 
+use super::interleaved;
 use super::launch::{Coefficient, Grid};
+use super::on_chip::{Job, Structure, Task};
 use crate::matrix::{Triangle, View};
 use crate::{Result, c64};
 pub use host::Slabs;
@@ -47,9 +49,25 @@ impl<'a> Product<'a> {
         Self { alpha: -c64::ONE, a, b, beta: c64::ONE, c, triangle: None }
     }
 
+    /// C = A·B
+    pub fn assigning(a: View<'a>, b: View<'a>, c: View<'a>) -> Self {
+        Self { alpha: c64::ONE, a, b, beta: c64::ZERO, c, triangle: None }
+    }
+
+    /// The same product, with a C that is not conjugated.
+    pub fn into_unconjugated(self) -> Self {
+        if !self.c.is_conjugated {
+            return self;
+        }
+        let [a, b, c] = [self.a, self.b, self.c].map(|view| view.conjugate_if(true));
+        Self { alpha: self.alpha.conj(), a, b, beta: self.beta.conj(), c, ..self }
+    }
+
     pub fn run(self) -> Result<()> {
         let product = self.normalised();
-        if product.c.is_empty() || (product.a.cols() == 0 && product.beta == c64::ONE) {
+        let changes_nothing =
+            product.c.is_empty() || (product.a.cols() == 0 && product.beta == c64::ONE);
+        if changes_nothing || product.offer_batch()? {
             Ok(())
         } else if product.c.device.is_host() {
             host::multiply(product)
@@ -61,14 +79,10 @@ impl<'a> Product<'a> {
     /// The same product with C unconjugated and column-major, and with strides positive where a
     /// reversal allows. So the reversed views of an upper triangular solve run at full speed.
     fn normalised(self) -> Self {
-        let Self { mut alpha, mut a, mut b, mut beta, mut c, mut triangle } = self;
+        let Self { mut alpha, mut a, mut b, beta, mut c, mut triangle } = self.into_unconjugated();
         if alpha == c64::ZERO || a.cols() == 0 {
             // Neither A and B nor alpha may then affect the result.
             (alpha, a, b) = (c64::ZERO, a.col_range(0..0), b.row_range(0..0));
-        }
-        if c.is_conjugated {
-            (alpha, beta) = (alpha.conj(), beta.conj());
-            [a, b, c] = [a, b, c].map(|view| view.conjugate_if(true));
         }
         if c.layout.runs_along_rows() {
             // Cᵀ = Bᵀ·Aᵀ
@@ -90,6 +104,19 @@ impl<'a> Product<'a> {
             (a, b) = (a.reverse_cols(), b.reverse_rows());
         }
         Self { alpha, a, b, beta, c, triangle }
+    }
+
+    /// A tile that is larger than the matrices wastes little on one of them, and much on a batch.
+    fn offer_batch(self) -> Result<bool> {
+        let Self { alpha, a, b, beta, c, triangle } = self;
+        if c.count() == 1 || a.is_empty() {
+            return Ok(false);
+        }
+        let is_shallow = a.cols() <= interleaved::LARGEST_EXTENT;
+        if is_shallow && interleaved::takes(interleaved::Task::Product, &c)? {
+            return interleaved::multiply(self).map(|()| true);
+        }
+        Job { alpha, beta, c, triangle, ..Job::on(Task::Multiply(Structure::General), a, b) }.offer()
     }
 
     fn key(&self) -> Key {

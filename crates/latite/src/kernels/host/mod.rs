@@ -1,10 +1,12 @@
 //! What the families' code for `cpu` shares: arithmetic, access to views, and threads.
 
 mod element;
+mod reflector;
 mod threads;
 
 pub use element::Element;
-pub use threads::{Piece, Threads, on_workers, spread, spread_batch};
+pub use reflector::Reflector;
+pub use threads::{Piece, Threads, in_chunks, spread, spread_batch};
 
 use crate::matrix::View;
 
@@ -14,6 +16,15 @@ impl View<'_> {
         assert!(self.count() == 1 && !self.is_empty());
         std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
             .wrapping_offset(self.layout.offset)
+    }
+
+    /// Where an element lies.
+    #[inline(always)]
+    pub(super) fn address<T: Element>(&self, matrix: usize, row: usize, col: usize) -> *mut T {
+        debug_assert!(self.device.is_host() && self.scalar == T::TYPE);
+        debug_assert!(matrix < self.count() && row < self.rows() && col < self.cols());
+        std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
+            .wrapping_offset(self.layout.position(matrix, row, col))
     }
 
     /// One non-empty matrix as it is stored, without its conjugation.

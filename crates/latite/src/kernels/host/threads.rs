@@ -1,6 +1,7 @@
 //! Shares a kernel's work among the host's threads: over the batch first, then within a matrix.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use latite_device::{Info, threads};
 use latite_tune::{Bucket, Constraint};
@@ -8,6 +9,11 @@ use latite_tune::{Bucket, Constraint};
 use crate::device::Family;
 use crate::matrix::View;
 use crate::{Result, ScalarType};
+
+/// A chunk of a batch of this size stays in a core's own cache, with its other operands.
+const CHUNK_BYTES: usize = 256 << 10;
+/// With fewer matrices than this for each thread, whole matrices cannot be shared out evenly.
+const LEAST_MATRICES_EACH: usize = 4;
 
 pub struct Threads;
 
@@ -110,17 +116,45 @@ pub fn spread_batch(
     Ok(())
 }
 
-/// Runs an algorithm. On `cpu` a large one runs among the workers, which then stay awake for it.
-pub fn on_workers(
+/// Runs an algorithm on ranges of matrices that make up the batch of `output`.
+///
+/// A GPU gets the whole batch. On `cpu` each thread takes a few matrices at a time through all the
+/// algorithm's steps, while they are in its cache. If the matrices are too few for that, the steps
+/// share them out, and the workers stay awake in between.
+pub fn in_chunks(
     family: &'static str,
     output: &View,
     work: usize,
-    algorithm: impl FnOnce() -> Result<()> + Send,
+    algorithm: impl Fn(Range<usize>) -> Result<()> + Sync,
 ) -> Result<()> {
-    let device = output.device;
-    if device.is_host() && useful_threads(family, output, work)? > 1 && !device.queue().is_dry() {
-        threads::enter(algorithm)
-    } else {
-        algorithm()
+    let (device, count) = (output.device, output.count());
+    if !device.is_host() {
+        return algorithm(0..count);
     }
+    let threads = useful_threads(family, output, work)?;
+    let bytes = (output.rows() * output.cols()).saturating_mul(output.scalar.size());
+    let size = if count < LEAST_MATRICES_EACH * threads {
+        count
+    } else {
+        (CHUNK_BYTES / bytes.max(1)).clamp(1, count.div_ceil(threads))
+    };
+    let run_chunks = |chunks: Range<usize>| {
+        chunks.map(|chunk| chunk * size).try_for_each(|first| algorithm(first..count.min(first + size)))
+    };
+    let chunks = count.div_ceil(size.max(1));
+    if device.queue().is_dry() {
+        return run_chunks(0..chunks.min(1));
+    }
+    if threads == 1 {
+        return run_chunks(0..chunks);
+    }
+    let (of, failure) = (threads.min(chunks), OnceLock::new());
+    threads::enter(|| {
+        threads::for_each(of, &|index| {
+            if let Err(error) = run_chunks(Piece { index, of }.share(chunks, 1)) {
+                failure.get_or_init(|| error);
+            }
+        })
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }

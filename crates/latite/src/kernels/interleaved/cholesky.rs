@@ -5,21 +5,20 @@ use std::ops::Range;
 use super::group::{Group, groups, subtract_multiple};
 use super::share_out;
 use crate::Result;
+use crate::factorization::Block;
 use crate::kernels::host::Element;
-use crate::matrix::View;
 use crate::status::Statuses;
 
-/// Overwrites the lower triangle of `a` with L.
-pub fn factor(a: View, statuses: &Statuses) -> Result<()> {
-    share_out!(a, factor_share(a, statuses))
+/// Overwrites the lower triangles of whole matrices with L.
+pub fn factor(whole: Block) -> Result<()> {
+    share_out!(whole.a, factor_share(whole))
 }
 
 /// # Safety
 /// Nothing else uses these matrices or their statuses meanwhile.
 #[inline(always)]
 unsafe fn factor_share<T: Element, const LANES: usize>(
-    a: View,
-    statuses: &Statuses,
+    Block { a, statuses, .. }: Block,
     matrices: Range<usize>,
 ) {
     let (mut group, order) = (Group::<T, LANES>::new(a, |row, col| row >= col), a.rows());
@@ -27,7 +26,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         // SAFETY: the caller has them alone.
         let statuses = unsafe {
             group.load(matrices.clone());
-            &mut *statuses.0.runs_on_host(matrices.clone())
+            &mut *statuses.of(matrices.clone()).all_on_host::<i32>()
         };
         for step in 0..order {
             let (column, later_columns) = group.packs[step * order..].split_at_mut(order);

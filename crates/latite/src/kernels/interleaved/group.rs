@@ -74,6 +74,19 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         self.for_each_cell(matrices, |copy, stored| *copy = unsafe { *stored });
     }
 
+    /// Like [`Group::load`], with the view's conjugation.
+    ///
+    /// # Safety
+    /// Nothing writes these matrices meanwhile.
+    #[inline(always)]
+    pub unsafe fn load_values(&mut self, matrices: Range<usize>) {
+        // SAFETY: the caller rules out writers.
+        unsafe { self.load(matrices) };
+        if self.view.is_conjugated {
+            self.packs.iter_mut().for_each(|pack| *pack = pack.map(|value| value.conjugate_if(true)));
+        }
+    }
+
     /// # Safety
     /// The view is an output, and nothing else uses these matrices meanwhile.
     #[inline(always)]

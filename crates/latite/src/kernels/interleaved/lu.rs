@@ -1,27 +1,24 @@
-//! LU with partial pivoting. Each lane swaps its own rows, and all else is in step.
+//! LU. Each lane swaps its own rows, and all else is in step.
 
 use std::ops::Range;
 
 use super::group::{Group, Pack, divide_all, groups, subtract_multiple};
 use super::share_out;
 use crate::Result;
-use crate::device::Integers;
+use crate::factorization::{Block, Method};
 use crate::kernels::host::Element;
-use crate::matrix::View;
 use crate::status::Statuses;
 
-/// Overwrites `a`, of any shape, with its factors.
-pub fn factor(a: View, pivots: &Integers, statuses: &Statuses) -> Result<()> {
-    share_out!(a, factor_share(a, pivots, statuses))
+/// Overwrites whole matrices, of any shape, with their factors.
+pub fn factor(whole: Block) -> Result<()> {
+    share_out!(whole.a, factor_share(whole))
 }
 
 /// # Safety
 /// Nothing else uses these matrices, their pivots or their statuses meanwhile.
 #[inline(always)]
 unsafe fn factor_share<T: Element, const LANES: usize>(
-    a: View,
-    pivots: &Integers,
-    statuses: &Statuses,
+    Block { method, a, steps: pivots, statuses, .. }: Block,
     matrices: Range<usize>,
 ) {
     let mut group = Group::<T, LANES>::new(a, |_, _| true);
@@ -31,12 +28,13 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         let (pivots, statuses) = unsafe {
             group.load(matrices.clone());
             (
-                &mut *pivots.runs_on_host(matrices.clone()),
-                &mut *statuses.0.runs_on_host(matrices.clone()),
+                &mut *pivots.of(matrices.clone()).all_on_host::<i32>(),
+                &mut *statuses.of(matrices.clone()).all_on_host::<i32>(),
             )
         };
         for step in 0..steps {
-            let winners = first_largest(&group.packs[step * rows..][step..rows]);
+            let end = if method == Method::Lu { rows } else { step + 1 };
+            let winners = first_largest(&group.packs[step * rows..][step..end]);
             for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {
                 let winner = step + winners[lane] as usize;
                 pivots[lane * steps + step] = winner as i32;
@@ -44,7 +42,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
                     (column[step].0[lane], column[winner].0[lane]) =
                         (column[winner].0[lane], column[step].0[lane]);
                 }
-                Statuses::note_lu_pivot(status, step, group.packs[step * rows + step].0[lane]);
+                Statuses::note_pivot(status, step, group.packs[step * rows + step].0[lane]);
             }
             eliminate(&mut group.packs[step * rows..], rows, step);
         }

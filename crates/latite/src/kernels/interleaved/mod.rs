@@ -7,6 +7,8 @@
 mod cholesky;
 mod group;
 mod lu;
+mod product;
+mod qr;
 mod substitution;
 
 use std::fmt;
@@ -19,12 +21,14 @@ use crate::matrix::View;
 use crate::{Result, ScalarType};
 pub use cholesky::factor as factor_cholesky;
 pub use lu::factor as factor_lu;
+pub use product::multiply;
+pub use qr::factor as factor_qr;
 pub use substitution::solve as substitute;
 
 /// The bytes of a cache line, and of the widest SIMD register.
 const PACK_BYTES: usize = 64;
 /// Past this many rows or columns, a group leaves the cache and the choice is not worth a search.
-const LARGEST_EXTENT: usize = 96;
+pub const LARGEST_EXTENT: usize = 96;
 /// Moving an element in and out takes as long as this many multiply-adds in a large product.
 const ELEMENT_COST: usize = 32;
 
@@ -34,7 +38,9 @@ pub struct Interleaved;
 pub enum Task {
     Lu,
     Cholesky,
+    Qr,
     Substitution,
+    Product,
 }
 
 impl fmt::Display for Task {
@@ -71,9 +77,13 @@ impl Family for Interleaved {
 
     fn model(key: &Key, _: &Info) -> Vec<Parameters> {
         let fills_a_group = key.count.size() * key.scalar.size() >= PACK_BYTES;
-        // More right-hand sides than this fill the registers by themselves.
-        let widest = if key.task == Task::Substitution { 8 } else { 32 };
-        let enabled = fills_a_group && key.rows.size() <= 32 && key.cols.size() <= widest;
+        // More rows or right-hand sides than this fill the registers by themselves.
+        let (tallest, widest) = match key.task {
+            Task::Product => (6, 6),
+            Task::Substitution => (32, 8),
+            _ => (32, 32),
+        };
+        let enabled = fills_a_group && key.rows.size() <= tallest && key.cols.size() <= widest;
         vec![Parameters { enabled }]
     }
 }

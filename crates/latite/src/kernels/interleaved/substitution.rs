@@ -28,12 +28,8 @@ unsafe fn solve_share<T: Element, const LANES: usize>(
     for matrices in groups(matrices, LANES) {
         // SAFETY: the caller rules out other writers.
         unsafe {
-            triangles.load(matrices.clone());
+            triangles.load_values(matrices.clone());
             solutions.load(matrices.clone());
-        }
-        if l.view.is_conjugated {
-            let packs = triangles.packs.iter_mut();
-            packs.for_each(|pack| *pack = pack.map(|value| value.conjugate_if(true)));
         }
         for (step, column) in triangles.packs.chunks_exact(order).enumerate() {
             for x in solutions.packs.chunks_exact_mut(order) {

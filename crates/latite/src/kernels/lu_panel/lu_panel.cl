@@ -8,7 +8,8 @@
 FUNCTION real pivot_merit(scalar value) { return is_finite(value) ? magnitude(value) : INFINITY; }
 
 // The panel starts at row and column `origin` of the whole matrix, from which pivots count.
-KERNEL factor_lu_panel(index_t first_group, index_t rows, int cols, GLOBAL scalar* a,
+// Without `searches`, each pivot is the element on the diagonal.
+KERNEL factor_lu_panel(index_t first_group, index_t rows, int cols, int searches, GLOBAL scalar* a,
                        Strides strides, int origin, GLOBAL int* pivots, index_t pivot_stride,
                        GLOBAL int* statuses) {
     LOCAL_ARRAY(real, merits, THREADS);
@@ -21,7 +22,7 @@ KERNEL factor_lu_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
     for (int step = 0; step < cols; step++) {
         real best_merit = -1;
         int best_row = step;
-        for (index_t row = step + THREAD; row < rows; row += THREADS) {
+        for (index_t row = step + THREAD; row < (searches ? rows : step + 1); row += THREADS) {
             const real merit = pivot_merit(a[at(strides, row, step)]);
             if (merit > best_merit) best_merit = merit, best_row = (int)row;
         }

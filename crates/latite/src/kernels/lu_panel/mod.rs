@@ -1,4 +1,4 @@
-//! LU with partial pivoting of a tall, narrow panel: the leaf of the factorization.
+//! LU of a tall, narrow panel: the leaf of the factorization.
 
 mod host;
 
@@ -8,9 +8,8 @@ use latite_tune::{Bucket, Constraint, require};
 use super::launch::Grid;
 use super::source::{Defines, STATUS, kernel_file};
 use super::{halving_from, require_group_fits};
-use crate::device::{Family, Integers};
-use crate::matrix::View;
-use crate::status::Statuses;
+use crate::device::Family;
+use crate::factorization::{Block, Method};
 use crate::{Result, ScalarType};
 
 /// The most that a thread should hold of its row.
@@ -66,27 +65,18 @@ impl Family for LuPanel {
     }
 }
 
-/// Factors `a`, which has at most `capacity` columns and at least as many rows.
-///
-/// It starts at row and column `origin` of the matrices that `pivots` and `statuses` describe.
-pub fn run(
-    capacity: usize,
-    a: View,
-    origin: usize,
-    pivots: &Integers,
-    statuses: &Statuses,
-) -> Result<()> {
-    let (device, scalar, rows) = (a.device, a.scalar, a.rows());
-    assert!(a.cols() <= capacity.min(rows));
+/// Factors a block that has at most `capacity` columns, and at least as many rows.
+pub fn run(capacity: usize, block: Block) -> Result<()> {
+    let Block { method, a, origin, steps: pivots, statuses } = block;
+    let (device, scalar, [rows, _, count]) = (a.device, a.scalar, a.buckets());
+    assert!(a.cols() <= capacity.min(a.rows()));
     if device.is_host() {
-        return host::run(a, origin, pivots, statuses);
+        return host::run(block);
     }
-    let key = Key { scalar, capacity, rows: Bucket::of(rows), count: Bucket::of(a.count()) };
-    device.with_plan::<LuPanel, _>(key, |plan| {
-        let work = rows * a.cols() * a.cols();
+    device.with_plan::<LuPanel, _>(Key { scalar, capacity, rows, count }, |plan| {
+        let work = a.rows() * a.cols() * a.cols();
         let grid = Grid { groups: a.count(), scalar, multiply_adds: work, elements_moved: work };
-        let (cols, origin, statuses) = (a.cols() as i32, origin as i32, statuses.0.memory());
-        let (pivots, pivot_stride) = (pivots.memory(), pivots.stride());
+        let (rows, cols, origin) = (a.rows(), a.cols() as i32, origin as i32);
         // SAFETY: these are the kernel's parameters. It stays within the view, and writes the
         // panel's own pivots and one status for each matrix.
         unsafe {
@@ -96,12 +86,13 @@ pub fn run(
                 &[
                     &rows,
                     &cols,
+                    &i32::from(method == Method::Lu),
                     &a.memory,
                     &a.strides(),
                     &origin,
-                    &pivots,
-                    &pivot_stride,
-                    &statuses,
+                    &pivots.memory,
+                    &pivots.stride,
+                    &statuses.memory,
                 ],
             )
         }

@@ -9,7 +9,7 @@ use super::host::{self, Element};
 use super::launch::Grid;
 use super::source::{Defines, kernel_file};
 use super::{halving_from, require_group_fits};
-use crate::device::{Family, Integers};
+use crate::device::{Family, Runs};
 use crate::matrix::View;
 use crate::{Result, ScalarType, with_scalar};
 
@@ -68,7 +68,7 @@ pub enum Direction {
 /// Swaps row i with row `pivots[i]`, for each i of `steps`.
 ///
 /// `a` holds the rows from `steps.start` down, and each pivot lies from its own row to the last.
-pub fn run(a: View, pivots: &Integers, steps: Range<usize>, direction: Direction) -> Result<()> {
+pub fn run(a: View, pivots: Runs, steps: Range<usize>, direction: Direction) -> Result<()> {
     let (device, scalar) = (a.device, a.scalar);
     if a.is_empty() || steps.is_empty() {
         return Ok(());
@@ -96,7 +96,7 @@ pub fn run(a: View, pivots: &Integers, steps: Range<usize>, direction: Direction
         let (origin, end) = (steps.start as i32, steps.end as i32);
         let (cols, strides, is_inverse) =
             (a.cols(), a.strides(), i32::from(direction == Direction::Inverse));
-        let (memory, stride) = (pivots.memory(), pivots.stride());
+        let (memory, stride) = (pivots.memory, pivots.stride);
         // SAFETY: these are the kernel's parameters, and every pivot is a row of the view.
         unsafe {
             plan.launch(

@@ -1,6 +1,6 @@
 //! `lacpy`, which here also transposes and scales, and `lange`, the one-norm.
 
-use super::{About, Evidence, Findings, Routine};
+use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::View;
 use crate::workload::operand::{Entries, Spec};
 use crate::workload::{Options, Workload, oracle};
@@ -29,14 +29,6 @@ const LANGE: About = About {
     variations: &["", ":step=-2:row-major"],
     ..LACPY
 };
-
-fn rectangle(extents: &[usize]) -> Option<[usize; 3]> {
-    match *extents {
-        [n] => Some([n, n, 0]),
-        [m, n] => Some([m, n, 0]),
-        _ => None,
-    }
-}
 
 pub struct Copy;
 

@@ -1,32 +1,33 @@
-//! `getrf`, `getrs` and `gesv`; `potrf`, `potrs` and `posv`.
+//! `getrf`, `getrs`, `gesv` and `getri`; `potrf`, `potrs`, `posv` and `potri`.
 
 use super::{About, Evidence, Findings, Routine};
+use crate::factorization::{self, Method};
 use crate::matrix::{Triangle, View};
 use crate::workload::operand::{Entries, Spec};
-use crate::workload::oracle::{self, Sum};
+use crate::workload::oracle::{self, HostView, Sum};
 use crate::workload::{Options, Transposition, Workload};
 use crate::{Result, cholesky, lu};
 
 const GETRF: About = About {
     name: "getrf",
     shapes: "N or MxN",
-    options: &[],
+    options: &["no-pivoting"],
     inputs: 1,
-    families: &["lu", "lu_panel", "permute"],
+    families: &["lu", "lu_panel", "permute", "on_chip"],
     small_cases: &[
         "0", "1", "2", "8", "15", "17", "33", "64", "139", "5/40", "20/3", "0x3", "70x19", "19x70",
         "7x3/19", "3x7/19",
     ],
-    large_cases: &["3000", "1025:row-major", "3/70000", "3000x500", "500x3000"],
-    variations: &["", ":ld=144", ":row-major:offset=1", ":step=-2"],
+    large_cases: &["3000", "1025:row-major", "3/70000", "3000x500", "500x3000", "33/3000", "300/100"],
+    variations: &["", ":ld=144:no-pivoting", ":row-major:offset=1", ":step=-2"],
 };
 const GETRS: About = About {
     name: "getrs",
     shapes: "N",
     options: &["rhs", "trans", "shared"],
-    families: &["trsm", "substitution", "permute"],
+    families: &["trsm", "substitution", "permute", "on_chip"],
     small_cases: &["0", "1", "4:rhs=0", "16:rhs=17", "33", "139:rhs=3", "5/40:rhs=2"],
-    large_cases: &["2500:rhs=300", "2049:trans=c"],
+    large_cases: &["2500:rhs=300", "2049:trans=c", "21/3000:trans=c"],
     variations: &[":ld=144", ":trans=c:shared", ":trans=t:row-major:offset=1", ":step=-1"],
     ..GETRF
 };
@@ -34,72 +35,82 @@ const GESV: About = About {
     name: "gesv",
     shapes: "N",
     options: &["rhs"],
-    families: &["lu"],
-    small_cases: &["1", "40:rhs=2", "3/2:rhs=1025"],
-    large_cases: &["2000"],
-    variations: &[""],
+    families: &["on_chip"],
+    small_cases: &["1", "19/7:rhs=3", "40:rhs=2", "3/2:rhs=1025"],
+    large_cases: &["2000", "21/3000"],
+    variations: &["", ":row-major"],
     ..GETRF
 };
 const POTRF: About = About {
     name: "potrf",
     shapes: "N",
     options: &["lower", "upper"],
-    families: &["cholesky", "cholesky_panel"],
+    families: &["cholesky", "cholesky_panel", "on_chip"],
     small_cases: &["0", "1", "2", "31", "32", "33", "65", "139", "5/40", "40/3"],
-    large_cases: &["3000", "1025:row-major", "3/70000"],
+    large_cases: &["3000", "1025:row-major", "3/70000", "33/3000", "300/100"],
     variations: &["", ":upper:ld=144", ":row-major:offset=1", ":upper:step=-2"],
     ..GETRF
 };
 const POTRS: About = About {
     name: "potrs",
     options: &["rhs", "lower", "upper", "shared"],
-    families: &["trsm"],
-    large_cases: &["2500:rhs=300", "2049:upper"],
+    families: &["trsm", "on_chip"],
+    large_cases: &["2500:rhs=300", "2049:upper", "21/3000"],
     variations: &[":shared", ":upper:ld=144"],
     ..GETRS
 };
-const POSV: About =
-    About { name: "posv", options: &["rhs", "lower", "upper"], families: &["cholesky"], ..GESV };
+const POSV: About = About {
+    name: "posv",
+    options: &["rhs", "lower", "upper"],
+    variations: &["", ":upper"],
+    ..GESV
+};
+const GETRI: About = About {
+    name: "getri",
+    options: &[],
+    families: &["assemble"],
+    small_cases: &["0", "1", "33", "139", "5/40"],
+    large_cases: &["1000", "21/3000"],
+    ..GESV
+};
+const POTRI: About =
+    About { name: "potri", options: &["lower", "upper"], variations: POSV.variations, ..GETRI };
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Method {
-    Lu,
-    Cholesky,
-}
-
-/// The stages that are the routine. A solve alone has its factors prepared for it.
+/// The stages that are the routine. One that does not factor has its factors prepared for it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stages {
     Factor,
     Solve,
     Both,
+    Invert,
 }
 
 /// Its shape is the matrix's rows and columns, and the right-hand sides.
 pub struct Factorization(pub Method, pub Stages);
 
 impl Factorization {
-    fn factor(&self, options: &Options, a: View, findings: &mut Findings) -> Result<()> {
-        // The old pivots go back to the pool first, and are the ones used again.
-        *findings = Findings::default();
-        match self.0 {
-            Method::Lu => findings.lu = Some(lu::factor(a)?),
-            Method::Cholesky => {
-                findings.cholesky = Some(cholesky::factor(stored_as_lower(options, a))?)
-            }
-        }
-        Ok(())
+    fn is_cholesky(&self) -> bool {
+        self.0 == Method::Cholesky
+    }
+
+    fn factors(&self) -> bool {
+        matches!(self.1, Stages::Factor | Stages::Both)
+    }
+
+    fn method(&self, options: &Options) -> Method {
+        if options.omits_pivoting { Method::UnpivotedLu } else { self.0 }
     }
 
     fn solve(&self, options: &Options, factors: View, x: View, findings: &Findings) -> Result<()> {
-        match (&findings.lu, options.transpositions[0]) {
-            (None, _) => cholesky::solve(stored_as_lower(options, factors), x),
-            (Some(lu), Transposition::None) => lu::solve_with_factors(factors, &lu.pivots, x),
-            (Some(lu), transposition) => {
-                let x = x.conjugate_if(transposition == Transposition::Transpose);
-                lu::solve_adjoint(factors, &lu.pivots, x)
-            }
+        let (transposition, inverts) = (options.transpositions[0], self.1 == Stages::Invert);
+        if self.is_cholesky() {
+            let solve = cholesky::Solve::new(factors, x)?;
+            return if inverts { solve.inverting()? } else { solve }.traced().run();
         }
+        let x = x.conjugate_if(transposition == Transposition::Transpose);
+        let solve = lu::Solve::new(factors, findings.prepared(), x)?;
+        let solve = if transposition == Transposition::None { solve } else { solve.adjoint() };
+        if inverts { solve.inverting()? } else { solve }.traced().run()
     }
 
     /// ‖A − its factors' product‖₁ over n·eps·‖A‖₁.
@@ -107,19 +118,20 @@ impl Factorization {
         let (a, factors) =
             (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
         let (rows, cols, steps) = (a.rows, a.cols, a.rows.min(a.cols));
-        let (l, u) = match (self.0, workload.options.triangle()) {
-            (Method::Lu, _) => (
+        let (l, u) = match (self.is_cholesky(), workload.options.triangle()) {
+            (false, _) => (
                 factors.clone().corner(rows, steps).triangle(Triangle::Lower, true),
                 factors.corner(steps, cols).triangle(Triangle::Upper, false),
             ),
-            (Method::Cholesky, triangle) => {
+            (true, triangle) => {
                 let stored = factors.triangle(triangle, false);
                 let adjoint = stored.clone().transposed(Transposition::Adjoint);
                 if triangle == Triangle::Lower { (stored, adjoint) } else { (adjoint, stored) }
             }
         };
-        let pivots = evidence.pivots.get(matrix * steps..(matrix + 1) * steps).unwrap_or_default();
-        if pivots.iter().enumerate().any(|(row, &pivot)| !(row..rows).contains(&(pivot as usize))) {
+        let pivots = evidence.pivots(matrix);
+        let choices = |row: usize| row..if workload.options.omits_pivoting { row + 1 } else { rows };
+        if pivots.iter().enumerate().any(|(row, &pivot)| !choices(row).contains(&(pivot as usize))) {
             return f64::INFINITY;
         }
         let tolerance = cols as f64 * workload.scalar.unit_roundoff() * a.one_norm();
@@ -138,50 +150,45 @@ fn stored_as_lower<'a>(options: &Options, a: View<'a>) -> View<'a> {
 
 impl Routine for Factorization {
     fn about(&self) -> &'static About {
-        match (self.0, self.1) {
-            (Method::Lu, Stages::Factor) => &GETRF,
-            (Method::Lu, Stages::Solve) => &GETRS,
-            (Method::Lu, Stages::Both) => &GESV,
-            (Method::Cholesky, Stages::Factor) => &POTRF,
-            (Method::Cholesky, Stages::Solve) => &POTRS,
-            (Method::Cholesky, Stages::Both) => &POSV,
-        }
+        let abouts = [[&GETRF, &GETRS, &GESV, &GETRI], [&POTRF, &POTRS, &POSV, &POTRI]];
+        abouts[usize::from(self.is_cholesky())][self.1 as usize]
     }
 
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {
-        if let (Method::Lu, Stages::Factor, &[m, n]) = (self.0, self.1, extents) {
-            return Some([m, n, 0]);
-        }
-        let is_square = matches!(*extents, [_]) || matches!(*extents, [m, n] if m == n);
-        is_square.then(|| {
-            let solved =
-                if self.1 == Stages::Factor { 0 } else { options.right_hand_sides.unwrap_or(1) };
-            [extents[0], extents[0], solved]
-        })
+        let [m, n, _] = super::rectangle(extents)?;
+        let right_hand_sides = match self.1 {
+            Stages::Factor => 0,
+            Stages::Solve | Stages::Both => options.right_hand_sides.unwrap_or(1),
+            Stages::Invert => n,
+        };
+        let takes_any_shape = self.1 == Stages::Factor && !self.is_cholesky();
+        (m == n || takes_any_shape).then_some([m, n, right_hand_sides])
     }
 
     fn operands(&self, workload: &Workload) -> Vec<Spec> {
         let ([rows, cols, right_hand_sides], options) = (workload.shape, &workload.options);
-        let (entries, triangle) = match self.0 {
-            Method::Lu => (Entries::Uniform, None),
+        let (entries, triangle) = match self.method(options) {
             Method::Cholesky => (Entries::PositiveDefinite, Some(options.triangle())),
+            Method::UnpivotedLu => (Entries::Dominant, None),
+            _ => (Entries::Uniform, None),
         };
-        let (is_written, is_shared) = (self.1 != Stages::Solve, options.is_shared);
+        let (is_written, is_shared) = (self.factors(), options.is_shared);
         let a = Spec { triangle, is_written, is_shared, ..Spec::input((rows, cols), entries) };
-        let b = Spec::output((rows, right_hand_sides), Entries::Uniform);
+        let entries = if self.1 == Stages::Invert { Entries::Unset } else { Entries::Uniform };
+        let b = Spec::output((rows, right_hand_sides), entries);
         if self.1 == Stages::Factor { vec![a] } else { vec![a, b] }
     }
 
     fn multiply_adds(&self, workload: &Workload) -> f64 {
         let [rows, cols, right_hand_sides] = workload.shape.map(|extent| extent as f64);
         let (short, long) = (rows.min(cols), rows.max(cols));
-        let lu = short * short * (long - short / 3.0) / 2.0;
-        let factoring = match (self.0, self.1) {
-            (_, Stages::Solve) => 0.0,
-            (Method::Lu, _) => lu,
-            (Method::Cholesky, _) => lu / 2.0,
-        };
-        factoring + rows * cols * right_hand_sides
+        let factoring = short * short * (long - short / 3.0) / if self.is_cholesky() { 4.0 } else { 2.0 };
+        let solving = rows * cols * right_hand_sides;
+        match self.1 {
+            Stages::Solve => solving,
+            Stages::Invert => 2.0 * factoring,
+            Stages::Factor | Stages::Both => factoring + solving,
+        }
     }
 
     fn prepare(
@@ -190,25 +197,30 @@ impl Routine for Factorization {
         operands: &[View],
         findings: &mut Findings,
     ) -> Result<()> {
-        if self.1 == Stages::Solve {
-            self.factor(&workload.options, operands[0], findings)
-        } else {
-            Ok(())
+        if self.factors() {
+            return Ok(());
         }
+        findings.replace(|| factorization::factor(self.0, stored_as_lower(&workload.options, operands[0])))
     }
 
     fn run(&self, workload: &Workload, operands: &[View], findings: &mut Findings) -> Result<()> {
-        if self.1 != Stages::Solve {
-            self.factor(&workload.options, operands[0], findings)?;
+        let options = &workload.options;
+        let (method, a) = (self.method(options), stored_as_lower(options, operands[0]));
+        match self.1 {
+            Stages::Factor => findings.replace(|| factorization::factor(method, a)),
+            Stages::Both => findings.replace(|| factorization::factor_and_solve(method, a, operands[1])),
+            Stages::Solve | Stages::Invert => self.solve(options, a, operands[1], findings),
         }
-        operands.get(1).map_or(Ok(()), |&x| self.solve(&workload.options, operands[0], x, findings))
     }
 
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+        let factors = self.factors().then(|| self.factor_ratio(workload, evidence, matrix));
         let ([a, b], [.., x]) = (evidence.operands, evidence.outputs) else {
-            return self.factor_ratio(workload, evidence, matrix);
+            return oracle::worst(factors);
         };
         let a = a.initial(matrix).transposed(workload.options.transpositions[0]);
-        oracle::solve_ratio(workload.scalar, &a, &x.matrix(matrix), &b.initial(matrix))
+        let b = if self.1 == Stages::Invert { HostView::identity(a.rows, a.cols) } else { b.initial(matrix) };
+        let solution = oracle::solve_ratio(workload.scalar, &a, &x.matrix(matrix), &b);
+        oracle::worst(factors.into_iter().chain([solution]))
     }
 }

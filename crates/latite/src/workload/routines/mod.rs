@@ -3,26 +3,46 @@
 mod auxiliary;
 mod factorization;
 mod product;
+mod qr;
+mod structured;
 mod triangular;
 
 use super::operand::{Download, Operand, Spec};
 use super::{Options, Workload};
-use crate::lu::Pivoting;
+use crate::factorization::{Auxiliary, Method};
 use crate::matrix::View;
-use crate::status::Statuses;
-use crate::{Error, Result, Status, cholesky};
-use factorization::{Factorization, Method, Stages};
+use crate::{Error, Result, c64};
+use factorization::{Factorization, Stages};
+use qr::Householder;
+use structured::{Mirrored, RankUpdate};
 
-pub const ALL: [&dyn Routine; 11] = [
-    &product::Product { is_triangular: false },
-    &product::Product { is_triangular: true },
-    &triangular::Solve,
+pub const ALL: [&dyn Routine; 28] = [
+    &product::Product::General,
+    &product::Product::OnTriangle,
+    &product::Product::WithVector,
+    &Mirrored { is_hermitian: false, is_vector: false },
+    &Mirrored { is_hermitian: false, is_vector: true },
+    &Mirrored { is_hermitian: true, is_vector: false },
+    &Mirrored { is_hermitian: true, is_vector: true },
+    &RankUpdate { is_hermitian: false },
+    &RankUpdate { is_hermitian: true },
+    &triangular::Action { solves: false, is_vector: false },
+    &triangular::Action { solves: false, is_vector: true },
+    &triangular::Action { solves: true, is_vector: false },
+    &triangular::Action { solves: true, is_vector: true },
+    &triangular::Inverse,
     &Factorization(Method::Lu, Stages::Factor),
     &Factorization(Method::Lu, Stages::Solve),
     &Factorization(Method::Lu, Stages::Both),
+    &Factorization(Method::Lu, Stages::Invert),
     &Factorization(Method::Cholesky, Stages::Factor),
     &Factorization(Method::Cholesky, Stages::Solve),
     &Factorization(Method::Cholesky, Stages::Both),
+    &Factorization(Method::Cholesky, Stages::Invert),
+    &Householder::Factor,
+    &Householder::LeastSquares,
+    &Householder::FormQ,
+    &Householder::ApplyQ,
     &auxiliary::Copy,
     &auxiliary::Norm,
 ];
@@ -44,7 +64,8 @@ pub struct About {
     pub options: &'static [&'static str],
     /// How many letters `trans` has.
     pub inputs: usize,
-    /// The families whose parameters are its own, algorithms before their kernels.
+    /// The families whose parameters are its own, algorithms before their kernels. A routine that is
+    /// just a case of another has none.
     pub families: &'static [&'static str],
     /// For `check`: shapes around the edges of tiles, each with its batch and any options of its own.
     pub small_cases: &'static [&'static str],
@@ -59,6 +80,11 @@ pub trait Routine: Sync {
 
     /// M, N and K, from the extents that were written.
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]>;
+
+    /// Whether α and β must be real in a complex type too.
+    fn has_real_coefficients(&self) -> bool {
+        false
+    }
 
     fn operands(&self, workload: &Workload) -> Vec<Spec>;
 
@@ -76,30 +102,57 @@ pub trait Routine: Sync {
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64;
 }
 
+/// The shape that is written N or MxN.
+fn rectangle(extents: &[usize]) -> Option<[usize; 3]> {
+    match *extents {
+        [n] => Some([n, n, 0]),
+        [m, n] => Some([m, n, 0]),
+        _ => None,
+    }
+}
+
+/// The shape of a vector, which is written N.
+fn column(extents: &[usize]) -> Option<[usize; 3]> {
+    if let [n] = *extents { Some([n, 1, 0]) } else { None }
+}
+
 /// What a routine yields beside its operands.
 #[derive(Default)]
 pub struct Findings {
-    lu: Option<Pivoting>,
-    cholesky: Option<Statuses>,
+    pub auxiliary: Option<Auxiliary>,
     pub norms: Vec<f64>,
 }
 
 impl Findings {
-    /// The pivots and the statuses.
-    pub fn download(&self) -> Result<(Vec<i32>, Vec<Status>)> {
-        match (&self.lu, &self.cholesky) {
-            (Some(lu), _) => Ok((lu.pivots.to_vec()?, lu.read_statuses()?)),
-            (_, Some(statuses)) => Ok((Vec::new(), cholesky::read_statuses(statuses)?)),
-            _ => Ok(Default::default()),
-        }
+    fn replace(&mut self, factor: impl FnOnce() -> Result<Auxiliary>) -> Result<()> {
+        // The old pivots go back to the pool first, and are the ones used again.
+        self.auxiliary = None;
+        self.auxiliary = Some(factor()?);
+        Ok(())
+    }
+
+    fn prepared(&self) -> &Auxiliary {
+        self.auxiliary.as_ref().expect("a routine that uses factors prepares them")
     }
 }
 
 /// A run's inputs and results, on the host.
 pub struct Evidence<'a> {
     pub operands: &'a [Operand],
-    /// Those operands that are written.
+    /// Those operands that are written or inspected.
     pub outputs: &'a [Download<'a>],
     pub pivots: &'a [i32],
+    pub taus: &'a [c64],
     pub norms: &'a [f64],
+}
+
+impl Evidence<'_> {
+    /// None, unless the routine has LU factors.
+    fn pivots(&self, matrix: usize) -> &[i32] {
+        self.pivots.get(self.operands[0].steps_of(matrix)).unwrap_or_default()
+    }
+
+    fn taus(&self, matrix: usize) -> &[c64] {
+        &self.taus[self.operands[0].steps_of(matrix)]
+    }
 }

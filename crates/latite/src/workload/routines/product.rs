@@ -1,6 +1,6 @@
-//! `gemm` and `gemmt`.
+//! `gemm`, `gemmt` and `gemv`.
 
-use super::{About, Evidence, Findings, Routine};
+use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::{Triangle, View};
 use crate::workload::operand::{Entries, Spec};
 use crate::workload::oracle::{self, HostView, Sum};
@@ -12,7 +12,7 @@ const GEMM: About = About {
     shapes: "N or MxNxK",
     options: &["trans", "alpha", "beta", "shared"],
     inputs: 2,
-    families: &["gemm", "slab"],
+    families: &["gemm", "slab", "on_chip"],
     small_cases: &[
         "1",
         "32",
@@ -32,6 +32,7 @@ const GEMM: About = About {
         "2048x2048x32:beta=1",
         "1030x1026x70:trans=tt",
         "2/70000",
+        "13x9x17/3000",
         "3x5x300000",
     ],
     variations: &[
@@ -61,33 +62,58 @@ const GEMMT: About = About {
     ..GEMM
 };
 
-pub struct Product {
-    pub is_triangular: bool,
+const GEMV: About = About {
+    name: "gemv",
+    shapes: "N, or the stored A's MxN",
+    inputs: 1,
+    families: &[],
+    small_cases: &["1", "0x3", "3x0", "33", "130x17", "6x5/9"],
+    large_cases: &["3001x2047", "32/3000"],
+    variations: &[":alpha=0.5-i:beta=2:shared", ":trans=c:step=-2"],
+    ..GEMM
+};
+
+#[derive(PartialEq)]
+pub enum Product {
+    General,
+    OnTriangle,
+    WithVector,
 }
 
 impl Product {
     fn triangle(&self, workload: &Workload) -> Option<Triangle> {
-        self.is_triangular.then(|| workload.options.triangle())
+        (*self == Self::OnTriangle).then(|| workload.options.triangle())
     }
+}
+
+/// The entries of an operand that this multiplies.
+pub fn read_unless_zero(coefficient: c64) -> Entries {
+    if coefficient == c64::ZERO { Entries::Unset } else { Entries::Uniform }
 }
 
 impl Routine for Product {
     fn about(&self) -> &'static About {
-        if self.is_triangular { &GEMMT } else { &GEMM }
+        match self {
+            Self::General => &GEMM,
+            Self::OnTriangle => &GEMMT,
+            Self::WithVector => &GEMV,
+        }
     }
 
-    fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {
+    fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {
         match *extents {
+            _ if *self == Self::WithVector => rectangle(extents).map(|[m, n, _]| {
+                let (rows, depth) = options.transpositions[0].stored(m, n);
+                [rows, 1, depth]
+            }),
             [n] => Some([n; 3]),
-            [m, n, k] if m == n || !self.is_triangular => Some([m, n, k]),
+            [m, n, k] if m == n || *self == Self::General => Some([m, n, k]),
             _ => None,
         }
     }
 
     fn operands(&self, workload: &Workload) -> Vec<Spec> {
         let ([m, n, k], options) = (workload.shape, &workload.options);
-        let read_unless_zero =
-            |factor| if factor == c64::ZERO { Entries::Unset } else { Entries::Uniform };
         let (factors, old) = (read_unless_zero(options.alpha), read_unless_zero(options.beta));
         let [a, b] = options.transpositions;
         vec![
@@ -99,7 +125,7 @@ impl Routine for Product {
 
     fn multiply_adds(&self, workload: &Workload) -> f64 {
         let [m, n, k] = workload.shape.map(|extent| extent as f64);
-        if self.is_triangular { m * (n + 1.0) / 2.0 * k } else { m * n * k }
+        if *self == Self::OnTriangle { m * (n + 1.0) / 2.0 * k } else { m * n * k }
     }
 
     fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
@@ -115,32 +141,44 @@ impl Routine for Product {
         })
     }
 
-    /// Each row's error over k·eps·(|α|·|A|·|B| + |β|·|C|).
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let Options { alpha, beta, transpositions, .. } = workload.options;
         let [a, b] = [0, 1].map(|input| {
-            evidence.operands[input].initial(matrix).transposed(transpositions[input])
+            evidence.operands[input].initial(matrix).transposed(workload.options.transpositions[input])
         });
-        let triangle = self.triangle(workload);
-        let [old, new] = [evidence.operands[2].initial(matrix), evidence.outputs[0].matrix(matrix)]
-            .map(|c| triangle.into_iter().fold(c, |c, triangle| c.triangle(triangle, false)));
-        let tolerance = a.cols.max(1) as f64 * workload.scalar.unit_roundoff();
-
-        oracle::worst(oracle::probes(b.cols).iter().flat_map(|probe| {
-            let (product, lengths) = match triangle {
-                None => (a.times(&b.times(probe)), vec![oracle::length(probe); a.rows]),
-                Some(triangle) => triangle_times(triangle, &a, &b, probe),
-            };
-            let (old, new) = (old.times(probe), new.times(probe));
-            (0..a.rows).map(move |row| {
-                let mut expected = Sum::default();
-                expected.add_product(alpha, &product[row]);
-                expected.add_product(beta, &old[row]);
-                let error = oracle::modulus(new[row].value() - expected.value());
-                oracle::ratio(error, tolerance * expected.size / lengths[row])
-            })
-        }))
+        let (old, new) = (evidence.operands[2].initial(matrix), evidence.outputs[0].matrix(matrix));
+        ratio(workload, Terms { a, b, old, new }, self.triangle(workload))
     }
+}
+
+/// The matrices of new = α·A·B + β·old.
+pub struct Terms<'a> {
+    pub a: HostView<'a>,
+    pub b: HostView<'a>,
+    pub old: HostView<'a>,
+    pub new: HostView<'a>,
+}
+
+/// The worst row's error over k·eps·(|α|·|A|·|B| + |β|·|C|).
+pub fn ratio(workload: &Workload, terms: Terms, triangle: Option<Triangle>) -> f64 {
+    let (Options { alpha, beta, .. }, Terms { a, b, old, new }) = (workload.options, terms);
+    let [old, new] =
+        [old, new].map(|c| triangle.into_iter().fold(c, |c, triangle| c.triangle(triangle, false)));
+    let tolerance = a.cols.max(1) as f64 * workload.scalar.unit_roundoff();
+
+    oracle::worst(oracle::probes(b.cols).iter().flat_map(|probe| {
+        let (product, lengths) = match triangle {
+            None => (a.times(&b.times(probe)), vec![oracle::length(probe); a.rows]),
+            Some(triangle) => triangle_times(triangle, &a, &b, probe),
+        };
+        let (old, new) = (old.times(probe), new.times(probe));
+        (0..a.rows).map(move |row| {
+            let mut expected = Sum::default();
+            expected.add_product(alpha, &product[row]);
+            expected.add_product(beta, &old[row]);
+            let error = oracle::modulus(new[row].value() - expected.value());
+            oracle::ratio(error, tolerance * expected.size / lengths[row])
+        })
+    }))
 }
 
 /// The triangle of A·B times a probe, and the length of the part of the probe that each row meets.

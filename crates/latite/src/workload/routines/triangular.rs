@@ -1,9 +1,11 @@
-//! `trsm`.
+//! `trsm`, `trsv`, `trmm`, `trmv` and `trtri`.
 
-use super::{About, Evidence, Findings, Routine};
+use super::product::{self, Terms};
+use super::{About, Evidence, Findings, Routine, column};
 use crate::matrix::{TriangularView, View};
 use crate::workload::operand::{Entries, Spec};
-use crate::workload::{Options, Transposition, Workload, oracle};
+use crate::workload::oracle::{self, HostView};
+use crate::workload::{Options, Transposition, Workload};
 use crate::{Result, blas};
 
 const TRSM: About = About {
@@ -11,9 +13,9 @@ const TRSM: About = About {
     shapes: "N, or the right-hand side's MxN",
     options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared"],
     inputs: 1,
-    families: &["trsm", "substitution"],
+    families: &["trsm", "substitution", "on_chip"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "65x17", "130x3", "2x70", "7x5/3"],
-    large_cases: &["1500", "3001x1:upper", "3x1025/2"],
+    large_cases: &["1500", "3001x1:upper", "3x1025/2", "19x70/3000", "150x40/300"],
     variations: &[
         ":ld=144",
         ":upper:unit:alpha=0.5+i",
@@ -23,48 +25,73 @@ const TRSM: About = About {
         ":upper:alpha=0",
     ],
 };
+const TRMM: About = About { name: "trmm", families: &["structured_product", "on_chip"], ..TRSM };
+const TRSV: About = About {
+    name: "trsv",
+    shapes: "N",
+    options: &["trans", "lower", "upper", "unit", "shared"],
+    families: &[],
+    small_cases: &["0", "1", "32", "130", "7/9"],
+    large_cases: &["1500", "32/3000"],
+    variations: &[":upper:unit:shared", ":trans=c:step=-2"],
+    ..TRSM
+};
+const TRMV: About = About { name: "trmv", ..TRSV };
+const TRTRI: About = About {
+    name: "trtri",
+    options: &["lower", "upper", "unit"],
+    families: &["trsm", "on_chip"],
+    variations: &[":ld=144", ":upper:unit", ":upper:step=-2:row-major"],
+    ..TRSV
+};
 
-pub struct Solve;
-
-fn order(workload: &Workload) -> usize {
-    workload.shape[usize::from(workload.options.is_right)]
+fn triangle_spec(order: usize, options: &Options) -> Spec {
+    Spec {
+        triangle: Some(options.triangle()),
+        omits_diagonal: options.has_unit_diagonal,
+        is_shared: options.is_shared,
+        ..Spec::input((order, order), Entries::Triangular)
+    }
 }
 
-impl Routine for Solve {
+fn triangular<'a>(a: View<'a>, options: &Options) -> TriangularView<'a> {
+    TriangularView { has_unit_diagonal: options.has_unit_diagonal, ..a.triangular(options.triangle()) }
+}
+
+/// X = α·A⁻¹·X or α·A·X. Its shape is X's rows and columns, and A's order.
+pub struct Action {
+    pub solves: bool,
+    pub is_vector: bool,
+}
+
+impl Routine for Action {
     fn about(&self) -> &'static About {
-        &TRSM
+        [[&TRMM, &TRMV], [&TRSM, &TRSV]][usize::from(self.solves)][usize::from(self.is_vector)]
     }
 
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {
-        match (extents, options.right_hand_sides) {
-            (&[n], count) if options.is_right => Some([count.unwrap_or(n), n, 0]),
-            (&[n], count) => Some([n, count.unwrap_or(n), 0]),
-            (&[m, n], None) => Some([m, n, 0]),
-            _ => None,
-        }
+        let [m, n] = match (extents, options.right_hand_sides) {
+            _ if self.is_vector => [column(extents)?[0], 1],
+            (&[n], count) if options.is_right => [count.unwrap_or(n), n],
+            (&[n], count) => [n, count.unwrap_or(n)],
+            (&[m, n], None) => [m, n],
+            _ => return None,
+        };
+        Some([m, n, if options.is_right { n } else { m }])
     }
 
     fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([m, n, _], options, order) = (workload.shape, &workload.options, order(workload));
-        let a = Spec {
-            triangle: Some(options.triangle()),
-            omits_diagonal: options.has_unit_diagonal,
-            is_shared: options.is_shared,
-            ..Spec::input((order, order), Entries::Triangular)
-        };
-        vec![a, Spec::output((m, n), Entries::Uniform)]
+        let [m, n, order] = workload.shape;
+        vec![triangle_spec(order, &workload.options), Spec::output((m, n), Entries::Uniform)]
     }
 
     fn multiply_adds(&self, workload: &Workload) -> f64 {
-        workload.shape[0] as f64 * workload.shape[1] as f64 * order(workload) as f64 / 2.0
+        workload.shape.iter().map(|&extent| extent as f64).product::<f64>() / 2.0
     }
 
     fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
         let options = &workload.options;
-        let a = TriangularView {
-            has_unit_diagonal: options.has_unit_diagonal,
-            ..operands[0].triangular(options.triangle())
-        };
+        let a = triangular(operands[0], options);
         let a = match options.transpositions[0] {
             Transposition::None => a,
             Transposition::Transpose => a.transpose(),
@@ -75,19 +102,53 @@ impl Routine for Solve {
         } else {
             (a, operands[1])
         };
-        blas::solve_traced(options.alpha, a, x)
+        let act = if self.solves { blas::solve_traced } else { blas::multiply_triangular };
+        act(options.alpha, a, x)
     }
 
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
         let options = &workload.options;
-        let a = evidence.operands[0]
-            .initial(matrix)
-            .triangle(options.triangle(), options.has_unit_diagonal);
-        let b = evidence.operands[1].initial(matrix).scaled(options.alpha);
+        let [a, b] = [0, 1].map(|operand| evidence.operands[operand].initial(matrix));
+        let a = a.triangle(options.triangle(), options.has_unit_diagonal);
         let side = if options.is_right { Transposition::Transpose } else { Transposition::None };
         let [a, x, b] =
             [a.transposed(options.transpositions[0]), evidence.outputs[0].matrix(matrix), b]
                 .map(|matrix| matrix.transposed(side));
-        oracle::solve_ratio(workload.scalar, &a, &x, &b)
+        if self.solves {
+            oracle::solve_ratio(workload.scalar, &a, &x, &b.scaled(options.alpha))
+        } else {
+            product::ratio(workload, Terms { a, old: b.clone(), b, new: x }, None)
+        }
+    }
+}
+
+pub struct Inverse;
+
+impl Routine for Inverse {
+    fn about(&self) -> &'static About {
+        &TRTRI
+    }
+
+    fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {
+        column(extents).map(|[n, ..]| [n, n, 0])
+    }
+
+    fn operands(&self, workload: &Workload) -> Vec<Spec> {
+        vec![Spec { is_written: true, ..triangle_spec(workload.shape[0], &workload.options) }]
+    }
+
+    fn multiply_adds(&self, workload: &Workload) -> f64 {
+        (workload.shape[0] as f64).powi(3) / 6.0
+    }
+
+    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
+        blas::invert_triangle(triangular(operands[0], &workload.options))
+    }
+
+    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+        let options = &workload.options;
+        let [a, x] = [evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix)]
+            .map(|stored| stored.triangle(options.triangle(), options.has_unit_diagonal));
+        oracle::solve_ratio(workload.scalar, &a, &x, &HostView::identity(a.rows, a.cols))
     }
 }

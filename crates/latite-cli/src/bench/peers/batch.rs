@@ -1,0 +1,54 @@
+//! What the batched routines of GPU libraries take beside the matrices.
+
+use std::ffi::c_int;
+
+use latite::{Device, internal};
+use latite_device::{Buffer, Memory};
+
+use super::Call;
+use crate::failure::Outcome;
+
+/// Arrays on the device, with an entry for each matrix.
+pub struct BatchArrays {
+    /// The addresses of each operand's matrices.
+    operands: Vec<Buffer>,
+    /// Room for pivots or taus, which starts with a solve's pivots.
+    steps: Buffer,
+    /// The address of each matrix's part of that.
+    step_addresses: Buffer,
+    statuses: Buffer,
+}
+
+impl BatchArrays {
+    pub fn new(device: &Device, call: &Call) -> Outcome<Self> {
+        let (queue, count, a) = (internal::queue(device), call.count as usize, call.matrices[0]);
+        let filled = |bytes: usize, start: &[u8]| -> Outcome<Buffer> {
+            let buffer = queue.allocate(bytes.max(start.len()) as u64)?;
+            // SAFETY: the buffer is new, and at least this large.
+            unsafe { queue.write(buffer.memory(), 0, start) }?;
+            Ok(buffer)
+        };
+        let addresses = |of: &dyn Fn(usize) -> usize| {
+            filled(0, bytemuck::cast_slice(&Vec::from_iter((0..count).map(of))))
+        };
+        let value_bytes = if call.routine == "geqrf" { call.scalar.size() } else { size_of::<c_int>() };
+        let run_bytes = a.rows.min(a.cols) as usize * value_bytes;
+        let pivots = if call.options.is_shared { call.pivots.repeat(count) } else { call.pivots.clone() };
+        let steps = filled(count * run_bytes, bytemuck::cast_slice(&pivots))?;
+        let operands = call.matrices.iter().map(|operand| {
+            addresses(&|matrix| operand.nth(matrix, call.scalar).start.expose_provenance())
+        });
+        Ok(Self {
+            operands: operands.collect::<Outcome<_>>()?,
+            step_addresses: addresses(&|matrix| steps.memory().0 + matrix * run_bytes)?,
+            steps,
+            statuses: filled(count * size_of::<c_int>(), &[])?,
+        })
+    }
+
+    /// The first and the last operand, the steps, their addresses, and the statuses.
+    pub fn memories(&self) -> [Memory; 5] {
+        let (first, last) = (&self.operands[0], &self.operands[self.operands.len() - 1]);
+        [first, last, &self.steps, &self.step_addresses, &self.statuses].map(Buffer::memory)
+    }
+}

@@ -1,0 +1,160 @@
+//! What LU, Cholesky and QR have in common: their way through the tiers, and what they leave behind.
+
+use crate::device::{RunBuffer, Runs};
+use crate::kernels::on_chip::{Job, Task};
+use crate::matrix::{Layout, View};
+use crate::status::Statuses;
+use crate::trace::Call;
+use crate::{Error, Result, Status, cholesky, lu, qr};
+
+pub use crate::kernels::on_chip::Method;
+
+/// What a factorization leaves on the device beside its factors.
+pub struct Auxiliary {
+    pub method: Method,
+    /// LU's pivots, or QR's taus. Row i was swapped with row `pivots[i]`, which is i or a later one.
+    pub steps: RunBuffer,
+    pub statuses: Statuses,
+}
+
+impl Auxiliary {
+    fn unset(method: Method, a: &View) -> Result<Self> {
+        let (device, count, steps) = (a.device, a.count(), a.diagonal().rows());
+        let steps = match method {
+            Method::Lu | Method::UnpivotedLu => RunBuffer::of_integers(device, count, steps),
+            Method::Cholesky => RunBuffer::of_integers(device, count, 0),
+            Method::Qr => RunBuffer::new(device, count, steps, a.scalar.size()),
+        }?;
+        Ok(Self { method, steps, statuses: Statuses::unset(device, count)? })
+    }
+
+    /// QR's taus, as a column for each matrix of `factors`, and conjugated if those are.
+    pub fn taus<'a>(&'a self, factors: View<'a>) -> View<'a> {
+        let layout = Layout::dense(factors.count(), factors.diagonal().rows(), 1);
+        View { memory: self.steps.runs().memory, layout, ..factors }
+    }
+
+    /// Waits.
+    pub fn read_statuses(&self) -> Result<Vec<Status>> {
+        self.statuses.read(match self.method {
+            Method::Cholesky => |column| Status::NotPositiveDefinite { column },
+            _ => |column| Status::Singular { column },
+        })
+    }
+
+    fn block<'a>(&'a self, a: View<'a>) -> Block<'a> {
+        let (steps, statuses) = (self.steps.runs(), self.statuses.0.runs());
+        Block { method: self.method, a, origin: 0, steps, statuses }
+    }
+}
+
+/// Columns that are yet to be factored, from the diagonal to the bottom of the matrix.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub method: Method,
+    pub a: View<'a>,
+    /// Its first row and column in the whole matrix, which `steps` and `statuses` describe.
+    pub origin: usize,
+    pub steps: Runs<'a>,
+    pub statuses: Runs<'a>,
+}
+
+impl<'a> Block<'a> {
+    fn job(self, task: Task, x: View<'a>) -> Job<'a> {
+        let Self { a, origin, steps, statuses, .. } = self;
+        Job { origin, steps: Some(steps), statuses: Some(statuses), ..Job::on(task, a, x) }
+    }
+
+    /// Factors it on a GPU's chip if that is best, and says whether it did.
+    pub fn offer(self) -> Result<bool> {
+        self.job(Task::Factor(self.method), self.a.col_range(0..0)).offer()
+    }
+
+    pub fn leading_columns(self, cols: usize) -> Self {
+        Self { a: self.a.col_range(0..cols), ..self }
+    }
+
+    /// What is left after this many steps.
+    pub fn after(self, steps: usize) -> Self {
+        let [_, [_, a]] = self.a.quarters(steps);
+        Self { a, origin: self.origin + steps, ..self }
+    }
+
+    /// On `cpu`, the same block of these matrices.
+    pub fn matrices(self, range: std::ops::Range<usize>) -> Self {
+        let [steps, statuses] = [self.steps, self.statuses].map(|runs| runs.of(range.clone()));
+        Self { a: self.a.matrices(range), steps, statuses, ..self }
+    }
+}
+
+/// Overwrites `a` with its factors. Cholesky takes the lower triangle.
+pub fn factor(method: Method, a: View) -> Result<Auxiliary> {
+    require_factorable(method, &a)?;
+    trace(method, a, None);
+    let mut auxiliary = Auxiliary::unset(method, &a)?;
+    factor_into(&mut auxiliary, a)?;
+    Ok(auxiliary)
+}
+
+/// The same, and overwrites `x` with the solution: in one kernel, where that fits.
+pub fn factor_and_solve(method: Method, a: View, x: View) -> Result<Auxiliary> {
+    require_factorable(method, &a)?;
+    require_solvable(method, &a, &x)?;
+    trace(method, a, Some(x));
+    let mut auxiliary = Auxiliary::unset(method, &a)?;
+    let job = auxiliary.block(a).job(Task::FactorAndSolve(method), x);
+    let can_fuse = a.count() == x.count() && !a.is_empty() && !x.is_empty();
+    if !(can_fuse && (Job { is_adjoint: method == Method::Qr, ..job }).offer()?) {
+        factor_into(&mut auxiliary, a)?;
+        match method {
+            Method::Lu | Method::UnpivotedLu => lu::Solve::new(a, &auxiliary, x)?.run(),
+            Method::Cholesky => cholesky::Solve::new(a, x)?.run(),
+            Method::Qr => qr::solve_least_squares(a, auxiliary.taus(a), x),
+        }?;
+    }
+    Ok(auxiliary)
+}
+
+fn factor_into(auxiliary: &mut Auxiliary, a: View) -> Result<()> {
+    // The factors of conj(A) are the conjugates of those of A.
+    let a = a.unconjugated();
+    if !a.is_empty() && auxiliary.block(a).offer()? {
+        return Ok(());
+    }
+    auxiliary.statuses.0.clear()?;
+    match auxiliary.method {
+        _ if a.is_empty() => Ok(()),
+        Method::Lu | Method::UnpivotedLu => lu::factor_off_chip(auxiliary.block(a)),
+        Method::Cholesky => cholesky::factor_off_chip(auxiliary.block(a)),
+        Method::Qr => qr::factor_off_chip(auxiliary.block(a)),
+    }
+}
+
+fn require_factorable(method: Method, a: &View) -> Result<()> {
+    match method {
+        Method::Cholesky => a.require_square(),
+        Method::Lu | Method::UnpivotedLu if i32::try_from(a.rows()).is_err() => {
+            Err(Error::shape(format!("the matrix is {a}, and a pivot has 31 bits")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn require_solvable(method: Method, a: &View, x: &View) -> Result<()> {
+    if method == Method::Qr { qr::require_tall_system(a, x) } else { a.require_solvable(x) }
+}
+
+fn trace(method: Method, a: View, x: Option<View>) {
+    let [alone, with_solve] = match method {
+        Method::Lu | Method::UnpivotedLu => ["getrf", "gesv"],
+        Method::Cholesky => ["potrf", "posv"],
+        Method::Qr => ["geqrf", "gels"],
+    };
+    let shape = [a.rows(), a.cols()];
+    let shape = if a.rows() == a.cols() { &shape[..1] } else { &shape };
+    let routine = if x.is_some() { with_solve } else { alone };
+    Call { routine, shape, inputs: &[], output: a }.note(|| {
+        let pivoting = if method == Method::UnpivotedLu { ":no-pivoting" } else { "" };
+        format!("{pivoting}{}", x.map_or_else(String::new, |x| format!(":rhs={}", x.cols())))
+    });
+}

@@ -1,0 +1,74 @@
+// C = alpha * A * X + beta * C for small matrices. A may be triangular or Hermitian, and C may be X.
+//
+// A and X are staged whole, and each team sums C in its tiles. The host has made C run down its
+// columns wherever it could, so the tiles go straight to global memory.
+
+FUNCTION scalar element_of_a(Problem problem, Window a, int row, int col) {
+    row = min(row, a.rows - 1);
+#if IS_MIRRORED
+    const scalar stored = CELL(a, max(row, col), min(row, col));
+    if (problem.is_adjoint && row == col) return from_parts(real_part(stored), 0);
+    return conjugate_if(problem.is_adjoint && row < col, stored);
+#else
+    return IS_TRIANGULAR && problem.has_unit_diagonal && row == col ? ONE : CELL(a, row, col);
+#endif
+}
+
+FUNCTION void sum_products(scalar* tile, Problem problem, Window a, Window x) {
+    FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = ZERO;
+    // conj(A) * X = conj(A * conj(X)), so only X and the sums are conjugated.
+    const bool conjugates = problem.conjugates_a != problem.conjugates_x;
+    UNROLL_BY(DEPTH_UNROLLED)
+    for (int k = 0; k < a.cols; k++) {
+        scalar row[X_TILE_COLS];
+        FOR_TILE(j, 0, X_TILE_COLS) row[j] = conjugate_if(conjugates, CELL(x, k, col_of(j)));
+        FOR_TILE(i, 0, TILE_ROWS) {
+            const scalar factor = element_of_a(problem, a, row_of(i), k);
+            // Zeros in place of the other triangle would turn an infinity in X into NaNs.
+            if (!IS_TRIANGULAR || IS_MIRRORED || row_of(i) >= k) {
+                FOR_TILE(j, 0, X_TILE_COLS) TILE(i, j) = multiply_add(factor, row[j], TILE(i, j));
+            }
+        }
+    }
+}
+
+FUNCTION bool is_written(Problem problem, Share share, int i, int j) {
+    const index_t below = row_of(i) - col_of(j) - share.first_rhs;
+    return row_of(i) < problem.rows && col_of(j) < share.rhs &&
+           (below <= 0 || problem.writes_below) && (below >= 0 || problem.writes_above);
+}
+
+KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alpha,
+                        GLOBAL scalar* a, Strides a_strides, GLOBAL scalar* x, Strides x_strides,
+                        scalar beta, GLOBAL scalar* c, Strides c_strides) {
+    DYNAMIC_LOCAL_ARRAY(scalar, memory, TEAMS * TEAM_PITCH);
+    LOCAL Workspace* first = (LOCAL Workspace*)memory;
+    const Problem problem = specialised(general_problem);
+    const Share share = share_of(problem, GROUP);
+    const Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, first);
+    const Transfer x_transfer = transfer_of_x(problem.cols, share, x, x_strides, first);
+    stage_in(a_transfer);
+    stage_in(x_transfer);
+    await_requests();
+    if (THREAD / TEAM >= share.matrices) return;
+
+    scalar tile[TILE_ROWS * X_TILE_COLS];
+    sum_products(tile, problem, own_window(a_transfer), own_window(x_transfer));
+    FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS)
+    tile[n] = scale(alpha, conjugate_if(problem.conjugates_a, tile[n]));
+
+    c += matrix_start(c_strides, share.first_matrix + THREAD / TEAM) +
+         at(c_strides, LANE_ROW, share.first_rhs + LANE_COL);
+    // All loads come before all stores, since the compiler would not move one past the other.
+    if (!is_zero(beta)) {
+        FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
+            const bool is_read = is_written(problem, share, i, j);
+            const scalar old = is_read ? c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] : ZERO;
+            TILE(i, j) = add(TILE(i, j), scale(beta, old));
+        }
+    }
+    FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
+        if (is_written(problem, share, i, j))
+            c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] = TILE(i, j);
+    }
+}

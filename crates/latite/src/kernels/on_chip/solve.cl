@@ -1,0 +1,114 @@
+// Factors small matrices, solves with their factors, or does both, moving each matrix only once.
+//
+// A work-group stages its matrices in local memory. Each team then works on its own, and finds the
+// factors in the same place whether they were loaded or have just been computed.
+
+#define FACTORS (FACTORS_LU || FACTORS_CHOLESKY || FACTORS_QR)
+
+#if FACTORS
+FUNCTION void find_first_failure(Window a, LOCAL Workspace* work) {
+    for (int step = LANE; step < min(a.rows, a.cols); step += TEAM) {
+        const scalar pivot = CELL(a, step, step);
+        const bool is_usable = FACTORS_CHOLESKY ? real_part(pivot) > 0 : !is_zero(pivot);
+        if (!is_usable || !is_finite(pivot)) LOWER_TO(&work->first_failure, step);
+    }
+}
+
+FUNCTION void report_status(Problem problem, Window a, int failure, GLOBAL int* status) {
+    // The first block of a matrix starts its status, which spares the host clearing them.
+    if (problem.origin == 0) *status = 0;
+    if (failure < STEP_CAPACITY)
+        report_failure(status, problem.origin + failure, is_finite(CELL(a, failure, failure)));
+}
+#endif
+
+#if RHS_CAPACITY
+FUNCTION void stage_identity(Window x, index_t first_col) {
+    FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
+        if (row_of(i) < x.rows)
+            CELL(x, row_of(i), col_of(j)) = row_of(i) == first_col + col_of(j) ? ONE : ZERO;
+    }
+}
+
+FUNCTION void solve(Problem problem, scalar alpha, Window a, Window x, LOCAL Workspace* work) {
+    const bool conjugates = problem.conjugates_a, is_adjoint = problem.is_adjoint;
+#if HAS_PIVOTS
+    // The host has transposed the factors for an adjoint solve, so U^H is the lower triangle.
+    interchange(x, is_adjoint ? 0 : a.rows, false, work);
+    substitute(a, conjugates, !is_adjoint, ONE, x, work);
+    substitute_backwards(a, conjugates, is_adjoint, x, work);
+    interchange(x, is_adjoint ? a.rows : 0, true, work);
+#elif HAS_REFLECTORS
+    multiply_by_q(a, conjugates, is_adjoint, x, work);
+#if SUBSTITUTES
+    substitute_backwards(a, conjugates, false, x, work);
+#endif
+#elif IS_POSITIVE_DEFINITE
+    substitute(a, conjugates, false, ONE, x, work);
+    substitute_backwards(transposed(a), !conjugates, false, x, work);
+#else
+    substitute(a, conjugates, problem.has_unit_diagonal, alpha, x, work);
+#endif
+}
+#endif
+
+KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha, GLOBAL scalar* a,
+                     Strides a_strides, GLOBAL scalar* x, Strides x_strides, GLOBAL int* pivots,
+                     GLOBAL scalar* taus, GLOBAL int* statuses) {
+    DYNAMIC_LOCAL_ARRAY(scalar, memory, TEAMS * TEAM_PITCH);
+    LOCAL Workspace* work = (LOCAL Workspace*)(memory + THREAD / TEAM * TEAM_PITCH);
+    const Problem problem = specialised(general_problem);
+    const Share share = share_of(problem, GROUP);
+    // A team past the end of the batch goes through the motions, and writes nothing.
+    const bool has_matrix = THREAD / TEAM < share.matrices;
+    const index_t matrix = share.first_matrix + (has_matrix ? THREAD / TEAM : 0);
+    const index_t first_step = matrix * problem.step_stride + problem.origin;
+    const int steps = min(problem.rows, problem.cols);
+
+    const Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, (LOCAL Workspace*)memory);
+    const Window own_a = own_window(a_transfer);
+    stage_in(a_transfer);
+#if RHS_CAPACITY
+    Transfer x_transfer = transfer_of_x(problem.rows, share, x, x_strides, (LOCAL Workspace*)memory);
+    if (problem.starts_from_identity)
+        stage_identity(own_window(x_transfer), share.first_rhs);
+    else
+        stage_in(x_transfer);
+#endif
+#if HAS_PIVOTS && !FACTORS
+    for (int step = LANE; step < steps; step += TEAM) work->pivots[step] = pivots[first_step + step];
+#elif HAS_REFLECTORS && !FACTORS
+    for (int step = LANE; step < steps; step += TEAM) work->taus[step] = taus[first_step + step];
+#endif
+    if (FACTORS && LANE == 0) work->first_failure = STEP_CAPACITY;
+    await_requests();
+
+#if FACTORS
+#if FACTORS_LU
+    factor_lu(own_a, work);
+#elif FACTORS_CHOLESKY
+    factor_cholesky(own_a, work);
+#else
+    factor_qr(own_a, work);
+#endif
+    LOCAL_BARRIER();
+    find_first_failure(own_a, work);
+    stage_out(a_transfer);
+    for (int step = LANE; step < steps && has_matrix; step += TEAM) {
+#if FACTORS_LU
+        pivots[first_step + step] = problem.origin + work->pivots[step];
+#elif FACTORS_QR
+        taus[first_step + step] = work->taus[step];
+#endif
+    }
+    TEAM_BARRIER();
+    if (LANE == 0 && has_matrix) report_status(problem, own_a, work->first_failure, statuses + matrix);
+#endif
+
+#if RHS_CAPACITY
+    solve(problem, alpha, own_a, own_window(x_transfer), work);
+    LOCAL_BARRIER();
+    if (OVERWRITES_TRIANGLE) x_transfer.least_below = problem.has_unit_diagonal;
+    stage_out(x_transfer);
+#endif
+}

@@ -1,0 +1,136 @@
+// Moves a work-group's matrices between global memory and its teams' workspaces.
+//
+// The threads take cells in the order of memory, whichever that is. So row-major data and matrices
+// far smaller than a warp coalesce as well as any.
+
+typedef struct {
+    index_t count;
+    index_t rhs;           // the columns of X, which work-groups take RHS_CAPACITY at a time
+    index_t step_stride;   // from one matrix's pivots or taus to the next one's
+    int rows;              // of A
+    int cols;
+    int origin;            // A's first row and column in the matrix that it is a block of
+    int has_unit_diagonal;
+    int is_adjoint; // see `Job::is_adjoint`
+    int conjugates_a;
+    int conjugates_x;
+    int starts_from_identity;
+    int writes_below; // of a product, whose diagonal is always written
+    int writes_above;
+} Problem;
+
+// A work-group's share of the problem.
+typedef struct {
+    index_t first_matrix;
+    index_t first_rhs;
+    int matrices;
+    int rhs;
+} Share;
+
+// Lets the compiler know whichever extents are exact.
+FUNCTION Problem specialised(Problem problem) {
+    if (HAS_EXACT_ROWS) problem.rows = ROW_CAPACITY;
+    if (HAS_EXACT_COLS) problem.cols = COL_CAPACITY;
+    if (HAS_EXACT_RHS) problem.rhs = RHS_CAPACITY;
+    return problem;
+}
+
+FUNCTION Share share_of(Problem problem, index_t group) {
+    const index_t across = RHS_CAPACITY ? (problem.rhs - 1) / max(RHS_CAPACITY, 1) + 1 : 1;
+    Share share;
+    share.first_matrix = group / across * TEAMS;
+    share.first_rhs = group % across * RHS_CAPACITY;
+    share.matrices = TEAMS == 1 ? 1 : clipped(problem.count - share.first_matrix, TEAMS);
+    share.rhs = clipped(problem.rhs - share.first_rhs, RHS_CAPACITY);
+    return share;
+}
+
+// One operand of each of the group's matrices, on both sides.
+typedef struct {
+    GLOBAL scalar* start;
+    Strides strides;
+    Window staged; // that of the first team
+    int matrices;
+    int row_capacity;
+    int col_capacity;
+    int least_below; // the least row - col that is moved
+} Transfer;
+
+FUNCTION void request(LOCAL scalar* to, GLOBAL const scalar* from) {
+#if __CUDA_ARCH__ >= 800
+    copy_async(to, from, 1, 1);
+#else
+    *to = *from;
+#endif
+}
+
+FUNCTION void await_requests(void) {
+#if __CUDA_ARCH__ >= 800
+    commit_copies();
+    AWAIT_COPIES(0);
+#endif
+    FULL_BARRIER();
+}
+
+FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
+    const unsigned cells = transfer.row_capacity * transfer.col_capacity;
+    const unsigned length = by_rows ? transfer.col_capacity : transfer.row_capacity;
+    UNROLL_BY(MOVES_UNROLLED)
+    for (unsigned turn = 0; turn < (TEAMS * cells + THREADS - 1) / THREADS; turn++) {
+        const unsigned number = turn * THREADS + THREAD;
+        const unsigned matrix = TEAMS == 1 ? 0 : number / cells, cell = number - matrix * cells;
+        const unsigned row = by_rows ? cell / length : cell % length;
+        const unsigned col = by_rows ? cell % length : cell / length;
+        GLOBAL scalar* stored =
+            transfer.start + matrix * transfer.strides.batch + at(transfer.strides, row, col);
+        LOCAL scalar* staged = &CELL(transfer.staged, row, col) + matrix * TEAM_PITCH;
+        const bool exists = (int)matrix < transfer.matrices && (int)row < transfer.staged.rows &&
+                            (int)col < transfer.staged.cols &&
+                            (int)(row - col) >= transfer.least_below;
+        if (exists && inwards) request(staged, stored);
+        if (exists && !inwards) *stored = *staged;
+    }
+}
+
+FUNCTION void move(Transfer transfer, bool inwards) {
+    const bool by_rows = transfer.col_capacity > 1 && nth_cell(1, 2, 2, transfer.strides).col == 1;
+    if (IS_UNROLLED && by_rows)
+        move_in_order(transfer, inwards, true);
+    else
+        move_in_order(transfer, inwards, !IS_UNROLLED && by_rows);
+}
+
+FUNCTION void stage_in(Transfer transfer) { move(transfer, true); }
+FUNCTION void stage_out(Transfer transfer) { move(transfer, false); }
+
+FUNCTION Transfer transfer_of_a(Problem problem, Share share, GLOBAL scalar* a, Strides strides,
+                                LOCAL Workspace* first) {
+    const Transfer transfer = {a + matrix_start(strides, share.first_matrix),
+                               strides,
+                               window_on(first->a, A_PITCH, problem.rows, problem.cols),
+                               share.matrices,
+                               ROW_CAPACITY,
+                               COL_CAPACITY,
+                               IS_TRIANGULAR ? problem.has_unit_diagonal : LEAST_INT};
+    return transfer;
+}
+
+#if RHS_CAPACITY
+FUNCTION Transfer transfer_of_x(int rows, Share share, GLOBAL scalar* x, Strides strides,
+                                LOCAL Workspace* first) {
+    const Transfer transfer = {x + matrix_start(strides, share.first_matrix) +
+                                   at(strides, 0, share.first_rhs),
+                               strides,
+                               window_on(first->x, X_PITCH, rows, share.rhs),
+                               share.matrices,
+                               X_ROW_CAPACITY,
+                               RHS_CAPACITY,
+                               LEAST_INT};
+    return transfer;
+}
+#endif
+
+FUNCTION Window own_window(Transfer transfer) {
+    transfer.staged.origin += THREAD / TEAM * TEAM_PITCH;
+    return transfer.staged;
+}

@@ -1,0 +1,63 @@
+// Triangular solves, with the triangle in the workspace and the right-hand sides in the tiles.
+//
+// Each step puts a finished row of X in the workspace, where it stays. What becomes of it in the
+// tiles does not matter, and so neither does what lies outside the triangle.
+
+// X = L^-1 * alpha * X
+FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, Window x,
+                         LOCAL Workspace* work) {
+    for (int row = LANE; row < l.rows; row += TEAM)
+        work->divisors[row] = divisor_of(is_unit ? ONE : conjugate_if(conjugates, CELL(l, row, row)));
+    scalar tile[TILE_ROWS * X_TILE_COLS];
+    load_tile(tile, X_TILE_COLS, x);
+    FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = scale(alpha, tile[n]);
+    TEAM_BARRIER();
+
+    // A warp that shares no barrier with others can rest if it has no column.
+    const bool rests = LINKS == 1 && TEAM > WARP && LANE_COL / COLS_IN_WARP * COLS_IN_WARP >= x.cols;
+    if (!rests) {
+        FOR_EACH_STEP(LANE_ROWS, l.rows) {
+            const int i0 = first / LANE_ROWS;
+            const Divisor divisor = work->divisors[step];
+            scalar solved[X_TILE_COLS];
+            FOR_TILE(j, 0, X_TILE_COLS) {
+                solved[j] = divided(TILE(i0, j), divisor);
+                if (row_of(i0) == step) CELL(x, step, col_of(j)) = solved[j];
+            }
+            if (LANE_ROWS > 1) {
+                BARRIER_AMONG(LANE_ROWS);
+                FOR_TILE(j, 0, X_TILE_COLS) solved[j] = CELL(x, step, col_of(j));
+            }
+            FOR_TILE(i, i0 + (LANE_ROWS == 1), TILE_ROWS) {
+                const scalar factor = conjugate_if(conjugates, in_column(l, row_of(i), step));
+                FOR_TILE(j, 0, X_TILE_COLS)
+                TILE(i, j) = multiply_subtract(factor, solved[j], TILE(i, j));
+            }
+        }
+    }
+    TEAM_BARRIER();
+}
+
+// X = U^-1 * X in its first rows. Read backwards, an upper triangle is a lower one.
+FUNCTION void substitute_backwards(Window u, bool conjugates, bool is_unit, Window x,
+                                   LOCAL Workspace* work) {
+    const int order = u.cols;
+    const Window l = transposed(upside_down(transposed(upside_down(u, order)), order));
+    substitute(l, conjugates, is_unit, ONE, upside_down(x, order), work);
+}
+
+#if HAS_PIVOTS
+// Makes the first `steps` interchanges, or undoes them. Each thread takes whole columns.
+FUNCTION void interchange(Window x, int steps, bool undoes, LOCAL const Workspace* work) {
+    for (int col = LANE; col < x.cols; col += TEAM) {
+        UNROLL_BY(MOVES_UNROLLED)
+        for (int turn = 0; turn < steps; turn++) {
+            const int row = undoes ? steps - 1 - turn : turn, partner = work->pivots[row];
+            const scalar rising = CELL(x, partner, col), sinking = CELL(x, row, col);
+            CELL(x, partner, col) = sinking;
+            CELL(x, row, col) = rising;
+        }
+    }
+    TEAM_BARRIER();
+}
+#endif

@@ -1,0 +1,136 @@
+//! What the family can be asked to do, and the parts of the kernels that each request needs.
+
+use std::fmt;
+
+/// A is the matrix that is staged whole, and X has the right-hand sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Task {
+    Factor(Method),
+    /// With the factors that A holds.
+    Solve(Method),
+    FactorAndSolve(Method),
+    /// X = Q·X or Qᴴ·X, with the reflectors that A holds.
+    Reflect,
+    /// X = α·A⁻¹·X, for a lower triangle.
+    Substitute,
+    /// The same for X = I, written over the triangle.
+    InvertTriangle,
+    /// C = α·A·X + β·C
+    Multiply(Structure),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Method {
+    Lu,
+    UnpivotedLu,
+    Cholesky,
+    /// Its solve is by least squares.
+    Qr,
+}
+
+/// What A stands for in a product.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Structure {
+    General,
+    Lower,
+    /// The symmetric or Hermitian matrix that has its lower triangle.
+    Mirrored,
+}
+
+impl Task {
+    /// The factorization that it computes.
+    pub fn factors(self) -> Option<Method> {
+        match self {
+            Self::Factor(method) | Self::FactorAndSolve(method) => Some(method),
+            _ => None,
+        }
+    }
+
+    /// The factorization that it computes or uses.
+    pub fn method(self) -> Option<Method> {
+        match self {
+            Self::Solve(method) => Some(method),
+            Self::Reflect => Some(Method::Qr),
+            _ => self.factors(),
+        }
+    }
+
+    pub fn factors_lu(self) -> bool {
+        self.factors().is_some() && self.has_pivots()
+    }
+
+    pub fn has_pivots(self) -> bool {
+        matches!(self.method(), Some(Method::Lu | Method::UnpivotedLu))
+    }
+
+    pub fn has_reflectors(self) -> bool {
+        self.method() == Some(Method::Qr)
+    }
+
+    /// How many triangular solves it makes.
+    pub fn substitutions(self) -> usize {
+        match self {
+            Self::Factor(_) | Self::Reflect | Self::Multiply(_) => 0,
+            Self::Substitute | Self::InvertTriangle => 1,
+            Self::Solve(_) | Self::FactorAndSolve(_) => 2 - usize::from(self.has_reflectors()),
+        }
+    }
+
+    pub fn is_product(self) -> bool {
+        matches!(self, Self::Multiply(_))
+    }
+
+    /// Whether only the lower triangle of A is stored.
+    pub fn is_triangular(self) -> bool {
+        match self {
+            Self::Substitute | Self::InvertTriangle => true,
+            Self::Multiply(structure) => structure != Structure::General,
+            _ => self.method() == Some(Method::Cholesky),
+        }
+    }
+
+    /// Whether it writes A, so that one team must have all the right-hand sides.
+    pub fn writes_a(self) -> bool {
+        self.factors().is_some() || self == Self::InvertTriangle
+    }
+
+    /// The defines that select its parts of the kernels.
+    pub fn switches(self) -> [(&'static str, bool); 11] {
+        [
+            ("FACTORS_LU", self.factors_lu()),
+            ("FACTORS_CHOLESKY", self.factors() == Some(Method::Cholesky)),
+            ("FACTORS_QR", self.factors() == Some(Method::Qr)),
+            ("PIVOTS", self.factors() == Some(Method::Lu)),
+            ("HAS_PIVOTS", self.has_pivots()),
+            ("HAS_REFLECTORS", self.has_reflectors()),
+            ("IS_POSITIVE_DEFINITE", self.method() == Some(Method::Cholesky)),
+            ("SUBSTITUTES", self.substitutions() > 0),
+            ("IS_TRIANGULAR", self.is_triangular()),
+            ("IS_MIRRORED", self == Self::Multiply(Structure::Mirrored)),
+            ("OVERWRITES_TRIANGLE", self == Self::InvertTriangle),
+        ]
+    }
+}
+
+/// The name in a record: that of the LAPACK routine.
+impl fmt::Display for Task {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = |method| match method {
+            Method::Lu => ["getrf", "getrs", "gesv"],
+            Method::UnpivotedLu => ["getrf_unpivoted", "getrs_unpivoted", "gesv_unpivoted"],
+            Method::Cholesky => ["potrf", "potrs", "posv"],
+            Method::Qr => ["geqrf", "geqrs", "gels"],
+        };
+        formatter.write_str(match *self {
+            Self::Factor(method) => names(method)[0],
+            Self::Solve(method) => names(method)[1],
+            Self::FactorAndSolve(method) => names(method)[2],
+            Self::Reflect => "ormqr",
+            Self::Substitute => "trsm",
+            Self::InvertTriangle => "trtri",
+            Self::Multiply(Structure::General) => "gemm",
+            Self::Multiply(Structure::Lower) => "trmm",
+            Self::Multiply(Structure::Mirrored) => "hemm",
+        })
+    }
+}

@@ -1,0 +1,142 @@
+// How the threads of a work-group hold small matrices in their registers.
+//
+// Each matrix has a team of LANE_ROWS x LANE_COLS threads. Rows and columns are dealt out to them
+// in turn, so every thread keeps its share of the work as a factorization shrinks. A thread's
+// elements are its tile. A register cannot be indexed at run time, so the loops over a tile are
+// unrolled, and teams exchange rows and columns through their workspace in local memory.
+
+// As with UNROLL_ON_GPU, a processor would gain nothing and compile for far longer.
+#if IS_GPU || !defined(__OPENCL_VERSION__)
+#define IS_UNROLLED 1
+#define MOVES_UNROLLED 8
+#define DEPTH_UNROLLED 4
+#else
+#define IS_UNROLLED 0
+#define MOVES_UNROLLED 1
+#define DEPTH_UNROLLED 1
+#endif
+
+#define TEAM (LANE_ROWS * LANE_COLS)
+#define TEAMS (THREADS / TEAM)
+#define LANE (THREAD % TEAM)
+#define LANE_ROW (THREAD % LANE_ROWS)
+#define LANE_COL (LANE / LANE_ROWS)
+#define TEAM_BARRIER() BARRIER_AMONG(TEAM)
+
+// The lanes down a column are LINKS runs of LINKED, each within a warp.
+#define LINKED SMALLER(LANE_ROWS, WARP)
+#define LINKS (LANE_ROWS / LINKED)
+#define COLS_IN_WARP (WARP / LINKED)
+
+#define STEP_CAPACITY SMALLER(ROW_CAPACITY, COL_CAPACITY)
+#define TILE_ROWS ((ROW_CAPACITY + LANE_ROWS - 1) / LANE_ROWS)
+#define A_TILE_COLS ((COL_CAPACITY + LANE_COLS - 1) / LANE_COLS)
+#define X_TILE_COLS ((RHS_CAPACITY + LANE_COLS - 1) / LANE_COLS)
+#define TILE(i, j) tile[(j)*TILE_ROWS + (i)]
+
+FUNCTION int row_of(int i) { return i * LANE_ROWS + LANE_ROW; }
+FUNCTION int col_of(int j) { return j * LANE_COLS + LANE_COL; }
+
+// Loops from `first` over a tile's rows or columns. The bounds are constants once all is unrolled.
+#define FOR_TILE(index, first, end)                                                                \
+    UNROLL_ON_GPU for (int index = 0; index < (end); index++) if (index >= (first))
+
+// Counts `step` up to `steps`, in runs of `lanes` that start at `first`. Within a run the step's row
+// or column has one place in the tiles, so only the loop over runs is unrolled.
+#if IS_UNROLLED
+#define FOR_EACH_STEP(lanes, steps)                                                                \
+    UNROLL for (int first = 0; first < STEP_CAPACITY; first += (lanes))                            \
+        KEEP_ROLLED for (int step = first; step < min(first + (lanes), steps); step++)
+#else
+#define FOR_EACH_STEP(lanes, steps)                                                                \
+    KEEP_ROLLED for (int step = 0, first = 0; step < (steps);                                      \
+                     step++, first = step / (lanes) * (lanes))
+#endif
+
+#if IS_DOUBLE
+typedef index_t merit_t;
+#else
+typedef int merit_t;
+#endif
+
+// The best pivot that a run of linked lanes has.
+typedef struct ALIGNED_TO(16) {
+    Divisor divisor;
+    merit_t merit;
+    int place;
+} Candidate;
+
+// Those parts that the task needs. `Geometry::workspace_bytes` must count each.
+typedef struct ALIGNED_TO(16) {
+    scalar a[A_PITCH * COL_CAPACITY] ALIGNED_TO(16);
+#if RHS_CAPACITY
+    scalar x[X_PITCH * X_TILE_COLS * LANE_COLS] ALIGNED_TO(16);
+#endif
+#if FACTORS_LU
+    scalar pivot_row[LANE_COLS][PIVOT_ROW_PITCH] ALIGNED_TO(16);
+    Candidate candidates[LINKS];
+#endif
+#if SUBSTITUTES || FACTORS_CHOLESKY
+    Divisor divisors[STEP_CAPACITY] ALIGNED_TO(16);
+#endif
+#if HAS_REFLECTORS
+    scalar taus[STEP_CAPACITY] ALIGNED_TO(16);
+#if LINKS > 1
+    scalar partial_sums[A_TILE_COLS + X_TILE_COLS][LANE_COLS][LINKS] ALIGNED_TO(16);
+#endif
+#endif
+#if HAS_PIVOTS
+    int pivots[STEP_CAPACITY] ALIGNED_TO(16);
+#endif
+    int first_failure ALIGNED_TO(16);
+} Workspace;
+
+typedef char the_workspace_fits[sizeof(Workspace) <= WORKSPACE_BYTES ? 1 : -1];
+
+// The distance between the workspaces of two teams.
+#define TEAM_PITCH (WORKSPACE_BYTES / SCALAR_BYTES)
+
+// A matrix in a workspace, which may be read transposed or backwards.
+typedef struct {
+    LOCAL scalar* origin;
+    int down;
+    int across;
+    int rows;
+    int cols;
+} Window;
+
+#define CELL(window, row, col) (window).origin[(row) * (window).down + (col) * (window).across]
+
+FUNCTION Window window_on(LOCAL scalar* origin, int pitch, int rows, int cols) {
+    const Window window = {origin, 1, pitch, rows, cols};
+    return window;
+}
+
+FUNCTION Window transposed(Window w) {
+    const Window window = {w.origin, w.across, w.down, w.cols, w.rows};
+    return window;
+}
+
+// Its first `rows` rows, last first.
+FUNCTION Window upside_down(Window w, int rows) {
+    const Window window = {&CELL(w, rows - 1, 0), -w.down, w.across, rows, w.cols};
+    return window;
+}
+
+// A tile's rows past the end repeat the last, which spares their reads a condition.
+FUNCTION scalar in_column(Window window, int row, int col) {
+    return CELL(window, min(row, window.rows - 1), col);
+}
+
+FUNCTION void load_tile(scalar* tile, int tile_cols, Window from) {
+    FOR_TILE(j, 0, tile_cols) FOR_TILE(i, 0, TILE_ROWS) {
+        const bool exists = row_of(i) < from.rows && col_of(j) < from.cols;
+        TILE(i, j) = exists ? CELL(from, row_of(i), col_of(j)) : ZERO;
+    }
+}
+
+FUNCTION void store_tile(const scalar* tile, int tile_cols, Window to) {
+    FOR_TILE(j, 0, tile_cols) FOR_TILE(i, 0, TILE_ROWS) {
+        if (row_of(i) < to.rows && col_of(j) < to.cols) CELL(to, row_of(i), col_of(j)) = TILE(i, j);
+    }
+}

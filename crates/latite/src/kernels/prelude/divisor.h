@@ -1,0 +1,77 @@
+// Division as a product with a reciprocal, which many quotients can share.
+//
+// The reciprocal of a number near either end of the range would overflow or lose digits. Such a
+// divisor is first scaled by a power of two, and so is each dividend.
+
+#if IS_DOUBLE
+#define BY_PRECISION(single, twice) twice
+#else
+#define BY_PRECISION(single, twice) single
+#endif
+
+#define ONE from_parts(1, 0)
+
+typedef struct {
+    scalar reciprocal;
+    real scale;
+} Divisor;
+
+FUNCTION scalar times_real(scalar z, real r) {
+    return from_parts(real_part(z) * r, imaginary_part(z) * r);
+}
+
+FUNCTION real squared_modulus(scalar z) {
+    const real re = real_part(z), im = imaginary_part(z);
+    return IS_COMPLEX ? re * re + im * im : re * re;
+}
+
+// For a number whose reciprocal is normal, or for zero or infinity. These are the steps of CUDA's
+// own division, less the branch for other numbers, across which no instruction could be moved.
+FUNCTION real reciprocal_of(real x) {
+#ifdef __OPENCL_VERSION__
+    return 1 / x;
+#else
+    real guess;
+#if IS_DOUBLE
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+    const real error = fma(-x, guess, 1.0), close = fma(guess, fma(error, error, error), guess);
+#else
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+    const real close = guess;
+#endif
+    const real refined = fma(close, fma(-x, close, (real)1), close);
+    return isnan(refined) ? guess : refined;
+#endif
+}
+
+// 1 for a size between 1 / limit and limit, and otherwise the factor that moves it towards 1.
+FUNCTION real moderation(real size, real limit, real factor) {
+    return size < 1 / limit ? factor : size > limit ? 1 / factor : 1;
+}
+
+FUNCTION real scale_of_divisor(real size) {
+    return moderation(size, BY_PRECISION(0x1p90f, 0x1p950), BY_PRECISION(0x1p60f, 0x1p200));
+}
+
+FUNCTION Divisor divisor_of(scalar value) {
+    const real re = fabs(real_part(value));
+    const real size = IS_COMPLEX ? fmax(re, fabs(imaginary_part(value))) : re;
+    Divisor divisor;
+    divisor.scale = scale_of_divisor(size);
+    value = times_real(value, divisor.scale);
+#if IS_COMPLEX
+    // The square needs a narrower range still.
+    const real inner = moderation(size * divisor.scale, BY_PRECISION(0x1p45f, 0x1p450),
+                                  BY_PRECISION(0x1p70f, 0x1p700));
+    value = times_real(value, inner);
+    value = times_real(conjugate_if(true, value), reciprocal_of(squared_modulus(value)));
+    divisor.reciprocal = times_real(value, inner);
+#else
+    divisor.reciprocal = reciprocal_of(value);
+#endif
+    return divisor;
+}
+
+FUNCTION scalar divided(scalar dividend, Divisor divisor) {
+    return multiply(times_real(dividend, divisor.scale), divisor.reciprocal);
+}

@@ -1,0 +1,34 @@
+// The Householder reflector H = I - tau * v * v^H that takes a column (head, tail) to (beta, 0),
+// as LAPACK's larfg defines it: H^H is applied, beta is real, and v starts with 1.
+
+typedef struct {
+    scalar beta;
+    scalar tau;
+    Divisor divisor; // makes the tail into the rest of v
+} Reflector;
+
+// What a column must be multiplied by if this sum of its squares overflowed or lost digits, else 1.
+FUNCTION real scale_for_squares(real squares) {
+    if (squares < BY_PRECISION(0x1p-80f, 0x1p-900)) return BY_PRECISION(0x1p100f, 0x1p600);
+    return squares < BY_PRECISION(0x1p100f, 0x1p900) ? 1 : BY_PRECISION(0x1p-80f, 0x1p-600);
+}
+
+// `tail_squares` is that of the column times `scale`.
+FUNCTION Reflector reflector_of(scalar head, real tail_squares, real scale) {
+    const scalar scaled = times_real(head, scale);
+    const real beta = -copysign(sqrt(squared_modulus(scaled) + tail_squares), real_part(scaled));
+    const scalar gap = add(scaled, from_parts(-beta, 0));
+    const bool is_identity = tail_squares == 0 && imaginary_part(scaled) == 0;
+
+    Reflector reflector;
+    reflector.beta = is_identity ? head : from_parts(scale == 1 ? beta : beta / scale, 0);
+    reflector.tau = is_identity ? ZERO : times_real(gap, -reciprocal_of(beta));
+#if IS_COMPLEX
+    const scalar inverse = times_real(conjugate_if(true, gap), reciprocal_of(squared_modulus(gap)));
+#else
+    const scalar inverse = reciprocal_of(gap);
+#endif
+    reflector.divisor.reciprocal = is_identity ? ZERO : inverse;
+    reflector.divisor.scale = scale;
+    return reflector;
+}

@@ -1,0 +1,57 @@
+//! The QR panel on `cpu`. It works on a dense copy, whatever the view's strides.
+
+use super::QrPanel;
+use crate::device::Family;
+use crate::factorization::Block;
+use crate::kernels::host::{self, Element, Reflector};
+use crate::status::Statuses;
+use crate::{Result, with_scalar};
+
+/// A multiply-add here takes as long as this many in a large product.
+const COST: usize = 16;
+/// The partial sums of a product of two columns: a few SIMD registers' worth.
+const LANES: usize = 16;
+
+pub fn run(Block { a, origin, steps: taus, statuses, .. }: Block) -> Result<()> {
+    let work = 2 * a.rows() * a.cols() * a.cols() * COST;
+    host::spread(QrPanel::NAME, &a, work, |_| 1, &|matrix, _| {
+        // SAFETY: this task alone has the matrix, its taus and its status.
+        with_scalar!(a.scalar, T => unsafe {
+            let taus = &mut (&mut *taus.on_host::<T>(matrix))[origin..origin + a.cols()];
+            let status = &mut (*statuses.on_host(matrix))[0];
+            host::with_dense_copy(a.matrix(matrix).on_host_mut::<T>(), |_| 0, |panel| {
+                host::with_simd(#[inline(always)] || factor(panel, origin, taus, status));
+            });
+        });
+    })
+}
+
+#[inline(always)]
+fn factor<T: Element>(panel: &mut [T], origin: usize, taus: &mut [T], status: &mut i32) {
+    let rows = panel.len() / taus.len();
+    for (step, tau) in taus.iter_mut().enumerate() {
+        let (column, later_columns) = panel[step * rows..].split_at_mut(rows);
+        let v = &mut column[step..];
+        let reflector = Reflector::of(v[0], v[1..].iter().copied());
+        v[1..].iter_mut().for_each(|value| *value = reflector.vector_from(*value));
+        v[0] = T::ONE;
+        for later in later_columns.chunks_exact_mut(rows) {
+            let weight = reflector.tau.conjugate_if(true) * inner_product(v, &later[step..]);
+            host::subtract_multiple(&mut later[step..], v, weight);
+        }
+        (v[0], *tau) = (reflector.beta, reflector.tau);
+        Statuses::note_pivot(status, origin + step, reflector.beta);
+    }
+}
+
+/// xᴴ·y
+#[inline(always)]
+fn inner_product<T: Element>(x: &[T], y: &[T]) -> T {
+    let ((x_packs, x_rest), (y_packs, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
+    let mut sums = [T::ZERO; LANES];
+    for (x, y) in x_packs.iter().zip(y_packs) {
+        sums = std::array::from_fn(|lane| sums[lane] + x[lane].conjugate_if(true) * y[lane]);
+    }
+    let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| x.conjugate_if(true) * y);
+    sums.into_iter().chain(rest).fold(T::ZERO, |sum, term| sum + term)
+}

@@ -1,0 +1,25 @@
+//! Temporary matrices, which go back to the pool in the order of the queue.
+
+use latite_device::Buffer;
+
+use super::{Layout, View};
+use crate::Result;
+
+pub(crate) struct Scratch<'a> {
+    view: View<'a>,
+    _buffer: Buffer,
+}
+
+impl<'a> Scratch<'a> {
+    /// A dense batch of arbitrary contents, with the device, type and count of `other`.
+    pub fn like(other: &View<'a>, rows: usize, cols: usize) -> Result<Self> {
+        let (device, scalar, count) = (other.device, other.scalar, other.count());
+        let buffer = device.allocate(&[count, rows, cols, scalar.size()])?;
+        let view = View::new(device, buffer.memory(), scalar, Layout::dense(count, rows, cols));
+        Ok(Self { view, _buffer: buffer })
+    }
+
+    pub fn view(&self) -> View<'_> {
+        self.view
+    }
+}

@@ -1,0 +1,163 @@
+//! `symm`, `hemm`, `symv` and `hemv`; `syrk` and `herk`.
+
+use super::product::{self, Terms, read_unless_zero};
+use super::{About, Evidence, Findings, Routine, rectangle};
+use crate::kernels::gemm::Product;
+use crate::matrix::{Triangle, View};
+use crate::workload::operand::Spec;
+use crate::workload::oracle::HostView;
+use crate::workload::{Options, Transposition, Workload};
+use crate::{Result, blas};
+
+const SYMM: About = About {
+    name: "symm",
+    shapes: "N, or C's MxN",
+    options: &["alpha", "beta", "lower", "upper", "left", "right", "shared"],
+    inputs: 2,
+    families: &["structured_product", "on_chip"],
+    small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "130x3", "2x70", "7x5/9"],
+    large_cases: &["1500x700:upper", "32/3000"],
+    variations: &[
+        ":ld=144",
+        ":upper:alpha=0.5+i:beta=2-i:shared",
+        ":right:row-major:offset=1:beta=1",
+        ":upper:right:step=-2:alpha=0:beta=2",
+    ],
+};
+const HEMM: About = About { name: "hemm", ..SYMM };
+const SYMV: About = About {
+    name: "symv",
+    shapes: "N",
+    options: &["alpha", "beta", "lower", "upper", "shared"],
+    families: &[],
+    small_cases: &["0", "1", "32", "130", "7/9"],
+    large_cases: &["1500", "32/3000"],
+    variations: &[":upper:alpha=0.5+i:beta=2-i", ":step=-2:shared"],
+    ..SYMM
+};
+const HEMV: About = About { name: "hemv", ..SYMV };
+const SYRK: About = About {
+    name: "syrk",
+    shapes: "N, or A's NxK",
+    options: &["trans", "alpha", "beta", "lower", "upper", "shared"],
+    inputs: 1,
+    families: &[],
+    small_cases: &["1", "4x0", "33", "131x40", "6x5/9"],
+    large_cases: &["1500x200:upper", "32/3000"],
+    variations: &[":alpha=-2:beta=0.5:shared", ":upper:trans=t:row-major"],
+};
+const HERK: About = About {
+    name: "herk",
+    variations: &[":alpha=-2:beta=0.5:shared", ":upper:trans=c:row-major"],
+    ..SYRK
+};
+
+/// A product whose A is symmetric or Hermitian.
+pub struct Mirrored {
+    pub is_hermitian: bool,
+    pub is_vector: bool,
+}
+
+impl Routine for Mirrored {
+    fn about(&self) -> &'static About {
+        [[&SYMM, &SYMV], [&HEMM, &HEMV]][usize::from(self.is_hermitian)][usize::from(self.is_vector)]
+    }
+
+    fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {
+        let [m, n, _] = if self.is_vector { super::column(extents) } else { rectangle(extents) }?;
+        Some([m, n, if options.is_right { n } else { m }])
+    }
+
+    fn operands(&self, workload: &Workload) -> Vec<Spec> {
+        let ([m, n, order], options) = (workload.shape, &workload.options);
+        let a = Spec::input((order, order), read_unless_zero(options.alpha));
+        vec![
+            Spec { triangle: Some(options.triangle()), is_shared: options.is_shared, ..a },
+            Spec::input((m, n), a.entries),
+            Spec::output((m, n), read_unless_zero(options.beta)),
+        ]
+    }
+
+    fn multiply_adds(&self, workload: &Workload) -> f64 {
+        workload.shape.iter().map(|&extent| extent as f64).product()
+    }
+
+    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
+        let (Options { alpha, beta, is_upper, is_right, .. }, is_hermitian) =
+            (workload.options, self.is_hermitian);
+        let a = if is_upper { operands[0].transpose().conjugate_if(is_hermitian) } else { operands[0] };
+        let product = if is_right {
+            let [b, c] = [operands[1], operands[2]].map(View::transpose);
+            Product::assigning(a.conjugate_if(is_hermitian), b, c)
+        } else {
+            Product::assigning(a, operands[1], operands[2])
+        };
+        blas::Mirrored { is_hermitian, product: Product { alpha, beta, ..product } }.run()
+    }
+
+    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+        let [stored, b, old] = [0, 1, 2].map(|operand| evidence.operands[operand].initial(matrix));
+        let (is_lower, is_hermitian) = (workload.options.triangle() == Triangle::Lower, self.is_hermitian);
+        let a = HostView::new(stored.rows, stored.cols, move |row, col| match row == col {
+            true if is_hermitian => stored.at(row, col).re.into(),
+            _ if (row > col) == is_lower => stored.at(row, col),
+            _ if is_hermitian => stored.at(col, row).conj(),
+            _ => stored.at(col, row),
+        });
+        let (a, b) = if workload.options.is_right { (b, a) } else { (a, b) };
+        product::ratio(workload, Terms { a, b, old, new: evidence.outputs[0].matrix(matrix) }, None)
+    }
+}
+
+/// With `trans`, the product is that of A's transpose or adjoint.
+pub struct RankUpdate {
+    pub is_hermitian: bool,
+}
+
+impl Routine for RankUpdate {
+    fn about(&self) -> &'static About {
+        if self.is_hermitian { &HERK } else { &SYRK }
+    }
+
+    fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {
+        rectangle(extents).map(|[n, k, _]| [n, n, k])
+    }
+
+    fn has_real_coefficients(&self) -> bool {
+        self.is_hermitian
+    }
+
+    fn operands(&self, workload: &Workload) -> Vec<Spec> {
+        let ([n, _, k], options) = (workload.shape, &workload.options);
+        let a = Spec::input(options.transpositions[0].stored(n, k), read_unless_zero(options.alpha));
+        let c = Spec::output((n, n), read_unless_zero(options.beta));
+        vec![Spec { is_shared: options.is_shared, ..a }, Spec { triangle: Some(options.triangle()), ..c }]
+    }
+
+    fn multiply_adds(&self, workload: &Workload) -> f64 {
+        let [n, _, k] = workload.shape.map(|extent| extent as f64);
+        n * (n + 1.0) / 2.0 * k
+    }
+
+    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
+        let options = &workload.options;
+        let (a, c) = (options.transpositions[0].of(operands[0]), operands[1].triangular(options.triangle()));
+        blas::update_rank(self.is_hermitian, options.alpha, a, options.beta, c)
+    }
+
+    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+        let (options, is_hermitian) = (&workload.options, self.is_hermitian);
+        let a = evidence.operands[0].initial(matrix).transposed(options.transpositions[0]);
+        let mirror = if is_hermitian { Transposition::Adjoint } else { Transposition::Transpose };
+        let (stored, new) = (evidence.operands[1].initial(matrix), evidence.outputs[0].matrix(matrix));
+        if is_hermitian && (0..new.rows).any(|row| new.at(row, row).im != 0.0) {
+            return f64::INFINITY;
+        }
+        let old = HostView::new(stored.rows, stored.cols, move |row, col| match stored.at(row, col) {
+            value if is_hermitian && row == col => value.re.into(),
+            value => value,
+        });
+        let terms = Terms { b: a.clone().transposed(mirror), a, old, new };
+        product::ratio(workload, terms, Some(options.triangle()))
+    }
+}
