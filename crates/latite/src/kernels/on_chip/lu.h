@@ -15,13 +15,13 @@ FUNCTION merit_t merit_of(scalar value) {
         real size;
         merit_t bits;
     } merit;
-    merit.size = magnitude(value);
-    return PIVOTS ? merit.bits : 0;
+    merit.size = IS_COMPLEX ? magnitude(value) : real_part(value);
+    return PIVOTS ? merit.bits & BY_PRECISION(0x7fffffff, 0x7fffffffffffffff) : 0;
 }
 
 // LAPACK takes the first of equals.
 FUNCTION bool beats(merit_t merit, int place, Candidate rival) {
-    return merit > rival.merit || (merit == rival.merit && place < rival.place);
+    return (merit > rival.merit) | ((merit == rival.merit) & (place < rival.place));
 }
 
 FUNCTION bool still_leads(bool leads, int key) {
@@ -35,8 +35,9 @@ FUNCTION bool wins(bool takes_part, Candidate own) {
     bool leads = still_leads(takes_part, (int)(own.merit >> (IS_DOUBLE ? 32 : 0)));
     // The leading 32 bits seldom tie.
     if (count_in_warp(leads) > WARP / SMALLER(TEAM, WARP)) {
-        if (IS_DOUBLE) leads = still_leads(leads, (int)own.merit ^ LEAST_INT);
-        leads = still_leads(leads, -own.place);
+        KEEP_ROLLED
+        for (int words_left = IS_DOUBLE; words_left >= 0; words_left--)
+            leads = still_leads(leads, words_left ? (int)own.merit ^ LEAST_INT : -own.place);
     }
     return leads;
 }
@@ -49,8 +50,10 @@ FUNCTION void nominate(const scalar* column, const int* places, int step, bool h
     scalar value = ZERO;
     FOR_TILE(i, 0, TILE_ROWS) {
         const merit_t merit = merit_of(column[i]);
-        if (places[i] >= step && (i == 0 || beats(merit, places[i], own)))
-            own.merit = merit, own.place = places[i], value = column[i];
+        const bool is_better = (places[i] >= step) & (i == 0 || beats(merit, places[i], own));
+        own.merit = is_better ? merit : own.merit;
+        own.place = is_better ? places[i] : own.place;
+        value = is_better ? column[i] : value;
     }
     // Each lane inverts its own best while the search is under way. Under a zero pivot the whole
     // column is zero, and stays so.

@@ -18,7 +18,7 @@ FUNCTION void sum_products(scalar* tile, Problem problem, Window a, Window x) {
     FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = ZERO;
     // conj(A) * X = conj(A * conj(X)), so only X and the sums are conjugated.
     const bool conjugates = problem.conjugates_a != problem.conjugates_x;
-    UNROLL_BY(DEPTH_UNROLLED)
+    UNROLL_A_LITTLE
     for (int k = 0; k < a.cols; k++) {
         scalar row[X_TILE_COLS];
         FOR_TILE(j, 0, X_TILE_COLS) row[j] = conjugate_if(conjugates, CELL(x, k, col_of(j)));
@@ -50,14 +50,14 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
     stage_in(a_transfer);
     stage_in(x_transfer);
     await_requests();
-    if (THREAD / TEAM >= share.matrices) return;
+    if (OWN_TEAM >= share.matrices) return;
 
     scalar tile[TILE_ROWS * X_TILE_COLS];
     sum_products(tile, problem, own_window(a_transfer), own_window(x_transfer));
     FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS)
     tile[n] = scale(alpha, conjugate_if(problem.conjugates_a, tile[n]));
 
-    c += matrix_start(c_strides, share.first_matrix + THREAD / TEAM) +
+    c += matrix_start(c_strides, share.first_matrix + OWN_TEAM) +
          at(c_strides, LANE_ROW, share.first_rhs + LANE_COL);
     // All loads come before all stores, since the compiler would not move one past the other.
     if (!is_zero(beta)) {

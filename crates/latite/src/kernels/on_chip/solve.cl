@@ -31,15 +31,16 @@ FUNCTION void stage_identity(Window x, index_t first_col) {
 }
 
 FUNCTION void solve(Problem problem, scalar alpha, Window a, Window x, LOCAL Workspace* work) {
-    const bool conjugates = problem.conjugates_a, is_adjoint = problem.is_adjoint;
+    const bool conjugates = problem.conjugates_a;
 #if HAS_PIVOTS
+    const bool is_adjoint = !FACTORS && problem.is_adjoint;
     // The host has transposed the factors for an adjoint solve, so U^H is the lower triangle.
     interchange(x, is_adjoint ? 0 : a.rows, false, work);
     substitute(a, conjugates, !is_adjoint, ONE, x, work);
     substitute_backwards(a, conjugates, is_adjoint, x, work);
     interchange(x, is_adjoint ? a.rows : 0, true, work);
 #elif HAS_REFLECTORS
-    multiply_by_q(a, conjugates, is_adjoint, x, work);
+    multiply_by_q(a, conjugates, problem.is_adjoint, x, work);
 #if SUBSTITUTES
     substitute_backwards(a, conjugates, false, x, work);
 #endif
@@ -52,34 +53,46 @@ FUNCTION void solve(Problem problem, scalar alpha, Window a, Window x, LOCAL Wor
 }
 #endif
 
+// Moves a matrix's pivots or taus into its team's workspace, or out of it.
+FUNCTION void move_steps(Problem problem, index_t matrix, bool inwards, GLOBAL int* pivots,
+                         GLOBAL scalar* taus, LOCAL Workspace* work) {
+#if HAS_PIVOTS || HAS_REFLECTORS
+    for (int step = LANE; step < min(problem.rows, problem.cols); step += TEAM) {
+        const index_t stored = matrix * problem.step_stride + problem.origin + step;
+#if HAS_PIVOTS
+        if (inwards) work->pivots[step] = pivots[stored];
+        if (!inwards) pivots[stored] = problem.origin + work->pivots[step];
+#else
+        if (inwards) work->taus[step] = taus[stored];
+        if (!inwards) taus[stored] = work->taus[step];
+#endif
+    }
+#endif
+}
+
 KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha, GLOBAL scalar* a,
                      Strides a_strides, GLOBAL scalar* x, Strides x_strides, GLOBAL int* pivots,
                      GLOBAL scalar* taus, GLOBAL int* statuses) {
     DYNAMIC_LOCAL_ARRAY(scalar, memory, TEAMS * TEAM_PITCH);
-    LOCAL Workspace* work = (LOCAL Workspace*)(memory + THREAD / TEAM * TEAM_PITCH);
+    LOCAL Workspace* first = (LOCAL Workspace*)memory;
+    LOCAL Workspace* work = (LOCAL Workspace*)(memory + OWN_TEAM * TEAM_PITCH);
     const Problem problem = specialised(general_problem);
     const Share share = share_of(problem, GROUP);
     // A team past the end of the batch goes through the motions, and writes nothing.
-    const bool has_matrix = THREAD / TEAM < share.matrices;
-    const index_t matrix = share.first_matrix + (has_matrix ? THREAD / TEAM : 0);
-    const index_t first_step = matrix * problem.step_stride + problem.origin;
-    const int steps = min(problem.rows, problem.cols);
+    const bool has_matrix = OWN_TEAM < share.matrices;
+    const index_t matrix = share.first_matrix + (has_matrix ? OWN_TEAM : 0);
 
-    const Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, (LOCAL Workspace*)memory);
+    const Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, first);
     const Window own_a = own_window(a_transfer);
     stage_in(a_transfer);
 #if RHS_CAPACITY
-    Transfer x_transfer = transfer_of_x(problem.rows, share, x, x_strides, (LOCAL Workspace*)memory);
-    if (problem.starts_from_identity)
+    Transfer x_transfer = transfer_of_x(problem.rows, share, x, x_strides, first);
+    if (!FACTORS && (OVERWRITES_TRIANGLE || problem.starts_from_identity))
         stage_identity(own_window(x_transfer), share.first_rhs);
     else
         stage_in(x_transfer);
 #endif
-#if HAS_PIVOTS && !FACTORS
-    for (int step = LANE; step < steps; step += TEAM) work->pivots[step] = pivots[first_step + step];
-#elif HAS_REFLECTORS && !FACTORS
-    for (int step = LANE; step < steps; step += TEAM) work->taus[step] = taus[first_step + step];
-#endif
+    if (!FACTORS) move_steps(problem, matrix, true, pivots, taus, work);
     if (FACTORS && LANE == 0) work->first_failure = STEP_CAPACITY;
     await_requests();
 
@@ -94,15 +107,9 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     LOCAL_BARRIER();
     find_first_failure(own_a, work);
     stage_out(a_transfer);
-    for (int step = LANE; step < steps && has_matrix; step += TEAM) {
-#if FACTORS_LU
-        pivots[first_step + step] = problem.origin + work->pivots[step];
-#elif FACTORS_QR
-        taus[first_step + step] = work->taus[step];
-#endif
-    }
+    if (has_matrix) move_steps(problem, matrix, false, pivots, taus, work);
     TEAM_BARRIER();
-    if (LANE == 0 && has_matrix) report_status(problem, own_a, work->first_failure, statuses + matrix);
+    if (has_matrix && LANE == 0) report_status(problem, own_a, work->first_failure, statuses + matrix);
 #endif
 
 #if RHS_CAPACITY

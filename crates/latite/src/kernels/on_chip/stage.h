@@ -72,23 +72,56 @@ FUNCTION void await_requests(void) {
     FULL_BARRIER();
 }
 
+// How many of `threads` stand side by side along an extent: enough to coalesce, and then as many as
+// leave few idle.
+FUNCTION int threads_along(int extent, int threads, int fewest) {
+    int chosen = 1;
+    UNROLL
+    for (int more = 2; more <= THREADS; more *= 2) {
+        const int covered = (extent + more - 1) / more * more;
+        const bool suits = more <= fewest ? more < 2 * extent : 8 * covered <= 9 * extent;
+        if (more <= threads && suits) chosen = more;
+    }
+    return chosen;
+}
+
+// A line is a column, or `by_rows` a row. The threads stand along a line, across the lines, and
+// then across the matrices, and each steps one pointer.
 FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
-    const unsigned cells = transfer.row_capacity * transfer.col_capacity;
-    const unsigned length = by_rows ? transfer.col_capacity : transfer.row_capacity;
-    UNROLL_BY(MOVES_UNROLLED)
-    for (unsigned turn = 0; turn < (TEAMS * cells + THREADS - 1) / THREADS; turn++) {
-        const unsigned number = turn * THREADS + THREAD;
-        const unsigned matrix = TEAMS == 1 ? 0 : number / cells, cell = number - matrix * cells;
-        const unsigned row = by_rows ? cell / length : cell % length;
-        const unsigned col = by_rows ? cell % length : cell / length;
-        GLOBAL scalar* stored =
-            transfer.start + matrix * transfer.strides.batch + at(transfer.strides, row, col);
-        LOCAL scalar* staged = &CELL(transfer.staged, row, col) + matrix * TEAM_PITCH;
-        const bool exists = (int)matrix < transfer.matrices && (int)row < transfer.staged.rows &&
-                            (int)col < transfer.staged.cols &&
-                            (int)(row - col) >= transfer.least_below;
-        if (exists && inwards) request(staged, stored);
-        if (exists && !inwards) *stored = *staged;
+    const Window staged = by_rows ? transposed(transfer.staged) : transfer.staged;
+    const Strides strides = transfer.strides;
+    const index_t cell_stride = by_rows ? strides.col : strides.row;
+    const index_t line_stride = by_rows ? strides.row : strides.col;
+    const int length = by_rows ? transfer.col_capacity : transfer.row_capacity;
+    const int lines = by_rows ? transfer.row_capacity : transfer.col_capacity;
+    const int along = threads_along(length, THREADS, 64 / SCALAR_BYTES);
+    const int across = threads_along(lines, THREADS / along, THREADS);
+    const int abreast = THREADS / along / across;
+    const int first_cell = THREAD_DIGIT(1, along), first_line = THREAD_DIGIT(along, across);
+
+    KEEP_ROLLED
+    for (int matrix = THREAD_DIGIT(along * across, abreast); matrix < transfer.matrices;
+         matrix += abreast) {
+        GLOBAL scalar* line_start = transfer.start + matrix * strides.batch +
+                                    first_line * line_stride + first_cell * cell_stride;
+        LOCAL scalar* own = &CELL(staged, first_cell, first_line) + matrix * TEAM_PITCH;
+        UNROLL_A_LITTLE
+        for (int turn = 0; turn * across < staged.cols; turn++) {
+            const int line = first_line + turn * across;
+            GLOBAL scalar* stored = line_start;
+            UNROLL_ON_GPU
+            for (int step = 0; step < length; step += along) {
+                const int cell = first_cell + step, below = by_rows ? line - cell : cell - line;
+                const bool exists =
+                    (cell < staged.rows) & (line < staged.cols) & (below >= transfer.least_below);
+                LOCAL scalar* copy = own + step * staged.down + turn * across * staged.across;
+                PIN(stored);
+                if (exists && inwards) request(copy, stored);
+                if (exists && !inwards) *stored = *copy;
+                stored += along * cell_stride;
+            }
+            line_start += across * line_stride;
+        }
     }
 }
 
@@ -131,6 +164,6 @@ FUNCTION Transfer transfer_of_x(int rows, Share share, GLOBAL scalar* x, Strides
 #endif
 
 FUNCTION Window own_window(Transfer transfer) {
-    transfer.staged.origin += THREAD / TEAM * TEAM_PITCH;
+    transfer.staged.origin += OWN_TEAM * TEAM_PITCH;
     return transfer.staged;
 }

@@ -50,7 +50,7 @@ FUNCTION void substitute_backwards(Window u, bool conjugates, bool is_unit, Wind
 // Makes the first `steps` interchanges, or undoes them. Each thread takes whole columns.
 FUNCTION void interchange(Window x, int steps, bool undoes, LOCAL const Workspace* work) {
     for (int col = LANE; col < x.cols; col += TEAM) {
-        UNROLL_BY(MOVES_UNROLLED)
+        UNROLL_A_LITTLE
         for (int turn = 0; turn < steps; turn++) {
             const int row = undoes ? steps - 1 - turn : turn, partner = work->pivots[row];
             const scalar rising = CELL(x, partner, col), sinking = CELL(x, row, col);

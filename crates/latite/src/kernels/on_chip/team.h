@@ -8,19 +8,20 @@
 // As with UNROLL_ON_GPU, a processor would gain nothing and compile for far longer.
 #if IS_GPU || !defined(__OPENCL_VERSION__)
 #define IS_UNROLLED 1
-#define MOVES_UNROLLED 8
-#define DEPTH_UNROLLED 4
+#define UNROLL_A_LITTLE UNROLL_BY(4)
 #else
 #define IS_UNROLLED 0
-#define MOVES_UNROLLED 1
-#define DEPTH_UNROLLED 1
+#define UNROLL_A_LITTLE KEEP_ROLLED
 #endif
 
 #define TEAM (LANE_ROWS * LANE_COLS)
 #define TEAMS (THREADS / TEAM)
-#define LANE (THREAD % TEAM)
-#define LANE_ROW (THREAD % LANE_ROWS)
-#define LANE_COL (LANE / LANE_ROWS)
+// Unsigned, so that the compiler knows each range and drops the conditions that cannot fail.
+#define THREAD_DIGIT(unit, base) ((int)((unsigned)THREAD / (unit) % (base)))
+#define OWN_TEAM THREAD_DIGIT(TEAM, TEAMS)
+#define LANE THREAD_DIGIT(1, TEAM)
+#define LANE_ROW THREAD_DIGIT(1, LANE_ROWS)
+#define LANE_COL THREAD_DIGIT(LANE_ROWS, LANE_COLS)
 #define TEAM_BARRIER() BARRIER_AMONG(TEAM)
 
 // The lanes down a column are LINKS runs of LINKED, each within a warp.

@@ -46,7 +46,8 @@ FUNCTION real reciprocal_of(real x) {
 
 // 1 for a size between 1 / limit and limit, and otherwise the factor that moves it towards 1.
 FUNCTION real moderation(real size, real limit, real factor) {
-    return size < 1 / limit ? factor : size > limit ? 1 / factor : 1;
+    const real unless_small = size > limit ? 1 / factor : 1;
+    return size < 1 / limit ? factor : unless_small;
 }
 
 FUNCTION real scale_of_divisor(real size) {
