@@ -17,8 +17,6 @@ const UNIT_GROUPS: usize = 16;
 const UNIT_THREADS: usize = 1024;
 /// The local memory that the driver adds to each work-group's.
 const RESERVED_BYTES: usize = 1024;
-/// What a thread needs for addresses, counters and a step's scalars.
-const BOOKKEEPING_REGISTERS: usize = 32;
 /// The alignment of each part of a workspace, and the width of the widest load.
 const PACK_BYTES: usize = 16;
 
@@ -107,7 +105,7 @@ impl Geometry {
         });
         let column = if task.has_reflectors() { rows } else { rows.min(4) };
         let solving = (rows * x_cols + column + x_cols + 2) * words;
-        factoring.max(solving) + BOOKKEEPING_REGISTERS
+        factoring.max(solving) + self.parameters.spare_registers
     }
 
     /// An odd pitch spreads both a row and a column over the banks.

@@ -2,8 +2,11 @@
 //
 // Rows never move between threads. Each keeps the place that the interchanges have given it, and
 // goes there when the factors are stored. A step has two exchanges: the pivot's column with the
-// winner of the search, and then the winner's row.
+// winner of the search, and then the winner's row. The next column is updated and searched ahead of
+// the others, so that the warps which do not hold it never wait for the search.
 
+// Where one run of lanes holds whole rows, the winner knows that it has won, and one exchange does.
+#define IS_ONE_RUN (LANE_COLS == 1 && LINKS == 1)
 // The lanes that search together. A team that fills its warps has the whole warp's reduction.
 #define RIVALS (TEAM >= WARP ? WARP : LANE_ROWS)
 // Later than any row, and different for each lane.
@@ -28,42 +31,54 @@ FUNCTION bool still_leads(bool leads, int key) {
     return (key == largest_among(RIVALS, leads ? key : LEAST_INT)) & leads;
 }
 
-// Whether this lane has the best candidate of those in its run that take part.
-FUNCTION bool wins(bool takes_part, Candidate own) {
-    if (RIVALS == 1) return takes_part;
-    if (!PIVOTS) return still_leads(takes_part, -own.place);
-    bool leads = still_leads(takes_part, (int)(own.merit >> (IS_DOUBLE ? 32 : 0)));
-    // The leading 32 bits seldom tie.
-    if (count_in_warp(leads) > WARP / SMALLER(TEAM, WARP)) {
-        KEEP_ROLLED
-        for (int words_left = IS_DOUBLE; words_left >= 0; words_left--)
-            leads = still_leads(leads, words_left ? (int)own.merit ^ LEAST_INT : -own.place);
-    }
-    return leads;
-}
-
-FUNCTION void nominate(const scalar* column, const int* places, int step, bool has_column,
-                       LOCAL Workspace* work) {
+// The place of the best of a thread's rows from `step` down, and its value.
+FUNCTION Candidate best_of(const scalar* column, const int* places, int step, scalar* value) {
     Candidate own;
     own.merit = -1;
     own.place = NO_PLACE;
-    scalar value = ZERO;
+    *value = column[0];
     FOR_TILE(i, 0, TILE_ROWS) {
         const merit_t merit = merit_of(column[i]);
         const bool is_better = (places[i] >= step) & (i == 0 || beats(merit, places[i], own));
         own.merit = is_better ? merit : own.merit;
         own.place = is_better ? places[i] : own.place;
-        value = is_better ? column[i] : value;
+        *value = is_better ? column[i] : *value;
     }
-    // Each lane inverts its own best while the search is under way. Under a zero pivot the whole
-    // column is zero, and stays so.
-    own.divisor = divisor_of(is_zero(value) ? ONE : value);
-    if (wins(has_column, own)) {
+    return own;
+}
+
+// Publishes a column and each run's best pivot in it. Returns its place if this thread has it.
+FUNCTION int nominate(const scalar* column, const int* places, int step, Window a,
+                      LOCAL Workspace* work) {
+    const int lane_col = step % LANE_COLS;
+    if (LANE_COL / COLS_IN_WARP != lane_col / COLS_IN_WARP) return NO_PLACE;
+    const bool has_column = LANE_COL == lane_col;
+    FOR_TILE(i, 0, TILE_ROWS) {
+        if (LANE_COLS > 1 && has_column && row_of(i) < a.rows) CELL(a, row_of(i), step) = column[i];
+    }
+    scalar value;
+    Candidate own = best_of(column, places, step, &value);
+    // Each lane inverts its own best while the search is under way.
+    own.divisor = divisor_of_moderate(value);
+    const int key = PIVOTS ? (int)(own.merit >> (IS_DOUBLE ? 32 : 0)) : -own.place;
+    bool leads = still_leads(has_column, key);
+    // The leading 32 bits seldom tie.
+    const bool has_tie = count_in_warp(leads) > WARP / SMALLER(TEAM, WARP);
+    if (has_tie | (count_in_warp(leads & !is_moderate(value)) > 0)) {
+        KEEP_ROLLED
+        for (int words_left = IS_DOUBLE; words_left >= 0; words_left--)
+            leads = still_leads(leads, words_left ? (int)own.merit ^ LEAST_INT : -own.place);
+        // Under a zero pivot the whole column is zero, and stays so. A moderate divisor is left
+        // alone, or its bits could depend on the other matrices of the warp.
+        if (!is_moderate(value)) own.divisor = divisor_of(is_zero(value) ? ONE : value);
+    }
+    if (leads) {
         LOCAL Candidate* slot = &work->candidates[LANE_ROW / LINKED];
         slot->divisor = own.divisor;
         slot->place = own.place;
         if (LINKS > 1) slot->merit = own.merit;
     }
+    return leads ? own.place : NO_PLACE;
 }
 
 FUNCTION Candidate elected(LOCAL const Workspace* work) {
@@ -75,50 +90,55 @@ FUNCTION Candidate elected(LOCAL const Workspace* work) {
     return best;
 }
 
+// Takes multiples of the pivot's row from the tiles' columns `first` to `end`.
+FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors,
+                        LOCAL const Workspace* work) {
+    UNROLL_ON_GPU
+    for (int j = first; j < min(end, A_TILE_COLS); j++) {
+        const scalar in_pivot_row = work->pivot_row[LANE_COL][j];
+        FOR_TILE(i, 0, TILE_ROWS) TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
+    }
+}
+
 FUNCTION void factor_lu(Window a, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     int places[TILE_ROWS];
     load_tile(tile, A_TILE_COLS, a);
     FOR_TILE(i, 0, TILE_ROWS) places[i] = row_of(i) < a.rows ? row_of(i) : -1;
+    const int steps = min(a.rows, a.cols);
+    int nominee = nominate(tile, places, 0, a, work);
 
-    FOR_EACH_STEP(LANE_COLS, min(a.rows, a.cols)) {
+    FOR_EACH_STEP(LANE_COLS, steps) {
         const int j0 = first / LANE_COLS, lane_col = step - first;
-        const bool has_column = LANE_COL == lane_col;
-        if (LANE_COL / COLS_IN_WARP == lane_col / COLS_IN_WARP) {
-            FOR_TILE(i, 0, TILE_ROWS) {
-                if (LANE_COLS > 1 && has_column && row_of(i) < a.rows)
-                    CELL(a, row_of(i), step) = TILE(i, j0);
-            }
-            nominate(&TILE(0, j0), places, step, has_column, work);
-        }
         TEAM_BARRIER();
-
         const Candidate pivot = elected(work);
-        if (LANE == 0) work->pivots[step] = pivot.place;
         scalar factors[TILE_ROWS];
         FOR_TILE(i, 0, TILE_ROWS) {
             factors[i] = LANE_COLS > 1 ? in_column(a, row_of(i), step) : TILE(i, j0);
-            const bool is_pivot = places[i] == pivot.place;
-            if (is_pivot) {
+            if (places[i] == (IS_ONE_RUN ? nominee : pivot.place)) {
                 FOR_TILE(j, j0 + (LANE_COLS == 1), A_TILE_COLS)
                 work->pivot_row[LANE_COL][j] = TILE(i, j);
             }
-            places[i] = is_pivot ? step : places[i] == step ? pivot.place : places[i];
         }
         TEAM_BARRIER();
 
+        if (LANE == 0) work->pivots[step] = pivot.place;
         FOR_TILE(i, 0, TILE_ROWS) {
+            const int sunk = places[i] == step ? pivot.place : places[i];
+            places[i] = places[i] == pivot.place ? step : sunk;
             const bool is_below = places[i] > step;
             factors[i] = is_below ? divided(factors[i], pivot.divisor) : ZERO;
-            if (is_below && has_column) TILE(i, j0) = factors[i];
+            TILE(i, j0) = settled(is_below && LANE_COL == lane_col ? factors[i] : TILE(i, j0));
         }
-        FOR_TILE(j, j0 + (LANE_COLS == 1), A_TILE_COLS) {
-            const scalar in_pivot_row = work->pivot_row[LANE_COL][j];
-            if (j > j0 || LANE_COL > lane_col) {
-                FOR_TILE(i, 0, TILE_ROWS)
-                TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
-            }
+        if (LANE_COL > lane_col) eliminate(tile, j0, j0 + 1, factors, work);
+        eliminate(tile, j0 + 1, j0 + 2, factors, work);
+        if (step + 1 < steps) {
+            scalar next[TILE_ROWS];
+            const int j1 = min(j0 + 1, A_TILE_COLS - 1);
+            FOR_TILE(i, 0, TILE_ROWS) next[i] = lane_col + 1 < LANE_COLS ? TILE(i, j0) : TILE(i, j1);
+            nominee = nominate(next, places, step + 1, a, work);
         }
+        eliminate(tile, j0 + 2, A_TILE_COLS, factors, work);
     }
 
     FOR_TILE(j, 0, A_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {

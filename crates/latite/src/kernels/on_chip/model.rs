@@ -124,7 +124,7 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
             let wanted = key.rhs.size().next_power_of_two().clamp(8, 128);
             for columns in halving_from(wanted).filter(|columns| *columns >= 8) {
                 let point =
-                    Parameters { enabled: true, exact, lane_rows, lane_cols, threads, columns };
+                    Parameters { enabled: true, exact, lane_rows, lane_cols, threads, columns, spare_registers: 32 };
                 if OnChip::check(&point, key, device).is_ok() {
                     points.push((predicted_time(&point, key, device), point));
                 }

@@ -53,6 +53,8 @@ latite_tune::parameters! {
         threads: usize = [32, 64, 128, 256, 512, 1024] if Self::is_enabled,
         /// The most right-hand sides that they take.
         columns: usize = [8, 16, 32, 64, 128] if Self::is_enabled,
+        /// The registers that a thread gets beside its tiles. Fewer let more threads be resident.
+        spare_registers: usize = [16, 32, 48, 64] if Self::is_enabled,
     }
 }
 
@@ -133,8 +135,8 @@ impl Family for OnChip {
 fn source(geometry: &Geometry, device: &Info) -> Source {
     let (Key { scalar, task, .. }, parameters) = (geometry.key, geometry.parameters);
     let [exact_rows, exact_cols, exact_rhs] = geometry.exact_extents();
-    // The capacities say all that `columns` does, and so points that differ in it share a kernel.
-    let shared = Parameters { columns: 0, ..parameters };
+    // Other defines say all that these two do, and so points that differ in them can share a kernel.
+    let shared = Parameters { columns: 0, spare_registers: 0, ..parameters };
     let defines = Defines::new(scalar, &shared, parameters.threads)
         .with("RESIDENT", geometry.resident(device))
         .with("ROW_CAPACITY", geometry.rows)

@@ -8,7 +8,7 @@
 // As with UNROLL_ON_GPU, a processor would gain nothing and compile for far longer.
 #if IS_GPU || !defined(__OPENCL_VERSION__)
 #define IS_UNROLLED 1
-#define UNROLL_A_LITTLE UNROLL_BY(4)
+#define UNROLL_A_LITTLE UNROLL_BY(8)
 #else
 #define IS_UNROLLED 0
 #define UNROLL_A_LITTLE KEEP_ROLLED
@@ -34,6 +34,16 @@
 #define A_TILE_COLS ((COL_CAPACITY + LANE_COLS - 1) / LANE_COLS)
 #define X_TILE_COLS ((RHS_CAPACITY + LANE_COLS - 1) / LANE_COLS)
 #define TILE(i, j) tile[(j)*TILE_ROWS + (i)]
+
+// Has a value computed here. The compiler would rather keep its inputs until it is used.
+FUNCTION scalar settled(scalar value) {
+    real re = real_part(value), im = imaginary_part(value);
+#ifndef __OPENCL_VERSION__
+    asm volatile("" : BY_PRECISION("+f", "+d")(re));
+    if (IS_COMPLEX) asm volatile("" : BY_PRECISION("+f", "+d")(im));
+#endif
+    return from_parts(re, im);
+}
 
 FUNCTION int row_of(int i) { return i * LANE_ROWS + LANE_ROW; }
 FUNCTION int col_of(int j) { return j * LANE_COLS + LANE_COL; }

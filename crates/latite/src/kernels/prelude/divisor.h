@@ -25,23 +25,59 @@ FUNCTION real squared_modulus(scalar z) {
     return IS_COMPLEX ? re * re + im * im : re * re;
 }
 
-// For a number whose reciprocal is normal, or for zero or infinity. These are the steps of CUDA's
-// own division, less the branch for other numbers, across which no instruction could be moved.
-FUNCTION real reciprocal_of(real x) {
 #ifdef __OPENCL_VERSION__
-    return 1 / x;
+
+FUNCTION real reciprocal_of_moderate(real x) { return 1 / x; }
+FUNCTION real reciprocal_of(real x) { return 1 / x; }
+#define BITS_OF_FLOAT as_int
+#define HIGH_BITS_OF_DOUBLE(x) ((int)(as_long(x) >> 32))
+
 #else
+
+FUNCTION real rough_reciprocal(real x) {
     real guess;
-#if IS_DOUBLE
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
-    const real error = fma(-x, guess, 1.0), close = fma(guess, fma(error, error, error), guess);
+    asm(BY_PRECISION("rcp.approx.ftz.f32 %0, %1;", "rcp.approx.ftz.f64 %0, %1;")
+        : BY_PRECISION("=f", "=d")(guess)
+        : BY_PRECISION("f", "d")(x));
+    return guess;
+}
+
+// For a normal number whose reciprocal is normal. These are the steps of CUDA's own division, less
+// the branch for other numbers, across which no instruction could be moved.
+FUNCTION real reciprocal_of_moderate(real x) {
+    const real guess = rough_reciprocal(x), error = fma(-x, guess, (real)1);
+    const real close = IS_DOUBLE ? fma(guess, fma(error, error, error), guess) : guess;
+    return fma(close, fma(-x, close, (real)1), close);
+}
+
+// For zero and infinity too.
+FUNCTION real reciprocal_of(real x) {
+    const real refined = reciprocal_of_moderate(x);
+    return isnan(refined) ? rough_reciprocal(x) : refined;
+}
+
+#define BITS_OF_FLOAT __float_as_int
+#define HIGH_BITS_OF_DOUBLE __double2hiint
+
+#endif
+
+// Whether even its square is far from the ends of the range. Integers are quicker to compare.
+FUNCTION bool is_moderate(scalar value) {
+    const real size = IS_COMPLEX ? magnitude(value) : real_part(value);
+    const int bits = BY_PRECISION(BITS_OF_FLOAT, HIGH_BITS_OF_DOUBLE)(size) & 0x7fffffff;
+    return (unsigned)(bits - 0x28000000) < 0x30000000;
+}
+
+FUNCTION Divisor divisor_of_moderate(scalar value) {
+    Divisor divisor;
+    divisor.scale = 1;
+#if IS_COMPLEX
+    const real inverse_square = reciprocal_of_moderate(squared_modulus(value));
+    divisor.reciprocal = times_real(conjugate_if(true, value), inverse_square);
 #else
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
-    const real close = guess;
+    divisor.reciprocal = reciprocal_of_moderate(value);
 #endif
-    const real refined = fma(close, fma(-x, close, (real)1), close);
-    return isnan(refined) ? guess : refined;
-#endif
+    return divisor;
 }
 
 // 1 for a size between 1 / limit and limit, and otherwise the factor that moves it towards 1.
