@@ -2,7 +2,8 @@
 
 use crate::device::{RunBuffer, Runs};
 use crate::kernels::on_chip::{Job, Task};
-use crate::matrix::{Layout, View};
+use crate::listed::{Batch, M, N, Operand};
+use crate::matrix::{Layout, Triangle, View};
 use crate::status::Statuses;
 use crate::trace::Call;
 use crate::{Error, Result, Status, cholesky, lu, qr};
@@ -18,7 +19,7 @@ pub struct Auxiliary {
 }
 
 impl Auxiliary {
-    fn unset(method: Method, a: &View) -> Result<Self> {
+    pub fn unset(method: Method, a: &View) -> Result<Self> {
         let (device, count, steps) = (a.device, a.count(), a.diagonal().rows());
         let steps = match method {
             Method::Lu | Method::UnpivotedLu => RunBuffer::of_integers(device, count, steps),
@@ -89,6 +90,10 @@ impl<'a> Block<'a> {
 
 /// Overwrites `a` with its factors. Cholesky takes the lower triangle.
 pub fn factor(method: Method, a: View) -> Result<Auxiliary> {
+    let axes = [M, if method == Method::Cholesky { M } else { N }];
+    if let Some(batch) = Batch::of([Operand { axes, ..factored(method, a)? }])? {
+        return batch.factor(method, |[a]| factor(method, a));
+    }
     require_factorable(method, &a)?;
     trace(method, a, None);
     let mut auxiliary = Auxiliary::unset(method, &a)?;
@@ -98,6 +103,15 @@ pub fn factor(method: Method, a: View) -> Result<Auxiliary> {
 
 /// The same, and overwrites `x` with the solution: in one kernel, where that fits.
 pub fn factor_and_solve(method: Method, a: View, x: View) -> Result<Auxiliary> {
+    if method != Method::Qr
+        && let Some(batch) = Batch::of([factored(method, a)?, Operand::solution(x, false)])?
+    {
+        if a.count() == x.count() {
+            return batch.factor(method, |[a, x]| factor_and_solve(method, a, x));
+        }
+        let auxiliary = factor(method, a)?;
+        return solve(&auxiliary, a, x).map(|()| auxiliary);
+    }
     require_factorable(method, &a)?;
     require_solvable(method, &a, &x)?;
     trace(method, a, Some(x));
@@ -106,13 +120,26 @@ pub fn factor_and_solve(method: Method, a: View, x: View) -> Result<Auxiliary> {
     let can_fuse = a.count() == x.count() && !a.is_empty() && !x.is_empty();
     if !(can_fuse && (Job { is_adjoint: method == Method::Qr, ..job }).offer()?) {
         factor_into(&mut auxiliary, a)?;
-        match method {
-            Method::Lu | Method::UnpivotedLu => lu::Solve::new(a, &auxiliary, x)?.run(),
-            Method::Cholesky => cholesky::Solve::new(a, x)?.run(),
-            Method::Qr => qr::solve_least_squares(a, auxiliary.taus(a), x),
-        }?;
+        solve(&auxiliary, a, x)?;
     }
     Ok(auxiliary)
+}
+
+fn solve(auxiliary: &Auxiliary, factors: View, x: View) -> Result<()> {
+    match auxiliary.method {
+        Method::Lu | Method::UnpivotedLu => lu::Solve::step(factors, auxiliary, x).run(),
+        Method::Cholesky => cholesky::Solve::step(factors, x).run(),
+        Method::Qr => qr::solve_least_squares(factors, auxiliary.taus(factors), x),
+    }
+}
+
+/// A square matrix that is to be factored, in case it is listed.
+fn factored(method: Method, a: View) -> Result<Operand> {
+    if method == Method::Qr {
+        a.require_strided()?;
+    }
+    let triangle = (method == Method::Cholesky).then_some(Triangle::Lower);
+    Ok(Operand { is_written: true, ..Operand::system(a, triangle) })
 }
 
 fn factor_into(auxiliary: &mut Auxiliary, a: View) -> Result<()> {

@@ -22,6 +22,7 @@
 //! - A [`Device`] is one in-order queue. A [`Mat`] owns memory on it, and holds one matrix or a batch.
 //! - [`MatRef`] and [`MatMut`] are views. Transposes, sub-matrices, row-major data and triangles are
 //!   all views, so no routine takes a `trans`, `ld` or `uplo` argument.
+//! - A batch is evenly spaced, or follows a [`List`], whose matrices may differ in size.
 //! - Products: [`gemm`], [`gemmt`], [`symm`], [`hemm`], [`trmm`], [`syrk`] and [`herk`], and for vectors
 //!   [`gemv`], [`symv`], [`hemv`] and [`trmv`]. Triangles: [`trsm`], [`trsv`], [`invert_triangular`].
 //! - Factorizations: [`Lu`], [`Cholesky`] and [`Qr`]. In one call: [`solve`], [`inverse`] and
@@ -41,6 +42,7 @@ mod factorization;
 #[doc(hidden)]
 pub mod internal;
 mod kernels;
+mod listed;
 mod lu;
 mod matrix;
 mod qr;
@@ -57,7 +59,7 @@ pub use device::{Device, DeviceKind};
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Step, explain};
 pub use lu::{LogDeterminant, Lu, inverse, solve};
-pub use matrix::{Hermitian, Layout, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut};
+pub use matrix::{Hermitian, Layout, List, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut};
 pub use qr::{Qr, least_squares};
 pub use scalar::{Scalar, ScalarType, c32, c64};
 pub use status::Status;

@@ -87,7 +87,7 @@ impl Statuses {
         };
         let mut codes = host_zeros(factors.count())?;
         codes.iter_mut().enumerate().for_each(|(matrix, code)| *code = code_of(matrix));
-        Ok(Self(RunBuffer::from_integers(factors.device, codes.len(), &codes)?))
+        Ok(Self(RunBuffer::from_values(factors.device, codes.len(), &codes)?))
     }
 
     /// The code of a matrix that first fails at this column.

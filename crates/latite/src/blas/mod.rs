@@ -25,10 +25,11 @@ use crate::{Error, Result, c64, kernels};
 
 /// to = α·from
 pub(crate) fn copy(alpha: c64, from: View, to: View) -> Result<()> {
+    let paired = from.paired_with(&to)?;
     if (from.rows(), from.cols()) != (to.rows(), to.cols()) {
         return Err(Error::shape(format!("the source is {from} and the target is {to}")));
     }
     Call { routine: "lacpy", shape: &[to.rows(), to.cols()], inputs: &[from], output: to }
         .note(String::new);
-    kernels::copy::run(alpha, from.paired_with(&to)?, to)
+    kernels::copy::run(alpha, paired, to)
 }

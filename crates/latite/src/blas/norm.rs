@@ -8,6 +8,7 @@ use crate::{Result, Scalar, with_scalar};
 
 /// The largest column sum of each matrix. A Hermitian one is read from its lower triangle.
 pub fn one_norm(a: View, is_hermitian: bool) -> Result<Vec<f64>> {
+    a.require_strided()?;
     if is_hermitian {
         a.require_square()?;
     }

@@ -2,6 +2,7 @@
 
 use crate::error::during;
 use crate::kernels::gemm::Product;
+use crate::listed::{Batch, Chunk, K, M, N, Operand};
 use crate::trace::{Call, triangle_option};
 use crate::{Error, MatMut, MatRef, Result, Scalar, TriangularMut, c64};
 
@@ -50,18 +51,29 @@ pub fn gemmt<T: Scalar>(
 
 /// The product with its inputs paired with its output, if their shapes agree.
 pub(super) fn checked(product: Product) -> Result<Product> {
-    let Product { a, b, c, .. } = product;
+    let c = product.c;
+    let (a, b) = (product.a.paired_with(&c)?, product.b.paired_with(&c)?);
     if (a.rows(), a.cols(), b.cols()) != (c.rows(), b.rows(), c.cols()) {
         return Err(Error::shape(format!("A is {a}, B is {b} and C is {c}")));
     }
     if product.triangle.is_some() {
         c.require_square()?;
     }
-    Ok(Product { a: a.paired_with(&c)?, b: b.paired_with(&c)?, ..product })
+    Ok(Product { a, b, ..product })
 }
 
 pub(crate) fn multiply(product: Product) -> Result<()> {
-    let product @ Product { a, b, c, .. } = checked(product)?;
+    let Product { a, b, beta, c, triangle, .. } = product;
+    let cols = if triangle.is_some() { M } else { N };
+    let c = Operand { is_read: beta != c64::ZERO, triangle, ..Operand::updated(c, [M, cols]) };
+    match Batch::of([Operand::input(a, [M, K]), Operand::input(b, [K, cols]), c])? {
+        Some(batch) => batch.for_each(|&Chunk { views: [a, b, c], .. }| multiply(Product { a, b, c, ..product })),
+        None => traced(checked(product)?).run(),
+    }
+}
+
+pub(super) fn traced(product: Product) -> Product {
+    let Product { a, b, c, .. } = product;
     let routine = if product.triangle.is_some() { "gemmt" } else { "gemm" };
     Call { routine, shape: &[c.rows(), c.cols(), a.cols()], inputs: &[a, b], output: c }.note(
         || {
@@ -69,5 +81,5 @@ pub(crate) fn multiply(product: Product) -> Result<()> {
             format!("{}{beta}", product.triangle.map_or("", triangle_option))
         },
     );
-    product.run()
+    product
 }

@@ -1,8 +1,7 @@
 //! The product of a matrix with its own transpose or adjoint.
 
-use super::multiply;
+use super::product::{checked, traced};
 use crate::error::during;
-use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::gemm::Product;
 use crate::matrix::{TriangularView, View};
 use crate::{MatRef, Result, Scalar, TriangularMut, c64};
@@ -41,11 +40,6 @@ pub(crate) fn update_rank(
     c: TriangularView,
 ) -> Result<()> {
     let (b, triangle, c) = (a.transpose().conjugate_if(is_hermitian), Some(c.triangle), c.view);
-    multiply(Product { alpha, a, b, beta, c, triangle })?;
-    if is_hermitian && c.scalar.is_complex() {
-        // A real β has kept the old imaginary parts out of the real ones.
-        let imaginary = c.diagonal().imaginary_parts();
-        Assembly::new([Fill::Zero; 3], imaginary, imaginary).run()?;
-    }
-    Ok(())
+    let product = traced(checked(Product { alpha, a, b, beta, c, triangle })?);
+    if is_hermitian && c.scalar.is_complex() { product.run_hermitian() } else { product.run() }
 }

@@ -81,10 +81,10 @@ fn work(output: &View) -> usize {
 }
 
 pub(crate) fn multiply_triangular(alpha: c64, a: TriangularView, x: View) -> Result<()> {
+    let paired = TriangularView { view: a.view.paired_with(&x)?, ..a };
     if (a.view.rows(), a.view.cols()) != (x.rows(), x.rows()) {
         return Err(Error::shape(format!("the triangle is {} and X is {x}", a.view)));
     }
-    let paired = TriangularView { view: a.view.paired_with(&x)?, ..a };
     Call { routine: "trmm", shape: &[x.rows(), x.cols()], inputs: &[a.view], output: x }
         .note_triangular(alpha, a);
     if x.is_empty() || alpha == c64::ZERO {

@@ -6,6 +6,7 @@ use crate::error::during;
 use crate::kernels::gemm::Product;
 use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::{copy, host, interleaved, substitution};
+use crate::listed::{Batch, Chunk, Operand};
 use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::trace::Call;
@@ -39,6 +40,11 @@ pub fn trsv<T: Scalar>(a: Triangular<T>, x: MatMut<T>) -> Result<()> {
 
 /// A solve that the caller asked for, and that is no step of another routine.
 pub(crate) fn solve_traced(alpha: c64, a: TriangularView, x: View) -> Result<()> {
+    let TriangularView { view, triangle, has_unit_diagonal } = a;
+    let system = Operand { has_unit_diagonal, ..Operand::system(view, Some(triangle)) };
+    if let Some(batch) = Batch::of([system, Operand::solution(x, false)])? {
+        return batch.for_each(|&Chunk { views: [view, x], .. }| solve_traced(alpha, TriangularView { view, ..a }, x));
+    }
     solve_triangular(alpha, a, x)?;
     let call = Call { routine: "trsm", shape: &[x.rows(), x.cols()], inputs: &[a.view], output: x };
     call.note_triangular(alpha, a);

@@ -99,6 +99,9 @@ pub fn check(
     for variation in &variations {
         report.run(&device, &workloads(about, scalar, about.small_cases, variation)?, "");
     }
+    if about.options.contains(&"mixed") {
+        check_mixed(&mut report, &device, about, scalar, &variations)?;
+    }
     if !quick && device.info().is_gpu && device.info().memory_bytes >= LARGE_DEVICE_BYTES {
         report.run(&device, &workloads(about, scalar, about.large_cases, "")?, "");
         for (case, outcome) in huge::cases(&device, routine, scalar) {
@@ -132,6 +135,28 @@ pub fn check(
         report.run(&device, &workloads, &overrides);
     }
     Ok(report.with_fallbacks(&device))
+}
+
+/// Under the device's own classes, and under coarse ones that are cut into many chunks.
+fn check_mixed(
+    report: &mut Report,
+    device: &Device,
+    about: &About,
+    scalar: ScalarType,
+    variations: &[&str],
+) -> Result<()> {
+    let rhs = if about.options.contains(&"rhs") { ":rhs=3" } else { "" };
+    let wide = if about.name == "getrf" { "x9" } else { "" };
+    let cases = [format!("13{wide}/70{rhs}"), format!("40/9{rhs}")];
+    let cases = cases.each_ref().map(String::as_str);
+    for overrides in ["listed.class_cost=2097152,listed.chunk_bytes=65536", ""] {
+        device.set_parameters(overrides)?;
+        for variation in variations {
+            let variation = variation.replace(":shared", "") + ":mixed";
+            report.run(device, &workloads(about, scalar, &cases, &variation)?, overrides);
+        }
+    }
+    Ok(())
 }
 
 /// Runs one workload under the device's own parameters.

@@ -8,7 +8,8 @@ use std::fmt;
 use crate::device::RunBuffer;
 use crate::error::during;
 use crate::factorization::{Auxiliary, Method, factor, factor_and_solve};
-use crate::matrix::{Stored, View};
+use crate::listed::{Batch, Operand};
+use crate::matrix::{Stored, Triangle, View};
 use crate::status::Statuses;
 use crate::{
     Error, Mat, MatMut, MatRef, Result, Scalar, Status, Triangular, TriangularMut, condition,
@@ -94,14 +95,14 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
     /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
     #[doc(alias = "potrs")]
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Cholesky::solve_in_place", || Solve::new(self.factor.view(), b.view)?.traced().run())
+        during("Cholesky::solve_in_place", || Solve::new(self.factor.view(), b.view).run())
     }
 
     /// Overwrites a view with all of A⁻¹, without reading it. That is Hermitian up to rounding.
     #[doc(alias = "potri")]
     pub fn inverse_into(&self, inverse: MatMut<T>) -> Result<()> {
         during("Cholesky::inverse_into", || {
-            Solve::new(self.factor.view(), inverse.view)?.inverting()?.traced().run()
+            Solve::new(self.factor.view(), inverse.view).inverting().run()
         })
     }
 
@@ -127,7 +128,7 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
     pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
         let l = self.factor.view();
         during("Cholesky::reciprocal_condition", || {
-            let solve = &|x: View| Solve::new(l, x)?.traced().run();
+            let solve = &|x: View| Solve::new(l, x).run();
             let system = condition::System { solve, solve_adjoint: solve };
             condition::estimate(l, one_norms, &self.auxiliary.read_statuses()?, system)
         })
@@ -141,10 +142,16 @@ impl<T: Scalar> fmt::Debug for Cholesky<'_, T> {
 }
 
 fn log_determinants(l: View, auxiliary: &Auxiliary) -> Result<Vec<f64>> {
+    let logarithms = match Batch::of([Operand::system(l, Some(Triangle::Lower))])? {
+        Some(batch) => batch.collect(|chunk| log_products_of_diagonals(chunk.views[0])),
+        None => log_products_of_diagonals(l),
+    }?;
+    let if_ok = |(logarithm, status): (f64, Status)| if status.is_ok() { 2.0 * logarithm } else { f64::NAN };
+    Ok(logarithms.into_iter().zip(auxiliary.read_statuses()?).map(if_ok).collect())
+}
+
+fn log_products_of_diagonals(l: View) -> Result<Vec<f64>> {
     let (roots, order) = (l.diagonal().to_c64()?, l.rows());
-    let of_matrix = |(matrix, status): (usize, Status)| {
-        let logarithms = roots[matrix * order..][..order].iter().map(|root| root.re.ln());
-        if status.is_ok() { 2.0 * logarithms.sum::<f64>() } else { f64::NAN }
-    };
-    Ok(auxiliary.read_statuses()?.into_iter().enumerate().map(of_matrix).collect())
+    let of_matrix = |matrix| roots[matrix * order..][..order].iter().map(|root| root.re.ln()).sum();
+    Ok((0..l.count()).map(of_matrix).collect())
 }

@@ -3,7 +3,8 @@
 use crate::blas::solve_triangular;
 use crate::kernels::assemble::Assembly;
 use crate::kernels::on_chip::{Job, Method, Task};
-use crate::matrix::View;
+use crate::listed::{Batch, Chunk, Operand};
+use crate::matrix::{Triangle, View};
 use crate::trace::Call;
 use crate::{Result, c64};
 
@@ -13,34 +14,47 @@ pub struct Solve<'a> {
     l: View<'a>,
     x: View<'a>,
     starts_from_identity: bool,
+    is_traced: bool,
 }
 
 impl<'a> Solve<'a> {
-    pub fn new(l: View<'a>, x: View<'a>) -> Result<Self> {
-        l.require_solvable(&x)?;
-        Ok(Self { l: l.paired_with(&x)?, x, starts_from_identity: false })
+    pub fn new(l: View<'a>, x: View<'a>) -> Self {
+        Self { l, x, starts_from_identity: false, is_traced: true }
+    }
+
+    /// One that the caller did not ask for, since it is a step of another routine.
+    pub fn step(l: View<'a>, x: View<'a>) -> Self {
+        Self { is_traced: false, ..Self::new(l, x) }
     }
 
     /// X = A⁻¹
-    pub fn inverting(self) -> Result<Self> {
-        self.x.require_square()?;
-        Ok(Self { starts_from_identity: true, ..self })
-    }
-
-    /// For a solve that the caller asked for, and that is no step of another routine.
-    pub fn traced(self) -> Self {
-        let Self { l, x, starts_from_identity: inverts } = self;
-        let routine = if inverts { "potri" } else { "potrs" };
-        let call = Call { routine, shape: &[x.rows()], inputs: &[l], output: x };
-        call.note(|| {
-            let rhs = if inverts { String::new() } else { format!(":rhs={}", x.cols()) };
-            rhs + if call.is_transposed(&l) { ":upper" } else { "" }
-        });
-        self
+    pub fn inverting(self) -> Self {
+        Self { starts_from_identity: true, ..self }
     }
 
     pub fn run(self) -> Result<()> {
-        let Self { l, x, starts_from_identity } = self;
+        let Self { l, x, starts_from_identity: inverts, .. } = self;
+        let system = Operand::system(l, Some(Triangle::Lower));
+        if let Some(batch) = Batch::of([system, Operand::solution(x, inverts)])? {
+            return batch.for_each(|&Chunk { views: [l, x], .. }| Solve { l, x, ..self }.run());
+        }
+        l.require_solvable(&x)?;
+        if inverts {
+            x.require_square()?;
+        }
+        if self.is_traced {
+            let routine = if inverts { "potri" } else { "potrs" };
+            let call = Call { routine, shape: &[x.rows()], inputs: &[l], output: x };
+            call.note(|| {
+                let rhs = if inverts { String::new() } else { format!(":rhs={}", x.cols()) };
+                rhs + if call.is_transposed(&l) { ":upper" } else { "" }
+            });
+        }
+        Self { l: l.paired_with(&x)?, ..self }.run_checked()
+    }
+
+    fn run_checked(self) -> Result<()> {
+        let Self { l, x, starts_from_identity, .. } = self;
         let job = Job { starts_from_identity, ..Job::on(Task::Solve(Method::Cholesky), l, x) };
         if x.is_empty() || job.offer()? {
             return Ok(());

@@ -30,13 +30,13 @@ impl RunBuffer {
         Self::new(device, count, length, size_of::<i32>())
     }
 
-    pub fn from_integers(device: &Device, count: usize, values: &[i32]) -> Result<Self> {
+    pub fn from_values<T: Pod>(device: &Device, count: usize, values: &[T]) -> Result<Self> {
         let length = values.len().checked_div(count).unwrap_or(0);
-        let integers = Self::of_integers(device, count, length)?;
+        let runs = Self::new(device, count, length, size_of::<T>())?;
         let bytes = bytemuck::cast_slice(&values[..count * length]);
         // SAFETY: the buffer is new, and of this size.
-        unsafe { device.queue().write(integers.buffer.memory(), 0, bytes) }?;
-        Ok(integers)
+        unsafe { device.queue().write(runs.buffer.memory(), 0, bytes) }?;
+        Ok(runs)
     }
 
     pub fn clear(&mut self) -> Result<()> {

@@ -8,6 +8,7 @@ pub mod assemble;
 pub mod cholesky_panel;
 pub mod column_sums;
 pub mod copy;
+pub mod gather;
 pub mod gemm;
 pub mod host;
 pub mod interleaved;
@@ -25,7 +26,7 @@ use latite_tune::{Axis, Constraint, Parameters, require};
 
 use crate::device::Family;
 use crate::recursion::Recursion;
-use crate::{blas, cholesky, lu, qr};
+use crate::{blas, cholesky, listed, lu, qr};
 
 pub use source::hash_of;
 
@@ -47,6 +48,8 @@ pub fn families() -> Vec<Entry> {
         entry::<gemm::Slabs>(),
         entry::<copy::Copy>(),
         entry::<assemble::Assemble>(),
+        entry::<gather::Gather>(),
+        entry::<gather::pivots::GatherPivots>(),
         entry::<permute::Permute>(),
         entry::<substitution::Substitution>(),
         entry::<lu_panel::LuPanel>(),
@@ -61,6 +64,7 @@ pub fn families() -> Vec<Entry> {
         entry::<Recursion<cholesky::Potrf>>(),
         entry::<Recursion<qr::Ormqr>>(),
         entry::<Recursion<qr::Geqrf>>(),
+        entry::<listed::Classes>(),
     ]
 }
 

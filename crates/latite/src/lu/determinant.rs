@@ -1,6 +1,7 @@
 //! Determinants, from the diagonal of U and the interchanges.
 
 use crate::factorization::Auxiliary;
+use crate::listed::{Batch, Operand};
 use crate::matrix::View;
 use crate::{Result, c64};
 
@@ -48,6 +49,9 @@ impl Determinant {
 
 /// Waits.
 pub fn determinants(factors: View, auxiliary: &Auxiliary) -> Result<Vec<Determinant>> {
+    if let Some(batch) = Batch::of([Operand::system(factors, None)])? {
+        return batch.collect(|chunk| determinants(chunk.views[0], &chunk.pivots(auxiliary)?));
+    }
     factors.require_square()?;
     let (order, pivots) = (factors.rows(), auxiliary.steps.to_integers()?);
     let diagonal = factors.diagonal().to_c64()?;

@@ -111,18 +111,18 @@ impl<'a, T: Scalar> Lu<'a, T> {
     /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
     #[doc(alias = "getrs")]
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Lu::solve_in_place", || self.solving(b.view)?.traced().run())
+        during("Lu::solve_in_place", || self.solving(b.view).run())
     }
 
     /// Overwrites B with A⁻ᴴ·B. For A⁻ᵀ·B, pass `b.conjugate()`.
     pub fn solve_adjoint_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Lu::solve_adjoint_in_place", || self.solving(b.view)?.adjoint().traced().run())
+        during("Lu::solve_adjoint_in_place", || self.solving(b.view).adjoint().run())
     }
 
     /// Overwrites a view with A⁻¹, without reading it.
     #[doc(alias = "getri")]
     pub fn inverse_into(&self, inverse: MatMut<T>) -> Result<()> {
-        during("Lu::inverse_into", || self.solving(inverse.view)?.inverting()?.traced().run())
+        during("Lu::inverse_into", || self.solving(inverse.view).inverting().run())
     }
 
     /// A⁻¹, in new memory.
@@ -164,15 +164,15 @@ impl<'a, T: Scalar> Lu<'a, T> {
     pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
         during("Lu::reciprocal_condition", || {
             let system = condition::System {
-                solve: &|x| self.solving(x)?.traced().run(),
-                solve_adjoint: &|x| self.solving(x)?.adjoint().traced().run(),
+                solve: &|x| self.solving(x).run(),
+                solve_adjoint: &|x| self.solving(x).adjoint().run(),
             };
             let statuses = self.auxiliary.read_statuses()?;
             condition::estimate(self.factors.view(), one_norms, &statuses, system)
         })
     }
 
-    fn solving<'s>(&'s self, x: View<'s>) -> Result<Solve<'s>> {
+    fn solving<'s>(&'s self, x: View<'s>) -> Solve<'s> {
         Solve::new(self.factors.view(), &self.auxiliary, x)
     }
 }
@@ -209,6 +209,7 @@ pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
 }
 
 fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
+    factors.require_strided()?;
     let (rows, steps, count) = (factors.rows(), factors.diagonal().rows(), factors.count());
     if Some(pivots.len()) != steps.checked_mul(count) {
         let given = pivots.len();
@@ -227,7 +228,7 @@ fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
     let pivots = checked.collect::<Result<Vec<_>>>()?;
     Ok(Auxiliary {
         method: Method::Lu,
-        steps: RunBuffer::from_integers(factors.device, count, &pivots)?,
+        steps: RunBuffer::from_values(factors.device, count, &pivots)?,
         statuses: Statuses::from_diagonal(factors, |pivot| pivot != c64::ZERO)?,
     })
 }

@@ -5,6 +5,7 @@ use crate::factorization::{Auxiliary, Method};
 use crate::kernels::assemble::Assembly;
 use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::permute::{self, Direction};
+use crate::listed::{Batch, Chunk, Operand};
 use crate::matrix::View;
 use crate::trace::Call;
 use crate::{Result, c64};
@@ -17,13 +18,17 @@ pub struct Solve<'a> {
     x: View<'a>,
     is_adjoint: bool,
     starts_from_identity: bool,
+    is_traced: bool,
 }
 
 impl<'a> Solve<'a> {
-    pub fn new(factors: View<'a>, auxiliary: &'a Auxiliary, x: View<'a>) -> Result<Self> {
-        factors.require_solvable(&x)?;
-        let factors = factors.paired_with(&x)?;
-        Ok(Self { factors, auxiliary, x, is_adjoint: false, starts_from_identity: false })
+    pub fn new(factors: View<'a>, auxiliary: &'a Auxiliary, x: View<'a>) -> Self {
+        Self { factors, auxiliary, x, is_adjoint: false, starts_from_identity: false, is_traced: true }
+    }
+
+    /// One that the caller did not ask for, since it is a step of another routine.
+    pub fn step(factors: View<'a>, auxiliary: &'a Auxiliary, x: View<'a>) -> Self {
+        Self { is_traced: false, ..Self::new(factors, auxiliary, x) }
     }
 
     /// X = A⁻ᴴ·X
@@ -32,22 +37,31 @@ impl<'a> Solve<'a> {
     }
 
     /// X = A⁻¹
-    pub fn inverting(self) -> Result<Self> {
-        self.x.require_square()?;
-        Ok(Self { starts_from_identity: true, ..self })
-    }
-
-    /// For a solve that the caller asked for, and that is no step of another routine.
-    pub fn traced(self) -> Self {
-        let Self { factors, x, starts_from_identity: inverts, .. } = self;
-        let routine = if inverts { "getri" } else { "getrs" };
-        Call { routine, shape: &[x.rows()], inputs: &[factors], output: x }
-            .note(|| if inverts { String::new() } else { format!(":rhs={}", x.cols()) });
-        self
+    pub fn inverting(self) -> Self {
+        Self { starts_from_identity: true, ..self }
     }
 
     pub fn run(self) -> Result<()> {
-        let Self { factors, auxiliary, x, is_adjoint, starts_from_identity } = self;
+        let Self { factors, auxiliary, x, starts_from_identity: inverts, .. } = self;
+        if let Some(batch) = Batch::of([Operand::system(factors, None), Operand::solution(x, inverts)])? {
+            return batch.for_each(|chunk @ &Chunk { views: [factors, x], .. }| {
+                Solve { factors, auxiliary: &chunk.pivots(auxiliary)?, x, ..self }.run()
+            });
+        }
+        factors.require_solvable(&x)?;
+        if inverts {
+            x.require_square()?;
+        }
+        if self.is_traced {
+            let routine = if inverts { "getri" } else { "getrs" };
+            Call { routine, shape: &[x.rows()], inputs: &[factors], output: x }
+                .note(|| if inverts { String::new() } else { format!(":rhs={}", x.cols()) });
+        }
+        Self { factors: factors.paired_with(&x)?, ..self }.run_checked()
+    }
+
+    fn run_checked(self) -> Result<()> {
+        let Self { factors, auxiliary, x, is_adjoint, starts_from_identity, .. } = self;
         let pivots = auxiliary.steps.runs();
         let job = Job::on(Task::Solve(Method::Lu), factors, x);
         if x.is_empty()

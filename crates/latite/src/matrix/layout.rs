@@ -136,14 +136,20 @@ impl Layout {
         Self { offset, row_stride: self.row_stride.wrapping_neg(), ..self }
     }
 
-    /// Fails unless every element lies in a buffer of `length` elements.
-    pub(crate) fn require_within(&self, length: usize) -> Result<()> {
+    /// The least and the greatest position of an element.
+    pub(crate) fn ends(&self) -> (i128, i128) {
         let (mut first, mut last) = (self.offset as i128, self.offset as i128);
         for (extent, stride) in self.dimensions() {
             let reach = extent.saturating_sub(1) as i128 * stride as i128;
             first = first.saturating_add(reach.min(0));
             last = last.saturating_add(reach.max(0));
         }
+        (first, last)
+    }
+
+    /// Fails unless every element lies in a buffer of `length` elements.
+    pub(crate) fn require_within(&self, length: usize) -> Result<()> {
+        let (first, last) = self.ends();
         if self.is_empty() {
             Ok(())
         } else if self.elements() > isize::MAX as usize {

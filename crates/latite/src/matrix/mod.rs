@@ -1,6 +1,7 @@
 //! Matrices, and views of them.
 
 mod layout;
+mod list;
 mod owned;
 mod scratch;
 mod structured;
@@ -9,6 +10,7 @@ mod typed;
 mod view;
 
 pub use layout::Layout;
+pub use list::List;
 pub use owned::Mat;
 pub use structured::{Hermitian, Symmetric, Triangular, TriangularMut};
 pub use typed::{MatMut, MatRef};

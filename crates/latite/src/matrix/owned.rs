@@ -100,6 +100,7 @@ impl<T: Scalar> Mat<T> {
     }
 
     pub(crate) fn unset_like(view: View) -> Result<Self> {
+        view.require_strided()?;
         Self::unset(view.device, view.count(), view.rows(), view.cols())
     }
 

@@ -13,7 +13,12 @@ pub(crate) struct Scratch<'a> {
 impl<'a> Scratch<'a> {
     /// A dense batch of arbitrary contents, with the device, type and count of `other`.
     pub fn like(other: &View<'a>, rows: usize, cols: usize) -> Result<Self> {
-        let (device, scalar, count) = (other.device, other.scalar, other.count());
+        Self::new(other, other.count(), rows, cols)
+    }
+
+    /// The same, with a count of its own.
+    pub fn new(other: &View<'a>, count: usize, rows: usize, cols: usize) -> Result<Self> {
+        let (device, scalar) = (other.device, other.scalar);
         let buffer = device.allocate(&[count, rows, cols, scalar.size()])?;
         let view = View::new(device, buffer.memory(), scalar, Layout::dense(count, rows, cols));
         Ok(Self { view, _buffer: buffer })

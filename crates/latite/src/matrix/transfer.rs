@@ -11,6 +11,7 @@ fn contiguous_start(view: &View) -> Option<usize> {
 }
 
 pub fn upload(bytes: &[u8], to: View) -> Result<()> {
+    to.require_strided()?;
     let (given, needed) = (bytes.len() / to.scalar.size(), to.layout.elements());
     if given != needed {
         let count = to.count();
@@ -41,6 +42,7 @@ fn download(from: View, bytes: &mut [u8]) -> Result<()> {
 }
 
 pub fn download_vec<T: Scalar>(from: View) -> Result<Vec<T>> {
+    from.require_strided()?;
     let mut values = host_zeros(from.layout.elements())?;
     download(from, bytemuck::cast_slice_mut(&mut values))?;
     Ok(values)

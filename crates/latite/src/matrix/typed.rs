@@ -6,7 +6,7 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use latite_device::Memory;
 
-use super::{Layout, Mat, Triangle, Triangular, TriangularMut, View, transfer};
+use super::{Layout, List, Mat, Triangle, Triangular, TriangularMut, View, transfer};
 use crate::error::during;
 use crate::{Device, DeviceKind, Error, ErrorKind, Result, Scalar, ScalarType, blas, c64};
 
@@ -39,14 +39,14 @@ macro_rules! view_methods {
             self.view.device
         }
 
-        /// The rows of each matrix.
+        /// The rows of each matrix, or the most that any of a [`List`] has.
         pub fn rows(&self) -> usize {
-            self.view.rows()
+            self.view.largest()[0]
         }
 
-        /// The columns of each matrix.
+        /// The columns of each matrix, or the most that any of a [`List`] has.
         pub fn cols(&self) -> usize {
-            self.view.cols()
+            self.view.largest()[1]
         }
 
         /// The number of matrices.
@@ -60,7 +60,7 @@ macro_rules! view_methods {
             std::ptr::with_exposed_provenance_mut(self.view.memory.0)
         }
 
-        /// Where the elements lie in the buffer.
+        /// Where the elements lie in the buffer. It is empty under a [`List`].
         pub fn layout(&self) -> Layout {
             self.view.layout
         }
@@ -112,29 +112,34 @@ macro_rules! view_methods {
             rows: impl RangeBounds<usize>,
             cols: impl RangeBounds<usize>,
         ) -> Result<Self> {
+            self.view.require_strided()?;
             let rows = resolve(rows, self.rows(), "rows")?;
             Ok(Self::new(self.view.block(rows, resolve(cols, self.cols(), "columns")?)))
         }
 
         /// These matrices of the batch.
         pub fn matrices(self, range: impl RangeBounds<usize>) -> Result<Self> {
+            self.view.require_strided()?;
             Ok(Self::new(self.view.matrices(resolve(range, self.count(), "matrices")?)))
         }
 
         /// The rows before `row`, and the rest.
         pub fn split_at_row(self, row: usize) -> Result<(Self, Self)> {
+            self.view.require_strided()?;
             let (top, bottom) = self.view.split_at_row(resolve(..row, self.rows(), "rows")?.end);
             Ok((Self::new(top), Self::new(bottom)))
         }
 
         /// The columns before `col`, and the rest.
         pub fn split_at_col(self, col: usize) -> Result<(Self, Self)> {
+            self.view.require_strided()?;
             let (left, right) = self.view.split_at_col(resolve(..col, self.cols(), "columns")?.end);
             Ok((Self::new(left), Self::new(right)))
         }
 
         /// The matrices before `index`, and the rest.
         pub fn split_at_matrix(self, index: usize) -> Result<(Self, Self)> {
+            self.view.require_strided()?;
             let first = self.view.matrices(resolve(..index, self.count(), "matrices")?);
             Ok((Self::new(first), Self::new(self.view.matrices(index..self.count()))))
         }
@@ -162,6 +167,13 @@ impl<'a, T: Scalar> MatRef<'a, T> {
         layout: Layout,
     ) -> Result<Self> {
         during("MatRef::from_raw", || over_handle(device, handle, T::TYPE, layout)).map(Self::new)
+    }
+
+    /// The matrices of a list, whose offsets count from this view's first element.
+    ///
+    /// This view must be dense and column-major, as a [`Mat`] is, and cover the list's span.
+    pub fn listed(self, list: &'a List) -> Result<Self> {
+        during("listed", || self.view.listed(list)).map(Self::new)
     }
 
     /// The triangle on and below the diagonal. The rest is never read.
@@ -219,6 +231,14 @@ impl<'a, T: Scalar> MatMut<'a, T> {
         during("MatMut::from_raw", || {
             layout.require_distinct()?;
             over_handle(device, handle, T::TYPE, layout).map(Self::new)
+        })
+    }
+
+    /// Like [`MatRef::listed`], for matrices that do not overlap.
+    pub fn listed(self, list: &'a List) -> Result<Self> {
+        during("listed", || {
+            let view = self.view.listed(list)?;
+            list.require_distinct().map(|()| Self::new(view))
         })
     }
 

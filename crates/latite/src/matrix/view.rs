@@ -6,7 +6,7 @@ use std::ops::Range;
 use latite_device::{Kind, Memory};
 use latite_tune::Bucket;
 
-use super::Layout;
+use super::{Layout, List};
 use crate::{Device, Error, ErrorKind, Result, ScalarType};
 
 /// A batch of matrices whose type is a run-time value, so that code over it is compiled once.
@@ -20,11 +20,13 @@ pub(crate) struct View<'a> {
     pub scalar: ScalarType,
     pub layout: Layout,
     pub is_conjugated: bool,
+    /// With one, the layout is empty. Kernels never get such a view: see `listed`.
+    pub list: Option<&'a List>,
 }
 
 impl<'a> View<'a> {
     pub fn new(device: &'a Device, memory: Memory, scalar: ScalarType, layout: Layout) -> Self {
-        Self { device, memory, scalar, layout, is_conjugated: false }
+        Self { device, memory, scalar, layout, is_conjugated: false, list: None }
     }
 
     pub fn rows(&self) -> usize {
@@ -149,6 +151,15 @@ impl<'a> View<'a> {
 
     /// This input, with as many matrices as `output`: a single matrix serves the whole batch.
     pub fn paired_with(self, output: &View) -> Result<Self> {
+        self.require_strided()?;
+        output.require_strided()?;
+        self.require_to_serve(output)?;
+        let shared = Self { layout: self.layout.with_batch(output.count(), 0), ..self };
+        Ok(if self.count() == 1 { shared } else { self })
+    }
+
+    /// Fails unless this input has the output's device, and its count or a single matrix.
+    pub fn require_to_serve(&self, output: &View) -> Result<()> {
         if self.device != output.device {
             let (first, second) = (self.device, output.device);
             let message =
@@ -156,8 +167,7 @@ impl<'a> View<'a> {
             return Err(Error::new(ErrorKind::MixedDevices, message));
         }
         match self.count() {
-            1 => Ok(Self { layout: self.layout.with_batch(output.count(), 0), ..self }),
-            count if count == output.count() => Ok(self),
+            count if count == 1 || count == output.count() => Ok(()),
             count => Err(Error::shape(format!(
                 "an input has {count} matrices and the output has {}",
                 output.count()
@@ -173,14 +183,16 @@ impl<'a> View<'a> {
 
     /// The same, for a matrix of any shape.
     pub fn require_same_rows(&self, rhs: &View) -> Result<()> {
+        self.paired_with(rhs)?;
         if self.rows() != rhs.rows() {
             let message = format!("the matrix is {self} and the right-hand side is {rhs}");
             return Err(Error::shape(message));
         }
-        self.paired_with(rhs).map(drop)
+        Ok(())
     }
 
     pub fn require_column(&self) -> Result<()> {
+        self.require_strided()?;
         if self.cols() == 1 {
             Ok(())
         } else {
@@ -189,6 +201,7 @@ impl<'a> View<'a> {
     }
 
     pub fn require_square(&self) -> Result<()> {
+        self.require_strided()?;
         if self.rows() == self.cols() {
             Ok(())
         } else {

@@ -14,10 +14,10 @@ fn reflection<'a>(
     is_adjoint: bool,
     x: View<'a>,
 ) -> Result<Reflection<'a>> {
+    let vectors = factors.col_range(0..taus.rows()).paired_with(&x)?;
     if factors.rows() != x.rows() {
         return Err(Error::shape(format!("the matrix is {factors}, so Q cannot multiply {x}")));
     }
-    let vectors = factors.col_range(0..taus.rows()).paired_with(&x)?;
     Ok(Reflection { vectors, taus: taus.paired_with(&x)?, is_adjoint, x })
 }
 

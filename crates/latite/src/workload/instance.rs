@@ -126,7 +126,7 @@ impl Instance {
     }
 }
 
-fn views<'a>(operands: &[Operand], device: &'a Device) -> Vec<View<'a>> {
+fn views<'a>(operands: &'a [Operand], device: &'a Device) -> Vec<View<'a>> {
     operands.iter().map(|operand| operand.view(device)).collect()
 }
 

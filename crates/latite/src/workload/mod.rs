@@ -12,11 +12,14 @@ use std::str::FromStr;
 use crate::{Error, Result, ScalarType};
 pub use instance::Instance;
 pub(crate) use operand::mix;
+use operand::mixed_extent;
 pub use options::{Options, Transposition};
 use routines::Routine;
 
 /// No extent or batch is larger, so that sizes and flop counts cannot overflow.
 const LARGEST_EXTENT: usize = 1 << 40;
+/// The host holds a layout for each matrix of a mixed batch.
+const MOST_MIXED: usize = 1 << 22;
 
 /// A routine on inputs of a given type, shape and layout: `ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…]`.
 ///
@@ -48,11 +51,24 @@ impl Workload {
     }
 
     pub(crate) fn flops(&self) -> f64 {
-        self.routine.multiply_adds(self) * self.scalar.flops_per_multiply_add() * self.count as f64
+        let multiply_adds = |part: &Self| part.routine.multiply_adds(part) * part.count as f64;
+        self.sum(multiply_adds) * self.scalar.flops_per_multiply_add()
     }
 
     pub(crate) fn bytes(&self) -> f64 {
-        self.routine.operands(self).iter().map(|spec| spec.traffic(self)).sum()
+        self.sum(|part| part.routine.operands(part).iter().map(|spec| spec.traffic(part)).sum())
+    }
+
+    /// Over the parts in which the matrices are of one size.
+    fn sum(&self, of_part: impl Fn(&Self) -> f64) -> f64 {
+        if !self.options.is_mixed {
+            return of_part(self);
+        }
+        let member = |matrix| {
+            let shape = self.shape.map(|extent| mixed_extent(matrix, extent));
+            Self { text: String::new(), shape, count: 1, ..*self }
+        };
+        (0..self.count).map(|matrix| of_part(&member(matrix))).sum()
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -78,6 +94,9 @@ impl Workload {
             Error::invalid(format!("the shape of {} is {}", about.name, about.shapes))
         })?;
         let count = parse_extent(count)?;
+        if options.is_mixed && (options.is_shared || count > MOST_MIXED) {
+            return Err(Error::invalid("a mixed batch has at most 2^22 matrices, and shares none"));
+        }
         let workload = Self { text: text.into(), routine, scalar, shape, count, options };
         routine.operands(&workload).iter().try_for_each(|spec| spec.layout(&workload).map(drop))?;
         Ok(workload)
@@ -148,6 +167,8 @@ mod tests {
             ("gemm/f64/4:ld=3", "ld=3 is less than 4"),
             ("gemm/f64/4:alpha=2i", "real"),
             ("gemm/f64/4:step=0", "step"),
+            ("gemm/f64/4/9:mixed:shared", "shares none"),
+            ("gemm/f64/4/5000000:mixed", "at most 2^22"),
             ("gemm/f64/1099511627776/1099511627776", "too large"),
         ] {
             let message = text.parse::<Workload>().unwrap_err().to_string();

@@ -12,7 +12,7 @@ use super::Workload;
 use super::oracle::{HostView, map_tasks};
 use crate::device::host_zeros;
 use crate::kernels::host::Piece;
-use crate::matrix::{Layout, Triangle, View};
+use crate::matrix::{Layout, List, Triangle, View};
 use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_scalar};
 
 /// The guards at each end of a buffer. A multiple of 256 bytes, which keeps its alignment.
@@ -122,6 +122,8 @@ pub struct Operand {
     scalar: ScalarType,
     seed: u64,
     layout: Layout,
+    /// Of a mixed batch: the top left corner of each matrix of the layout, and where its pivots end.
+    mixed: Option<(List, Vec<usize>)>,
     buffer: Buffer,
     /// What a written operand is restored from.
     original: Option<Buffer>,
@@ -133,6 +135,25 @@ pub fn mix(state: u64, value: usize) -> u64 {
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     bits ^ (bits >> 31)
+}
+
+/// What an extent is in one matrix of a mixed batch. Equal extents stay equal.
+pub fn mixed_extent(matrix: usize, extent: usize) -> usize {
+    (mix(mix(1, extent), matrix) as usize).checked_rem(extent).map_or(0, |less| extent - less)
+}
+
+fn corners(whole: Layout) -> Result<(List, Vec<usize>)> {
+    let corner = |matrix| {
+        let [rows, cols] = [whole.rows, whole.cols].map(|extent| mixed_extent(matrix, extent));
+        Layout { offset: whole.position(matrix, 0, 0), rows, cols, count: 1, ..whole }
+    };
+    let list = List::new((0..whole.count).map(corner).collect())?;
+    let ends = list.layouts().iter().scan(0, |end, corner| {
+        *end += corner.rows.min(corner.cols);
+        Some(*end)
+    });
+    let ends = ends.collect();
+    Ok((list, ends))
 }
 
 fn guard<T: Scalar>() -> T {
@@ -149,8 +170,9 @@ impl Operand {
     pub fn new(device: &Device, workload: &Workload, spec: Spec, position: usize) -> Result<Self> {
         let (scalar, (layout, cells)) = (workload.scalar, spec.layout(workload)?);
         let buffer = device.allocate(&[cells, scalar.size()])?;
+        let mixed = workload.options.is_mixed.then(|| corners(layout)).transpose()?;
         let mut operand =
-            Self { spec, scalar, seed: mix(0, position), layout, buffer, original: None };
+            Self { spec, scalar, seed: mix(0, position), layout, mixed, buffer, original: None };
         if device.queue().is_dry() {
             return Ok(operand);
         }
@@ -172,8 +194,9 @@ impl Operand {
         Ok(operand)
     }
 
-    pub fn view<'a>(&self, device: &'a Device) -> View<'a> {
-        View::new(device, self.buffer.memory(), self.scalar, self.layout)
+    pub fn view<'a>(&'a self, device: &'a Device) -> View<'a> {
+        let view = View::new(device, self.buffer.memory(), self.scalar, self.layout);
+        self.mixed.as_ref().map_or(view, |(list, _)| view.under(list, 0))
     }
 
     /// Enqueues putting the first contents back.
@@ -183,8 +206,15 @@ impl Operand {
 
     /// Where one matrix's pivots or taus lie among those of the batch.
     pub fn steps_of(&self, matrix: usize) -> Range<usize> {
-        let (matrix, steps) = (self.serving(matrix), self.spec.rows.min(self.spec.cols));
-        matrix * steps..(matrix + 1) * steps
+        let (matrix, (rows, cols)) = (self.serving(matrix), self.extents(matrix));
+        let steps = rows.min(cols);
+        let end = self.mixed.as_ref().map_or((matrix + 1) * steps, |(_, ends)| ends[matrix]);
+        end - steps..end
+    }
+
+    fn extents(&self, matrix: usize) -> (usize, usize) {
+        let layout = self.mixed.as_ref().map_or(&self.layout, |(list, _)| &list.layouts()[matrix]);
+        (layout.rows, layout.cols)
     }
 
     fn serving(&self, matrix: usize) -> usize {
@@ -200,11 +230,12 @@ impl Operand {
         map_tasks(of, length, |index| {
             for line in (Piece { index, of }).share(lines, 1) {
                 let (matrix, line) = (line / walk.cols, line % walk.cols);
+                let (rows, cols) = self.extents(matrix);
                 for index in 0..walk.rows {
                     let (row, col) = if is_transposed { (line, index) } else { (index, line) };
                     let cell = walk.position(matrix, index, line) as usize;
                     assert!(cell < length);
-                    if self.spec.holds(row, col) {
+                    if row < rows && col < cols && self.spec.holds(row, col) {
                         let cells = std::ptr::with_exposed_provenance_mut::<T>(first);
                         // SAFETY: the cell is in the slice, and the layout gives it to no other line.
                         unsafe { cells.add(cell).write(value(matrix, row, col)) };
@@ -238,8 +269,8 @@ impl Operand {
 
     /// One matrix as it was at the start. The unused triangle has entries here too.
     pub fn initial(&self, matrix: usize) -> HostView<'_> {
-        let matrix = self.serving(matrix);
-        HostView::new(self.spec.rows, self.spec.cols, move |row, col| self.entry(matrix, row, col))
+        let (matrix, (rows, cols)) = (self.serving(matrix), self.extents(matrix));
+        HostView::new(rows, cols, move |row, col| self.entry(matrix, row, col))
     }
 
     /// Waits, and copies the whole buffer.
@@ -262,7 +293,8 @@ pub struct Download<'a> {
 impl Download<'_> {
     pub fn matrix(&self, matrix: usize) -> HostView<'_> {
         let (&Operand { layout, scalar, .. }, matrix) = (self.operand, self.operand.serving(matrix));
-        HostView::new(layout.rows, layout.cols, move |row, col| {
+        let (rows, cols) = self.operand.extents(matrix);
+        HostView::new(rows, cols, move |row, col| {
             let cell = layout.position(matrix, row, col) as usize;
             with_scalar!(scalar, T => bytemuck::cast_slice::<_, T>(&self.words)[cell].to_c64())
         })

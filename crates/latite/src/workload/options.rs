@@ -56,6 +56,8 @@ pub struct Options {
     pub has_unit_diagonal: bool,
     /// `shared`: one A serves the whole batch.
     pub is_shared: bool,
+    /// `mixed`: a listed batch, in which each extent n becomes one from 1 to n for each matrix.
+    pub is_mixed: bool,
     /// `no-pivoting`
     pub omits_pivoting: bool,
     /// `rhs=N`
@@ -91,6 +93,7 @@ impl Options {
                 ("right" | "left", None) => options.is_right = name == "right",
                 ("unit", None) => options.has_unit_diagonal = true,
                 ("shared", None) => options.is_shared = true,
+                ("mixed", None) => options.is_mixed = true,
                 ("no-pivoting", None) => options.omits_pivoting = true,
                 ("ld", Some(value)) => options.leading_dimension = Some(parse_extent(value)?),
                 ("offset", Some(value)) => options.offset = parse_extent(value)?,

@@ -61,7 +61,7 @@ impl Call {
             (workload.scalar(), instance.raw_operands(), *instance.options());
         let count = operands.last().and_then(|(_, layout)| c_int::try_from(layout.count()).ok());
         let matrices = operands.iter().map(|&(buffer, layout)| Matrix::new(buffer, layout, scalar));
-        let count = count.filter(|_| !options.omits_pivoting);
+        let count = count.filter(|_| !options.omits_pivoting && !options.is_mixed);
         let (Some(matrices), Some(count @ 1..)) = (matrices.collect(), count) else {
             return Ok(None);
         };

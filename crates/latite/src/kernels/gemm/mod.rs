@@ -7,6 +7,7 @@ mod parameters;
 use bytemuck::{Pod, Zeroable};
 use latite_tune::Bucket;
 
+use super::assemble::{Assembly, Fill};
 use super::interleaved;
 use super::launch::{Coefficient, Grid};
 use super::on_chip::{Job, Structure, Task};
@@ -76,6 +77,17 @@ impl<'a> Product<'a> {
         }
     }
 
+    /// The same with a real β, and zeros in the imaginary parts of C's diagonal.
+    pub fn run_hermitian(self) -> Result<()> {
+        let product = self.normalised();
+        if product.is_batch() && (Job { has_real_diagonal: true, ..product.job() }).offer()? {
+            return Ok(());
+        }
+        self.run()?;
+        let imaginary = self.c.diagonal().imaginary_parts();
+        Assembly::new([Fill::Zero; 3], imaginary, imaginary).run()
+    }
+
     /// The same product with C unconjugated and column-major, and with strides positive where a
     /// reversal allows. So the reversed views of an upper triangular solve run at full speed.
     fn normalised(self) -> Self {
@@ -106,17 +118,25 @@ impl<'a> Product<'a> {
         Self { alpha, a, b, beta, c, triangle }
     }
 
+    fn is_batch(&self) -> bool {
+        self.c.count() > 1 && !self.c.is_empty() && !self.a.is_empty()
+    }
+
     /// A tile that is larger than the matrices wastes little on one of them, and much on a batch.
     fn offer_batch(self) -> Result<bool> {
-        let Self { alpha, a, b, beta, c, triangle } = self;
-        if c.count() == 1 || a.is_empty() {
+        if !self.is_batch() {
             return Ok(false);
         }
-        let is_shallow = a.cols() <= interleaved::LARGEST_EXTENT;
-        if is_shallow && interleaved::takes(interleaved::Task::Product, &c)? {
+        let is_shallow = self.a.cols() <= interleaved::LARGEST_EXTENT;
+        if is_shallow && interleaved::takes(interleaved::Task::Product, &self.c)? {
             return interleaved::multiply(self).map(|()| true);
         }
-        Job { alpha, beta, c, triangle, ..Job::on(Task::Multiply(Structure::General), a, b) }.offer()
+        self.job().offer()
+    }
+
+    fn job(self) -> Job<'a> {
+        let Self { alpha, a, b, beta, c, triangle } = self;
+        Job { alpha, beta, c, triangle, ..Job::on(Task::Multiply(Structure::General), a, b) }
     }
 
     fn key(&self) -> Key {

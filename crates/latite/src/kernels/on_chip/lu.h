@@ -47,6 +47,21 @@ FUNCTION Candidate best_of(const scalar* column, const int* places, int step, sc
     return own;
 }
 
+typedef struct {
+    Divisor divisor;
+    bool leads;
+} Verdict;
+
+// Breaks ties, and inverts a pivot of any size.
+RARE_FUNCTION Verdict with_care(bool leads, int low_bits, int place, scalar value) {
+    Verdict verdict;
+    if (IS_DOUBLE) leads = still_leads(leads, low_bits ^ LEAST_INT);
+    verdict.leads = still_leads(leads, -place);
+    // Under a zero pivot the whole column is zero, and stays so.
+    verdict.divisor = divisor_of(is_zero(value) ? ONE : value);
+    return verdict;
+}
+
 // Publishes a column and each run's best pivot in it. Returns its place if this thread has it.
 FUNCTION int nominate(const scalar* column, const int* places, int step, Window a,
                       LOCAL Workspace* work) {
@@ -65,12 +80,10 @@ FUNCTION int nominate(const scalar* column, const int* places, int step, Window 
     // The leading 32 bits seldom tie.
     const bool has_tie = count_in_warp(leads) > WARP / SMALLER(TEAM, WARP);
     if (has_tie | (count_in_warp(leads & !is_moderate(value)) > 0)) {
-        KEEP_ROLLED
-        for (int words_left = IS_DOUBLE; words_left >= 0; words_left--)
-            leads = still_leads(leads, words_left ? (int)own.merit ^ LEAST_INT : -own.place);
-        // Under a zero pivot the whole column is zero, and stays so. A moderate divisor is left
-        // alone, or its bits could depend on the other matrices of the warp.
-        if (!is_moderate(value)) own.divisor = divisor_of(is_zero(value) ? ONE : value);
+        const Verdict verdict = with_care(leads, (int)own.merit, own.place, value);
+        leads = verdict.leads;
+        // A moderate divisor is left alone, or its bits could depend on the warp's other matrices.
+        if (!is_moderate(value)) own.divisor = verdict.divisor;
     }
     if (leads) {
         LOCAL Candidate* slot = &work->candidates[LANE_ROW / LINKED];

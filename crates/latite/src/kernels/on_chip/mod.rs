@@ -40,6 +40,8 @@ struct Problem {
     starts_from_identity: i32,
     writes_below: i32,
     writes_above: i32,
+    has_real_diagonal: i32,
+    unused: i32,
 }
 
 /// A task with its operands. None is empty, but X has no columns if there is no solve.
@@ -53,6 +55,8 @@ pub struct Job<'a> {
     pub c: View<'a>,
     /// The part of C that is written, if not all.
     pub triangle: Option<Triangle>,
+    /// The imaginary parts of C's diagonal become zero.
+    pub has_real_diagonal: bool,
     pub alpha: c64,
     pub beta: c64,
     /// A's first row and column in the matrix that `steps` and `statuses` describe.
@@ -76,6 +80,7 @@ impl<'a> Job<'a> {
             x,
             c: x,
             triangle: None,
+            has_real_diagonal: false,
             alpha: c64::ONE,
             beta: c64::ZERO,
             origin: 0,
@@ -153,6 +158,8 @@ impl<'a> Job<'a> {
             starts_from_identity: self.starts_from_identity.into(),
             writes_below: (self.triangle != Some(Triangle::Upper)).into(),
             writes_above: (self.triangle != Some(Triangle::Lower)).into(),
+            has_real_diagonal: self.has_real_diagonal.into(),
+            unused: 0,
         }
     }
 }

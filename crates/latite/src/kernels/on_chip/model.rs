@@ -1,35 +1,37 @@
 //! Picks the shape of a team on a device that has not been tuned.
 //!
 //! A small team spends less on each step's exchanges, and a large one needs fewer registers and ends
-//! sooner. The model counts the instructions and the latency of the steps, and predicts a time.
+//! sooner. The model counts the instructions and the latency of the steps, and predicts a time. Its
+//! constants are fitted to the times of 600 kernels on an H100.
 
 use latite_device::Info;
 
 use super::geometry::Geometry;
 use super::parameters::{Key, OnChip, Parameters};
-use super::task::{Method, Task};
+use super::task::{Method, Structure, Task};
 use crate::device::Family;
 use crate::kernels::halving_from;
 
 /// From this many matrices, or this many elements in all, a batch is worth its own kernel.
 const EXACT_COUNT: usize = 512;
 const EXACT_ELEMENTS: usize = 1 << 20;
+/// Up to this many matrices, each height of a panel is not worth one more kernel to compile.
+const FEW_MATRICES: usize = 4;
+/// A panel this narrow is not worth splitting.
+const NARROW: usize = 32;
 
 /// The work of one thread.
 #[derive(Clone, Copy, Default)]
 struct Cost {
     /// The instructions that it runs.
     issued: f64,
-    /// The instructions in its unrolled loops.
-    code: f64,
     /// The cycles for which it waits.
     latency: f64,
 }
 
 impl Cost {
-    fn add_run(&mut self, steps: usize, instructions: f64, latency: f64) {
+    fn add(&mut self, steps: usize, instructions: f64, latency: f64) {
         self.issued += steps as f64 * instructions;
-        self.code += instructions;
         self.latency += steps as f64 * latency;
     }
 }
@@ -37,49 +39,69 @@ impl Cost {
 fn cost(geometry: &Geometry) -> Cost {
     let (Key { scalar, task, .. }, [rows, a_cols, x_cols]) = (geometry.key, geometry.tile());
     let Parameters { lane_rows, lane_cols, .. } = geometry.parameters;
-    let product = if scalar.is_complex() { 4.0 } else { 1.0 };
-    let barrier = if geometry.team() > geometry.warp { 50.0 } else { 20.0 };
-    let levels = lane_rows.min(geometry.warp).ilog2() as f64 + geometry.links() as f64 / 4.0;
+    let product = scalar.flops_per_multiply_add() * if scalar.is_double() { 1.0 } else { 0.6 };
+    let (width, is_in_warp) = (scalar.size() as f64 / 8.0, geometry.team() <= geometry.warp);
+    let barrier = if is_in_warp { 0.0 } else { 35.0 };
+    let shuffles = f64::from(lane_rows.min(geometry.warp).ilog2());
+    let levels = shuffles + if geometry.links() > 1 { 2.0 } else { 0.0 };
     let runs = |lanes: usize| {
         let steps = geometry.steps();
         (0..steps.div_ceil(lanes)).map(move |run| (run, lanes.min(steps - run * lanes)))
     };
     let mut cost = Cost::default();
     for (run, steps) in runs(lane_cols).filter(|_| task.factors().is_some()) {
-        let updates: usize = (run..a_cols).map(|j| geometry.live_rows(run, j)).sum();
-        let (updates, down, across) =
-            (updates as f64 * product, geometry.live_rows(run, run) as f64, (a_cols - run) as f64);
+        let updates = (run..a_cols).map(|j| geometry.live_rows(run, j)).sum::<usize>() as f64;
+        let (down, across) = (geometry.live_rows(run, run) as f64, (a_cols - run) as f64);
+        let common = updates * product + 0.7 * width * (across + down);
         let (instructions, latency) = match task.factors() {
-            Some(Method::Cholesky) => (updates + 4.0 * down + across + 25.0, 150.0 + barrier),
+            Some(Method::Cholesky) => (6.0 * down + 15.0, 60.0 + barrier),
             Some(Method::Qr) => (
-                2.0 * updates + 9.0 * down + (across + 1.0) * (2.0 + 3.0 * levels) + 70.0,
-                350.0 + 70.0 * levels + barrier,
+                updates * product + 16.0 * down + 3.5 * width * (across + 1.0) * levels + 57.0,
+                310.0 + 42.0 * levels + barrier,
             ),
-            _ => (
-                updates + 20.0 * down + across * (1.0 + down / 2.0) + 45.0,
-                200.0 + 20.0 * down + 15.0 * levels + 2.0 * barrier,
-            ),
+            _ => {
+                let publishing = 3.4 * width * across * down.min(geometry.teams() as f64);
+                let rounds = if geometry.team() < geometry.warp { shuffles } else { 0.0 };
+                let searching = 11.0 * (rounds + geometry.links() as f64);
+                (36.0 * down + publishing + searching, 270.0 + 2.0 * barrier)
+            }
         };
-        cost.add_run(steps, instructions, latency);
-    }
-    for (run, steps) in (0..task.substitutions()).flat_map(|_| runs(lane_rows)) {
-        let (down, across) = ((rows - run) as f64, x_cols as f64);
-        cost.add_run(steps, down * (across * product + 1.0) + 4.0 * across + 6.0, 90.0);
+        cost.add(steps, common + instructions, latency);
     }
     let (down, across) = (rows as f64, x_cols as f64);
+    for (run, steps) in (0..task.substitutions()).flat_map(|_| runs(lane_rows)) {
+        let reached = ((run + 1) * lane_rows).div_ceil(lane_cols) as f64;
+        let across = if task == Task::InvertTriangle { across.min(reached) } else { across };
+        let updates = (down - run as f64) * (across * product + 0.7 * width);
+        let barrier = if geometry.links() > 1 { barrier } else { 0.0 };
+        cost.add(steps, updates + 8.5 * width * across + 11.0, 33.0 + barrier);
+    }
     if task.has_reflectors() && x_cols > 0 {
-        let instructions = down * (2.0 * across * product + 6.0) + across * (2.0 + 3.0 * levels);
-        cost.add_run(geometry.steps(), instructions, 100.0 + 35.0 * levels);
+        let sums = 3.5 * width * across * levels;
+        cost.add(geometry.steps(), down * (2.0 * across * product + 8.0) + sums, 100.0 + 42.0 * levels);
     }
     if task.is_product() {
-        cost.add_run(geometry.cols, down * across * product + 2.0 * (down + across), 10.0);
+        cost.add(geometry.cols, down * across * product + 3.0 * width * (down + across), 0.0);
+        // C is stored from the tiles, and a short run of lanes fills only part of a sector.
+        let sectors = (32.0 / (lane_rows * scalar.size()) as f64).max(1.0);
+        cost.add(1, 8.0 * down * across * sectors * sectors, 0.0);
     }
     cost
 }
 
-/// An estimate of the size of the kernel's unrolled loops.
-pub fn instructions(geometry: &Geometry) -> f64 {
-    cost(geometry).code
+/// An estimate of the seconds that NVRTC needs, which grow with the unrolled loops.
+pub fn compile_seconds(geometry: &Geometry) -> f64 {
+    let (Key { scalar, task, .. }, tile) = (geometry.key, geometry.tile());
+    let ([rows, a_cols, x_cols], links) = (tile.map(|extent| extent as f64), geometry.links() as f64);
+    let product = if scalar.is_complex() { 2.5 } else { 1.0 };
+    let factoring = match task.factors() {
+        None => 0.0,
+        Some(Method::Cholesky) => rows * (0.2 * a_cols * product + 5.0) + 10.0,
+        Some(Method::Qr) => rows * 0.6 * a_cols * product + 63.0,
+        Some(_) => rows * (0.42 * a_cols * product + 8.7) + 2.7 * links + 8.2,
+    };
+    let substituting = task.substitutions() as f64 * rows * (0.7 * rows * product + 2.2);
+    0.22 + (a_cols * factoring + x_cols * substituting) / 1000.0
 }
 
 /// In cycles.
@@ -87,31 +109,37 @@ fn predicted_time(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
     let geometry = Geometry::new(parameters, key, device);
     let (cost, teams) = (cost(&geometry), geometry.teams());
     let cells = geometry.rows * geometry.cols + geometry.x_rows() * geometry.rhs;
-    let issued = cost.issued + 20.0 * cells as f64 / geometry.team() as f64 + 100.0;
+    let issued = cost.issued + 47.0 * cells as f64 / geometry.team() as f64;
     let across = key.rhs.size().max(1).div_ceil(geometry.rhs.max(1));
     let groups = (key.count.size().div_ceil(teams) * across) as f64 / device.compute_units as f64;
-    let throughput = groups.ceil() * issued * (parameters.threads as f64 / 32.0) / 3.0;
+    let throughput = groups.ceil() * issued * (parameters.threads as f64 / 32.0) / 4.0;
     let waves = (groups / geometry.resident(device) as f64).max(1.0);
-    let latency = waves * (cost.latency + 2.0 * issued + 2000.0);
-    throughput.hypot(latency)
+    let loading = geometry.local_bytes() as f64 / 26.0 + 360.0;
+    throughput.hypot(waves * (cost.latency + 1.3 * issued + loading))
 }
 
 fn is_worth_an_exact_kernel(key: &Key) -> bool {
     let count = key.count.size();
-    count >= EXACT_COUNT || (count > 4 && count * key.rows.size() * key.cols.size() >= EXACT_ELEMENTS)
+    count >= EXACT_COUNT || (count > FEW_MATRICES && count * key.rows.size() * key.cols.size() >= EXACT_ELEMENTS)
 }
 
 /// Whether the family is likely to beat the blocked algorithm.
 fn is_worth_trying(key: &Key, device: &Info) -> bool {
     let [rows, cols, rhs] = [key.rows, key.cols, key.rhs].map(|extent| extent.size());
-    let is_batch = is_worth_an_exact_kernel(key);
-    let suits_task = match key.task {
-        Task::Multiply(super::Structure::General) => rows.max(cols) <= 32 && rhs <= 32 || rhs <= 4,
-        Task::Multiply(_) | Task::Substitute | Task::Reflect => rows.max(cols) <= 64 || rhs <= 4,
-        // Each height of a lone matrix's panels would be one more kernel to compile.
-        _ => is_batch || rows.max(cols) <= 128,
+    let (count, bytes) = (key.count.size(), rows * cols * key.scalar.size());
+    // While a matrix is loaded, or waits at a barrier, only another can keep its unit busy.
+    let keeps_units_busy = |matrices: usize| {
+        matrices * bytes < device.dynamic_local_bytes || count <= device.compute_units
     };
-    suits_task && (device.is_gpu || is_batch)
+    let suits_task = match key.task {
+        Task::Multiply(Structure::General) => rows.max(cols).max(rhs) <= 32 || rhs <= 4,
+        Task::Multiply(_) | Task::Substitute | Task::Reflect if rhs > 4 => rows.max(cols) <= 64,
+        _ if count <= FEW_MATRICES && rows.max(cols) > 128 => false,
+        Task::Solve(_) | Task::Substitute if rhs <= 4 => keeps_units_busy(5),
+        Task::Factor(_) | Task::FactorAndSolve(_) => rows.min(cols) <= NARROW || keeps_units_busy(2),
+        _ => true,
+    };
+    suits_task && (device.is_gpu || is_worth_an_exact_kernel(key))
 }
 
 /// The valid points, best first.

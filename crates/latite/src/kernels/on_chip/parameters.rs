@@ -14,8 +14,8 @@ use crate::kernels::source::{
 };
 
 const THREAD_REGISTERS: usize = 255;
-/// A kernel of this many instructions takes a second or two to compile.
-const MOST_INSTRUCTIONS: f64 = 6000.0;
+/// The estimate may be a third short, and no kernel is to take 3 s.
+const MOST_COMPILE_SECONDS: f64 = 2.15;
 
 const COMMON: [&str; 5] =
     [ASYNC_COPY, WARP, DIVISOR, kernel_file!("team.h"), kernel_file!("stage.h")];
@@ -108,7 +108,7 @@ impl Family for OnChip {
             "the matrices must fit in local memory",
         )?;
         require(
-            model::instructions(&geometry) <= MOST_INSTRUCTIONS,
+            model::compile_seconds(&geometry) <= MOST_COMPILE_SECONDS,
             "the unrolled steps would compile slowly",
         )?;
         require_group_fits(device, threads, 0)

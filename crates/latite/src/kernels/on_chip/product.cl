@@ -68,6 +68,8 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
         }
     }
     FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
+        if (problem.has_real_diagonal && row_of(i) == share.first_rhs + col_of(j))
+            TILE(i, j) = from_parts(real_part(TILE(i, j)), 0);
         if (is_written(problem, share, i, j))
             c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] = TILE(i, j);
     }

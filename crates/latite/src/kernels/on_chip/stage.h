@@ -17,6 +17,8 @@ typedef struct {
     int starts_from_identity;
     int writes_below; // of a product, whose diagonal is always written
     int writes_above;
+    int has_real_diagonal;
+    int unused;
 } Problem;
 
 // A work-group's share of the problem.

@@ -19,18 +19,21 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, 
         FOR_EACH_STEP(LANE_ROWS, l.rows) {
             const int i0 = first / LANE_ROWS;
             const Divisor divisor = work->divisors[step];
+            // The inverse of a triangle has nothing to the right of its diagonal.
+            const int reached = (first + LANE_ROWS + LANE_COLS - 1) / LANE_COLS;
+            const int end = OVERWRITES_TRIANGLE ? min(reached, X_TILE_COLS) : X_TILE_COLS;
             scalar solved[X_TILE_COLS];
-            FOR_TILE(j, 0, X_TILE_COLS) {
+            FOR_TILE(j, 0, end) {
                 solved[j] = divided(TILE(i0, j), divisor);
                 if (row_of(i0) == step) CELL(x, step, col_of(j)) = solved[j];
             }
             if (LANE_ROWS > 1) {
                 BARRIER_AMONG(LANE_ROWS);
-                FOR_TILE(j, 0, X_TILE_COLS) solved[j] = CELL(x, step, col_of(j));
+                FOR_TILE(j, 0, end) solved[j] = CELL(x, step, col_of(j));
             }
             FOR_TILE(i, i0 + (LANE_ROWS == 1), TILE_ROWS) {
                 const scalar factor = conjugate_if(conjugates, in_column(l, row_of(i), step));
-                FOR_TILE(j, 0, X_TILE_COLS)
+                FOR_TILE(j, 0, end)
                 TILE(i, j) = multiply_subtract(factor, solved[j], TILE(i, j));
             }
         }

@@ -14,6 +14,13 @@
 #define UNROLL_A_LITTLE KEEP_ROLLED
 #endif
 
+// Every unrolled step would otherwise have its own copy.
+#ifdef __OPENCL_VERSION__
+#define RARE_FUNCTION FUNCTION
+#else
+#define RARE_FUNCTION static __device__ __noinline__
+#endif
+
 #define TEAM (LANE_ROWS * LANE_COLS)
 #define TEAMS (THREADS / TEAM)
 // Unsigned, so that the compiler knows each range and drops the conditions that cannot fail.

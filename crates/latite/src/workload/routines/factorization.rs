@@ -11,7 +11,7 @@ use crate::{Result, cholesky, lu};
 const GETRF: About = About {
     name: "getrf",
     shapes: "N or MxN",
-    options: &["no-pivoting"],
+    options: &["no-pivoting", "mixed"],
     inputs: 1,
     families: &["lu", "lu_panel", "permute", "on_chip"],
     small_cases: &[
@@ -24,7 +24,7 @@ const GETRF: About = About {
 const GETRS: About = About {
     name: "getrs",
     shapes: "N",
-    options: &["rhs", "trans", "shared"],
+    options: &["rhs", "trans", "shared", "mixed"],
     families: &["trsm", "substitution", "permute", "on_chip"],
     small_cases: &["0", "1", "4:rhs=0", "16:rhs=17", "33", "139:rhs=3", "5/40:rhs=2"],
     large_cases: &["2500:rhs=300", "2049:trans=c", "21/3000:trans=c"],
@@ -34,7 +34,7 @@ const GETRS: About = About {
 const GESV: About = About {
     name: "gesv",
     shapes: "N",
-    options: &["rhs"],
+    options: &["rhs", "mixed"],
     families: &["on_chip"],
     small_cases: &["1", "19/7:rhs=3", "40:rhs=2", "3/2:rhs=1025"],
     large_cases: &["2000", "21/3000"],
@@ -44,7 +44,7 @@ const GESV: About = About {
 const POTRF: About = About {
     name: "potrf",
     shapes: "N",
-    options: &["lower", "upper"],
+    options: &["lower", "upper", "mixed"],
     families: &["cholesky", "cholesky_panel", "on_chip"],
     small_cases: &["0", "1", "2", "31", "32", "33", "65", "139", "5/40", "40/3"],
     large_cases: &["3000", "1025:row-major", "3/70000", "33/3000", "300/100"],
@@ -53,7 +53,7 @@ const POTRF: About = About {
 };
 const POTRS: About = About {
     name: "potrs",
-    options: &["rhs", "lower", "upper", "shared"],
+    options: &["rhs", "lower", "upper", "shared", "mixed"],
     families: &["trsm", "on_chip"],
     large_cases: &["2500:rhs=300", "2049:upper", "21/3000"],
     variations: &[":shared", ":upper:ld=144"],
@@ -61,20 +61,20 @@ const POTRS: About = About {
 };
 const POSV: About = About {
     name: "posv",
-    options: &["rhs", "lower", "upper"],
+    options: &["rhs", "lower", "upper", "mixed"],
     variations: &["", ":upper"],
     ..GESV
 };
 const GETRI: About = About {
     name: "getri",
-    options: &[],
+    options: &["mixed"],
     families: &["assemble"],
     small_cases: &["0", "1", "33", "139", "5/40"],
     large_cases: &["1000", "21/3000"],
     ..GESV
 };
 const POTRI: About =
-    About { name: "potri", options: &["lower", "upper"], variations: POSV.variations, ..GETRI };
+    About { name: "potri", options: &["lower", "upper", "mixed"], variations: POSV.variations, ..GETRI };
 
 /// The stages that are the routine. One that does not factor has its factors prepared for it.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,13 +104,13 @@ impl Factorization {
     fn solve(&self, options: &Options, factors: View, x: View, findings: &Findings) -> Result<()> {
         let (transposition, inverts) = (options.transpositions[0], self.1 == Stages::Invert);
         if self.is_cholesky() {
-            let solve = cholesky::Solve::new(factors, x)?;
-            return if inverts { solve.inverting()? } else { solve }.traced().run();
+            let solve = cholesky::Solve::new(factors, x);
+            return if inverts { solve.inverting() } else { solve }.run();
         }
         let x = x.conjugate_if(transposition == Transposition::Transpose);
-        let solve = lu::Solve::new(factors, findings.prepared(), x)?;
+        let solve = lu::Solve::new(factors, findings.prepared(), x);
         let solve = if transposition == Transposition::None { solve } else { solve.adjoint() };
-        if inverts { solve.inverting()? } else { solve }.traced().run()
+        if inverts { solve.inverting() } else { solve }.run()
     }
 
     /// ‖A − its factors' product‖₁ over n·eps·‖A‖₁.

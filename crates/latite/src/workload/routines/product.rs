@@ -10,7 +10,7 @@ use crate::{Result, blas, c64, kernels};
 const GEMM: About = About {
     name: "gemm",
     shapes: "N or MxNxK",
-    options: &["trans", "alpha", "beta", "shared"],
+    options: &["trans", "alpha", "beta", "shared", "mixed"],
     inputs: 2,
     families: &["gemm", "slab", "on_chip"],
     small_cases: &[
@@ -50,7 +50,7 @@ const GEMM: About = About {
 const GEMMT: About = About {
     name: "gemmt",
     shapes: "N or NxNxK",
-    options: &["trans", "alpha", "beta", "shared", "lower", "upper"],
+    options: &["trans", "alpha", "beta", "shared", "lower", "upper", "mixed"],
     small_cases: &["1", "33", "4x4x0", "64x64x9", "131x131x40", "260x260x3", "6x6x5/3"],
     large_cases: &["1537x1537x130:beta=1", "1536x1536x64:upper:trans=nc"],
     variations: &[
@@ -65,6 +65,7 @@ const GEMMT: About = About {
 const GEMV: About = About {
     name: "gemv",
     shapes: "N, or the stored A's MxN",
+    options: &["trans", "alpha", "beta", "shared"],
     inputs: 1,
     families: &[],
     small_cases: &["1", "0x3", "3x0", "33", "130x17", "6x5/9"],

@@ -11,7 +11,7 @@ use crate::{Result, blas};
 const TRSM: About = About {
     name: "trsm",
     shapes: "N, or the right-hand side's MxN",
-    options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared"],
+    options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared", "mixed"],
     inputs: 1,
     families: &["trsm", "substitution", "on_chip"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "65x17", "130x3", "2x70", "7x5/3"],
@@ -25,7 +25,7 @@ const TRSM: About = About {
         ":upper:alpha=0",
     ],
 };
-const TRMM: About = About { name: "trmm", families: &["structured_product", "on_chip"], ..TRSM };
+const TRMM: About = About { name: "trmm", options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared"], families: &["structured_product", "on_chip"], ..TRSM };
 const TRSV: About = About {
     name: "trsv",
     shapes: "N",
