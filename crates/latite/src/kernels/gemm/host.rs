@@ -2,7 +2,7 @@
 //! stay in its L2 cache.
 
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::{Accum, Conj, Par};
+use faer::{Accum, Conj, MatMut, MatRef, Par};
 
 use latite_device::Info;
 use latite_tune::{Bucket, Constraint};
@@ -19,6 +19,8 @@ const BLOCK_UNIT: usize = 8;
 const ACCESS_COST: usize = 8;
 /// With fewer columns than this, A is not reused enough for its slabs to matter.
 const LEAST_BLOCKED_COLS: usize = 16;
+/// The largest diagonal block that is multiplied whole. A multiple of the microkernels' height.
+const COPIED_ORDER: usize = 24;
 
 pub struct Slabs;
 
@@ -151,23 +153,60 @@ unsafe fn multiply_block<T: Element>(Product { alpha, a, b, beta, c, triangle }:
     let accumulation = if is_replaced { Accum::Replace } else { Accum::Add };
     // SAFETY: the caller rules out writers.
     let (a, b) = unsafe { (a.on_host::<T>(), b.on_host::<T>()) };
-    let full = BlockStructure::Rectangular;
-    let structure = match triangle {
-        None => full,
-        Some(Triangle::Lower) => BlockStructure::TriangularLower,
-        Some(Triangle::Upper) => BlockStructure::TriangularUpper,
+    let multiply = |output: MatMut<T>, structure, a: MatRef<T>, b: MatRef<T>| {
+        let full = BlockStructure::Rectangular;
+        triangular::matmul_with_conj(
+            output,
+            structure,
+            accumulation,
+            a,
+            full,
+            a_conj,
+            b,
+            full,
+            b_conj,
+            alpha,
+            Par::Seq,
+        );
     };
-    triangular::matmul_with_conj(
-        output,
-        structure,
-        accumulation,
-        a,
-        full,
-        a_conj,
-        b,
-        full,
-        b_conj,
-        alpha,
-        Par::Seq,
-    );
+    match triangle {
+        None => multiply(output, BlockStructure::Rectangular, a, b),
+        Some(triangle) if T::TYPE == ScalarType::C64 => {
+            let full = |output: MatMut<T>, a: MatRef<T>, b: MatRef<T>| {
+                multiply(output, BlockStructure::Rectangular, a, b)
+            };
+            triangle_from_rectangles(triangle, output, a, b, &full)
+        }
+        Some(Triangle::Lower) => multiply(output, BlockStructure::TriangularLower, a, b),
+        Some(Triangle::Upper) => multiply(output, BlockStructure::TriangularUpper, a, b),
+    }
+}
+
+/// faer 0.24 writes outside a triangle when a register holds fewer elements than its microkernel has
+/// columns, as in `c64` under AVX2. So this gives it rectangles, and a copy of each diagonal block.
+fn triangle_from_rectangles<T: Element>(
+    triangle: Triangle,
+    mut c: MatMut<T>,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    multiply: &dyn Fn(MatMut<T>, MatRef<T>, MatRef<T>),
+) {
+    let order = c.nrows();
+    if order > COPIED_ORDER {
+        let split = order.div_ceil(COPIED_ORDER) / 2 * COPIED_ORDER;
+        let ((a1, a2), (b1, b2)) = (a.split_at_row(split), b.split_at_col(split));
+        let (c11, c12, c21, c22) = c.split_at_mut(split, split);
+        triangle_from_rectangles(triangle, c11, a1, b1, multiply);
+        triangle_from_rectangles(triangle, c22, a2, b2, multiply);
+        return if triangle == Triangle::Lower { multiply(c21, a2, b1) } else { multiply(c12, a1, b2) };
+    }
+    let copy_triangle = |mut to: MatMut<T>, from: MatRef<T>| match triangle {
+        Triangle::Lower => to.copy_from_triangular_lower(from),
+        Triangle::Upper => to.copy_from_triangular_upper(from),
+    };
+    let mut cells = [T::ZERO; COPIED_ORDER * COPIED_ORDER];
+    let mut square = MatMut::from_column_major_slice_mut(&mut cells[..order * order], order, order);
+    copy_triangle(square.as_mut(), c.as_ref());
+    multiply(square.as_mut(), a, b);
+    copy_triangle(c.as_mut(), square.as_ref());
 }

@@ -21,6 +21,8 @@ pub trait Element: Scalar + faer::traits::ComplexField {
 
     fn over_real_part(self, divisor: Self) -> Self;
 
+    fn times_real_part(self, factor: Self) -> Self;
+
     /// Divides each value, without overflow in between.
     fn divide_all(values: &mut [Self], divisor: Self);
 
@@ -63,6 +65,10 @@ macro_rules! impl_element {
             #[inline(always)]
             fn over_real_part(self, divisor: Self) -> Self {
                 self / divisor
+            }
+            #[inline(always)]
+            fn times_real_part(self, factor: Self) -> Self {
+                self * factor
             }
             #[inline(always)]
             fn scaled(self, coefficient: Self) -> Self {
@@ -111,6 +117,10 @@ macro_rules! impl_element {
             #[inline(always)]
             fn over_real_part(self, divisor: Self) -> Self {
                 self / divisor.re
+            }
+            #[inline(always)]
+            fn times_real_part(self, factor: Self) -> Self {
+                self * factor.re
             }
             #[inline(always)]
             fn scaled(self, coefficient: Self) -> Self {

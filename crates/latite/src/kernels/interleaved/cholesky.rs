@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::group::{Group, groups, subtract_multiple};
+use super::group::{Group, Pack, groups};
 use super::share_out;
 use crate::Result;
 use crate::factorization::Block;
@@ -29,21 +29,39 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
             &mut *statuses.of(matrices.clone()).all_on_host::<i32>()
         };
         for step in 0..order {
-            let (column, later_columns) = group.packs[step * order..].split_at_mut(order);
+            let (done, column) = group.packs[..(step + 1) * order].split_at_mut(step * order);
+            subtract_finished(&mut column[step..], done, step);
             for (status, pivot) in statuses.iter_mut().zip(column[step].0) {
                 Statuses::note_cholesky_pivot(status, step, pivot);
             }
-            let roots = column[step].map(T::root_of_real_part);
-            column[step] = roots;
+            column[step] = column[step].map(T::root_of_real_part);
+            // A root is too near 1 for its reciprocal to overflow or lose digits.
+            let inverses = column[step].map(|root| T::ONE.over_real_part(root));
             for pack in &mut column[step + 1..] {
-                pack.0 = std::array::from_fn(|lane| pack.0[lane].over_real_part(roots.0[lane]));
-            }
-            for (col, later) in (step + 1..).zip(later_columns.chunks_exact_mut(order)) {
-                let factor = column[col].map(|value| value.conjugate_if(true));
-                subtract_multiple(&mut later[col..], &column[col..], factor);
+                pack.0 = std::array::from_fn(|lane| pack.0[lane].times_real_part(inverses.0[lane]));
             }
         }
         // SAFETY: as above.
         unsafe { group.store(matrices) };
+    }
+}
+
+/// Updates a column, from its diagonal down, with all those before it. The sums stay in registers.
+#[inline(always)]
+fn subtract_finished<T: Element, const LANES: usize>(
+    column: &mut [Pack<T, LANES>],
+    done: &[Pack<T, LANES>],
+    step: usize,
+) {
+    let order = step + column.len();
+    for (first, packs) in (step..).step_by(2).zip(column.chunks_mut(2)) {
+        let last = packs.len() - 1;
+        let mut sums = [packs[0], packs[last]];
+        for earlier in done.chunks_exact(order) {
+            let factor = earlier[step].map(|value| value.conjugate_if(true));
+            sums[0].subtract_product(&earlier[first], &factor);
+            sums[1].subtract_product(&earlier[first + last], &factor);
+        }
+        [packs[0], packs[last]] = sums;
     }
 }
