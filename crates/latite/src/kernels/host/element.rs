@@ -1,7 +1,5 @@
 //! The arithmetic of `prelude/scalar.h`, for the host.
 
-use std::array::from_fn;
-
 use crate::{Scalar, c32, c64};
 
 /// A scalar that host kernels and faer compute with.
@@ -26,11 +24,16 @@ pub trait Element: Scalar + faer::traits::ComplexField {
     /// Divides each value, without overflow in between.
     fn divide_all(values: &mut [Self], divisor: Self);
 
-    /// The same, with a divisor for each lane.
-    fn divide_lanes<'a, const LANES: usize>(
-        values: impl Iterator<Item = &'a mut [Self; LANES]>,
-        divisors: [Self; LANES],
-    );
+    /// Prepares to divide many values by this one, with no branch that would keep lanes apart.
+    fn divider(self) -> impl Fn(Self) -> Self + Copy;
+
+    /// `self − first·second`, by fused operations, which are slow unless [`super::has_fma`].
+    fn less_product(self, first: Self, second: Self) -> Self;
+
+    fn parts(self) -> [<Self as Scalar>::Real; 2];
+
+    /// A real type drops the second.
+    fn from_parts(parts: [<Self as Scalar>::Real; 2]) -> Self;
 
     /// Multiplies by a coefficient. A real one scales each part alone, so infinities gain no NaN.
     fn scaled(self, coefficient: Self) -> Self;
@@ -52,11 +55,20 @@ macro_rules! impl_element {
                 values.iter_mut().for_each(|value| *value /= divisor);
             }
             #[inline(always)]
-            fn divide_lanes<'a, const LANES: usize>(
-                values: impl Iterator<Item = &'a mut [Self; LANES]>,
-                divisors: [Self; LANES],
-            ) {
-                values.for_each(|pack| *pack = from_fn(|lane| pack[lane] / divisors[lane]));
+            fn divider(self) -> impl Fn(Self) -> Self + Copy {
+                move |value| value / self
+            }
+            #[inline(always)]
+            fn less_product(self, first: Self, second: Self) -> Self {
+                (-first).mul_add(second, self)
+            }
+            #[inline(always)]
+            fn parts(self) -> [$real; 2] {
+                [self, 0.0]
+            }
+            #[inline(always)]
+            fn from_parts([re, _]: [$real; 2]) -> Self {
+                re
             }
             #[inline(always)]
             fn root_of_real_part(self) -> Self {
@@ -96,19 +108,28 @@ macro_rules! impl_element {
                 }
             }
             #[inline(always)]
-            fn divide_lanes<'a, const LANES: usize>(
-                values: impl Iterator<Item = &'a mut [Self; LANES]>,
-                divisors: [Self; LANES],
-            ) {
-                let sizes: [$real; LANES] =
-                    from_fn(|lane| divisors[lane].re.abs().max(divisors[lane].im.abs()));
-                let inverses: [Self; LANES] = from_fn(|lane| (divisors[lane] / sizes[lane]).inv());
-                // One of the two divisions is by 1, which spares the lanes a branch.
-                values.for_each(|pack| {
-                    *pack = from_fn(|lane| {
-                        pack[lane] / sizes[lane].max(1.0) * inverses[lane] / sizes[lane].min(1.0)
-                    })
-                });
+            fn divider(self) -> impl Fn(Self) -> Self + Copy {
+                // Scaled by this power of two, any divisor has a reciprocal with all its digits.
+                let large = (2.0 as $real).powi(<$real>::MAX_EXP / 4);
+                let size = self.re.abs().max(self.im.abs());
+                let unless_small = if size > large { large.recip() } else { 1.0 };
+                let scale = if size < large.recip() { large } else { unless_small };
+                let reciprocal = (self / size).inv() / (size * scale);
+                move |value| value * scale * reciprocal
+            }
+            #[inline(always)]
+            fn less_product(self, first: Self, second: Self) -> Self {
+                let re = first.im.mul_add(second.im, self.re.less_product(first.re, second.re));
+                let im = self.im.less_product(first.re, second.im).less_product(first.im, second.re);
+                Self::new(re, im)
+            }
+            #[inline(always)]
+            fn parts(self) -> [$real; 2] {
+                [self.re, self.im]
+            }
+            #[inline(always)]
+            fn from_parts([re, im]: [$real; 2]) -> Self {
+                Self::new(re, im)
             }
             #[inline(always)]
             fn root_of_real_part(self) -> Self {

@@ -56,6 +56,11 @@ pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(body)
 }
 
+/// Whether code under [`with_simd`] has an instruction for a fused multiply-add.
+pub fn has_fma() -> bool {
+    !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
+}
+
 /// `y -= x * factor`
 #[inline(always)]
 pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {

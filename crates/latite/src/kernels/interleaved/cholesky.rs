@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::group::{Group, Pack, groups};
+use super::group::{Group, groups};
+use super::pack::{Pack};
 use super::share_out;
 use crate::Result;
 use crate::factorization::Block;
@@ -31,14 +32,14 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         for step in 0..order {
             let (done, column) = group.packs[..(step + 1) * order].split_at_mut(step * order);
             subtract_finished(&mut column[step..], done, step);
-            for (status, pivot) in statuses.iter_mut().zip(column[step].0) {
-                Statuses::note_cholesky_pivot(status, step, pivot);
+            for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {
+                Statuses::note_cholesky_pivot(status, step, column[step].get(lane));
             }
             column[step] = column[step].map(T::root_of_real_part);
             // A root is too near 1 for its reciprocal to overflow or lose digits.
             let inverses = column[step].map(|root| T::ONE.over_real_part(root));
             for pack in &mut column[step + 1..] {
-                pack.0 = std::array::from_fn(|lane| pack.0[lane].times_real_part(inverses.0[lane]));
+                *pack = Pack::from_fn(|lane| pack.get(lane).times_real_part(inverses.get(lane)));
             }
         }
         // SAFETY: as above.

@@ -2,51 +2,16 @@
 
 use std::ops::Range;
 
+use super::pack::Pack;
 use crate::kernels::host::Element;
 use crate::matrix::View;
-
-/// One element of each matrix of a group.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Pack<T, const LANES: usize>(pub [T; LANES]);
-
-impl<T: Element, const LANES: usize> Pack<T, LANES> {
-    /// `self -= first * second`
-    #[inline(always)]
-    pub fn subtract_product(&mut self, first: &Self, second: &Self) {
-        self.0 = std::array::from_fn(|lane| self.0[lane] - first.0[lane] * second.0[lane]);
-    }
-
-    #[inline(always)]
-    pub fn map(self, change: impl Fn(T) -> T) -> Self {
-        Self(std::array::from_fn(|lane| change(self.0[lane])))
-    }
-}
-
-/// `y -= x * factor`
-#[inline(always)]
-pub fn subtract_multiple<T: Element, const LANES: usize>(
-    y: &mut [Pack<T, LANES>],
-    x: &[Pack<T, LANES>],
-    factor: Pack<T, LANES>,
-) {
-    y.iter_mut().zip(x).for_each(|(y, x)| y.subtract_product(x, &factor));
-}
-
-#[inline(always)]
-pub fn divide_all<T: Element, const LANES: usize>(
-    values: &mut [Pack<T, LANES>],
-    divisors: Pack<T, LANES>,
-) {
-    T::divide_lanes(values.iter_mut().map(|pack| &mut pack.0), divisors.0);
-}
 
 /// The groups into which these matrices fall.
 pub fn groups(matrices: Range<usize>, lanes: usize) -> impl Iterator<Item = Range<usize>> {
     matrices.clone().step_by(lanes).map(move |first| first..matrices.end.min(first + lanes))
 }
 
-/// A column-major copy of a group. Lanes past the end of the batch keep their old values.
+/// A column-major copy of a group.
 pub struct Group<'a, T, const LANES: usize> {
     pub packs: Vec<Pack<T, LANES>>,
     view: View<'a>,
@@ -61,7 +26,7 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         let all = (0..view.cols()).flat_map(|col| (0..rows).map(move |row| (row, col)));
         let cell = |(row, col)| (col * rows + row, layout.position(0, row, col) - layout.offset);
         let cells = all.filter(|&(row, col)| holds(row, col)).map(cell).collect();
-        Self { packs: vec![Pack([T::ZERO; LANES]); rows * view.cols()], view, cells }
+        Self { packs: vec![Pack::splat(T::ZERO); rows * view.cols()], view, cells }
     }
 
     /// Takes the values as they are stored, without the view's conjugation.
@@ -71,7 +36,7 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
     #[inline(always)]
     pub unsafe fn load(&mut self, matrices: Range<usize>) {
         // SAFETY: the caller rules out writers.
-        self.for_each_cell(matrices, |copy, stored| *copy = unsafe { *stored });
+        self.for_each_cell(matrices, |pack, lane, stored| pack.set(lane, unsafe { *stored }));
     }
 
     /// Like [`Group::load`], with the view's conjugation.
@@ -92,19 +57,22 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
     #[inline(always)]
     pub unsafe fn store(&mut self, matrices: Range<usize>) {
         // SAFETY: the caller has the elements alone.
-        self.for_each_cell(matrices, |copy, stored| unsafe { *stored = *copy });
+        self.for_each_cell(matrices, |pack, lane, stored| unsafe { *stored = pack.get(lane) });
     }
 
-    /// Gives each cell's copy, and the address of its live element.
+    /// Gives each cell's pack and lane, and the address of its live element.
     #[inline(always)]
-    fn for_each_cell(&mut self, matrices: Range<usize>, visit: impl Fn(&mut T, *mut T)) {
+    fn for_each_cell(&mut self, matrices: Range<usize>, visit: impl Fn(&mut Pack<T, LANES>, usize, *mut T)) {
         let view = self.view.matrices(matrices);
         let (first, packs) = (view.matrix(0).first_element::<T>(), self.packs.as_mut_slice());
-        for lane in 0..view.count().min(LANES) {
-            let start = first.wrapping_offset(lane as isize * view.layout.batch_stride);
-            for &(pack, distance) in &self.cells {
-                visit(&mut packs[pack].0[lane], start.wrapping_offset(distance));
-            }
+        // Lanes past the end of the batch repeat its last matrix.
+        let starts: [*mut T; LANES] = std::array::from_fn(|lane| {
+            first.wrapping_offset(lane.min(view.count() - 1) as isize * view.layout.batch_stride)
+        });
+        // They come first, so that what the matrix's own lane stores is what stays.
+        for &(pack, distance) in &self.cells {
+            let pack = &mut packs[pack];
+            (0..LANES).rev().for_each(|lane| visit(pack, lane, starts[lane].wrapping_offset(distance)));
         }
     }
 }

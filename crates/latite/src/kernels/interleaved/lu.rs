@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::group::{Group, Pack, divide_all, groups, subtract_multiple};
+use super::group::{Group, groups};
+use super::pack::{Pack, divide_all, subtract_multiple};
 use super::share_out;
 use crate::Result;
 use crate::factorization::{Block, Method};
@@ -39,10 +40,11 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
                 let winner = step + winners[lane] as usize;
                 pivots[lane * steps + step] = winner as i32;
                 for column in group.packs.chunks_exact_mut(rows) {
-                    (column[step].0[lane], column[winner].0[lane]) =
-                        (column[winner].0[lane], column[step].0[lane]);
+                    let (sinking, rising) = (column[step].get(lane), column[winner].get(lane));
+                    column[step].set(lane, rising);
+                    column[winner].set(lane, sinking);
                 }
-                Statuses::note_pivot(status, step, group.packs[step * rows + step].0[lane]);
+                Statuses::note_pivot(status, step, group.packs[step * rows + step].get(lane));
             }
             eliminate(&mut group.packs[step * rows..], rows, step);
         }
@@ -56,7 +58,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
 fn first_largest<T: Element, const LANES: usize>(values: &[Pack<T, LANES>]) -> [i64; LANES] {
     let (mut largest, mut positions) = ([-1; LANES], [0; LANES]);
     for (position, pack) in (0..).zip(values) {
-        let merits: [i64; LANES] = std::array::from_fn(|lane| pack.0[lane].merit());
+        let merits: [i64; LANES] = std::array::from_fn(|lane| pack.get(lane).merit());
         positions = std::array::from_fn(|lane| {
             if merits[lane] > largest[lane] { position } else { positions[lane] }
         });

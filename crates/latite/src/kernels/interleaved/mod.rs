@@ -7,6 +7,7 @@
 mod cholesky;
 mod group;
 mod lu;
+mod pack;
 mod product;
 mod qr;
 mod substitution;
@@ -83,7 +84,8 @@ impl Family for Interleaved {
             Task::Substitution => (32, 8),
             _ => (32, 32),
         };
-        let enabled = fills_a_group && key.rows.size() <= tallest && key.cols.size() <= widest;
+        let is_tiny = key.rows.size() <= tallest && key.cols.size() <= widest;
+        let enabled = fills_a_group && is_tiny && super::host::has_fma();
         vec![Parameters { enabled }]
     }
 }

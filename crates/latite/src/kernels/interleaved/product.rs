@@ -1,9 +1,9 @@
 //! The matrix product.
 
-use std::array::from_fn;
 use std::ops::Range;
 
-use super::group::{Group, Pack, groups};
+use super::group::{Group, groups};
+use super::pack::{Pack};
 use super::share_out;
 use crate::kernels::gemm::Product;
 use crate::kernels::host::Element;
@@ -43,10 +43,10 @@ unsafe fn multiply_share<T: Element, const LANES: usize>(
         let columns = output.packs.chunks_exact_mut(c.rows());
         for (column, b_col) in columns.zip(b_cols.packs.chunks_exact(depth)) {
             for (result, a_row) in column.iter_mut().zip(a_rows.packs.chunks_exact(depth)) {
-                let mut negated = Pack([T::ZERO; LANES]);
+                let mut negated = Pack::splat(T::ZERO);
                 a_row.iter().zip(b_col).for_each(|(a, b)| negated.subtract_product(a, b));
                 let old = result.map(|old| if reads_c { old.scaled(beta) } else { T::ZERO });
-                result.0 = from_fn(|lane| negated.0[lane].scaled(negated_alpha) + old.0[lane]);
+                *result = Pack::from_fn(|lane| negated.get(lane).scaled(negated_alpha) + old.get(lane));
             }
         }
         // SAFETY: the caller has them alone.

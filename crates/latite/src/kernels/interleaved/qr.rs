@@ -3,7 +3,8 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::group::{Group, Pack, groups, subtract_multiple};
+use super::group::{Group, groups};
+use super::pack::{Pack, subtract_multiple};
 use super::share_out;
 use crate::Result;
 use crate::factorization::Block;
@@ -55,19 +56,19 @@ fn reflect<T: Element, const LANES: usize>(
     let (column, later_columns) = columns.split_at_mut(rows);
     let v = &mut column[step..];
     let reflectors: [Reflector<T>; LANES] =
-        from_fn(|lane| Reflector::of(v[0].0[lane], v[1..].iter().map(|pack| pack.0[lane])));
+        from_fn(|lane| Reflector::of(v[0].get(lane), v[1..].iter().map(|pack| pack.get(lane))));
     for pack in &mut v[1..] {
-        pack.0 = from_fn(|lane| reflectors[lane].vector_from(pack.0[lane]));
+        *pack = Pack::from_fn(|lane| reflectors[lane].vector_from(pack.get(lane)));
     }
-    v[0] = Pack([T::ONE; LANES]);
+    v[0] = Pack::splat(T::ONE);
     for later in later_columns.chunks_exact_mut(rows) {
-        let mut negated = Pack([T::ZERO; LANES]);
+        let mut negated = Pack::splat(T::ZERO);
         for (v, value) in v.iter().zip(&later[step..]) {
             negated.subtract_product(&v.map(|v| v.conjugate_if(true)), value);
         }
-        let weights = from_fn(|lane| -reflectors[lane].tau.conjugate_if(true) * negated.0[lane]);
-        subtract_multiple(&mut later[step..], v, Pack(weights));
+        let weights = Pack::from_fn(|lane| -reflectors[lane].tau.conjugate_if(true) * negated.get(lane));
+        subtract_multiple(&mut later[step..], v, weights);
     }
-    v[0] = Pack(reflectors.map(|reflector| reflector.beta));
+    v[0] = Pack::from_fn(|lane| reflectors[lane].beta);
     reflectors
 }

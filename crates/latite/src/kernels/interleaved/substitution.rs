@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::group::{Group, divide_all, groups, subtract_multiple};
+use super::group::{Group, groups};
+use super::pack::{divide_all, subtract_multiple};
 use super::share_out;
 use crate::Result;
 use crate::kernels::host::Element;
