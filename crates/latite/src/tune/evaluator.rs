@@ -99,8 +99,13 @@ impl OnDevice {
     }
 
     fn verify(&self, loaded: &mut Loaded, trial: &Record) -> Reply {
-        self.try_out(Some(trial), true);
-        for ragged in ragged_cases(&loaded.workload, trial)? {
+        // Each ragged size would otherwise be one more kernel to compile.
+        let mut general = trial.clone();
+        general.parameters.entry("exact".into()).and_modify(|exact| *exact = false.to_string());
+        self.try_out(Some(&general), true);
+        let cases = ragged_cases(&loaded.workload, trial)?;
+        crate::warm(&self.device, &cases)?;
+        for ragged in cases {
             verify(&ragged, &mut Instance::new(&self.device, &ragged)?)?;
         }
         self.try_out(Some(trial), false);
