@@ -10,6 +10,8 @@ use super::task::Method;
 pub const LARGEST_EXACT: usize = 192;
 /// A kernel that is not exact has at least this capacity, so that all tiny sizes share one.
 const LEAST_CAPACITY: usize = 32;
+/// Fewer steps of LU would not repay storing the tiles and loading them again.
+const LEAST_STAGE: usize = 8;
 
 /// Of a multiprocessor on every NVIDIA card, and typical of other GPUs.
 pub const UNIT_REGISTERS: usize = 65_536;
@@ -86,12 +88,23 @@ impl Geometry {
     /// How many of a thread's rows a factorization updates in its column `j`, at its column `first`.
     pub fn live_rows(&self, first: usize, j: usize) -> usize {
         let Parameters { lane_rows, lane_cols, .. } = self.parameters;
-        let top = match self.key.task.factors() {
-            Some(Method::Cholesky) => j,
-            Some(Method::Qr) => first,
-            _ => 0,
+        let finished = match self.key.task.factors() {
+            Some(Method::Cholesky) => j * lane_cols / lane_rows * lane_rows,
+            Some(Method::Qr) => first * lane_cols / lane_rows * lane_rows,
+            _ => self.later_stages().into_iter().rfind(|&begin| begin <= first * lane_cols).unwrap_or(0),
         };
-        self.tile()[0].saturating_sub(top * lane_cols / lane_rows)
+        self.rows.saturating_sub(finished).div_ceil(lane_rows)
+    }
+
+    /// The steps at which LU goes on with shorter tiles, which the rows that are left then fill.
+    pub fn later_stages(&self) -> [usize; 3] {
+        let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
+        if !exact {
+            return [self.steps(); 3];
+        }
+        let length = lane_rows.max(lane_cols).max(LEAST_STAGE);
+        let second = ((self.rows - 1) % length + 1).next_multiple_of(lane_cols);
+        [0, 1, 2].map(|stages| self.steps().min(second + stages * length))
     }
 
     /// An estimate of what a thread needs.

@@ -1,9 +1,12 @@
 // LU with partial pivoting, or without.
 //
-// Rows never move between threads. Each keeps the place that the interchanges have given it, and
-// goes there when the factors are stored. A step has two exchanges: the pivot's column with the
-// winner of the search, and then the winner's row. The next column is updated and searched ahead of
-// the others, so that the warps which do not hold it never wait for the search.
+// The steps come in stages. Within a stage rows do not move between threads: each keeps the place
+// that the interchanges have given it, and goes there when the stage ends. The next stage loads only
+// the rows that are left, into shorter tiles.
+//
+// A step has two exchanges: the pivot's column with the winner of the search, and then the winner's
+// row. The next column is updated and searched ahead of the others, so that the warps which do not
+// hold it never wait for the search.
 
 // Where one run of lanes holds whole rows, the winner knows that it has won, and one exchange does.
 #define IS_ONE_RUN (LANE_COLS == 1 && LINKS == 1)
@@ -11,6 +14,11 @@
 #define RIVALS (TEAM >= WARP ? WARP : LANE_ROWS)
 // Later than any row, and different for each lane.
 #define NO_PLACE (ROW_CAPACITY + LANE_ROW)
+
+typedef struct {
+    int tile_rows;
+    Window rest; // the rows from its first step down
+} Stage;
 
 // The bits order as the magnitude does, with NaN on top, so that it is chosen and reported.
 FUNCTION merit_t merit_of(scalar value) {
@@ -32,12 +40,12 @@ FUNCTION bool still_leads(bool leads, int key) {
 }
 
 // The place of the best of a thread's rows from `step` down, and its value.
-FUNCTION Candidate best_of(const scalar* column, const int* places, int step, scalar* value) {
+FUNCTION Candidate best_of(const scalar* column, const int* places, int step, Stage stage, scalar* value) {
     Candidate own;
     own.merit = -1;
     own.place = NO_PLACE;
     *value = column[0];
-    FOR_TILE(i, 0, TILE_ROWS) {
+    FOR_TILE(i, 0, stage.tile_rows) {
         const merit_t merit = merit_of(column[i]);
         const bool is_better = (places[i] >= step) & (i == 0 || beats(merit, places[i], own));
         own.merit = is_better ? merit : own.merit;
@@ -63,16 +71,17 @@ RARE_FUNCTION Verdict with_care(bool leads, int low_bits, int place, scalar valu
 }
 
 // Publishes a column and each run's best pivot in it. Returns its place if this thread has it.
-FUNCTION int nominate(const scalar* column, const int* places, int step, Window a,
+FUNCTION int nominate(const scalar* column, const int* places, int step, Stage stage,
                       LOCAL Workspace* work) {
     const int lane_col = step % LANE_COLS;
     if (LANE_COL / COLS_IN_WARP != lane_col / COLS_IN_WARP) return NO_PLACE;
     const bool has_column = LANE_COL == lane_col;
-    FOR_TILE(i, 0, TILE_ROWS) {
-        if (LANE_COLS > 1 && has_column && row_of(i) < a.rows) CELL(a, row_of(i), step) = column[i];
+    FOR_TILE(i, 0, stage.tile_rows) {
+        if (LANE_COLS > 1 && has_column && row_of(i) < stage.rest.rows)
+            CELL(stage.rest, row_of(i), step) = column[i];
     }
     scalar value;
-    Candidate own = best_of(column, places, step, &value);
+    Candidate own = best_of(column, places, step, stage, &value);
     // Each lane inverts its own best while the search is under way.
     own.divisor = divisor_of_moderate(value);
     const int key = PIVOTS ? (int)(own.merit >> (IS_DOUBLE ? 32 : 0)) : -own.place;
@@ -104,30 +113,34 @@ FUNCTION Candidate elected(LOCAL const Workspace* work) {
 }
 
 // Takes multiples of the pivot's row from the tiles' columns `first` to `end`.
-FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors,
+FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors, Stage stage,
                         LOCAL const Workspace* work) {
     UNROLL_ON_GPU
     for (int j = first; j < min(end, A_TILE_COLS); j++) {
         const scalar in_pivot_row = work->pivot_row[LANE_COL][j];
-        FOR_TILE(i, 0, TILE_ROWS) TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
+        FOR_TILE(i, 0, stage.tile_rows) TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
     }
 }
 
-FUNCTION void factor_lu(Window a, LOCAL Workspace* work) {
+FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
+    const Stage stage = {(ROW_CAPACITY - begin + LANE_ROWS - 1) / LANE_ROWS,
+                         window_on(a.origin + begin, A_PITCH, a.rows - begin, a.cols)};
     scalar tile[TILE_ROWS * A_TILE_COLS];
     int places[TILE_ROWS];
-    load_tile(tile, A_TILE_COLS, a);
-    FOR_TILE(i, 0, TILE_ROWS) places[i] = row_of(i) < a.rows ? row_of(i) : -1;
-    const int steps = min(a.rows, a.cols);
-    int nominee = nominate(tile, places, 0, a, work);
+    load_rows(tile, stage.tile_rows, A_TILE_COLS, stage.rest);
+    FOR_TILE(i, 0, stage.tile_rows) places[i] = row_of(i) < stage.rest.rows ? begin + row_of(i) : -1;
+    const int steps = min(min(a.rows, a.cols), end);
+    scalar next[TILE_ROWS];
+    FOR_TILE(i, 0, stage.tile_rows) next[i] = TILE(i, begin / LANE_COLS);
+    int nominee = begin < steps ? nominate(next, places, begin, stage, work) : NO_PLACE;
 
-    FOR_EACH_STEP(LANE_COLS, steps) {
+    FOR_STEPS_OF(LANE_COLS, begin, end, steps) {
         const int j0 = first / LANE_COLS, lane_col = step - first;
         TEAM_BARRIER();
         const Candidate pivot = elected(work);
         scalar factors[TILE_ROWS];
-        FOR_TILE(i, 0, TILE_ROWS) {
-            factors[i] = LANE_COLS > 1 ? in_column(a, row_of(i), step) : TILE(i, j0);
+        FOR_TILE(i, 0, stage.tile_rows) {
+            factors[i] = LANE_COLS > 1 ? in_column(stage.rest, row_of(i), step) : TILE(i, j0);
             if (places[i] == (IS_ONE_RUN ? nominee : pivot.place)) {
                 FOR_TILE(j, j0 + (LANE_COLS == 1), A_TILE_COLS)
                 work->pivot_row[LANE_COL][j] = TILE(i, j);
@@ -136,25 +149,42 @@ FUNCTION void factor_lu(Window a, LOCAL Workspace* work) {
         TEAM_BARRIER();
 
         if (LANE == 0) work->pivots[step] = pivot.place;
-        FOR_TILE(i, 0, TILE_ROWS) {
+        FOR_TILE(i, 0, stage.tile_rows) {
             const int sunk = places[i] == step ? pivot.place : places[i];
             places[i] = places[i] == pivot.place ? step : sunk;
             const bool is_below = places[i] > step;
             factors[i] = is_below ? divided(factors[i], pivot.divisor) : ZERO;
             TILE(i, j0) = settled(is_below && LANE_COL == lane_col ? factors[i] : TILE(i, j0));
         }
-        if (LANE_COL > lane_col) eliminate(tile, j0, j0 + 1, factors, work);
-        eliminate(tile, j0 + 1, j0 + 2, factors, work);
+        if (LANE_COL > lane_col) eliminate(tile, j0, j0 + 1, factors, stage, work);
+        eliminate(tile, j0 + 1, j0 + 2, factors, stage, work);
         if (step + 1 < steps) {
-            scalar next[TILE_ROWS];
             const int j1 = min(j0 + 1, A_TILE_COLS - 1);
-            FOR_TILE(i, 0, TILE_ROWS) next[i] = lane_col + 1 < LANE_COLS ? TILE(i, j0) : TILE(i, j1);
-            nominee = nominate(next, places, step + 1, a, work);
+            FOR_TILE(i, 0, stage.tile_rows) next[i] = lane_col + 1 < LANE_COLS ? TILE(i, j0) : TILE(i, j1);
+            nominee = nominate(next, places, step + 1, stage, work);
         }
-        eliminate(tile, j0 + 2, A_TILE_COLS, factors, work);
+        eliminate(tile, j0 + 2, A_TILE_COLS, factors, stage, work);
     }
 
-    FOR_TILE(j, 0, A_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
-        if (row_of(i) < a.rows && col_of(j) < a.cols) CELL(a, places[i], col_of(j)) = TILE(i, j);
+    FOR_TILE(i, 0, stage.tile_rows) {
+        if (row_of(i) >= stage.rest.rows) continue;
+        FOR_TILE(j, 0, A_TILE_COLS) {
+            if (col_of(j) < a.cols) CELL(a, places[i], col_of(j)) = TILE(i, j);
+        }
     }
+    if (end < STEP_CAPACITY) TEAM_BARRIER();
+}
+
+// The compiler would not unroll a loop over the stages before those within them.
+FUNCTION void factor_lu(Window a, LOCAL Workspace* work) {
+    run_stage(a, 0, SECOND_STAGE, work);
+#if SECOND_STAGE < STEP_CAPACITY
+    run_stage(a, SECOND_STAGE, THIRD_STAGE, work);
+#endif
+#if THIRD_STAGE < STEP_CAPACITY
+    run_stage(a, THIRD_STAGE, FOURTH_STAGE, work);
+#endif
+#if FOURTH_STAGE < STEP_CAPACITY
+    run_stage(a, FOURTH_STAGE, STEP_CAPACITY, work);
+#endif
 }

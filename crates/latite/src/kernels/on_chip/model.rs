@@ -19,6 +19,8 @@ const EXACT_ELEMENTS: usize = 1 << 20;
 const FEW_MATRICES: usize = 4;
 /// A panel this narrow is not worth splitting.
 const NARROW: usize = 32;
+/// About what a large matrix needs in local memory beside its elements.
+const WORKSPACE_EXTRA: usize = 4096;
 
 /// The work of one thread.
 #[derive(Clone, Copy, Default)]
@@ -129,7 +131,7 @@ fn is_worth_trying(key: &Key, device: &Info) -> bool {
     let (count, bytes) = (key.count.size(), rows * cols * key.scalar.size());
     // While a matrix is loaded, or waits at a barrier, only another can keep its unit busy.
     let keeps_units_busy = |matrices: usize| {
-        matrices * bytes < device.dynamic_local_bytes || count <= device.compute_units
+        matrices * (bytes + WORKSPACE_EXTRA) < device.dynamic_local_bytes || count <= device.compute_units
     };
     let suits_task = match key.task {
         Task::Multiply(Structure::General) => rows.max(cols).max(rhs) <= 32 || rhs <= 4,

@@ -15,7 +15,7 @@ use crate::kernels::source::{
 
 const THREAD_REGISTERS: usize = 255;
 /// The estimate may be a third short, and no kernel is to take 3 s.
-const MOST_COMPILE_SECONDS: f64 = 2.15;
+const MOST_COMPILE_SECONDS: f64 = 2.6;
 
 const COMMON: [&str; 5] =
     [ASYNC_COPY, WARP, DIVISOR, kernel_file!("team.h"), kernel_file!("stage.h")];
@@ -135,6 +135,7 @@ impl Family for OnChip {
 fn source(geometry: &Geometry, device: &Info) -> Source {
     let (Key { scalar, task, .. }, parameters) = (geometry.key, geometry.parameters);
     let [exact_rows, exact_cols, exact_rhs] = geometry.exact_extents();
+    let [second_stage, third_stage, fourth_stage] = geometry.later_stages();
     // Other defines say all that these two do, and so points that differ in them can share a kernel.
     let shared = Parameters { columns: 0, spare_registers: 0, ..parameters };
     let defines = Defines::new(scalar, &shared, parameters.threads)
@@ -149,6 +150,9 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
         .with("A_PITCH", Geometry::pitch(geometry.rows))
         .with("X_PITCH", Geometry::pitch(geometry.x_rows()))
         .with("PIVOT_ROW_PITCH", geometry.pivot_row_pitch())
+        .with("SECOND_STAGE", second_stage)
+        .with("THIRD_STAGE", third_stage)
+        .with("FOURTH_STAGE", fourth_stage)
         .with("WORKSPACE_BYTES", geometry.workspace_bytes());
     let defines = task.switches().into_iter().fold(defines, |all, (name, on)| all.with(name, on));
     let parts = [

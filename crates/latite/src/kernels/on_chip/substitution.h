@@ -3,6 +3,9 @@
 // Each step puts a finished row of X in the workspace, where it stays. What becomes of it in the
 // tiles does not matter, and so neither does what lies outside the triangle.
 
+// A lone column's steps are all latency, which is shorter from lane to lane than through memory.
+#define SHUFFLES (X_TILE_COLS == 1 && LINKS == 1)
+
 // X = L^-1 * alpha * X
 FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, Window x,
                          LOCAL Workspace* work) {
@@ -16,18 +19,22 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, 
     // A warp that shares no barrier with others can rest if it has no column.
     const bool rests = LINKS == 1 && TEAM > WARP && LANE_COL / COLS_IN_WARP * COLS_IN_WARP >= x.cols;
     if (!rests) {
+        Divisor next = work->divisors[0];
         FOR_EACH_STEP(LANE_ROWS, l.rows) {
             const int i0 = first / LANE_ROWS;
-            const Divisor divisor = work->divisors[step];
+            const Divisor divisor = SHUFFLES ? next : work->divisors[step];
+            next = work->divisors[min(step + 1, l.rows - 1)];
             // The inverse of a triangle has nothing to the right of its diagonal.
             const int reached = (first + LANE_ROWS + LANE_COLS - 1) / LANE_COLS;
             const int end = OVERWRITES_TRIANGLE ? min(reached, X_TILE_COLS) : X_TILE_COLS;
             scalar solved[X_TILE_COLS];
             FOR_TILE(j, 0, end) {
                 solved[j] = divided(TILE(i0, j), divisor);
-                if (row_of(i0) == step) CELL(x, step, col_of(j)) = solved[j];
+                if (!SHUFFLES && row_of(i0) == step) CELL(x, step, col_of(j)) = solved[j];
             }
-            if (LANE_ROWS > 1) {
+            if (SHUFFLES) {
+                solved[0] = from_lane_among(LANE_ROWS, step - first, solved[0]);
+            } else if (LANE_ROWS > 1) {
                 BARRIER_AMONG(LANE_ROWS);
                 FOR_TILE(j, 0, end) solved[j] = CELL(x, step, col_of(j));
             }
@@ -36,6 +43,7 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, 
                 FOR_TILE(j, 0, end)
                 TILE(i, j) = multiply_subtract(factor, solved[j], TILE(i, j));
             }
+            if (SHUFFLES && row_of(i0) == step) CELL(x, step, LANE_COL) = solved[0];
         }
     }
     TEAM_BARRIER();

@@ -59,17 +59,19 @@ FUNCTION int col_of(int j) { return j * LANE_COLS + LANE_COL; }
 #define FOR_TILE(index, first, end)                                                                \
     UNROLL_ON_GPU for (int index = 0; index < (end); index++) if (index >= (first))
 
-// Counts `step` up to `steps`, in runs of `lanes` that start at `first`. Within a run the step's row
-// or column has one place in the tiles, so only the loop over runs is unrolled.
+// Counts `step` from `begin` to `steps`, which is at most `end`, in runs of `lanes` that start at
+// `first`. Within a run the step's row or column has one place in the tiles, so only the loop over
+// runs is unrolled.
 #if IS_UNROLLED
-#define FOR_EACH_STEP(lanes, steps)                                                                \
-    UNROLL for (int first = 0; first < STEP_CAPACITY; first += (lanes))                            \
+#define FOR_STEPS_OF(lanes, begin, end, steps)                                                     \
+    UNROLL for (int first = (begin); first < (end); first += (lanes))                              \
         KEEP_ROLLED for (int step = first; step < min(first + (lanes), steps); step++)
 #else
-#define FOR_EACH_STEP(lanes, steps)                                                                \
-    KEEP_ROLLED for (int step = 0, first = 0; step < (steps);                                      \
+#define FOR_STEPS_OF(lanes, begin, end, steps)                                                     \
+    KEEP_ROLLED for (int step = (begin), first = step; step < (steps);                             \
                      step++, first = step / (lanes) * (lanes))
 #endif
+#define FOR_EACH_STEP(lanes, steps) FOR_STEPS_OF(lanes, 0, STEP_CAPACITY, steps)
 
 #if IS_DOUBLE
 typedef index_t merit_t;
@@ -146,11 +148,15 @@ FUNCTION scalar in_column(Window window, int row, int col) {
     return CELL(window, min(row, window.rows - 1), col);
 }
 
-FUNCTION void load_tile(scalar* tile, int tile_cols, Window from) {
-    FOR_TILE(j, 0, tile_cols) FOR_TILE(i, 0, TILE_ROWS) {
+FUNCTION void load_rows(scalar* tile, int tile_rows, int tile_cols, Window from) {
+    FOR_TILE(j, 0, tile_cols) FOR_TILE(i, 0, tile_rows) {
         const bool exists = row_of(i) < from.rows && col_of(j) < from.cols;
         TILE(i, j) = exists ? CELL(from, row_of(i), col_of(j)) : ZERO;
     }
+}
+
+FUNCTION void load_tile(scalar* tile, int tile_cols, Window from) {
+    load_rows(tile, TILE_ROWS, tile_cols, from);
 }
 
 FUNCTION void store_tile(const scalar* tile, int tile_cols, Window to) {

@@ -2,6 +2,7 @@
 //
 // BARRIER_AMONG   orders local memory among each run of `threads` threads, which is a constant.
 // largest_among   and `sum_among` reduce over each run of `threads` threads of a warp.
+// from_lane_among gives each thread of such a run the value of one of them.
 // count_in_warp   counts the threads for which a condition holds.
 //
 // Every thread of a warp must reach each of these.
@@ -17,6 +18,7 @@
 
 FUNCTION int largest_among(int threads, int value) { return value; }
 FUNCTION real sum_among(int threads, real value) { return value; }
+FUNCTION scalar from_lane_among(int threads, int lane, scalar value) { return value; }
 FUNCTION int count_in_warp(bool condition) { return condition; }
 
 #else
@@ -38,6 +40,12 @@ FUNCTION real sum_among(int threads, real value) {
     UNROLL
     for (int gap = 1; gap < threads; gap *= 2) value += __shfl_xor_sync(~0u, value, gap);
     return value;
+}
+
+FUNCTION scalar from_lane_among(int threads, int lane, scalar value) {
+    if (threads == 1) return value;
+    const real re = __shfl_sync(~0u, real_part(value), lane, threads);
+    return from_parts(re, IS_COMPLEX ? __shfl_sync(~0u, imaginary_part(value), lane, threads) : 0);
 }
 
 FUNCTION int count_in_warp(bool condition) { return __popc(__ballot_sync(~0u, condition)); }
