@@ -41,14 +41,16 @@ fn warm<T: Scalar>(device: &Device, system: &System<T>, routine: &str) -> Result
     if device.kind() != DeviceKind::Cuda || system.b.values.is_empty() {
         return Ok(());
     }
-    latite::warm(device, &[format!("{routine}/{}/{rows}/{count}:rhs={cols}", T::TYPE).parse()?])
+    // A solve's workload includes its factorization, and the condition estimate solves for one column.
+    let solve = |cols| format!("{routine}/{}/{rows}/{count}:rhs={cols}", T::TYPE).parse();
+    latite::warm(device, &[solve(cols)?, solve(1)?])
 }
 
 impl<T: Scalar> Factored<T> {
     /// Also returns the one-norms, which the factors overwrite.
     pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
         let is_hermitian = method != Method::Lu && system.is_hermitian();
-        let routine = if is_hermitian || method == Method::Cholesky { "posv" } else { "gesv" };
+        let routine = if is_hermitian || method == Method::Cholesky { "potrs" } else { "getrs" };
         warm(device, system, routine)?;
         let a = upload(device, &system.a)?;
         let norms = a.view().one_norm()?;

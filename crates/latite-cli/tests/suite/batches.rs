@@ -1,6 +1,6 @@
 //! Large batches, and failure inside a batch.
 
-use latite::{Cholesky, ErrorKind, Lu, Mat, ScalarType, Status, c64, explain, internal, solve};
+use latite::{Cholesky, ErrorKind, Lu, Mat, ScalarType, Status, c64, explain, internal, inverse};
 
 use crate::support::{bits, cpu, devices, random_values, real, reals, squares, test_everywhere};
 
@@ -11,7 +11,7 @@ fn batches_past_the_limits_of_a_grid_are_right_to_the_last() {
             Mat::batch_from_fn(&device, count, 2, 2, |_, row, col| value * f32::from(row == col))
                 .unwrap()
         };
-        let inverses = solve(diagonals(65_536, 2.0).view(), diagonals(65_536, 1.0).view()).unwrap();
+        let inverses = inverse(diagonals(65_536, 2.0).view()).unwrap();
         assert!(
             inverses.to_vec().unwrap().chunks(4).all(|inverse| inverse == [0.5, 0.0, 0.0, 0.5])
         );
@@ -48,7 +48,7 @@ test_everywhere! {
         for count in 1..=3 {
             let element = |matrix, row, col| real::<T>(f64::from(row == col && (matrix, row) != (0, 2)));
             let a = Mat::batch_from_fn(device, count, 3, 3, element).unwrap();
-            let error = solve(a.view(), a.view()).unwrap_err();
+            let error = inverse(a.view()).unwrap_err();
             assert!(matches!(error.kind(), ErrorKind::Numerical { matrix: 0, status, .. } if status.info() == 3));
             let statuses = Lu::new(a).unwrap().status().unwrap();
             assert_eq!(statuses, [Status::Singular { column: 2 }, Status::Ok, Status::Ok][..count]);
@@ -134,6 +134,8 @@ fn simd_across_matrices_is_right_in_every_layout_and_on_every_thread() {
         ("getrs", "6/19:trans=c:shared"),
         ("posv", "1/40"),
         ("posv", "7/35:upper"),
+        ("gels", "9x4/35:rhs=2"),
+        ("gemmt", "5x5x3/19:upper:trans=cn:beta=2"),
         ("trsm", "5x6/35:right:upper:unit:trans=c:alpha=-2"),
     ];
     for ((routine, problem), scalar) in

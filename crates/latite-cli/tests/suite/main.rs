@@ -9,6 +9,9 @@ mod conditioning;
 mod failures;
 #[cfg(unix)]
 mod guest;
+mod least_squares;
+mod lists;
+mod on_chip;
 mod routines;
 mod solve;
 mod streams;

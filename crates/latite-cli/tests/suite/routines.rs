@@ -62,6 +62,16 @@ fn threads_share_a_matrix_and_a_batch_without_gaps() {
 }
 
 #[test]
+fn a_triangular_product_on_cpu_stays_in_its_triangle_at_every_order() {
+    let device = cpu();
+    for (order, scalar) in (1..=50).flat_map(|n| ScalarType::ALL.iter().map(move |s| (n, s))) {
+        for options in [":lower", ":upper:beta=1"] {
+            assert_right(&device, &format!("gemmt/{scalar}/{order}x{order}x3{options}"));
+        }
+    }
+}
+
+#[test]
 fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
     for device in devices() {
         for (routine, scalar) in internal::routine_names()

@@ -5,15 +5,20 @@ use std::collections::HashSet;
 use latite::internal;
 use latite_device::{Info, Nvrtc};
 
+use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// Between them they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 7] = [
+const EVERY_KERNEL: [&str; 11] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
-    "gesv/c64/20",
-    "potrf/f32/3",
+    "gesv/c64/300",
+    "potrf/f32/200",
+    "geqrf/f32/200x9",
+    "getrf/f32/3/99:mixed",
+    "potri/c32/5/1000",
+    "hemm/f64/5/1000",
     "lacpy/c32/3",
     "lange/f64/3",
 ];
@@ -32,6 +37,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         cases.extend(
             (capability >= 90).then_some(("gemm.variant=tensor,gemm.mma_depth=16", "gemm/f32/64")),
         );
+        let exact = EXACT_CASES.map(|(team, workload)| (on_chip::overrides(team), workload));
+        cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
         let sources = cases.iter().flat_map(|(overrides, workload)| {
             internal::sources(
                 Info::imaginary_cuda(capability),
@@ -52,7 +59,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 7 + usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 13 + usize::from(capability >= 80), "{kernels:?}");
     }
 }
 
@@ -66,12 +73,16 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         "posv/c32/11:upper",
         "lacpy/f32/33x5:trans=t",
         "lange/f32/35x2",
+        "gels/f32/11x5",
+        "gesv/f32/4/9:mixed",
     ];
-    let small_blocks = "lu.leaf=4,trsm.leaf=8,cholesky.leaf=8,lu_panel.threads=8,cholesky_panel.threads=16,substitution.threads=32,\
+    let small_blocks = "on_chip.enabled=false,lu.leaf=4,trsm.leaf=8,cholesky.leaf=8,lu_panel.threads=8,cholesky_panel.threads=16,substitution.threads=32,\
                         permute.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let deep = ["gemm/f64/33x9x70:trans=nt:ld=34", "gemm/c64/17x9x50:trans=cn:beta=1"];
+    let (team, on_chip) = (on_chip::overrides([4, 2]), ["gesv/f32/11/5:rhs=2", "posv/f32/5/3", "gels/f32/7x5/2", "trmm/f32/5/2"]);
     for (pose, overrides, workloads) in [
-        ("checked,laptop", "", &products[..]),
+        ("checked,laptop", team.as_str(), &on_chip[..]),
+        ("checked,laptop", "", &products),
         ("checked,laptop", small_blocks, &others),
         ("checked,hopper", "gemm.stages=2,gemm.mma_depth=4", &deep),
     ] {

@@ -134,6 +134,11 @@ test_everywhere! {
         assert_close(determinants[0].log_abs, 6f64.ln(), 1e-6);
         assert_close(determinants[1].log_abs, 1e60f64.ln(), 1e-6);
         assert_eq!(determinants[2].log_abs, f64::NEG_INFINITY);
+        // A product that overflows on the way comes back into range.
+        let huge = if T::TYPE.is_double() { 1e300 } else { 1e30 };
+        let diagonal = |row: usize, col| real::<T>(f64::from(row == col) * [huge, huge, 1.0 / huge, -3.0 / huge][row]);
+        let determinant = Lu::new(Mat::from_fn(device, 4, 4, diagonal).unwrap()).unwrap().determinant().unwrap()[0];
+        assert_close(determinant.to_c64(), -3.0, 1e-6);
 
         let z = T::from_c64(c64::new(-3.0, 4.0));
         let of_z = Lu::new(Mat::from_slice(device, 1, 1, &[z]).unwrap()).unwrap().log_determinant().unwrap()[0];
@@ -203,5 +208,15 @@ test_everywhere! {
             ];
             assert!(refusals.iter().all(|refusal| refusal.as_ref().is_err_and(|error| error.to_string().contains("must be square"))));
         }
+    }
+}
+
+test_everywhere! {
+    fn without_pivoting_a_zero_on_the_diagonal_is_reported<T>(device) {
+        let mut a = squares::<T, 4>(device, &[[1.0, 2.0, 4.0, 5.0], [0.0, 1.0, 1.0, 0.0]]);
+        let lu = Lu::in_place_without_pivoting(a.view_mut()).unwrap();
+        assert_eq!(lu.status().unwrap(), [Status::Ok, Status::Singular { column: 0 }]);
+        assert_eq!(lu.pivots().unwrap(), [0, 1, 0, 1]);
+        assert_eq!(lu.factors().to_vec().unwrap()[..4], reals(&[1.0, 4.0, 2.0, -3.0]));
     }
 }

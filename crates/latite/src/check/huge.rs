@@ -1,10 +1,14 @@
-//! Cases past the limits of 32-bit indices and of a grid's second dimension. Their results are exact.
+//! Cases past the limits of 32-bit indices and of a grid's second dimension, or that fill the memory.
+
+use std::sync::{Mutex, PoisonError};
 
 use crate::{Device, Layout, Lu, Mat, Result, ScalarType, gemm};
 
 const ORDER: usize = 20;
 const COPIES: usize = 1_400_000;
 const FAR_APART: usize = 1 << 32;
+const CROWD_ORDER: usize = 53;
+const CROWD: usize = 2_000_000;
 
 /// Those that belong to this routine and fit this device, each with whether it was right.
 pub fn cases(
@@ -12,18 +16,30 @@ pub fn cases(
     routine: &str,
     scalar: ScalarType,
 ) -> Vec<(&'static str, Result<bool>)> {
+    /// Two of them may not fit the device together.
+    static TURN: Mutex<()> = Mutex::new(());
     type Case = (&'static str, usize, fn(&Device) -> Result<bool>);
-    let cases: [Case; 3] = [
-        ("a fill of more than 2^32 bytes", FAR_APART / 2, fills_to_the_end),
-        ("LU of 1,400,000 copies of 2·I", COPIES * ORDER * ORDER, factors_many_copies),
-        ("two matrices 2^32 elements apart", FAR_APART, reaches_far_apart),
-    ];
-    let room = device.info().largest_allocation.min(device.info().memory_bytes / 3);
-    let applies = |(_, elements, _): &Case| {
-        (routine, scalar) == ("getrf", ScalarType::F32)
-            && ((elements * scalar.size()) as u64) < room
+    let cases: &[Case] = match (routine, scalar) {
+        ("getrf", ScalarType::F32) => &[
+            ("a fill of more than 2^32 bytes", FAR_APART / 2, fills_to_the_end),
+            ("LU of 1,400,000 copies of 2·I", COPIES * ORDER * ORDER, factors_many_copies),
+            ("two matrices 2^32 elements apart", FAR_APART, reaches_far_apart),
+        ],
+        ("getrs", ScalarType::F64) => {
+            &[("2,000,000 systems of order 53, in place", CROWD * CROWD_ORDER.pow(2), solves_a_crowd)]
+        }
+        _ => &[],
     };
-    cases.into_iter().filter(applies).map(|(name, _, run)| (name, run(device))).collect()
+    // Other checks run beside these, and take a few gigabytes.
+    let spare = (device.info().memory_bytes / 3 * 2).min(24 << 30);
+    let room = device.info().largest_allocation.min(device.info().memory_bytes - spare);
+    let fitting = cases.iter().filter(|(_, elements, _)| ((elements * scalar.size()) as u64) < room);
+    let run_alone = |&(name, _, run): &Case| {
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        // A queue of its own counts its own memory, and gives all of it back.
+        (name, Device::open(&device.name()).and_then(|own| run(&own)))
+    };
+    fitting.map(run_alone).collect()
 }
 
 fn fills_to_the_end(device: &Device) -> Result<bool> {
@@ -66,4 +82,28 @@ fn reaches_far_apart(device: &Device) -> Result<bool> {
     let expected =
         (0..2 * ORDER).map(|index| (ORDER - 1 - index % ORDER) as f32 / (1 + index / ORDER) as f32);
     Ok(x.to_vec()?.into_iter().eq(expected))
+}
+
+/// The pivots, the statuses and all scratch must take under a twentieth of what A and B do.
+fn solves_a_crowd(device: &Device) -> Result<bool> {
+    // The large elements lie on the other diagonal, so that rows are swapped.
+    let element = |row: usize, col: usize| match row + col + 1 {
+        CROWD_ORDER => 400.0,
+        _ => ((row * col + row) % 7) as f64,
+    };
+    let row_sum = |row, _| (0..CROWD_ORDER).map(|col| element(row, col)).sum();
+    let copies = |one: Mat<f64>| -> Result<Mat<f64>> {
+        let mut copies = Mat::batch_zeros(device, CROWD, one.rows(), one.cols())?;
+        copies.view_mut().copy_from(one.view())?;
+        Ok(copies)
+    };
+    let mut a = copies(Mat::from_fn(device, CROWD_ORDER, CROWD_ORDER, element)?)?;
+    let mut x = copies(Mat::from_fn(device, CROWD_ORDER, 1, row_sum)?)?;
+    let lu = Lu::in_place(a.view_mut())?;
+    lu.solve_in_place(x.view_mut())?;
+
+    let input = (CROWD * CROWD_ORDER * (CROWD_ORDER + 1) * size_of::<f64>()) as u64;
+    Ok(device.queue().memory_use().peak < input + input / 20
+        && lu.status()?.iter().all(|status| status.is_ok())
+        && x.to_vec()?.iter().all(|x| (x - 1.0).abs() < 1e-13))
 }
