@@ -53,13 +53,18 @@ mod trace;
 mod tune;
 mod workload;
 
-pub use blas::{gemm, gemmt, gemv, hemm, hemv, herk, invert_triangular, invert_unit_triangular, symm, symv, syrk, trmm, trmv, trsm, trsv};
+pub use blas::{
+    gemm, gemmt, gemv, hemm, hemv, herk, invert_triangular, invert_unit_triangular, symm, symv,
+    syrk, trmm, trmv, trsm, trsv,
+};
 pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Step, explain};
 pub use lu::{LogDeterminant, Lu, inverse, solve};
-pub use matrix::{Hermitian, Layout, List, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut};
+pub use matrix::{
+    Hermitian, Layout, List, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut,
+};
 pub use qr::{Qr, least_squares};
 pub use scalar::{Scalar, ScalarType, c32, c64};
 pub use status::Status;

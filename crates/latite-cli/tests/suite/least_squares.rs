@@ -50,8 +50,15 @@ fn reflectors_follow_lapack_and_rebuild_the_factorization() {
     assert_close(qr.taus().to_vec().unwrap()[0], 1.6, 1e-15);
     let mut x = column::<f64>(&device, &[3.0, 4.0]);
     Qr::from_factors(qr.factors(), qr.taus()).unwrap().apply_q_adjoint(x.view_mut()).unwrap();
-    assert_near(x.to_vec().unwrap().into_iter().map(Scalar::to_c64).collect(), |row| [-5.0, 0.0][row], 1e-14);
+    assert_near(
+        x.to_vec().unwrap().into_iter().map(Scalar::to_c64).collect(),
+        |row| [-5.0, 0.0][row],
+        1e-14,
+    );
 
     let error = least_squares(Mat::zeros(&device, 2, 1).unwrap().view(), x.view()).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::Numerical { status: Status::Singular { column: 0 }, .. }));
+    assert!(matches!(
+        error.kind(),
+        ErrorKind::Numerical { status: Status::Singular { column: 0 }, .. }
+    ));
 }

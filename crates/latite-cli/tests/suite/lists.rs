@@ -17,9 +17,15 @@ fn packed(extents: &[(usize, usize)]) -> List {
 }
 
 /// Square matrices of these orders, whose element (i, j) is `element(matrix, i, j)`.
-fn squares(device: &Device, orders: &[usize], element: impl Fn(usize, usize, usize) -> f64) -> (Mat<f32>, List) {
-    let cells = |(matrix, &n): (usize, &usize)| (0..n * n).map(move |cell| (matrix, cell % n, cell / n));
-    let values = orders.iter().enumerate().flat_map(cells).map(|(matrix, i, j)| element(matrix, i, j));
+fn squares(
+    device: &Device,
+    orders: &[usize],
+    element: impl Fn(usize, usize, usize) -> f64,
+) -> (Mat<f32>, List) {
+    let cells =
+        |(matrix, &n): (usize, &usize)| (0..n * n).map(move |cell| (matrix, cell % n, cell / n));
+    let values =
+        orders.iter().enumerate().flat_map(cells).map(|(matrix, i, j)| element(matrix, i, j));
     (column(device, &Vec::from_iter(values)), List::packed(orders.iter().map(|&n| (n, n))).unwrap())
 }
 
@@ -46,12 +52,16 @@ fn results_and_failures_keep_the_order_of_the_list_and_ignore_the_padding() {
             (4, 1) => f64::INFINITY,
             _ => 4.0,
         };
-        let infos = |statuses: Result<Vec<Status>>| Vec::from_iter(statuses.unwrap().into_iter().map(Status::info));
+        let infos = |statuses: Result<Vec<Status>>| {
+            Vec::from_iter(statuses.unwrap().into_iter().map(Status::info))
+        };
         let (mut a, list) = squares(&device, &orders, element);
         let lu = Lu::in_place(a.view_mut().listed(&list).unwrap()).unwrap();
         assert_eq!(infos(lu.status()), [0, 0, 5, 0, 2, 0, 0, 0]);
         let own_rows = orders.iter().flat_map(|&order| (0..order).map(move |row| row..order));
-        assert!(lu.pivots().unwrap().iter().zip(own_rows).all(|(pivot, rows)| rows.contains(pivot)));
+        assert!(
+            lu.pivots().unwrap().iter().zip(own_rows).all(|(pivot, rows)| rows.contains(pivot))
+        );
         assert_eq!(lu.determinant().unwrap()[..4], [16384.0, 64.0, 0.0, 256.0]);
 
         let (mut a, list) = squares(&device, &orders, element);
@@ -62,7 +72,8 @@ fn results_and_failures_keep_the_order_of_the_list_and_ignore_the_padding() {
         assert!(logarithms[2].is_nan() && logarithms[5] == 0.0);
 
         // The padding of a tall matrix is singular, which is no failure of the matrix.
-        let (mut tall, list) = (column::<f32>(&device, &[1.0; 19]), packed(&[(3, 1), (4, 1), (4, 3)]));
+        let (mut tall, list) =
+            (column::<f32>(&device, &[1.0; 19]), packed(&[(3, 1), (4, 1), (4, 3)]));
         let lu = Lu::in_place(tall.view_mut().listed(&list).unwrap()).unwrap();
         assert_eq!((infos(lu.status()), lu.pivots().unwrap()), (vec![0, 0, 2], vec![0, 0, 1, 2]));
     }
@@ -72,14 +83,22 @@ fn results_and_failures_keep_the_order_of_the_list_and_ignore_the_padding() {
 fn listed_strided_and_shared_operands_work_together() {
     for device in devices() {
         // One factorization serves right-hand sides of any widths.
-        let (mut exchange, widths) = (column::<f32>(&device, &[0.0, 2.0, 1.0, 0.0]), packed(&[(2, 1), (2, 2), (2, 1)]));
+        let (mut exchange, widths) =
+            (column::<f32>(&device, &[0.0, 2.0, 1.0, 0.0]), packed(&[(2, 1), (2, 2), (2, 1)]));
         let exchange = exchange.view_mut_as(Layout::column_major(2, 2)).unwrap();
         let mut x = column::<f32>(&device, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
         Lu::factor_and_solve(exchange, x.view_mut().listed(&widths).unwrap()).unwrap();
         assert_eq!(x.to_vec().unwrap(), [1.0, 1.0, 2.0, 3.0, 3.0, 5.0, 4.0, 7.0]);
 
         // Strided factors that met a list keep their own pivots.
-        let mut a = Mat::batch_from_slice(&device, 3, 2, 2, &[0f32, 1., 1., 0., 1., 0., 0., 1., 0., 1., 1., 0.]).unwrap();
+        let mut a = Mat::batch_from_slice(
+            &device,
+            3,
+            2,
+            2,
+            &[0f32, 1., 1., 0., 1., 0., 0., 1., 0., 1., 1., 0.],
+        )
+        .unwrap();
         let lu = Lu::factor_and_solve(a.view_mut(), x.view_mut().listed(&widths).unwrap()).unwrap();
         let mut y = Mat::batch_from_fn(&device, 3, 2, 1, |_, row, _| row as f32).unwrap();
         lu.solve_in_place(y.view_mut()).unwrap();
@@ -89,7 +108,8 @@ fn listed_strided_and_shared_operands_work_together() {
         let row_at = |offset| Layout::row_major(1, 2).with_offset(offset);
         let rows = List::new(vec![row_at(1), row_at(0), row_at(1)]).unwrap();
         let values = column::<f32>(&device, &[1.0, 2.0, 5.0]);
-        let (rows, mut sums) = (values.view().listed(&rows).unwrap(), Mat::batch_zeros(&device, 3, 1, 1).unwrap());
+        let (rows, mut sums) =
+            (values.view().listed(&rows).unwrap(), Mat::batch_zeros(&device, 3, 1, 1).unwrap());
         assert_eq!((rows.count(), rows.transpose().rows(), rows.transpose().cols()), (3, 2, 1));
         gemm(1.0, rows, rows.reverse_cols().transpose(), 0.0, sums.view_mut()).unwrap();
         assert_eq!(sums.to_vec().unwrap(), [20.0, 4.0, 20.0]);
@@ -99,18 +119,22 @@ fn listed_strided_and_shared_operands_work_together() {
 #[test]
 fn the_blocks_of_one_matrix_can_be_written_but_no_cell_twice() {
     let device = cpu();
-    let block = |order, offset| Layout::column_major(order, order).with_strides(1, 4).with_offset(offset);
+    let block =
+        |order, offset| Layout::column_major(order, order).with_strides(1, 4).with_offset(offset);
     let mut values = [2.0f64; 18];
     let mut storage = Mat::from_slice(&device, 18, 1, &values).unwrap();
     let beside = List::new(vec![block(2, 0), block(2, 2), block(1, 8)]).unwrap();
     let (four, ones) = (column::<f64>(&device, &[4.0, 0.0, 0.0, 4.0]), packed(&[(1, 1)]));
-    let triangles = List::new([2, 2, 1].map(|order| Layout::column_major(order, order)).into()).unwrap();
+    let triangles =
+        List::new([2, 2, 1].map(|order| Layout::column_major(order, order)).into()).unwrap();
     let blocks = storage.view_mut().block(1.., ..).unwrap().listed(&beside).unwrap();
     trsm(1.0, four.view().listed(&triangles).unwrap().lower(), blocks).unwrap();
     values[1..10].fill(0.5);
     assert_eq!(storage.to_vec().unwrap(), values);
 
-    for layouts in [vec![block(2, 0), block(2, 1)], vec![block(2, 0).with_strides(1, 1)], vec![block(1, 3); 2]] {
+    for layouts in
+        [vec![block(2, 0), block(2, 1)], vec![block(2, 0).with_strides(1, 1)], vec![block(1, 3); 2]]
+    {
         let list = List::new(layouts).unwrap();
         assert!(storage.view().listed(&list).is_ok());
         assert!(storage.view_mut().listed(&list).unwrap_err().to_string().contains("overlaps"));
@@ -131,18 +155,24 @@ fn the_blocks_of_one_matrix_can_be_written_but_no_cell_twice() {
 #[test]
 fn a_wrong_shape_is_named_before_anything_is_written() {
     let device = cpu();
-    let ((mut a, list), columns) = (squares(&device, &[1, 2], |_, _, _| 3.0), packed(&[(1, 1), (3, 1)]));
+    let ((mut a, list), columns) =
+        (squares(&device, &[1, 2], |_, _, _| 3.0), packed(&[(1, 1), (3, 1)]));
     let mut x = column::<f32>(&device, &[1.0; 4]);
-    let (matrices, sides) = (a.view_mut().listed(&list).unwrap(), x.view_mut().listed(&columns).unwrap());
+    let (matrices, sides) =
+        (a.view_mut().listed(&list).unwrap(), x.view_mut().listed(&columns).unwrap());
     let error = Lu::factor_and_solve(matrices, sides).unwrap_err();
-    assert_eq!(error.to_string(), "Lu::factor_and_solve: matrix 1 has 2×2, 3×1 where m×m, m×n is needed");
+    assert_eq!(
+        error.to_string(),
+        "Lu::factor_and_solve: matrix 1 has 2×2, 3×1 where m×m, m×n is needed"
+    );
     assert_eq!((a.to_vec().unwrap(), x.to_vec().unwrap()), (vec![3.0; 5], vec![1.0; 4]));
 }
 
 #[test]
 fn what_takes_no_list_refuses_it_and_does_not_take_it_for_empty() {
     let device = cpu();
-    let ((a, list), (mut b, _)) = (squares(&device, &[1, 2], |_, _, _| 3.0), squares(&device, &[1, 2], |_, _, _| 1.0));
+    let ((a, list), (mut b, _)) =
+        (squares(&device, &[1, 2], |_, _, _| 3.0), squares(&device, &[1, 2], |_, _, _| 1.0));
     let a = a.view().listed(&list).unwrap();
     let mut b = b.view_mut().listed(&list).unwrap();
     let qr = Qr::new(Mat::zeros(&device, 0, 0).unwrap()).unwrap();
@@ -172,7 +202,11 @@ fn what_takes_no_list_refuses_it_and_does_not_take_it_for_empty() {
         Lu::in_place(b.view_mut()).unwrap().reciprocal_condition(&[1.0; 2]).map(drop),
     ];
     for (case, refusal) in refusals.into_iter().enumerate() {
-        assert_eq!(refusal.map_err(|error| error.kind()), Err(ErrorKind::Unsupported), "case {case}");
+        assert_eq!(
+            refusal.map_err(|error| error.kind()),
+            Err(ErrorKind::Unsupported),
+            "case {case}"
+        );
     }
 }
 

@@ -30,7 +30,10 @@ fn exact_kernels_do_a_whole_routine_in_one_launch() {
             }
             device.set_parameters(&overrides(team)).unwrap();
             let steps = explain(&device, &workload).unwrap();
-            assert!(matches!(&steps[..], [only] if only.family == "on_chip" && only.calls == 1), "{steps:#?}");
+            assert!(
+                matches!(&steps[..], [only] if only.family == "on_chip" && only.calls == 1),
+                "{steps:#?}"
+            );
             let report = internal::check_workload(&device, &workload);
             assert!(report.failures.is_empty(), "on {device}: {:#?}", report.failures);
         }

@@ -79,7 +79,10 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
     let small_blocks = "on_chip.enabled=false,lu.leaf=4,trsm.leaf=8,cholesky.leaf=8,lu_panel.threads=8,cholesky_panel.threads=16,substitution.threads=32,\
                         permute.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let deep = ["gemm/f64/33x9x70:trans=nt:ld=34", "gemm/c64/17x9x50:trans=cn:beta=1"];
-    let (team, on_chip) = (on_chip::overrides([4, 2]), ["gesv/f32/11/5:rhs=2", "posv/f32/5/3", "gels/f32/7x5/2", "trmm/f32/5/2"]);
+    let (team, on_chip) = (
+        on_chip::overrides([4, 2]),
+        ["gesv/f32/11/5:rhs=2", "posv/f32/5/3", "gels/f32/7x5/2", "trmm/f32/5/2"],
+    );
     for (pose, overrides, workloads) in [
         ("checked,laptop", team.as_str(), &on_chip[..]),
         ("checked,laptop", "", &products),

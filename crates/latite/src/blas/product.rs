@@ -67,7 +67,8 @@ pub(crate) fn multiply(product: Product) -> Result<()> {
     let cols = if triangle.is_some() { M } else { N };
     let c = Operand { is_read: beta != c64::ZERO, triangle, ..Operand::updated(c, [M, cols]) };
     match Batch::of([Operand::input(a, [M, K]), Operand::input(b, [K, cols]), c])? {
-        Some(batch) => batch.for_each(|&Chunk { views: [a, b, c], .. }| multiply(Product { a, b, c, ..product })),
+        Some(batch) => batch
+            .for_each(|&Chunk { views: [a, b, c], .. }| multiply(Product { a, b, c, ..product })),
         None => traced(checked(product)?).run(),
     }
 }

@@ -30,12 +30,24 @@ pub fn trmv<T: Scalar>(a: Triangular<T>, x: MatMut<T>) -> Result<()> {
 }
 
 /// [`gemm`](crate::gemm) for a symmetric A. For B·A, transpose B and C.
-pub fn symm<T: Scalar>(alpha: T, a: Symmetric<T>, b: MatRef<T>, beta: T, c: MatMut<T>) -> Result<()> {
+pub fn symm<T: Scalar>(
+    alpha: T,
+    a: Symmetric<T>,
+    b: MatRef<T>,
+    beta: T,
+    c: MatMut<T>,
+) -> Result<()> {
     during("symm", || Mirrored::new(false, alpha, a.lower, b, beta, c).run())
 }
 
 /// [`symm`] for an X and a Y that are one column.
-pub fn symv<T: Scalar>(alpha: T, a: Symmetric<T>, x: MatRef<T>, beta: T, y: MatMut<T>) -> Result<()> {
+pub fn symv<T: Scalar>(
+    alpha: T,
+    a: Symmetric<T>,
+    x: MatRef<T>,
+    beta: T,
+    y: MatMut<T>,
+) -> Result<()> {
     during("symv", || y.view.require_column().and_then(|()| symm(alpha, a, x, beta, y)))
 }
 
@@ -52,12 +64,24 @@ pub fn symv<T: Scalar>(alpha: T, a: Symmetric<T>, x: MatRef<T>, beta: T, y: MatM
 /// assert_eq!(c.to_vec()?, [21.0, 32.0]);
 /// # Ok::<(), latite::Error>(())
 /// ```
-pub fn hemm<T: Scalar>(alpha: T, a: Hermitian<T>, b: MatRef<T>, beta: T, c: MatMut<T>) -> Result<()> {
+pub fn hemm<T: Scalar>(
+    alpha: T,
+    a: Hermitian<T>,
+    b: MatRef<T>,
+    beta: T,
+    c: MatMut<T>,
+) -> Result<()> {
     during("hemm", || Mirrored::new(true, alpha, a.lower, b, beta, c).run())
 }
 
 /// [`hemm`] for an X and a Y that are one column.
-pub fn hemv<T: Scalar>(alpha: T, a: Hermitian<T>, x: MatRef<T>, beta: T, y: MatMut<T>) -> Result<()> {
+pub fn hemv<T: Scalar>(
+    alpha: T,
+    a: Hermitian<T>,
+    x: MatRef<T>,
+    beta: T,
+    y: MatMut<T>,
+) -> Result<()> {
     during("hemv", || y.view.require_column().and_then(|()| hemm(alpha, a, x, beta, y)))
 }
 
@@ -170,7 +194,8 @@ impl<'a> Mirrored<'a> {
             let square = Scratch::like(&c, a.rows(), a.rows())?;
             let diagonal = if is_hermitian { Fill::RealPart } else { Fill::Copy };
             Assembly::new([Fill::Copy, diagonal, Fill::Keep], a, square.view()).run()?;
-            Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], mirrored(a), square.view()).run()?;
+            Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], mirrored(a), square.view())
+                .run()?;
             return Product { a: square.view(), ..product }.run();
         }
         // [A11 A21ᴴ] [B1]
@@ -181,7 +206,8 @@ impl<'a> Mirrored<'a> {
         for (on_diagonal, own, beside, other, c) in
             [(a11, b1, mirrored(a21), b2, c1), (a22, b2, a21, b1, c2)]
         {
-            Self { product: Product { a: on_diagonal, b: own, c, ..product }, ..self }.split(leaf)?;
+            Self { product: Product { a: on_diagonal, b: own, c, ..product }, ..self }
+                .split(leaf)?;
             Product { a: beside, b: other, beta: c64::ONE, c, ..product }.run()?;
         }
         Ok(())

@@ -44,7 +44,9 @@ pub(crate) fn invert_triangle(a: TriangularView) -> Result<()> {
         return Ok(());
     }
     let (leaf, work) = (Trsm::leaf(&l.view)?, l.view.rows().saturating_pow(3) / 6);
-    host::in_chunks(Trsm::NAME, &l.view, work, |matrices| invert_off_chip(leaf, l.matrices(matrices)))
+    host::in_chunks(Trsm::NAME, &l.view, work, |matrices| {
+        invert_off_chip(leaf, l.matrices(matrices))
+    })
 }
 
 fn offer(l: TriangularView) -> Result<bool> {
@@ -67,5 +69,7 @@ fn invert_off_chip(leaf: Leaf, l: TriangularView) -> Result<()> {
     let [l11, l22] = [l11, l22].map(|view| TriangularView { view, ..l });
     solve_triangular(-c64::ONE, l11.transpose(), l21.transpose())?;
     solve_triangular(c64::ONE, l22, l21)?;
-    [l11, l22].into_iter().try_for_each(|l| if offer(l)? { Ok(()) } else { invert_off_chip(leaf, l) })
+    [l11, l22]
+        .into_iter()
+        .try_for_each(|l| if offer(l)? { Ok(()) } else { invert_off_chip(leaf, l) })
 }

@@ -43,7 +43,9 @@ pub(crate) fn solve_traced(alpha: c64, a: TriangularView, x: View) -> Result<()>
     let TriangularView { view, triangle, has_unit_diagonal } = a;
     let system = Operand { has_unit_diagonal, ..Operand::system(view, Some(triangle)) };
     if let Some(batch) = Batch::of([system, Operand::solution(x, false)])? {
-        return batch.for_each(|&Chunk { views: [view, x], .. }| solve_traced(alpha, TriangularView { view, ..a }, x));
+        return batch.for_each(|&Chunk { views: [view, x], .. }| {
+            solve_traced(alpha, TriangularView { view, ..a }, x)
+        });
     }
     solve_triangular(alpha, a, x)?;
     let call = Call { routine: "trsm", shape: &[x.rows(), x.cols()], inputs: &[a.view], output: x };

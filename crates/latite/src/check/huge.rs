@@ -25,15 +25,18 @@ pub fn cases(
             ("LU of 1,400,000 copies of 2·I", COPIES * ORDER * ORDER, factors_many_copies),
             ("two matrices 2^32 elements apart", FAR_APART, reaches_far_apart),
         ],
-        ("getrs", ScalarType::F64) => {
-            &[("2,000,000 systems of order 53, in place", CROWD * CROWD_ORDER.pow(2), solves_a_crowd)]
-        }
+        ("getrs", ScalarType::F64) => &[(
+            "2,000,000 systems of order 53, in place",
+            CROWD * CROWD_ORDER.pow(2),
+            solves_a_crowd,
+        )],
         _ => &[],
     };
     // Other checks run beside these, and take a few gigabytes.
     let spare = (device.info().memory_bytes / 3 * 2).min(24 << 30);
     let room = device.info().largest_allocation.min(device.info().memory_bytes - spare);
-    let fitting = cases.iter().filter(|(_, elements, _)| ((elements * scalar.size()) as u64) < room);
+    let fitting =
+        cases.iter().filter(|(_, elements, _)| ((elements * scalar.size()) as u64) < room);
     let run_alone = |&(name, _, run): &Case| {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         // A queue of its own counts its own memory, and gives all of it back.

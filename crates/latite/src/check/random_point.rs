@@ -27,7 +27,8 @@ pub fn draw(
             && workloads.iter().all(|workload| explain(device, workload).is_ok())
     };
     let is_on_chip = round % 2 == 1;
-    let mut chosen = Vec::from_iter((!is_on_chip).then(|| format!("{}.enabled=false", OnChip::NAME)));
+    let mut chosen =
+        Vec::from_iter((!is_on_chip).then(|| format!("{}.enabled=false", OnChip::NAME)));
     for kernels::Entry { name: family, axes, .. } in
         families.iter().filter_map(|name| known.iter().find(|known| known.name == *name))
     {

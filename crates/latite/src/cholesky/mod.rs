@@ -119,7 +119,9 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
     ///
     /// The host sums the logarithms of L's diagonal.
     pub fn log_determinant(&self) -> Result<Vec<f64>> {
-        during("Cholesky::log_determinant", || log_determinants(self.factor.view(), &self.auxiliary))
+        during("Cholesky::log_determinant", || {
+            log_determinants(self.factor.view(), &self.auxiliary)
+        })
     }
 
     /// Like [`Lu::reciprocal_condition`](crate::Lu::reciprocal_condition), given
@@ -146,7 +148,9 @@ fn log_determinants(l: View, auxiliary: &Auxiliary) -> Result<Vec<f64>> {
         Some(batch) => batch.collect(|chunk| log_products_of_diagonals(chunk.views[0])),
         None => log_products_of_diagonals(l),
     }?;
-    let if_ok = |(logarithm, status): (f64, Status)| if status.is_ok() { 2.0 * logarithm } else { f64::NAN };
+    let if_ok = |(logarithm, status): (f64, Status)| {
+        if status.is_ok() { 2.0 * logarithm } else { f64::NAN }
+    };
     Ok(logarithms.into_iter().zip(auxiliary.read_statuses()?).map(if_ok).collect())
 }
 

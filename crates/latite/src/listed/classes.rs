@@ -101,7 +101,10 @@ mod tests {
     fn sizes_are_merged_only_where_that_saves_more_than_it_pads() {
         assert_eq!(classes([53, 7].repeat(5).into_iter(), 1 << 19), [7, 53]);
         assert_eq!(classes(0..=64, 1 << 19), [0, 1, 2, 4, 8, 16, 32, 64]);
-        assert_eq!(classes((33..=64).cycle().take(50_000), 1 << 19), [36, 40, 44, 48, 52, 56, 60, 64]);
+        assert_eq!(
+            classes((33..=64).cycle().take(50_000), 1 << 19),
+            [36, 40, 44, 48, 52, 56, 60, 64]
+        );
         assert_eq!(classes(1..=64, 1).len(), 64);
     }
 }

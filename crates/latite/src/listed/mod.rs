@@ -114,7 +114,10 @@ impl<'a, const OPERANDS: usize> Batch<'a, OPERANDS> {
     }
 
     /// The value that `routine` gives for each matrix, in the order of the list.
-    pub fn collect<T>(&self, routine: impl Fn(&Chunk<OPERANDS>) -> Result<Vec<T>>) -> Result<Vec<T>> {
+    pub fn collect<T>(
+        &self,
+        routine: impl Fn(&Chunk<OPERANDS>) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
         let mut values = Vec::new();
         self.for_each(|chunk| routine(chunk).map(|found| values.extend(found)))?;
         let mut numbered = Vec::from_iter(self.plan.order.iter().zip(values));
@@ -164,12 +167,14 @@ impl<'a, const OPERANDS: usize> Batch<'a, OPERANDS> {
                     diagonals: operand.diagonals(table.is_transposed),
                     pads_with_identity: operand.pads_with_identity,
                 };
-                let is_moved = if way == Way::Inwards { operand.is_read } else { operand.is_written };
+                let is_moved =
+                    if way == Way::Inwards { operand.is_read } else { operand.is_written };
                 if is_moved { transfer.run(way) } else { Ok(()) }
             })
         };
         let views = std::array::from_fn(|index| {
-            let dense = scratches[index].view().conjugate_if(self.operands[index].view.is_conjugated);
+            let dense =
+                scratches[index].view().conjugate_if(self.operands[index].view.is_conjugated);
             if plan.tables[index].is_transposed { dense.transpose() } else { dense }
         });
         move_all(Way::Inwards)?;
@@ -188,7 +193,8 @@ impl<const OPERANDS: usize> Chunk<'_, OPERANDS> {
 
     fn move_pivots(&self, whole: &Auxiliary, own: &Auxiliary, way: Way) -> Result<()> {
         let [listed, dense] = [whole, own].map(|side| [side.steps.runs(), side.statuses.0.runs()]);
-        let (seats, first_seat, factors) = (self.plan.seats.runs(), self.places.start, self.views[0]);
+        let (seats, first_seat, factors) =
+            (self.plan.seats.runs(), self.places.start, self.views[0]);
         let capacity = if own.method == Method::Cholesky { 0 } else { factors.diagonal().rows() };
         gather::pivots::Move { seats, first_seat, listed, dense, factors, capacity }.run(way)
     }

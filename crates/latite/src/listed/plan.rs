@@ -57,10 +57,12 @@ pub struct Table {
 impl Plans {
     pub(super) fn for_call(&self, operands: &[Operand], output: &View) -> Result<Arc<Plan>> {
         let (device, scalar) = (output.device, output.scalar);
-        let largest = operands.iter().flat_map(|operand| operand.view.largest()).fold(0, usize::max);
+        let largest =
+            operands.iter().flat_map(|operand| operand.view.largest()).fold(0, usize::max);
         let key = Key { scalar, largest: Bucket::of(largest), count: Bucket::of(output.count()) };
-        let identity =
-            |Operand { view, axes, .. }: &Operand| (view.list.map(|list| list.id), view.layout, *axes);
+        let identity = |Operand { view, axes, .. }: &Operand| {
+            (view.list.map(|list| list.id), view.layout, *axes)
+        };
         let premises = Premises {
             device: device.clone(),
             element_bytes: scalar.size(),
@@ -71,7 +73,9 @@ impl Plans {
             return Ok(known.clone());
         }
         let plan = Arc::new(Plan::new(premises, operands, output.count())?);
-        self.0.rcu(|kept| Vec::from_iter([&plan].into_iter().chain(&**kept).take(KEPT_PLANS).cloned()));
+        self.0.rcu(|kept| {
+            Vec::from_iter([&plan].into_iter().chain(&**kept).take(KEPT_PLANS).cloned())
+        });
         Ok(plan)
     }
 }
@@ -83,7 +87,8 @@ impl Plan {
             let area = |[rows, cols]: [usize; 2]| class[rows] as f64 * class[cols] as f64;
             operands.iter().map(|operand| area(operand.axes)).sum()
         };
-        let all = (0..count).map(|matrix| extents_of(operands, matrix)).collect::<Result<Vec<_>>>()?;
+        let all =
+            (0..count).map(|matrix| extents_of(operands, matrix)).collect::<Result<Vec<_>>>()?;
         let rounding = Rounding::choose(&all, class_cost, elements);
         let class = |matrix: &usize| rounding.class(all[*matrix]);
         let mut order = Vec::from_iter(0..count);
@@ -114,8 +119,11 @@ fn extents_of(operands: &[Operand], matrix: usize) -> Result<Extents> {
             if *extents[*axis].get_or_insert(extent) != extent {
                 let shapes = operands.iter().map(|operand| operand.view.member(matrix).to_string());
                 let rules = operands.iter().map(Operand::rule);
-                let [shapes, rules] = [Vec::from_iter(shapes), Vec::from_iter(rules)].map(|all| all.join(", "));
-                return Err(Error::shape(format!("matrix {matrix} has {shapes} where {rules} is needed")));
+                let [shapes, rules] =
+                    [Vec::from_iter(shapes), Vec::from_iter(rules)].map(|all| all.join(", "));
+                return Err(Error::shape(format!(
+                    "matrix {matrix} has {shapes} where {rules} is needed"
+                )));
             }
         }
     }
@@ -125,7 +133,9 @@ fn extents_of(operands: &[Operand], matrix: usize) -> Result<Extents> {
 impl Table {
     fn new(view: View, order: &[usize]) -> Result<Self> {
         let layouts = order.iter().map(|&matrix| view.member(matrix).layout);
-        let vote = |layout: Layout| layout.elements() as i128 * if layout.runs_along_rows() { 1 } else { -1 };
+        let vote = |layout: Layout| {
+            layout.elements() as i128 * if layout.runs_along_rows() { 1 } else { -1 }
+        };
         let is_transposed = layouts.clone().map(vote).sum::<i128>() > 0;
         let members = layouts.map(|layout| if is_transposed { layout.transpose() } else { layout });
         let members = Vec::from_iter(members.map(Member::from));
@@ -141,7 +151,8 @@ fn seats(factors: View, order: &[usize]) -> Result<(RunBuffer, usize)> {
         let steps = member.diagonal().rows();
         total = total.saturating_add(steps);
         // LU refuses a matrix whose extents do not fit.
-        let [rows, steps] = [member.rows(), steps].map(|extent| extent.try_into().unwrap_or(i32::MAX));
+        let [rows, steps] =
+            [member.rows(), steps].map(|extent| extent.try_into().unwrap_or(i32::MAX));
         Seat { matrix, first_step, rows, steps }
     };
     let own = Vec::from_iter((0..factors.count()).map(seat));

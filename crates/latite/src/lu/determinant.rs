@@ -58,7 +58,11 @@ pub fn determinants(factors: View, auxiliary: &Auxiliary) -> Result<Vec<Determin
     let of_matrix = |matrix: usize| {
         let steps = (matrix * order..(matrix + 1) * order).enumerate();
         steps.fold(Determinant::new(c64::ONE, 0), |product, (row, index)| {
-            product.times(if pivots[index] as usize == row { diagonal[index] } else { -diagonal[index] })
+            product.times(if pivots[index] as usize == row {
+                diagonal[index]
+            } else {
+                -diagonal[index]
+            })
         })
     };
     Ok((0..factors.count()).map(of_matrix).collect())

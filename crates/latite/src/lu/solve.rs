@@ -23,7 +23,14 @@ pub struct Solve<'a> {
 
 impl<'a> Solve<'a> {
     pub fn new(factors: View<'a>, auxiliary: &'a Auxiliary, x: View<'a>) -> Self {
-        Self { factors, auxiliary, x, is_adjoint: false, starts_from_identity: false, is_traced: true }
+        Self {
+            factors,
+            auxiliary,
+            x,
+            is_adjoint: false,
+            starts_from_identity: false,
+            is_traced: true,
+        }
     }
 
     /// One that the caller did not ask for, since it is a step of another routine.
@@ -43,7 +50,9 @@ impl<'a> Solve<'a> {
 
     pub fn run(self) -> Result<()> {
         let Self { factors, auxiliary, x, starts_from_identity: inverts, .. } = self;
-        if let Some(batch) = Batch::of([Operand::system(factors, None), Operand::solution(x, inverts)])? {
+        if let Some(batch) =
+            Batch::of([Operand::system(factors, None), Operand::solution(x, inverts)])?
+        {
             return batch.for_each(|chunk @ &Chunk { views: [factors, x], .. }| {
                 Solve { factors, auxiliary: &chunk.pivots(auxiliary)?, x, ..self }.run()
             });

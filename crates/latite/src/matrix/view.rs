@@ -135,7 +135,8 @@ impl<'a> View<'a> {
         let Layout { offset, row_stride, col_stride, batch_stride, .. } = self.layout;
         let [offset, row_stride, col_stride, batch_stride] =
             [offset, row_stride, col_stride, batch_stride].map(|cells| cells.wrapping_mul(2));
-        let layout = Layout { offset: offset | 1, row_stride, col_stride, batch_stride, ..self.layout };
+        let layout =
+            Layout { offset: offset | 1, row_stride, col_stride, batch_stride, ..self.layout };
         Self::new(self.device, self.memory, self.scalar.real(), layout)
     }
 

@@ -112,7 +112,9 @@ impl<'a, T: Scalar> Qr<'a, T> {
     /// Overwrites B with Q·B. For B·Qᴴ, pass `b.adjoint()`. A single Q serves a whole batch of B.
     #[doc(alias("ormqr", "unmqr"))]
     pub fn apply_q(&self, b: MatMut<T>) -> Result<()> {
-        during("Qr::apply_q", || multiply_by_q(self.factors.view(), self.taus().view, false, b.view))
+        during("Qr::apply_q", || {
+            multiply_by_q(self.factors.view(), self.taus().view, false, b.view)
+        })
     }
 
     /// Overwrites B with Qᴴ·B. For B·Q, pass `b.adjoint()`.

@@ -33,8 +33,13 @@ impl Call<'_> {
     /// The same, for a call whose input is a triangle.
     pub fn note_triangular(&self, alpha: c64, a: TriangularView) {
         self.note(|| {
-            let stored = if self.is_transposed(&a.view) { a.triangle.opposite() } else { a.triangle };
-            format!("{}{}", triangle_option(stored), if alpha == c64::ONE { "" } else { ":alpha=2" })
+            let stored =
+                if self.is_transposed(&a.view) { a.triangle.opposite() } else { a.triangle };
+            format!(
+                "{}{}",
+                triangle_option(stored),
+                if alpha == c64::ONE { "" } else { ":alpha=2" }
+            )
         });
     }
 

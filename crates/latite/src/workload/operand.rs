@@ -225,7 +225,8 @@ impl Operand {
     fn set_cells<T: Send>(&self, cells: &mut [T], value: impl Fn(usize, usize, usize) -> T + Sync) {
         let is_transposed = self.layout.runs_along_rows();
         let walk = if is_transposed { self.layout.transpose() } else { self.layout };
-        let (lines, length) = (if walk.is_empty() { 0 } else { walk.count * walk.cols }, cells.len());
+        let (lines, length) =
+            (if walk.is_empty() { 0 } else { walk.count * walk.cols }, cells.len());
         let (first, of) = (cells.as_mut_ptr().expose_provenance(), lines.min(SHARES));
         map_tasks(of, length, |index| {
             for line in (Piece { index, of }).share(lines, 1) {
@@ -292,7 +293,8 @@ pub struct Download<'a> {
 
 impl Download<'_> {
     pub fn matrix(&self, matrix: usize) -> HostView<'_> {
-        let (&Operand { layout, scalar, .. }, matrix) = (self.operand, self.operand.serving(matrix));
+        let (&Operand { layout, scalar, .. }, matrix) =
+            (self.operand, self.operand.serving(matrix));
         let (rows, cols) = self.operand.extents(matrix);
         HostView::new(rows, cols, move |row, col| {
             let cell = layout.position(matrix, row, col) as usize;

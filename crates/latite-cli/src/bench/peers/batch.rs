@@ -31,9 +31,11 @@ impl BatchArrays {
         let addresses = |of: &dyn Fn(usize) -> usize| {
             filled(0, bytemuck::cast_slice(&Vec::from_iter((0..count).map(of))))
         };
-        let value_bytes = if call.routine == "geqrf" { call.scalar.size() } else { size_of::<c_int>() };
+        let value_bytes =
+            if call.routine == "geqrf" { call.scalar.size() } else { size_of::<c_int>() };
         let run_bytes = a.rows.min(a.cols) as usize * value_bytes;
-        let pivots = if call.options.is_shared { call.pivots.repeat(count) } else { call.pivots.clone() };
+        let pivots =
+            if call.options.is_shared { call.pivots.repeat(count) } else { call.pivots.clone() };
         let steps = filled(count * run_bytes, bytemuck::cast_slice(&pivots))?;
         let operands = call.matrices.iter().map(|operand| {
             addresses(&|matrix| operand.nth(matrix, call.scalar).start.expose_provenance())

@@ -98,7 +98,8 @@ impl Cusolver {
         if !matches!((call.routine, b.cols), ("potrf", _) | ("potrs", 1)) {
             return Ok(None);
         }
-        let (library, handle, arrays) = (self.library, self.handle, BatchArrays::new(&self.device, &call)?);
+        let (library, handle, arrays) =
+            (self.library, self.handle, BatchArrays::new(&self.device, &call)?);
         let name = format!("cusolverDn{}{}Batched", call.letter(), call.routine);
         Ok(Some(Box::new(move || {
             let [all_a, all_b, _, _, statuses] = arrays.memories();

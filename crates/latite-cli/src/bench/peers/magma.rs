@@ -46,7 +46,8 @@ impl Peer for Magma {
         if call.count == 1 || !["getrf", "getrs"].contains(&call.routine) {
             return Ok(None);
         }
-        let (library, queue, arrays) = (self.library, self.queue, BatchArrays::new(&self.device, &call)?);
+        let (library, queue, arrays) =
+            (self.library, self.queue, BatchArrays::new(&self.device, &call)?);
         let name = format!("magma_{}{}_batched", call.letter().to_ascii_lowercase(), call.routine);
         Ok(Some(Box::new(move || {
             let [all_a, all_b, _, pivots, statuses] = arrays.memories();

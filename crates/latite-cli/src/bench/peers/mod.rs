@@ -92,7 +92,10 @@ impl Library {
                 Err(_) => tried.push(file.as_ref().to_string_lossy()),
             }
         }
-        Err(Failure::at_work(format!("{peer} is not installed: cannot load {}", tried.join(" or "))))
+        Err(Failure::at_work(format!(
+            "{peer} is not installed: cannot load {}",
+            tried.join(" or ")
+        )))
     }
 
     /// # Safety

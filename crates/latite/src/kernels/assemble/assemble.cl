@@ -37,12 +37,14 @@ KERNEL assemble(index_t first_group, Problem problem, GLOBAL const scalar* from,
             value = conjugate_if(problem.conjugates, value);
             if (action == COPY_REAL_PART) value = from_parts(real_part(value), 0);
             if (problem.is_weighted) {
-                const index_t cell = matrix_start(weight_strides, matrix) + at(weight_strides, row, col);
+                const index_t cell =
+                    matrix_start(weight_strides, matrix) + at(weight_strides, row, col);
                 value = multiply(conjugate_if(problem.conjugates_weights, weights[cell]), value);
             }
         }
         values[turn] = value;
-        targets[turn] = action == KEEP ? -1 : matrix_start(to_strides, matrix) + at(to_strides, row, col);
+        targets[turn] =
+            action == KEEP ? -1 : matrix_start(to_strides, matrix) + at(to_strides, row, col);
     }
     // All loads come before all stores, since the compiler would not move one past the other.
     UNROLL_ON_GPU

@@ -47,7 +47,9 @@ impl Family for Assemble {
     }
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
-        Some(Defines::new(key.scalar, parameters, parameters.threads).source("assemble", Self::TEXT))
+        Some(
+            Defines::new(key.scalar, parameters, parameters.threads).source("assemble", Self::TEXT),
+        )
     }
 }
 

@@ -103,14 +103,16 @@ fn with_batch_folded(views: [View; 2]) -> [View; 2] {
         views.map(|view| if views[1].layout.runs_along_rows() { view.transpose() } else { view });
     let Layout { rows, cols, count, .. } = by_lines[1].layout;
     let has_adjacent_lines = |view: &View| {
-        cols == 1 || view.layout.row_stride.checked_mul(rows as isize) == Some(view.layout.col_stride)
+        cols == 1
+            || view.layout.row_stride.checked_mul(rows as isize) == Some(view.layout.col_stride)
     };
     if count == 1 || !by_lines.iter().all(has_adjacent_lines) {
         return views;
     }
     by_lines.map(|view| {
         let Layout { offset, row_stride, batch_stride, .. } = view.layout;
-        let folded = Layout::column_major(rows * cols, count).with_strides(row_stride, batch_stride);
+        let folded =
+            Layout::column_major(rows * cols, count).with_strides(row_stride, batch_stride);
         View { layout: Layout { offset, ..folded }, ..view }
     })
 }

@@ -43,7 +43,8 @@ KERNEL gather(index_t first_group, Problem problem, GLOBAL const Member* members
         const bool is_past_both = row >= member.rows && col >= member.cols;
         values[j] = from_parts(problem.pads_with_identity && below == 0 && is_past_both, 0);
         if (exists)
-            values[j] = problem.is_outwards ? dense[j * problem.rows] : stored[j * member.col_stride];
+            values[j] =
+                problem.is_outwards ? dense[j * problem.rows] : stored[j * member.col_stride];
         is_written[j] = problem.is_outwards ? exists : is_moved;
     }
     // All loads come before all stores, since the compiler would not move one past the other.

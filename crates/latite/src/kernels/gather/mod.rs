@@ -139,10 +139,15 @@ impl Move<'_> {
             let Parameters { cells, threads } = plan.parameters;
             let strips = dense.rows() * dense.cols().div_ceil(cells) * dense.count();
             let groups = strips.div_ceil(threads);
-            let grid = Grid { groups, scalar, multiply_adds: 0, elements_moved: 8 * cells * threads };
+            let grid =
+                Grid { groups, scalar, multiply_adds: 0, elements_moved: 8 * cells * threads };
             // SAFETY: these are the kernel's parameters, and it stays within the members and `dense`.
             unsafe {
-                plan.launch(device, grid, &[&problem, &members.memory, &stored.memory, &dense.memory])
+                plan.launch(
+                    device,
+                    grid,
+                    &[&problem, &members.memory, &stored.memory, &dense.memory],
+                )
             }
         })
     }
@@ -151,7 +156,8 @@ impl Move<'_> {
     /// This call alone uses the matrix that it writes.
     unsafe fn move_on_host<T: Element>(&self, matrix: usize, way: Way) {
         // SAFETY: the table is complete, and never changes.
-        let member = unsafe { (&*self.members.all_on_host::<Member>())[self.first_member + matrix] };
+        let member =
+            unsafe { (&*self.members.all_on_host::<Member>())[self.first_member + matrix] };
         let stored = std::ptr::with_exposed_provenance_mut::<T>(self.stored.memory.0);
         let (rows, cols) = (self.dense.rows(), self.dense.cols());
         // SAFETY: a dense matrix is one run of cells, and the caller vouches for it.
@@ -165,10 +171,14 @@ impl Move<'_> {
         }
         for (col, column) in dense.chunks_exact_mut(rows).take(member.cols).enumerate() {
             let row_at = |below: i64| (col as i64 + below).clamp(0, member.rows as i64) as usize;
-            let (least, most) = (i64::from(*self.diagonals.start()), i64::from(*self.diagonals.end()));
-            for (row, copy) in column.iter_mut().enumerate().take(row_at(most + 1)).skip(row_at(least)) {
-                let cell =
-                    member.offset + row as isize * member.row_stride + col as isize * member.col_stride;
+            let (least, most) =
+                (i64::from(*self.diagonals.start()), i64::from(*self.diagonals.end()));
+            for (row, copy) in
+                column.iter_mut().enumerate().take(row_at(most + 1)).skip(row_at(least))
+            {
+                let cell = member.offset
+                    + row as isize * member.row_stride
+                    + col as isize * member.col_stride;
                 // SAFETY: it is a cell of the member.
                 unsafe {
                     match way {

@@ -17,7 +17,8 @@ KERNEL gather_pivots(index_t first_group, index_t first_seat, index_t count, int
     const Seat seat = seats[first_seat + matrix];
     const bool has_pivot = step < min(capacity, seat.steps);
     if (!is_outwards) {
-        if (step < capacity) dense_pivots[number] = has_pivot ? pivots[seat.first_step + step] : step;
+        if (step < capacity)
+            dense_pivots[number] = has_pivot ? pivots[seat.first_step + step] : step;
         return;
     }
     // A NaN may have spread to the padding, and made a row of that the pivot.

@@ -109,17 +109,24 @@ impl Move<'_> {
             // SAFETY: this call alone has the side that it writes, the other is complete, and both
             // have these steps.
             unsafe {
-                let [dense_pivots, status] = self.dense.map(|runs| runs.on_host::<i32>(matrix).cast::<i32>());
+                let [dense_pivots, status] =
+                    self.dense.map(|runs| runs.on_host::<i32>(matrix).cast::<i32>());
                 for step in 0..self.capacity {
-                    let own = (step < seat.steps as usize).then(|| pivots.add(seat.first_step + step));
+                    let own =
+                        (step < seat.steps as usize).then(|| pivots.add(seat.first_step + step));
                     match (way, own) {
-                        (Way::Inwards, _) => *dense_pivots.add(step) = own.map_or(step as i32, |own| *own),
-                        (Way::Outwards, Some(own)) => *own = (*dense_pivots.add(step)).min(seat.rows - 1),
+                        (Way::Inwards, _) => {
+                            *dense_pivots.add(step) = own.map_or(step as i32, |own| *own)
+                        }
+                        (Way::Outwards, Some(own)) => {
+                            *own = (*dense_pivots.add(step)).min(seat.rows - 1)
+                        }
                         (Way::Outwards, None) => {}
                     }
                 }
                 if way == Way::Outwards {
-                    *statuses.add(seat.matrix) = if (*status).abs() <= seat.steps { *status } else { 0 };
+                    *statuses.add(seat.matrix) =
+                        if (*status).abs() <= seat.steps { *status } else { 0 };
                 }
             }
         }

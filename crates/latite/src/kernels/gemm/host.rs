@@ -198,7 +198,11 @@ fn triangle_from_rectangles<T: Element>(
         let (c11, c12, c21, c22) = c.split_at_mut(split, split);
         triangle_from_rectangles(triangle, c11, a1, b1, multiply);
         triangle_from_rectangles(triangle, c22, a2, b2, multiply);
-        return if triangle == Triangle::Lower { multiply(c21, a2, b1) } else { multiply(c12, a1, b2) };
+        return if triangle == Triangle::Lower {
+            multiply(c21, a2, b1)
+        } else {
+            multiply(c12, a1, b2)
+        };
     }
     let copy_triangle = |mut to: MatMut<T>, from: MatRef<T>| match triangle {
         Triangle::Lower => to.copy_from_triangular_lower(from),

@@ -120,7 +120,8 @@ macro_rules! impl_element {
             #[inline(always)]
             fn less_product(self, first: Self, second: Self) -> Self {
                 let re = first.im.mul_add(second.im, self.re.less_product(first.re, second.re));
-                let im = self.im.less_product(first.re, second.im).less_product(first.im, second.re);
+                let im =
+                    self.im.less_product(first.re, second.im).less_product(first.im, second.re);
                 Self::new(re, im)
             }
             #[inline(always)]

@@ -139,7 +139,9 @@ pub fn in_chunks(
         (CHUNK_BYTES / bytes.max(1)).clamp(1, count.div_ceil(threads))
     };
     let run_chunks = |chunks: Range<usize>| {
-        chunks.map(|chunk| chunk * size).try_for_each(|first| algorithm(first..count.min(first + size)))
+        chunks
+            .map(|chunk| chunk * size)
+            .try_for_each(|first| algorithm(first..count.min(first + size)))
     };
     let chunks = count.div_ceil(size.max(1));
     if device.queue().is_dry() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::group::{Group, groups};
-use super::pack::{Pack};
+use super::pack::Pack;
 use super::share_out;
 use crate::Result;
 use crate::factorization::Block;

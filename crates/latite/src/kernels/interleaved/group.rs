@@ -48,7 +48,9 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         // SAFETY: the caller rules out writers.
         unsafe { self.load(matrices) };
         if self.view.is_conjugated {
-            self.packs.iter_mut().for_each(|pack| *pack = pack.map(|value| value.conjugate_if(true)));
+            self.packs
+                .iter_mut()
+                .for_each(|pack| *pack = pack.map(|value| value.conjugate_if(true)));
         }
     }
 
@@ -62,7 +64,11 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
 
     /// Gives each cell's pack and lane, and the address of its live element.
     #[inline(always)]
-    fn for_each_cell(&mut self, matrices: Range<usize>, visit: impl Fn(&mut Pack<T, LANES>, usize, *mut T)) {
+    fn for_each_cell(
+        &mut self,
+        matrices: Range<usize>,
+        visit: impl Fn(&mut Pack<T, LANES>, usize, *mut T),
+    ) {
         let view = self.view.matrices(matrices);
         let (first, packs) = (view.matrix(0).first_element::<T>(), self.packs.as_mut_slice());
         // Lanes past the end of the batch repeat its last matrix.
@@ -72,7 +78,9 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         // They come first, so that what the matrix's own lane stores is what stays.
         for &(pack, distance) in &self.cells {
             let pack = &mut packs[pack];
-            (0..LANES).rev().for_each(|lane| visit(pack, lane, starts[lane].wrapping_offset(distance)));
+            (0..LANES)
+                .rev()
+                .for_each(|lane| visit(pack, lane, starts[lane].wrapping_offset(distance)));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::group::{Group, groups};
-use super::pack::{Pack};
+use super::pack::Pack;
 use super::share_out;
 use crate::kernels::gemm::Product;
 use crate::kernels::host::Element;
@@ -46,7 +46,8 @@ unsafe fn multiply_share<T: Element, const LANES: usize>(
                 let mut negated = Pack::splat(T::ZERO);
                 a_row.iter().zip(b_col).for_each(|(a, b)| negated.subtract_product(a, b));
                 let old = result.map(|old| if reads_c { old.scaled(beta) } else { T::ZERO });
-                *result = Pack::from_fn(|lane| negated.get(lane).scaled(negated_alpha) + old.get(lane));
+                *result =
+                    Pack::from_fn(|lane| negated.get(lane).scaled(negated_alpha) + old.get(lane));
             }
         }
         // SAFETY: the caller has them alone.

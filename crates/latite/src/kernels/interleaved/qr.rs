@@ -66,7 +66,8 @@ fn reflect<T: Element, const LANES: usize>(
         for (v, value) in v.iter().zip(&later[step..]) {
             negated.subtract_product(&v.map(|v| v.conjugate_if(true)), value);
         }
-        let weights = Pack::from_fn(|lane| -reflectors[lane].tau.conjugate_if(true) * negated.get(lane));
+        let weights =
+            Pack::from_fn(|lane| -reflectors[lane].tau.conjugate_if(true) * negated.get(lane));
         subtract_multiple(&mut later[step..], v, weights);
     }
     v[0] = Pack::from_fn(|lane| reflectors[lane].beta);

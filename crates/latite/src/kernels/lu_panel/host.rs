@@ -25,7 +25,13 @@ pub fn run(Block { method, a, origin, steps: pivots, statuses }: Block) -> Resul
 }
 
 #[inline(always)]
-fn factor<T: Element>(method: Method, panel: &mut [T], origin: usize, pivots: &mut [i32], status: &mut i32) {
+fn factor<T: Element>(
+    method: Method,
+    panel: &mut [T],
+    origin: usize,
+    pivots: &mut [i32],
+    status: &mut i32,
+) {
     let rows = panel.len() / pivots.len();
     for (step, recorded) in pivots.iter_mut().enumerate() {
         let end = if method == Method::Lu { rows } else { step + 1 };

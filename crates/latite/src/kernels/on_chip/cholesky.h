@@ -15,14 +15,14 @@ FUNCTION void take_roots(Window a, LOCAL Workspace* work) {
         work->divisors[col].scale = reciprocal_of(root);
     }
     TEAM_BARRIER();
-    FOR_TILE(j, 0, A_TILE_COLS) {
+    FOR_TILE (j, 0, A_TILE_COLS) {
         const int col = col_of(j);
         const real inverse_root = work->divisors[min(col, a.cols - 1)].scale;
         scalar column[TILE_ROWS];
-        FOR_TILE(i, first_lower_row(j), TILE_ROWS) {
+        FOR_TILE (i, first_lower_row(j), TILE_ROWS) {
             if (row_of(i) > col && row_of(i) < a.rows) column[i] = CELL(a, row_of(i), col);
         }
-        FOR_TILE(i, first_lower_row(j), TILE_ROWS) {
+        FOR_TILE (i, first_lower_row(j), TILE_ROWS) {
             if (row_of(i) > col && row_of(i) < a.rows)
                 CELL(a, row_of(i), col) = times_real(column[i], inverse_root);
         }
@@ -33,9 +33,9 @@ FUNCTION void factor_cholesky(Window a, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     load_tile(tile, A_TILE_COLS, a);
 
-    FOR_EACH_STEP(LANE_COLS, a.cols) {
+    FOR_EACH_STEP (LANE_COLS, a.cols) {
         const int j0 = first / LANE_COLS, i0 = first_lower_row(j0);
-        FOR_TILE(i, i0, TILE_ROWS) {
+        FOR_TILE (i, i0, TILE_ROWS) {
             if (col_of(j0) == step && row_of(i) < a.rows) CELL(a, row_of(i), step) = TILE(i, j0);
         }
         TEAM_BARRIER();
@@ -43,14 +43,14 @@ FUNCTION void factor_cholesky(Window a, LOCAL Workspace* work) {
         const real pivot = real_part(CELL(a, step, step));
         const real scale = scale_of_divisor(fabs(pivot)), reciprocal = reciprocal_of(pivot * scale);
         scalar factors[TILE_ROWS];
-        FOR_TILE(i, i0, TILE_ROWS) {
+        FOR_TILE (i, i0, TILE_ROWS) {
             const scalar value = LANE_COLS > 1 ? in_column(a, row_of(i), step) : TILE(i, j0);
             factors[i] = times_real(times_real(value, scale), reciprocal);
         }
-        FOR_TILE(j, j0 + (LANE_COLS == 1), A_TILE_COLS) {
+        FOR_TILE (j, j0 + (LANE_COLS == 1), A_TILE_COLS) {
             const scalar in_row = conjugate_if(true, in_column(a, col_of(j), step));
-            FOR_TILE(i, first_lower_row(j), TILE_ROWS)
-            TILE(i, j) = multiply_subtract(factors[i], in_row, TILE(i, j));
+            FOR_TILE (i, first_lower_row(j), TILE_ROWS)
+                TILE(i, j) = multiply_subtract(factors[i], in_row, TILE(i, j));
         }
     }
     TEAM_BARRIER();

@@ -91,7 +91,11 @@ impl Geometry {
         let finished = match self.key.task.factors() {
             Some(Method::Cholesky) => j * lane_cols / lane_rows * lane_rows,
             Some(Method::Qr) => first * lane_cols / lane_rows * lane_rows,
-            _ => self.later_stages().into_iter().rfind(|&begin| begin <= first * lane_cols).unwrap_or(0),
+            _ => self
+                .later_stages()
+                .into_iter()
+                .rfind(|&begin| begin <= first * lane_cols)
+                .unwrap_or(0),
         };
         self.rows.saturating_sub(finished).div_ceil(lane_rows)
     }

@@ -5,17 +5,17 @@
 
 // Replaces each of these values by its sum over the lanes down the team's column.
 FUNCTION void sum_down(scalar* values, int first, int end, bool is_real, LOCAL Workspace* work) {
-    FOR_TILE(j, first, end) {
+    FOR_TILE (j, first, end) {
         const real re = sum_among(LINKED, real_part(values[j]));
         values[j] = from_parts(
             re, IS_COMPLEX && !is_real ? sum_among(LINKED, imaginary_part(values[j])) : 0);
     }
 #if LINKS > 1
-    FOR_TILE(j, first, end) {
+    FOR_TILE (j, first, end) {
         if (LANE_ROW % LINKED == 0) work->partial_sums[j][LANE_COL][LANE_ROW / LINKED] = values[j];
     }
     TEAM_BARRIER();
-    FOR_TILE(j, first, end) {
+    FOR_TILE (j, first, end) {
         values[j] = ZERO;
         for (int link = 0; link < LINKS; link++)
             values[j] = add(values[j], work->partial_sums[j][LANE_COL][link]);
@@ -28,31 +28,31 @@ FUNCTION void sum_down(scalar* values, int first, int end, bool is_real, LOCAL W
 FUNCTION void reflect(scalar* tile, int tile_cols, int i0, int j0, bool spares_j0, const scalar* v,
                       scalar tau, LOCAL Workspace* work) {
     scalar products[A_TILE_COLS + X_TILE_COLS];
-    FOR_TILE(j, j0, tile_cols) {
+    FOR_TILE (j, j0, tile_cols) {
         products[j] = ZERO;
-        FOR_TILE(i, i0, TILE_ROWS)
-        products[j] = multiply_add(conjugate_if(true, v[i]), TILE(i, j), products[j]);
+        FOR_TILE (i, i0, TILE_ROWS)
+            products[j] = multiply_add(conjugate_if(true, v[i]), TILE(i, j), products[j]);
     }
     sum_down(products, j0, tile_cols, false, work);
-    FOR_TILE(j, j0, tile_cols) {
+    FOR_TILE (j, j0, tile_cols) {
         const scalar weight = multiply(tau, products[j]);
         if (j > j0 || !spares_j0) {
-            FOR_TILE(i, i0, TILE_ROWS) TILE(i, j) = multiply_subtract(v[i], weight, TILE(i, j));
+            FOR_TILE (i, i0, TILE_ROWS) TILE(i, j) = multiply_subtract(v[i], weight, TILE(i, j));
         }
     }
 }
 
 // The thread's rows of a column under its diagonal, and zeros for the rest.
 FUNCTION void load_tail(scalar* tail, int i0, Window a, int step) {
-    FOR_TILE(i, i0, TILE_ROWS)
-    tail[i] = row_of(i) > step && row_of(i) < a.rows ? CELL(a, row_of(i), step) : ZERO;
+    FOR_TILE (i, i0, TILE_ROWS)
+        tail[i] = row_of(i) > step && row_of(i) < a.rows ? CELL(a, row_of(i), step) : ZERO;
 }
 
 #if FACTORS_QR
 FUNCTION Reflector reflector_for(const scalar* tail, int i0, Window a, int step,
                                  LOCAL Workspace* work) {
     real squares = 0;
-    FOR_TILE(i, i0, TILE_ROWS) squares += squared_modulus(tail[i]);
+    FOR_TILE (i, i0, TILE_ROWS) squares += squared_modulus(tail[i]);
     scalar total = from_parts(squares, 0);
     sum_down(&total, 0, 1, true, work);
     squares = real_part(total);
@@ -73,10 +73,10 @@ FUNCTION void factor_qr(Window a, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     load_tile(tile, A_TILE_COLS, a);
 
-    FOR_EACH_STEP(LANE_COLS, min(a.rows, a.cols)) {
+    FOR_EACH_STEP (LANE_COLS, min(a.rows, a.cols)) {
         const int j0 = first / LANE_COLS, i0 = first / LANE_ROWS;
         const bool has_column = col_of(j0) == step;
-        FOR_TILE(i, i0, TILE_ROWS) {
+        FOR_TILE (i, i0, TILE_ROWS) {
             if (has_column && row_of(i) < a.rows) CELL(a, row_of(i), step) = TILE(i, j0);
         }
         TEAM_BARRIER();
@@ -85,7 +85,7 @@ FUNCTION void factor_qr(Window a, LOCAL Workspace* work) {
         load_tail(v, i0, a, step);
         const Reflector reflector = reflector_for(v, i0, a, step, work);
         if (LANE == 0) work->taus[step] = reflector.tau;
-        FOR_TILE(i, i0, TILE_ROWS) {
+        FOR_TILE (i, i0, TILE_ROWS) {
             const bool is_head = row_of(i) == step;
             v[i] = is_head ? ONE : divided(v[i], reflector.divisor);
             if (has_column && row_of(i) >= step) TILE(i, j0) = is_head ? reflector.beta : v[i];
@@ -110,7 +110,7 @@ FUNCTION void multiply_by_q(Window a, bool conjugates, bool is_adjoint, Window x
         const int step = is_adjoint ? turn : steps - 1 - turn;
         scalar v[TILE_ROWS];
         load_tail(v, 0, a, step);
-        FOR_TILE(i, 0, TILE_ROWS) v[i] = row_of(i) == step ? ONE : conjugate_if(conjugates, v[i]);
+        FOR_TILE (i, 0, TILE_ROWS) v[i] = row_of(i) == step ? ONE : conjugate_if(conjugates, v[i]);
         const scalar tau = conjugate_if(conjugates != is_adjoint, work->taus[step]);
         reflect(tile, X_TILE_COLS, 0, 0, false, v, tau, work);
     }

@@ -1,8 +1,8 @@
 // LU with partial pivoting, or without.
 //
 // The steps come in stages. Within a stage rows do not move between threads: each keeps the place
-// that the interchanges have given it, and goes there when the stage ends. The next stage loads only
-// the rows that are left, into shorter tiles.
+// that the interchanges have given it, and goes there when the stage ends. The next stage loads
+// only the rows that are left, into shorter tiles.
 //
 // A step has two exchanges: the pivot's column with the winner of the search, and then the winner's
 // row. The next column is updated and searched ahead of the others, so that the warps which do not
@@ -40,12 +40,13 @@ FUNCTION bool still_leads(bool leads, int key) {
 }
 
 // The place of the best of a thread's rows from `step` down, and its value.
-FUNCTION Candidate best_of(const scalar* column, const int* places, int step, Stage stage, scalar* value) {
+FUNCTION Candidate best_of(const scalar* column, const int* places, int step, Stage stage,
+                           scalar* value) {
     Candidate own;
     own.merit = -1;
     own.place = NO_PLACE;
     *value = column[0];
-    FOR_TILE(i, 0, stage.tile_rows) {
+    FOR_TILE (i, 0, stage.tile_rows) {
         const merit_t merit = merit_of(column[i]);
         const bool is_better = (places[i] >= step) & (i == 0 || beats(merit, places[i], own));
         own.merit = is_better ? merit : own.merit;
@@ -76,7 +77,7 @@ FUNCTION int nominate(const scalar* column, const int* places, int step, Stage s
     const int lane_col = step % LANE_COLS;
     if (LANE_COL / COLS_IN_WARP != lane_col / COLS_IN_WARP) return NO_PLACE;
     const bool has_column = LANE_COL == lane_col;
-    FOR_TILE(i, 0, stage.tile_rows) {
+    FOR_TILE (i, 0, stage.tile_rows) {
         if (LANE_COLS > 1 && has_column && row_of(i) < stage.rest.rows)
             CELL(stage.rest, row_of(i), step) = column[i];
     }
@@ -118,7 +119,8 @@ FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors,
     UNROLL_ON_GPU
     for (int j = first; j < min(end, A_TILE_COLS); j++) {
         const scalar in_pivot_row = work->pivot_row[LANE_COL][j];
-        FOR_TILE(i, 0, stage.tile_rows) TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
+        FOR_TILE (i, 0, stage.tile_rows)
+            TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
     }
 }
 
@@ -128,28 +130,29 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     int places[TILE_ROWS];
     load_rows(tile, stage.tile_rows, A_TILE_COLS, stage.rest);
-    FOR_TILE(i, 0, stage.tile_rows) places[i] = row_of(i) < stage.rest.rows ? begin + row_of(i) : -1;
+    FOR_TILE (i, 0, stage.tile_rows)
+        places[i] = row_of(i) < stage.rest.rows ? begin + row_of(i) : -1;
     const int steps = min(min(a.rows, a.cols), end);
     scalar next[TILE_ROWS];
-    FOR_TILE(i, 0, stage.tile_rows) next[i] = TILE(i, begin / LANE_COLS);
+    FOR_TILE (i, 0, stage.tile_rows) next[i] = TILE(i, begin / LANE_COLS);
     int nominee = begin < steps ? nominate(next, places, begin, stage, work) : NO_PLACE;
 
-    FOR_STEPS_OF(LANE_COLS, begin, end, steps) {
+    FOR_STEPS_OF (LANE_COLS, begin, end, steps) {
         const int j0 = first / LANE_COLS, lane_col = step - first;
         TEAM_BARRIER();
         const Candidate pivot = elected(work);
         scalar factors[TILE_ROWS];
-        FOR_TILE(i, 0, stage.tile_rows) {
+        FOR_TILE (i, 0, stage.tile_rows) {
             factors[i] = LANE_COLS > 1 ? in_column(stage.rest, row_of(i), step) : TILE(i, j0);
             if (places[i] == (IS_ONE_RUN ? nominee : pivot.place)) {
-                FOR_TILE(j, j0 + (LANE_COLS == 1), A_TILE_COLS)
-                work->pivot_row[LANE_COL][j] = TILE(i, j);
+                FOR_TILE (j, j0 + (LANE_COLS == 1), A_TILE_COLS)
+                    work->pivot_row[LANE_COL][j] = TILE(i, j);
             }
         }
         TEAM_BARRIER();
 
         if (LANE == 0) work->pivots[step] = pivot.place;
-        FOR_TILE(i, 0, stage.tile_rows) {
+        FOR_TILE (i, 0, stage.tile_rows) {
             const int sunk = places[i] == step ? pivot.place : places[i];
             places[i] = places[i] == pivot.place ? step : sunk;
             const bool is_below = places[i] > step;
@@ -160,15 +163,16 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
         eliminate(tile, j0 + 1, j0 + 2, factors, stage, work);
         if (step + 1 < steps) {
             const int j1 = min(j0 + 1, A_TILE_COLS - 1);
-            FOR_TILE(i, 0, stage.tile_rows) next[i] = lane_col + 1 < LANE_COLS ? TILE(i, j0) : TILE(i, j1);
+            FOR_TILE (i, 0, stage.tile_rows)
+                next[i] = lane_col + 1 < LANE_COLS ? TILE(i, j0) : TILE(i, j1);
             nominee = nominate(next, places, step + 1, stage, work);
         }
         eliminate(tile, j0 + 2, A_TILE_COLS, factors, stage, work);
     }
 
-    FOR_TILE(i, 0, stage.tile_rows) {
+    FOR_TILE (i, 0, stage.tile_rows) {
         if (row_of(i) >= stage.rest.rows) continue;
-        FOR_TILE(j, 0, A_TILE_COLS) {
+        FOR_TILE (j, 0, A_TILE_COLS) {
             if (col_of(j) < a.cols) CELL(a, places[i], col_of(j)) = TILE(i, j);
         }
     }

@@ -109,7 +109,8 @@ impl<'a> Job<'a> {
             }
             let (problem, geometry) =
                 (self.problem(), Geometry::new(&plan.parameters, &key, device.info()));
-            let [alpha, beta] = [self.alpha, self.beta].map(|value| Coefficient::new(value, scalar));
+            let [alpha, beta] =
+                [self.alpha, self.beta].map(|value| Coefficient::new(value, scalar));
             let [a_strides, x_strides, c_strides] = [a, x, self.c].map(|view| view.strides());
             let [steps, statuses] =
                 [self.steps, self.statuses].map(|runs| runs.map_or(Memory(0), |runs| runs.memory));

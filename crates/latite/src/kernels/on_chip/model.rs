@@ -80,7 +80,11 @@ fn cost(geometry: &Geometry) -> Cost {
     }
     if task.has_reflectors() && x_cols > 0 {
         let sums = 3.5 * width * across * levels;
-        cost.add(geometry.steps(), down * (2.0 * across * product + 8.0) + sums, 100.0 + 42.0 * levels);
+        cost.add(
+            geometry.steps(),
+            down * (2.0 * across * product + 8.0) + sums,
+            100.0 + 42.0 * levels,
+        );
     }
     if task.is_product() {
         cost.add(geometry.cols, down * across * product + 3.0 * width * (down + across), 0.0);
@@ -94,7 +98,8 @@ fn cost(geometry: &Geometry) -> Cost {
 /// An estimate of the seconds that NVRTC needs, which grow with the unrolled loops.
 pub fn compile_seconds(geometry: &Geometry) -> f64 {
     let (Key { scalar, task, .. }, tile) = (geometry.key, geometry.tile());
-    let ([rows, a_cols, x_cols], links) = (tile.map(|extent| extent as f64), geometry.links() as f64);
+    let ([rows, a_cols, x_cols], links) =
+        (tile.map(|extent| extent as f64), geometry.links() as f64);
     let product = if scalar.is_complex() { 2.5 } else { 1.0 };
     let factoring = match task.factors() {
         None => 0.0,
@@ -122,7 +127,8 @@ fn predicted_time(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
 
 fn is_worth_an_exact_kernel(key: &Key) -> bool {
     let count = key.count.size();
-    count >= EXACT_COUNT || (count > FEW_MATRICES && count * key.rows.size() * key.cols.size() >= EXACT_ELEMENTS)
+    count >= EXACT_COUNT
+        || (count > FEW_MATRICES && count * key.rows.size() * key.cols.size() >= EXACT_ELEMENTS)
 }
 
 /// Whether the family is likely to beat the blocked algorithm.
@@ -131,14 +137,17 @@ fn is_worth_trying(key: &Key, device: &Info) -> bool {
     let (count, bytes) = (key.count.size(), rows * cols * key.scalar.size());
     // While a matrix is loaded, or waits at a barrier, only another can keep its unit busy.
     let keeps_units_busy = |matrices: usize| {
-        matrices * (bytes + WORKSPACE_EXTRA) < device.dynamic_local_bytes || count <= device.compute_units
+        matrices * (bytes + WORKSPACE_EXTRA) < device.dynamic_local_bytes
+            || count <= device.compute_units
     };
     let suits_task = match key.task {
         Task::Multiply(Structure::General) => rows.max(cols).max(rhs) <= 32 || rhs <= 4,
         Task::Multiply(_) | Task::Substitute | Task::Reflect if rhs > 4 => rows.max(cols) <= 64,
         _ if count <= FEW_MATRICES && rows.max(cols) > 128 => false,
         Task::Solve(_) | Task::Substitute if rhs <= 4 => keeps_units_busy(5),
-        Task::Factor(_) | Task::FactorAndSolve(_) => rows.min(cols) <= NARROW || keeps_units_busy(2),
+        Task::Factor(_) | Task::FactorAndSolve(_) => {
+            rows.min(cols) <= NARROW || keeps_units_busy(2)
+        }
         _ => true,
     };
     suits_task && (device.is_gpu || is_worth_an_exact_kernel(key))
@@ -153,8 +162,15 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
             let threads = (lane_rows * lane_cols).max(32);
             let wanted = key.rhs.size().next_power_of_two().clamp(8, 128);
             for columns in halving_from(wanted).filter(|columns| *columns >= 8) {
-                let point =
-                    Parameters { enabled: true, exact, lane_rows, lane_cols, threads, columns, spare_registers: 32 };
+                let point = Parameters {
+                    enabled: true,
+                    exact,
+                    lane_rows,
+                    lane_cols,
+                    threads,
+                    columns,
+                    spare_registers: 32,
+                };
                 if OnChip::check(&point, key, device).is_ok() {
                     points.push((predicted_time(&point, key, device), point));
                 }

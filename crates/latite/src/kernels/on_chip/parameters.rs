@@ -9,9 +9,7 @@ use super::task::{Method, Task};
 use crate::ScalarType;
 use crate::device::Family;
 use crate::kernels::require_group_fits;
-use crate::kernels::source::{
-    ASYNC_COPY, DIVISOR, Defines, REFLECTOR, STATUS, WARP, kernel_file,
-};
+use crate::kernels::source::{ASYNC_COPY, DIVISOR, Defines, REFLECTOR, STATUS, WARP, kernel_file};
 
 const THREAD_REGISTERS: usize = 255;
 /// The estimate may be a third short, and no kernel is to take 3 s.

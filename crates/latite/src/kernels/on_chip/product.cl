@@ -1,4 +1,4 @@
-// C = alpha * A * X + beta * C for small matrices. A may be triangular or Hermitian, and C may be X.
+// C = alpha * A * X + beta * C for small matrices. A may be triangular or Hermitian. C may be X.
 //
 // A and X are staged whole, and each team sums C in its tiles. The host has made C run down its
 // columns wherever it could, so the tiles go straight to global memory.
@@ -15,18 +15,18 @@ FUNCTION scalar element_of_a(Problem problem, Window a, int row, int col) {
 }
 
 FUNCTION void sum_products(scalar* tile, Problem problem, Window a, Window x) {
-    FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = ZERO;
+    FOR_TILE (n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = ZERO;
     // conj(A) * X = conj(A * conj(X)), so only X and the sums are conjugated.
     const bool conjugates = problem.conjugates_a != problem.conjugates_x;
     UNROLL_A_LITTLE
     for (int k = 0; k < a.cols; k++) {
         scalar row[X_TILE_COLS];
-        FOR_TILE(j, 0, X_TILE_COLS) row[j] = conjugate_if(conjugates, CELL(x, k, col_of(j)));
-        FOR_TILE(i, 0, TILE_ROWS) {
+        FOR_TILE (j, 0, X_TILE_COLS) row[j] = conjugate_if(conjugates, CELL(x, k, col_of(j)));
+        FOR_TILE (i, 0, TILE_ROWS) {
             const scalar factor = element_of_a(problem, a, row_of(i), k);
             // Zeros in place of the other triangle would turn an infinity in X into NaNs.
             if (!IS_TRIANGULAR || IS_MIRRORED || row_of(i) >= k) {
-                FOR_TILE(j, 0, X_TILE_COLS) TILE(i, j) = multiply_add(factor, row[j], TILE(i, j));
+                FOR_TILE (j, 0, X_TILE_COLS) TILE(i, j) = multiply_add(factor, row[j], TILE(i, j));
             }
         }
     }
@@ -54,23 +54,25 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
 
     scalar tile[TILE_ROWS * X_TILE_COLS];
     sum_products(tile, problem, own_window(a_transfer), own_window(x_transfer));
-    FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS)
-    tile[n] = scale(alpha, conjugate_if(problem.conjugates_a, tile[n]));
+    FOR_TILE (n, 0, TILE_ROWS * X_TILE_COLS)
+        tile[n] = scale(alpha, conjugate_if(problem.conjugates_a, tile[n]));
 
     c += matrix_start(c_strides, share.first_matrix + OWN_TEAM) +
          at(c_strides, LANE_ROW, share.first_rhs + LANE_COL);
     // All loads come before all stores, since the compiler would not move one past the other.
     if (!is_zero(beta)) {
-        FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
-            const bool is_read = is_written(problem, share, i, j);
-            const scalar old = is_read ? c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] : ZERO;
-            TILE(i, j) = add(TILE(i, j), scale(beta, old));
+        FOR_TILE (j, 0, X_TILE_COLS)
+            FOR_TILE (i, 0, TILE_ROWS) {
+                const bool is_read = is_written(problem, share, i, j);
+                const scalar old = is_read ? c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] : ZERO;
+                TILE(i, j) = add(TILE(i, j), scale(beta, old));
+            }
+    }
+    FOR_TILE (j, 0, X_TILE_COLS)
+        FOR_TILE (i, 0, TILE_ROWS) {
+            if (problem.has_real_diagonal && row_of(i) == share.first_rhs + col_of(j))
+                TILE(i, j) = from_parts(real_part(TILE(i, j)), 0);
+            if (is_written(problem, share, i, j))
+                c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] = TILE(i, j);
         }
-    }
-    FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
-        if (problem.has_real_diagonal && row_of(i) == share.first_rhs + col_of(j))
-            TILE(i, j) = from_parts(real_part(TILE(i, j)), 0);
-        if (is_written(problem, share, i, j))
-            c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] = TILE(i, j);
-    }
 }

@@ -24,10 +24,11 @@ FUNCTION void report_status(Problem problem, Window a, int failure, GLOBAL int* 
 
 #if RHS_CAPACITY
 FUNCTION void stage_identity(Window x, index_t first_col) {
-    FOR_TILE(j, 0, X_TILE_COLS) FOR_TILE(i, 0, TILE_ROWS) {
-        if (row_of(i) < x.rows)
-            CELL(x, row_of(i), col_of(j)) = row_of(i) == first_col + col_of(j) ? ONE : ZERO;
-    }
+    FOR_TILE (j, 0, X_TILE_COLS)
+        FOR_TILE (i, 0, TILE_ROWS) {
+            if (row_of(i) < x.rows)
+                CELL(x, row_of(i), col_of(j)) = row_of(i) == first_col + col_of(j) ? ONE : ZERO;
+        }
 }
 
 FUNCTION void solve(Problem problem, scalar alpha, Window a, Window x, LOCAL Workspace* work) {
@@ -109,7 +110,8 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     stage_out(a_transfer);
     if (has_matrix) move_steps(problem, matrix, false, pivots, taus, work);
     TEAM_BARRIER();
-    if (has_matrix && LANE == 0) report_status(problem, own_a, work->first_failure, statuses + matrix);
+    if (has_matrix && LANE == 0)
+        report_status(problem, own_a, work->first_failure, statuses + matrix);
 #endif
 
 #if RHS_CAPACITY

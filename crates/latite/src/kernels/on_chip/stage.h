@@ -5,11 +5,11 @@
 
 typedef struct {
     index_t count;
-    index_t rhs;           // the columns of X, which work-groups take RHS_CAPACITY at a time
-    index_t step_stride;   // from one matrix's pivots or taus to the next one's
-    int rows;              // of A
+    index_t rhs;         // the columns of X, which work-groups take RHS_CAPACITY at a time
+    index_t step_stride; // from one matrix's pivots or taus to the next one's
+    int rows;            // of A
     int cols;
-    int origin;            // A's first row and column in the matrix that it is a block of
+    int origin; // A's first row and column in the matrix that it is a block of
     int has_unit_diagonal;
     int is_adjoint; // see `Job::is_adjoint`
     int conjugates_a;

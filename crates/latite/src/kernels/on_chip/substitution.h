@@ -10,17 +10,19 @@
 FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, Window x,
                          LOCAL Workspace* work) {
     for (int row = LANE; row < l.rows; row += TEAM)
-        work->divisors[row] = divisor_of(is_unit ? ONE : conjugate_if(conjugates, CELL(l, row, row)));
+        work->divisors[row] =
+            divisor_of(is_unit ? ONE : conjugate_if(conjugates, CELL(l, row, row)));
     scalar tile[TILE_ROWS * X_TILE_COLS];
     load_tile(tile, X_TILE_COLS, x);
-    FOR_TILE(n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = scale(alpha, tile[n]);
+    FOR_TILE (n, 0, TILE_ROWS * X_TILE_COLS) tile[n] = scale(alpha, tile[n]);
     TEAM_BARRIER();
 
     // A warp that shares no barrier with others can rest if it has no column.
-    const bool rests = LINKS == 1 && TEAM > WARP && LANE_COL / COLS_IN_WARP * COLS_IN_WARP >= x.cols;
+    const bool rests =
+        LINKS == 1 && TEAM > WARP && LANE_COL / COLS_IN_WARP * COLS_IN_WARP >= x.cols;
     if (!rests) {
         Divisor next = work->divisors[0];
-        FOR_EACH_STEP(LANE_ROWS, l.rows) {
+        FOR_EACH_STEP (LANE_ROWS, l.rows) {
             const int i0 = first / LANE_ROWS;
             const Divisor divisor = SHUFFLES ? next : work->divisors[step];
             next = work->divisors[min(step + 1, l.rows - 1)];
@@ -28,7 +30,7 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, 
             const int reached = (first + LANE_ROWS + LANE_COLS - 1) / LANE_COLS;
             const int end = OVERWRITES_TRIANGLE ? min(reached, X_TILE_COLS) : X_TILE_COLS;
             scalar solved[X_TILE_COLS];
-            FOR_TILE(j, 0, end) {
+            FOR_TILE (j, 0, end) {
                 solved[j] = divided(TILE(i0, j), divisor);
                 if (!SHUFFLES && row_of(i0) == step) CELL(x, step, col_of(j)) = solved[j];
             }
@@ -36,12 +38,11 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, scalar alpha, 
                 solved[0] = from_lane_among(LANE_ROWS, step - first, solved[0]);
             } else if (LANE_ROWS > 1) {
                 BARRIER_AMONG(LANE_ROWS);
-                FOR_TILE(j, 0, end) solved[j] = CELL(x, step, col_of(j));
+                FOR_TILE (j, 0, end) solved[j] = CELL(x, step, col_of(j));
             }
-            FOR_TILE(i, i0 + (LANE_ROWS == 1), TILE_ROWS) {
+            FOR_TILE (i, i0 + (LANE_ROWS == 1), TILE_ROWS) {
                 const scalar factor = conjugate_if(conjugates, in_column(l, row_of(i), step));
-                FOR_TILE(j, 0, end)
-                TILE(i, j) = multiply_subtract(factor, solved[j], TILE(i, j));
+                FOR_TILE (j, 0, end) TILE(i, j) = multiply_subtract(factor, solved[j], TILE(i, j));
             }
             if (SHUFFLES && row_of(i0) == step) CELL(x, step, LANE_COL) = solved[0];
         }

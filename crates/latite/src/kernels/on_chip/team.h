@@ -57,11 +57,14 @@ FUNCTION int col_of(int j) { return j * LANE_COLS + LANE_COL; }
 
 // Loops from `first` over a tile's rows or columns. The bounds are constants once all is unrolled.
 #define FOR_TILE(index, first, end)                                                                \
-    UNROLL_ON_GPU for (int index = 0; index < (end); index++) if (index >= (first))
+    UNROLL_ON_GPU                                                                                  \
+    for (int index = 0; index < (end); index++)                                                    \
+        if (index >= (first))
 
 // Counts `step` from `begin` to `steps`, which is at most `end`, in runs of `lanes` that start at
 // `first`. Within a run the step's row or column has one place in the tiles, so only the loop over
 // runs is unrolled.
+// clang-format off
 #if IS_UNROLLED
 #define FOR_STEPS_OF(lanes, begin, end, steps)                                                     \
     UNROLL for (int first = (begin); first < (end); first += (lanes))                              \
@@ -72,6 +75,7 @@ FUNCTION int col_of(int j) { return j * LANE_COLS + LANE_COL; }
                      step++, first = step / (lanes) * (lanes))
 #endif
 #define FOR_EACH_STEP(lanes, steps) FOR_STEPS_OF(lanes, 0, STEP_CAPACITY, steps)
+// clang-format on
 
 #if IS_DOUBLE
 typedef index_t merit_t;
@@ -149,10 +153,11 @@ FUNCTION scalar in_column(Window window, int row, int col) {
 }
 
 FUNCTION void load_rows(scalar* tile, int tile_rows, int tile_cols, Window from) {
-    FOR_TILE(j, 0, tile_cols) FOR_TILE(i, 0, tile_rows) {
-        const bool exists = row_of(i) < from.rows && col_of(j) < from.cols;
-        TILE(i, j) = exists ? CELL(from, row_of(i), col_of(j)) : ZERO;
-    }
+    FOR_TILE (j, 0, tile_cols)
+        FOR_TILE (i, 0, tile_rows) {
+            const bool exists = row_of(i) < from.rows && col_of(j) < from.cols;
+            TILE(i, j) = exists ? CELL(from, row_of(i), col_of(j)) : ZERO;
+        }
 }
 
 FUNCTION void load_tile(scalar* tile, int tile_cols, Window from) {
@@ -160,7 +165,9 @@ FUNCTION void load_tile(scalar* tile, int tile_cols, Window from) {
 }
 
 FUNCTION void store_tile(const scalar* tile, int tile_cols, Window to) {
-    FOR_TILE(j, 0, tile_cols) FOR_TILE(i, 0, TILE_ROWS) {
-        if (row_of(i) < to.rows && col_of(j) < to.cols) CELL(to, row_of(i), col_of(j)) = TILE(i, j);
-    }
+    FOR_TILE (j, 0, tile_cols)
+        FOR_TILE (i, 0, TILE_ROWS) {
+            if (row_of(i) < to.rows && col_of(j) < to.cols)
+                CELL(to, row_of(i), col_of(j)) = TILE(i, j);
+        }
 }

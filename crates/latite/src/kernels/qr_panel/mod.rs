@@ -35,7 +35,8 @@ latite_tune::parameters! {
 
 impl Family for QrPanel {
     const NAME: &'static str = "qr_panel";
-    const TEXT: &'static [&'static str] = &[STATUS, DIVISOR, REFLECTOR, kernel_file!("qr_panel.cl")];
+    const TEXT: &'static [&'static str] =
+        &[STATUS, DIVISOR, REFLECTOR, kernel_file!("qr_panel.cl")];
     type Key = Key;
     type Parameters = Parameters;
 

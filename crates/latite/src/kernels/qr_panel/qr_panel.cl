@@ -1,4 +1,5 @@
-// Factors a tall panel of at most CAPACITY columns by Householder reflectors, as LAPACK's geqr2 does.
+// Factors a tall panel of at most CAPACITY columns by Householder reflectors, as LAPACK's geqr2
+// does.
 //
 // One work-group takes a matrix, and its threads take rows in turn. The panel stays in global
 // memory, so its height has no limit. For each column the threads sum its squares, then its
@@ -37,7 +38,11 @@ FUNCTION Reflector reflector_for(GLOBAL const scalar* a, Strides strides, index_
     }
     sum_over_group(sums, 3, partial);
     const real scale = scale_for_squares(real_part(sums[0]) + squared_modulus(head));
-    return reflector_of(head, real_part(scale == 1 ? sums[0] : scale > 1 ? sums[1] : sums[2]), scale);
+    return reflector_of(head,
+                        real_part(scale == 1  ? sums[0]
+                                  : scale > 1 ? sums[1]
+                                              : sums[2]),
+                        scale);
 }
 
 // The panel starts at row and column `origin` of the whole matrix.
@@ -60,12 +65,13 @@ KERNEL factor_qr_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
         UNROLL_ON_GPU
         for (int col = 0; col < CAPACITY; col++) products[col] = ZERO;
         for (index_t row = step + THREAD; row < rows; row += THREADS) {
-            const scalar v = row == step ? ONE : divided(a[at(strides, row, step)], reflector.divisor);
+            const scalar v =
+                row == step ? ONE : divided(a[at(strides, row, step)], reflector.divisor);
             UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
                 if (col > step && col < cols)
-                    products[col] =
-                        multiply_add(conjugate_if(true, v), a[at(strides, row, col)], products[col]);
+                    products[col] = multiply_add(conjugate_if(true, v), a[at(strides, row, col)],
+                                                 products[col]);
             a[at(strides, row, step)] = row == step ? reflector.beta : v;
         }
         sum_over_group(products, CAPACITY, partial);
@@ -73,7 +79,8 @@ KERNEL factor_qr_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
         for (index_t row = step + THREAD; row < rows; row += THREADS) {
             const scalar v = row == step ? ONE : a[at(strides, row, step)];
             const scalar factor = multiply(conjugate_if(true, reflector.tau), v);
-            // All loads come before all stores, since the compiler would not move one past the other.
+            // All loads come before all stores, since the compiler would not move one past the
+            // other.
             scalar values[CAPACITY];
             UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
@@ -81,7 +88,8 @@ KERNEL factor_qr_panel(index_t first_group, index_t rows, int cols, GLOBAL scala
             UNROLL_ON_GPU
             for (int col = 1; col < CAPACITY; col++)
                 if (col > step && col < cols)
-                    a[at(strides, row, col)] = multiply_subtract(factor, products[col], values[col]);
+                    a[at(strides, row, col)] =
+                        multiply_subtract(factor, products[col], values[col]);
         }
         FULL_BARRIER();
     }

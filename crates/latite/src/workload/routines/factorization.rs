@@ -18,7 +18,15 @@ const GETRF: About = About {
         "0", "1", "2", "8", "15", "17", "33", "64", "139", "5/40", "20/3", "0x3", "70x19", "19x70",
         "7x3/19", "3x7/19",
     ],
-    large_cases: &["3000", "1025:row-major", "3/70000", "3000x500", "500x3000", "33/3000", "300/100"],
+    large_cases: &[
+        "3000",
+        "1025:row-major",
+        "3/70000",
+        "3000x500",
+        "500x3000",
+        "33/3000",
+        "300/100",
+    ],
     variations: &["", ":ld=144:no-pivoting", ":row-major:offset=1", ":step=-2"],
 };
 const GETRS: About = About {
@@ -73,8 +81,12 @@ const GETRI: About = About {
     large_cases: &["1000", "21/3000"],
     ..GESV
 };
-const POTRI: About =
-    About { name: "potri", options: &["lower", "upper", "mixed"], variations: POSV.variations, ..GETRI };
+const POTRI: About = About {
+    name: "potri",
+    options: &["lower", "upper", "mixed"],
+    variations: POSV.variations,
+    ..GETRI
+};
 
 /// The stages that are the routine. One that does not factor has its factors prepared for it.
 #[derive(Clone, Copy, PartialEq)]
@@ -130,8 +142,10 @@ impl Factorization {
             }
         };
         let pivots = evidence.pivots(matrix);
-        let choices = |row: usize| row..if workload.options.omits_pivoting { row + 1 } else { rows };
-        if pivots.iter().enumerate().any(|(row, &pivot)| !choices(row).contains(&(pivot as usize))) {
+        let choices =
+            |row: usize| row..if workload.options.omits_pivoting { row + 1 } else { rows };
+        if pivots.iter().enumerate().any(|(row, &pivot)| !choices(row).contains(&(pivot as usize)))
+        {
             return f64::INFINITY;
         }
         let tolerance = cols as f64 * workload.scalar.unit_roundoff() * a.one_norm();
@@ -182,7 +196,8 @@ impl Routine for Factorization {
     fn multiply_adds(&self, workload: &Workload) -> f64 {
         let [rows, cols, right_hand_sides] = workload.shape.map(|extent| extent as f64);
         let (short, long) = (rows.min(cols), rows.max(cols));
-        let factoring = short * short * (long - short / 3.0) / if self.is_cholesky() { 4.0 } else { 2.0 };
+        let factoring =
+            short * short * (long - short / 3.0) / if self.is_cholesky() { 4.0 } else { 2.0 };
         let solving = rows * cols * right_hand_sides;
         match self.1 {
             Stages::Solve => solving,
@@ -200,7 +215,9 @@ impl Routine for Factorization {
         if self.factors() {
             return Ok(());
         }
-        findings.replace(|| factorization::factor(self.0, stored_as_lower(&workload.options, operands[0])))
+        findings.replace(|| {
+            factorization::factor(self.0, stored_as_lower(&workload.options, operands[0]))
+        })
     }
 
     fn run(&self, workload: &Workload, operands: &[View], findings: &mut Findings) -> Result<()> {
@@ -208,7 +225,9 @@ impl Routine for Factorization {
         let (method, a) = (self.method(options), stored_as_lower(options, operands[0]));
         match self.1 {
             Stages::Factor => findings.replace(|| factorization::factor(method, a)),
-            Stages::Both => findings.replace(|| factorization::factor_and_solve(method, a, operands[1])),
+            Stages::Both => {
+                findings.replace(|| factorization::factor_and_solve(method, a, operands[1]))
+            }
             Stages::Solve | Stages::Invert => self.solve(options, a, operands[1], findings),
         }
     }
@@ -219,7 +238,11 @@ impl Routine for Factorization {
             return oracle::worst(factors);
         };
         let a = a.initial(matrix).transposed(workload.options.transpositions[0]);
-        let b = if self.1 == Stages::Invert { HostView::identity(a.rows, a.cols) } else { b.initial(matrix) };
+        let b = if self.1 == Stages::Invert {
+            HostView::identity(a.rows, a.cols)
+        } else {
+            b.initial(matrix)
+        };
         let solution = oracle::solve_ratio(workload.scalar, &a, &x.matrix(matrix), &b);
         oracle::worst(factors.into_iter().chain([solution]))
     }

@@ -144,7 +144,9 @@ impl Routine for Product {
 
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
         let [a, b] = [0, 1].map(|input| {
-            evidence.operands[input].initial(matrix).transposed(workload.options.transpositions[input])
+            evidence.operands[input]
+                .initial(matrix)
+                .transposed(workload.options.transpositions[input])
         });
         let (old, new) = (evidence.operands[2].initial(matrix), evidence.outputs[0].matrix(matrix));
         ratio(workload, Terms { a, b, old, new }, self.triangle(workload))

@@ -14,7 +14,9 @@ const GEQRF: About = About {
     options: &[],
     inputs: 1,
     families: &["qr", "reflect", "qr_panel", "on_chip"],
-    small_cases: &["0", "1", "2", "17", "32", "139", "5/40", "0x3", "70x19", "19x70", "7x3/19", "3x7/19"],
+    small_cases: &[
+        "0", "1", "2", "17", "32", "139", "5/40", "0x3", "70x19", "19x70", "7x3/19", "3x7/19",
+    ],
     large_cases: &["1500", "9000x40:row-major", "300x900", "3/70000", "33/3000", "200x150/300"],
     variations: &["", ":row-major:offset=1", ":step=-2:ld=144"],
 };
@@ -90,7 +92,8 @@ impl Routine for Householder {
     fn multiply_adds(&self, workload: &Workload) -> f64 {
         let [m, n, rhs] = workload.shape.map(|extent| extent as f64);
         let (short, long) = (m.min(n), m.max(n));
-        let (factoring, applying) = (short * short * (long - short / 3.0), (2.0 * m - short) * short * rhs);
+        let (factoring, applying) =
+            (short * short * (long - short / 3.0), (2.0 * m - short) * short * rhs);
         match self {
             Self::Factor | Self::FormQ => factoring,
             Self::LeastSquares => factoring + applying + n * n * rhs / 2.0,
@@ -109,7 +112,9 @@ impl Routine for Householder {
         let (a, x) = (operands[0], operands[operands.len() - 1]);
         match self {
             Self::Factor => findings.replace(|| factorization::factor(Method::Qr, a)),
-            Self::LeastSquares => findings.replace(|| factorization::factor_and_solve(Method::Qr, a, x)),
+            Self::LeastSquares => {
+                findings.replace(|| factorization::factor_and_solve(Method::Qr, a, x))
+            }
             Self::FormQ => qr::form_q(a, findings.prepared().taus(a), x),
             Self::ApplyQ => {
                 let transposition = workload.options.transpositions[0];
@@ -121,17 +126,23 @@ impl Routine for Householder {
     }
 
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let (a, factors) = (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
+        let (a, factors) =
+            (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
         let q = Q { factors: factors.clone(), taus: evidence.taus(matrix) };
         let eps = a.rows.max(1) as f64 * workload.scalar.unit_roundoff();
         if *self == Self::Factor {
             let r = factors.triangle(Triangle::Upper, false);
-            return oracle::worst([q.ratio(Transposition::None, &r, &a, eps), q.unitarity_ratio(eps)]);
+            return oracle::worst([
+                q.ratio(Transposition::None, &r, &a, eps),
+                q.unitarity_ratio(eps),
+            ]);
         }
         let (b, x) = (evidence.operands[1].initial(matrix), evidence.outputs[1].matrix(matrix));
         match self {
             Self::LeastSquares => least_squares_ratio(&a, &x.corner(a.cols, b.cols), &b, eps),
-            Self::FormQ => q.ratio(Transposition::None, &HostView::identity(a.rows, a.cols), &x, eps),
+            Self::FormQ => {
+                q.ratio(Transposition::None, &HostView::identity(a.rows, a.cols), &x, eps)
+            }
             _ => q.ratio(workload.options.transpositions[0], &b, &x, eps),
         }
     }
@@ -155,7 +166,8 @@ impl Q<'_> {
             steps.reverse();
         }
         for step in steps {
-            let (mut v, mut tau, mut product) = (self.vector(step), self.taus[step], Sum::default());
+            let (mut v, mut tau, mut product) =
+                (self.vector(step), self.taus[step], Sum::default());
             match transposition {
                 Transposition::None => {}
                 Transposition::Transpose => v.iter_mut().for_each(|v| *v = v.conj()),
@@ -176,7 +188,8 @@ impl Q<'_> {
     fn ratio(&self, transposition: Transposition, b: &HostView, c: &HostView, eps: f64) -> f64 {
         let tolerance = eps * c.one_norm();
         oracle::worst(oracle::probes(b.cols).iter().map(|probe| {
-            let error = oracle::distance(&self.times(transposition, b.times(probe)), &c.times(probe));
+            let error =
+                oracle::distance(&self.times(transposition, b.times(probe)), &c.times(probe));
             oracle::ratio(error, tolerance * oracle::length(probe))
         }))
     }

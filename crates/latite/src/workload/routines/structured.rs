@@ -60,7 +60,8 @@ pub struct Mirrored {
 
 impl Routine for Mirrored {
     fn about(&self) -> &'static About {
-        [[&SYMM, &SYMV], [&HEMM, &HEMV]][usize::from(self.is_hermitian)][usize::from(self.is_vector)]
+        [[&SYMM, &SYMV], [&HEMM, &HEMV]][usize::from(self.is_hermitian)]
+            [usize::from(self.is_vector)]
     }
 
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {
@@ -85,7 +86,8 @@ impl Routine for Mirrored {
     fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
         let (Options { alpha, beta, is_upper, is_right, .. }, is_hermitian) =
             (workload.options, self.is_hermitian);
-        let a = if is_upper { operands[0].transpose().conjugate_if(is_hermitian) } else { operands[0] };
+        let a =
+            if is_upper { operands[0].transpose().conjugate_if(is_hermitian) } else { operands[0] };
         let product = if is_right {
             let [b, c] = [operands[1], operands[2]].map(View::transpose);
             Product::assigning(a.conjugate_if(is_hermitian), b, c)
@@ -97,7 +99,8 @@ impl Routine for Mirrored {
 
     fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
         let [stored, b, old] = [0, 1, 2].map(|operand| evidence.operands[operand].initial(matrix));
-        let (is_lower, is_hermitian) = (workload.options.triangle() == Triangle::Lower, self.is_hermitian);
+        let (is_lower, is_hermitian) =
+            (workload.options.triangle() == Triangle::Lower, self.is_hermitian);
         let a = HostView::new(stored.rows, stored.cols, move |row, col| match row == col {
             true if is_hermitian => stored.at(row, col).re.into(),
             _ if (row > col) == is_lower => stored.at(row, col),
@@ -129,9 +132,13 @@ impl Routine for RankUpdate {
 
     fn operands(&self, workload: &Workload) -> Vec<Spec> {
         let ([n, _, k], options) = (workload.shape, &workload.options);
-        let a = Spec::input(options.transpositions[0].stored(n, k), read_unless_zero(options.alpha));
+        let a =
+            Spec::input(options.transpositions[0].stored(n, k), read_unless_zero(options.alpha));
         let c = Spec::output((n, n), read_unless_zero(options.beta));
-        vec![Spec { is_shared: options.is_shared, ..a }, Spec { triangle: Some(options.triangle()), ..c }]
+        vec![
+            Spec { is_shared: options.is_shared, ..a },
+            Spec { triangle: Some(options.triangle()), ..c },
+        ]
     }
 
     fn multiply_adds(&self, workload: &Workload) -> f64 {
@@ -141,7 +148,8 @@ impl Routine for RankUpdate {
 
     fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
         let options = &workload.options;
-        let (a, c) = (options.transpositions[0].of(operands[0]), operands[1].triangular(options.triangle()));
+        let (a, c) =
+            (options.transpositions[0].of(operands[0]), operands[1].triangular(options.triangle()));
         blas::update_rank(self.is_hermitian, options.alpha, a, options.beta, c)
     }
 
@@ -149,14 +157,16 @@ impl Routine for RankUpdate {
         let (options, is_hermitian) = (&workload.options, self.is_hermitian);
         let a = evidence.operands[0].initial(matrix).transposed(options.transpositions[0]);
         let mirror = if is_hermitian { Transposition::Adjoint } else { Transposition::Transpose };
-        let (stored, new) = (evidence.operands[1].initial(matrix), evidence.outputs[0].matrix(matrix));
+        let (stored, new) =
+            (evidence.operands[1].initial(matrix), evidence.outputs[0].matrix(matrix));
         if is_hermitian && (0..new.rows).any(|row| new.at(row, row).im != 0.0) {
             return f64::INFINITY;
         }
-        let old = HostView::new(stored.rows, stored.cols, move |row, col| match stored.at(row, col) {
-            value if is_hermitian && row == col => value.re.into(),
-            value => value,
-        });
+        let old =
+            HostView::new(stored.rows, stored.cols, move |row, col| match stored.at(row, col) {
+                value if is_hermitian && row == col => value.re.into(),
+                value => value,
+            });
         let terms = Terms { b: a.clone().transposed(mirror), a, old, new };
         product::ratio(workload, terms, Some(options.triangle()))
     }

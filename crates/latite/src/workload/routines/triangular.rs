@@ -11,7 +11,9 @@ use crate::{Result, blas};
 const TRSM: About = About {
     name: "trsm",
     shapes: "N, or the right-hand side's MxN",
-    options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared", "mixed"],
+    options: &[
+        "trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared", "mixed",
+    ],
     inputs: 1,
     families: &["trsm", "substitution", "on_chip"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "65x17", "130x3", "2x70", "7x5/3"],
@@ -25,7 +27,12 @@ const TRSM: About = About {
         ":upper:alpha=0",
     ],
 };
-const TRMM: About = About { name: "trmm", options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared"], families: &["structured_product", "on_chip"], ..TRSM };
+const TRMM: About = About {
+    name: "trmm",
+    options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared"],
+    families: &["structured_product", "on_chip"],
+    ..TRSM
+};
 const TRSV: About = About {
     name: "trsv",
     shapes: "N",
@@ -55,7 +62,10 @@ fn triangle_spec(order: usize, options: &Options) -> Spec {
 }
 
 fn triangular<'a>(a: View<'a>, options: &Options) -> TriangularView<'a> {
-    TriangularView { has_unit_diagonal: options.has_unit_diagonal, ..a.triangular(options.triangle()) }
+    TriangularView {
+        has_unit_diagonal: options.has_unit_diagonal,
+        ..a.triangular(options.triangle())
+    }
 }
 
 /// X = α·A⁻¹·X or α·A·X. Its shape is X's rows and columns, and A's order.
