@@ -95,20 +95,27 @@ fn cost(geometry: &Geometry) -> Cost {
     cost
 }
 
-/// An estimate of the seconds that NVRTC needs, which grow with the unrolled loops.
+/// An estimate of the seconds that NVRTC needs on a server's core. They grow with the unrolled loops.
 pub fn compile_seconds(geometry: &Geometry) -> f64 {
     let (Key { scalar, task, .. }, tile) = (geometry.key, geometry.tile());
-    let ([rows, a_cols, x_cols], links) =
-        (tile.map(|extent| extent as f64), geometry.links() as f64);
+    let [rows, a_cols, x_cols] = tile.map(|extent| extent as f64);
     let product = if scalar.is_complex() { 2.5 } else { 1.0 };
+    let updates = rows * a_cols * product;
     let factoring = match task.factors() {
         None => 0.0,
-        Some(Method::Cholesky) => rows * (0.2 * a_cols * product + 5.0) + 10.0,
-        Some(Method::Qr) => rows * 0.6 * a_cols * product + 63.0,
-        Some(_) => rows * (0.42 * a_cols * product + 8.7) + 2.7 * links + 8.2,
+        Some(Method::Cholesky) => 0.33 * updates + 2.0 * rows + 18.0,
+        Some(Method::Qr) => 0.46 * updates + 93.0,
+        Some(_) => 0.34 * updates + 15.6 * rows + 5.7 * geometry.links() as f64 + 6.7,
     };
-    let substituting = task.substitutions() as f64 * rows * (0.7 * rows * product + 2.2);
-    0.22 + (a_cols * factoring + x_cols * substituting) / 1000.0
+    let substituting = task.substitutions() as f64 * (0.52 * rows * product + 6.7);
+    let multiplying = if task.has_reflectors() {
+        35.0
+    } else if task.is_product() {
+        21.0
+    } else {
+        0.0
+    };
+    0.25 + (a_cols * factoring + rows * x_cols * (substituting + multiplying * product)) / 1000.0
 }
 
 /// In cycles.

@@ -12,8 +12,8 @@ use crate::kernels::require_group_fits;
 use crate::kernels::source::{ASYNC_COPY, DIVISOR, Defines, REFLECTOR, STATUS, WARP, kernel_file};
 
 const THREAD_REGISTERS: usize = 255;
-/// The estimate may be a third short, and no kernel is to take 3 s.
-const MOST_COMPILE_SECONDS: f64 = 2.6;
+/// No kernel is to take 3 s, and one may take a third more than the estimate.
+const MOST_COMPILE_SECONDS: f64 = 2.2;
 
 const COMMON: [&str; 5] =
     [ASYNC_COPY, WARP, DIVISOR, kernel_file!("team.h"), kernel_file!("stage.h")];
