@@ -1,14 +1,13 @@
 //! What LU, Cholesky and QR have in common: their way through the tiers, and what they leave behind.
 
-use crate::device::{RunBuffer, Runs};
+use crate::device::RunBuffer;
 use crate::kernels::on_chip::{Job, Task};
+use crate::kernels::{Block, Method};
 use crate::listed::{Batch, M, N, Operand};
 use crate::matrix::{Layout, Triangle, View};
 use crate::status::Statuses;
 use crate::trace::Call;
 use crate::{Error, Result, Status, cholesky, lu, qr};
-
-pub use crate::kernels::on_chip::Method;
 
 /// What a factorization leaves on the device beside its factors.
 pub struct Auxiliary {
@@ -46,45 +45,6 @@ impl Auxiliary {
     fn block<'a>(&'a self, a: View<'a>) -> Block<'a> {
         let (steps, statuses) = (self.steps.runs(), self.statuses.0.runs());
         Block { method: self.method, a, origin: 0, steps, statuses }
-    }
-}
-
-/// Columns that are yet to be factored, from the diagonal to the bottom of the matrix.
-#[derive(Clone, Copy)]
-pub struct Block<'a> {
-    pub method: Method,
-    pub a: View<'a>,
-    /// Its first row and column in the whole matrix, which `steps` and `statuses` describe.
-    pub origin: usize,
-    pub steps: Runs<'a>,
-    pub statuses: Runs<'a>,
-}
-
-impl<'a> Block<'a> {
-    fn job(self, task: Task, x: View<'a>) -> Job<'a> {
-        let Self { a, origin, steps, statuses, .. } = self;
-        Job { origin, steps: Some(steps), statuses: Some(statuses), ..Job::on(task, a, x) }
-    }
-
-    /// Factors it on a GPU's chip if that is best, and says whether it did.
-    pub fn offer(self) -> Result<bool> {
-        self.job(Task::Factor(self.method), self.a.col_range(0..0)).offer()
-    }
-
-    pub fn leading_columns(self, cols: usize) -> Self {
-        Self { a: self.a.col_range(0..cols), ..self }
-    }
-
-    /// What is left after this many steps.
-    pub fn after(self, steps: usize) -> Self {
-        let [_, [_, a]] = self.a.quarters(steps);
-        Self { a, origin: self.origin + steps, ..self }
-    }
-
-    /// On `cpu`, the same block of these matrices.
-    pub fn matrices(self, range: std::ops::Range<usize>) -> Self {
-        let [steps, statuses] = [self.steps, self.statuses].map(|runs| runs.of(range.clone()));
-        Self { a: self.a.matrices(range), steps, statuses, ..self }
     }
 }
 

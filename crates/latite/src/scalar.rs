@@ -17,7 +17,7 @@ mod private {
 /// The element of a matrix: `f32`, `f64`, [`c32`] or [`c64`].
 pub trait Scalar: private::Sealed + Default + PartialEq + fmt::Debug + Send + Sync {
     /// The type of its real part.
-    type Real: Scalar;
+    type RealPart: Scalar;
 
     /// This type as a run-time value.
     const TYPE: ScalarType;
@@ -36,7 +36,7 @@ macro_rules! impl_scalar {
     ($real:ty, $real_type:ident, $complex:ty, $complex_type:ident) => {
         impl private::Sealed for $real {}
         impl Scalar for $real {
-            type Real = $real;
+            type RealPart = $real;
 
             const TYPE: ScalarType = ScalarType::$real_type;
             const ZERO: Self = 0.0;
@@ -54,7 +54,7 @@ macro_rules! impl_scalar {
 
         impl private::Sealed for $complex {}
         impl Scalar for $complex {
-            type Real = $real;
+            type RealPart = $real;
 
             const TYPE: ScalarType = ScalarType::$complex_type;
             const ZERO: Self = Self::new(0.0, 0.0);

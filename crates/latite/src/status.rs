@@ -14,6 +14,9 @@ pub enum Status {
     Ok,
     /// A pivot, or an element of R's diagonal, is exactly zero, so a solve would divide by zero.
     /// The factors are complete, unless they are those of LU without pivoting.
+    ///
+    /// As in LAPACK, rounding may leave a singular matrix with a tiny pivot instead, on one device or
+    /// in one batch and not in another. [`crate::Lu::reciprocal_condition`] tells of those.
     Singular {
         /// The pivot's column.
         column: usize,

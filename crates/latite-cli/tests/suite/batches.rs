@@ -1,6 +1,8 @@
 //! Large batches, and failure inside a batch.
 
-use latite::{Cholesky, ErrorKind, Lu, Mat, ScalarType, Status, c64, explain, internal, inverse};
+use latite::{
+    Cholesky, Device, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, internal, inverse,
+};
 
 use crate::support::{bits, cpu, devices, random_values, real, reals, squares, test_everywhere};
 
@@ -53,6 +55,37 @@ test_everywhere! {
             let statuses = Lu::new(a).unwrap().status().unwrap();
             assert_eq!(statuses, [Status::Singular { column: 2 }, Status::Ok, Status::Ok][..count]);
         }
+    }
+}
+
+test_everywhere! {
+    fn a_repeated_row_makes_a_small_matrix_exactly_singular<T>(device) {
+        // Many of these integers, such as 49, do not give 1 when multiplied by their reciprocals.
+        let element = |matrix, row, col| match (row, col) {
+            (1, _) => real::<T>(f64::from(col == 1)),
+            _ => real::<T>((matrix + 1 + 3 * col) as f64),
+        };
+        let lu = Lu::new(Mat::batch_from_fn(device, 200, 3, 3, element).unwrap()).unwrap();
+        assert_eq!(lu.status().unwrap(), [Status::Singular { column: 2 }; 200]);
+    }
+}
+
+#[test]
+fn a_shared_operand_takes_its_scratch_once() {
+    const COUNT: usize = 300;
+    for name in devices().iter().map(Device::name) {
+        // A queue of its own counts its own memory.
+        let device = Device::open(&name).unwrap();
+        device.set_parameters("on_chip.enabled=false").unwrap();
+        let a = Mat::from_fn(&device, 40, 40, |row, col| f32::from(row == col)).unwrap();
+        let ones = || Mat::batch_from_fn(&device, COUNT, 40, 1, |_, _, _| 1.0).unwrap();
+        let (mut x, mut y) = (ones(), ones());
+        latite::trmm(2.0, a.view().lower(), x.view_mut()).unwrap();
+        latite::symm(1.0, a.view().lower(), x.view(), 1.0, y.view_mut()).unwrap();
+        Qr::new(a).unwrap().apply_q(y.view_mut()).unwrap();
+        assert_eq!(y.to_vec().unwrap(), [3.0; 40 * COUNT]);
+        let peak = internal::queue(&device).memory_use().peak;
+        assert!(peak < COUNT * 40 * 40 * size_of::<f32>() / 2, "{peak} bytes on {device}");
     }
 }
 

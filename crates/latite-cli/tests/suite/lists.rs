@@ -191,6 +191,8 @@ fn what_takes_no_list_refuses_it_and_does_not_take_it_for_empty() {
         b.copy_from_slice(&[]),
         gemm(1.0, a.diagonal(), a, 0.0, b.view_mut()),
         trmm(1.0, a.lower(), b.view_mut()),
+        latite::trsv(a.lower(), column(&device, &[1.0]).view_mut()),
+        latite::gemv(1.0, a, a, 0.0, column(&device, &[1.0]).view_mut()),
         latite::syrk(1.0, a, 0.0, b.view_mut().lower()),
         latite::invert_triangular(b.view_mut().lower()),
         qr.apply_q(b.view_mut()),

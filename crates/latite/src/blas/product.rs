@@ -31,6 +31,7 @@ pub fn gemm<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<
 pub fn gemv<T: Scalar>(alpha: T, a: MatRef<T>, x: MatRef<T>, beta: T, y: MatMut<T>) -> Result<()> {
     during("gemv", || {
         y.view.require_column()?;
+        [a.view, x.view].iter().try_for_each(|view| view.require_strided())?;
         gemm(alpha, a, x, beta, y)
     })
 }

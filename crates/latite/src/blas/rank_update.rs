@@ -24,9 +24,9 @@ pub fn syrk<T: Scalar>(alpha: T, a: MatRef<T>, beta: T, c: TriangularMut<T>) -> 
 /// # Ok::<(), latite::Error>(())
 /// ```
 pub fn herk<T: Scalar>(
-    alpha: T::Real,
+    alpha: T::RealPart,
     a: MatRef<T>,
-    beta: T::Real,
+    beta: T::RealPart,
     c: TriangularMut<T>,
 ) -> Result<()> {
     during("herk", || update_rank(true, alpha.to_c64(), a.view, beta.to_c64(), c.inner))

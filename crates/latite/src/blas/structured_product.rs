@@ -129,11 +129,14 @@ fn multiply_lower(leaf: Leaf, alpha: c64, l: TriangularView, x: View) -> Result<
         return Ok(());
     }
     if order <= leaf.leaf {
-        let (square, old) = (Scratch::like(&x, order, order)?, Scratch::like(&x, order, x.cols())?);
+        let triangle = l.view.distinct();
+        let (square, old) =
+            (Scratch::like(&triangle, order, order)?, Scratch::like(&x, order, x.cols())?);
         let diagonal = if has_unit_diagonal { Fill::One } else { Fill::Copy };
-        Assembly::new([Fill::Copy, diagonal, Fill::Zero], l.view, square.view()).run()?;
+        Assembly::new([Fill::Copy, diagonal, Fill::Zero], triangle, square.view()).run()?;
         copy::run(c64::ONE, x, old.view())?;
-        return Product { alpha, ..Product::assigning(square.view(), old.view(), x) }.run();
+        let square = square.view().paired_with(&x)?;
+        return Product { alpha, ..Product::assigning(square, old.view(), x) }.run();
     }
     // [L11    ] [X1]   [L11·X1         ]
     // [L21 L22] [X2] = [L21·X1 + L22·X2], of which the second needs the old X1.
@@ -191,12 +194,13 @@ impl<'a> Mirrored<'a> {
             return Ok(());
         }
         if a.rows() <= leaf.leaf {
-            let square = Scratch::like(&c, a.rows(), a.rows())?;
+            let a = a.distinct();
+            let square = Scratch::like(&a, a.rows(), a.rows())?;
             let diagonal = if is_hermitian { Fill::RealPart } else { Fill::Copy };
             Assembly::new([Fill::Copy, diagonal, Fill::Keep], a, square.view()).run()?;
             Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], mirrored(a), square.view())
                 .run()?;
-            return Product { a: square.view(), ..product }.run();
+            return Product { a: square.view().paired_with(&c)?, ..product }.run();
         }
         // [A11 A21ᴴ] [B1]
         // [A21 A22 ] [B2]

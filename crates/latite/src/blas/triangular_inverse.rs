@@ -51,7 +51,7 @@ pub(crate) fn invert_triangle(a: TriangularView) -> Result<()> {
 
 fn offer(l: TriangularView) -> Result<bool> {
     let job = Job::on(Task::InvertTriangle, l.view, l.view);
-    Job { has_unit_diagonal: l.has_unit_diagonal, starts_from_identity: true, ..job }.offer()
+    Job { has_unit_diagonal: l.has_unit_diagonal, ..job }.offer()
 }
 
 fn invert_off_chip(leaf: Leaf, l: TriangularView) -> Result<()> {

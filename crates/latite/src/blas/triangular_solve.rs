@@ -34,6 +34,7 @@ pub fn trsm<T: Scalar>(alpha: T, a: Triangular<T>, x: MatMut<T>) -> Result<()> {
 pub fn trsv<T: Scalar>(a: Triangular<T>, x: MatMut<T>) -> Result<()> {
     during("trsv", || {
         x.view.require_column()?;
+        a.inner.view.require_strided()?;
         solve_traced(c64::ONE, a.inner, x.view)
     })
 }

@@ -40,7 +40,15 @@ pub fn cases(
     let run_alone = |&(name, _, run): &Case| {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         // A queue of its own counts its own memory, and gives all of it back.
-        (name, Device::open(&device.name()).and_then(|own| run(&own)))
+        let own = Device::open(&device.name());
+        let overrides = &device.planner().knowledge().overrides;
+        (
+            name,
+            own.and_then(|own| {
+                own.planner().revise(|knowledge| knowledge.overrides = overrides.clone());
+                run(&own)
+            }),
+        )
     };
     fitting.map(run_alone).collect()
 }

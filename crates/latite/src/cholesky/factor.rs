@@ -3,7 +3,7 @@
 use latite_device::Info;
 
 use crate::blas::solve_triangular;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::kernels::gemm::Product;
 use crate::kernels::{cholesky_panel, host, interleaved};
 use crate::matrix::Triangle;

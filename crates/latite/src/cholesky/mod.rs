@@ -7,7 +7,8 @@ use std::fmt;
 
 use crate::device::RunBuffer;
 use crate::error::during;
-use crate::factorization::{Auxiliary, Method, factor, factor_and_solve};
+use crate::factorization::{Auxiliary, factor, factor_and_solve};
+use crate::kernels::Method;
 use crate::listed::{Batch, Operand};
 use crate::matrix::{Stored, Triangle, View};
 use crate::status::Statuses;
@@ -65,7 +66,7 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
         Ok(Self { factor: Stored::Borrowed(lower), auxiliary })
     }
 
-    /// Rebuilds a factorization from a lower L or an upper Lᴴ.
+    /// Rebuilds a factorization from a lower L or an upper Lᴴ, which is not listed.
     ///
     /// This waits, because the host finds the statuses from the diagonal.
     pub fn from_factor(factor: Triangular<'a, T>) -> Result<Self> {

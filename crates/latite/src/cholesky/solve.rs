@@ -1,8 +1,9 @@
 //! Solves with the factor of A = L·Lᴴ.
 
 use crate::blas::solve_triangular;
+use crate::kernels::Method;
 use crate::kernels::assemble::Assembly;
-use crate::kernels::on_chip::{Job, Method, Task};
+use crate::kernels::on_chip::{Job, Task};
 use crate::listed::{Batch, Chunk, Operand};
 use crate::matrix::{Triangle, View};
 use crate::trace::Call;

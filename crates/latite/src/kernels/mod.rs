@@ -5,6 +5,7 @@
 //! overlaps no input.
 
 pub mod assemble;
+mod block;
 pub mod cholesky_panel;
 pub mod column_sums;
 pub mod copy;
@@ -28,6 +29,7 @@ use crate::device::Family;
 use crate::recursion::Recursion;
 use crate::{blas, cholesky, listed, lu, qr};
 
+pub use block::{Block, Method};
 pub use source::hash_of;
 
 /// A family, without its types.

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::device::RunBuffer;
-use crate::factorization::{Auxiliary, Method};
+use crate::factorization::Auxiliary;
+use crate::kernels::Method;
 use crate::kernels::gather::{self, Way};
 use crate::matrix::{Scratch, Triangle, View};
 pub use classes::Classes;

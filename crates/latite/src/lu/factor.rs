@@ -3,9 +3,9 @@
 use latite_device::{Info, Kind};
 
 use crate::blas::solve_triangular;
-use crate::factorization::{Block, Method};
 use crate::kernels::gemm::Product;
 use crate::kernels::permute::{self, Direction};
+use crate::kernels::{Block, Method};
 use crate::kernels::{host, interleaved, lu_panel};
 use crate::matrix::View;
 use crate::recursion::{Algorithm, Key, Leaf};

@@ -8,7 +8,8 @@ use std::fmt;
 
 use crate::device::RunBuffer;
 use crate::error::during;
-use crate::factorization::{Auxiliary, Method, factor, factor_and_solve};
+use crate::factorization::{Auxiliary, factor, factor_and_solve};
+use crate::kernels::Method;
 use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
 use crate::{Error, Mat, MatMut, MatRef, Result, Scalar, Status, c64, condition};
@@ -66,7 +67,8 @@ impl<'a, T: Scalar> Lu<'a, T> {
 
     /// Like [`Lu::in_place`], but takes each pivot from the diagonal.
     ///
-    /// That is stable for some matrices only, such as those that are diagonally dominant.
+    /// That is stable for some matrices only, such as those that are diagonally dominant. After a
+    /// zero pivot the factors mean nothing, nor does the determinant, though A may be regular.
     #[doc(alias("getrfnp", "nopiv"))]
     pub fn in_place_without_pivoting(a: MatMut<'a, T>) -> Result<Self> {
         let auxiliary =
@@ -82,7 +84,7 @@ impl<'a, T: Scalar> Lu<'a, T> {
         Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
     }
 
-    /// Rebuilds a factorization from what [`Lu::factors`] and [`Lu::pivots`] gave.
+    /// Rebuilds a factorization from what [`Lu::factors`] and [`Lu::pivots`] gave, unless it is listed.
     ///
     /// This waits, because the host checks the pivots and finds the statuses from U's diagonal.
     pub fn from_factors(factors: MatRef<'a, T>, pivots: &[usize]) -> Result<Self> {

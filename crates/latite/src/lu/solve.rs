@@ -1,7 +1,8 @@
 //! Solves with the factors of P·A = L·U.
 
 use crate::blas::solve_triangular;
-use crate::factorization::{Auxiliary, Method};
+use crate::factorization::Auxiliary;
+use crate::kernels::Method;
 use crate::kernels::assemble::Assembly;
 use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::permute::{self, Direction};

@@ -24,8 +24,8 @@ const ACROSS: isize = 2;
 /// [`gemmt`](crate::gemmt) and [`trsm`](crate::trsm), and of the factorizations, solves, `inverse_into`
 /// and determinants of [`Lu`](crate::Lu) and [`Cholesky`](crate::Cholesky). All else refuses it.
 ///
-/// The first call with some lists sorts their matrices by size, and waits. Later calls reuse that,
-/// so keep a list for as long as its sizes hold.
+/// The first call with some lists sorts their matrices by size, and waits. A list remembers that
+/// for its last eight sets of operands and offsets, so keep it for as long as its sizes hold.
 ///
 /// ```
 /// use latite::{Device, List, Lu, Mat};
@@ -84,8 +84,12 @@ impl List {
     }
 
     /// Those of the matrices, in turn.
-    pub fn layouts(&self) -> &[Layout] {
-        &self.layouts
+    pub fn layouts(&self) -> impl ExactSizeIterator<Item = Layout> + DoubleEndedIterator + '_ {
+        self.layouts.iter().copied()
+    }
+
+    pub(crate) fn layout(&self, matrix: usize) -> Layout {
+        self.layouts[matrix]
     }
 
     /// How many elements the memory under it must have.

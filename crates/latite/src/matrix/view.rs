@@ -159,6 +159,11 @@ impl<'a> View<'a> {
         Ok(if self.count() == 1 { shared } else { self })
     }
 
+    /// Undoes [`View::paired_with`]: a matrix that the whole batch shares, once.
+    pub fn distinct(self) -> Self {
+        if self.layout.batch_stride == 0 { self.matrices(0..self.count().min(1)) } else { self }
+    }
+
     /// Fails unless this input has the output's device, and its count or a single matrix.
     pub fn require_to_serve(&self, output: &View) -> Result<()> {
         if self.device != output.device {

@@ -3,7 +3,7 @@
 use latite_device::Info;
 
 use super::reflect::Reflection;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::kernels::{host, interleaved, qr_panel};
 use crate::matrix::{Layout, View};
 use crate::recursion::{Algorithm, Key, Leaf};

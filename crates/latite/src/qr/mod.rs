@@ -8,7 +8,8 @@ use std::fmt;
 
 use crate::device::RunBuffer;
 use crate::error::during;
-use crate::factorization::{Auxiliary, Method, factor, factor_and_solve};
+use crate::factorization::{Auxiliary, factor, factor_and_solve};
+use crate::kernels::Method;
 use crate::kernels::assemble::{Assembly, Fill};
 use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
@@ -19,8 +20,9 @@ pub(crate) use solve::{form_q, multiply_by_q, require_tall_system, solve_least_s
 
 /// The factorization A = Q·R of an m × n matrix, or of each in a batch, by Householder reflectors.
 ///
-/// Q is unitary and R upper triangular whatever the rank of A. A matrix that is not finite, or whose
-/// R has an exact zero on its diagonal, gets its own [`Status`], and the others are not affected.
+/// Q is unitary and R upper triangular whatever the rank of A. A matrix whose first min(m, n) columns
+/// are not finite, or whose R has an exact zero on its diagonal, gets its own [`Status`], and the
+/// others are not affected.
 ///
 /// ```
 /// use latite::{Device, Mat, Qr};

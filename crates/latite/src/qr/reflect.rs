@@ -78,17 +78,22 @@ impl Reflection<'_> {
     /// Unlike the inverse of LAPACK's T, it needs no care where a τ is zero.
     fn as_one_block(self) -> Result<()> {
         let Self { vectors, taus, is_adjoint, x } = self;
-        let width = vectors.cols();
-        let (v, system) =
-            (Scratch::like(&x, x.rows(), width)?, Scratch::like(&x, width, width + x.cols())?);
-        let (v, system) = (v.view(), system.view());
-        let (gram, z) = system.split_at_col(width);
+        let (vectors, width) = (vectors.distinct(), vectors.cols());
+        let v = Scratch::like(&vectors, x.rows(), width)?;
+        let systems = vectors.count().max(taus.distinct().count());
+        let (gram, z) =
+            (Scratch::new(&x, systems, width, width)?, Scratch::like(&x, width, x.cols())?);
+        let (v, gram, z) = (v.view(), gram.view(), z.view());
 
         Assembly::new([Fill::Copy, Fill::One, Fill::Zero], vectors, v).run()?;
-        Product::assigning(v.adjoint(), v, gram).run()?;
-        Product::assigning(v.adjoint(), x, z).run()?;
-        let weights = Some(taus.conjugate_if(is_adjoint).repeated(system.cols()));
-        Assembly { weights, ..Assembly::new([Fill::Copy; 3], system, system) }.run()?;
+        for (other, weighted) in [(v, gram), (x, z)] {
+            let [v, other, taus] =
+                [v, other, taus].map(|view| view.distinct().paired_with(&weighted));
+            Product::assigning(v?.adjoint(), other?, weighted).run()?;
+            let weights = Some(taus?.conjugate_if(is_adjoint).repeated(weighted.cols()));
+            Assembly { weights, ..Assembly::new([Fill::Copy; 3], weighted, weighted) }.run()?;
+        }
+        let (v, gram) = (v.paired_with(&x)?, gram.paired_with(&x)?);
         let triangle = if is_adjoint { gram.lower() } else { gram.upper() };
         solve_triangular(c64::ONE, triangle.unit_diagonal(), z)?;
         Product::subtracting(v, z, x).run()

@@ -6,7 +6,8 @@ use super::operand::{Download, Entries, Operand};
 use super::oracle::{map_tasks, worst};
 use super::routines::{Evidence, Findings};
 use super::{Options, Workload};
-use crate::factorization::{Auxiliary, Method};
+use crate::factorization::Auxiliary;
+use crate::kernels::Method;
 use crate::matrix::{Layout, View};
 use crate::{Device, Result, c64};
 

@@ -148,7 +148,7 @@ fn corners(whole: Layout) -> Result<(List, Vec<usize>)> {
         Layout { offset: whole.position(matrix, 0, 0), rows, cols, count: 1, ..whole }
     };
     let list = List::new((0..whole.count).map(corner).collect())?;
-    let ends = list.layouts().iter().scan(0, |end, corner| {
+    let ends = list.layouts().scan(0, |end, corner| {
         *end += corner.rows.min(corner.cols);
         Some(*end)
     });
@@ -213,7 +213,7 @@ impl Operand {
     }
 
     fn extents(&self, matrix: usize) -> (usize, usize) {
-        let layout = self.mixed.as_ref().map_or(&self.layout, |(list, _)| &list.layouts()[matrix]);
+        let layout = self.mixed.as_ref().map_or(self.layout, |(list, _)| list.layout(matrix));
         (layout.rows, layout.cols)
     }
 

@@ -8,6 +8,7 @@ mod cusolver;
 mod magma;
 mod openblas;
 
+use std::error::Error;
 use std::ffi::{OsStr, c_int};
 use std::path::Path;
 
@@ -89,13 +90,11 @@ impl Library {
             // SAFETY: files of these names are the peer's, whose start-up code is sound.
             match unsafe { libloading::Library::new(file.as_ref()) } {
                 Ok(library) => return Ok(Self(Box::leak(Box::new(library)))),
-                Err(_) => tried.push(file.as_ref().to_string_lossy()),
+                // The loader's own words name the file, or a library that it lacks.
+                Err(error) => tried.push(error.source().unwrap_or(&error).to_string()),
             }
         }
-        Err(Failure::at_work(format!(
-            "{peer} is not installed: cannot load {}",
-            tried.join(" or ")
-        )))
+        Err(Failure::at_work(format!("cannot load {peer}: {}", tried.join("; "))))
     }
 
     /// # Safety

@@ -8,7 +8,7 @@ use super::launch::Grid;
 use super::source::{Defines, STATUS, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::status::Statuses;
 use crate::{Result, ScalarType, with_scalar};
 

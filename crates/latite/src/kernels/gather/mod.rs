@@ -116,8 +116,8 @@ impl Move<'_> {
         }
         let work = dense.rows() * dense.cols() * HOST_COST;
         host::spread_batch(Gather::NAME, &dense, work, 1, &|matrices| {
-            // SAFETY: the ranges are disjoint, and so are the members of an output.
             with_scalar!(dense.scalar, T => for matrix in matrices {
+                // SAFETY: the ranges are disjoint, and so are the members of an output.
                 unsafe { self.move_on_host::<T>(matrix, way) }
             });
         })

@@ -189,7 +189,7 @@ fn triangle_from_rectangles<T: Element>(
     mut c: MatMut<T>,
     a: MatRef<T>,
     b: MatRef<T>,
-    multiply: &dyn Fn(MatMut<T>, MatRef<T>, MatRef<T>),
+    multiply: &impl Fn(MatMut<T>, MatRef<T>, MatRef<T>),
 ) {
     let order = c.nrows();
     if order > COPIED_ORDER {

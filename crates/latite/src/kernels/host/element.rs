@@ -30,10 +30,10 @@ pub trait Element: Scalar + faer::traits::ComplexField {
     /// `self − first·second`, by fused operations, which are slow unless [`super::has_fma`].
     fn less_product(self, first: Self, second: Self) -> Self;
 
-    fn parts(self) -> [<Self as Scalar>::Real; 2];
+    fn parts(self) -> [Self::RealPart; 2];
 
     /// A real type drops the second.
-    fn from_parts(parts: [<Self as Scalar>::Real; 2]) -> Self;
+    fn from_parts(parts: [Self::RealPart; 2]) -> Self;
 
     /// Multiplies by a coefficient. A real one scales each part alone, so infinities gain no NaN.
     fn scaled(self, coefficient: Self) -> Self;
@@ -115,7 +115,11 @@ macro_rules! impl_element {
                 let unless_small = if size > large { large.recip() } else { 1.0 };
                 let scale = if size < large.recip() { large } else { unless_small };
                 let reciprocal = (self / size).inv() / (size * scale);
-                move |value| value * scale * reciprocal
+                // The product may not be 1, and equal rows are to leave a pivot that is exactly zero.
+                move |value| {
+                    let is_equal = (value.re == self.re) & (value.im == self.im);
+                    if is_equal { Self::ONE } else { value * scale * reciprocal }
+                }
             }
             #[inline(always)]
             fn less_product(self, first: Self, second: Self) -> Self {

@@ -6,7 +6,7 @@ use super::group::{Group, groups};
 use super::pack::Pack;
 use super::share_out;
 use crate::Result;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::kernels::host::Element;
 use crate::status::Statuses;
 

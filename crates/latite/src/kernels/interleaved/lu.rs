@@ -6,8 +6,8 @@ use super::group::{Group, groups};
 use super::pack::{Pack, divide_all, subtract_multiple};
 use super::share_out;
 use crate::Result;
-use crate::factorization::{Block, Method};
 use crate::kernels::host::Element;
+use crate::kernels::{Block, Method};
 use crate::status::Statuses;
 
 /// Overwrites whole matrices, of any shape, with their factors.

@@ -2,7 +2,6 @@
 
 use std::array::from_fn;
 
-use crate::Scalar;
 use crate::kernels::host::Element;
 
 /// The real parts of all lanes come before the imaginary ones, so that products need no shuffles.
@@ -27,13 +26,13 @@ impl<T: Element, const LANES: usize> Pack<T, LANES> {
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> T {
-        let parts: &[<T as Scalar>::Real] = bytemuck::cast_slice(&self.0);
+        let parts: &[T::RealPart] = bytemuck::cast_slice(&self.0);
         T::from_parts([parts[lane], parts[parts.len() - LANES + lane]])
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, value: T) {
-        let parts: &mut [<T as Scalar>::Real] = bytemuck::cast_slice_mut(&mut self.0);
+        let parts: &mut [T::RealPart] = bytemuck::cast_slice_mut(&mut self.0);
         let [re, im] = value.parts();
         // In a real type these are one cell.
         parts[parts.len() - LANES + lane] = im;

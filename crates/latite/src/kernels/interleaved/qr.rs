@@ -7,7 +7,7 @@ use super::group::{Group, groups};
 use super::pack::{Pack, subtract_multiple};
 use super::share_out;
 use crate::Result;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::kernels::host::{Element, Reflector};
 use crate::status::Statuses;
 

@@ -2,8 +2,8 @@
 
 use super::LuPanel;
 use crate::device::Family;
-use crate::factorization::{Block, Method};
 use crate::kernels::host::{self, Element};
+use crate::kernels::{Block, Method};
 use crate::status::Statuses;
 use crate::{Result, with_scalar};
 

@@ -9,7 +9,7 @@ use super::launch::Grid;
 use super::source::{Defines, STATUS, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
-use crate::factorization::{Block, Method};
+use crate::kernels::{Block, Method};
 use crate::{Result, ScalarType};
 
 /// The most that a thread should hold of its row.

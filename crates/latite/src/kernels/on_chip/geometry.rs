@@ -4,13 +4,13 @@ use latite_device::{Info, Kind};
 use latite_tune::Bucket;
 
 use super::parameters::{Key, Parameters};
-use super::task::Method;
+use crate::kernels::Method;
 
 /// A key holds an extent up to this as it is, and a larger one as a range.
 pub const LARGEST_EXACT: usize = 192;
 /// A kernel that is not exact has at least this capacity, so that all tiny sizes share one.
 const LEAST_CAPACITY: usize = 32;
-/// Fewer steps of LU would not repay storing the tiles and loading them again.
+/// Stages of LU begin so far apart, or they would not repay storing the tiles and loading them again.
 const LEAST_STAGE: usize = 8;
 
 /// Of a multiprocessor on every NVIDIA card, and typical of other GPUs.
@@ -140,7 +140,7 @@ impl Geometry {
         let (Key { scalar, task, .. }, [_, a_cols, x_cols]) = (self.key, self.tile());
         let (size, lane_cols, links) = (scalar.size(), self.parameters.lane_cols, self.links());
         let divisor = 2 * size;
-        let candidate = (divisor + 2 * scalar.real().size()).next_multiple_of(PACK_BYTES);
+        let candidate = (divisor + size + 2 * scalar.real().size()).next_multiple_of(PACK_BYTES);
         let has_divisors = task.substitutions() > 0 || task.factors() == Some(Method::Cholesky);
         let parts = [
             (true, Self::pitch(self.rows) * self.cols * size),

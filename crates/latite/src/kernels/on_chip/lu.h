@@ -8,12 +8,14 @@
 // row. The next column is updated and searched ahead of the others, so that the warps which do not
 // hold it never wait for the search.
 
-// Where one run of lanes holds whole rows, the winner knows that it has won, and one exchange does.
+// Where one run of lanes holds whole rows, the winner knows that it has won without reading it.
 #define IS_ONE_RUN (LANE_COLS == 1 && LINKS == 1)
 // The lanes that search together. A team that fills its warps has the whole warp's reduction.
 #define RIVALS (TEAM >= WARP ? WARP : LANE_ROWS)
 // Later than any row, and different for each lane.
 #define NO_PLACE (ROW_CAPACITY + LANE_ROW)
+// Those of a merit that the search reads only to break a tie.
+#define LOW_BITS BY_PRECISION(0, 32)
 
 typedef struct {
     int tile_rows;
@@ -39,19 +41,19 @@ FUNCTION bool still_leads(bool leads, int key) {
     return (key == largest_among(RIVALS, leads ? key : LEAST_INT)) & leads;
 }
 
-// The place of the best of a thread's rows from `step` down, and its value.
-FUNCTION Candidate best_of(const scalar* column, const int* places, int step, Stage stage,
-                           scalar* value) {
+// The best of a thread's rows from `step` down, as yet without its divisor.
+FUNCTION Candidate best_of(const scalar* column, const int* places, int step, Stage stage) {
+    // A warp may have no row left. Its lanes must not tie, nor hold a value that needs care.
     Candidate own;
-    own.merit = -1;
+    own.merit = LINKS > 1 ? (-1 - LANE_ROW) * ((merit_t)1 << LOW_BITS) : -1;
     own.place = NO_PLACE;
-    *value = column[0];
+    own.value = LINKS > 1 ? ONE : column[0];
     FOR_TILE (i, 0, stage.tile_rows) {
         const merit_t merit = merit_of(column[i]);
         const bool is_better = (places[i] >= step) & (i == 0 || beats(merit, places[i], own));
         own.merit = is_better ? merit : own.merit;
         own.place = is_better ? places[i] : own.place;
-        *value = is_better ? column[i] : *value;
+        own.value = is_better ? column[i] : own.value;
     }
     return own;
 }
@@ -66,8 +68,7 @@ RARE_FUNCTION Verdict with_care(bool leads, int low_bits, int place, scalar valu
     Verdict verdict;
     if (IS_DOUBLE) leads = still_leads(leads, low_bits ^ LEAST_INT);
     verdict.leads = still_leads(leads, -place);
-    // Under a zero pivot the whole column is zero, and stays so.
-    verdict.divisor = divisor_of(is_zero(value) ? ONE : value);
+    verdict.divisor = divisor_of(value);
     return verdict;
 }
 
@@ -81,16 +82,18 @@ FUNCTION int nominate(const scalar* column, const int* places, int step, Stage s
         if (LANE_COLS > 1 && has_column && row_of(i) < stage.rest.rows)
             CELL(stage.rest, row_of(i), step) = column[i];
     }
-    scalar value;
-    Candidate own = best_of(column, places, step, stage, &value);
+    Candidate own = best_of(column, places, step, stage);
+    const scalar value = own.value;
     // Each lane inverts its own best while the search is under way.
     own.divisor = divisor_of_moderate(value);
-    const int key = PIVOTS ? (int)(own.merit >> (IS_DOUBLE ? 32 : 0)) : -own.place;
+    const int key = PIVOTS ? (int)(own.merit >> LOW_BITS) : -own.place;
     bool leads = still_leads(has_column, key);
     // The leading 32 bits seldom tie.
     const bool has_tie = count_in_warp(leads) > WARP / SMALLER(TEAM, WARP);
     if (has_tie | (count_in_warp(leads & !is_moderate(value)) > 0)) {
-        const Verdict verdict = with_care(leads, (int)own.merit, own.place, value);
+        // A zero pivot leaves its column as it is.
+        if (is_zero(value)) own.value = ONE;
+        const Verdict verdict = with_care(leads, (int)own.merit, own.place, own.value);
         leads = verdict.leads;
         // A moderate divisor is left alone, or its bits could depend on the warp's other matrices.
         if (!is_moderate(value)) own.divisor = verdict.divisor;
@@ -98,6 +101,7 @@ FUNCTION int nominate(const scalar* column, const int* places, int step, Stage s
     if (leads) {
         LOCAL Candidate* slot = &work->candidates[LANE_ROW / LINKED];
         slot->divisor = own.divisor;
+        slot->value = own.value;
         slot->place = own.place;
         if (LINKS > 1) slot->merit = own.merit;
     }
@@ -111,6 +115,13 @@ FUNCTION Candidate elected(LOCAL const Workspace* work) {
         if (beats(rival.merit, rival.place, best)) best = rival;
     }
     return best;
+}
+
+// x * (1 / x) may not be 1, and equal rows are to leave a pivot that is exactly zero.
+FUNCTION scalar multiplier(scalar value, Candidate pivot) {
+    const bool is_equal = (real_part(value) == real_part(pivot.value)) &
+                          (imaginary_part(value) == imaginary_part(pivot.value));
+    return is_equal ? ONE : divided(value, pivot.divisor);
 }
 
 // Takes multiples of the pivot's row from the tiles' columns `first` to `end`.
@@ -156,7 +167,7 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
             const int sunk = places[i] == step ? pivot.place : places[i];
             places[i] = places[i] == pivot.place ? step : sunk;
             const bool is_below = places[i] > step;
-            factors[i] = is_below ? divided(factors[i], pivot.divisor) : ZERO;
+            factors[i] = is_below ? multiplier(factors[i], pivot) : ZERO;
             TILE(i, j0) = settled(is_below && LANE_COL == lane_col ? factors[i] : TILE(i, j0));
         }
         if (LANE_COL > lane_col) eliminate(tile, j0, j0 + 1, factors, stage, work);

@@ -21,7 +21,7 @@ use crate::{Result, c64};
 use geometry::{Geometry, LARGEST_EXACT, UNIT_REGISTERS};
 use parameters::Key;
 pub use parameters::OnChip;
-pub use task::{Method, Structure, Task};
+pub use task::{Structure, Task};
 
 /// The kernels' `Problem`.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -8,8 +8,9 @@ use latite_device::Info;
 
 use super::geometry::Geometry;
 use super::parameters::{Key, OnChip, Parameters};
-use super::task::{Method, Structure, Task};
+use super::task::{Structure, Task};
 use crate::device::Family;
+use crate::kernels::Method;
 use crate::kernels::halving_from;
 
 /// From this many matrices, or this many elements in all, a batch is worth its own kernel.

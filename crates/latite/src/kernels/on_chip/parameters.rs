@@ -5,9 +5,10 @@ use latite_tune::{Bucket, Constraint, require};
 
 use super::geometry::{Geometry, UNIT_REGISTERS};
 use super::model;
-use super::task::{Method, Task};
+use super::task::Task;
 use crate::ScalarType;
 use crate::device::Family;
+use crate::kernels::Method;
 use crate::kernels::require_group_fits;
 use crate::kernels::source::{ASYNC_COPY, DIVISOR, Defines, REFLECTOR, STATUS, WARP, kernel_file};
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::kernels::Method;
+
 /// A is the matrix that is staged whole, and X has the right-hand sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Task {
@@ -17,15 +19,6 @@ pub enum Task {
     InvertTriangle,
     /// C = α·A·X + β·C
     Multiply(Structure),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Method {
-    Lu,
-    UnpivotedLu,
-    Cholesky,
-    /// Its solve is by least squares.
-    Qr,
 }
 
 /// What A stands for in a product.

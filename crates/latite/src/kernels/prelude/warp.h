@@ -4,8 +4,10 @@
 // largest_among   and `sum_among` reduce over each run of `threads` threads of a warp.
 // from_lane_among gives each thread of such a run the value of one of them.
 // count_in_warp   counts the threads for which a condition holds.
+// LOWER_TO        lowers an integer in local memory, atomically.
 //
-// Every thread of a warp must reach each of these.
+// Every thread of a warp must reach the first four. All of a work-group must reach a barrier among
+// more threads than a warp has.
 
 #define LEAST_INT (-2147483647 - 1)
 

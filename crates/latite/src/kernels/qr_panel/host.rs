@@ -2,7 +2,7 @@
 
 use super::QrPanel;
 use crate::device::Family;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::kernels::host::{self, Element, Reflector};
 use crate::status::Statuses;
 use crate::{Result, with_scalar};

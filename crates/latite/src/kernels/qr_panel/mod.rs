@@ -9,7 +9,7 @@ use super::launch::Grid;
 use super::source::{DIVISOR, Defines, REFLECTOR, STATUS, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
-use crate::factorization::Block;
+use crate::kernels::Block;
 use crate::{Result, ScalarType};
 
 /// The most that a thread should hold of its row.

@@ -1,7 +1,8 @@
 //! `getrf`, `getrs`, `gesv` and `getri`; `potrf`, `potrs`, `posv` and `potri`.
 
 use super::{About, Evidence, Findings, Routine};
-use crate::factorization::{self, Method};
+use crate::factorization;
+use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
 use crate::workload::operand::{Entries, Spec};
 use crate::workload::oracle::{self, HostView, Sum};

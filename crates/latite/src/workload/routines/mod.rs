@@ -9,7 +9,8 @@ mod triangular;
 
 use super::operand::{Download, Operand, Spec};
 use super::{Options, Workload};
-use crate::factorization::{Auxiliary, Method};
+use crate::factorization::Auxiliary;
+use crate::kernels::Method;
 use crate::matrix::View;
 use crate::{Error, Result, c64};
 use factorization::{Factorization, Stages};

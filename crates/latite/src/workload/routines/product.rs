@@ -71,7 +71,6 @@ const GEMV: About = About {
     small_cases: &["1", "0x3", "3x0", "33", "130x17", "6x5/9"],
     large_cases: &["3001x2047", "32/3000"],
     variations: &[":alpha=0.5-i:beta=2:shared", ":trans=c:step=-2"],
-    ..GEMM
 };
 
 #[derive(PartialEq)]

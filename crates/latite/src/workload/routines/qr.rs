@@ -1,7 +1,8 @@
 //! `geqrf`, `gels`, `orgqr` and `ormqr`.
 
 use super::{About, Evidence, Findings, Routine, rectangle};
-use crate::factorization::{self, Method};
+use crate::factorization;
+use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
 use crate::workload::operand::{Entries, Spec};
 use crate::workload::oracle::{self, HostView, Sum};
