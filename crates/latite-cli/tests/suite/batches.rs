@@ -1,7 +1,7 @@
 //! Large batches, and failure inside a batch.
 
 use latite::{
-    Cholesky, Device, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, internal, inverse,
+    Cholesky, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, internal, inverse,
 };
 
 use crate::support::{bits, cpu, devices, random_values, real, reals, squares, test_everywhere};
@@ -73,19 +73,18 @@ test_everywhere! {
 #[test]
 fn a_shared_operand_takes_its_scratch_once() {
     const COUNT: usize = 300;
-    for name in devices().iter().map(Device::name) {
-        // A queue of its own counts its own memory.
-        let device = Device::open(&name).unwrap();
+    for device in devices() {
         device.set_parameters("on_chip.enabled=false").unwrap();
         let a = Mat::from_fn(&device, 40, 40, |row, col| f32::from(row == col)).unwrap();
         let ones = || Mat::batch_from_fn(&device, COUNT, 40, 1, |_, _, _| 1.0).unwrap();
         let (mut x, mut y) = (ones(), ones());
         latite::trmm(2.0, a.view().lower(), x.view_mut()).unwrap();
-        latite::symm(1.0, a.view().lower(), x.view(), 1.0, y.view_mut()).unwrap();
+        latite::symm(1.0, latite::Symmetric::from_lower(a.view()), x.view(), 1.0, y.view_mut())
+            .unwrap();
         Qr::new(a).unwrap().apply_q(y.view_mut()).unwrap();
         assert_eq!(y.to_vec().unwrap(), [3.0; 40 * COUNT]);
         let peak = internal::queue(&device).memory_use().peak;
-        assert!(peak < COUNT * 40 * 40 * size_of::<f32>() / 2, "{peak} bytes on {device}");
+        assert!(peak < (COUNT * 40 * 40 * size_of::<f32>() / 2) as u64, "{peak} bytes on {device}");
     }
 }
 

@@ -45,7 +45,8 @@ FUNCTION void factor_cholesky(Window a, LOCAL Workspace* work) {
         scalar factors[TILE_ROWS];
         FOR_TILE (i, i0, TILE_ROWS) {
             const scalar value = LANE_COLS > 1 ? in_column(a, row_of(i), step) : TILE(i, j0);
-            factors[i] = times_real(times_real(value, scale), reciprocal);
+            const scalar quotient = times_real(times_real(value, scale), reciprocal);
+            factors[i] = from_parts(made_whole(real_part(quotient)), imaginary_part(quotient));
         }
         FOR_TILE (j, j0 + (LANE_COLS == 1), A_TILE_COLS) {
             const scalar in_row = conjugate_if(true, in_column(a, col_of(j), step));

@@ -140,7 +140,7 @@ impl Geometry {
         let (Key { scalar, task, .. }, [_, a_cols, x_cols]) = (self.key, self.tile());
         let (size, lane_cols, links) = (scalar.size(), self.parameters.lane_cols, self.links());
         let divisor = 2 * size;
-        let candidate = (divisor + size + 2 * scalar.real().size()).next_multiple_of(PACK_BYTES);
+        let candidate = (divisor + 2 * scalar.real().size() + size).next_multiple_of(PACK_BYTES);
         let has_divisors = task.substitutions() > 0 || task.factors() == Some(Method::Cholesky);
         let parts = [
             (true, Self::pitch(self.rows) * self.cols * size),

@@ -101,15 +101,16 @@ FUNCTION int nominate(const scalar* column, const int* places, int step, Stage s
     if (leads) {
         LOCAL Candidate* slot = &work->candidates[LANE_ROW / LINKED];
         slot->divisor = own.divisor;
-        slot->value = own.value;
-        slot->place = own.place;
+        if (IS_COMPLEX) slot->value = own.value;
         if (LINKS > 1) slot->merit = own.merit;
+        *(LINKS > 1 ? &slot->place : &work->pivots[step]) = own.place;
     }
     return leads ? own.place : NO_PLACE;
 }
 
-FUNCTION Candidate elected(LOCAL const Workspace* work) {
+FUNCTION Candidate elected(int step, LOCAL const Workspace* work) {
     Candidate best = work->candidates[0];
+    if (LINKS == 1) best.place = work->pivots[step];
     for (int link = 1; link < LINKS; link++) {
         const Candidate rival = work->candidates[link];
         if (beats(rival.merit, rival.place, best)) best = rival;
@@ -117,11 +118,15 @@ FUNCTION Candidate elected(LOCAL const Workspace* work) {
     return best;
 }
 
-// x * (1 / x) may not be 1, and equal rows are to leave a pivot that is exactly zero.
+// Equal rows are to leave a pivot that is exactly zero, so their multiplier must be exactly 1.
 FUNCTION scalar multiplier(scalar value, Candidate pivot) {
+#if IS_COMPLEX
     const bool is_equal = (real_part(value) == real_part(pivot.value)) &
                           (imaginary_part(value) == imaginary_part(pivot.value));
     return is_equal ? ONE : divided(value, pivot.divisor);
+#else
+    return made_whole(divided(value, pivot.divisor));
+#endif
 }
 
 // Takes multiples of the pivot's row from the tiles' columns `first` to `end`.
@@ -151,7 +156,7 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
     FOR_STEPS_OF (LANE_COLS, begin, end, steps) {
         const int j0 = first / LANE_COLS, lane_col = step - first;
         TEAM_BARRIER();
-        const Candidate pivot = elected(work);
+        const Candidate pivot = elected(step, work);
         scalar factors[TILE_ROWS];
         FOR_TILE (i, 0, stage.tile_rows) {
             factors[i] = LANE_COLS > 1 ? in_column(stage.rest, row_of(i), step) : TILE(i, j0);
@@ -162,7 +167,7 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
         }
         TEAM_BARRIER();
 
-        if (LANE == 0) work->pivots[step] = pivot.place;
+        if (LINKS > 1 && LANE == 0) work->pivots[step] = pivot.place;
         FOR_TILE (i, 0, stage.tile_rows) {
             const int sunk = places[i] == step ? pivot.place : places[i];
             places[i] = places[i] == pivot.place ? step : sunk;

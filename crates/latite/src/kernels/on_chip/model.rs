@@ -102,10 +102,11 @@ pub fn compile_seconds(geometry: &Geometry) -> f64 {
     let [rows, a_cols, x_cols] = tile.map(|extent| extent as f64);
     let product = if scalar.is_complex() { 2.5 } else { 1.0 };
     let updates = rows * a_cols * product;
+    let levels = f64::from(geometry.parameters.lane_rows.min(geometry.warp).ilog2());
     let factoring = match task.factors() {
         None => 0.0,
         Some(Method::Cholesky) => 0.33 * updates + 2.0 * rows + 18.0,
-        Some(Method::Qr) => 0.46 * updates + 93.0,
+        Some(Method::Qr) => 0.46 * updates + 8.0 * levels * product + 65.0,
         Some(_) => 0.34 * updates + 15.6 * rows + 5.7 * geometry.links() as f64 + 6.7,
     };
     let substituting = task.substitutions() as f64 * (0.52 * rows * product + 6.7);

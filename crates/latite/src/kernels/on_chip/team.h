@@ -86,9 +86,9 @@ typedef int merit_t;
 // The best pivot that a run of linked lanes has.
 typedef struct ALIGNED_TO(16) {
     Divisor divisor;
-    scalar value;
-    int place;
     merit_t merit;
+    int place;
+    scalar value;
 } Candidate;
 
 // Those parts that the task needs. `Geometry::workspace_bytes` must count each.

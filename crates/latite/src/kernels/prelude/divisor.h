@@ -112,3 +112,9 @@ FUNCTION Divisor divisor_of(scalar value) {
 FUNCTION scalar divided(scalar dividend, Divisor divisor) {
     return multiply(times_real(dividend, divisor.scale), divisor.reciprocal);
 }
+
+// x * (1 / x) may fall one place short of 1. This lifts the number just below each power of two,
+// and leaves every other as it is: only there does the term reach half of the last place.
+FUNCTION real made_whole(real quotient) {
+    return fma(quotient, BY_PRECISION(0x1.000002p-25f, 0x1.0000000000001p-54), quotient);
+}
