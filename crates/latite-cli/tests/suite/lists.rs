@@ -75,7 +75,10 @@ fn results_and_failures_keep_the_order_of_the_list_and_ignore_the_padding() {
         let (mut tall, list) =
             (column::<f32>(&device, &[1.0; 19]), packed(&[(3, 1), (4, 1), (4, 3)]));
         let lu = Lu::in_place(tall.view_mut().listed(&list).unwrap()).unwrap();
-        assert_eq!((infos(lu.status()), lu.pivots().unwrap()), (vec![0, 0, 2], vec![0, 0, 1, 2]));
+        assert_eq!(
+            (infos(lu.status()), lu.pivots().unwrap()),
+            (vec![0, 0, 2], vec![0, 0, 0, 1, 2])
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 //! Every routine in every type, through the suite that `latite check` runs.
 
 use latite::internal::{self, ACCURACY_LIMIT, Instance};
-use latite::{Device, DeviceKind, ScalarType, Workload, explain};
+use latite::{Device, DeviceKind, ScalarType, Step, Workload, explain};
 
 use crate::support::{accelerators, cpu, devices, posed};
 
@@ -85,19 +85,18 @@ fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
                 continue;
             };
             assert!(steps.iter().all(|step| step.origin != "override" && step.calls > 0));
-            let first = &steps[0];
-            let changes = first
-                .parameters
-                .iter()
-                .flat_map(|(name, _)| ["1", "16", "64"].map(|value| (name, value)));
-            let mut changed = changes.filter_map(|(name, value)| {
-                device.set_parameters(&format!("{}.{name}={value}", first.family)).ok()?;
-                explain(&device, &workload).ok()?.into_iter().next()
-            });
-            assert!(
-                changed
-                    .any(|step| step.origin == "override" && step.parameters != first.parameters)
-            );
+            let can_change = |(place, old): (usize, &Step)| {
+                let changes = old
+                    .parameters
+                    .iter()
+                    .flat_map(|(name, _)| ["1", "16", "64"].map(|value| (name, value)));
+                let mut changed = changes.filter_map(|(name, value)| {
+                    device.set_parameters(&format!("{}.{name}={value}", old.family)).ok()?;
+                    explain(&device, &workload).ok()?.into_iter().nth(place)
+                });
+                changed.any(|step| step.origin == "override" && step.parameters != old.parameters)
+            };
+            assert!(steps.iter().enumerate().any(can_change), "{workload} on {device}");
         }
     }
 }
@@ -114,7 +113,7 @@ fn work_is_split_where_there_may_be_a_watchdog() {
         assert_eq!(launches("gemm/f32/4x4x64"), 1);
         // One tile would take too long, so the inner dimension is cut.
         assert!(launches("gemm/f32/4x4x1000000:beta=2") > 1);
-        let many_tiles = 30_000 * internal::queue(&device).info().compute_units;
+        let many_tiles = 300_000 * internal::queue(&device).info().compute_units;
         assert!(launches(&format!("gemm/f32/2x4x1/{many_tiles}")) > 1);
     }
 }

@@ -29,13 +29,16 @@ fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
         let in_each_type = |routine| ScalarType::ALL.iter().map(move |scalar| (routine, scalar));
         for (routine, scalar) in routines::ALL.iter().flat_map(in_each_type) {
             let workload = format!("{}/{scalar}/100", routine.about().name);
-            let site = steps(&info, &[], &workload).remove(0).site;
-            let space = site.space();
-            let mut points = space.points.iter().map(|point| (space.values)(point));
-            let parameters = points.find(|point| *point != site.incumbent.parameters).unwrap();
-
-            let record = Record { parameters, ..site.incumbent.clone() };
-            let step = steps(&info, std::slice::from_ref(&record), &workload).remove(0);
+            let rival = |(place, Step { site, .. }): (usize, Step)| {
+                let space = site.space();
+                let mut points = space.points.iter().map(|point| (space.values)(point));
+                let parameters = points.find(|point| *point != site.incumbent.parameters)?;
+                Some((place, Record { parameters, ..site.incumbent.clone() }))
+            };
+            // A problem that cannot fit on chip has only one point there.
+            let mut rivals = steps(&info, &[], &workload).into_iter().enumerate().filter_map(rival);
+            let (place, record) = rivals.next().unwrap();
+            let step = steps(&info, std::slice::from_ref(&record), &workload).remove(place);
             assert_eq!((step.origin.as_str(), &step.site.incumbent), ("user database", &record));
         }
     }
@@ -58,8 +61,8 @@ fn a_record_is_not_carried_to_a_size_that_it_may_slow() {
     assert_eq!(served("gemm", &large_tile, sizes), [true, true, false, false]);
     let sizes = ["gemm/f64/1024", "gemm/f64/1024x1024x400", "gemm/f64/700", "gemm/f64/1100"];
     assert_eq!(served("gemm", &[("stages", "4")], sizes), [true, true, false, false]);
-    let sizes = ["trsm/f64/32x1024", "trsm/f64/32x1536", "trsm/f64/32x4096"];
-    assert_eq!(served("substitution", &[("columns", "4")], sizes), [true, true, false]);
+    let sizes = ["lange/f64/512x1024", "lange/f64/512x1536", "lange/f64/512x4096"];
+    assert_eq!(served("column_sums", &[("threads", "16")], sizes), [true, true, false]);
 }
 
 /// Large products outlast any deadline. It notes each workload that it is given.

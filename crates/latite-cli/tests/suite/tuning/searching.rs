@@ -74,7 +74,7 @@ fn a_dry_run_lists_the_ladders_and_a_mistake_is_refused_before_any_search() {
     assert!(texts[0] == "potrf/c32/9" && texts.len() > 3);
     assert!(texts[1..].iter().all(|text| text.starts_with("gemm/c32/")));
     for (line, cause) in [
-        ("tune gemv", "the routines are"),
+        ("tune gemx", "the routines are"),
         ("tune --budget soon", "--budget"),
         ("tune --budget=-1", "--budget"),
         ("tune --report no/such/page.html", "cannot create a file in no/such"),

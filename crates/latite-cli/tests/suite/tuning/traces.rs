@@ -54,7 +54,9 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
         let mut check = home.latite(&format!("check {text} --device cpu"));
         finish(check.env("LATITE_TRACE", &trace)).expect(0, "");
         let traced = read_trace(&trace).unwrap();
-        let (traced, _) = traced.iter().find(|(w, _)| w.routine() == workload.routine()).unwrap();
+        // A call may be traced as the routine that does its work, as gemv is as gemm.
+        let (traced, _) =
+            traced.iter().find(|(w, _)| w.routine() == workload.routine()).unwrap_or(&traced[0]);
         assert_eq!(choices(traced), choices(&workload), "{text} was traced as {traced}");
         std::fs::remove_file(trace).unwrap();
     }

@@ -61,6 +61,18 @@ pub fn has_fma() -> bool {
     !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
 }
 
+/// A hint, for which any address will do.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, which never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
 /// `y -= x * factor`
 #[inline(always)]
 pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {

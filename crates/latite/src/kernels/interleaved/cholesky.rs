@@ -30,6 +30,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
             &mut *statuses.of(matrices.clone()).all_on_host::<i32>()
         };
         for step in 0..order {
+            group.prefetch(step, order);
             let (done, column) = group.packs[..(step + 1) * order].split_at_mut(step * order);
             subtract_finished(&mut column[step..], done, step);
             for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {

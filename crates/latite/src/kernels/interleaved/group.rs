@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::pack::Pack;
-use crate::kernels::host::Element;
+use crate::kernels::host::{self, Element};
 use crate::matrix::View;
 
 /// The groups into which these matrices fall.
@@ -17,6 +17,8 @@ pub struct Group<'a, T, const LANES: usize> {
     view: View<'a>,
     /// Each cell that is copied: its pack, and its distance from a matrix's first element.
     cells: Vec<(usize, isize)>,
+    /// The first element of the matrix after those that were loaded.
+    next: *const T,
 }
 
 impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
@@ -26,7 +28,12 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         let all = (0..view.cols()).flat_map(|col| (0..rows).map(move |row| (row, col)));
         let cell = |(row, col)| (col * rows + row, layout.position(0, row, col) - layout.offset);
         let cells = all.filter(|&(row, col)| holds(row, col)).map(cell).collect();
-        Self { packs: vec![Pack::splat(T::ZERO); rows * view.cols()], view, cells }
+        Self {
+            packs: vec![Pack::splat(T::ZERO); rows * view.cols()],
+            view,
+            cells,
+            next: std::ptr::null(),
+        }
     }
 
     /// Takes the values as they are stored, without the view's conjugation.
@@ -35,6 +42,9 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
     /// Nothing writes these matrices meanwhile.
     #[inline(always)]
     pub unsafe fn load(&mut self, matrices: Range<usize>) {
+        let first = self.view.matrix(matrices.start).first_element::<T>();
+        self.next =
+            first.wrapping_offset(self.view.layout.batch_stride.wrapping_mul(LANES as isize));
         // SAFETY: the caller rules out writers.
         self.for_each_cell(matrices, |pack, lane, stored| pack.set(lane, unsafe { *stored }));
     }
@@ -60,6 +70,21 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
     pub unsafe fn store(&mut self, matrices: Range<usize>) {
         // SAFETY: the caller has the elements alone.
         self.for_each_cell(matrices, |pack, lane, stored| unsafe { *stored = pack.get(lane) });
+    }
+
+    /// Asks for one of so many parts of the next group, to arrive while this one is worked on. The
+    /// processor does not foresee reads that take turns among the matrices.
+    #[inline(always)]
+    pub fn prefetch(&self, part: usize, parts: usize) {
+        let cells = self.cells.chunks(self.cells.len().div_ceil(parts)).nth(part).unwrap_or(&[]);
+        // A pack is as long as a cache line.
+        for &(_, distance) in cells.iter().step_by(LANES).chain(cells.last()) {
+            let mut cell = self.next.wrapping_offset(distance);
+            for _ in 0..LANES {
+                host::prefetch(cell);
+                cell = cell.wrapping_offset(self.view.layout.batch_stride);
+            }
+        }
     }
 
     /// Gives each cell's pack and lane, and the address of its live element.

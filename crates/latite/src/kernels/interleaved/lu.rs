@@ -1,9 +1,11 @@
 //! LU. Each lane swaps its own rows, and all else is in step.
+//!
+//! Its products are not fused, so that a matrix gets the bits, and the status, that it would alone.
 
 use std::ops::Range;
 
 use super::group::{Group, groups};
-use super::pack::{Pack, divide_all, subtract_multiple};
+use super::pack::{Pack, divide_all};
 use super::share_out;
 use crate::Result;
 use crate::kernels::host::Element;
@@ -34,16 +36,15 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
             )
         };
         for step in 0..steps {
+            group.prefetch(step, steps);
             let end = if method == Method::Lu { rows } else { step + 1 };
             let winners = first_largest(&group.packs[step * rows..][step..end]);
+            let winners = winners.map(|below| step + below as usize);
+            for column in group.packs.chunks_exact_mut(rows) {
+                interchange(column, step, winners);
+            }
             for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {
-                let winner = step + winners[lane] as usize;
-                pivots[lane * steps + step] = winner as i32;
-                for column in group.packs.chunks_exact_mut(rows) {
-                    let (sinking, rising) = (column[step].get(lane), column[winner].get(lane));
-                    column[step].set(lane, rising);
-                    column[winner].set(lane, sinking);
-                }
+                pivots[lane * steps + step] = winners[lane] as i32;
                 Statuses::note_pivot(status, step, group.packs[step * rows + step].get(lane));
             }
             eliminate(&mut group.packs[step * rows..], rows, step);
@@ -67,6 +68,22 @@ fn first_largest<T: Element, const LANES: usize>(values: &[Pack<T, LANES>]) -> [
     positions
 }
 
+/// Each lane swaps row `step` with a row of its own choice.
+#[inline(always)]
+fn interchange<T: Element, const LANES: usize>(
+    column: &mut [Pack<T, LANES>],
+    step: usize,
+    winners: [usize; LANES],
+) {
+    let sinking = column[step];
+    let rising = Pack::from_fn(
+        #[inline(always)]
+        |lane| column[winners[lane]].get(lane),
+    );
+    (0..LANES).for_each(|lane| column[winners[lane]].set(lane, sinking.get(lane)));
+    column[step] = rising;
+}
+
 /// `columns` start with the pivot's.
 #[inline(always)]
 fn eliminate<T: Element, const LANES: usize>(
@@ -81,6 +98,11 @@ fn eliminate<T: Element, const LANES: usize>(
     divide_all(factors, divisors);
     for later in later_columns.chunks_exact_mut(rows) {
         let in_pivot_row = later[step];
-        subtract_multiple(&mut later[step + 1..], factors, in_pivot_row);
+        for (pack, factor) in later[step + 1..].iter_mut().zip(&*factors) {
+            *pack = Pack::from_fn(
+                #[inline(always)]
+                |lane| pack.get(lane) - factor.get(lane) * in_pivot_row.get(lane),
+            );
+        }
     }
 }

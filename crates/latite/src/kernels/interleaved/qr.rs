@@ -35,6 +35,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
             )
         };
         for step in 0..steps {
+            group.prefetch(step, steps);
             let reflectors = reflect(&mut group.packs[step * rows..], rows, step);
             for (lane, (status, reflector)) in statuses.iter_mut().zip(reflectors).enumerate() {
                 taus[lane * steps + step] = reflector.tau;

@@ -43,7 +43,8 @@ fn factor<T: Element>(
         let (pivot, factors) = (column[step], &mut column[step + 1..]);
         Statuses::note_pivot(status, origin + step, pivot);
         if pivot != T::ZERO {
-            T::divide_all(factors, pivot);
+            let divide = pivot.divider();
+            factors.iter_mut().for_each(|factor| *factor = divide(*factor));
         }
         for later in later_columns.chunks_exact_mut(rows) {
             let in_pivot_row = later[step];
