@@ -68,6 +68,10 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         ScalarType::F32 => {
             &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.75)]
         }
+        // Copies of single elements limit it, and a square tile makes fewest for its size.
+        ScalarType::F64 if !key.aligned && key.count.size() > device.compute_units => {
+            &[([64, 64, 8], [32, 32], [4, 4, 4], 0.6), ([32, 32, 16], [16, 16], [4, 4, 8], 0.4)]
+        }
         ScalarType::F64 => &[
             ([128, 64, 16], [64, 32], [3, 2, 4], 0.87),
             ([64, 32, 16], [32, 16], [4, 3, 8], 0.66),

@@ -21,6 +21,8 @@ const UNIT_THREADS: usize = 1024;
 const RESERVED_BYTES: usize = 1024;
 /// The alignment of each part of a workspace, and the width of the widest load.
 const PACK_BYTES: usize = 16;
+/// The least that global memory moves.
+pub const SECTOR_BYTES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Geometry {
@@ -103,12 +105,24 @@ impl Geometry {
     /// The steps at which LU goes on with shorter tiles, which the rows that are left then fill.
     pub fn later_stages(&self) -> [usize; 3] {
         let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
-        if !exact {
+        if !exact || self.rows <= 2 * LEAST_STAGE {
             return [self.steps(); 3];
         }
         let length = lane_rows.max(lane_cols).max(LEAST_STAGE);
         let second = ((self.rows - 1) % length + 1).next_multiple_of(lane_cols);
         [0, 1, 2].map(|stages| self.steps().min(second + stages * length))
+    }
+
+    /// Whether LU may move its tiles straight to and from global memory, in whole sectors.
+    pub fn can_bypass(&self) -> bool {
+        let (Key { scalar, task, .. }, Parameters { exact, lane_rows, .. }) =
+            (self.key, self.parameters);
+        let is_one_pass =
+            task.factors_lu() && self.rhs == 0 && self.later_stages()[0] == self.steps();
+        exact
+            && is_one_pass
+            && self.team() <= self.warp
+            && lane_rows * scalar.size() >= SECTOR_BYTES
     }
 
     /// An estimate of what a thread needs.

@@ -22,6 +22,39 @@ typedef struct {
     Window rest; // the rows from its first step down
 } Stage;
 
+// The matrix in global memory. Where its columns are contiguous and there is one stage, the tiles
+// may go to and from it directly, and then only the diagonal is left in the workspace.
+typedef struct {
+    bool is_taken;
+    bool has_matrix;
+    GLOBAL scalar* start;
+    index_t col_stride;
+} Bypass;
+
+FUNCTION void load_directly(scalar* tile, Window a, Bypass bypass) {
+    GLOBAL const scalar* column = bypass.start + LANE_ROW + LANE_COL * bypass.col_stride;
+    FOR_TILE (j, 0, A_TILE_COLS) {
+        FOR_TILE (i, 0, TILE_ROWS) {
+            const bool exists = bypass.has_matrix && row_of(i) < a.rows && col_of(j) < a.cols;
+            TILE(i, j) = exists ? column[i * LANE_ROWS] : ZERO;
+        }
+        column += LANE_COLS * bypass.col_stride;
+    }
+}
+
+FUNCTION void store_directly(const scalar* tile, const int* places, Window a, Bypass bypass) {
+    FOR_TILE (i, 0, TILE_ROWS) {
+        if (!bypass.has_matrix || row_of(i) >= a.rows) continue;
+        GLOBAL scalar* cell = bypass.start + places[i] + LANE_COL * bypass.col_stride;
+        FOR_TILE (j, 0, A_TILE_COLS) {
+            if (col_of(j) < a.cols) *cell = TILE(i, j);
+            if (col_of(j) < a.cols && col_of(j) == places[i])
+                CELL(a, col_of(j), col_of(j)) = TILE(i, j);
+            cell += LANE_COLS * bypass.col_stride;
+        }
+    }
+}
+
 // The bits order as the magnitude does, with NaN on top, so that it is chosen and reported.
 FUNCTION merit_t merit_of(scalar value) {
     union {
@@ -140,12 +173,15 @@ FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors,
     }
 }
 
-FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
+FUNCTION void run_stage(Window a, int begin, int end, Bypass bypass, LOCAL Workspace* work) {
     const Stage stage = {(ROW_CAPACITY - begin + LANE_ROWS - 1) / LANE_ROWS,
                          window_on(a.origin + begin, A_PITCH, a.rows - begin, a.cols)};
     scalar tile[TILE_ROWS * A_TILE_COLS];
     int places[TILE_ROWS];
-    load_rows(tile, stage.tile_rows, A_TILE_COLS, stage.rest);
+    if (bypass.is_taken)
+        load_directly(tile, a, bypass);
+    else
+        load_rows(tile, stage.tile_rows, A_TILE_COLS, stage.rest);
     FOR_TILE (i, 0, stage.tile_rows)
         places[i] = row_of(i) < stage.rest.rows ? begin + row_of(i) : -1;
     const int steps = min(min(a.rows, a.cols), end);
@@ -186,8 +222,9 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
         eliminate(tile, j0 + 2, A_TILE_COLS, factors, stage, work);
     }
 
+    if (bypass.is_taken) store_directly(tile, places, a, bypass);
     FOR_TILE (i, 0, stage.tile_rows) {
-        if (row_of(i) >= stage.rest.rows) continue;
+        if (bypass.is_taken || row_of(i) >= stage.rest.rows) continue;
         FOR_TILE (j, 0, A_TILE_COLS) {
             if (col_of(j) < a.cols) CELL(a, places[i], col_of(j)) = TILE(i, j);
         }
@@ -196,15 +233,15 @@ FUNCTION void run_stage(Window a, int begin, int end, LOCAL Workspace* work) {
 }
 
 // The compiler would not unroll a loop over the stages before those within them.
-FUNCTION void factor_lu(Window a, LOCAL Workspace* work) {
-    run_stage(a, 0, SECOND_STAGE, work);
+FUNCTION void factor_lu(Window a, Bypass bypass, LOCAL Workspace* work) {
+    run_stage(a, 0, SECOND_STAGE, bypass, work);
 #if SECOND_STAGE < STEP_CAPACITY
-    run_stage(a, SECOND_STAGE, THIRD_STAGE, work);
+    run_stage(a, SECOND_STAGE, THIRD_STAGE, bypass, work);
 #endif
 #if THIRD_STAGE < STEP_CAPACITY
-    run_stage(a, THIRD_STAGE, FOURTH_STAGE, work);
+    run_stage(a, THIRD_STAGE, FOURTH_STAGE, bypass, work);
 #endif
 #if FOURTH_STAGE < STEP_CAPACITY
-    run_stage(a, FOURTH_STAGE, STEP_CAPACITY, work);
+    run_stage(a, FOURTH_STAGE, STEP_CAPACITY, bypass, work);
 #endif
 }

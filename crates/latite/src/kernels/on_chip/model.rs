@@ -6,7 +6,7 @@
 
 use latite_device::Info;
 
-use super::geometry::Geometry;
+use super::geometry::{Geometry, SECTOR_BYTES};
 use super::parameters::{Key, OnChip, Parameters};
 use super::task::{Structure, Task};
 use crate::device::Family;
@@ -20,6 +20,8 @@ const EXACT_ELEMENTS: usize = 1 << 20;
 const FEW_MATRICES: usize = 4;
 /// A panel this narrow is not worth splitting.
 const NARROW: usize = 32;
+/// With many right-hand sides, a larger matrix is better left to the large product.
+const SMALL: usize = 80;
 /// About what a large matrix needs in local memory beside its elements.
 const WORKSPACE_EXTRA: usize = 4096;
 
@@ -90,7 +92,7 @@ fn cost(geometry: &Geometry) -> Cost {
     if task.is_product() {
         cost.add(geometry.cols, down * across * product + 3.0 * width * (down + across), 0.0);
         // C is stored from the tiles, and a short run of lanes fills only part of a sector.
-        let sectors = (32.0 / (lane_rows * scalar.size()) as f64).max(1.0);
+        let sectors = (SECTOR_BYTES as f64 / (lane_rows * scalar.size()) as f64).max(1.0);
         cost.add(1, 8.0 * down * across * sectors * sectors, 0.0);
     }
     cost
@@ -141,7 +143,7 @@ fn is_worth_an_exact_kernel(key: &Key) -> bool {
 }
 
 /// Whether the family is likely to beat the blocked algorithm.
-fn is_worth_trying(key: &Key, device: &Info) -> bool {
+fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
     let [rows, cols, rhs] = [key.rows, key.cols, key.rhs].map(|extent| extent.size());
     let (count, bytes) = (key.count.size(), rows * cols * key.scalar.size());
     // While a matrix is loaded, or waits at a barrier, only another can keep its unit busy.
@@ -149,13 +151,21 @@ fn is_worth_trying(key: &Key, device: &Info) -> bool {
         matrices * (bytes + WORKSPACE_EXTRA) < device.dynamic_local_bytes
             || count <= device.compute_units
     };
+    let largest = rows.max(cols).max(rhs);
     let suits_task = match key.task {
-        Task::Multiply(Structure::General) => rows.max(cols).max(rhs) <= 32 || rhs <= 4,
-        Task::Multiply(_) | Task::Substitute | Task::Reflect if rhs > 4 => rows.max(cols) <= 64,
+        // The large product's tiles would be mostly edge.
+        Task::Multiply(Structure::General) => {
+            let is_ragged = count > device.compute_units
+                && [rows, cols, rhs].iter().any(|extent| extent % 16 != 0);
+            largest <= 32 || rhs <= 4 || (is_ragged && largest <= SMALL && keeps_units_busy(5))
+        }
+        Task::Multiply(_) | Task::Substitute | Task::Reflect if rhs > 4 => rows.max(cols) <= SMALL,
         _ if count <= FEW_MATRICES && rows.max(cols) > 128 => false,
         Task::Solve(_) | Task::Substitute if rhs <= 4 => keeps_units_busy(5),
         Task::Factor(_) | Task::FactorAndSolve(_) => {
-            rows.min(cols) <= NARROW || keeps_units_busy(2)
+            rows.min(cols) <= NARROW
+                || count <= device.compute_units
+                || (keeps_units_busy(2) && Geometry::new(best, key, device).resident(device) > 1)
         }
         _ => true,
     };
@@ -168,7 +178,9 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
     let mut points = Vec::new();
     for lane_rows in halving_from(512) {
         for lane_cols in halving_from(64) {
-            let threads = (lane_rows * lane_cols).max(32);
+            // Work-groups of one warp could not start as fast as the tiniest matrices are done.
+            let fewest = if exact && key.rows.size() * key.cols.size() <= 9 { 128 } else { 32 };
+            let threads = (lane_rows * lane_cols).max(fewest);
             let wanted = key.rhs.size().next_power_of_two().clamp(8, 128);
             for columns in halving_from(wanted).filter(|columns| *columns >= 8) {
                 let point = Parameters {
@@ -192,7 +204,11 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
 
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     let mut points = Vec::from_iter(ranked_teams(key, device).into_iter().map(|(_, point)| point));
-    let place = if is_worth_trying(key, device) { points.len() } else { 0 };
+    let place = if points.first().is_some_and(|best| is_worth_trying(best, key, device)) {
+        points.len()
+    } else {
+        0
+    };
     points.insert(place, Parameters::default());
     points
 }

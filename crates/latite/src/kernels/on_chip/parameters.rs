@@ -152,6 +152,7 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
         .with("SECOND_STAGE", second_stage)
         .with("THIRD_STAGE", third_stage)
         .with("FOURTH_STAGE", fourth_stage)
+        .with("CAN_BYPASS", geometry.can_bypass())
         .with("WORKSPACE_BYTES", geometry.workspace_bytes());
     let defines = task.switches().into_iter().fold(defines, |all, (name, on)| all.with(name, on));
     let parts = [

@@ -85,7 +85,8 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 
     const Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, first);
     const Window own_a = own_window(a_transfer);
-    stage_in(a_transfer);
+    const bool bypasses = CAN_BYPASS && a_strides.row == 1;
+    if (!bypasses) stage_in(a_transfer);
 #if RHS_CAPACITY
     Transfer x_transfer = transfer_of_x(problem.rows, share, x, x_strides, first);
     if (!FACTORS && (OVERWRITES_TRIANGLE || problem.starts_from_identity))
@@ -99,7 +100,9 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 
 #if FACTORS
 #if FACTORS_LU
-    factor_lu(own_a, work);
+    const Bypass bypass = {bypasses, has_matrix, a + matrix_start(a_strides, matrix),
+                           a_strides.col};
+    factor_lu(own_a, bypass, work);
 #elif FACTORS_CHOLESKY
     factor_cholesky(own_a, work);
 #else
@@ -107,7 +110,7 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 #endif
     LOCAL_BARRIER();
     find_first_failure(own_a, work);
-    stage_out(a_transfer);
+    if (!bypasses) stage_out(a_transfer);
     if (has_matrix) move_steps(problem, matrix, false, pivots, taus, work);
     TEAM_BARRIER();
     if (has_matrix && LANE == 0)

@@ -45,10 +45,12 @@ impl Family for Permute {
         require_group_fits(device, parameters.threads, parameters.threads / 2 * size_of::<i32>())
     }
 
-    fn model(_: &Key, device: &Info) -> Vec<Parameters> {
+    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         // Tracing costs each thread the length of a chunk, which only real threads can afford.
         let chunks = halving_from(if device.is_gpu { 64 } else { 8 });
-        chunks.map(|chunk| Parameters { columns: 8, threads: 2 * chunk }).collect()
+        // A large batch fills the device anyway, and wider groups share more of the tracing.
+        let columns = if device.is_gpu && key.count.size() > device.compute_units { 16 } else { 8 };
+        chunks.map(|chunk| Parameters { columns, threads: 2 * chunk }).collect()
     }
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
