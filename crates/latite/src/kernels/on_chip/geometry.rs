@@ -113,16 +113,13 @@ impl Geometry {
         [0, 1, 2].map(|stages| self.steps().min(second + stages * length))
     }
 
-    /// Whether LU may move its tiles straight to and from global memory, in whole sectors.
+    /// Whether LU may move its tiles straight to and from global memory. That pays only if each
+    /// request is for a whole column.
     pub fn can_bypass(&self) -> bool {
-        let (Key { scalar, task, .. }, Parameters { exact, lane_rows, .. }) =
-            (self.key, self.parameters);
-        let is_one_pass =
-            task.factors_lu() && self.rhs == 0 && self.later_stages()[0] == self.steps();
-        exact
-            && is_one_pass
-            && self.team() <= self.warp
-            && lane_rows * scalar.size() >= SECTOR_BYTES
+        let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
+        let has_a_lane_a_row = lane_cols == 1 && (self.rows..=self.warp).contains(&lane_rows);
+        let is_long = lane_rows * self.key.scalar.size() > SECTOR_BYTES;
+        exact && self.key.task.factors_lu() && self.rhs == 0 && has_a_lane_a_row && is_long
     }
 
     /// An estimate of what a thread needs.

@@ -22,36 +22,30 @@ typedef struct {
     Window rest; // the rows from its first step down
 } Stage;
 
-// The matrix in global memory. Where its columns are contiguous and there is one stage, the tiles
-// may go to and from it directly, and then only the diagonal is left in the workspace.
+// The matrix in global memory. Where its columns are contiguous and each lane has one row, the
+// tiles may go to and from it directly. Only the diagonal is then left in the workspace.
 typedef struct {
     bool is_taken;
-    bool has_matrix;
+    bool has_row;
     GLOBAL scalar* start;
     index_t col_stride;
 } Bypass;
 
-FUNCTION void load_directly(scalar* tile, Window a, Bypass bypass) {
-    GLOBAL const scalar* column = bypass.start + LANE_ROW + LANE_COL * bypass.col_stride;
+FUNCTION void load_directly(scalar* row, int cols, Bypass bypass) {
+    GLOBAL const scalar* cell = bypass.start + LANE_ROW;
     FOR_TILE (j, 0, A_TILE_COLS) {
-        FOR_TILE (i, 0, TILE_ROWS) {
-            const bool exists = bypass.has_matrix && row_of(i) < a.rows && col_of(j) < a.cols;
-            TILE(i, j) = exists ? column[i * LANE_ROWS] : ZERO;
-        }
-        column += LANE_COLS * bypass.col_stride;
+        row[j] = bypass.has_row && j < cols ? *cell : ZERO;
+        cell += bypass.col_stride;
     }
 }
 
-FUNCTION void store_directly(const scalar* tile, const int* places, Window a, Bypass bypass) {
-    FOR_TILE (i, 0, TILE_ROWS) {
-        if (!bypass.has_matrix || row_of(i) >= a.rows) continue;
-        GLOBAL scalar* cell = bypass.start + places[i] + LANE_COL * bypass.col_stride;
-        FOR_TILE (j, 0, A_TILE_COLS) {
-            if (col_of(j) < a.cols) *cell = TILE(i, j);
-            if (col_of(j) < a.cols && col_of(j) == places[i])
-                CELL(a, col_of(j), col_of(j)) = TILE(i, j);
-            cell += LANE_COLS * bypass.col_stride;
-        }
+FUNCTION void store_directly(const scalar* row, int place, Window a, Bypass bypass) {
+    if (!bypass.has_row) return;
+    GLOBAL scalar* cell = bypass.start + place;
+    FOR_TILE (j, 0, A_TILE_COLS) {
+        if (j < a.cols) *cell = row[j];
+        if (j < a.cols && j == place) CELL(a, j, j) = row[j];
+        cell += bypass.col_stride;
     }
 }
 
@@ -179,7 +173,7 @@ FUNCTION void run_stage(Window a, int begin, int end, Bypass bypass, LOCAL Works
     scalar tile[TILE_ROWS * A_TILE_COLS];
     int places[TILE_ROWS];
     if (bypass.is_taken)
-        load_directly(tile, a, bypass);
+        load_directly(tile, a.cols, bypass);
     else
         load_rows(tile, stage.tile_rows, A_TILE_COLS, stage.rest);
     FOR_TILE (i, 0, stage.tile_rows)
@@ -222,7 +216,7 @@ FUNCTION void run_stage(Window a, int begin, int end, Bypass bypass, LOCAL Works
         eliminate(tile, j0 + 2, A_TILE_COLS, factors, stage, work);
     }
 
-    if (bypass.is_taken) store_directly(tile, places, a, bypass);
+    if (bypass.is_taken) store_directly(tile, places[0], a, bypass);
     FOR_TILE (i, 0, stage.tile_rows) {
         if (bypass.is_taken || row_of(i) >= stage.rest.rows) continue;
         FOR_TILE (j, 0, A_TILE_COLS) {

@@ -133,7 +133,11 @@ fn predicted_time(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
     let throughput = groups.ceil() * issued * (parameters.threads as f64 / 32.0) / 4.0;
     let waves = (groups / geometry.resident(device) as f64).max(1.0);
     let loading = geometry.local_bytes() as f64 / 26.0 + 360.0;
-    throughput.hypot(waves * (cost.latency + 1.3 * issued + loading))
+    // Where few lanes are idle, no team that stages its matrices is as fast as one that need not.
+    let is_full = geometry.team() == geometry.warp || 4 * geometry.rows > 3 * geometry.team();
+    let bypasses = geometry.can_bypass() && is_full && geometry.cols <= geometry.rows;
+    let share = if bypasses { 0.5 } else { 1.0 };
+    share * throughput.hypot(waves * (cost.latency + 1.3 * issued + loading))
 }
 
 fn is_worth_an_exact_kernel(key: &Key) -> bool {

@@ -100,8 +100,8 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 
 #if FACTORS
 #if FACTORS_LU
-    const Bypass bypass = {bypasses, has_matrix, a + matrix_start(a_strides, matrix),
-                           a_strides.col};
+    const Bypass bypass = {bypasses, has_matrix && LANE_ROW < problem.rows,
+                           a + matrix_start(a_strides, matrix), a_strides.col};
     factor_lu(own_a, bypass, work);
 #elif FACTORS_CHOLESKY
     factor_cholesky(own_a, work);
