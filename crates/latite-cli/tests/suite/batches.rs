@@ -1,7 +1,8 @@
 //! Large batches, and failure inside a batch.
 
 use latite::{
-    Cholesky, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, internal, inverse,
+    Cholesky, DeviceKind, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, internal,
+    inverse,
 };
 
 use crate::support::{bits, cpu, devices, random_values, real, reals, squares, test_everywhere};
@@ -90,7 +91,9 @@ fn a_shared_operand_takes_its_scratch_once() {
 
 test_everywhere! {
     fn a_bad_matrix_changes_no_bit_of_its_neighbours<T>(device) {
-        for (count, n, bad) in [(1000, 3, 500), (3, 40, 1)] {
+        // Only there do matrices of this size take a way of their own, past local memory.
+        let bypassing = (device.kind() == DeviceKind::Cuda).then_some((601, 14, 301));
+        for (count, n, bad) in [(1000, 3, 500), (3, 40, 1)].into_iter().chain(bypassing) {
             let values = random_values::<T>(count * n * n, 3);
             let factor = |spoilt: f64| {
                 let element = |matrix, row, col| T::from_c64(match values[(matrix * n + col) * n + row] {
