@@ -26,18 +26,16 @@ pub fn draw(
         device.set_parameters(&overrides.join(",")).is_ok()
             && workloads.iter().all(|workload| explain(device, workload).is_ok())
     };
-    let is_on_chip = round % 2 == 1;
-    let mut chosen =
-        Vec::from_iter((!is_on_chip).then(|| format!("{}.enabled=false", OnChip::NAME)));
-    for kernels::Entry { name: family, axes, .. } in
-        families.iter().filter_map(|name| known.iter().find(|known| known.name == *name))
-    {
-        if *family == OnChip::NAME {
-            if is_on_chip && !device.is_host() {
-                chosen.extend(draw_team(device, axes, workloads, random)?);
-            }
-            continue;
-        }
+    let named = |name: &&str| known.iter().find(|known| known.name == *name);
+    let (team, others): (Vec<_>, Vec<_>) =
+        families.iter().filter_map(named).partition(|family| family.name == OnChip::NAME);
+    // The team comes first, since it decides which problems the other kernels must suit.
+    let mut chosen = match team[..] {
+        _ if round.is_multiple_of(2) => vec![format!("{}.enabled=false", OnChip::NAME)],
+        [team] if !device.is_host() => draw_team(device, &team.axes, workloads, random)?,
+        _ => Vec::new(),
+    };
+    for kernels::Entry { name: family, axes, .. } in others {
         let setting = |axis: &str, value: &str| format!("{family}.{axis}={value}");
         let (variant, others): (Vec<_>, Vec<_>) =
             axes.iter().partition(|axis| axis.name == "variant");
