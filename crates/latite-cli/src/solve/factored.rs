@@ -36,22 +36,23 @@ fn upload<T: Scalar>(device: &Device, matrix: &HostMatrix<T>) -> Result<Mat<T>> 
 }
 
 /// Compiles a first solve's kernels side by side, and not one by one as they are met.
-fn warm<T: Scalar>(device: &Device, system: &System<T>, routine: &str) -> Result<()> {
+fn warm<T: Scalar>(device: &Device, system: &System<T>, routines: [&str; 2]) -> Result<()> {
     let HostMatrix { rows, cols, count, .. } = system.b;
     if device.kind() != DeviceKind::Cuda || system.b.values.is_empty() {
         return Ok(());
     }
-    // A solve's workload includes its factorization, and the condition estimate solves for one column.
-    let solve = |cols| format!("{routine}/{}/{rows}/{count}:rhs={cols}", T::TYPE).parse();
-    latite::warm(device, &[solve(cols)?, solve(1)?])
+    let [factor, solve] = routines.map(|routine| format!("{routine}/{}/{rows}/{count}", T::TYPE));
+    // The condition estimate solves for one column.
+    let solve = |cols| format!("{solve}:rhs={cols}").parse();
+    latite::warm(device, &[factor.parse()?, solve(cols)?, solve(1)?])
 }
 
 impl<T: Scalar> Factored<T> {
     /// Also returns the one-norms, which the factors overwrite.
     pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
         let is_hermitian = method != Method::Lu && system.is_hermitian();
-        let routine = if is_hermitian || method == Method::Cholesky { "potrs" } else { "getrs" };
-        warm(device, system, routine)?;
+        let tries_cholesky = is_hermitian || method == Method::Cholesky;
+        warm(device, system, if tries_cholesky { ["potrf", "potrs"] } else { ["getrf", "getrs"] })?;
         let a = upload(device, &system.a)?;
         let norms = a.view().one_norm()?;
         if method == Method::Cholesky && !is_hermitian {
@@ -59,7 +60,7 @@ impl<T: Scalar> Factored<T> {
                 "the matrix is not Hermitian, and Cholesky reads only its lower triangle"
             );
         }
-        if method != Method::Cholesky && !is_hermitian {
+        if !tries_cholesky {
             return Ok((Self::Lu(Lu::new(a)?), norms));
         }
         let cholesky = Cholesky::new(a)?;

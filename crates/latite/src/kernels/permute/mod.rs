@@ -49,7 +49,8 @@ impl Family for Permute {
         // Tracing costs each thread the length of a chunk, which only real threads can afford.
         let chunks = halving_from(if device.is_gpu { 64 } else { 8 });
         // A large batch fills the device anyway, and wider groups share more of the tracing.
-        let columns = if device.is_gpu && key.count.size() > device.compute_units { 16 } else { 8 };
+        let is_large = key.count.size() > device.compute_units && key.cols.size() >= 16;
+        let columns = if device.is_gpu && is_large { 16 } else { 8 };
         chunks.map(|chunk| Parameters { columns, threads: 2 * chunk }).collect()
     }
 
