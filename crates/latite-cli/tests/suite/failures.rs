@@ -132,7 +132,8 @@ fn an_absent_device_and_a_bad_override_are_errors() {
 fn a_grid_that_has_partly_run_is_not_started_again() {
     for device in accelerators().filter(|device| device.kind() == DeviceKind::OpenCl) {
         let device = posed(&device, "laptop,refuse-launch=1");
-        let count = 300_000 * internal::queue(&device).info().compute_units;
+        device.set_parameters("on_chip.enabled=false").unwrap();
+        let count = 30_000 * internal::queue(&device).info().compute_units;
         let ones = |count| Mat::batch_from_fn(&device, count, 1, 1, |_, _, _| 1f32).unwrap();
         let outcome = gemm(1.0, ones(1).view(), ones(1).view(), 1.0, ones(count).view_mut());
         assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Driver);

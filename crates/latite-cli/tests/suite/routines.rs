@@ -113,8 +113,11 @@ fn work_is_split_where_there_may_be_a_watchdog() {
         assert_eq!(launches("gemm/f32/4x4x64"), 1);
         // One tile would take too long, so the inner dimension is cut.
         assert!(launches("gemm/f32/4x4x1000000:beta=2") > 1);
-        let many_tiles = 300_000 * internal::queue(&device).info().compute_units;
-        assert!(launches(&format!("gemm/f32/2x4x1/{many_tiles}")) > 1);
+        let many_tiles = 30_000 * internal::queue(&device).info().compute_units;
+        for tier in ["on_chip.enabled=false", "on_chip.enabled=true,on_chip.exact=false"] {
+            device.set_parameters(tier).unwrap();
+            assert!(launches(&format!("gemm/f32/2x4x1/{many_tiles}")) > 1, "{tier}");
+        }
     }
 }
 

@@ -52,9 +52,10 @@ impl Call<'_> {
         }
     }
 
-    /// Whether an input is stored across the output's order.
+    /// Whether an input is stored across the output's order. A vector with equal strides is not.
     pub fn is_transposed(&self, input: &View) -> bool {
-        input.layout.runs_along_rows() != self.is_row_major()
+        let layout = input.layout;
+        layout.row_stride != layout.col_stride && layout.runs_along_rows() != self.is_row_major()
     }
 
     fn order(&self) -> String {
