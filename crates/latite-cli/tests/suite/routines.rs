@@ -114,7 +114,9 @@ fn work_is_split_where_there_may_be_a_watchdog() {
         // One tile would take too long, so the inner dimension is cut.
         assert!(launches("gemm/f32/4x4x1000000:beta=2") > 1);
         let many_tiles = 30_000 * internal::queue(&device).info().compute_units;
-        for tier in ["on_chip.enabled=false", "on_chip.enabled=true,on_chip.exact=false"] {
+        let on_chip =
+            "on_chip.exact=false,on_chip.lane_rows=32,on_chip.lane_cols=1,on_chip.threads=32";
+        for tier in ["on_chip.enabled=false", on_chip] {
             device.set_parameters(tier).unwrap();
             assert!(launches(&format!("gemm/f32/2x4x1/{many_tiles}")) > 1, "{tier}");
         }

@@ -8,13 +8,13 @@ use latite_device::{Info, Nvrtc};
 use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
-/// Between them they use every kernel, every type, and every layout class of the product.
+/// With the blocked routines they use every kernel, every type, and every layout class of the product.
 const EVERY_KERNEL: [&str; 11] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
-    "gesv/c64/300",
-    "potrf/f32/200",
+    "gesv/c64/30",
+    "getrf/f64/32/1000",
     "geqrf/f32/200x9",
     "getrf/f32/3/99:mixed",
     "potri/c32/5/1000",
@@ -30,6 +30,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
     for capability in [75, 80, 90, 120] {
         let nvrtc = Nvrtc::find(13, capability).unwrap();
         let mut cases: Vec<(&str, &str)> = EVERY_KERNEL.map(|workload| ("", workload)).into();
+        let blocked = ["gesv/c64/300", "potrf/f32/200", "geqrf/f32/200x40"];
+        cases.extend(blocked.map(|workload| ("on_chip.enabled=false", workload)));
         cases.push(("gemm.variant=portable", "gemm/c64/4096:trans=tn"));
         cases.extend(
             (capability >= 80).then_some(("gemm.variant=tensor", "gemm/c64/4096:trans=tn")),

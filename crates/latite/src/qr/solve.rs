@@ -24,7 +24,9 @@ fn reflection<'a>(
 /// X = Q·X, or Qᴴ·X.
 pub fn multiply_by_q(factors: View, taus: View, is_adjoint: bool, x: View) -> Result<()> {
     let reflection = reflection(factors, taus, is_adjoint, x)?;
-    let call = Call { routine: "ormqr", shape: &[x.rows(), taus.rows()], inputs: &[], output: x };
+    // A lone column says nothing of the layout, and the reflectors do.
+    let output = if x.cols() == 1 { reflection.vectors } else { x };
+    let call = Call { routine: "ormqr", shape: &[x.rows(), taus.rows()], inputs: &[], output };
     call.note(|| format!(":rhs={}{}", x.cols(), if is_adjoint { ":trans=c" } else { "" }));
     reflection.run()
 }
