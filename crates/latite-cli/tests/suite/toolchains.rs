@@ -101,7 +101,9 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Dalways_inline=noinline");
         // It exits with 0 whatever it finds, so anything beside our own first line is a finding.
         let finished = finish(command.env("OCLGRIND_UNIFORM_WRITES", "1")).expect(0, "Oclgrind");
-        assert_eq!(finished.errors.lines().count(), 1, "{}", finished.errors);
+        // Its compiler counts remarks on style even under `-w`.
+        let findings = finished.errors.lines().filter(|line| *line != "1 warning generated.");
+        assert_eq!(findings.count(), 1, "{}", finished.errors);
     }
 }
 
