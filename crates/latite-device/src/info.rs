@@ -19,6 +19,8 @@ pub struct Info {
     pub is_gpu: bool,
     /// Whether the driver may kill a kernel that runs for seconds.
     pub may_have_watchdog: bool,
+    /// Whether each barrier costs its compiler dearly, as a processor's does. No pose changes it.
+    pub compiles_slowly: bool,
     /// Whether it computes in `f64`.
     pub has_f64: bool,
     /// Whether `f64` runs at half the rate of `f32` or better, and not at a sixty-fourth.
@@ -53,6 +55,7 @@ impl Info {
             uuid: None,
             is_gpu: true,
             may_have_watchdog: !is_for_data_centres,
+            compiles_slowly: false,
             has_f64: true,
             has_fast_f64: is_for_data_centres,
             capability,

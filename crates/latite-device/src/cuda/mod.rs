@@ -116,6 +116,7 @@ fn describe(index: usize) -> Result<(Info, &'static Nvrtc)> {
         uuid: Some(uuid(index)?),
         is_gpu: true,
         may_have_watchdog: get(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
+        compiles_slowly: false,
         has_f64: true,
         has_fast_f64: get(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)? <= 2,
         capability,

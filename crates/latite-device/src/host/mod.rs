@@ -35,6 +35,7 @@ pub fn info() -> Info {
         uuid: None,
         is_gpu: false,
         may_have_watchdog: false,
+        compiles_slowly: false,
         has_f64: true,
         has_fast_f64: true,
         capability: 0,

@@ -111,6 +111,7 @@ fn describe(index: usize, device: &Device) -> Result<Info> {
         uuid: has("cl_khr_device_uuid").then(|| device.uuid_khr().ok()).flatten(),
         is_gpu,
         may_have_watchdog: is_gpu && !denies_watchdog,
+        compiles_slowly: !is_gpu,
         has_f64: has("cl_khr_fp64"),
         // OpenCL does not tell, and on most GPUs it is slow.
         has_fast_f64: has("cl_khr_fp64") && !is_gpu,

@@ -173,7 +173,7 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
         }
         _ => true,
     };
-    suits_task && (device.is_gpu || is_worth_an_exact_kernel(key))
+    suits_task && (!device.compiles_slowly || is_worth_an_exact_kernel(key))
 }
 
 /// The valid points, best first.
