@@ -98,6 +98,13 @@ impl Family for OnChip {
             !key.task.writes_a() || key.rhs.size() <= geometry.rhs,
             "the team that writes A must have every right-hand side",
         )?;
+        // PoCL aborts on the others, or loses their statuses: it copies all that follows a loop of
+        // barriers that may not run.
+        let is_plain = geometry.exact_extents() == [true; 3] && geometry.teams() > 1;
+        require(
+            is_plain || !device.compiles_slowly || !matches!(key.task, Task::FactorAndSolve(_)),
+            "this compiler can fuse a solve only for exact sizes, with several teams",
+        )?;
         require(
             geometry.registers() <= THREAD_REGISTERS.min(UNIT_REGISTERS / threads),
             "the tiles must fit in registers",

@@ -113,6 +113,8 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     if (!bypasses) stage_out(a_transfer);
     if (has_matrix) move_steps(problem, matrix, false, pivots, taus, work);
     TEAM_BARRIER();
+    if (has_matrix && LANE == 0)
+        report_status(problem, own_a, work->first_failure, statuses + matrix);
 #endif
 
 #if RHS_CAPACITY
@@ -120,11 +122,5 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     LOCAL_BARRIER();
     if (OVERWRITES_TRIANGLE) x_transfer.least_below = problem.has_unit_diagonal;
     stage_out(x_transfer);
-#endif
-
-#if FACTORS
-    // PoCL loses this branch if it stands before the solve, whose first loop has a like condition.
-    if (has_matrix && LANE == 0)
-        report_status(problem, own_a, work->first_failure, statuses + matrix);
 #endif
 }
