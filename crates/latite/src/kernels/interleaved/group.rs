@@ -19,6 +19,8 @@ pub struct Group<'a, T, const LANES: usize> {
     cells: Vec<(usize, isize)>,
     /// The first element of the matrix after those that were loaded.
     next: *const T,
+    /// Where each row belongs, in the first column, while interchanged rows are stored.
+    homes: Vec<[*mut T; LANES]>,
 }
 
 impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
@@ -33,6 +35,7 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
             view,
             cells,
             next: std::ptr::null(),
+            homes: Vec::new(),
         }
     }
 
@@ -72,6 +75,32 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         self.for_each_cell(matrices, |pack, lane, stored| unsafe { *stored = pack.get(lane) });
     }
 
+    /// Stores every cell. On the way, each lane swaps row `i` with row `swaps[i]` in the columns
+    /// before `i`, for each `i` in turn.
+    ///
+    /// # Safety
+    /// As for [`Group::store`].
+    #[inline(always)]
+    pub unsafe fn store_interchanged(&mut self, matrices: Range<usize>, swaps: &[[usize; LANES]]) {
+        let (rows, layout, starts) = (self.view.rows(), self.view.layout, self.starts(matrices));
+        let (all, homes) = (0..rows as isize, &mut self.homes);
+        homes.clear();
+        homes.extend(all.map(|row| starts.map(|at| at.wrapping_offset(row * layout.row_stride))));
+        // Each column has missed one more swap than the next.
+        for (col, column) in self.packs.chunks_exact(rows).enumerate().rev() {
+            let across = col as isize * layout.col_stride;
+            for (pack, home) in column.iter().zip(&*homes) {
+                for lane in (0..LANES).rev() {
+                    // SAFETY: the caller has the elements alone.
+                    unsafe { *home[lane].offset(across) = pack.get(lane) };
+                }
+            }
+            for (lane, &other) in swaps.get(col).into_iter().flatten().enumerate() {
+                (homes[col][lane], homes[other][lane]) = (homes[other][lane], homes[col][lane]);
+            }
+        }
+    }
+
     /// Asks for one of so many parts of the next group, to arrive while this one is worked on. The
     /// processor does not foresee reads that take turns among the matrices.
     #[inline(always)]
@@ -87,6 +116,16 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         }
     }
 
+    /// Each lane's first element. Spare lanes, past the end of the batch, repeat its last matrix.
+    #[inline(always)]
+    fn starts(&self, matrices: Range<usize>) -> [*mut T; LANES] {
+        let view = self.view.matrices(matrices);
+        let first = view.matrix(0).first_element::<T>();
+        std::array::from_fn(|lane| {
+            first.wrapping_offset(lane.min(view.count() - 1) as isize * view.layout.batch_stride)
+        })
+    }
+
     /// Gives each cell's pack and lane, and the address of its live element.
     #[inline(always)]
     fn for_each_cell(
@@ -94,13 +133,8 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         matrices: Range<usize>,
         visit: impl Fn(&mut Pack<T, LANES>, usize, *mut T),
     ) {
-        let view = self.view.matrices(matrices);
-        let (first, packs) = (view.matrix(0).first_element::<T>(), self.packs.as_mut_slice());
-        // Lanes past the end of the batch repeat its last matrix.
-        let starts: [*mut T; LANES] = std::array::from_fn(|lane| {
-            first.wrapping_offset(lane.min(view.count() - 1) as isize * view.layout.batch_stride)
-        });
-        // They come first, so that what the matrix's own lane stores is what stays.
+        let (starts, packs) = (self.starts(matrices), self.packs.as_mut_slice());
+        // Spare lanes come first, so that what the matrix's own lane stores is what stays.
         for &(pack, distance) in &self.cells {
             let pack = &mut packs[pack];
             (0..LANES)

@@ -26,6 +26,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
 ) {
     let mut group = Group::<T, LANES>::new(a, |_, _| true);
     let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
+    let mut swaps = vec![[0; LANES]; steps];
     for matrices in groups(matrices, LANES) {
         // SAFETY: the caller has them alone.
         let (pivots, statuses) = unsafe {
@@ -40,9 +41,11 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
             let end = if method == Method::Lu { rows } else { step + 1 };
             let winners = first_largest(&group.packs[step * rows..][step..end]);
             let winners = winners.map(|below| step + below as usize);
-            for column in group.packs.chunks_exact_mut(rows) {
+            // Finished columns are read no more, and their rows move for free as they are stored.
+            for column in group.packs[step * rows..].chunks_exact_mut(rows) {
                 interchange(column, step, winners);
             }
+            swaps[step] = winners;
             for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {
                 pivots[lane * steps + step] = winners[lane] as i32;
                 Statuses::note_pivot(status, step, group.packs[step * rows + step].get(lane));
@@ -50,7 +53,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
             eliminate(&mut group.packs[step * rows..], rows, step);
         }
         // SAFETY: as above.
-        unsafe { group.store(matrices) };
+        unsafe { group.store_interchanged(matrices, &swaps) };
     }
 }
 
