@@ -124,7 +124,7 @@ fn an_absent_device_and_a_bad_override_are_errors() {
     for device in accelerators() {
         device.set_parameters("gemm.tile_rows=16,gemm.part_rows=32").unwrap();
         let message = solve_halves(&device).unwrap_err().to_string();
-        assert!(message.contains("a part is larger than the tile"), "{message}");
+        assert!(message.contains("a tile is a whole number of parts"), "{message}");
     }
 }
 

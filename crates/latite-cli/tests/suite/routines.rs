@@ -47,6 +47,11 @@ fn the_tensor_variant_is_right_with_its_primitives_emulated() {
             &posed(&device, "hopper"),
             "gemmt/f64/131x131x40:trans=nc:ld=272:upper:beta=1",
         );
+        let (hopper, batch) = (posed(&device, "hopper"), "gemm/f64/129x131x9/400:beta=1");
+        hopper.set_parameters("on_chip.enabled=false").unwrap();
+        let steps = explain(&hopper, &batch.parse().unwrap()).unwrap();
+        assert!(steps[1].parameters.contains(&("tile_rows".into(), "48".into())), "{steps:#?}");
+        assert_right(&hopper, batch);
     }
 }
 

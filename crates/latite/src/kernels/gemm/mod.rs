@@ -4,6 +4,8 @@ mod host;
 mod model;
 mod parameters;
 
+use std::ops::RangeInclusive;
+
 use bytemuck::{Pod, Zeroable};
 use latite_tune::Bucket;
 
@@ -19,6 +21,9 @@ use parameters::Key;
 
 /// The bytes of the widest load.
 const PACK_BYTES: usize = 16;
+/// In a large batch, the key tells these extents of C apart in steps that divide every large tile.
+const FINE_EXTENTS: RangeInclusive<usize> = 65..=512;
+const FINE_STEP: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Product<'a> {
@@ -146,6 +151,14 @@ impl<'a> Product<'a> {
             let lines = if view.layout.runs_along_rows() { view.transpose() } else { *view };
             lines.has_aligned_columns(PACK_BYTES)
         };
+        let is_many = self.c.count() > self.c.device.info().compute_units;
+        let [rows, cols] = [self.c.rows(), self.c.cols()].map(|extent| {
+            if is_many && FINE_EXTENTS.contains(&extent) {
+                Bucket::exact_up_to(extent.next_multiple_of(FINE_STEP), usize::MAX)
+            } else {
+                Bucket::of(extent)
+            }
+        });
         Key {
             scalar: self.c.scalar,
             a_along_depth,
@@ -153,8 +166,8 @@ impl<'a> Product<'a> {
             aligned: operands.iter().all(is_aligned),
             c_is_contiguous: self.c.layout.row_stride == 1,
             triangular: self.triangle.is_some(),
-            rows: Bucket::of(self.c.rows()),
-            cols: Bucket::of(self.c.cols()),
+            rows,
+            cols,
             depth: Bucket::of(self.a.cols()),
             count: Bucket::of(self.c.count()),
         }

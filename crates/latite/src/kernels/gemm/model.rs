@@ -60,17 +60,40 @@ pub fn handicap(&parameters: &Parameters, key: &Key, device: &Info) -> f64 {
     time / ranked_tilings(key, device)[0].predicted_time(key, device)
 }
 
+/// The tile, a warp's part of it, [stages, resident groups, mma_depth], and the efficiency.
+type Row = ([usize; 3], [usize; 2], [usize; 3], f64);
+
+/// Only in a large batch do the edges waste enough to be worth more kernels.
+fn batch_rows(key: &Key) -> &'static [Row] {
+    match key.scalar {
+        ScalarType::F32 => {
+            &[([96, 48, 16], [32, 48], [3, 3, 4], 0.86), ([48, 48, 16], [48, 16], [3, 4, 4], 0.78)]
+        }
+        ScalarType::F64 if !key.aligned => {
+            &[([96, 96, 16], [32, 48], [3, 2, 4], 0.69), ([48, 48, 8], [48, 16], [4, 4, 4], 0.55)]
+        }
+        ScalarType::F64 => &[
+            ([96, 96, 8], [32, 48], [4, 2, 4], 0.79),
+            ([96, 48, 8], [32, 24], [4, 3, 4], 0.74),
+            ([48, 48, 16], [48, 16], [3, 4, 8], 0.6),
+        ],
+        ScalarType::C32 | ScalarType::C64 => &[([48, 48, 8], [48, 16], [3, 3, 4], 0.83)],
+    }
+}
+
 /// The efficiencies are those of an H100, where small `f64` tiles are limited by the L2 cache.
 fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
-    // The tile, a warp's part of it, [stages, resident groups, mma_depth], and the efficiency.
-    type Row = ([usize; 3], [usize; 2], [usize; 3], f64);
+    let is_many = key.count.size() > device.compute_units;
     let table: &[Row] = match key.scalar {
+        // Copies of single elements limit these, and a square tile makes fewest for its size.
+        ScalarType::F32 if !key.aligned && is_many => {
+            &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.6)]
+        }
+        ScalarType::F64 if !key.aligned && is_many => {
+            &[([64, 64, 8], [32, 32], [4, 4, 4], 0.6), ([32, 32, 16], [16, 16], [4, 4, 8], 0.4)]
+        }
         ScalarType::F32 => {
             &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.75)]
-        }
-        // Copies of single elements limit it, and a square tile makes fewest for its size.
-        ScalarType::F64 if !key.aligned && key.count.size() > device.compute_units => {
-            &[([64, 64, 8], [32, 32], [4, 4, 4], 0.6), ([32, 32, 16], [16, 16], [4, 4, 8], 0.4)]
         }
         ScalarType::F64 => &[
             ([128, 64, 16], [64, 32], [3, 2, 4], 0.87),
@@ -85,7 +108,8 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         }
     };
     let has_wide_instructions = device.capability >= 90;
-    let tilings = table.iter().map(|&(tile, part, [stages, resident, mma_depth], efficiency)| {
+    let rows = table.iter().chain(if is_many { batch_rows(key) } else { &[] });
+    let tilings = rows.map(|&(tile, part, [stages, resident, mma_depth], efficiency)| {
         let parameters = Parameters {
             variant: Variant::Tensor,
             stages,
@@ -155,19 +179,19 @@ mod tests {
     fn each_tiling_is_valid_on_the_devices_that_it_is_for() {
         let card = Info::imaginary_cuda(90);
         let processor = Info { is_gpu: false, local_bytes: 512 << 10, ..card.clone() };
-        for (&scalar, layout) in ScalarType::ALL.iter().flat_map(|s| (0..4).map(move |n| (s, n))) {
+        for (&scalar, layout) in ScalarType::ALL.iter().flat_map(|s| (0..16).map(move |n| (s, n))) {
             let size = Bucket::of(1000);
             let key = Key {
                 scalar,
                 a_along_depth: layout & 1 != 0,
                 b_along_depth: layout & 2 != 0,
-                aligned: true,
+                aligned: layout & 4 != 0,
                 c_is_contiguous: true,
                 triangular: false,
                 rows: size,
                 cols: size,
                 depth: size,
-                count: Bucket::of(1),
+                count: Bucket::of(if layout & 8 != 0 { 1000 } else { 1 }),
             };
             for device in [&card, &processor] {
                 for Tiling { parameters: point, .. } in ranked_tilings(&key, device) {

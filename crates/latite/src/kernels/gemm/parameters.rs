@@ -62,12 +62,13 @@ latite_tune::parameters! {
     pub struct Parameters {
         variant: Variant = [Variant::Portable, Variant::Tensor],
         /// The part of C that a work-group computes, and the depth that it takes at a time.
-        tile_rows: usize = [16, 32, 64, 128, 256],
-        tile_cols: usize = [8, 16, 32, 64, 128, 256],
+        /// Multiples of three waste less on an order that is just over a power of two.
+        tile_rows: usize = [16, 32, 48, 64, 96, 128, 256],
+        tile_cols: usize = [8, 16, 32, 48, 64, 96, 128, 256],
         tile_depth: usize = [8, 16, 32, 64],
         /// The part of a tile that a thread computes, or in the tensor variant a warp.
-        part_rows: usize = [1, 2, 4, 8, 16, 32, 64],
-        part_cols: usize = [1, 2, 4, 8, 16, 32, 64],
+        part_rows: usize = [1, 2, 4, 8, 16, 32, 48, 64],
+        part_cols: usize = [1, 2, 4, 8, 16, 24, 32, 48, 64],
         /// The tiles down a band of C, in the order in which work-groups start.
         band: usize = [1, 4, 8, 16, 32],
         /// The adjacent rows, and columns, that a thread has.
@@ -122,7 +123,22 @@ impl Parameters {
         (self.tile_rows + self.tile_cols) * self.tile_depth * key.scalar.size() / self.threads()
     }
 
+    /// Whether the threads can read each slab in whole turns, as `open_reader` has them do.
+    fn shares_slabs_evenly(&self, key: &Key) -> bool {
+        let pack = if key.aligned { PACK_BYTES / key.scalar.size() } else { 1 };
+        let nests = |packs: usize| {
+            packs.is_multiple_of(self.threads()) || self.threads().is_multiple_of(packs)
+        };
+        let operands = [(self.tile_rows, key.a_along_depth), (self.tile_cols, key.b_along_depth)];
+        operands.into_iter().all(|(extent, along_depth)| {
+            let line = if along_depth { self.tile_depth } else { extent };
+            nests(line / pack) && nests(extent * self.tile_depth / pack)
+        })
+    }
+
     fn check_portable(&self, key: &Key, device: &Info) -> Constraint {
+        let area = self.tile_rows * self.tile_cols;
+        require(area.is_power_of_two(), "the sides of a portable tile are powers of two")?;
         let sums = self.part_rows * self.part_cols * key.scalar.size();
         require(sums <= 1024, "a thread's sums must fit in 1 KiB")?;
         require(
@@ -147,6 +163,7 @@ impl Parameters {
         require(self.mma_rows == 16 || self.mma_depth == 4, "mma_rows=8 needs mma_depth=4")?;
         require(self.mma_depth <= self.tile_depth, "mma_depth exceeds tile_depth")?;
         require(self.part_rows >= 16 && self.part_cols >= 8, "a warp's part is at least 16×8")?;
+        require(self.shares_slabs_evenly(key), "the threads must share out a slab evenly")?;
         require(
             self.fetched_bytes(key) <= 512,
             "a thread's share of a slab must fit in 512 bytes",
@@ -183,8 +200,8 @@ impl Family for Gemm {
     fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
         let Parameters { tile_rows, tile_cols, part_rows, part_cols, .. } = *parameters;
         require(
-            part_rows <= tile_rows && part_cols <= tile_cols,
-            "a part is larger than the tile",
+            tile_rows.is_multiple_of(part_rows) && tile_cols.is_multiple_of(part_cols),
+            "a tile is a whole number of parts",
         )?;
         match parameters.variant {
             Variant::Portable => parameters.check_portable(key, device),

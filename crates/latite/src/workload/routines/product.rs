@@ -29,6 +29,8 @@ const GEMM: About = About {
     ],
     large_cases: &[
         "2049x1535x777",
+        "129x131x50/200:beta=1",
+        "96x188x40/200",
         "2048x2048x32:beta=1",
         "1030x1026x70:trans=tt",
         "2/70000",
