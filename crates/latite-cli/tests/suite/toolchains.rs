@@ -102,7 +102,8 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         // It exits with 0 whatever it finds, so anything beside our own first line is a finding.
         let finished = finish(command.env("OCLGRIND_UNIFORM_WRITES", "1")).expect(0, "Oclgrind");
         // Its compiler counts remarks on style even under `-w`.
-        let findings = finished.errors.lines().filter(|line| *line != "1 warning generated.");
+        let is_count = |line: &&str| line.contains(" warning") && line.ends_with(" generated.");
+        let findings = finished.errors.lines().filter(|line| !is_count(line));
         assert_eq!(findings.count(), 1, "{}", finished.errors);
     }
 }

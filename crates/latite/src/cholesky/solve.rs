@@ -14,13 +14,13 @@ use crate::{Result, c64};
 pub struct Solve<'a> {
     l: View<'a>,
     x: View<'a>,
-    starts_from_identity: bool,
+    inverts: bool,
     is_traced: bool,
 }
 
 impl<'a> Solve<'a> {
     pub fn new(l: View<'a>, x: View<'a>) -> Self {
-        Self { l, x, starts_from_identity: false, is_traced: true }
+        Self { l, x, inverts: false, is_traced: true }
     }
 
     /// One that the caller did not ask for, since it is a step of another routine.
@@ -30,11 +30,11 @@ impl<'a> Solve<'a> {
 
     /// X = A⁻¹
     pub fn inverting(self) -> Self {
-        Self { starts_from_identity: true, ..self }
+        Self { inverts: true, ..self }
     }
 
     pub fn run(self) -> Result<()> {
-        let Self { l, x, starts_from_identity: inverts, .. } = self;
+        let Self { l, x, inverts, .. } = self;
         let system = Operand::system(l, Some(Triangle::Lower));
         if let Some(batch) = Batch::of([system, Operand::solution(x, inverts)])? {
             return batch.for_each(|&Chunk { views: [l, x], .. }| Solve { l, x, ..self }.run());
@@ -55,12 +55,12 @@ impl<'a> Solve<'a> {
     }
 
     fn run_checked(self) -> Result<()> {
-        let Self { l, x, starts_from_identity, .. } = self;
-        let job = Job { starts_from_identity, ..Job::on(Task::Solve(Method::Cholesky), l, x) };
-        if x.is_empty() || job.offer()? {
+        let Self { l, x, inverts, .. } = self;
+        let task = if inverts { Task::Invert } else { Task::Solve };
+        if x.is_empty() || Job::on(task(Method::Cholesky), l, x).offer()? {
             return Ok(());
         }
-        if starts_from_identity {
+        if inverts {
             Assembly::identity(x).run()?;
         }
         // A⁻¹ = L⁻ᴴ·L⁻¹

@@ -18,20 +18,13 @@ pub struct Solve<'a> {
     auxiliary: &'a Auxiliary,
     x: View<'a>,
     is_adjoint: bool,
-    starts_from_identity: bool,
+    inverts: bool,
     is_traced: bool,
 }
 
 impl<'a> Solve<'a> {
     pub fn new(factors: View<'a>, auxiliary: &'a Auxiliary, x: View<'a>) -> Self {
-        Self {
-            factors,
-            auxiliary,
-            x,
-            is_adjoint: false,
-            starts_from_identity: false,
-            is_traced: true,
-        }
+        Self { factors, auxiliary, x, is_adjoint: false, inverts: false, is_traced: true }
     }
 
     /// One that the caller did not ask for, since it is a step of another routine.
@@ -46,11 +39,11 @@ impl<'a> Solve<'a> {
 
     /// X = A⁻¹
     pub fn inverting(self) -> Self {
-        Self { starts_from_identity: true, ..self }
+        Self { inverts: true, ..self }
     }
 
     pub fn run(self) -> Result<()> {
-        let Self { factors, auxiliary, x, starts_from_identity: inverts, .. } = self;
+        let Self { factors, auxiliary, x, inverts, .. } = self;
         if let Some(batch) =
             Batch::of([Operand::system(factors, None), Operand::solution(x, inverts)])?
         {
@@ -71,15 +64,14 @@ impl<'a> Solve<'a> {
     }
 
     fn run_checked(self) -> Result<()> {
-        let Self { factors, auxiliary, x, is_adjoint, starts_from_identity, .. } = self;
+        let Self { factors, auxiliary, x, is_adjoint, inverts, .. } = self;
         let pivots = auxiliary.steps.runs();
-        let job = Job::on(Task::Solve(Method::Lu), factors, x);
-        if x.is_empty()
-            || (Job { steps: Some(pivots), is_adjoint, starts_from_identity, ..job }).offer()?
-        {
+        let task = if inverts { Task::Invert } else { Task::Solve };
+        let job = Job::on(task(Method::Lu), factors, x);
+        if x.is_empty() || (Job { steps: Some(pivots), is_adjoint, ..job }).offer()? {
             return Ok(());
         }
-        if starts_from_identity {
+        if inverts {
             Assembly::identity(x).run()?;
         }
         let interchanges = 0..if auxiliary.method == Method::Lu { x.rows() } else { 0 };

@@ -161,6 +161,7 @@ impl Geometry {
             (task.has_reflectors(), self.steps() * size),
             (task.has_reflectors() && links > 1, (a_cols + x_cols) * lane_cols * links * size),
             (task.has_pivots(), self.steps() * size_of::<i32>()),
+            (task.has_pivots() && task.inverts(), self.rhs * size_of::<i32>()),
             (true, size_of::<i32>()),
         ];
         let packs = parts.iter().filter(|part| part.0).map(|part| part.1.div_ceil(PACK_BYTES));

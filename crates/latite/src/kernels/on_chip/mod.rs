@@ -37,11 +37,9 @@ struct Problem {
     is_adjoint: i32,
     conjugates_a: i32,
     conjugates_x: i32,
-    starts_from_identity: i32,
     writes_below: i32,
     writes_above: i32,
     has_real_diagonal: i32,
-    unused: i32,
 }
 
 /// A task with its operands. None is empty, but X has no columns if there is no solve.
@@ -68,8 +66,6 @@ pub struct Job<'a> {
     pub has_unit_diagonal: bool,
     /// Whether A holds LU factors transposed, or Q is applied as Qᴴ, or A is mirrored as Hermitian.
     pub is_adjoint: bool,
-    /// X is taken as the identity, and is not read.
-    pub starts_from_identity: bool,
 }
 
 impl<'a> Job<'a> {
@@ -88,7 +84,6 @@ impl<'a> Job<'a> {
             statuses: None,
             has_unit_diagonal: false,
             is_adjoint: false,
-            starts_from_identity: false,
         }
     }
 
@@ -156,11 +151,9 @@ impl<'a> Job<'a> {
             is_adjoint: self.is_adjoint.into(),
             conjugates_a: conjugates_a.into(),
             conjugates_x: x.is_conjugated.into(),
-            starts_from_identity: self.starts_from_identity.into(),
             writes_below: (self.triangle != Some(Triangle::Upper)).into(),
             writes_above: (self.triangle != Some(Triangle::Lower)).into(),
             has_real_diagonal: self.has_real_diagonal.into(),
-            unused: 0,
         }
     }
 }

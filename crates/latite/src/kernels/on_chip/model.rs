@@ -74,12 +74,16 @@ fn cost(geometry: &Geometry) -> Cost {
         cost.add(steps, common + instructions, latency);
     }
     let (down, across) = (rows as f64, x_cols as f64);
-    for (run, steps) in (0..task.substitutions()).flat_map(|_| runs(lane_rows)) {
+    // A substitution takes the ragged run first.
+    let solved_runs = || runs(lane_rows).rev().map(|(_, steps)| steps).enumerate();
+    let passes = 0..task.substitutions();
+    for (pass, (run, steps)) in passes.flat_map(|pass| solved_runs().map(move |run| (pass, run))) {
         let reached = ((run + 1) * lane_rows).div_ceil(lane_cols) as f64;
-        let across = if task == Task::InvertTriangle { across.min(reached) } else { across };
+        let across = if task.inverts() && pass == 0 { across.min(reached) } else { across };
         let updates = (down - run as f64) * (across * product + 0.7 * width);
         let barrier = if geometry.links() > 1 { barrier } else { 0.0 };
-        cost.add(steps, updates + 8.5 * width * across + 11.0, 33.0 + barrier);
+        let (exchange, wait) = if lane_rows > 1 { (8.5, 33.0) } else { (0.0, 10.0) };
+        cost.add(steps, updates + exchange * width * across + 11.0, wait + barrier);
     }
     if task.has_reflectors() && x_cols > 0 {
         let sums = 3.5 * width * across * levels;
@@ -109,9 +113,15 @@ pub fn compile_seconds(geometry: &Geometry) -> f64 {
         None => 0.0,
         Some(Method::Cholesky) => 0.33 * updates + 2.0 * rows + 18.0,
         Some(Method::Qr) => 0.46 * updates + 8.0 * levels * product + 65.0,
-        Some(_) => 0.34 * updates + 15.6 * rows + 5.7 * geometry.links() as f64 + 6.7,
+        Some(_) => {
+            // The widest candidates take far longer to compare across warps.
+            let spans_warps = geometry.warp > 1 && geometry.links() > 1;
+            let electing = if scalar.size() > 8 && spans_warps { 2.5 } else { 1.0 };
+            0.34 * updates + electing * (15.6 * rows + 5.7 * geometry.links() as f64 + 6.7)
+        }
     };
-    let substituting = task.substitutions() as f64 * (0.52 * rows * product + 6.7);
+    let per_row = if scalar.is_complex() { 2.1 } else { 0.52 };
+    let substituting = task.substitutions() as f64 * (per_row * rows + 6.7);
     let multiplying = if task.has_reflectors() {
         35.0
     } else if task.is_product() {
@@ -176,6 +186,13 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
     suits_task && (!device.compiles_slowly || is_worth_an_exact_kernel(key))
 }
 
+/// The budgets to try in turn. A few spills cost QR less than the barriers of a second warp, if the
+/// team is wide enough for its unrolled steps to stay in the instruction cache.
+fn spare_registers(key: &Key, [lane_rows, lane_cols]: [usize; 2]) -> &'static [usize] {
+    let is_one_wide_warp = lane_rows * lane_cols == 32 && lane_cols > lane_rows;
+    if key.task.factors() == Some(Method::Qr) && is_one_wide_warp { &[32, 16] } else { &[32] }
+}
+
 /// The valid points, best first.
 fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
     let exact = is_worth_an_exact_kernel(key);
@@ -187,16 +204,17 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
             let threads = (lane_rows * lane_cols).max(fewest);
             let wanted = key.rhs.size().next_power_of_two().clamp(8, 128);
             for columns in halving_from(wanted).filter(|columns| *columns >= 8) {
-                let point = Parameters {
+                let budgets = spare_registers(key, [lane_rows, lane_cols]).iter();
+                let mut tries = budgets.map(|&spare_registers| Parameters {
                     enabled: true,
                     exact,
                     lane_rows,
                     lane_cols,
                     threads,
                     columns,
-                    spare_registers: 32,
-                };
-                if OnChip::check(&point, key, device).is_ok() {
+                    spare_registers,
+                });
+                if let Some(point) = tries.find(|point| OnChip::check(point, key, device).is_ok()) {
                     points.push((predicted_time(&point, key, device), point));
                 }
             }

@@ -23,21 +23,22 @@ FUNCTION void report_status(Problem problem, Window a, int failure, GLOBAL int* 
 #endif
 
 #if RHS_CAPACITY
-FUNCTION void stage_identity(Window x, index_t first_col) {
-    FOR_TILE (j, 0, X_TILE_COLS)
-        FOR_TILE (i, 0, TILE_ROWS) {
-            if (row_of(i) < x.rows)
-                CELL(x, row_of(i), col_of(j)) = row_of(i) == first_col + col_of(j) ? ONE : ZERO;
-        }
-}
-
-FUNCTION void solve(Problem problem, scalar alpha, Window a, Window x, LOCAL Workspace* work) {
+FUNCTION void solve(Problem problem, Share share, scalar alpha, Window a, Window x,
+                    LOCAL Workspace* work) {
     const bool conjugates = problem.conjugates_a;
-#if HAS_PIVOTS
+#if SUBSTITUTES && !HAS_REFLECTORS
+    const bool is_scaled = !HAS_PIVOTS && !IS_POSITIVE_DEFINITE;
+    const Start start = {INVERTS, (int)share.first_rhs, is_scaled ? alpha : ONE};
+#endif
+#if SHIFTS_COLUMNS
+    find_shifts(x, start.first_col, work);
+    substitute(a, conjugates, true, start, x, work);
+    substitute_backwards(a, conjugates, false, x, work);
+#elif HAS_PIVOTS
     const bool is_adjoint = !FACTORS && problem.is_adjoint;
     // The host has transposed the factors for an adjoint solve, so U^H is the lower triangle.
     interchange(x, is_adjoint ? 0 : a.rows, false, work);
-    substitute(a, conjugates, !is_adjoint, ONE, x, work);
+    substitute(a, conjugates, !is_adjoint, start, x, work);
     substitute_backwards(a, conjugates, is_adjoint, x, work);
     interchange(x, is_adjoint ? a.rows : 0, true, work);
 #elif HAS_REFLECTORS
@@ -46,10 +47,10 @@ FUNCTION void solve(Problem problem, scalar alpha, Window a, Window x, LOCAL Wor
     substitute_backwards(a, conjugates, false, x, work);
 #endif
 #elif IS_POSITIVE_DEFINITE
-    substitute(a, conjugates, false, ONE, x, work);
+    substitute(a, conjugates, false, start, x, work);
     substitute_backwards(transposed(a), !conjugates, false, x, work);
 #else
-    substitute(a, conjugates, problem.has_unit_diagonal, alpha, x, work);
+    substitute(a, conjugates, problem.has_unit_diagonal, start, x, work);
 #endif
 }
 #endif
@@ -74,7 +75,8 @@ FUNCTION void move_steps(Problem problem, index_t matrix, bool inwards, GLOBAL i
 KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha, GLOBAL scalar* a,
                      Strides a_strides, GLOBAL scalar* x, Strides x_strides, GLOBAL int* pivots,
                      GLOBAL scalar* taus, GLOBAL int* statuses) {
-    DYNAMIC_LOCAL_ARRAY(scalar, memory, TEAMS * TEAM_PITCH);
+    DYNAMIC_LOCAL_ARRAY(scalar, declared, TEAMS * TEAM_PITCH);
+    LOCAL scalar* memory = kept_in_register(declared);
     LOCAL Workspace* first = (LOCAL Workspace*)memory;
     LOCAL Workspace* work = (LOCAL Workspace*)(memory + OWN_TEAM * TEAM_PITCH);
     const Problem problem = specialised(general_problem);
@@ -89,10 +91,7 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     if (!bypasses) stage_in(a_transfer);
 #if RHS_CAPACITY
     Transfer x_transfer = transfer_of_x(problem.rows, share, x, x_strides, first);
-    if (!FACTORS && (OVERWRITES_TRIANGLE || problem.starts_from_identity))
-        stage_identity(own_window(x_transfer), share.first_rhs);
-    else
-        stage_in(x_transfer);
+    if (!INVERTS) stage_in(x_transfer);
 #endif
     if (!FACTORS) move_steps(problem, matrix, true, pivots, taus, work);
     if (FACTORS && LANE == 0) work->first_failure = STEP_CAPACITY;
@@ -118,9 +117,12 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 #endif
 
 #if RHS_CAPACITY
-    solve(problem, alpha, own_a, own_window(x_transfer), work);
+    solve(problem, share, alpha, own_a, own_window(x_transfer), work);
     LOCAL_BARRIER();
     if (OVERWRITES_TRIANGLE) x_transfer.least_below = problem.has_unit_diagonal;
+#if SHIFTS_COLUMNS
+    x_transfer.shifts = first->shifts;
+#endif
     stage_out(x_transfer);
 #endif
 }

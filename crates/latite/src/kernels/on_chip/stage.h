@@ -14,11 +14,9 @@ typedef struct {
     int is_adjoint; // see `Job::is_adjoint`
     int conjugates_a;
     int conjugates_x;
-    int starts_from_identity;
     int writes_below; // of a product, whose diagonal is always written
     int writes_above;
     int has_real_diagonal;
-    int unused;
 } Problem;
 
 // A work-group's share of the problem.
@@ -55,7 +53,8 @@ typedef struct {
     int matrices;
     int row_capacity;
     int col_capacity;
-    int least_below; // the least row - col that is moved
+    int least_below;         // the least row - col that is moved
+    LOCAL const int* shifts; // the first team's, on the way out of an inverse
 } Transfer;
 
 FUNCTION void request(LOCAL scalar* to, GLOBAL const scalar* from) {
@@ -87,6 +86,13 @@ FUNCTION int threads_along(int extent, int threads, int fewest) {
     return chosen;
 }
 
+// In elements of global memory.
+FUNCTION index_t shift_of(Transfer transfer, int matrix, int col) {
+    if (!SHIFTS_COLUMNS) return 0;
+    LOCAL const int* shifts = transfer.shifts + matrix * (WORKSPACE_BYTES / (int)sizeof(int));
+    return shifts[min(col, transfer.staged.cols - 1)] * transfer.strides.col;
+}
+
 // A line is a column, or `by_rows` a row. The threads stand along a line, across the lines, and
 // then across the matrices, and each steps one pointer.
 FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
@@ -100,6 +106,9 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
     const int across = threads_along(lines, THREADS / along, THREADS);
     const int abreast = THREADS / along / across;
     const int first_cell = THREAD_DIGIT(1, along), first_line = THREAD_DIGIT(along, across);
+    // PoCL can abort on these loops after a loop of barriers, if every thread is sure to enter
+    // them.
+    if (!IS_UNROLLED && (first_cell >= staged.rows || first_line >= staged.cols)) return;
 
     KEEP_ROLLED
     for (int matrix = THREAD_DIGIT(along * across, abreast); matrix < transfer.matrices;
@@ -119,7 +128,9 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
                 LOCAL scalar* copy = own + step * staged.down + turn * across * staged.across;
                 PIN(stored);
                 if (exists && inwards) request(copy, stored);
-                if (exists && !inwards) *stored = *copy;
+                const index_t shift =
+                    inwards ? 0 : shift_of(transfer, matrix, by_rows ? cell : line);
+                if (exists && !inwards) stored[shift] = *copy;
                 stored += along * cell_stride;
             }
             line_start += across * line_stride;

@@ -11,6 +11,8 @@ pub enum Task {
     /// With the factors that A holds.
     Solve(Method),
     FactorAndSolve(Method),
+    /// X = A⁻¹, from the LU or Cholesky factors that A holds.
+    Invert(Method),
     /// X = Q·X or Qᴴ·X, with the reflectors that A holds.
     Reflect,
     /// X = α·A⁻¹·X, for a lower triangle.
@@ -42,7 +44,7 @@ impl Task {
     /// The factorization that it computes or uses.
     pub fn method(self) -> Option<Method> {
         match self {
-            Self::Solve(method) => Some(method),
+            Self::Solve(method) | Self::Invert(method) => Some(method),
             Self::Reflect => Some(Method::Qr),
             _ => self.factors(),
         }
@@ -66,7 +68,13 @@ impl Task {
             Self::Factor(_) | Self::Reflect | Self::Multiply(_) => 0,
             Self::Substitute | Self::InvertTriangle => 1,
             Self::Solve(_) | Self::FactorAndSolve(_) => 2 - usize::from(self.has_reflectors()),
+            Self::Invert(_) => 2,
         }
+    }
+
+    /// Whether X starts as the identity, and is not read.
+    pub fn inverts(self) -> bool {
+        matches!(self, Self::Invert(_) | Self::InvertTriangle)
     }
 
     pub fn is_product(self) -> bool {
@@ -88,7 +96,7 @@ impl Task {
     }
 
     /// The defines that select its parts of the kernels.
-    pub fn switches(self) -> [(&'static str, bool); 11] {
+    pub fn switches(self) -> [(&'static str, bool); 12] {
         [
             ("FACTORS_LU", self.factors_lu()),
             ("FACTORS_CHOLESKY", self.factors() == Some(Method::Cholesky)),
@@ -100,6 +108,7 @@ impl Task {
             ("SUBSTITUTES", self.substitutions() > 0),
             ("IS_TRIANGULAR", self.is_triangular()),
             ("IS_MIRRORED", self == Self::Multiply(Structure::Mirrored)),
+            ("INVERTS", self.inverts()),
             ("OVERWRITES_TRIANGLE", self == Self::InvertTriangle),
         ]
     }
@@ -118,6 +127,8 @@ impl fmt::Display for Task {
             Self::Factor(method) => names(method)[0],
             Self::Solve(method) => names(method)[1],
             Self::FactorAndSolve(method) => names(method)[2],
+            Self::Invert(Method::Cholesky) => "potri",
+            Self::Invert(_) => "getri",
             Self::Reflect => "ormqr",
             Self::Substitute => "trsm",
             Self::InvertTriangle => "trtri",

@@ -40,6 +40,8 @@
 #define TILE_ROWS ((ROW_CAPACITY + LANE_ROWS - 1) / LANE_ROWS)
 #define A_TILE_COLS ((COL_CAPACITY + LANE_COLS - 1) / LANE_COLS)
 #define X_TILE_COLS ((RHS_CAPACITY + LANE_COLS - 1) / LANE_COLS)
+// The inverse of P^T * L * U is U^-1 * L^-1, with its columns in other places.
+#define SHIFTS_COLUMNS (INVERTS && HAS_PIVOTS)
 #define TILE(i, j) tile[(j)*TILE_ROWS + (i)]
 
 // Has a value computed here. The compiler would rather keep its inputs until it is used.
@@ -50,6 +52,17 @@ FUNCTION scalar settled(scalar value) {
     if (IS_COMPLEX) asm volatile("" : BY_PRECISION("+f", "+d")(im));
 #endif
     return from_parts(re, im);
+}
+
+// Since sm_90 the address of local memory is in a slow special register, which the assembler would
+// read again at each use. What a shuffle gives, it must keep. That repays a register where steps
+// have many conditional stores.
+FUNCTION LOCAL scalar* kept_in_register(LOCAL scalar* memory) {
+#if __CUDA_ARCH__ >= 900 && (SUBSTITUTES || (FACTORS_LU && LANE_COLS > 1))
+    const unsigned address = __shfl_sync(~0u, (unsigned)__cvta_generic_to_shared(memory), 0);
+    memory = (scalar*)__builtin_assume_aligned(__cvta_shared_to_generic(address), 16);
+#endif
+    return memory;
 }
 
 FUNCTION int row_of(int i) { return i * LANE_ROWS + LANE_ROW; }
@@ -63,16 +76,16 @@ FUNCTION int col_of(int j) { return j * LANE_COLS + LANE_COL; }
 
 // Counts `step` from `begin` to `steps`, which is at most `end`, in runs of `lanes` that start at
 // `first`. Within a run the step's row or column has one place in the tiles, so only the loop over
-// runs is unrolled.
+// runs is unrolled. A negative `begin` shortens the first run.
 // clang-format off
 #if IS_UNROLLED
 #define FOR_STEPS_OF(lanes, begin, end, steps)                                                     \
     UNROLL for (int first = (begin); first < (end); first += (lanes))                              \
-        KEEP_ROLLED for (int step = first; step < min(first + (lanes), steps); step++)
+        KEEP_ROLLED for (int step = max(first, 0); step < min(first + (lanes), steps); step++)
 #else
 #define FOR_STEPS_OF(lanes, begin, end, steps)                                                     \
-    KEEP_ROLLED for (int step = (begin), first = step; step < (steps);                             \
-                     step++, first = step / (lanes) * (lanes))
+    KEEP_ROLLED for (int first = (begin), step = max(first, 0); step < (steps);                    \
+                     step++, first = step - (step - (begin)) % (lanes))
 #endif
 #define FOR_EACH_STEP(lanes, steps) FOR_STEPS_OF(lanes, 0, STEP_CAPACITY, steps)
 // clang-format on
@@ -112,6 +125,9 @@ typedef struct ALIGNED_TO(16) {
 #endif
 #if HAS_PIVOTS
     int pivots[STEP_CAPACITY] ALIGNED_TO(16);
+#endif
+#if SHIFTS_COLUMNS
+    int shifts[RHS_CAPACITY] ALIGNED_TO(16);
 #endif
     int first_failure ALIGNED_TO(16);
 } Workspace;

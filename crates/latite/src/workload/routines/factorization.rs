@@ -48,7 +48,7 @@ const GESV: About = About {
     options: &["rhs", "mixed"],
     families: &["on_chip"],
     small_cases: &["1", "19/7:rhs=3", "40:rhs=2", "3/2:rhs=1025"],
-    large_cases: &["2000", "21/3000"],
+    large_cases: &["2000", "21/3000", "99/150"],
     variations: &["", ":row-major"],
     ..GETRF
 };
