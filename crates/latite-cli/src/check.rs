@@ -92,7 +92,9 @@ fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<
         ScalarType::ALL.iter().filter(is_wanted).map(move |scalar| Job::Routine(routine, *scalar))
     };
     if arguments.subjects.is_empty() {
-        return Ok(internal::routine_names().into_iter().flat_map(in_each_type).collect());
+        // The longest job starts first.
+        let routines = [internal::FUSED].into_iter().chain(internal::routine_names());
+        return Ok(routines.flat_map(in_each_type).collect());
     }
     let mut jobs = Vec::new();
     for subject in &arguments.subjects {

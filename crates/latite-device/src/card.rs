@@ -23,7 +23,7 @@ pub struct Kernel {
 }
 
 /// Where this process got a card's kernels.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Compilations {
     /// How many were compiled.
     pub compiled: usize,

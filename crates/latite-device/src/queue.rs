@@ -25,6 +25,7 @@ struct State {
     origin: Origin,
     pool: Arc<Pool>,
     launches: AtomicU64,
+    waits: AtomicU64,
     loss: OnceLock<Error>,
 }
 
@@ -77,8 +78,8 @@ impl Queue {
         let info = pose.apply(card.info.clone());
         let pool = Arc::new(Pool::new(&info, stream, pose.checked));
         card.pools.add(&pool);
-        let (launches, loss) = Default::default();
-        Self(Arc::new(State { card, info, pose, stream, origin, pool, launches, loss }))
+        let (launches, waits, loss) = Default::default();
+        Self(Arc::new(State { card, info, pose, stream, origin, pool, launches, waits, loss }))
     }
 
     /// The device's identity and limits.
@@ -111,6 +112,11 @@ impl Queue {
         self.0.launches.load(Ordering::Relaxed)
     }
 
+    /// How often the host has waited for it, in a transfer or otherwise.
+    pub fn waits(&self) -> u64 {
+        self.0.waits.load(Ordering::Relaxed)
+    }
+
     /// Fails if the device is lost, or belongs to the parent of a fork.
     pub fn check_usable(&self) -> Result<()> {
         if self.0.card.is_inherited() {
@@ -127,6 +133,12 @@ impl Queue {
                 let _ = self.0.loss.set(error.clone());
             }
         })
+    }
+
+    /// A call that returns only when the queue is empty.
+    fn wait(&self, call: impl FnOnce(&dyn Driver, Stream) -> Result<()>) -> Result<()> {
+        self.0.waits.fetch_add(1, Ordering::Relaxed);
+        self.call(call)
     }
 
     /// A buffer of arbitrary contents.
@@ -151,7 +163,7 @@ impl Queue {
     /// # Safety
     /// `to` is memory of this device that holds the range, and nothing else is using the range.
     pub unsafe fn write(&self, to: Memory, offset: usize, from: &[u8]) -> Result<()> {
-        self.call(|driver, stream| match from {
+        self.wait(|driver, stream| match from {
             [] => Ok(()),
             // SAFETY: the caller vouches for the range.
             _ => unsafe { driver.write(stream, to, offset, from) },
@@ -163,7 +175,7 @@ impl Queue {
     /// # Safety
     /// `from` is memory of this device that holds the range, and all of the range has been written.
     pub unsafe fn read(&self, from: Memory, offset: usize, to: &mut [u8]) -> Result<()> {
-        self.call(|driver, stream| match to {
+        self.wait(|driver, stream| match to {
             [] => Ok(()),
             // SAFETY: the caller vouches for the range.
             _ => unsafe { driver.read(stream, from, offset, to) },
@@ -223,7 +235,7 @@ impl Queue {
     /// Waits for all work given so far.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream lives as long as the queue.
-        self.call(|driver, stream| unsafe { driver.synchronize(stream) })
+        self.wait(|driver, stream| unsafe { driver.synchronize(stream) })
     }
 
     /// Waits for what `work` enqueues, and returns how long the device took over it.

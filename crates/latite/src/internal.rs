@@ -4,12 +4,14 @@ use latite_device::{Info, Pose, Queue, Source};
 use latite_tune::database::Record;
 
 pub use crate::check::shipped::product_is_exact;
-pub use crate::check::{Report, check, check_workload, routine_name, routine_names};
+pub use crate::check::{Report, check, check_workload, routine_names};
 pub use crate::device::SHIPPED;
 pub use crate::kernels::peak;
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};
+pub use crate::workload::matrices::{Instance as Matrices, Options, Transposition};
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
-pub use crate::workload::{Instance, Options, Transposition};
+pub use crate::workload::vectors::{COEFFICIENTS, EXPRESSION as FUSED, Instance as Vectors};
+pub use crate::workload::{Instance, Operands, routine_name};
 use crate::{Device, Result, Workload};
 
 /// Opens a device under a pose that is given here and not by `LATITE_POSE`.
@@ -22,9 +24,9 @@ pub fn queue(device: &Device) -> &Queue {
     device.queue()
 }
 
-/// The largest of a workload's M, N and K.
+/// The largest of a workload's M, N and K, or the length of its vectors.
 pub fn largest_extent(workload: &Workload) -> usize {
-    workload.shape.into_iter().fold(0, usize::max)
+    workload.largest_extent()
 }
 
 /// How many kernels the driver has rejected on this device.

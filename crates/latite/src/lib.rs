@@ -28,6 +28,8 @@
 //! - Factorizations: [`Lu`], [`Cholesky`] and [`Qr`]. In one call: [`solve`], [`inverse`] and
 //!   [`least_squares`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
+//! - A [`Vector`] has any [`Storage`]. [`fused`] makes one kernel of an expression over vectors, and
+//!   [`krylov`] has iterative solvers.
 //! - A [`Tuner`] searches the device's parameters and stores the best. An ordinary call never searches.
 //! - Warnings go through the `tracing` crate.
 
@@ -39,9 +41,11 @@ mod device;
 mod error;
 mod explain;
 mod factorization;
+pub mod fused;
 #[doc(hidden)]
 pub mod internal;
 mod kernels;
+pub mod krylov;
 mod listed;
 mod lu;
 mod matrix;
@@ -61,6 +65,8 @@ pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Step, explain};
+pub use fused::vector::Vector;
+pub use kernels::fused::storage::Storage;
 pub use lu::{LogDeterminant, Lu, inverse, solve};
 pub use matrix::{
     Hermitian, Layout, List, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut,

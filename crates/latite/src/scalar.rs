@@ -17,7 +17,9 @@ mod private {
 /// The element of a matrix: `f32`, `f64`, [`c32`] or [`c64`].
 pub trait Scalar: private::Sealed + Default + PartialEq + fmt::Debug + Send + Sync {
     /// The type of its real part.
-    type RealPart: Scalar;
+    type RealPart: Scalar<RealPart = Self::RealPart, Wide = f64>;
+    /// The type of its sums: `f64`, or [`c64`] if it is complex.
+    type Wide: Scalar<RealPart = f64>;
 
     /// This type as a run-time value.
     const TYPE: ScalarType;
@@ -37,6 +39,7 @@ macro_rules! impl_scalar {
         impl private::Sealed for $real {}
         impl Scalar for $real {
             type RealPart = $real;
+            type Wide = f64;
 
             const TYPE: ScalarType = ScalarType::$real_type;
             const ZERO: Self = 0.0;
@@ -55,6 +58,7 @@ macro_rules! impl_scalar {
         impl private::Sealed for $complex {}
         impl Scalar for $complex {
             type RealPart = $real;
+            type Wide = c64;
 
             const TYPE: ScalarType = ScalarType::$complex_type;
             const ZERO: Self = Self::new(0.0, 0.0);

@@ -26,8 +26,8 @@ fn sweeps<'a>(workloads: &[Workload], rows: &'a [Row]) -> Vec<Sweep<'a>> {
     // An empty problem has no floor to be measured against.
     for (workload, row) in workloads.iter().zip(rows).filter(|(_, row)| row.floor_ms > 0.0) {
         let options = row.workload.find(':').map_or("", |start| &row.workload[start..]);
-        let title =
-            format!("{}/{}{options} on {}", workload.routine(), workload.scalar(), row.device);
+        let stored = row.workload.split('/').nth(1).unwrap_or_default().to_ascii_lowercase();
+        let title = format!("{}/{stored}{options} on {}", workload.routine(), row.device);
         let point = (internal::largest_extent(workload) as f64, row);
         match sweeps.iter_mut().find(|sweep| sweep.title == title) {
             Some(sweep) => sweep.rows.push(point),

@@ -7,8 +7,10 @@ mod cache;
 mod commands;
 mod conditioning;
 mod failures;
+mod fused;
 #[cfg(unix)]
 mod guest;
+mod krylov;
 mod least_squares;
 mod lists;
 mod on_chip;

@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 11] = [
+const EVERY_KERNEL: [&str; 15] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -21,7 +21,14 @@ const EVERY_KERNEL: [&str; 11] = [
     "hemm/f64/5/1000",
     "lacpy/c32/3",
     "lange/f64/3",
+    "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
+    "fused-axpyNorm/i16/9000000:complex",
+    "fused-copy/bf16/5:from=f16",
+    STENCIL,
 ];
+/// A sum of x[index − 1] where a coordinate is not 0, in blocks of 6.
+const STENCIL: &str = "fused/f32/300:code=vector.f32.block6,vector.f32.f16,read.0.-1,coordinate.1.7,\
+                       zero.i64,eq.1.2,zero.f32,select.3.4.0,write.1.5.5,sum.6.6";
 
 #[test]
 #[ignore = "needs NVRTC"]
@@ -61,7 +68,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 13 + usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 15 + usize::from(capability >= 80), "{kernels:?}");
     }
 }
 
@@ -88,6 +95,7 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
     for (pose, overrides, workloads) in [
         ("checked,laptop", team.as_str(), &on_chip[..]),
         ("checked,laptop", "", &products),
+        ("checked,laptop", "fused.threads=16,fused.depth=2", &[STENCIL, "fused-xpaycDotzy/c32/41"]),
         ("checked,laptop", small_blocks, &others),
         ("checked,hopper", "gemm.stages=2,gemm.mma_depth=4", &deep),
     ] {

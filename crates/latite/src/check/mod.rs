@@ -1,25 +1,22 @@
 //! Verifies one routine in one type on one device: the suite behind `latite check` and the tests.
 
+mod fused;
 mod huge;
+mod random_expression;
 mod random_point;
 pub mod shipped;
 
-use crate::workload::Instance;
+use crate::workload::matrices::routines::{self, About};
 use crate::workload::oracle::ACCURACY_LIMIT;
-use crate::workload::routines::{self, About};
+use crate::workload::{Instance, vectors};
 use crate::{Device, DeviceKind, Result, ScalarType, Workload};
 
 /// A device with this much memory is taken for a card that can run the large cases in good time.
 const LARGE_DEVICE_BYTES: u64 = 4 << 30;
 
-/// The names that [`check`] takes.
+/// The routines on matrices. [`check`] also takes `fused`, and each of its named kernels.
 pub fn routine_names() -> Vec<&'static str> {
     routines::ALL.iter().map(|routine| routine.about().name).collect()
-}
-
-/// The one of those that `text` is, in any letter case.
-pub fn routine_name(text: &str) -> Result<&'static str> {
-    Ok(routines::named(text)?.about().name)
 }
 
 /// What [`check`] found.
@@ -83,15 +80,17 @@ pub fn check(
     quick: bool,
     seed: u64,
 ) -> Result<Report> {
-    let about = routines::named(routine)?.about();
     device.require_support(scalar)?;
-    let mut report = Report::default();
+    if vectors::claims(routine) {
+        let report = fused::check(&device, vectors::named(routine)?, scalar, quick, seed)?;
+        return Ok(report.with_fallbacks(&device));
+    }
+    let (about, mut report) = (routines::named(routine)?.about(), Report::default());
 
-    let types: Vec<_> = ScalarType::ALL.iter().filter(|known| device.supports(**known)).collect();
-    let turn = types.iter().position(|known| **known == scalar).unwrap_or(0);
+    let (turn, types) = turn_among_types(&device, scalar);
     let variations = about.variations.iter().cycle();
     let variations: Vec<&str> = if quick {
-        let share = about.variations.len().div_ceil(types.len());
+        let share = about.variations.len().div_ceil(types);
         variations.skip(turn * share).take(share).copied().collect()
     } else {
         about.variations.to_vec()
@@ -102,7 +101,7 @@ pub fn check(
     if about.options.contains(&"mixed") {
         check_mixed(&mut report, &device, about, scalar, &variations)?;
     }
-    if !quick && device.info().is_gpu && device.info().memory_bytes >= LARGE_DEVICE_BYTES {
+    if !quick && is_large(&device) {
         report.run(&device, &workloads(about, scalar, about.large_cases, "")?, "");
         for (case, outcome) in huge::cases(&device, routine, scalar) {
             report.record_exact(case, outcome);
@@ -135,6 +134,16 @@ pub fn check(
         report.run(&device, &workloads, &overrides);
     }
     Ok(report.with_fallbacks(&device))
+}
+
+fn is_large(device: &Device) -> bool {
+    device.info().is_gpu && device.info().memory_bytes >= LARGE_DEVICE_BYTES
+}
+
+/// This type's place among those of the device, and their number.
+fn turn_among_types(device: &Device, scalar: ScalarType) -> (usize, usize) {
+    let types = Vec::from_iter(ScalarType::ALL.iter().filter(|known| device.supports(**known)));
+    (types.iter().position(|known| **known == scalar).unwrap_or(0), types.len())
 }
 
 /// Under the device's own classes, and under coarse ones that are cut into many chunks.

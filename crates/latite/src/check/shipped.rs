@@ -6,6 +6,7 @@ use latite_tune::database::Record;
 use latite_tune::{Bucket, FieldValue};
 
 use crate::device::SHIPPED;
+use crate::workload::matrices::Problem;
 use crate::{
     Device, Mat, MatRef, Result, Scalar, ScalarType, Workload, c64, gemm, gemmt, with_scalar,
 };
@@ -27,7 +28,7 @@ fn records(device: &Device, scalar: ScalarType) -> Vec<(&'static Record, Workloa
     };
     let with_workload = |record: &'static Record| Some((record, record.workload.parse().ok()?));
     let records = SHIPPED.records().filter(is_kin).filter_map(with_workload);
-    records.filter(|(_, workload): &(_, Workload)| workload.scalar == scalar).collect()
+    records.filter(|(_, workload): &(_, Workload)| workload.scalar() == scalar).collect()
 }
 
 /// The product's records, for [`product_is_exact`].
@@ -41,11 +42,14 @@ pub fn workloads(device: &Device, routine: &str, scalar: ScalarType) -> Result<V
     let mut texts = BTreeSet::new();
     for (record, workload) in records(device, scalar) {
         if record.family != "gemm" && workload.routine() == routine {
-            let [order, ..] = workload.shape;
+            let Some(&Problem { shape: [order, ..], count, .. }) = workload.on_matrices() else {
+                texts.insert(workload.to_string());
+                continue;
+            };
             texts.extend(
                 EDGES
                     .map(|(_, edge)| edge(Bucket::of(order)))
-                    .map(|order| format!("{routine}/{scalar}/{order}/{}", workload.count)),
+                    .map(|order| format!("{routine}/{scalar}/{order}/{count}")),
             );
         }
     }

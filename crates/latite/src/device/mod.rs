@@ -8,12 +8,14 @@ mod runs;
 use std::ffi::c_void;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use latite_device::{Buffer, Info, Kind, Name, Pose, Queue};
 use latite_tune::Knowledge;
 
 use crate::error::during;
+use crate::kernels::fused::expression::Expression;
 use crate::{Error, ErrorKind, Result, ScalarType};
 pub(crate) use family::Family;
 pub use knowledge::SHIPPED;
@@ -33,6 +35,9 @@ pub struct Device(Arc<State>);
 struct State {
     queue: Queue,
     planner: Planner,
+    is_reproducible: AtomicBool,
+    /// On a device that is listening, the expression of its last pass.
+    heard: Mutex<Expression>,
 }
 
 /// The back end of a [`Device`].
@@ -127,7 +132,17 @@ impl Device {
 
     fn knowing(queue: Queue, knowledge: Knowledge) -> Self {
         let planner = Planner::new(knowledge::about(queue.info(), knowledge), queue.is_dry());
-        Self(Arc::new(State { queue, planner }))
+        let (is_reproducible, heard) = Default::default();
+        Self(Arc::new(State { queue, planner, is_reproducible, heard }))
+    }
+
+    /// A device that runs nothing, and only remembers the expression that it is given.
+    pub(crate) fn listening() -> Self {
+        Self::knowing(Queue::dry(Info::imaginary_cuda(90)), Knowledge::default())
+    }
+
+    pub(crate) fn heard(&self) -> MutexGuard<'_, Expression> {
+        self.0.heard.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A device like `info`, which knows what this one does, notes its plans and runs nothing.
@@ -194,6 +209,16 @@ impl Device {
     pub fn freeze(&self, file: Option<&Path>) -> Result<()> {
         self.planner().freeze(&during("freeze", || knowledge::frozen(file))?);
         Ok(())
+    }
+
+    /// Makes the sums of [`fused`](crate::fused) passes give the same bits under every launch shape,
+    /// so that no tuning changes them. It applies to this device and its clones.
+    pub fn set_reproducible(&self, is_reproducible: bool) {
+        self.0.is_reproducible.store(is_reproducible, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_reproducible(&self) -> bool {
+        self.0.is_reproducible.load(Ordering::Relaxed)
     }
 
     pub(crate) fn queue(&self) -> &Queue {

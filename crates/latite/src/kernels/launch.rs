@@ -14,7 +14,7 @@ const SLOWEST_F32_FLOPS: f64 = 8e9;
 const SLOWEST_F64_FLOPS: f64 = 1e9;
 const SLOWEST_BYTES: f64 = 2e8;
 
-const MOST_ARGUMENTS: usize = 16;
+const MOST_ARGUMENTS: usize = 32;
 
 /// A value that a kernel takes. A `usize` is an `index_t`, and an `i32` is an `int`.
 pub trait Argument {

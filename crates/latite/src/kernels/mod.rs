@@ -9,6 +9,7 @@ mod block;
 pub mod cholesky_panel;
 pub mod column_sums;
 pub mod copy;
+pub mod fused;
 pub mod gather;
 pub mod gemm;
 pub mod host;
@@ -58,6 +59,9 @@ pub fn families() -> Vec<Entry> {
         entry::<cholesky_panel::CholeskyPanel>(),
         entry::<qr_panel::QrPanel>(),
         entry::<column_sums::ColumnSums>(),
+        entry::<fused::Fused>(),
+        entry::<fused::PartialSums>(),
+        entry::<fused::Blocks>(),
         entry::<interleaved::Interleaved>(),
         entry::<host::Threads>(),
         entry::<Recursion<blas::Trsm>>(),

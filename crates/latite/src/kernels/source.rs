@@ -60,13 +60,17 @@ impl Defines {
     }
 }
 
-/// FNV-1a of a family's files and the prelude, which is the same in every build on every platform.
+/// That of a family's files and the prelude.
 pub fn hash_of(files: &[&str]) -> String {
     let prelude = if files.is_empty() { &[][..] } else { &PRELUDE };
     let bytes =
         prelude.iter().chain(files).flat_map(|file| file.bytes()).filter(|byte| *byte != b'\r');
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+    format!("{:016x}", fnv(bytes))
+}
+
+/// FNV-1a, which is the same in every build on every platform.
+pub fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
-    format!("{hash:016x}")
+    })
 }

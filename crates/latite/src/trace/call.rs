@@ -1,9 +1,8 @@
 //! Describes a call as a workload, with its shape and its classes of layout and alignment.
 
-use super::TRACE;
 use crate::c64;
 use crate::matrix::{Triangle, TriangularView, View};
-use crate::workload::routines;
+use crate::workload::matrices::routines;
 
 /// The widest load of any kernel.
 const ALIGNMENT: usize = 16;
@@ -19,15 +18,15 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// Notes the call, if there is a trace. `options` gives those that the views do not show.
     pub fn note(&self, options: impl FnOnce() -> String) {
-        if let Some(trace) = &*TRACE
-            && !self.output.is_empty()
-            && !self.output.device.queue().is_dry()
-        {
-            let Self { routine, shape, output, .. } = self;
+        let Self { routine, shape, output, .. } = self;
+        if output.is_empty() || output.device.queue().is_dry() {
+            return;
+        }
+        super::note(|| {
             let shape = Vec::from_iter(shape.iter().map(usize::to_string)).join("x");
             let problem = format!("{routine}/{}/{shape}/{}", output.scalar, output.count());
-            trace.count([problem, self.order(), self.padding(), options()].concat());
-        }
+            [problem, self.order(), self.padding(), options()].concat()
+        });
     }
 
     /// The same, for a call whose input is a triangle.

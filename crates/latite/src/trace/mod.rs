@@ -30,6 +30,13 @@ static TRACE: LazyLock<Option<Trace>> = LazyLock::new(|| {
     Some(Trace { file: file.ok()?, calls: Mutex::default() })
 });
 
+/// Notes a call of this workload, if there is a trace.
+pub fn note(workload: impl FnOnce() -> String) {
+    if let Some(trace) = &*TRACE {
+        trace.count(workload());
+    }
+}
+
 impl Trace {
     fn count(&self, workload: String) {
         // Waiting could hang in a forked child, so a busy lock just means one more line.

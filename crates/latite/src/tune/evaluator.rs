@@ -8,8 +8,8 @@ use latite_tune::database::{Database, Record};
 use latite_tune::{Evaluator, Fault, FieldValue, Reply, Request, Task, Trial};
 
 use super::compile_side_by_side;
-use crate::workload::Instance;
 use crate::workload::oracle::ACCURACY_LIMIT;
+use crate::workload::{Instance, vectors};
 use crate::{Device, Error, ErrorKind, Result, Workload, explain};
 
 /// A shorter run follows an untimed one, which makes its plans and keeps the queue busy.
@@ -125,7 +125,10 @@ fn verify(workload: &Workload, instance: &mut Instance) -> Reply {
 /// The routine's small cases, in the layout and alignment that select the trial's kernel.
 fn ragged_cases(workload: &Workload, trial: &Record) -> Result<Vec<Workload>> {
     const REPLACED: [&str; 5] = ["ld=", "offset=", "rhs=", "alpha=", "beta="];
-    let (about, text) = (workload.routine.about(), workload.to_string().to_ascii_lowercase());
+    let Some(problem) = workload.on_matrices() else {
+        return vectors::SMALL_LENGTHS.iter().map(|length| workload.reshaped(length)).collect();
+    };
+    let (about, text) = (problem.routine.about(), workload.to_string().to_ascii_lowercase());
     let is_kept = |option: &&str| !REPLACED.iter().any(|name| option.starts_with(name));
     let mut options: String =
         text.split(':').skip(1).filter(is_kept).flat_map(|option| [":", option]).collect();
@@ -137,7 +140,7 @@ fn ragged_cases(workload: &Workload, trial: &Record) -> Result<Vec<Workload>> {
         _ => ":ld=272",
     };
     let parse = |case| {
-        let text = format!("{}/{}/{case}{options}", about.name, workload.scalar);
+        let text = format!("{}/{}/{case}{options}", about.name, problem.scalar);
         // A case may be too long for that leading dimension.
         format!("{text}{alignment}").parse().or_else(|_| text.parse())
     };

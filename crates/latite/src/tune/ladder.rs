@@ -2,7 +2,7 @@
 
 use latite_device::Info;
 
-use crate::workload::routines;
+use crate::workload::{routine_name, vectors};
 use crate::{Result, ScalarType, Workload};
 
 /// The sides of the smallest and the largest tile that a work-group commonly has.
@@ -13,12 +13,35 @@ const TILES_AT_PEAK: usize = 8;
 /// The depth of a factorization's typical update.
 const PANEL: usize = 128;
 
+/// The elements for each compute unit, in vectors that stay in the cache and in ones that do not.
+const ELEMENTS_PER_UNIT: [usize; 2] = [1 << 13, 1 << 19];
+
 /// The routines whose parameters serve all the others.
 pub const BASIC_ROUTINES: [&str; 6] = ["gemm", "trsm", "getrf", "potrf", "lacpy", "lange"];
 
-/// Sizes double from the one that fills the device to the one at which speed levels off.
 pub fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Workload>> {
-    let routine = routines::named(routine)?.about().name;
+    let routine = routine_name(routine)?;
+    let texts = if vectors::claims(routine) { on_vectors } else { on_matrices };
+    let workloads = texts(device, routine, scalar).into_iter().map(|text| text.parse());
+    let mut workloads: Vec<Workload> = workloads.collect::<Result<_>>()?;
+    workloads.retain(|workload| (device.has_f64 || !scalar.is_double()) && fits(workload, device));
+    Ok(workloads)
+}
+
+fn on_vectors(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
+    let mut texts = Vec::new();
+    for name in vectors::kernels_of(routine) {
+        for (stored, option) in vectors::types_of(scalar) {
+            let lengths =
+                ELEMENTS_PER_UNIT.map(|each| 1usize << (each * device.compute_units).ilog2());
+            texts.extend(lengths.map(|length| format!("{name}/{stored}/{length}{option}")));
+        }
+    }
+    texts
+}
+
+/// Sizes double from the one that fills the device to the one at which speed levels off.
+fn on_matrices(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
     let side = |tiles: usize, tile: usize| 1 << (tiles * tile * tile).isqrt().ilog2();
     let (filling, level) = (
         side(device.compute_units, SMALL_TILE),
@@ -39,25 +62,17 @@ pub fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Wo
             ]);
         }
     }
-    let workloads = shapes.iter().map(|shape| format!("{routine}/{scalar}/{shape}").parse());
-    let mut workloads: Vec<Workload> = workloads.collect::<Result<_>>()?;
-    workloads.retain(|workload| (device.has_f64 || !scalar.is_double()) && fits(workload, device));
-    Ok(workloads)
+    shapes.iter().map(|shape| format!("{routine}/{scalar}/{shape}")).collect()
 }
 
 fn fits(workload: &Workload, device: &Info) -> bool {
-    let mut total = 0;
-    for spec in workload.routine.operands(workload) {
-        let bytes = spec
-            .layout(workload)
-            .map_or(u64::MAX, |(_, cells)| (cells * workload.scalar.size()) as u64);
-        if bytes > device.largest_allocation {
-            return false;
-        }
+    workload.buffer_bytes().is_ok_and(|buffers| {
         // An output has a copy to be restored from.
-        total += bytes * if spec.is_written { 2 } else { 1 };
-    }
-    total <= device.memory_bytes / 3
+        let copies = buffers.iter().filter(|(_, is_written)| *is_written);
+        let total: u64 = buffers.iter().chain(copies).map(|&(bytes, _)| bytes as u64).sum();
+        buffers.iter().all(|&(bytes, _)| bytes as u64 <= device.largest_allocation)
+            && total <= device.memory_bytes / 3
+    })
 }
 
 #[cfg(test)]

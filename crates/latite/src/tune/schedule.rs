@@ -52,7 +52,7 @@ pub fn rank(workloads: &mut [(f64, &Workload)]) {
     workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut taken = HashMap::new();
     for (prospect, workload) in workloads.iter_mut() {
-        let place = taken.entry((workload.routine(), workload.scalar)).or_insert(0.0f64);
+        let place = taken.entry((workload.routine(), workload.scalar())).or_insert(0.0f64);
         *place += 1.0;
         *prospect /= place.powi(2);
     }

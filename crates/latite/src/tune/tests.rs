@@ -8,7 +8,8 @@ use latite_tune::{Evaluator, Fault, Reply, Request};
 use super::run::Run;
 use crate::device::SHIPPED;
 use crate::explain::rehearse;
-use crate::workload::routines;
+use crate::workload::matrices::routines;
+use crate::workload::vectors;
 use crate::{Device, ScalarType, Step};
 
 fn h100() -> Info {
@@ -26,9 +27,14 @@ fn steps(info: &Info, records: &[Record], workload: &str) -> Vec<Step> {
 #[test]
 fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
     for info in [Device::cpu().unwrap().info().clone(), Info::imaginary_cuda(75)] {
-        let in_each_type = |routine| ScalarType::ALL.iter().map(move |scalar| (routine, scalar));
-        for (routine, scalar) in routines::ALL.iter().flat_map(in_each_type) {
-            let workload = format!("{}/{scalar}/100", routine.about().name);
+        let on_matrices = routines::ALL.iter().flat_map(|routine| {
+            ScalarType::ALL.iter().map(|scalar| format!("{}/{scalar}/100", routine.about().name))
+        });
+        let on_vectors = vectors::NAMES.iter().flat_map(|name| {
+            let types = ScalarType::ALL.iter().flat_map(|scalar| vectors::types_of(*scalar));
+            types.map(move |(stored, option)| format!("{name}/{stored}/100{option}"))
+        });
+        for workload in on_matrices.chain(on_vectors) {
             let rival = |(place, Step { site, .. }): (usize, Step)| {
                 let space = site.space();
                 let mut points = space.points.iter().map(|point| (space.values)(point));

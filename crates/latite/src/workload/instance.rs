@@ -1,97 +1,72 @@
 //! A workload with its inputs on a device, ready to be run, timed and verified.
 
-use std::ffi::c_void;
-
-use super::operand::{Download, Entries, Operand};
-use super::oracle::{map_tasks, worst};
-use super::routines::{Evidence, Findings};
-use super::{Options, Workload};
-use crate::factorization::Auxiliary;
-use crate::kernels::Method;
-use crate::matrix::{Layout, View};
-use crate::{Device, Result, c64};
+use super::{Problem, Workload, matrices, vectors};
+use crate::{Device, Result};
 
 /// A workload's operands on a device.
 pub struct Instance {
     workload: Workload,
-    device: Device,
-    operands: Vec<Operand>,
-    findings: Findings,
+    operands: Operands,
+}
+
+/// What an [`Instance`] holds, for a peer to work on.
+pub enum Operands {
+    /// Those of a routine of BLAS or LAPACK.
+    Matrices(matrices::Instance),
+    /// Those of a fused pass.
+    Vectors(vectors::Instance),
 }
 
 impl Instance {
     /// Builds the inputs, which depend on the workload alone.
     pub fn new(device: &Device, workload: &Workload) -> Result<Self> {
-        device.require_support(workload.scalar)?;
-        let specs = workload.routine.operands(workload).into_iter().enumerate();
-        let operands = specs.map(|(position, spec)| Operand::new(device, workload, spec, position));
-        let operands: Vec<Operand> = operands.collect::<Result<_>>()?;
-        let mut findings = Findings::default();
-        workload.routine.prepare(workload, &views(&operands, device), &mut findings)?;
-        Ok(Self { workload: workload.clone(), device: device.clone(), operands, findings })
+        let operands = match &workload.problem {
+            Problem::Matrices(own) => Operands::Matrices(matrices::Instance::new(device, own)?),
+            Problem::Vectors(own) => Operands::Vectors(vectors::Instance::new(device, own)?),
+        };
+        Ok(Self { workload: workload.clone(), operands })
     }
 
     /// Enqueues the routine once.
     pub fn run(&mut self) -> Result<()> {
-        let views = views(&self.operands, &self.device);
-        self.workload.routine.run(&self.workload, &views, &mut self.findings)
+        match &mut self.operands {
+            Operands::Matrices(matrices) => matrices.run(),
+            Operands::Vectors(vectors) => vectors.run(),
+        }
     }
 
     /// Enqueues undoing what `run` did to its inputs, so that it can run again.
     pub fn restore_inputs(&mut self) -> Result<()> {
-        let is_read = |operand: &&mut Operand| operand.spec.entries != Entries::Unset;
-        self.operands.iter_mut().filter(is_read).try_for_each(Operand::restore)
+        self.restore(false)
     }
 
     /// Also wipes the outputs, so that no earlier run can pass for the next.
     pub fn restore_all(&mut self) -> Result<()> {
-        self.operands.iter_mut().try_for_each(Operand::restore)
+        self.restore(true)
     }
 
-    /// Waits, and returns the worst error of the batch over its scale. A broken guard is infinite.
+    fn restore(&mut self, wipes_outputs: bool) -> Result<()> {
+        match &mut self.operands {
+            Operands::Matrices(matrices) => matrices.restore(wipes_outputs),
+            Operands::Vectors(vectors) => vectors.restore(wipes_outputs),
+        }
+    }
+
+    /// Waits, and returns the worst error over its scale. A broken guard is infinite.
     pub fn residual(&self) -> Result<f64> {
-        self.judge(true)
-    }
-
-    /// The same without the guards, for a peer that may use the other triangle as workspace.
-    pub fn residual_of_peer(&self) -> Result<f64> {
         self.judge(false)
     }
 
-    fn judge(&self, checks_guards: bool) -> Result<f64> {
-        let (workload, auxiliary) = (&self.workload, self.findings.auxiliary.as_ref());
-        let needed = self.operands.iter().filter(|o| o.spec.is_written || o.spec.is_inspected);
-        let outputs =
-            needed.map(|operand| operand.download(&self.device)).collect::<Result<Vec<_>>>()?;
-        let (pivots, taus) = (self.pivots()?, self.taus()?);
-        let statuses = auxiliary.map(Auxiliary::read_statuses).transpose()?.unwrap_or_default();
-        if let Some((matrix, status)) =
-            statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
-        {
-            tracing::warn!("{workload}: matrix {matrix} is reported as {status}");
-            return Ok(f64::INFINITY);
-        }
-        let evidence = Evidence {
-            operands: &self.operands,
-            outputs: &outputs,
-            pivots: &pivots,
-            taus: &taus,
-            norms: &self.findings.norms,
-        };
-        // A single matrix finds its own threads.
-        let elements = if workload.count > 1 { self.bytes() as usize } else { 0 };
-        let ratios = map_tasks(workload.count, elements, |matrix| {
-            workload.routine.ratio(workload, &evidence, matrix)
-        });
+    /// The same for a peer, which may use the other triangle as workspace and keeps its sums.
+    pub fn residual_of_peer(&self) -> Result<f64> {
+        self.judge(true)
+    }
 
-        let guarded = outputs.into_iter().filter(|_| checks_guards);
-        if let Some(cell) = guarded.filter_map(Download::first_broken_guard).next() {
-            tracing::warn!(
-                "{workload}: cell {cell} of an output's buffer should not have been written"
-            );
-            return Ok(f64::INFINITY);
+    fn judge(&self, is_peers: bool) -> Result<f64> {
+        match &self.operands {
+            Operands::Matrices(matrices) => matrices.residual(&self.workload, !is_peers),
+            Operands::Vectors(vectors) => vectors.residual(!is_peers),
         }
-        Ok(worst(ratios))
     }
 
     /// The real operations that the routine needs.
@@ -104,64 +79,8 @@ impl Instance {
         self.workload.bytes()
     }
 
-    /// The options, for a peer that is to do the same.
-    pub fn options(&self) -> &Options {
-        &self.workload.options
-    }
-
-    /// Each operand's buffer and layout, as it is stored, in the order of BLAS's arguments.
-    pub fn raw_operands(&self) -> Vec<(*mut c_void, Layout)> {
-        let raw = |view: View| (std::ptr::with_exposed_provenance_mut(view.memory.0), view.layout);
-        views(&self.operands, &self.device).into_iter().map(raw).collect()
-    }
-
-    /// Waits, and returns the pivots of the last factorization, counted from 0.
-    pub fn pivots(&self) -> Result<Vec<i32>> {
-        let lu = self.findings.auxiliary.as_ref().filter(|found| found.method != Method::Qr);
-        lu.map_or(Ok(Vec::new()), |lu| lu.steps.to_integers())
-    }
-
-    fn taus(&self) -> Result<Vec<c64>> {
-        let qr = self.findings.auxiliary.as_ref().filter(|found| found.method == Method::Qr);
-        qr.map_or(Ok(Vec::new()), |qr| qr.taus(self.operands[0].view(&self.device)).to_c64())
-    }
-}
-
-fn views<'a>(operands: &'a [Operand], device: &'a Device) -> Vec<View<'a>> {
-    operands.iter().map(|operand| operand.view(device)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::oracle::ACCURACY_LIMIT;
-    use super::super::routines::ALL;
-    use super::*;
-
-    /// Runs a workload rightly, and then adds a little to one cell of its last operand's buffer.
-    fn residual_with_fault(workload: &str, row: isize, col: isize) -> f64 {
-        let device = Device::cpu().unwrap();
-        let mut instance = Instance::new(&device, &workload.parse().unwrap()).unwrap();
-        instance.run().unwrap();
-        assert!(instance.residual().unwrap() < ACCURACY_LIMIT, "{workload}");
-
-        let last = instance.operands.last().unwrap().view(&device).matrix(1);
-        let offset =
-            last.layout.offset + row * last.layout.row_stride + col * last.layout.col_stride;
-        let cell = View { layout: Layout::column_major(1, 1).with_offset(offset as usize), ..last };
-        cell.set_from_c64(&[cell.to_c64().unwrap()[0] + c64::from(1e-9)]).unwrap();
-        instance.residual().unwrap()
-    }
-
-    #[test]
-    fn every_routine_sees_a_small_error_and_a_broken_guard() {
-        for about in ALL.iter().map(|routine| routine.about()).filter(|about| about.name != "lange")
-        {
-            let rhs = if about.options.contains(&"rhs") { ":rhs=9" } else { "" };
-            let workload = format!("{}/f64/9/2:ld=11{rhs}", about.name);
-            let col = if about.name.ends_with("mv") || about.name == "trsv" { 0 } else { 4 };
-            assert!(residual_with_fault(&workload, 6, col) > ACCURACY_LIMIT, "{workload}");
-            assert_eq!(residual_with_fault(&workload, 9, col), f64::INFINITY, "{workload}");
-        }
-        assert_eq!(residual_with_fault("potrf/f64/9/2", 4, 6), f64::INFINITY);
+    /// The operands.
+    pub fn operands(&self) -> &Operands {
+        &self.operands
     }
 }

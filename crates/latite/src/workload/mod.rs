@@ -1,25 +1,18 @@
 //! Each routine, described once for the tests, `check`, `bench` and `explain`.
 
 mod instance;
-mod operand;
-mod options;
+pub mod matrices;
 pub mod oracle;
-pub mod routines;
+pub mod vectors;
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::{Error, Result, ScalarType};
-pub use instance::Instance;
-pub(crate) use operand::mix;
-use operand::mixed_extent;
-pub use options::{Options, Transposition};
-use routines::Routine;
+pub use instance::{Instance, Operands};
 
 /// No extent or batch is larger, so that sizes and flop counts cannot overflow.
 const LARGEST_EXTENT: usize = 1 << 40;
-/// The host holds a layout for each matrix of a mixed batch.
-const MOST_MIXED: usize = 1 << 22;
 
 /// A routine on inputs of a given type, shape and layout: `ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…]`.
 ///
@@ -31,76 +24,99 @@ const MOST_MIXED: usize = 1 << 22;
 #[derive(Clone)]
 pub struct Workload {
     text: String,
-    pub(crate) routine: &'static dyn Routine,
-    pub(crate) scalar: ScalarType,
-    /// M, N and K, with those that were left out filled in.
-    pub(crate) shape: [usize; 3],
-    pub(crate) count: usize,
-    pub(crate) options: Options,
+    pub(crate) problem: Problem,
+}
+
+#[derive(Clone)]
+pub enum Problem {
+    Matrices(matrices::Problem),
+    Vectors(vectors::Problem),
+}
+
+/// Evaluates `$body` with `$problem` as the workload's problem, of either kind.
+macro_rules! of_either {
+    ($workload:expr, $problem:ident => $body:expr) => {
+        match &$workload.problem {
+            Problem::Matrices($problem) => $body,
+            Problem::Vectors($problem) => $body,
+        }
+    };
 }
 
 impl Workload {
-    /// The routine's LAPACK name, without the precision letter.
+    /// The routine's LAPACK name without the precision letter, or a fused kernel's name.
     pub fn routine(&self) -> &'static str {
-        self.routine.about().name
+        match &self.problem {
+            Problem::Matrices(problem) => problem.routine.about().name,
+            Problem::Vectors(problem) => problem.name,
+        }
     }
 
-    /// The element type.
+    /// The element type. Vectors that are stored in 16 bits have `f32` or `c32`.
     pub fn scalar(&self) -> ScalarType {
-        self.scalar
+        of_either!(self, problem => problem.scalar)
     }
 
     pub(crate) fn flops(&self) -> f64 {
-        let multiply_adds = |part: &Self| part.routine.multiply_adds(part) * part.count as f64;
-        self.sum(multiply_adds) * self.scalar.flops_per_multiply_add()
+        of_either!(self, problem => problem.flops())
     }
 
     pub(crate) fn bytes(&self) -> f64 {
-        self.sum(|part| part.routine.operands(part).iter().map(|spec| spec.traffic(part)).sum())
+        of_either!(self, problem => problem.bytes())
     }
 
-    /// Over the parts in which the matrices are of one size.
-    fn sum(&self, of_part: impl Fn(&Self) -> f64) -> f64 {
-        if !self.options.is_mixed {
-            return of_part(self);
+    /// Those of each operand, and whether it is written.
+    pub(crate) fn buffer_bytes(&self) -> Result<Vec<(usize, bool)>> {
+        of_either!(self, problem => problem.buffer_bytes())
+    }
+
+    pub(crate) fn on_matrices(&self) -> Option<&matrices::Problem> {
+        if let Problem::Matrices(problem) = &self.problem { Some(problem) } else { None }
+    }
+
+    pub(crate) fn largest_extent(&self) -> usize {
+        match &self.problem {
+            Problem::Matrices(problem) => problem.shape.into_iter().fold(0, usize::max),
+            Problem::Vectors(problem) => problem.length,
         }
-        let member = |matrix| {
-            let shape = self.shape.map(|extent| mixed_extent(matrix, extent));
-            Self { text: String::new(), shape, count: 1, ..*self }
-        };
-        (0..self.count).map(|matrix| of_part(&member(matrix))).sum()
+    }
+
+    /// The same routine, type and options in another shape.
+    pub(crate) fn reshaped(&self, shape: impl fmt::Display) -> Result<Self> {
+        let (head, options) = self.text.split_at(self.text.find(':').unwrap_or(self.text.len()));
+        let kept = Vec::from_iter(head.split('/').take(2)).join("/");
+        format!("{kept}/{shape}{options}").parse()
     }
 
     fn parse(text: &str) -> Result<Self> {
         let lowercase = text.to_ascii_lowercase();
-        let mut sections = lowercase.split(':');
-        let fields: Vec<&str> = sections.next().unwrap_or_default().split('/').collect();
-        let (routine, scalar, shape, count) = match fields[..] {
-            [routine, scalar, shape] => (routine, scalar, shape, "1"),
-            [routine, scalar, shape, count] => (routine, scalar, shape, count),
-            _ => {
-                return Err(Error::invalid(
-                    "write ROUTINE/TYPE/SHAPE[/BATCH], as in gemm/f64/1024",
-                ));
-            }
+        let sections = Vec::from_iter(lowercase.split(':'));
+        let fields = Vec::from_iter(sections[0].split('/'));
+        let (name, fields, options) = (fields[0], &fields[1..], &sections[1..]);
+        let problem = if vectors::claims(name) {
+            Problem::Vectors(vectors::Problem::parse(name, fields, options)?)
+        } else {
+            Problem::Matrices(matrices::Problem::parse(name, fields, options)?)
         };
-        let (routine, scalar) = (routines::named(routine)?, scalar.parse::<ScalarType>()?);
-        let coefficients = if routine.has_real_coefficients() { scalar.real() } else { scalar };
-        let options = Options::parse(sections, routine.about(), coefficients)?;
-        let extents: Vec<usize> =
-            shape.split(['x', '×']).map(parse_extent).collect::<Result<_>>()?;
-        let shape = routine.shape(&extents, &options).ok_or_else(|| {
-            let about = routine.about();
-            Error::invalid(format!("the shape of {} is {}", about.name, about.shapes))
-        })?;
-        let count = parse_extent(count)?;
-        if options.is_mixed && (options.is_shared || count > MOST_MIXED) {
-            return Err(Error::invalid("a mixed batch has at most 2^22 matrices, and shares none"));
-        }
-        let workload = Self { text: text.into(), routine, scalar, shape, count, options };
-        routine.operands(&workload).iter().try_for_each(|spec| spec.layout(&workload).map(drop))?;
-        Ok(workload)
+        Ok(Self { text: text.into(), problem })
     }
+}
+
+/// The routine that `text` names, in any letter case.
+pub fn routine_name(text: &str) -> Result<&'static str> {
+    if vectors::claims(text) {
+        vectors::named(text)
+    } else {
+        Ok(matrices::routines::named(text)?.about().name)
+    }
+}
+
+/// SplitMix64's finaliser. Any entry can be computed again, so the host keeps no copy of an input.
+pub fn mix(state: u64, value: usize) -> u64 {
+    let mut bits = state.wrapping_add((value as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
 }
 
 fn parse_extent(text: &str) -> Result<usize> {
@@ -135,25 +151,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn shapes_are_filled_in_by_each_routine() {
-        for (text, shape, count) in [
-            ("gemm/f64/7", [7, 7, 7], 1),
-            ("GEMM/F32/8X9×10/3", [8, 9, 10], 3),
-            ("trsm/c32/5", [5, 5, 5], 1),
-            ("trsm/c32/5:right:rhs=2", [2, 5, 5], 1),
-            ("getrs/f64/53/40000:rhs=8:row-major", [53, 53, 8], 40_000),
-            ("potrs/f64/53", [53, 53, 1], 1),
-            ("getrf/f64/4x5", [4, 5, 0], 1),
-        ] {
-            let workload: Workload = text.parse().unwrap();
-            assert_eq!(
-                (workload.shape, workload.count, workload.to_string()),
-                (shape, count, text.into())
-            );
-        }
-    }
-
-    #[test]
     fn a_mistake_is_named() {
         for (text, cause) in [
             ("gemm", "ROUTINE/TYPE/SHAPE"),
@@ -169,6 +166,18 @@ mod tests {
             ("gemm/f64/4:step=0", "step"),
             ("gemm/f64/4/9:mixed:shared", "shares none"),
             ("gemm/f64/4/5000000:mixed", "at most 2^22"),
+            ("fused-axpy/f64/4/2", "fused-NAME/TYPE/N"),
+            ("fused-axpz/f64/4", "fused-copy, "),
+            ("fused-axpy/f8/4", "f16, bf16 or i16"),
+            ("fused-axpy/f32/4:block=8", "block is for i16"),
+            ("fused-axpy/i16/4:block=33", "1 to 32"),
+            ("fused-axpy/f32/4:from=f64", "no option"),
+            ("fused-copy/f32/4:from=c64", "real and complex"),
+            ("fused/f32/4", "needs code="),
+            ("fused/f64/4:code=vector.f32.full,read.0.0,sum.0.0", "computes in f32"),
+            ("fused/f32/4:code=vector.f32.full,read.0.1,write.0.0.0", "operation 0"),
+            ("fused/f32/4:code=vector.f32.full.3,one.f32,write.0.0.0", "is written"),
+            ("fused/f32/4:code=vector.f32.full,read.0.0;}", "no operation"),
             ("gemm/f64/1099511627776/1099511627776", "too large"),
         ] {
             let message = text.parse::<Workload>().unwrap_err().to_string();

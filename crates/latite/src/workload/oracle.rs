@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use latite_device::threads;
 
-use super::Transposition;
-use super::operand::mix;
+use super::matrices::Transposition;
+use super::mix;
 use crate::matrix::Triangle;
 use crate::{ScalarType, c64};
 

@@ -2,10 +2,40 @@
 
 use std::ffi::{c_int, c_void};
 
-use latite::internal::{Instance, Options, Transposition};
+use latite::internal::{Matrices, Options, Transposition};
 use latite::{Layout, Scalar, ScalarType, Workload, c32, c64};
 
 use crate::failure::Outcome;
+
+/// BLAS's letter for a type, as a capital.
+pub fn letter(scalar: ScalarType) -> char {
+    match scalar {
+        ScalarType::F32 => 'S',
+        ScalarType::F64 => 'D',
+        ScalarType::C32 => 'C',
+        _ => 'Z',
+    }
+}
+
+/// A coefficient that a library takes by its address.
+#[derive(Clone, Copy)]
+pub struct Coefficient(c64, f64, c32, f32);
+
+impl Coefficient {
+    pub fn new(value: c64) -> Self {
+        Self(value, value.re, c32::from_c64(value), value.re as f32)
+    }
+
+    /// It lasts as long as the borrow.
+    pub fn address(&self, scalar: ScalarType) -> *const c_void {
+        match letter(scalar) {
+            'S' => (&raw const self.3).cast(),
+            'D' => (&raw const self.1).cast(),
+            'C' => (&raw const self.2).cast(),
+            _ => (&raw const self.0).cast(),
+        }
+    }
+}
 
 /// A column-major operand.
 #[derive(Clone, Copy)]
@@ -51,12 +81,12 @@ pub struct Call {
     pub matrices: Vec<Matrix>,
     /// Those of a solve's factors, counted from 1.
     pub pivots: Vec<c_int>,
-    coefficients: [(c64, f64, c32, f32); 2],
+    coefficients: [Coefficient; 2],
 }
 
 impl Call {
     /// `None` if BLAS cannot express the layout or the options, or the problem is empty.
-    pub fn new(workload: &Workload, instance: &Instance) -> Outcome<Option<Self>> {
+    pub fn new(workload: &Workload, instance: &Matrices) -> Outcome<Option<Self>> {
         let (scalar, operands, options) =
             (workload.scalar(), instance.raw_operands(), *instance.options());
         let count = operands.last().and_then(|(_, layout)| c_int::try_from(layout.count()).ok());
@@ -66,8 +96,7 @@ impl Call {
             return Ok(None);
         };
         let pivots = instance.pivots()?.iter().map(|pivot| pivot + 1).collect();
-        let in_each_type = |value: c64| (value, value.re, c32::from_c64(value), value.re as f32);
-        let coefficients = [options.alpha, options.beta].map(in_each_type);
+        let coefficients = [options.alpha, options.beta].map(Coefficient::new);
         Ok(Some(Self {
             routine: workload.routine(),
             scalar,
@@ -79,24 +108,13 @@ impl Call {
         }))
     }
 
-    /// BLAS's letter for the type, as a capital.
     pub fn letter(&self) -> char {
-        match self.scalar {
-            ScalarType::F32 => 'S',
-            ScalarType::F64 => 'D',
-            ScalarType::C32 => 'C',
-            _ => 'Z',
-        }
+        letter(self.scalar)
     }
 
     /// The addresses of alpha and beta in the call's type. They last as long as the borrow.
     pub fn coefficients(&self) -> [*const c_void; 2] {
-        self.coefficients.each_ref().map(|(z, d, c, s)| match self.letter() {
-            'S' => std::ptr::from_ref(s).cast(),
-            'D' => std::ptr::from_ref(d).cast(),
-            'C' => std::ptr::from_ref(c).cast(),
-            _ => std::ptr::from_ref(z).cast(),
-        })
+        self.coefficients.each_ref().map(|coefficient| coefficient.address(self.scalar))
     }
 
     /// 0 for none, 1 for a transpose and 2 for an adjoint, for each input.

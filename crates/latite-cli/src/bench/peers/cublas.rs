@@ -1,10 +1,12 @@
-//! cuBLAS: gemm and trsm, and for batches LU with its solve and inverse, and QR.
+//! cuBLAS: gemm and trsm, and for batches LU with its solve and inverse, and QR. Also axpy and dot.
 
 use std::ffi::{c_int, c_void};
 
-use latite::Device;
+use latite::{Device, c64, internal};
 
 use super::batch::BatchArrays;
+use super::call::letter;
+use super::sequence::{Level1, Sequence};
 use super::{Call, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
 
@@ -69,6 +71,42 @@ impl Peer for Cublas {
                 }
             };
             require_success(NAME, status)
+        })))
+    }
+
+    /// Its sums stay on the device, as ours do.
+    fn prepare_sequence(
+        &self,
+        Sequence { scalar, length, calls }: Sequence,
+    ) -> Outcome<Option<Runner<'_>>> {
+        let Self { library, handle, .. } = *self;
+        let sum = internal::queue(&self.device).allocate(size_of::<c64>() as u64)?;
+        let names = ["axpy", if scalar.is_complex() { "dotc" } else { "dot" }];
+        let [axpy, dot] = names.map(|name| format!("cublas{}{name}_v2", letter(scalar)));
+        let point_to_device = move |is_on_device: bool| {
+            // SAFETY: these are the parameters of cublas_api.h, whose mode 1 is the device's.
+            let status = unsafe {
+                invoke!(library, "cublasSetPointerMode_v2" => c_int, handle, c_int::from(is_on_device))
+            };
+            require_success(NAME, status)
+        };
+        Ok(Some(Box::new(move || {
+            for call in &calls {
+                point_to_device(matches!(call, Level1::Dot(_)))?;
+                // SAFETY: these are the parameters of cublas_api.h, and the vectors are live.
+                let status = unsafe {
+                    match call {
+                        Level1::Axpy(alpha, [x, y]) => invoke!(
+                            library, &axpy => c_int, handle, length, alpha.address(scalar), *x, 1, *y, 1,
+                        ),
+                        Level1::Dot([x, y]) => invoke!(
+                            library, &dot => c_int, handle, length, *x, 1, *y, 1, sum.memory().0,
+                        ),
+                    }
+                };
+                require_success(NAME, status)?;
+            }
+            point_to_device(false)
         })))
     }
 }

@@ -7,16 +7,18 @@ mod cublas;
 mod cusolver;
 mod magma;
 mod openblas;
+mod sequence;
 
 use std::error::Error;
 use std::ffi::{OsStr, c_int};
 use std::path::Path;
 
-use latite::internal::{self, ACCURACY_LIMIT, Instance};
+use latite::internal::{self, ACCURACY_LIMIT, Instance, Operands};
 use latite::{Device, DeviceKind, Workload};
 
 use crate::failure::{Failure, Outcome};
 use call::Call;
+use sequence::Sequence;
 
 /// Enqueues a peer's routine once.
 pub type Runner<'a> = Box<dyn FnMut() -> Outcome + 'a>;
@@ -26,6 +28,11 @@ pub trait Peer {
 
     /// Allocates what the call needs. `None` if this library has no such routine.
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>>;
+
+    /// The same for the calls that do a fused kernel's work.
+    fn prepare_sequence(&self, _: Sequence) -> Outcome<Option<Runner<'_>>> {
+        Ok(None)
+    }
 }
 
 /// A peer that is ready to run one workload.
@@ -57,8 +64,15 @@ pub fn prepare<'a>(
 ) -> Outcome<Vec<Rival<'a>>> {
     let mut rivals = Vec::new();
     for peer in peers {
-        let Some(call) = Call::new(workload, instance)? else { break };
-        let Some(mut run) = in_context(device, || peer.prepare(call.clone()))? else { continue };
+        let runner = in_context(device, || match instance.operands() {
+            Operands::Matrices(own) => {
+                Call::new(workload, own)?.map_or(Ok(None), |call| peer.prepare(call))
+            }
+            Operands::Vectors(own) => {
+                Sequence::new(workload, own).map_or(Ok(None), |calls| peer.prepare_sequence(calls))
+            }
+        })?;
+        let Some(mut run) = runner else { continue };
         instance.restore_all()?;
         in_context(device, &mut run)?;
         // A peer keeps its pivots and taus to itself, so its LU and QR factors cannot be judged.

@@ -2,11 +2,12 @@
 
 use std::process::Stdio;
 
-use latite::{Step, Workload, explain, internal, read_trace};
+use latite::fused::fuse;
+use latite::{Step, Storage, Vector, Workload, explain, internal, read_trace};
 use serde_json::json;
 
 use super::Home;
-use crate::support::{accelerators, cpu, finish, posed, write_matrix};
+use crate::support::{accelerators, cpu, finish, in_own_process, posed, write_matrix};
 
 #[test]
 fn processes_share_a_trace_and_the_tuner_takes_it() {
@@ -74,4 +75,34 @@ fn a_warmed_cache_holds_all_that_the_traced_program_needs() {
         assert_eq!(home.json(&solve(&name))["kernels_compiled"], 0);
         assert_eq!(home.json("db show"), json!([]));
     }
+}
+
+#[test]
+fn a_trace_holds_the_users_own_expression_and_the_tuner_takes_it() {
+    let file = std::env::temp_dir().join(format!("latite-trace-{}", std::process::id()));
+    in_own_process(&[("LATITE_TRACE", file.to_str().unwrap())], || {
+        let (device, trace) = (cpu(), std::env::var("LATITE_TRACE").unwrap());
+        let x = Vector::from_fn(&device, Storage::Scaled { block: 8 }, 10, |n| n as f32).unwrap();
+        let mut y = Vector::<f64>::zeros(&device, Storage::Full, 50_000).unwrap();
+        for factor in [2.0, 3.0] {
+            let pass = fuse(|pass| {
+                pass.sum(pass.update(&mut y, |y| y * factor + pass.read_at(&x, -3).cast::<f64>()))
+            });
+            pass.unwrap();
+        }
+        let calls = read_trace(trace.as_ref()).unwrap();
+        let [(workload, 2)] = &calls[..] else { panic!("{calls:?}") };
+        assert_eq!(
+            workload.to_string(),
+            "fused/f64/50000:code=vector.f64.full,vector.f32.block8.10,read.0.0,number.f64,mul.0.1,\
+             read.1.-3,convert.f64.3,add.2.4,write.0.5.5,one.f64,sum.6.7"
+        );
+
+        let home = Home::new();
+        std::fs::copy(&trace, home.path("calls.txt")).unwrap();
+        std::fs::remove_file(&trace).unwrap();
+        home.json("tune --trace calls.txt --device cpu --budget 5s");
+        let steps = home.json(&format!("explain {workload} --device cpu"))["steps"].take();
+        assert_eq!([&steps[0]["family"], &steps[0]["origin"]], ["blocks", "user database"]);
+    });
 }

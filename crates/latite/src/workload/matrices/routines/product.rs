@@ -2,9 +2,9 @@
 
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::{Triangle, View};
-use crate::workload::operand::{Entries, Spec};
+use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::{Options, Problem};
 use crate::workload::oracle::{self, HostView, Sum};
-use crate::workload::{Options, Workload};
 use crate::{Result, blas, c64, kernels};
 
 const GEMM: About = About {
@@ -83,8 +83,8 @@ pub enum Product {
 }
 
 impl Product {
-    fn triangle(&self, workload: &Workload) -> Option<Triangle> {
-        (*self == Self::OnTriangle).then(|| workload.options.triangle())
+    fn triangle(&self, problem: &Problem) -> Option<Triangle> {
+        (*self == Self::OnTriangle).then(|| problem.options.triangle())
     }
 }
 
@@ -114,24 +114,24 @@ impl Routine for Product {
         }
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([m, n, k], options) = (workload.shape, &workload.options);
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let ([m, n, k], options) = (problem.shape, &problem.options);
         let (factors, old) = (read_unless_zero(options.alpha), read_unless_zero(options.beta));
         let [a, b] = options.transpositions;
         vec![
             Spec { is_shared: options.is_shared, ..Spec::input(a.stored(m, k), factors) },
             Spec::input(b.stored(k, n), factors),
-            Spec { triangle: self.triangle(workload), ..Spec::output((m, n), old) },
+            Spec { triangle: self.triangle(problem), ..Spec::output((m, n), old) },
         ]
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        let [m, n, k] = workload.shape.map(|extent| extent as f64);
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        let [m, n, k] = problem.shape.map(|extent| extent as f64);
         if *self == Self::OnTriangle { m * (n + 1.0) / 2.0 * k } else { m * n * k }
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
-        let Options { alpha, beta, transpositions: [a, b], .. } = workload.options;
+    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
+        let Options { alpha, beta, transpositions: [a, b], .. } = problem.options;
         let (a, b, c) = (a.of(operands[0]), b.of(operands[1]), operands[2]);
         blas::multiply(kernels::gemm::Product {
             alpha,
@@ -139,18 +139,18 @@ impl Routine for Product {
             b,
             beta,
             c,
-            triangle: self.triangle(workload),
+            triangle: self.triangle(problem),
         })
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let [a, b] = [0, 1].map(|input| {
             evidence.operands[input]
                 .initial(matrix)
-                .transposed(workload.options.transpositions[input])
+                .transposed(problem.options.transpositions[input])
         });
         let (old, new) = (evidence.operands[2].initial(matrix), evidence.outputs[0].matrix(matrix));
-        ratio(workload, Terms { a, b, old, new }, self.triangle(workload))
+        ratio(problem, Terms { a, b, old, new }, self.triangle(problem))
     }
 }
 
@@ -163,11 +163,11 @@ pub struct Terms<'a> {
 }
 
 /// The worst row's error over k·eps·(|α|·|A|·|B| + |β|·|C|).
-pub fn ratio(workload: &Workload, terms: Terms, triangle: Option<Triangle>) -> f64 {
-    let (Options { alpha, beta, .. }, Terms { a, b, old, new }) = (workload.options, terms);
+pub fn ratio(problem: &Problem, terms: Terms, triangle: Option<Triangle>) -> f64 {
+    let (Options { alpha, beta, .. }, Terms { a, b, old, new }) = (problem.options, terms);
     let [old, new] =
         [old, new].map(|c| triangle.into_iter().fold(c, |c, triangle| c.triangle(triangle, false)));
-    let tolerance = a.cols.max(1) as f64 * workload.scalar.unit_roundoff();
+    let tolerance = a.cols.max(1) as f64 * problem.scalar.unit_roundoff();
 
     oracle::worst(oracle::probes(b.cols).iter().flat_map(|probe| {
         let (product, lengths) = match triangle {

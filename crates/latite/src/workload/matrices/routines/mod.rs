@@ -8,7 +8,7 @@ mod structured;
 mod triangular;
 
 use super::operand::{Download, Operand, Spec};
-use super::{Options, Workload};
+use super::{Options, Problem};
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
 use crate::matrix::View;
@@ -52,7 +52,9 @@ pub fn named(name: &str) -> Result<&'static dyn Routine> {
     ALL.into_iter().find(|routine| routine.about().name.eq_ignore_ascii_case(name)).ok_or_else(
         || {
             let names = ALL.map(|routine| routine.about().name).join(", ");
-            Error::invalid(format!("{name:?} is not a routine: the routines are {names}"))
+            Error::invalid(format!(
+                "{name:?} is not a routine: the routines are {names} and fused-NAME"
+            ))
         },
     )
 }
@@ -87,20 +89,20 @@ pub trait Routine: Sync {
         false
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec>;
+    fn operands(&self, problem: &Problem) -> Vec<Spec>;
 
     /// Those of one matrix.
-    fn multiply_adds(&self, workload: &Workload) -> f64;
+    fn multiply_adds(&self, problem: &Problem) -> f64;
 
     /// Work that comes before the routine and is not timed with it.
-    fn prepare(&self, _: &Workload, _operands: &[View], _: &mut Findings) -> Result<()> {
+    fn prepare(&self, _: &Problem, _operands: &[View], _: &mut Findings) -> Result<()> {
         Ok(())
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], findings: &mut Findings) -> Result<()>;
+    fn run(&self, problem: &Problem, operands: &[View], findings: &mut Findings) -> Result<()>;
 
     /// One matrix's error over its scale.
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64;
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64;
 }
 
 /// The shape that is written N or MxN.

@@ -8,11 +8,12 @@ use std::ops::Range;
 
 use latite_device::Buffer;
 
-use super::Workload;
-use super::oracle::{HostView, map_tasks};
+use super::Problem;
 use crate::device::host_zeros;
 use crate::kernels::host::Piece;
 use crate::matrix::{Layout, List, Triangle, View};
+use crate::workload::mix;
+use crate::workload::oracle::{HostView, map_tasks};
 use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_scalar};
 
 /// The guards at each end of a buffer. A multiple of 256 bytes, which keeps its alignment.
@@ -68,8 +69,8 @@ impl Spec {
         Self { is_written: true, ..Self::input(extents, entries) }
     }
 
-    fn count(&self, workload: &Workload) -> usize {
-        if self.is_shared { 1 } else { workload.count }
+    fn count(&self, problem: &Problem) -> usize {
+        if self.is_shared { 1 } else { problem.count }
     }
 
     fn holds(&self, row: usize, col: usize) -> bool {
@@ -82,16 +83,16 @@ impl Spec {
     }
 
     /// The least bytes that a routine must read and write of this operand.
-    pub fn traffic(&self, workload: &Workload) -> f64 {
+    pub fn traffic(&self, problem: &Problem) -> f64 {
         let (rows, cols) = (self.rows as f64, self.cols as f64);
         let cells = if self.triangle.is_some() { rows * (cols + 1.0) / 2.0 } else { rows * cols };
         let passes = f64::from(self.entries != Entries::Unset) + f64::from(self.is_written);
-        cells * passes * self.count(workload) as f64 * workload.scalar.size() as f64
+        cells * passes * self.count(problem) as f64 * problem.scalar.size() as f64
     }
 
     /// The layout that the options ask for, and the cells of its buffer.
-    pub fn layout(&self, workload: &Workload) -> Result<(Layout, usize)> {
-        let (options, count) = (&workload.options, self.count(workload));
+    pub fn layout(&self, problem: &Problem) -> Result<(Layout, usize)> {
+        let (options, count) = (&problem.options, self.count(problem));
         let (length, lines) =
             if options.is_row_major { (self.cols, self.rows) } else { (self.rows, self.cols) };
         let leading = options.leading_dimension.unwrap_or(length.max(1));
@@ -129,14 +130,6 @@ pub struct Operand {
     original: Option<Buffer>,
 }
 
-/// SplitMix64's finaliser. Any entry can be computed again, so the host keeps no copy of an input.
-pub fn mix(state: u64, value: usize) -> u64 {
-    let mut bits = state.wrapping_add((value as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
-}
-
 /// What an extent is in one matrix of a mixed batch. Equal extents stay equal.
 pub fn mixed_extent(matrix: usize, extent: usize) -> usize {
     (mix(mix(1, extent), matrix) as usize).checked_rem(extent).map_or(0, |less| extent - less)
@@ -167,10 +160,10 @@ fn guard<T: Scalar>() -> T {
 }
 
 impl Operand {
-    pub fn new(device: &Device, workload: &Workload, spec: Spec, position: usize) -> Result<Self> {
-        let (scalar, (layout, cells)) = (workload.scalar, spec.layout(workload)?);
+    pub fn new(device: &Device, problem: &Problem, spec: Spec, position: usize) -> Result<Self> {
+        let (scalar, (layout, cells)) = (problem.scalar, spec.layout(problem)?);
         let buffer = device.allocate(&[cells, scalar.size()])?;
-        let mixed = workload.options.is_mixed.then(|| corners(layout)).transpose()?;
+        let mixed = problem.options.is_mixed.then(|| corners(layout)).transpose()?;
         let mut operand =
             Self { spec, scalar, seed: mix(0, position), layout, mixed, buffer, original: None };
         if device.queue().is_dry() {

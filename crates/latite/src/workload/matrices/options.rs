@@ -1,8 +1,8 @@
 //! What follows the colons of a workload.
 
-use super::parse_extent;
 use super::routines::About;
 use crate::matrix::{Triangle, View};
+use crate::workload::parse_extent;
 use crate::{Error, Result, ScalarType, c64};
 
 /// The options that every routine takes.
@@ -21,7 +21,7 @@ pub enum Transposition {
 }
 
 impl Transposition {
-    pub(super) fn of(self, view: View) -> View {
+    pub(crate) fn of(self, view: View) -> View {
         match self {
             Self::None => view,
             Self::Transpose => view.transpose(),
@@ -30,7 +30,7 @@ impl Transposition {
     }
 
     /// The extents of the stored matrix whose transposition has these.
-    pub(super) fn stored(self, rows: usize, cols: usize) -> (usize, usize) {
+    pub(crate) fn stored(self, rows: usize, cols: usize) -> (usize, usize) {
         if self == Self::None { (rows, cols) } else { (cols, rows) }
     }
 }

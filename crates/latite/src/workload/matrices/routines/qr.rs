@@ -4,9 +4,9 @@ use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::factorization;
 use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
-use crate::workload::operand::{Entries, Spec};
+use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
-use crate::workload::{Options, Transposition, Workload};
 use crate::{Result, c64, qr};
 
 const GEQRF: About = About {
@@ -78,8 +78,8 @@ impl Routine for Householder {
         }
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([m, n, rhs], is_shared) = (workload.shape, workload.options.is_shared);
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let ([m, n, rhs], is_shared) = (problem.shape, problem.options.is_shared);
         let a = Spec::output((m, n), Entries::Uniform);
         let factors = Spec { is_written: false, is_inspected: true, is_shared, ..a };
         match self {
@@ -90,8 +90,8 @@ impl Routine for Householder {
         }
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        let [m, n, rhs] = workload.shape.map(|extent| extent as f64);
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        let [m, n, rhs] = problem.shape.map(|extent| extent as f64);
         let (short, long) = (m.min(n), m.max(n));
         let (factoring, applying) =
             (short * short * (long - short / 3.0), (2.0 * m - short) * short * rhs);
@@ -102,14 +102,14 @@ impl Routine for Householder {
         }
     }
 
-    fn prepare(&self, _: &Workload, operands: &[View], findings: &mut Findings) -> Result<()> {
+    fn prepare(&self, _: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
         if matches!(self, Self::FormQ | Self::ApplyQ) {
             findings.replace(|| factorization::factor(Method::Qr, operands[0]))?;
         }
         Ok(())
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], findings: &mut Findings) -> Result<()> {
+    fn run(&self, problem: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
         let (a, x) = (operands[0], operands[operands.len() - 1]);
         match self {
             Self::Factor => findings.replace(|| factorization::factor(Method::Qr, a)),
@@ -118,7 +118,7 @@ impl Routine for Householder {
             }
             Self::FormQ => qr::form_q(a, findings.prepared().taus(a), x),
             Self::ApplyQ => {
-                let transposition = workload.options.transpositions[0];
+                let transposition = problem.options.transpositions[0];
                 let x = x.conjugate_if(transposition == Transposition::Transpose);
                 let is_adjoint = transposition != Transposition::None;
                 qr::multiply_by_q(a, findings.prepared().taus(a), is_adjoint, x)
@@ -126,11 +126,11 @@ impl Routine for Householder {
         }
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let (a, factors) =
             (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
         let q = Q { factors: factors.clone(), taus: evidence.taus(matrix) };
-        let eps = a.rows.max(1) as f64 * workload.scalar.unit_roundoff();
+        let eps = a.rows.max(1) as f64 * problem.scalar.unit_roundoff();
         if *self == Self::Factor {
             let r = factors.triangle(Triangle::Upper, false);
             return oracle::worst([
@@ -144,7 +144,7 @@ impl Routine for Householder {
             Self::FormQ => {
                 q.ratio(Transposition::None, &HostView::identity(a.rows, a.cols), &x, eps)
             }
-            _ => q.ratio(workload.options.transpositions[0], &b, &x, eps),
+            _ => q.ratio(problem.options.transpositions[0], &b, &x, eps),
         }
     }
 }

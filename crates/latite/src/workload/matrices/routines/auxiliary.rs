@@ -2,8 +2,9 @@
 
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::View;
-use crate::workload::operand::{Entries, Spec};
-use crate::workload::{Options, Workload, oracle};
+use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::{Options, Problem};
+use crate::workload::oracle;
 use crate::{Result, blas};
 
 const LACPY: About = About {
@@ -41,30 +42,30 @@ impl Routine for Copy {
         rectangle(extents)
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([m, n, _], options) = (workload.shape, &workload.options);
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let ([m, n, _], options) = (problem.shape, &problem.options);
         let from = Spec::input(options.transpositions[0].stored(m, n), Entries::Uniform);
         vec![Spec { is_shared: options.is_shared, ..from }, Spec::output((m, n), Entries::Unset)]
     }
 
-    fn multiply_adds(&self, _: &Workload) -> f64 {
+    fn multiply_adds(&self, _: &Problem) -> f64 {
         0.0
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
-        let options = &workload.options;
+    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
+        let options = &problem.options;
         blas::copy(options.alpha, options.transpositions[0].of(operands[0]), operands[1])
     }
 
     /// Each element's error over eps times its size.
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let Options { alpha, transpositions, .. } = workload.options;
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
+        let Options { alpha, transpositions, .. } = problem.options;
         let expected =
             evidence.operands[0].initial(matrix).transposed(transpositions[0]).scaled(alpha);
         let (copy, rows) = (evidence.outputs[0].matrix(matrix), expected.rows);
         oracle::worst((0..rows * expected.cols).map(|cell| {
             let [expected, copy] = [&expected, &copy].map(|view| view.at(cell % rows, cell / rows));
-            let tolerance = workload.scalar.unit_roundoff() * oracle::modulus(expected);
+            let tolerance = problem.scalar.unit_roundoff() * oracle::modulus(expected);
             oracle::ratio(oracle::modulus(copy - expected), tolerance)
         }))
     }
@@ -81,23 +82,23 @@ impl Routine for Norm {
         rectangle(extents)
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        vec![Spec::input((workload.shape[0], workload.shape[1]), Entries::Uniform)]
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        vec![Spec::input((problem.shape[0], problem.shape[1]), Entries::Uniform)]
     }
 
-    fn multiply_adds(&self, _: &Workload) -> f64 {
+    fn multiply_adds(&self, _: &Problem) -> f64 {
         0.0
     }
 
-    fn run(&self, _: &Workload, operands: &[View], findings: &mut Findings) -> Result<()> {
+    fn run(&self, _: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
         findings.norms = blas::one_norm(operands[0], false)?;
         Ok(())
     }
 
     /// The error over m·eps times the norm.
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let expected = evidence.operands[0].initial(matrix).one_norm();
-        let tolerance = workload.shape[0] as f64 * workload.scalar.unit_roundoff() * expected;
+        let tolerance = problem.shape[0] as f64 * problem.scalar.unit_roundoff() * expected;
         oracle::ratio((evidence.norms[matrix] - expected).abs(), tolerance)
     }
 }

@@ -4,9 +4,9 @@ use super::{About, Evidence, Findings, Routine};
 use crate::factorization;
 use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
-use crate::workload::operand::{Entries, Spec};
+use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
-use crate::workload::{Options, Transposition, Workload};
 use crate::{Result, cholesky, lu};
 
 const GETRF: About = About {
@@ -129,11 +129,11 @@ impl Factorization {
     }
 
     /// ‖A − its factors' product‖₁ over n·eps·‖A‖₁.
-    fn factor_ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+    fn factor_ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let (a, factors) =
             (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
         let (rows, cols, steps) = (a.rows, a.cols, a.rows.min(a.cols));
-        let (l, u) = match (self.is_cholesky(), workload.options.triangle()) {
+        let (l, u) = match (self.is_cholesky(), problem.options.triangle()) {
             (false, _) => (
                 factors.clone().corner(rows, steps).triangle(Triangle::Lower, true),
                 factors.corner(steps, cols).triangle(Triangle::Upper, false),
@@ -145,13 +145,12 @@ impl Factorization {
             }
         };
         let pivots = evidence.pivots(matrix);
-        let choices =
-            |row: usize| row..if workload.options.omits_pivoting { row + 1 } else { rows };
+        let choices = |row: usize| row..if problem.options.omits_pivoting { row + 1 } else { rows };
         if pivots.iter().enumerate().any(|(row, &pivot)| !choices(row).contains(&(pivot as usize)))
         {
             return f64::INFINITY;
         }
-        let tolerance = cols as f64 * workload.scalar.unit_roundoff() * a.one_norm();
+        let tolerance = cols as f64 * problem.scalar.unit_roundoff() * a.one_norm();
         oracle::worst(oracle::probes(cols).iter().map(|probe| {
             let mut expected: Vec<Sum> = a.times(probe);
             pivots.iter().enumerate().for_each(|(row, &pivot)| expected.swap(row, pivot as usize));
@@ -182,8 +181,8 @@ impl Routine for Factorization {
         (m == n || takes_any_shape).then_some([m, n, right_hand_sides])
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([rows, cols, right_hand_sides], options) = (workload.shape, &workload.options);
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let ([rows, cols, right_hand_sides], options) = (problem.shape, &problem.options);
         let (entries, triangle) = match self.method(options) {
             Method::Cholesky => (Entries::PositiveDefinite, Some(options.triangle())),
             Method::UnpivotedLu => (Entries::Dominant, None),
@@ -196,8 +195,8 @@ impl Routine for Factorization {
         if self.1 == Stages::Factor { vec![a] } else { vec![a, b] }
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        let [rows, cols, right_hand_sides] = workload.shape.map(|extent| extent as f64);
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        let [rows, cols, right_hand_sides] = problem.shape.map(|extent| extent as f64);
         let (short, long) = (rows.min(cols), rows.max(cols));
         let factoring =
             short * short * (long - short / 3.0) / if self.is_cholesky() { 4.0 } else { 2.0 };
@@ -209,22 +208,17 @@ impl Routine for Factorization {
         }
     }
 
-    fn prepare(
-        &self,
-        workload: &Workload,
-        operands: &[View],
-        findings: &mut Findings,
-    ) -> Result<()> {
+    fn prepare(&self, problem: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
         if self.factors() {
             return Ok(());
         }
         findings.replace(|| {
-            factorization::factor(self.0, stored_as_lower(&workload.options, operands[0]))
+            factorization::factor(self.0, stored_as_lower(&problem.options, operands[0]))
         })
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], findings: &mut Findings) -> Result<()> {
-        let options = &workload.options;
+    fn run(&self, problem: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
+        let options = &problem.options;
         let (method, a) = (self.method(options), stored_as_lower(options, operands[0]));
         match self.1 {
             Stages::Factor => findings.replace(|| factorization::factor(method, a)),
@@ -235,18 +229,18 @@ impl Routine for Factorization {
         }
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let factors = self.factors().then(|| self.factor_ratio(workload, evidence, matrix));
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
+        let factors = self.factors().then(|| self.factor_ratio(problem, evidence, matrix));
         let ([a, b], [.., x]) = (evidence.operands, evidence.outputs) else {
             return oracle::worst(factors);
         };
-        let a = a.initial(matrix).transposed(workload.options.transpositions[0]);
+        let a = a.initial(matrix).transposed(problem.options.transpositions[0]);
         let b = if self.1 == Stages::Invert {
             HostView::identity(a.rows, a.cols)
         } else {
             b.initial(matrix)
         };
-        let solution = oracle::solve_ratio(workload.scalar, &a, &x.matrix(matrix), &b);
+        let solution = oracle::solve_ratio(problem.scalar, &a, &x.matrix(matrix), &b);
         oracle::worst(factors.into_iter().chain([solution]))
     }
 }

@@ -3,9 +3,9 @@
 use super::product::{self, Terms};
 use super::{About, Evidence, Findings, Routine, column};
 use crate::matrix::{TriangularView, View};
-use crate::workload::operand::{Entries, Spec};
+use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView};
-use crate::workload::{Options, Transposition, Workload};
 use crate::{Result, blas};
 
 const TRSM: About = About {
@@ -90,17 +90,17 @@ impl Routine for Action {
         Some([m, n, if options.is_right { n } else { m }])
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let [m, n, order] = workload.shape;
-        vec![triangle_spec(order, &workload.options), Spec::output((m, n), Entries::Uniform)]
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let [m, n, order] = problem.shape;
+        vec![triangle_spec(order, &problem.options), Spec::output((m, n), Entries::Uniform)]
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        workload.shape.iter().map(|&extent| extent as f64).product::<f64>() / 2.0
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        problem.shape.iter().map(|&extent| extent as f64).product::<f64>() / 2.0
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
-        let options = &workload.options;
+    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
+        let options = &problem.options;
         let a = triangular(operands[0], options);
         let a = match options.transpositions[0] {
             Transposition::None => a,
@@ -116,8 +116,8 @@ impl Routine for Action {
         act(options.alpha, a, x)
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let options = &workload.options;
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
+        let options = &problem.options;
         let [a, b] = [0, 1].map(|operand| evidence.operands[operand].initial(matrix));
         let a = a.triangle(options.triangle(), options.has_unit_diagonal);
         let side = if options.is_right { Transposition::Transpose } else { Transposition::None };
@@ -125,9 +125,9 @@ impl Routine for Action {
             [a.transposed(options.transpositions[0]), evidence.outputs[0].matrix(matrix), b]
                 .map(|matrix| matrix.transposed(side));
         if self.solves {
-            oracle::solve_ratio(workload.scalar, &a, &x, &b.scaled(options.alpha))
+            oracle::solve_ratio(problem.scalar, &a, &x, &b.scaled(options.alpha))
         } else {
-            product::ratio(workload, Terms { a, old: b.clone(), b, new: x }, None)
+            product::ratio(problem, Terms { a, old: b.clone(), b, new: x }, None)
         }
     }
 }
@@ -143,22 +143,22 @@ impl Routine for Inverse {
         column(extents).map(|[n, ..]| [n, n, 0])
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        vec![Spec { is_written: true, ..triangle_spec(workload.shape[0], &workload.options) }]
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        vec![Spec { is_written: true, ..triangle_spec(problem.shape[0], &problem.options) }]
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        (workload.shape[0] as f64).powi(3) / 6.0
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        (problem.shape[0] as f64).powi(3) / 6.0
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
-        blas::invert_triangle(triangular(operands[0], &workload.options))
+    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
+        blas::invert_triangle(triangular(operands[0], &problem.options))
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let options = &workload.options;
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
+        let options = &problem.options;
         let [a, x] = [evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix)]
             .map(|stored| stored.triangle(options.triangle(), options.has_unit_diagonal));
-        oracle::solve_ratio(workload.scalar, &a, &x, &HostView::identity(a.rows, a.cols))
+        oracle::solve_ratio(problem.scalar, &a, &x, &HostView::identity(a.rows, a.cols))
     }
 }

@@ -4,9 +4,9 @@ use super::product::{self, Terms, read_unless_zero};
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::kernels::gemm::Product;
 use crate::matrix::{Triangle, View};
-use crate::workload::operand::Spec;
+use crate::workload::matrices::operand::Spec;
+use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::HostView;
-use crate::workload::{Options, Transposition, Workload};
 use crate::{Result, blas};
 
 const SYMM: About = About {
@@ -69,8 +69,8 @@ impl Routine for Mirrored {
         Some([m, n, if options.is_right { n } else { m }])
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([m, n, order], options) = (workload.shape, &workload.options);
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let ([m, n, order], options) = (problem.shape, &problem.options);
         let a = Spec::input((order, order), read_unless_zero(options.alpha));
         vec![
             Spec { triangle: Some(options.triangle()), is_shared: options.is_shared, ..a },
@@ -79,13 +79,13 @@ impl Routine for Mirrored {
         ]
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        workload.shape.iter().map(|&extent| extent as f64).product()
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        problem.shape.iter().map(|&extent| extent as f64).product()
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
+    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
         let (Options { alpha, beta, is_upper, is_right, .. }, is_hermitian) =
-            (workload.options, self.is_hermitian);
+            (problem.options, self.is_hermitian);
         let a =
             if is_upper { operands[0].transpose().conjugate_if(is_hermitian) } else { operands[0] };
         let product = if is_right {
@@ -97,18 +97,18 @@ impl Routine for Mirrored {
         blas::Mirrored { is_hermitian, product: Product { alpha, beta, ..product } }.run()
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let [stored, b, old] = [0, 1, 2].map(|operand| evidence.operands[operand].initial(matrix));
         let (is_lower, is_hermitian) =
-            (workload.options.triangle() == Triangle::Lower, self.is_hermitian);
+            (problem.options.triangle() == Triangle::Lower, self.is_hermitian);
         let a = HostView::new(stored.rows, stored.cols, move |row, col| match row == col {
             true if is_hermitian => stored.at(row, col).re.into(),
             _ if (row > col) == is_lower => stored.at(row, col),
             _ if is_hermitian => stored.at(col, row).conj(),
             _ => stored.at(col, row),
         });
-        let (a, b) = if workload.options.is_right { (b, a) } else { (a, b) };
-        product::ratio(workload, Terms { a, b, old, new: evidence.outputs[0].matrix(matrix) }, None)
+        let (a, b) = if problem.options.is_right { (b, a) } else { (a, b) };
+        product::ratio(problem, Terms { a, b, old, new: evidence.outputs[0].matrix(matrix) }, None)
     }
 }
 
@@ -130,8 +130,8 @@ impl Routine for RankUpdate {
         self.is_hermitian
     }
 
-    fn operands(&self, workload: &Workload) -> Vec<Spec> {
-        let ([n, _, k], options) = (workload.shape, &workload.options);
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let ([n, _, k], options) = (problem.shape, &problem.options);
         let a =
             Spec::input(options.transpositions[0].stored(n, k), read_unless_zero(options.alpha));
         let c = Spec::output((n, n), read_unless_zero(options.beta));
@@ -141,20 +141,20 @@ impl Routine for RankUpdate {
         ]
     }
 
-    fn multiply_adds(&self, workload: &Workload) -> f64 {
-        let [n, _, k] = workload.shape.map(|extent| extent as f64);
+    fn multiply_adds(&self, problem: &Problem) -> f64 {
+        let [n, _, k] = problem.shape.map(|extent| extent as f64);
         n * (n + 1.0) / 2.0 * k
     }
 
-    fn run(&self, workload: &Workload, operands: &[View], _: &mut Findings) -> Result<()> {
-        let options = &workload.options;
+    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
+        let options = &problem.options;
         let (a, c) =
             (options.transpositions[0].of(operands[0]), operands[1].triangular(options.triangle()));
         blas::update_rank(self.is_hermitian, options.alpha, a, options.beta, c)
     }
 
-    fn ratio(&self, workload: &Workload, evidence: &Evidence, matrix: usize) -> f64 {
-        let (options, is_hermitian) = (&workload.options, self.is_hermitian);
+    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
+        let (options, is_hermitian) = (&problem.options, self.is_hermitian);
         let a = evidence.operands[0].initial(matrix).transposed(options.transpositions[0]);
         let mirror = if is_hermitian { Transposition::Adjoint } else { Transposition::Transpose };
         let (stored, new) =
@@ -168,6 +168,6 @@ impl Routine for RankUpdate {
                 value => value,
             });
         let terms = Terms { b: a.clone().transposed(mirror), a, old, new };
-        product::ratio(workload, terms, Some(options.triangle()))
+        product::ratio(problem, terms, Some(options.triangle()))
     }
 }

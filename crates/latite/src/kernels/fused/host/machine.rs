@@ -1,0 +1,238 @@
+//! Runs the operations of a pass, each on a whole block.
+
+use std::num::Wrapping;
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::in_pairs;
+use super::vectors::OnHost;
+use crate::kernels::fused::expression::{Binary, Kind, Node, Op, Unary};
+use crate::kernels::fused::{Job, Program};
+
+/// The running sums of each product. An element's index says which it goes to.
+pub const LANES: usize = 16;
+
+/// Evaluates `$body` with `$name` as the type of a float of this kind.
+macro_rules! with_float {
+    ($kind:expr, $name:ident => $body:expr) => {
+        if $kind == Kind::F32 {
+            type $name = f32;
+            $body
+        } else {
+            type $name = f64;
+            $body
+        }
+    };
+}
+
+/// The same for any number.
+macro_rules! with_number {
+    ($kind:expr, $name:ident => $body:expr) => {
+        if $kind == Kind::Integer {
+            type $name = Wrapping<i64>;
+            $body
+        } else {
+            with_float!($kind, $name => $body)
+        }
+    };
+}
+
+pub struct Machine<'a> {
+    job: &'a Job<'a>,
+    program: &'a Program,
+    block: usize,
+    /// A block for each node and one to spare, wide enough for any kind.
+    registers: Vec<u64>,
+    /// The reals of a block, on their way to or from memory.
+    staged: Vec<u64>,
+    lanes: Vec<[[f64; LANES]; 2]>,
+}
+
+/// The nodes before the one that is being computed.
+struct Earlier<'a> {
+    registers: &'a [u64],
+    block: usize,
+    count: usize,
+}
+
+impl Earlier<'_> {
+    #[inline(always)]
+    fn get<T: Pod>(&self, node: Node) -> &[T] {
+        &bytemuck::cast_slice(&self.registers[node * self.block..][..self.block])[..self.count]
+    }
+
+    #[inline(always)]
+    fn map<T: Pod, U: Pod>(&self, node: Node, to: &mut [u64], apply: impl Fn(T) -> U) {
+        for (to, &value) in bytemuck::cast_slice_mut(to).iter_mut().zip(self.get(node)) {
+            *to = apply(value);
+        }
+    }
+
+    #[inline(always)]
+    fn zip<T: Pod, U: Pod>(&self, [a, b]: [Node; 2], to: &mut [u64], apply: impl Fn(T, T) -> U) {
+        let pairs = self.get(a).iter().zip(self.get(b));
+        for (to, (&a, &b)) in bytemuck::cast_slice_mut(to).iter_mut().zip(pairs) {
+            *to = apply(a, b);
+        }
+    }
+
+    #[inline(always)]
+    fn select<T: Pod>(&self, [condition, a, b]: [Node; 3], to: &mut [u64]) {
+        let choices =
+            self.get::<u8>(condition).iter().zip(self.get::<T>(a).iter().zip(self.get(b)));
+        for (to, (&holds, (&a, &b))) in bytemuck::cast_slice_mut(to).iter_mut().zip(choices) {
+            *to = if holds != 0 { a } else { b };
+        }
+    }
+
+    #[inline(always)]
+    fn accumulate<T: Pod + Into<f64>>(&self, [a, b]: [Node; 2], lanes: &mut [f64; LANES]) {
+        let ((a, a_rest), (b, b_rest)) =
+            (self.get::<T>(a).as_chunks::<LANES>(), self.get::<T>(b).as_chunks::<LANES>());
+        let mut sums = *lanes;
+        for (a, b) in a.iter().zip(b) {
+            (0..LANES).for_each(|lane| sums[lane] += a[lane].into() * b[lane].into());
+        }
+        *lanes = sums;
+        for (lane, (&a, &b)) in lanes.iter_mut().zip(a_rest.iter().zip(b_rest)) {
+            *lane += a.into() * b.into();
+        }
+    }
+
+    /// `kind` is that of the operands.
+    #[inline(always)]
+    fn binary(&self, binary: Binary, kind: Kind, pair: [Node; 2], to: &mut [u64]) {
+        match binary {
+            Binary::Add => with_number!(kind, T => self.zip(pair, to, |a: T, b| a + b)),
+            Binary::Subtract => with_number!(kind, T => self.zip(pair, to, |a: T, b| a - b)),
+            Binary::Multiply => with_number!(kind, T => self.zip(pair, to, |a: T, b| a * b)),
+            Binary::Divide => with_float!(kind, T => self.zip(pair, to, |a: T, b| a / b)),
+            Binary::Less => with_number!(kind, T => self.zip(pair, to, |a: T, b| u8::from(a < b))),
+            Binary::AtMost => {
+                with_number!(kind, T => self.zip(pair, to, |a: T, b| u8::from(a <= b)))
+            }
+            Binary::Equal => {
+                with_number!(kind, T => self.zip(pair, to, |a: T, b| u8::from(a == b)))
+            }
+            Binary::And => self.zip(pair, to, |a: u8, b| a & b),
+            Binary::Or => self.zip(pair, to, |a: u8, b| a | b),
+        }
+    }
+}
+
+fn fill<T: Pod>(register: &mut [u64], value: T) {
+    bytemuck::cast_slice_mut(register).fill(value);
+}
+
+#[inline(always)]
+fn find_coordinates(first: usize, stride: usize, extent: usize, to: &mut [u64]) {
+    let (mut within, mut coordinate) = (first % stride, first / stride % extent);
+    for to in to {
+        *to = coordinate as u64;
+        within += 1;
+        if within == stride {
+            (within, coordinate) = (0, if coordinate + 1 == extent { 0 } else { coordinate + 1 });
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Finds the uniform values.
+    pub fn new(job: &'a Job<'a>, program: &'a Program, block: usize) -> Self {
+        let block = block.min(job.length.max(1));
+        let (registers, staged) = (vec![0; (program.types.len() + 1) * block], vec![0; 2 * block]);
+        let lanes = vec![[[0.0; LANES]; 2]; program.results];
+        let mut machine = Self { job, program, block, registers, staged, lanes };
+        for node in (0..program.types.len()).filter(|node| program.types[*node].is_uniform) {
+            // SAFETY: a uniform node touches no vector.
+            unsafe { machine.compute(node, 0..block, 0) };
+        }
+        machine
+    }
+
+    /// Appends each result of these elements to `sums`. The first strip has the values that are kept.
+    ///
+    /// # Safety
+    /// The strip starts at a whole block of each vector, and nothing else uses those that are written.
+    #[inline(always)]
+    pub unsafe fn sweep(&mut self, strip: Range<usize>, sums: &mut Vec<f64>) {
+        let (ops, types) = (&self.job.expression.ops, &self.program.types);
+        self.lanes.fill([[0.0; LANES]; 2]);
+        for first in strip.clone().step_by(self.block) {
+            let mut result = 0;
+            for (node, op) in ops.iter().enumerate() {
+                if !types[node].is_uniform {
+                    // SAFETY: the caller vouches for the elements.
+                    unsafe { self.compute(node, first..strip.end.min(first + self.block), result) };
+                }
+                result += usize::from(op.is_result());
+            }
+        }
+        let all = Earlier { registers: &self.registers, block: self.block, count: 1 };
+        let results = ops.iter().filter(|op| op.is_result()).zip(&self.lanes);
+        sums.extend(results.map(|(op, lanes)| match *op {
+            Op::Keep(node) if strip.start == 0 => match types[node].kind {
+                Kind::F32 => all.get::<f32>(node)[0].into(),
+                _ => all.get::<f64>(node)[0],
+            },
+            _ => in_pairs(lanes.as_flattened()),
+        }));
+    }
+
+    /// # Safety
+    /// As for [`Self::sweep`].
+    #[inline(always)]
+    unsafe fn compute(&mut self, node: Node, elements: Range<usize>, result: usize) {
+        let (job, block, count) = (self.job, self.block, elements.len());
+        let kind_of = |node: Node| self.program.types[node].kind;
+        let (registers, later) = self.registers.split_at_mut(node * block);
+        let (earlier, kind) = (Earlier { registers, block, count }, kind_of(node));
+        let (to, next) = later[..2 * block].split_at_mut(block);
+        let on_host = |vector| OnHost(job.expression.formats[vector], job.vectors[vector]);
+        match job.expression.ops[node] {
+            Op::Zero(_) | Op::Imaginary | Op::Keep(_) => {}
+            Op::One(Kind::Integer) => to.fill(1),
+            Op::One(_) => with_float!(kind, T => fill::<T>(to, 1.0)),
+            Op::Number(Kind::F32, bits) => fill(to, bits as u32),
+            Op::Number(_, bits) => to.fill(bits),
+            Op::Recall { source, slot, .. } => {
+                let results = std::ptr::with_exposed_provenance::<f64>(job.sources[source].0);
+                // SAFETY: the job vouches for the slot.
+                with_float!(kind, T => fill(to, unsafe { results.add(slot).read() } as T));
+            }
+            Op::Coordinate { stride, extent } => {
+                find_coordinates(elements.start, stride, extent, &mut to[..count]);
+            }
+            Op::Read { vector, offset } => with_float!(kind, T => {
+                let first = (elements.start as isize).saturating_add(offset);
+                // SAFETY: a vector that is written is read only where this thread writes it.
+                unsafe { on_host(vector).read::<T>(first, count, [to, next], &mut self.staged) }
+            }),
+            Op::Write { vector, parts } => with_float!(kind, T => {
+                let (vector, values) = (on_host(vector), parts.map(|part| earlier.get::<T>(part)));
+                // SAFETY: the caller vouches for the elements.
+                unsafe {
+                    vector.write(elements.start, values, &mut self.staged);
+                    vector.read::<T>(elements.start as isize, count, [to, next], &mut self.staged);
+                }
+            }),
+            Op::Unary(Unary::Negate, a) => with_number!(kind, T => earlier.map(a, to, |a: T| -a)),
+            Op::Unary(Unary::Abs, a) => with_float!(kind, T => earlier.map(a, to, T::abs)),
+            Op::Unary(Unary::Sqrt, a) => with_float!(kind, T => earlier.map(a, to, T::sqrt)),
+            Op::Unary(Unary::Not, a) => earlier.map(a, to, |holds: u8| holds ^ 1),
+            Op::Binary(binary, pair) => earlier.binary(binary, kind_of(pair[0]), pair, to),
+            Op::Select(nodes) => with_number!(kind, T => earlier.select::<T>(nodes, to)),
+            Op::Convert(_, a) => with_float!(kind, U => match kind_of(a) {
+                Kind::Integer => earlier.map(a, to, |a: i64| a as U),
+                from => with_float!(from, T => earlier.map(a, to, |a: T| a as U)),
+            }),
+            Op::Sum(first, second) => {
+                for (pair, lanes) in [first].into_iter().chain(second).zip(&mut self.lanes[result])
+                {
+                    with_float!(kind, T => earlier.accumulate::<T>(pair, lanes));
+                }
+            }
+        }
+    }
+}
