@@ -6,7 +6,7 @@
 //! mpirun -n 4 target/release/examples/laplacian 384
 //! ```
 //!
-//! FILE gets the mixed solution, as little-endian `f64`. Under MPI each rank has a slab of the cube,
+//! FILE gets the last solution, as little-endian `f64`. Under MPI each rank has a slab of the cube,
 //! and the ranks of one machine share its GPUs out.
 
 #[cfg_attr(feature = "mpi", path = "ranks.rs")]
@@ -121,9 +121,8 @@ fn run(processes: &Processes) -> Result<(), BoxedError> {
     let mixed = |storage| {
         Solver::<f64, f32>::mixed(|x, y| slab.apply(x, y), |x, y| slab.apply(x, y), storage)
     };
-    slab.solve("f16", mixed(Storage::F16), &b)?;
-    slab.solve("i16", mixed(Storage::Scaled { block: 8 }), &b)?;
-    let x = slab.solve("f32", mixed(Storage::Full), &b)?;
+    slab.solve("f32", mixed(Storage::Full), &b)?;
+    let x = slab.solve("f16", mixed(Storage::F16), &b)?;
 
     if let Some(path) = arguments.next()
         && let Some(whole) = processes.gather(x.to_vec()?)

@@ -72,6 +72,14 @@ impl Generator<'_> {
         format!("v{node}{}", if self.program.types[node].is_uniform { "" } else { "[k]" })
     }
 
+    /// A factor of a term. Widening is slow, so it is written for all terms of a node to share one.
+    fn factor(&self, node: Node) -> String {
+        match self.program.expression.ops[node] {
+            Op::Unary(Unary::Negate, operand) => format!("-({})", self.factor(operand)),
+            _ => format!("factor_of(k < valid ? {} : 0)", self.value(node)),
+        }
+    }
+
     fn argument(&self, own: usize) -> String {
         format!("arguments.words[{}]", self.word + own)
     }
@@ -110,10 +118,10 @@ impl Generator<'_> {
             Op::Write { vector, parts } => return self.write(node, vector, parts),
             Op::Imaginary => return,
             Op::Sum(first, second) => {
-                for [a, b] in [first].into_iter().chain(second) {
-                    let term = format!("sums[{result}], {}, {}", self.value(a), self.value(b));
+                for pair in [first].into_iter().chain(second) {
+                    let [a, b] = pair.map(|node| self.factor(node));
                     let line =
-                        format!("EACH if (k < valid) sums[{result}] = plus_product({term});");
+                        format!("EACH sums[{result}] = plus_product(sums[{result}], {a}, {b});");
                     self.macros.work.push(line);
                 }
                 return;

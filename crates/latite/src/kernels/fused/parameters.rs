@@ -19,8 +19,8 @@ const WORDS_IN_FLIGHT: usize = 16;
 const MOST_WORDS_IN_FLIGHT: usize = 128;
 /// Unrolling more operations than this would compile slowly.
 const MOST_UNROLLED: usize = 4096;
-/// With more rows than this in a slab, its sums cost next to nothing.
-const MOST_STEPS: usize = 32;
+/// With so many rows in a slab its sums cost little. More would scatter the accesses in flight.
+const MOST_STEPS: usize = 8;
 /// So many slabs fill the largest GPU a few times over.
 const AMPLE_SLABS: usize = 512;
 
@@ -85,7 +85,9 @@ impl Family for Fused {
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         let program = key.expression;
         let (threads, deepest) = if device.is_gpu {
-            (256, (WORDS_IN_FLIGHT / fetched_words(program).max(1)).clamp(1, 4))
+            // Sums take registers, which leaves fewer threads to keep the memory busy.
+            let least = if program.results > 0 { 2 } else { 1 };
+            (128, (WORDS_IN_FLIGHT / fetched_words(program).max(1)).clamp(least, 4))
         } else {
             (32, 1)
         };

@@ -7,6 +7,18 @@
 
 typedef double sum_t;
 
+#ifdef __OPENCL_VERSION__
+#define factor_of(value) ((double)(value))
+#else
+// Through a cast, the compiler would move a choice of floats to the doubles, where it costs two.
+FUNCTION double factor_of(float value) {
+    double wide;
+    asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
+    return wide;
+}
+FUNCTION double factor_of(double value) { return value; }
+#endif
+
 FUNCTION sum_t sum_of(double value) { return value; }
 FUNCTION double value_of(sum_t sum) { return sum; }
 FUNCTION sum_t plus(sum_t a, sum_t b) { return a + b; }
@@ -15,6 +27,8 @@ FUNCTION sum_t plus_product(sum_t sum, double a, double b) { return fma(a, b, su
 #else
 
 typedef float2 sum_t;
+
+FUNCTION float factor_of(float value) { return value; }
 
 FUNCTION sum_t with_error(float value, float error) {
     const sum_t sum = {value, isfinite(value) ? error : 0};

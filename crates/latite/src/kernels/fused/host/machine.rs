@@ -1,7 +1,7 @@
 //! Runs the operations of a pass, each on a whole block.
 
 use std::num::Wrapping;
-use std::ops::Range;
+use std::ops::{BitAnd, BitXor, Neg, Range};
 
 use bytemuck::Pod;
 
@@ -77,12 +77,16 @@ impl Earlier<'_> {
         }
     }
 
+    /// By arithmetic on the bits, since the compiler would choose an address and load it alone.
     #[inline(always)]
-    fn select<T: Pod>(&self, [condition, a, b]: [Node; 3], to: &mut [u64]) {
-        let choices =
-            self.get::<u8>(condition).iter().zip(self.get::<T>(a).iter().zip(self.get(b)));
+    fn select<B>(&self, [condition, a, b]: [Node; 3], to: &mut [u64])
+    where
+        B: Pod + From<u8> + BitXor<Output = B> + BitAnd<Output = B> + Neg<Output = B>,
+    {
+        let pairs = self.get::<B>(a).iter().zip(self.get::<B>(b));
+        let choices = self.get::<u8>(condition).iter().zip(pairs);
         for (to, (&holds, (&a, &b))) in bytemuck::cast_slice_mut(to).iter_mut().zip(choices) {
-            *to = if holds != 0 { a } else { b };
+            *to = b ^ ((a ^ b) & -B::from(holds));
         }
     }
 
@@ -125,15 +129,15 @@ fn fill<T: Pod>(register: &mut [u64], value: T) {
     bytemuck::cast_slice_mut(register).fill(value);
 }
 
+/// In runs, over which the coordinate counts up or stays the same.
 #[inline(always)]
 fn find_coordinates(first: usize, stride: usize, extent: usize, to: &mut [u64]) {
-    let (mut within, mut coordinate) = (first % stride, first / stride % extent);
-    for to in to {
-        *to = coordinate as u64;
-        within += 1;
-        if within == stride {
-            (within, coordinate) = (0, if coordinate + 1 == extent { 0 } else { coordinate + 1 });
-        }
+    let (run, slope) = if stride == 1 { (extent, 1) } else { (stride, 0) };
+    let (head, rest) = to.split_at_mut(to.len().min(run - first % run));
+    let mut start = first / stride % extent;
+    for run in std::iter::once(head).chain(rest.chunks_mut(run)) {
+        run.iter_mut().zip(0..).for_each(|(to, place)| *to = start as u64 + slope * place);
+        start = if stride == 1 || start + 1 == extent { 0 } else { start + 1 };
     }
 }
 
@@ -222,7 +226,8 @@ impl<'a> Machine<'a> {
             Op::Unary(Unary::Sqrt, a) => with_float!(kind, T => earlier.map(a, to, T::sqrt)),
             Op::Unary(Unary::Not, a) => earlier.map(a, to, |holds: u8| holds ^ 1),
             Op::Binary(binary, pair) => earlier.binary(binary, kind_of(pair[0]), pair, to),
-            Op::Select(nodes) => with_number!(kind, T => earlier.select::<T>(nodes, to)),
+            Op::Select(nodes) if kind == Kind::F32 => earlier.select::<i32>(nodes, to),
+            Op::Select(nodes) => earlier.select::<i64>(nodes, to),
             Op::Convert(_, a) => with_float!(kind, U => match kind_of(a) {
                 Kind::Integer => earlier.map(a, to, |a: i64| a as U),
                 from => with_float!(from, T => earlier.map(a, to, |a: T| a as U)),
