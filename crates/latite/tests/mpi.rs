@@ -22,7 +22,9 @@ fn the_example_finds_the_same_solution_on_any_number_of_ranks() {
     let folder = tempfile::tempdir().unwrap();
     let solve = |side: usize, ranks: usize| {
         let file = folder.path().join(format!("{side}-{ranks}"));
-        mpirun(ranks, &example, &[&side.to_string(), file.to_str().unwrap()]);
+        let output = mpirun(ranks, &example, &[&side.to_string(), file.to_str().unwrap()]);
+        // Built without the feature, each rank would take the whole cube.
+        assert_eq!(String::from_utf8_lossy(&output.stdout).matches("planes 0..").count(), 1);
         let bytes = std::fs::read(file).unwrap();
         assert_eq!(bytes.len(), side.pow(3) * size_of::<f64>());
         Vec::from_iter(bytes.as_chunks().0.iter().map(|own| f64::from_le_bytes(*own)))

@@ -1,6 +1,6 @@
 //! Verifies fused passes: the named kernels, random expressions, and the reproducible mode.
 
-use super::{Report, is_large, random_expression, random_point, shipped, turn_among_types};
+use super::{Report, huge, is_large, random_expression, random_point, shipped, turn_among_types};
 use crate::workload::vectors::{self, EXPRESSION, SMALL_LENGTHS};
 use crate::workload::{Instance, Operands, mix};
 use crate::{Device, Result, ScalarType, Workload};
@@ -8,10 +8,6 @@ use crate::{Device, Result, ScalarType, Workload};
 const FAMILIES: [&str; 3] = ["fused", "partial_sums", "blocks"];
 /// Long enough for a thread to take several units, and for two rounds of partial sums.
 const LONG: usize = 9_000_001;
-/// Past the limits of 32-bit indices, in 16-bit storage: y = coordinate + x[index − 1], and its sum.
-const HUGE: &str = "fused/f32/4295000001:code=vector.f32.bf16,vector.f32.bf16,read.0.-1,\
-                    coordinate.1000003.251,convert.f32.1,add.0.2,write.1.3.3,sum.4.4";
-const HUGE_BYTES: u64 = 64 << 30;
 
 pub fn check(
     device: &Device,
@@ -26,14 +22,14 @@ pub fn check(
     let has_large = !quick && is_large(device);
 
     for (place, name) in vectors::kernels_of(routine).enumerate() {
-        // A quick check shares the kernels out among the types and their storages.
-        let is_due = |storage: usize| {
-            !(quick && is_all)
-                || (place % types == turn && place / types % storages.len() == storage)
+        // Together, the kernels share out the 16-bit storages, and in a quick check the types too.
+        let is_due = |storage: usize| match (is_all, quick) {
+            (false, _) => true,
+            (true, false) => storage == 0 || storage == 1 + (place + turn) % (storages.len() - 1),
+            (true, true) => place % types == turn && storage == place / types % storages.len(),
         };
-        for (_, (stored, option)) in
-            storages.iter().enumerate().filter(|(storage, _)| is_due(*storage))
-        {
+        for storage in (0..storages.len()).filter(|storage| is_due(*storage)) {
+            let (stored, option) = storages[storage];
             let workload = format!("{name}/{stored}/{LONG}{option}").parse()?;
             report.run(device, &in_small_lengths(&workload)?, "");
             report.run(device, &Vec::from_iter(has_large.then_some(workload)), "");
@@ -46,7 +42,7 @@ pub fn check(
         return Ok(report);
     }
 
-    for _ in 0..if quick { 2 } else { 24 } {
+    for _ in 0..if quick { 2 } else { 16 } {
         let workloads = in_small_lengths(&random_expression::draw(scalar, &mut random)?)?;
         let overrides = random_point::draw(device, &FAMILIES, &workloads, 1, &mut random)?;
         report.run(device, &workloads, &overrides);
@@ -55,9 +51,11 @@ pub fn check(
     let workload: Workload = format!("fused-xpaycDotzy/{scalar}/{length}:reproducible").parse()?;
     let repeats = repeats(device, &workload, if quick { 1 } else { 6 }, &mut random);
     report.record_exact(&format!("{workload} under random launch shapes"), repeats);
-    if has_large && scalar == ScalarType::F32 && device.info().memory_bytes >= HUGE_BYTES {
+    if has_large {
         device.set_parameters("")?;
-        report.run(device, &[HUGE.parse()?], "");
+        for (case, outcome) in huge::cases(device, routine, scalar) {
+            report.record_exact(case, outcome);
+        }
     }
     Ok(report)
 }

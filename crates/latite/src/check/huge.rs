@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::{Device, Layout, Lu, Mat, Result, ScalarType, gemm};
+use crate::fused::fuse;
+use crate::{Device, Layout, Lu, Mat, Result, ScalarType, Storage, Vector, gemm};
 
 const ORDER: usize = 20;
 const COPIES: usize = 1_400_000;
@@ -30,6 +31,9 @@ pub fn cases(
             CROWD * CROWD_ORDER.pow(2),
             solves_a_crowd,
         )],
+        ("fused", ScalarType::F32) => {
+            &[("a vector of more than 2^32 elements", FAR_APART / 2, counts_past_32_bits)]
+        }
         _ => &[],
     };
     // Other checks run beside these, and take a few gigabytes.
@@ -59,6 +63,21 @@ fn fills_to_the_end(device: &Device) -> Result<bool> {
     // SAFETY: these are the buffer's last bytes.
     unsafe { device.queue().read(buffer.memory(), FAR_APART - 5, &mut end) }?;
     Ok(end == [7; 10])
+}
+
+/// Writes a coordinate to each element, and adds up all but the last through a shifted read.
+fn counts_past_32_bits(device: &Device) -> Result<bool> {
+    let (length, stride, extent) = (FAR_APART + 1001, 1_000_003, 251);
+    let mut x = Vector::<f32>::zeros(device, Storage::Bf16, length)?;
+    fuse(|pass| _ = pass.write(&mut x, pass.coordinate(stride, extent).cast::<f32>()))?;
+    let [all, earlier] =
+        fuse(|pass| [pass.read(&x), pass.read_at(&x, -1)].map(|own| pass.sum(own)))?;
+
+    let run = |first: usize| first / stride % extent * stride.min(length - first);
+    let (total, last) =
+        ((0..length).step_by(stride).map(run).sum::<usize>(), length / stride % extent);
+    Ok([all.get()?, earlier.get()?] == [total as f64, (total - last) as f64]
+        && x.part_to_vec(length - 1..length)? == [last as f32])
 }
 
 fn twice_identity(row: usize, col: usize) -> f32 {

@@ -48,7 +48,8 @@ pub use value::Value;
 ///
 /// A pass has at most 16 vectors, 32 real results, values of 6 earlier passes and 1024 real
 /// operations. Its arguments are at most 96 words: two for a vector, one for each read and each real
-/// of the host, and four for a coordinate.
+/// of the host, and four for a coordinate. The blocks of its [scaled](crate::Storage::Scaled)
+/// vectors have a common multiple of at most 96 elements.
 pub fn fuse<'a, R>(describe: impl FnOnce(&Pass<'a>) -> R) -> Result<R> {
     let pass = Pass { graph: Graph::default(), borrows: PhantomData };
     let outcome = describe(&pass);

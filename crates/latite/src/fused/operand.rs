@@ -7,10 +7,13 @@ use crate::Scalar;
 use crate::kernels::fused::expression::{Kind, Op};
 
 pub trait Sealed: Copy {
+    #[doc(hidden)]
     const KIND: Kind;
+    #[doc(hidden)]
     const IS_COMPLEX: bool;
 
     /// Those of its real and imaginary parts.
+    #[doc(hidden)]
     fn bits(self) -> [u64; 2];
 }
 
@@ -45,6 +48,7 @@ impl<T: Scalar<RealPart = T>> Ordered for T {}
 impl Ordered for i64 {}
 
 pub trait Enters<T> {
+    #[doc(hidden)]
     fn enter(self, graph: &Graph) -> Parts;
 }
 

@@ -81,7 +81,7 @@ impl Value<f64> {
 }
 
 /// One that the host knows already, such as a sum over several processes.
-impl<W: Scalar> From<W> for Value<W> {
+impl<W: Scalar<RealPart = f64>> From<W> for Value<W> {
     fn from(value: W) -> Self {
         Self::new(Origin::Host(value.to_c64()))
     }

@@ -114,6 +114,10 @@ impl<T: Scalar> Vector<T> {
         self.raw.format.storage
     }
 
+    pub(crate) fn roundoff(&self) -> f64 {
+        self.raw.format.roundoff()
+    }
+
     /// The vector as one column, for the routines on matrices. It needs [`Storage::Full`].
     pub fn view(&self) -> Result<MatRef<'_, T>> {
         self.column().map(MatRef::new)

@@ -118,7 +118,8 @@ impl<T, L: Scalar> Method<T, L> for BiCgStab<L> {
             return Err(Cause::NonFinite);
         }
         let (beta, norm) = (rho / old_rho * alpha.fdiv(omega), squares.re.sqrt());
-        let is_orthogonal = rho.norm() <= f64::EPSILON * self.shadow_norm * norm;
+        // Below this, ρ may be no more than the rounding of r.
+        let is_orthogonal = rho.norm() <= work.r.roundoff() * self.shadow_norm * norm;
         let needs_restart =
             is_orthogonal || alpha.norm() == 0.0 || !L::from_c64(beta).to_c64().is_finite();
         if !self.has_moved && alpha.norm() == 0.0 {

@@ -39,8 +39,6 @@ use team::Team;
 /// Every method makes reliable updates: each time that its own residual has fallen tenfold, it adds
 /// its correction to x and computes b − A·x afresh. So a solution meets the tolerance in its true
 /// residual. Such an update counts as an iteration, and each iteration waits for the device once.
-///
-/// A solve has finished with the device when it returns.
 pub struct Solver<'a, T, L = T> {
     system: System<'a, T, L>,
     team: Team<'a>,
@@ -65,6 +63,9 @@ impl<'a, T: Scalar> Solver<'a, T> {
 impl<'a, T: Scalar, L: Scalar<Wide = T::Wide>> Solver<'a, T, L> {
     /// Iterates with `inner`, on vectors of this storage. It is `operator` in a lower precision, which
     /// then serves only the reliable updates.
+    ///
+    /// [`Storage::F16`] has a narrow range, so it needs an A whose norm is within 10⁻³ to 10⁴.
+    /// [`Storage::Scaled`] has more bits, and the range of `f32`.
     pub fn mixed<E: Into<BoxedError>, F: Into<BoxedError>>(
         operator: impl FnMut(&Vector<T>, &mut Vector<T>) -> Result<(), E> + 'a,
         inner: impl FnMut(&Vector<L>, &mut Vector<L>) -> Result<(), F> + 'a,
@@ -102,6 +103,7 @@ impl<'a, T: Scalar, L: Scalar<Wide = T::Wide>> Solver<'a, T, L> {
     /// Solves with several processes, each of which holds a part of every vector. A part may be empty.
     ///
     /// `sum` replaces each number by its sum over all processes, and gives all of them the same bits.
+    /// If it fails, it must fail for all.
     /// They make the same calls with the same settings, and stop or fail together. One that has
     /// failed goes on calling its operator until the next sum, so that none waits for it in vain.
     ///
@@ -114,7 +116,7 @@ impl<'a, T: Scalar, L: Scalar<Wide = T::Wide>> Solver<'a, T, L> {
         self
     }
 
-    /// A [`global_sum`](Self::global_sum) over the ranks of an MPI communicator.
+    /// A [`global_sum`](Self::global_sum) over the ranks of a communicator of the `mpi` crate 0.8.
     #[cfg(feature = "mpi")]
     pub fn communicator(&mut self, ranks: &'a impl mpi::traits::Communicator) -> &mut Self {
         use mpi::collective::{CommunicatorCollectives, SystemOperation};
@@ -135,7 +137,7 @@ impl<'a, T: Scalar, L: Scalar<Wide = T::Wide>> Solver<'a, T, L> {
         Failure::attach(outcome, best)
     }
 
-    /// BiCGStab, for any A that is not singular. A preconditioner is applied on the right.
+    /// BiCGStab, for an A that need not be Hermitian. A preconditioner is applied on the right.
     pub fn bicgstab(
         &mut self,
         b: &Vector<T>,
@@ -146,11 +148,12 @@ impl<'a, T: Scalar, L: Scalar<Wide = T::Wide>> Solver<'a, T, L> {
         Failure::attach(outcome, best)
     }
 
-    /// Solves (A + σ·I)·x = b for each shift σ, with about as many products as the smallest needs.
+    /// Solves (A + σ·I)·x = b for each shift σ. All share the products of the smallest.
     ///
     /// Each matrix is Hermitian and positive definite. The method admits no guess and no
     /// preconditioner. A solution that rounding has left short of the tolerance is finished by
     /// [`cg`](Self::cg), and only that counts among its iterations unless its shift is the smallest.
+    /// In mixed precision that is all the digits which the lower one does not have.
     pub fn multi_shift_cg(
         &mut self,
         b: &Vector<T>,

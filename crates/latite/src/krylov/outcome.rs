@@ -83,4 +83,8 @@ impl<B> fmt::Display for Failure<B> {
     }
 }
 
-impl<B: fmt::Debug> std::error::Error for Failure<B> {}
+impl<B: fmt::Debug> std::error::Error for Failure<B> {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.cause.source()
+    }
+}

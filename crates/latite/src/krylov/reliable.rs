@@ -18,6 +18,9 @@ const LEAST_GAIN: f64 = 0.9;
 const MOST_VAIN_UPDATES: usize = 4;
 /// A true residual so many times the method's own makes its directions worthless.
 const LOST: f64 = 4.0;
+/// After an overflow of `F16`, the method starts again with vectors that are so much smaller. Any
+/// smaller than the last of these, and they would lose their bits.
+const RETREATS: [f64; 3] = [8.0, 4.0, 4.0];
 
 /// The size of a method's vectors over their true size, in two powers of two. Their product may be
 /// more than a type can hold.
@@ -218,9 +221,11 @@ impl<T: Scalar> Outer<'_, T> {
         best: &mut Solution<T>,
         limits: Limits,
     ) -> Result<(), Cause> {
+        let storage = work.r.storage();
         // The method's own relative residual, and why it cannot go on.
         let (mut estimate, mut obstacle) = (f64::NAN, None);
         let (mut vain_updates, mut needs_restart) = (0, true);
+        let mut retreats = RETREATS.into_iter().filter(|_| storage == Storage::F16);
         loop {
             let [norm, b_norm] = self.update(work)?;
             let residual = norm / b_norm;
@@ -253,6 +258,15 @@ impl<T: Scalar> Outer<'_, T> {
             match until_update(work, method, residual * working_b, &mut best.iterations, limits) {
                 Ok(step) => (estimate, needs_restart) = (step.norm / working_b, step.needs_restart),
                 Err(cause) if cause.ends_all_work() => return Err(cause),
+                Err(Cause::NonFinite) if let Some(factor) = retreats.next() => {
+                    (self.working_norm, estimate) = (self.working_norm / factor, f64::NAN);
+                    needs_restart = true;
+                    // The correction may have overflowed too.
+                    work.team.run(|pass| {
+                        pass.write(&mut self.x, pass.read(&best.x));
+                        pass.write(&mut work.correction, L::ZERO);
+                    });
+                }
                 // The steps before it may have been good ones.
                 Err(cause) => obstacle = Some(cause),
             }

@@ -26,7 +26,7 @@ impl Team<'_> {
     }
 
     /// Enqueues a pass. If that fails, zeros stand for its results.
-    pub fn pass<'v, W: Scalar, const N: usize>(
+    pub fn pass<'v, W: Scalar<RealPart = f64>, const N: usize>(
         &mut self,
         describe: impl FnOnce(&Pass<'v>) -> [Value<W>; N],
     ) -> [Value<W>; N] {
@@ -41,7 +41,7 @@ impl Team<'_> {
     }
 
     /// Makes sums global for a later pass. A process that is alone need not wait for that.
-    pub fn share<W: Scalar, const N: usize>(
+    pub fn share<W: Scalar<RealPart = f64>, const N: usize>(
         &mut self,
         sums: [Value<W>; N],
     ) -> Result<[Value<W>; N], Cause> {

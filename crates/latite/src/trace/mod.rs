@@ -120,6 +120,18 @@ mod tests {
     }
 
     #[test]
+    fn version_1_keeps_every_word_of_an_expression_and_the_name_of_its_records() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/trace/version-1-fused.txt");
+        let (device, read) = (crate::Device::cpu().unwrap(), read_trace(Path::new(path)).unwrap());
+        let named = read.iter().map(|(workload, calls)| {
+            assert!(crate::check::check_workload(&device, workload).failures.is_empty());
+            let key = crate::explain(&device, workload).unwrap().remove(0).key;
+            format!("{} {calls}", key[0].1)
+        });
+        assert_eq!(Vec::from_iter(named), ["HASH1 1", "HASH2 4"]);
+    }
+
+    #[test]
     fn a_cut_line_does_not_cost_the_next() {
         let whole = "latite-trace-1 gemm/f64/8 16\n";
         for length in 0..whole.len() {

@@ -157,6 +157,26 @@ fn the_size_of_b_does_not_matter() {
 }
 
 #[test]
+fn sixteen_bits_serve_an_ill_conditioned_matrix_of_any_usual_size() {
+    let b = Vector::from_fn(&cpu(), Storage::Full, 60, |n| f64::from(n == 20)).unwrap();
+    for (size, storage) in
+        [1e-3, 1.0, 1e4].into_iter().flat_map(|size| STORAGES.map(|own| (size, own)))
+    {
+        let a = Tridiagonal::real([-0.25, 0.5, -0.25].map(|element| element * size));
+        for method in [Solver::cg, Solver::bicgstab] {
+            let mut solver = Solver::<f64, f32>::mixed(a.operator(), a.operator(), storage);
+            let solution = method(solver.tolerance(1e-10), &b, zeros_like(&b));
+            a.assert_solved(
+                0.0,
+                &b,
+                &solution.unwrap_or_else(|own| panic!("{size} {storage:?}: {own:?}")),
+                1e-10,
+            );
+        }
+    }
+}
+
+#[test]
 fn a_guess_a_preconditioner_and_shared_products_each_save_work() {
     let b = noise::<f64>(&cpu(), 400, 1.0);
     // A is diagonal, from 1 to 400, and the preconditioner is roughly its inverse.

@@ -34,7 +34,8 @@ pub enum Storage {
     /// nearest to v·32767/scale. The scales lie in order from
     /// [`Vector::scales_offset`](crate::Vector::scales_offset).
     ///
-    /// A block with a NaN or an infinity loads as non-finite throughout.
+    /// A block with a NaN or an infinity loads as non-finite throughout. If that block is the last
+    /// and is short, a shifted read may find it so up to its full size.
     Scaled {
         /// The reals in a block: from 1 to 32, and even for complex elements. Multiples of 8 are
         /// fastest.
