@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 15] = [
+const EVERY_KERNEL: [&str; 16] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -24,6 +24,7 @@ const EVERY_KERNEL: [&str; 15] = [
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
     "fused-copy/bf16/5:from=f16",
+    "fused-copy/f64/5:from=i16",
     STENCIL,
 ];
 /// A sum of x[index − 1] where a coordinate is not 0, in blocks of 6.

@@ -42,6 +42,15 @@ pub fn check(
         return Ok(report);
     }
 
+    if !quick {
+        // A block makes the unit of the other vector wide.
+        let option = if scalar.is_complex() { ":complex" } else { "" };
+        for block in [6, 8, 24, 32] {
+            let workload =
+                format!("fused-copy/{scalar}/1:from=i16:block={block}{option}").parse()?;
+            report.run(device, &in_small_lengths(&workload)?, "");
+        }
+    }
     for _ in 0..if quick { 2 } else { 16 } {
         let workloads = in_small_lengths(&random_expression::draw(scalar, &mut random)?)?;
         let overrides = random_point::draw(device, &FAMILIES, &workloads, 1, &mut random)?;

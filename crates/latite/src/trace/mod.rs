@@ -128,7 +128,7 @@ mod tests {
             let key = crate::explain(&device, workload).unwrap().remove(0).key;
             format!("{} {calls}", key[0].1)
         });
-        assert_eq!(Vec::from_iter(named), ["HASH1 1", "HASH2 4"]);
+        assert_eq!(Vec::from_iter(named), ["29cd3adf143486cf 1", "7e4c5828cf89732e 4"]);
     }
 
     #[test]

@@ -115,6 +115,10 @@ fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
     }
     assert!(SHIPPED.records().all(|record| crate::internal::judge(record).is_ok()));
 
+    for (stored, _) in [ScalarType::F32, ScalarType::F64].into_iter().flat_map(vectors::types_of) {
+        let is_of_it = |record: &Record| record.workload.split('/').nth(1) == Some(stored);
+        assert!(SHIPPED.records().any(|record| record.family == "fused" && is_of_it(record)));
+    }
     for routine in super::BASIC_ROUTINES {
         for scalar in ScalarType::ALL {
             let start = format!("{routine}/{scalar}/");

@@ -17,8 +17,9 @@ pub fn letter(scalar: ScalarType) -> char {
     }
 }
 
-/// A coefficient that a library takes by its address.
+/// A coefficient that a library takes by its address. CUDA aligns a complex number to its size.
 #[derive(Clone, Copy)]
+#[repr(C, align(16))]
 pub struct Coefficient(c64, f64, c32, f32);
 
 impl Coefficient {

@@ -13,7 +13,7 @@ pub const MOST_RESULTS: usize = 32;
 pub const MOST_OPS: usize = 1024;
 
 /// The bytes of the widest load.
-const PACK_BYTES: usize = 16;
+pub const PACK_BYTES: usize = 16;
 /// A unit gives up wide loads before it grows past this many reals.
 const ROOMY_UNIT: usize = 48;
 

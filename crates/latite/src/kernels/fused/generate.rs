@@ -183,7 +183,8 @@ impl Generator<'_> {
             format.block().unwrap_or(1),
         ));
         for (array, words, start) in arrays.into_iter().filter(|(_, words, _)| *words > 0) {
-            lines.push(format!("put({array}{node}, {words}, {start}, unit);"));
+            let units = format!("arguments.words[{}]", 2 * vector);
+            lines.push(format!("put({array}{node}, {words}, {start}, unit, {units});"));
         }
         self.macros.work.extend(lines);
         self.decode(node, vector, "", 0);

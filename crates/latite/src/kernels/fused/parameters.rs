@@ -1,9 +1,11 @@
 //! The launch shape of a pass: its key, its constraints and its cost model.
 
+use std::ops::RangeInclusive;
+
 use latite_device::{Info, Kind, Source};
 use latite_tune::{Bucket, Constraint, require};
 
-use super::expression::Op;
+use super::expression::{Op, PACK_BYTES};
 use super::program::Program;
 use super::{LANES, SUM_BYTES, generate};
 use crate::ScalarType;
@@ -23,6 +25,10 @@ const MOST_UNROLLED: usize = 4096;
 const MOST_STEPS: usize = 8;
 /// So many slabs fill the largest GPU a few times over.
 const AMPLE_SLABS: usize = 512;
+/// A warp stores units of so many packs through local memory. Fewer are as fast without.
+const WIDE_PACKS: RangeInclusive<usize> = 4..=24;
+/// What a CUDA kernel may declare.
+const MOST_STATIC_BYTES: usize = 48 << 10;
 
 pub struct Fused;
 
@@ -65,6 +71,17 @@ fn fetched_words(Program { expression, unit, .. }: &Program) -> usize {
     bytes.sum::<usize>() / size_of::<u32>()
 }
 
+/// Those of the widest unit that is stored through local memory, or else 0.
+fn staged_packs(Program { expression, unit, .. }: &Program, device: &Info) -> usize {
+    let formats = expression.formats.iter().enumerate();
+    let written = formats.filter(|(vector, _)| expression.writes(*vector));
+    let bytes = written.map(|(_, format)| unit * format.element_bytes());
+    let packs =
+        bytes.filter(|bytes| bytes.is_multiple_of(PACK_BYTES)).map(|bytes| bytes / PACK_BYTES);
+    let has_warps = device.name.kind == Kind::Cuda;
+    packs.filter(|packs| has_warps && WIDE_PACKS.contains(packs)).max().unwrap_or(0)
+}
+
 impl Family for Fused {
     const NAME: &'static str = "fused";
     const TEXT: &'static [&'static str] =
@@ -79,7 +96,13 @@ impl Family for Fused {
         require(depth == 1 || is_light, "so many units at once would not fit in registers")?;
         require_whole_warps(device, threads)?;
         let sharing = if device.name.kind == Kind::Cuda { threads / 32 } else { threads };
-        require_group_fits(device, threads, program.results * sharing * SUM_BYTES)
+        let pitch = Some(staged_packs(program, device))
+            .filter(|packs| *packs > 0)
+            .map_or(0, |packs| packs | 1);
+        let bytes = (program.results * sharing * SUM_BYTES).next_multiple_of(PACK_BYTES)
+            + threads * pitch * PACK_BYTES;
+        require(pitch == 0 || bytes <= MOST_STATIC_BYTES, "the stores need too much local memory")?;
+        require_group_fits(device, threads, bytes)
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
@@ -109,6 +132,8 @@ impl Family for Fused {
             .with("IS_LONG", key.is_long)
             .with("LANES", LANES)
             .with("UNIT", program.unit)
+            .with("WIDE_PACKS", *WIDE_PACKS.start())
+            .with("STAGED_PACKS", staged_packs(program, device))
             .with("WORDS", program.expression.words())
             .with("RESULTS", program.results);
         let macros = generate::macros(program);

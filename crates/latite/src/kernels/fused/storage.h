@@ -27,7 +27,34 @@ FUNCTION void fetch(word* to, int count, GLOBAL const word* vector, index_t unit
     }
 }
 
-FUNCTION void put(const word* from, int count, GLOBAL word* vector, index_t unit) {
+#if STAGED_PACKS
+// A store takes a turn for each cache line that its warp touches, and wide units lie far apart. So
+// the warp's units pass through local memory, and leave it in order. An odd pitch spreads the
+// banks.
+FUNCTION void put_as_warp(const word* from, int packs, word* vector, index_t unit) {
+    LOCAL_ARRAY(uint4, stages, (STAGED_PACKS | 1) * THREADS);
+    const int lane = THREAD % WARP, pitch = packs | 1;
+    uint4* const stage = stages + (THREAD - lane) * (STAGED_PACKS | 1);
+    __syncwarp();
+    FOR_CONSTANT (n, packs, 1) {
+        const uint4 pack = {from[4 * n], from[4 * n + 1], from[4 * n + 2], from[4 * n + 3]};
+        stage[lane * pitch + n] = pack;
+    }
+    __syncwarp();
+    uint4* const to = (uint4*)vector + (unit - lane) * packs;
+    FOR_CONSTANT (n, packs, 1) {
+        const word place = n * WARP + lane;
+        to[place] = stage[place / packs * pitch + place % packs];
+    }
+}
+#endif
+
+FUNCTION void put(const word* from, int count, GLOBAL word* vector, index_t unit, index_t units) {
+#if STAGED_PACKS
+    // The lanes have adjacent units, so all are here if the last one's is in the vector.
+    const bool is_wide = count % 4 == 0 && count / 4 >= WIDE_PACKS && count / 4 <= STAGED_PACKS;
+    if (is_wide && (unit | (WARP - 1)) < units) return put_as_warp(from, count / 4, vector, unit);
+#endif
     GLOBAL word* to = vector + unit * count;
     if (count % 4 == 0) {
         FOR_CONSTANT (n, count, 4) {
