@@ -1,4 +1,4 @@
-//! What the `latite` program and its tests need beyond the public interface. None of it is promised.
+//! What the `latite` program, the drop-in library and the tests need beyond the public interface. None of it is promised.
 
 use latite_device::{Info, Pose, Queue, Source};
 use latite_tune::database::Record;
@@ -7,6 +7,7 @@ pub use crate::check::shipped::product_is_exact;
 pub use crate::check::{Report, check, check_workload, routine_names};
 pub use crate::device::SHIPPED;
 pub use crate::kernels::peak;
+pub use crate::offload::is_worth_offloading;
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};
 pub use crate::workload::matrices::{Instance as Matrices, Options, Transposition};
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};

@@ -23,8 +23,10 @@
 //! - [`MatRef`] and [`MatMut`] are views. Transposes, sub-matrices, row-major data and triangles are
 //!   all views, so no routine takes a `trans`, `ld` or `uplo` argument.
 //! - A batch is evenly spaced, or follows a [`List`], whose matrices may differ in size.
-//! - Products: [`gemm`], [`gemmt`], [`symm`], [`hemm`], [`trmm`], [`syrk`] and [`herk`], and for vectors
-//!   [`gemv`], [`symv`], [`hemv`] and [`trmv`]. Triangles: [`trsm`], [`trsv`], [`invert_triangular`].
+//! - Products: [`gemm`], [`gemmt`], [`symm`], [`hemm`], [`trmm`], and for vectors [`gemv`], [`symv`],
+//!   [`hemv`] and [`trmv`]. Triangles: [`trsm`], [`trsv`], [`invert_triangular`].
+//! - Rank updates: [`syrk`], [`herk`], [`syr2k`], [`her2k`], and for vectors [`ger`], [`syr`], [`her`],
+//!   [`syr2`] and [`her2`].
 //! - Factorizations: [`Lu`], [`Cholesky`] and [`Qr`]. In one call: [`solve`], [`inverse`] and
 //!   [`least_squares`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
@@ -49,6 +51,7 @@ pub mod krylov;
 mod listed;
 mod lu;
 mod matrix;
+mod offload;
 mod qr;
 mod recursion;
 mod scalar;
@@ -58,8 +61,8 @@ mod tune;
 mod workload;
 
 pub use blas::{
-    gemm, gemmt, gemv, hemm, hemv, herk, invert_triangular, invert_unit_triangular, symm, symv,
-    syrk, trmm, trmv, trsm, trsv,
+    gemm, gemmt, gemv, ger, hemm, hemv, her, her2, her2k, herk, invert_triangular,
+    invert_unit_triangular, symm, symv, syr, syr2, syr2k, syrk, trmm, trmv, trsm, trsv,
 };
 pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};

@@ -1,14 +1,14 @@
-//! The product of a matrix with its own transpose or adjoint.
+//! Rank updates, which are products with a transpose or an adjoint.
 
 use super::product::{checked, traced};
 use crate::error::during;
 use crate::kernels::gemm::Product;
 use crate::matrix::{TriangularView, View};
-use crate::{MatRef, Result, Scalar, TriangularMut, c64};
+use crate::{MatMut, MatRef, Result, Scalar, TriangularMut, c64, gemm};
 
 /// C = α·A·Aᵀ + β·C on one triangle, for each matrix of a batch. A single A serves the whole batch.
 pub fn syrk<T: Scalar>(alpha: T, a: MatRef<T>, beta: T, c: TriangularMut<T>) -> Result<()> {
-    during("syrk", || update_rank(false, alpha.to_c64(), a.view, beta.to_c64(), c.inner))
+    during("syrk", || RankUpdate::new(false, alpha, a, None, beta, c).run())
 }
 
 /// C = α·A·Aᴴ + β·C, like [`syrk`]. The imaginary parts of C's diagonal are ignored, and become zero.
@@ -29,17 +29,106 @@ pub fn herk<T: Scalar>(
     beta: T::RealPart,
     c: TriangularMut<T>,
 ) -> Result<()> {
-    during("herk", || update_rank(true, alpha.to_c64(), a.view, beta.to_c64(), c.inner))
+    during("herk", || RankUpdate::new(true, alpha, a, None, beta, c).run())
 }
 
-pub(crate) fn update_rank(
-    is_hermitian: bool,
-    alpha: c64,
-    a: View,
-    beta: c64,
-    c: TriangularView,
+/// C = α·A·Bᵀ + α·B·Aᵀ + β·C, like [`syrk`].
+pub fn syr2k<T: Scalar>(
+    alpha: T,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    beta: T,
+    c: TriangularMut<T>,
 ) -> Result<()> {
-    let (b, triangle, c) = (a.transpose().conjugate_if(is_hermitian), Some(c.triangle), c.view);
-    let product = traced(checked(Product { alpha, a, b, beta, c, triangle })?);
-    if is_hermitian && c.scalar.is_complex() { product.run_hermitian() } else { product.run() }
+    during("syr2k", || RankUpdate::new(false, alpha, a, Some(b), beta, c).run())
+}
+
+/// C = α·A·Bᴴ + conj(α)·B·Aᴴ + β·C, like [`herk`].
+pub fn her2k<T: Scalar>(
+    alpha: T,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    beta: T::RealPart,
+    c: TriangularMut<T>,
+) -> Result<()> {
+    during("her2k", || RankUpdate::new(true, alpha, a, Some(b), beta, c).run())
+}
+
+/// A += α·x·yᵀ, for an X and a Y that are one column. For x·yᴴ, conjugate the view of y.
+///
+/// ```
+/// use latite::{Device, Mat, ger};
+///
+/// let device = Device::best()?;
+/// let x = Mat::from_slice(&device, 2, 1, &[1.0f32, 10.0])?;
+/// let mut a = Mat::zeros(&device, 2, 2)?;
+/// ger(2.0, x.view(), x.view().reverse_rows(), a.view_mut())?;
+/// assert_eq!(a.to_vec()?, [20.0, 200.0, 2.0, 20.0]);
+/// # Ok::<(), latite::Error>(())
+/// ```
+#[doc(alias("geru", "gerc"))]
+pub fn ger<T: Scalar>(alpha: T, x: MatRef<T>, y: MatRef<T>, a: MatMut<T>) -> Result<()> {
+    during("ger", || {
+        [x.view, y.view].iter().try_for_each(View::require_column)?;
+        gemm(alpha, x, y.transpose(), T::ONE, a)
+    })
+}
+
+/// [`syrk`] with β = 1, for an X that is one column.
+pub fn syr<T: Scalar>(alpha: T, x: MatRef<T>, a: TriangularMut<T>) -> Result<()> {
+    during("syr", || x.view.require_column().and_then(|()| syrk(alpha, x, T::ONE, a)))
+}
+
+/// [`herk`] with β = 1, for an X that is one column.
+pub fn her<T: Scalar>(alpha: T::RealPart, x: MatRef<T>, a: TriangularMut<T>) -> Result<()> {
+    during("her", || x.view.require_column().and_then(|()| herk(alpha, x, Scalar::ONE, a)))
+}
+
+/// [`syr2k`] with β = 1, for an X and a Y that are one column.
+pub fn syr2<T: Scalar>(alpha: T, x: MatRef<T>, y: MatRef<T>, a: TriangularMut<T>) -> Result<()> {
+    during("syr2", || x.view.require_column().and_then(|()| syr2k(alpha, x, y, T::ONE, a)))
+}
+
+/// [`her2k`] with β = 1, for an X and a Y that are one column.
+pub fn her2<T: Scalar>(alpha: T, x: MatRef<T>, y: MatRef<T>, a: TriangularMut<T>) -> Result<()> {
+    during("her2", || x.view.require_column().and_then(|()| her2k(alpha, x, y, Scalar::ONE, a)))
+}
+
+/// With a B, the update is of rank 2k.
+pub(crate) struct RankUpdate<'a> {
+    pub is_hermitian: bool,
+    pub alpha: c64,
+    pub a: View<'a>,
+    pub b: Option<View<'a>>,
+    pub beta: c64,
+    pub c: TriangularView<'a>,
+}
+
+impl<'a> RankUpdate<'a> {
+    fn new<T: Scalar>(
+        is_hermitian: bool,
+        alpha: impl Scalar,
+        a: MatRef<'a, T>,
+        b: Option<MatRef<'a, T>>,
+        beta: impl Scalar,
+        c: TriangularMut<'a, T>,
+    ) -> Self {
+        let (alpha, beta, b) = (alpha.to_c64(), beta.to_c64(), b.map(|b| b.view));
+        Self { is_hermitian, alpha, a: a.view, b, beta, c: c.inner }
+    }
+
+    pub fn run(self) -> Result<()> {
+        let Self { is_hermitian, mut alpha, a, b, mut beta, c } = self;
+        let product = |alpha, left, right: View<'a>, beta| {
+            let (b, triangle) = (right.transpose().conjugate_if(is_hermitian), Some(c.triangle));
+            checked(Product { alpha, a: left, b, beta, c: c.view, triangle }).map(traced)
+        };
+        if let Some(b) = b {
+            // Its shapes are those of the other, so nothing is written before a refusal.
+            product(alpha, a, b, beta)?.run()?;
+            (alpha, beta) = (if is_hermitian { alpha.conj() } else { alpha }, c64::ONE);
+        }
+        let last = product(alpha, b.unwrap_or(a), a, beta)?;
+        if is_hermitian && c.view.scalar.is_complex() { last.run_hermitian() } else { last.run() }
+    }
 }

@@ -28,7 +28,7 @@ use latite_tune::{Axis, Constraint, Parameters, require};
 
 use crate::device::Family;
 use crate::recursion::Recursion;
-use crate::{blas, cholesky, listed, lu, qr};
+use crate::{blas, cholesky, listed, lu, offload, qr};
 
 pub use block::{Block, Method};
 pub use source::hash_of;
@@ -71,6 +71,7 @@ pub fn families() -> Vec<Entry> {
         entry::<Recursion<qr::Ormqr>>(),
         entry::<Recursion<qr::Geqrf>>(),
         entry::<listed::Classes>(),
+        entry::<offload::Offload>(),
     ]
 }
 

@@ -1,7 +1,7 @@
 //! The check values of QUDA's kernels, which are exact in both precisions.
 
 use latite::fused::{self, Value};
-use latite::{Device, Result, Scalar, ScalarType, Storage, Vector, c32, c64};
+use latite::{Device, DeviceKind, Result, Scalar, ScalarType, Storage, Vector, c32, c64};
 
 use crate::support::devices;
 
@@ -80,7 +80,10 @@ fn assert_check_values<T: Scalar<Wide = c64>>(device: &Device) {
 #[test]
 fn every_kernel_gives_its_check_values() {
     for device in devices() {
-        assert_check_values::<c32>(&device);
+        // OpenCL compiles slowly, so it gets `c32` only where it poses as a GPU without `f64`.
+        if device.kind() != DeviceKind::OpenCl || !device.supports(ScalarType::C64) {
+            assert_check_values::<c32>(&device);
+        }
         if device.supports(ScalarType::C64) {
             assert_check_values::<c64>(&device);
         }

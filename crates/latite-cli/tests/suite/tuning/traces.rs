@@ -36,7 +36,8 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
     };
     let layouts = ["", ":row-major", ":ld=72", ":ld=73", ":offset=1", ":row-major:ld=72"];
     let mut texts = Vec::from_iter(internal::routine_names().iter().map(|r| format!("{r}/f32/70")));
-    texts.retain(|text| !text.contains("sv/"));
+    // Each of these is traced as two calls.
+    texts.retain(|text| !["sv/", "r2/", "r2k/"].iter().any(|ending| text.contains(ending)));
     texts.extend(
         [
             "gemm/f32/64x32x16/3:trans=nt",

@@ -6,7 +6,7 @@ mod options;
 pub mod routines;
 
 use super::parse_extent;
-use crate::{Error, Result, ScalarType};
+use crate::{Error, Result, ScalarType, c64};
 pub use instance::Instance;
 use operand::mixed_extent;
 pub use options::{Options, Transposition};
@@ -37,8 +37,11 @@ impl Problem {
             }
         };
         let (routine, scalar) = (routines::named(name)?, scalar.parse::<ScalarType>()?);
-        let coefficients = if routine.has_real_coefficients() { scalar.real() } else { scalar };
-        let options = Options::parse(options.iter().copied(), routine.about(), coefficients)?;
+        let coefficients = routine.coefficient_types(scalar);
+        let mut options = Options::parse(options.iter().copied(), routine.about(), coefficients)?;
+        if routine.always_adds() {
+            options.beta = c64::ONE;
+        }
         let extents: Vec<usize> =
             shape.split(['x', '×']).map(parse_extent).collect::<Result<_>>()?;
         let shape = routine.shape(&extents, &options).ok_or_else(|| {

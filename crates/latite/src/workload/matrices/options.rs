@@ -64,7 +64,7 @@ pub struct Options {
     pub right_hand_sides: Option<usize>,
     /// `alpha=X`, or else 1.
     pub alpha: c64,
-    /// `beta=X`, or else 0.
+    /// `beta=X`, or else 0. It is 1 in a routine that always adds to its output.
     pub beta: c64,
 }
 
@@ -72,7 +72,7 @@ impl Options {
     pub(super) fn parse<'a>(
         items: impl Iterator<Item = &'a str>,
         about: &About,
-        scalar: ScalarType,
+        [of_alpha, of_beta]: [ScalarType; 2],
     ) -> Result<Self> {
         let mut options = Self { step: 1, alpha: c64::ONE, ..Self::default() };
         let known = [about.options, &STORAGE_OPTIONS].concat();
@@ -99,8 +99,8 @@ impl Options {
                 ("offset", Some(value)) => options.offset = parse_extent(value)?,
                 ("rhs", Some(value)) => options.right_hand_sides = Some(parse_extent(value)?),
                 ("step", Some(value)) => options.step = parse_step(value)?,
-                ("alpha", Some(value)) => options.alpha = parse_coefficient(value, scalar)?,
-                ("beta", Some(value)) => options.beta = parse_coefficient(value, scalar)?,
+                ("alpha", Some(value)) => options.alpha = parse_coefficient(value, of_alpha)?,
+                ("beta", Some(value)) => options.beta = parse_coefficient(value, of_beta)?,
                 ("trans", Some(value)) => {
                     options.transpositions = parse_letters(value, about.inputs)?
                 }

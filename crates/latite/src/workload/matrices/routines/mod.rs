@@ -4,6 +4,7 @@ mod auxiliary;
 mod factorization;
 mod product;
 mod qr;
+mod rank_update;
 mod structured;
 mod triangular;
 
@@ -12,21 +13,29 @@ use super::{Options, Problem};
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
 use crate::matrix::View;
-use crate::{Error, Result, c64};
+use crate::{Error, Result, ScalarType, c64};
 use factorization::{Factorization, Stages};
 use qr::Householder;
-use structured::{Mirrored, RankUpdate};
+use rank_update::RankUpdate;
+use structured::Mirrored;
 
-pub const ALL: [&dyn Routine; 28] = [
+pub const ALL: [&dyn Routine; 35] = [
     &product::Product::General,
     &product::Product::OnTriangle,
     &product::Product::WithVector,
+    &product::Product::Outer,
     &Mirrored { is_hermitian: false, is_vector: false },
     &Mirrored { is_hermitian: false, is_vector: true },
     &Mirrored { is_hermitian: true, is_vector: false },
     &Mirrored { is_hermitian: true, is_vector: true },
-    &RankUpdate { is_hermitian: false },
-    &RankUpdate { is_hermitian: true },
+    &RankUpdate { is_hermitian: false, is_vector: false, inputs: 1 },
+    &RankUpdate { is_hermitian: true, is_vector: false, inputs: 1 },
+    &RankUpdate { is_hermitian: false, is_vector: false, inputs: 2 },
+    &RankUpdate { is_hermitian: true, is_vector: false, inputs: 2 },
+    &RankUpdate { is_hermitian: false, is_vector: true, inputs: 1 },
+    &RankUpdate { is_hermitian: true, is_vector: true, inputs: 1 },
+    &RankUpdate { is_hermitian: false, is_vector: true, inputs: 2 },
+    &RankUpdate { is_hermitian: true, is_vector: true, inputs: 2 },
     &triangular::Action { solves: false, is_vector: false },
     &triangular::Action { solves: false, is_vector: true },
     &triangular::Action { solves: true, is_vector: false },
@@ -84,8 +93,13 @@ pub trait Routine: Sync {
     /// M, N and K, from the extents that were written.
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]>;
 
-    /// Whether α and β must be real in a complex type too.
-    fn has_real_coefficients(&self) -> bool {
+    /// Those of α and β, which may have to be real in a complex type too.
+    fn coefficient_types(&self, scalar: ScalarType) -> [ScalarType; 2] {
+        [scalar; 2]
+    }
+
+    /// Whether its β is 1, and no option.
+    fn always_adds(&self) -> bool {
         false
     }
 

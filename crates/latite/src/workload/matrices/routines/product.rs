@@ -1,4 +1,4 @@
-//! `gemm`, `gemmt` and `gemv`.
+//! `gemm`, `gemmt`, `gemv` and `ger`.
 
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::{Triangle, View};
@@ -75,11 +75,21 @@ const GEMV: About = About {
     variations: &[":alpha=0.5-i:beta=2:shared", ":trans=c:step=-2"],
 };
 
+const GER: About = About {
+    name: "ger",
+    shapes: "N or MxN",
+    options: &["alpha", "shared"],
+    variations: &[":alpha=0.5-i:shared", ":row-major"],
+    ..GEMV
+};
+
 #[derive(PartialEq)]
+
 pub enum Product {
     General,
     OnTriangle,
     WithVector,
+    Outer,
 }
 
 impl Product {
@@ -99,6 +109,7 @@ impl Routine for Product {
             Self::General => &GEMM,
             Self::OnTriangle => &GEMMT,
             Self::WithVector => &GEMV,
+            Self::Outer => &GER,
         }
     }
 
@@ -108,10 +119,15 @@ impl Routine for Product {
                 let (rows, depth) = options.transpositions[0].stored(m, n);
                 [rows, 1, depth]
             }),
+            _ if *self == Self::Outer => rectangle(extents).map(|[m, n, _]| [m, n, 1]),
             [n] => Some([n; 3]),
             [m, n, k] if m == n || *self == Self::General => Some([m, n, k]),
             _ => None,
         }
+    }
+
+    fn always_adds(&self) -> bool {
+        *self == Self::Outer
     }
 
     fn operands(&self, problem: &Problem) -> Vec<Spec> {

@@ -1,11 +1,11 @@
-//! `symm`, `hemm`, `symv` and `hemv`; `syrk` and `herk`.
+//! `symm`, `hemm`, `symv` and `hemv`.
 
 use super::product::{self, Terms, read_unless_zero};
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::kernels::gemm::Product;
 use crate::matrix::{Triangle, View};
 use crate::workload::matrices::operand::Spec;
-use crate::workload::matrices::{Options, Problem, Transposition};
+use crate::workload::matrices::{Options, Problem};
 use crate::workload::oracle::HostView;
 use crate::{Result, blas};
 
@@ -36,21 +36,6 @@ const SYMV: About = About {
     ..SYMM
 };
 const HEMV: About = About { name: "hemv", ..SYMV };
-const SYRK: About = About {
-    name: "syrk",
-    shapes: "N, or A's NxK",
-    options: &["trans", "alpha", "beta", "lower", "upper", "shared"],
-    inputs: 1,
-    families: &[],
-    small_cases: &["1", "4x0", "33", "131x40", "6x5/9"],
-    large_cases: &["1500x200:upper", "32/3000"],
-    variations: &[":alpha=-2:beta=0.5:shared", ":upper:trans=t:row-major"],
-};
-const HERK: About = About {
-    name: "herk",
-    variations: &[":alpha=-2:beta=0.5:shared", ":upper:trans=c:row-major"],
-    ..SYRK
-};
 
 /// A product whose A is symmetric or Hermitian.
 pub struct Mirrored {
@@ -109,65 +94,5 @@ impl Routine for Mirrored {
         });
         let (a, b) = if problem.options.is_right { (b, a) } else { (a, b) };
         product::ratio(problem, Terms { a, b, old, new: evidence.outputs[0].matrix(matrix) }, None)
-    }
-}
-
-/// With `trans`, the product is that of A's transpose or adjoint.
-pub struct RankUpdate {
-    pub is_hermitian: bool,
-}
-
-impl Routine for RankUpdate {
-    fn about(&self) -> &'static About {
-        if self.is_hermitian { &HERK } else { &SYRK }
-    }
-
-    fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {
-        rectangle(extents).map(|[n, k, _]| [n, n, k])
-    }
-
-    fn has_real_coefficients(&self) -> bool {
-        self.is_hermitian
-    }
-
-    fn operands(&self, problem: &Problem) -> Vec<Spec> {
-        let ([n, _, k], options) = (problem.shape, &problem.options);
-        let a =
-            Spec::input(options.transpositions[0].stored(n, k), read_unless_zero(options.alpha));
-        let c = Spec::output((n, n), read_unless_zero(options.beta));
-        vec![
-            Spec { is_shared: options.is_shared, ..a },
-            Spec { triangle: Some(options.triangle()), ..c },
-        ]
-    }
-
-    fn multiply_adds(&self, problem: &Problem) -> f64 {
-        let [n, _, k] = problem.shape.map(|extent| extent as f64);
-        n * (n + 1.0) / 2.0 * k
-    }
-
-    fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
-        let options = &problem.options;
-        let (a, c) =
-            (options.transpositions[0].of(operands[0]), operands[1].triangular(options.triangle()));
-        blas::update_rank(self.is_hermitian, options.alpha, a, options.beta, c)
-    }
-
-    fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
-        let (options, is_hermitian) = (&problem.options, self.is_hermitian);
-        let a = evidence.operands[0].initial(matrix).transposed(options.transpositions[0]);
-        let mirror = if is_hermitian { Transposition::Adjoint } else { Transposition::Transpose };
-        let (stored, new) =
-            (evidence.operands[1].initial(matrix), evidence.outputs[0].matrix(matrix));
-        if is_hermitian && (0..new.rows).any(|row| new.at(row, row).im != 0.0) {
-            return f64::INFINITY;
-        }
-        let old =
-            HostView::new(stored.rows, stored.cols, move |row, col| match stored.at(row, col) {
-                value if is_hermitian && row == col => value.re.into(),
-                value => value,
-            });
-        let terms = Terms { b: a.clone().transposed(mirror), a, old, new };
-        product::ratio(problem, terms, Some(options.triangle()))
     }
 }

@@ -1,0 +1,75 @@
+//! How each kind of argument arrives from Fortran and from C.
+//!
+//! gfortran also passes the length of each string, after all the rest. Only first letters matter.
+
+use std::ffi::c_int;
+
+use latite::{c32, c64};
+
+/// An option such as `trans`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    /// A capital.
+    Letter(u8),
+    /// One of CBLAS's enumerations.
+    Constant(c_int),
+}
+
+/// The functions are unsafe because they trust the caller's pointers.
+pub trait Argument {
+    type Fortran;
+    type C;
+
+    unsafe fn from_fortran(raw: Self::Fortran) -> Self;
+    unsafe fn from_c(raw: Self::C) -> Self;
+}
+
+impl Argument for Choice {
+    type Fortran = *const u8;
+    type C = c_int;
+
+    unsafe fn from_fortran(raw: *const u8) -> Self {
+        // SAFETY: the string has a letter.
+        Self::Letter(unsafe { raw.read() }.to_ascii_uppercase())
+    }
+
+    unsafe fn from_c(raw: c_int) -> Self {
+        Self::Constant(raw)
+    }
+}
+
+impl<T> Argument for *mut T {
+    type Fortran = Self;
+    type C = Self;
+
+    unsafe fn from_fortran(raw: Self) -> Self {
+        raw
+    }
+
+    unsafe fn from_c(raw: Self) -> Self {
+        raw
+    }
+}
+
+/// Fortran passes every number by its address. C passes it as `$in_c`, which `$read` turns into it.
+macro_rules! impl_numbers {
+    ($($number:ty),+: $in_c:ty, $read:expr) => {$(
+        impl Argument for $number {
+            type Fortran = *const Self;
+            type C = $in_c;
+
+            unsafe fn from_fortran(raw: *const Self) -> Self {
+                // SAFETY: the caller vouches for the address.
+                unsafe { raw.read() }
+            }
+
+            unsafe fn from_c(raw: Self::C) -> Self {
+                let read: unsafe fn(Self::C) -> Self = $read;
+                // SAFETY: as before.
+                unsafe { read(raw) }
+            }
+        }
+    )+};
+}
+impl_numbers!(c_int, f32, f64: Self, std::convert::identity);
+impl_numbers!(c32, c64: *const Self, Self::from_fortran);

@@ -1,0 +1,167 @@
+//! Checks the arguments of one call, and turns them into views.
+//!
+//! Each is named by its place in the Fortran call, from 1. A bad one gets a harmless value, and the
+//! first of them is reported before anything runs.
+
+use std::ffi::c_int;
+
+use latite::{Layout, MatMut, MatRef, Scalar, Triangular, TriangularMut};
+
+use crate::abi::Choice;
+use crate::operand::Operand;
+use crate::report::Symbol;
+
+const ROW_MAJOR: c_int = 101;
+const COLUMN_MAJOR: c_int = 102;
+/// CBLAS's first argument comes before Fortran's.
+const ORDER_PLACE: c_int = 0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transposition {
+    None,
+    Transpose,
+    Adjoint,
+}
+
+impl Transposition {
+    pub fn of<T: Scalar>(self, stored: MatRef<T>) -> MatRef<T> {
+        match self {
+            Self::None => stored,
+            Self::Transpose => stored.transpose(),
+            Self::Adjoint => stored.adjoint(),
+        }
+    }
+
+    /// The extents before or after it.
+    pub fn extents(self, [rows, cols]: [usize; 2]) -> [usize; 2] {
+        if self == Self::None { [rows, cols] } else { [cols, rows] }
+    }
+}
+
+/// The triangle that is stored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Half {
+    Upper,
+    Lower,
+}
+
+impl Half {
+    pub fn of<T: Scalar>(self, stored: MatMut<T>) -> TriangularMut<T> {
+        if self == Self::Upper { stored.upper() } else { stored.lower() }
+    }
+}
+
+/// BLAS's `uplo`, `trans` and `diag`.
+#[derive(Clone, Copy)]
+pub struct Triangle(Half, Transposition, bool);
+
+impl Triangle {
+    pub fn of<T: Scalar>(self, stored: MatRef<T>) -> Triangular<T> {
+        let Self(half, transposition, is_unit) = self;
+        let is_upper = (half == Half::Upper) == (transposition == Transposition::None);
+        let whole = transposition.of(stored);
+        let triangle = if is_upper { whole.upper() } else { whole.lower() };
+        if is_unit { triangle.unit_diagonal() } else { triangle }
+    }
+}
+
+pub struct Call {
+    pub symbol: &'static Symbol,
+    is_row_major: bool,
+    faults: Vec<c_int>,
+}
+
+impl Call {
+    pub fn from_fortran(symbol: &'static Symbol) -> Self {
+        Self { symbol, is_row_major: false, faults: Vec::new() }
+    }
+
+    pub fn from_c(symbol: &'static Symbol, order: c_int) -> Self {
+        let mut call = Self { is_row_major: order == ROW_MAJOR, ..Self::from_fortran(symbol) };
+        call.require(ORDER_PLACE, [ROW_MAJOR, COLUMN_MAJOR].contains(&order));
+        call
+    }
+
+    pub fn require(&mut self, place: c_int, holds: bool) {
+        self.faults.extend((!holds).then_some(place));
+    }
+
+    /// Whether all the arguments are valid. If not, it has reported the first.
+    ///
+    /// Netlib's CBLAS turns a row-major call into a column-major one before it checks them, and error
+    /// handlers count on that. `swaps` are the pairs of places that change there.
+    pub fn is_valid(&self, swaps: &[[c_int; 2]]) -> bool {
+        let swapped = |&place: &c_int| {
+            let pair = swaps.iter().find(|pair| self.is_row_major && pair.contains(&place));
+            pair.map_or(place, |[first, second]| first + second - place)
+        };
+        self.faults.iter().map(swapped).min().map(|place| self.symbol.reject(place)).is_none()
+    }
+
+    fn choose<V: Copy>(&mut self, place: c_int, given: Choice, options: &[(u8, c_int, V)]) -> V {
+        let is_given = |&&(letter, constant, _): &&(u8, c_int, V)| {
+            [Choice::Letter(letter), Choice::Constant(constant)].contains(&given)
+        };
+        let found = options.iter().find(is_given);
+        self.require(place, found.is_some());
+        found.unwrap_or(&options[0]).2
+    }
+
+    pub fn transposition(&mut self, place: c_int, given: Choice) -> Transposition {
+        use Transposition::*;
+        self.choose(
+            place,
+            given,
+            &[(b'N', 111, None), (b'T', 112, Transpose), (b'C', 113, Adjoint)],
+        )
+    }
+
+    pub fn half(&mut self, place: c_int, given: Choice) -> Half {
+        self.choose(place, given, &[(b'U', 121, Half::Upper), (b'L', 122, Half::Lower)])
+    }
+
+    /// From three arguments in turn.
+    pub fn triangle(&mut self, place: c_int, [uplo, trans, diag]: [Choice; 3]) -> Triangle {
+        let is_unit = self.choose(place + 2, diag, &[(b'N', 131, false), (b'U', 132, true)]);
+        Triangle(self.half(place, uplo), self.transposition(place + 1, trans), is_unit)
+    }
+
+    pub fn is_right(&mut self, place: c_int, side: Choice) -> bool {
+        self.choose(place, side, &[(b'L', 141, false), (b'R', 142, true)])
+    }
+
+    /// From as many arguments in turn.
+    pub fn extents<const N: usize>(&mut self, place: c_int, given: [c_int; N]) -> [usize; N] {
+        (place..).zip(given).for_each(|(place, extent)| self.require(place, extent >= 0));
+        given.map(|extent| extent.max(0) as usize)
+    }
+
+    /// The place is that of the leading dimension.
+    pub fn matrix<T>(
+        &mut self,
+        place: c_int,
+        start: *mut T,
+        ld: c_int,
+        [rows, cols]: [usize; 2],
+    ) -> Operand<T> {
+        let (line, ld) = (if self.is_row_major { cols } else { rows }, ld as isize);
+        self.require(place, ld >= line.max(1) as isize);
+        let (down, across) = if self.is_row_major { (ld, 1) } else { (1, ld) };
+        Operand::new(start, Layout::column_major(rows, cols).with_strides(down, across))
+    }
+
+    /// The place is that of the increment. With a negative one, the last element lies first.
+    pub fn vector<T>(
+        &mut self,
+        place: c_int,
+        start: *mut T,
+        increment: c_int,
+        length: usize,
+    ) -> Operand<T> {
+        self.require(place, increment != 0);
+        let (step, span) = (increment as isize, length * increment.unsigned_abs() as usize);
+        let offset = if step < 0 { span.saturating_sub(step.unsigned_abs()) } else { 0 };
+        let layout = Layout::column_major(length, 1).with_strides(step, span as isize);
+        Operand::new(start, layout.with_offset(offset))
+    }
+}

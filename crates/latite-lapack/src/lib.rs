@@ -1,0 +1,17 @@
+//! `liblatite_lapack.so`: the Fortran BLAS and CBLAS, with 32-bit integers and gfortran's ABI.
+//!
+//! Its interface is its symbols, which `docs/routines.md` lists. Each routine is one generic function,
+//! which `symbols.rs` exports for every type in both interfaces.
+
+#![cfg(unix)]
+#![expect(clippy::too_many_arguments, reason = "BLAS fixes the arguments")]
+
+mod abi;
+mod call;
+mod devices;
+mod level2;
+mod level3;
+mod operand;
+mod report;
+mod run;
+mod symbols;
