@@ -3,7 +3,7 @@
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::{Triangle, View};
 use crate::workload::matrices::operand::{Entries, Spec};
-use crate::workload::matrices::{Options, Problem};
+use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
 use crate::{Result, blas, c64, kernels};
 
@@ -93,6 +93,14 @@ pub enum Product {
 }
 
 impl Product {
+    /// `ger` takes y as a column.
+    fn transpositions(&self, problem: &Problem) -> [Transposition; 2] {
+        match self {
+            Self::Outer => [Transposition::None, Transposition::Transpose],
+            _ => problem.options.transpositions,
+        }
+    }
+
     fn triangle(&self, problem: &Problem) -> Option<Triangle> {
         (*self == Self::OnTriangle).then(|| problem.options.triangle())
     }
@@ -133,7 +141,7 @@ impl Routine for Product {
     fn operands(&self, problem: &Problem) -> Vec<Spec> {
         let ([m, n, k], options) = (problem.shape, &problem.options);
         let (factors, old) = (read_unless_zero(options.alpha), read_unless_zero(options.beta));
-        let [a, b] = options.transpositions;
+        let [a, b] = self.transpositions(problem);
         vec![
             Spec { is_shared: options.is_shared, ..Spec::input(a.stored(m, k), factors) },
             Spec::input(b.stored(k, n), factors),
@@ -147,7 +155,7 @@ impl Routine for Product {
     }
 
     fn run(&self, problem: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
-        let Options { alpha, beta, transpositions: [a, b], .. } = problem.options;
+        let (Options { alpha, beta, .. }, [a, b]) = (problem.options, self.transpositions(problem));
         let (a, b, c) = (a.of(operands[0]), b.of(operands[1]), operands[2]);
         blas::multiply(kernels::gemm::Product {
             alpha,
@@ -161,9 +169,7 @@ impl Routine for Product {
 
     fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let [a, b] = [0, 1].map(|input| {
-            evidence.operands[input]
-                .initial(matrix)
-                .transposed(problem.options.transpositions[input])
+            evidence.operands[input].initial(matrix).transposed(self.transpositions(problem)[input])
         });
         let (old, new) = (evidence.operands[2].initial(matrix), evidence.outputs[0].matrix(matrix));
         ratio(problem, Terms { a, b, old, new }, self.triangle(problem))
