@@ -6,10 +6,6 @@ use super::expression::{Binary, Kind, Node, Op, Type, Unary};
 use super::program::Program;
 use super::storage::{Format, Storage};
 
-/// An expression need not use each of its values, such as that of a write.
-const ALLOW_UNUSED: &str =
-    "#ifndef __OPENCL_VERSION__\n#pragma nv_diag_suppress 177, 550\n#endif\n";
-
 #[derive(Default)]
 struct Macros {
     parameters: Vec<String>,
@@ -49,8 +45,7 @@ pub fn macros(program: &Program) -> String {
         ("FETCH", fetches),
         ("WORK", work),
     ];
-    let defines = all.map(|(name, lines)| format!("#define {name} {}\n", lines.join(" \\\n    ")));
-    defines.concat() + ALLOW_UNUSED
+    all.map(|(name, lines)| format!("#define {name} {}\n", lines.join(" \\\n    "))).concat()
 }
 
 fn type_name(kind: Kind) -> &'static str {
