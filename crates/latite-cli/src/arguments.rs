@@ -51,7 +51,7 @@ pub struct Common {
     /// cuda:N, opencl:N or cpu; else LATITE_DEVICE; else the best GPU; else cpu
     #[arg(long, global = true)]
     device: Option<String>,
-    /// The precision to work in: f32, f64, c32 or c64
+    /// The precision to work in: f32, f64, c32 or c64, or for BLAS f16 or bf16
     #[arg(long = "type", value_name = "TYPE", global = true)]
     pub scalar: Option<ScalarType>,
     /// Override a parameter, on top of LATITE_SET

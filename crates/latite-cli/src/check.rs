@@ -89,7 +89,8 @@ fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<
         common.scalar.map_or(device.supports(**scalar), |only| only == **scalar)
     };
     let in_each_type = |routine| {
-        ScalarType::ALL.iter().filter(is_wanted).map(move |scalar| Job::Routine(routine, *scalar))
+        let types = internal::routine_types(routine).iter().filter(is_wanted);
+        types.map(move |scalar| Job::Routine(routine, *scalar))
     };
     if arguments.subjects.is_empty() {
         // The longest job starts first.
@@ -101,7 +102,12 @@ fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<
         if subject.contains('/') {
             jobs.push(Job::Workload(common.workload(subject)?));
         } else {
-            jobs.extend(in_each_type(internal::routine_name(subject)?));
+            let routine = internal::routine_name(subject)?;
+            match common.scalar {
+                // A type that it does not take is then refused by name.
+                Some(scalar) => jobs.push(Job::Routine(routine, scalar)),
+                None => jobs.extend(in_each_type(routine)),
+            }
         }
     }
     Ok(jobs)
@@ -128,7 +134,7 @@ fn run_job(common: &Common, arguments: &Arguments, mut device: Device, job: &Job
     let details: String = failures.iter().map(|failure| format!("\n    {failure}")).collect();
     let worst = output::rounded(residual);
     let summary = format!(
-        "{routine:<6} {scalar}  {cases:>4} cases  worst scaled error {worst:<8} {verdict}{details}"
+        "{routine:<6} {scalar:<4} {cases:>4} cases  worst scaled error {worst:<8} {verdict}{details}"
     );
     if common.json {
         tracing::info!("{summary}");

@@ -1,4 +1,4 @@
-//! How each kind of argument arrives from Fortran and from C.
+//! How each kind of argument arrives from Fortran and from C, and how results go back.
 //!
 //! gfortran also passes the length of each string, after all the rest. Only first letters matter.
 
@@ -73,3 +73,47 @@ macro_rules! impl_numbers {
 }
 impl_numbers!(c_int, f32, f64: Self, std::convert::identity);
 impl_numbers!(c32, c64: *const Self, Self::from_fortran);
+
+/// What a routine returns to each.
+pub trait Returned {
+    type Fortran;
+    type C;
+
+    fn into_fortran(self) -> Self::Fortran;
+    fn into_c(self) -> Self::C;
+}
+
+/// A complex number goes back in registers, as a C structure of its two parts does.
+macro_rules! impl_returned {
+    ($($plain:ty),+) => {$(
+        impl Returned for $plain {
+            type Fortran = Self;
+            type C = Self;
+
+            fn into_fortran(self) -> Self {
+                self
+            }
+
+            fn into_c(self) -> Self {
+                self
+            }
+        }
+    )+};
+}
+impl_returned!((), f32, f64, c32, c64);
+
+/// Fortran counts from 1 and C from 0. Both have 0 for none.
+pub struct Index(pub Option<usize>);
+
+impl Returned for Index {
+    type Fortran = c_int;
+    type C = usize;
+
+    fn into_fortran(self) -> c_int {
+        self.0.map_or(0, |index| index as c_int + 1)
+    }
+
+    fn into_c(self) -> usize {
+        self.0.unwrap_or(0)
+    }
+}

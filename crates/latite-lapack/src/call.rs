@@ -53,7 +53,7 @@ impl Half {
 
 /// BLAS's `uplo`, `trans` and `diag`.
 #[derive(Clone, Copy)]
-pub struct Triangle(Half, Transposition, bool);
+pub struct Triangle(pub Half, pub Transposition, pub bool);
 
 impl Triangle {
     pub fn of<T: Scalar>(self, stored: MatRef<T>) -> Triangular<T> {
@@ -65,19 +65,20 @@ impl Triangle {
     }
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub symbol: &'static Symbol,
-    is_row_major: bool,
+    pub is_row_major: bool,
     faults: Vec<c_int>,
 }
 
 impl Call {
-    pub fn from_fortran(symbol: &'static Symbol) -> Self {
+    pub fn new(symbol: &'static Symbol) -> Self {
         Self { symbol, is_row_major: false, faults: Vec::new() }
     }
 
-    pub fn from_c(symbol: &'static Symbol, order: c_int) -> Self {
-        let mut call = Self { is_row_major: order == ROW_MAJOR, ..Self::from_fortran(symbol) };
+    pub fn in_order(self, order: c_int) -> Self {
+        let mut call = Self { is_row_major: order == ROW_MAJOR, ..self };
         call.require(ORDER_PLACE, [ROW_MAJOR, COLUMN_MAJOR].contains(&order));
         call
     }
@@ -150,7 +151,7 @@ impl Call {
         Operand::new(start, Layout::column_major(rows, cols).with_strides(down, across))
     }
 
-    /// The place is that of the increment. With a negative one, the last element lies first.
+    /// The place is that of the increment.
     pub fn vector<T>(
         &mut self,
         place: c_int,
@@ -159,9 +160,18 @@ impl Call {
         length: usize,
     ) -> Operand<T> {
         self.require(place, increment != 0);
-        let (step, span) = (increment as isize, length * increment.unsigned_abs() as usize);
-        let offset = if step < 0 { span.saturating_sub(step.unsigned_abs()) } else { 0 };
-        let layout = Layout::column_major(length, 1).with_strides(step, span as isize);
-        Operand::new(start, layout.with_offset(offset))
+        Operand::vector(start, increment, length)
+    }
+
+    /// Band storage, which has a line for each column or row. The place is that of the leading dimension.
+    pub fn band<T>(
+        &mut self,
+        place: c_int,
+        start: *mut T,
+        ld: c_int,
+        [diagonals, lines]: [usize; 2],
+    ) -> Operand<T> {
+        self.require(place, ld as isize >= diagonals as isize);
+        Operand::new(start, Layout::column_major(diagonals, lines).with_strides(1, ld as isize))
     }
 }

@@ -3,25 +3,12 @@
 //! Nothing here takes a lock, which a fork could leave held, or is ever dropped, since an exit handler
 //! may still call.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use arc_swap::ArcSwapOption;
 use latite::{Device, DeviceKind, Result};
+use once_cell::race::OnceBox;
 
 use crate::report;
-
-struct Once<T>(ArcSwapOption<T>);
-
-impl<T> Once<T> {
-    /// Threads that come together may each make a value, and the first to finish wins.
-    fn get(&self, make: impl FnOnce() -> T) -> Arc<T> {
-        self.0.load_full().unwrap_or_else(|| {
-            let own = Arc::new(make());
-            self.0.compare_and_swap(&None::<Arc<T>>, Some(own.clone())).clone().unwrap_or(own)
-        })
-    }
-}
 
 pub struct Host {
     pub cpu: Result<Device>,
@@ -30,20 +17,22 @@ pub struct Host {
     pub is_verbose: bool,
 }
 
-pub fn host() -> Arc<Host> {
-    static HOST: Once<Host> = Once(ArcSwapOption::const_empty());
+pub fn host() -> &'static Host {
+    static HOST: OnceBox<Host> = OnceBox::new();
     let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    HOST.get(|| Host {
-        cpu: Device::cpu(),
-        forced: variable("LATITE_BLAS_DEVICE").or_else(|| variable("LATITE_DEVICE")),
-        is_verbose: variable("LATITE_VERBOSE").is_some(),
+    HOST.get_or_init(|| {
+        Box::new(Host {
+            cpu: Device::cpu(),
+            forced: variable("LATITE_BLAS_DEVICE").or_else(|| variable("LATITE_DEVICE")),
+            is_verbose: variable("LATITE_VERBOSE").is_some(),
+        })
     })
 }
 
 impl Host {
     /// `None` if there is none, or if the process is ending and its driver may have gone.
-    pub fn accelerator(&self) -> Option<Device> {
-        static ACCELERATOR: Once<Option<Device>> = Once(ArcSwapOption::const_empty());
+    pub fn accelerator(&self) -> Option<&'static Device> {
+        static ACCELERATOR: OnceBox<Option<Device>> = OnceBox::new();
         static IS_ENDING: AtomicBool = AtomicBool::new(false);
         extern "C" fn note_the_end() {
             IS_ENDING.store(true, Ordering::Relaxed);
@@ -55,6 +44,10 @@ impl Host {
             unsafe { libc::atexit(note_the_end) };
             opened.inspect_err(report::fall_back).ok().filter(|own| own.kind() != DeviceKind::Cpu)
         };
-        if IS_ENDING.load(Ordering::Relaxed) { None } else { Option::clone(&ACCELERATOR.get(open)) }
+        if IS_ENDING.load(Ordering::Relaxed) {
+            None
+        } else {
+            ACCELERATOR.get_or_init(|| Box::new(open())).as_ref()
+        }
     }
 }

@@ -8,7 +8,9 @@
 
 mod abi;
 mod call;
+mod compact;
 mod devices;
+mod level1;
 mod level2;
 mod level3;
 mod operand;

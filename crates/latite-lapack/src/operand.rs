@@ -1,8 +1,9 @@
 //! A matrix or a vector in the caller's memory.
 
+use std::ffi::c_int;
 use std::ops::Range;
 
-use latite::{Device, Layout, Mat, MatMut, MatRef, Result, Scalar};
+use latite::{Device, Layout, Mat, MatMut, MatRef, Result, Scalar, internal};
 
 use crate::call::Half;
 
@@ -19,6 +20,40 @@ impl<T> Operand<T> {
         // Callers pass null for what a zero α leaves unread.
         let start = if start.is_null() { std::ptr::dangling_mut() } else { start };
         Self { start, layout, half: None, is_read: true }
+    }
+
+    /// With a negative increment, the last element lies first.
+    pub fn vector(start: *mut T, increment: c_int, length: usize) -> Self {
+        let (step, span) = (increment as isize, length * increment.unsigned_abs() as usize);
+        let offset = if step < 0 { span.saturating_sub(step.unsigned_abs()) } else { 0 };
+        let layout = Layout::column_major(length, 1).with_strides(step, span as isize);
+        Self::new(start, layout.with_offset(offset))
+    }
+
+    /// For the routines to which a vector is empty unless its increment is positive.
+    pub fn forward(start: *mut T, increment: c_int, n: c_int) -> Self {
+        Self::vector(start, increment, if increment > 0 { n.max(0) as usize } else { 0 })
+    }
+
+    pub fn packed(start: *mut T, order: usize) -> Self {
+        Self::vector(start, 1, order * (order + 1) / 2)
+    }
+
+    /// Some elements of a vector.
+    pub fn part(self, first: usize, length: usize) -> Self {
+        let (step, offset) = (self.layout.row_stride(), self.layout.offset());
+        let layout = Layout::column_major(length, 1).with_strides(step, self.layout.col_stride());
+        Self {
+            layout: layout.with_offset(offset.wrapping_add_signed(first as isize * step)),
+            ..self
+        }
+    }
+
+    /// Where an element lies.
+    pub fn at(&self, row: usize, col: usize) -> *mut T {
+        let steps =
+            row as isize * self.layout.row_stride() + col as isize * self.layout.col_stride();
+        self.start.wrapping_add(self.layout.offset()).wrapping_offset(steps)
     }
 
     pub fn only(self, half: Half) -> Self {
@@ -61,20 +96,14 @@ impl<T: Scalar> Operand<T> {
             return Mat::zeros(to, rows, cols);
         }
         // SAFETY: the caller vouches for the memory.
-        Mat::from_slice(to, rows, cols, &unsafe { self.view(cpu) }?.to_vec()?)
+        internal::send(unsafe { self.view(cpu) }?, to)
     }
 
     /// From dense columns. It cannot fail, so the caller has either the old elements or the new.
     pub unsafe fn overwrite(&self, values: &[T]) {
-        let layout = &self.layout;
-        for (col, column) in values.chunks(layout.rows()).enumerate() {
-            let top = layout.offset() as isize + col as isize * layout.col_stride();
-            for row in self.rows_of(col) {
-                // SAFETY: the caller vouches for the memory.
-                unsafe {
-                    self.start.offset(top + row as isize * layout.row_stride()).write(column[row])
-                };
-            }
+        for (col, column) in values.chunks(self.layout.rows()).enumerate() {
+            // SAFETY: the caller vouches for the memory.
+            self.rows_of(col).for_each(|row| unsafe { self.at(row, col).write(column[row]) });
         }
     }
 }

@@ -5,46 +5,169 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use latite::{Scalar, c32, c64};
 
-use crate::abi::{Argument, Choice};
+use crate::abi::{Argument, Choice, Index, Returned};
 use crate::call::Call;
 use crate::report::Symbol;
-use crate::{level2, level3};
+use crate::{compact, level1, level2, level3};
 
-/// Exports routines whose arguments are alike. In both, `T` is the element type and `R` that of its real part.
-macro_rules! export {
-    ($arguments:tt; $($($name:ident: $scalar:ty),+ => $routine:expr;)+) => {
-        $($(export!(@one $name, $scalar, $routine, $arguments);)+)+
-    };
-    (@one $name:ident, $scalar:ty, $routine:expr, ($($argument:ident: $kind:ty),+ $(,)?)) => {
+/// Exports one symbol. In its arguments, `T` is the element type and `R` that of its real part.
+macro_rules! symbol {
+    ($name:expr, $scalar:ty, $routine:expr, $abi:ident, $read:ident, $give:ident, [$($order:ident)?],
+     ($($argument:ident: $kind:ty),+ $(,)?) -> $result:ty) => {
         const _: () = {
+            #[allow(dead_code)]
             type T = $scalar;
             #[allow(dead_code)]
             type R = <T as Scalar>::RealPart;
 
-            #[unsafe(export_name = concat!(stringify!($name), "_"))]
-            unsafe extern "C" fn from_fortran($($argument: <$kind as Argument>::Fortran),+) {
-                static SYMBOL: Symbol = Symbol::new(concat!(stringify!($name), "_"));
-                let call = Call::from_fortran(&SYMBOL);
+            #[unsafe(export_name = $name)]
+            unsafe extern "C" fn exported(
+                $($order: c_int,)? $($argument: <$kind as Argument>::$abi),+
+            ) -> <$result as Returned>::$abi {
+                static SYMBOL: Symbol = Symbol::new($name);
+                let call = Call::new(&SYMBOL)$(.in_order($order))?;
                 // SAFETY: the program vouches for its arguments, as to any BLAS.
-                guarded(&SYMBOL, || unsafe { $routine(call, $(<$kind>::from_fortran($argument)),+) });
-            }
-
-            #[unsafe(export_name = concat!("cblas_", stringify!($name)))]
-            unsafe extern "C" fn from_c(order: c_int, $($argument: <$kind as Argument>::C),+) {
-                static SYMBOL: Symbol = Symbol::new(concat!("cblas_", stringify!($name)));
-                let call = Call::from_c(&SYMBOL, order);
-                // SAFETY: as before.
-                guarded(&SYMBOL, || unsafe { $routine(call, $(<$kind>::from_c($argument)),+) });
+                let run = || -> $result { unsafe { $routine(call, $(<$kind>::$read($argument)),+) } };
+                guarded(&SYMBOL, run).$give()
             }
         };
     };
 }
 
+/// Exports routines whose arguments are alike. The words before those say which symbols there are:
+/// none for both, with CBLAS's order in front; `plain` for both without it; `fortran` or `c` for one.
+macro_rules! export {
+    ($arguments:tt; $($rest:tt)+) => { export!(ordered $arguments -> (); $($rest)+); };
+    ($form:ident $arguments:tt; $($rest:tt)+) => { export!($form $arguments -> (); $($rest)+); };
+    ($form:ident $arguments:tt -> $result:ty; $($($name:ident: $scalar:ty),+ => $routine:expr;)+) => {
+        $($(export!(@$form $name, $scalar, $routine, $arguments, $result);)+)+
+    };
+    (@ordered $($all:tt)+) => { export!(@fortran $($all)+); export!(@c_with [order] $($all)+); };
+    (@plain $($all:tt)+) => { export!(@fortran $($all)+); export!(@c $($all)+); };
+    (@c $($all:tt)+) => { export!(@c_with [] $($all)+); };
+    (@fortran $name:ident, $scalar:ty, $routine:expr, $arguments:tt, $result:ty) => {
+        symbol!(concat!(stringify!($name), "_"), $scalar, $routine, Fortran, from_fortran, into_fortran,
+                [], $arguments -> $result);
+    };
+    (@c_with $order:tt $name:ident, $scalar:ty, $routine:expr, $arguments:tt, $result:ty) => {
+        symbol!(concat!("cblas_", stringify!($name)), $scalar, $routine, C, from_c, into_c,
+                $order, $arguments -> $result);
+    };
+}
+
 /// No panic may cross into the caller.
-fn guarded(symbol: &Symbol, call: impl FnOnce()) {
-    if catch_unwind(AssertUnwindSafe(call)).is_err() {
-        symbol.give_up(&"it panicked");
-    }
+fn guarded<R>(symbol: &Symbol, call: impl FnOnce() -> R) -> R {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| symbol.give_up(&"it panicked"))
+}
+
+/// Whether two letters are the same in any case, for the Fortran that calls a BLAS.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lsame_(first: *const u8, second: *const u8) -> c_int {
+    // SAFETY: each string has a letter.
+    unsafe { Choice::from_fortran(first) == Choice::from_fortran(second) }.into()
+}
+
+export! {
+    plain (n: c_int, alpha: T, x: *mut T, incx: c_int, y: *mut T, incy: c_int);
+    saxpy: f32, daxpy: f64, caxpy: c32, zaxpy: c64 => level1::axpy;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int);
+    scopy: f32, dcopy: f64, ccopy: c32, zcopy: c64 => level1::copy;
+    sswap: f32, dswap: f64, cswap: c32, zswap: c64 => level1::swap;
+}
+export! {
+    plain (n: c_int, alpha: T, x: *mut T, incx: c_int);
+    sscal: f32, dscal: f64, cscal: c32, zscal: c64 => level1::scal;
+}
+export! {
+    plain (n: c_int, alpha: R, x: *mut T, incx: c_int);
+    csscal: c32, zdscal: c64 => level1::scal;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, c: R, s: R);
+    srot: f32, drot: f64, csrot: c32, zdrot: c64 => level1::rot;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, parameters: *mut T);
+    srotm: f32, drotm: f64 => level1::rotm;
+}
+export! {
+    plain (a: *mut T, b: *mut T, c: *mut R, s: *mut T);
+    srotg: f32, drotg: f64, crotg: c32, zrotg: c64 => level1::rotg;
+}
+export! {
+    plain (d1: *mut T, d2: *mut T, x: *mut T, y: T, parameters: *mut T);
+    srotmg: f32, drotmg: f64 => level1::rotmg;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) -> T;
+    sdot: f32, ddot: f64 => level1::dot::<T, false>;
+}
+export! {
+    fortran (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) -> T;
+    cdotu: c32, zdotu: c64 => level1::dot::<T, false>;
+    cdotc: c32, zdotc: c64 => level1::dot::<T, true>;
+}
+export! {
+    c (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, result: *mut T);
+    cdotu_sub: c32, zdotu_sub: c64 => level1::dot_into::<T, false>;
+    cdotc_sub: c32, zdotc_sub: c64 => level1::dot_into::<T, true>;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) -> f64;
+    dsdot: f32 => level1::wide_dot;
+}
+export! {
+    plain (n: c_int, start: T, x: *mut T, incx: c_int, y: *mut T, incy: c_int) -> T;
+    sdsdot: f32 => level1::wide_dot_from;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int) -> R;
+    snrm2: f32, dnrm2: f64, scnrm2: c32, dznrm2: c64 => level1::nrm2;
+    sasum: f32, dasum: f64, scasum: c32, dzasum: c64 => level1::asum;
+}
+export! {
+    plain (n: c_int, x: *mut T, incx: c_int) -> Index;
+    isamax: f32, idamax: f64, icamax: c32, izamax: c64 => level1::iamax;
+}
+export! {
+    plain (value: T) -> R;
+    scabs1: c32, dcabs1: c64 => level1::abs1;
+}
+
+export! {
+    (trans: Choice, m: c_int, n: c_int, kl: c_int, ku: c_int, alpha: T, a: *mut T, lda: c_int,
+     x: *mut T, incx: c_int, beta: T, y: *mut T, incy: c_int);
+    sgbmv: f32, dgbmv: f64, cgbmv: c32, zgbmv: c64 => compact::gbmv;
+}
+export! {
+    (uplo: Choice, n: c_int, k: c_int, alpha: T, a: *mut T, lda: c_int, x: *mut T, incx: c_int,
+     beta: T, y: *mut T, incy: c_int);
+    ssbmv: f32, dsbmv: f64, chbmv: c32, zhbmv: c64 => compact::mirrored_band;
+}
+export! {
+    (uplo: Choice, n: c_int, alpha: T, a: *mut T, x: *mut T, incx: c_int, beta: T, y: *mut T, incy: c_int);
+    sspmv: f32, dspmv: f64, chpmv: c32, zhpmv: c64 => compact::mirrored_packed;
+}
+export! {
+    (uplo: Choice, trans: Choice, diag: Choice, n: c_int, k: c_int, a: *mut T, lda: c_int, x: *mut T,
+     incx: c_int);
+    stbmv: f32, dtbmv: f64, ctbmv: c32, ztbmv: c64 => compact::triangular_band::<T, false>;
+    stbsv: f32, dtbsv: f64, ctbsv: c32, ztbsv: c64 => compact::triangular_band::<T, true>;
+}
+export! {
+    (uplo: Choice, trans: Choice, diag: Choice, n: c_int, a: *mut T, x: *mut T, incx: c_int);
+    stpmv: f32, dtpmv: f64, ctpmv: c32, ztpmv: c64 => compact::triangular_packed::<T, false>;
+    stpsv: f32, dtpsv: f64, ctpsv: c32, ztpsv: c64 => compact::triangular_packed::<T, true>;
+}
+export! {
+    (uplo: Choice, n: c_int, alpha: R, x: *mut T, incx: c_int, a: *mut T);
+    sspr: f32, dspr: f64, chpr: c32, zhpr: c64 => compact::rank_1::<T>;
+}
+export! {
+    (uplo: Choice, n: c_int, alpha: T, x: *mut T, incx: c_int, y: *mut T, incy: c_int, a: *mut T);
+    sspr2: f32, dspr2: f64, chpr2: c32, zhpr2: c64 => compact::rank_2;
 }
 
 export! {

@@ -95,6 +95,7 @@ fn solve(auxiliary: &Auxiliary, factors: View, x: View) -> Result<()> {
 
 /// A square matrix that is to be factored, in case it is listed.
 fn factored(method: Method, a: View) -> Result<Operand> {
+    a.scalar.require_full()?;
     if method == Method::Qr {
         a.require_strided()?;
     }
@@ -118,6 +119,7 @@ fn factor_into(auxiliary: &mut Auxiliary, a: View) -> Result<()> {
 }
 
 fn require_factorable(method: Method, a: &View) -> Result<()> {
+    a.scalar.require_full()?;
     match method {
         Method::Cholesky => a.require_square(),
         Method::Lu | Method::UnpivotedLu if i32::try_from(a.rows()).is_err() => {

@@ -7,12 +7,12 @@ pub use crate::check::shipped::product_is_exact;
 pub use crate::check::{Report, check, check_workload, routine_names};
 pub use crate::device::SHIPPED;
 pub use crate::kernels::peak;
-pub use crate::offload::is_worth_offloading;
+pub use crate::offload::{is_worth_offloading, send};
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};
 pub use crate::workload::matrices::{Instance as Matrices, Options, Transposition};
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
 pub use crate::workload::vectors::{COEFFICIENTS, EXPRESSION as FUSED, Instance as Vectors};
-pub use crate::workload::{Instance, Operands, routine_name};
+pub use crate::workload::{Instance, Operands, routine_name, routine_types};
 use crate::{Device, Result, Workload};
 
 /// Opens a device under a pose that is given here and not by `LATITE_POSE`.

@@ -27,6 +27,10 @@
 //!   [`hemv`] and [`trmv`]. Triangles: [`trsm`], [`trsv`], [`invert_triangular`].
 //! - Rank updates: [`syrk`], [`herk`], [`syr2k`], [`her2k`], and for vectors [`ger`], [`syr`], [`her`],
 //!   [`syr2`] and [`her2`].
+//! - [`Banded`], [`BandedTriangle`] and [`Packed`] matrices have the routines of level 2, from [`gbmv`] on.
+//! - Level 1: [`axpy`], [`scal`], [`swap`], [`rot`], [`hadamard`], [`dot`], [`nrm2`], [`iamax`] and their
+//!   kin. Matrices have [`MatRef::norm`].
+//! - All of those but the inverse also take [`f16`](struct@f16) and [`bf16`].
 //! - Factorizations: [`Lu`], [`Cholesky`] and [`Qr`]. In one call: [`solve`], [`inverse`] and
 //!   [`least_squares`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
@@ -61,8 +65,11 @@ mod tune;
 mod workload;
 
 pub use blas::{
-    gemm, gemmt, gemv, ger, hemm, hemv, her, her2, her2k, herk, invert_triangular,
-    invert_unit_triangular, symm, symv, syr, syr2, syr2k, syrk, trmm, trmv, trsm, trsv,
+    ModifiedRotation, Norm, Rotation, asum, axpy, dot, gbmv, gemm, gemmt, gemv, ger, hadamard,
+    hbmv, hemm, hemv, her, her2, her2k, herk, hpmv, hpr, hpr2, iamax, iamin, imax, imin,
+    invert_triangular, invert_unit_triangular, nrm2, omatcopy, rot, rotg, rotm, rotmg, sbmv, scal,
+    spmv, spr, spr2, sum, swap, symm, symv, syr, syr2, syr2k, syrk, tbmv, tbsv, tpmv, tpsv, trmm,
+    trmv, trsm, trsv,
 };
 pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};
@@ -72,10 +79,11 @@ pub use fused::vector::Vector;
 pub use kernels::fused::storage::Storage;
 pub use lu::{LogDeterminant, Lu, inverse, solve};
 pub use matrix::{
-    Hermitian, Layout, List, Mat, MatMut, MatRef, Symmetric, Triangular, TriangularMut,
+    Banded, BandedTriangle, Hermitian, Layout, List, Mat, MatMut, MatRef, Packed, PackedMut,
+    Symmetric, Triangular, TriangularMut,
 };
 pub use qr::{Qr, least_squares};
-pub use scalar::{Scalar, ScalarType, c32, c64};
+pub use scalar::{Scalar, ScalarType, bf16, c32, c64, f16};
 pub use status::Status;
 pub use trace::read_trace;
 pub use tune::{

@@ -1,23 +1,28 @@
-//! The cross-over at which data of the host is worth sending to a GPU and back.
+//! Whether data of the host is worth sending to a GPU and back, and the sending.
 
 use latite_device::Info;
-use latite_tune::Constraint;
+use latite_tune::{Bucket, Constraint};
 
 use crate::device::Family;
-use crate::{Device, Result, ScalarType};
+use crate::{Device, Mat, MatRef, Result, Scalar, ScalarType};
+
+/// Under this order a call ends before a transfer has begun, and need not ask.
+const LEAST_ORDER: f64 = 32.0;
 
 pub struct Offload;
 
 latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
+        /// That of the square product that the call is as good as.
+        order: Bucket,
     }
 }
 
 latite_tune::parameters! {
     pub struct Parameters {
-        /// That of the smallest square product that is sent.
-        order: usize = [1, 64, 128, 256, 512, 1024, 2048, 4096, 8192],
+        /// Over the keys, this is the cross-over.
+        enabled: bool = [false, true],
     }
 }
 
@@ -32,11 +37,12 @@ impl Family for Offload {
 
     fn model(key: &Key, _: &Info) -> Vec<Parameters> {
         // A complex element takes four times the work, and twice the bytes.
-        vec![Parameters { order: if key.scalar.is_complex() { 512 } else { 1024 } }]
+        let least = if key.scalar.is_complex() { 512 } else { 1024 };
+        vec![Parameters { enabled: key.order.size() >= least }]
     }
 }
 
-/// Whether a call has as much work as that product, both in all and for each element that moves.
+/// A call is as good as the square product that has no more work, in all or for each element that moves.
 ///
 /// It asks `cpu`, so that a program with only small calls never starts a driver.
 pub fn is_worth_offloading(
@@ -45,7 +51,22 @@ pub fn is_worth_offloading(
     multiply_adds: f64,
     elements_moved: usize,
 ) -> Result<bool> {
-    let order = cpu.parameters::<Offload>(Key { scalar })?.order as f64;
     // A, B and C go there, and C comes back.
-    Ok(multiply_adds >= order.powi(3).max(order / 4.0 * elements_moved as f64))
+    let by_reuse = 4.0 * multiply_adds / elements_moved as f64;
+    if by_reuse < LEAST_ORDER || multiply_adds < LEAST_ORDER.powi(3) {
+        return Ok(false);
+    }
+    let order = Bucket::of(by_reuse.min(multiply_adds.cbrt()).round() as usize);
+    Ok(cpu.parameters::<Offload>(Key { scalar, order })?.enabled)
+}
+
+/// A copy on another device of one matrix on `cpu`.
+pub fn send<T: Scalar>(matrix: MatRef<T>, to: &Device) -> Result<Mat<T>> {
+    let (view, rows, cols) = (matrix.view, matrix.rows(), matrix.cols());
+    if !view.device.is_host() || !view.layout.is_dense() || view.is_conjugated || view.is_empty() {
+        return Mat::from_slice(to, rows, cols, &matrix.to_vec()?);
+    }
+    let first = matrix.raw_handle().cast::<T>().wrapping_add(view.layout.offset());
+    // SAFETY: the elements of a dense view are one run, which the borrow keeps unchanged.
+    Mat::from_slice(to, rows, cols, unsafe { std::slice::from_raw_parts(first, rows * cols) })
 }

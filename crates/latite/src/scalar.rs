@@ -3,6 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+pub use half::{bf16, f16};
+
+use crate::{Error, ErrorKind, Result};
+
 /// A complex number of two `f32`.
 #[allow(non_camel_case_types)]
 pub type c32 = num_complex::Complex<f32>;
@@ -14,7 +18,9 @@ mod private {
     pub trait Sealed: bytemuck::Pod {}
 }
 
-/// The element of a matrix: `f32`, `f64`, [`c32`] or [`c64`].
+/// The element of a matrix: `f32`, `f64`, [`c32`] or [`c64`], and for BLAS also [`f16`](struct@f16) or [`bf16`].
+///
+/// The two 16-bit types are computed in `f32`. Factorizations and vectors refuse them.
 pub trait Scalar: private::Sealed + Default + PartialEq + fmt::Debug + Send + Sync {
     /// The type of its real part.
     type RealPart: Scalar<RealPart = Self::RealPart, Wide = f64>;
@@ -78,6 +84,31 @@ macro_rules! impl_scalar {
 impl_scalar!(f32, F32, c32, C32);
 impl_scalar!(f64, F64, c64, C64);
 
+macro_rules! impl_half {
+    ($half:ident, $half_type:ident) => {
+        impl private::Sealed for $half {}
+        impl Scalar for $half {
+            type RealPart = $half;
+            type Wide = f64;
+
+            const TYPE: ScalarType = ScalarType::$half_type;
+            const ZERO: Self = $half::ZERO;
+            const ONE: Self = $half::ONE;
+
+            #[inline]
+            fn from_c64(value: c64) -> Self {
+                Self::from_f64(value.re)
+            }
+            #[inline]
+            fn to_c64(self) -> c64 {
+                c64::new(self.to_f64(), 0.0)
+            }
+        }
+    };
+}
+impl_half!(f16, F16);
+impl_half!(bf16, Bf16);
+
 /// Names a [`Scalar`] at run time. Its text form is the Rust type's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -90,15 +121,23 @@ pub enum ScalarType {
     C32,
     /// [`c64`]
     C64,
+    /// [`f16`](struct@f16)
+    F16,
+    /// [`bf16`]
+    Bf16,
 }
 
 impl ScalarType {
-    /// Every type.
+    /// The types that all routines take.
     pub const ALL: &[Self] = &[Self::F32, Self::F64, Self::C32, Self::C64];
+    /// Those that BLAS takes: the 16-bit ones as well.
+    pub const OF_BLAS: &[Self] =
+        &[Self::F32, Self::F64, Self::C32, Self::C64, Self::F16, Self::Bf16];
 
     /// The bytes of one element.
     pub const fn size(self) -> usize {
         match self {
+            Self::F16 | Self::Bf16 => 2,
             Self::F32 => 4,
             Self::F64 | Self::C32 => 8,
             Self::C64 => 16,
@@ -117,17 +156,46 @@ impl ScalarType {
 
     /// The largest relative error of one rounding: LAPACK's `eps`.
     pub const fn unit_roundoff(self) -> f64 {
-        if self.is_double() { f64::EPSILON / 2.0 } else { f32::EPSILON as f64 / 2.0 }
+        let digits = match self {
+            Self::F16 => f16::MANTISSA_DIGITS,
+            Self::Bf16 => bf16::MANTISSA_DIGITS,
+            Self::F32 | Self::C32 => f32::MANTISSA_DIGITS,
+            Self::F64 | Self::C64 => f64::MANTISSA_DIGITS,
+        };
+        1.0 / (1u64 << digits) as f64
+    }
+
+    /// Whether it is one of the two 16-bit types.
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16)
+    }
+
+    /// The type in which its arithmetic is done.
+    pub(crate) const fn computed(self) -> Self {
+        if self.is_half() { Self::F32 } else { self }
+    }
+
+    /// Fails for a type that only BLAS takes.
+    pub(crate) fn require_full(self) -> Result<()> {
+        if self.is_half() {
+            let message = format!("only BLAS takes {self}: use f32");
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(())
     }
 
     /// The type of an element's real part.
     pub(crate) const fn real(self) -> Self {
-        if self.is_double() { Self::F64 } else { Self::F32 }
+        match self {
+            Self::C32 => Self::F32,
+            Self::C64 => Self::F64,
+            real => real,
+        }
     }
 
     /// The nearest value that this type can hold.
     pub(crate) fn round(self, value: c64) -> c64 {
-        crate::with_scalar!(self, T => T::from_c64(value).to_c64())
+        crate::with_any_scalar!(self, T => T::from_c64(value).to_c64())
     }
 
     pub(crate) const fn name(self) -> &'static str {
@@ -136,6 +204,8 @@ impl ScalarType {
             Self::F64 => "f64",
             Self::C32 => "c32",
             Self::C64 => "c64",
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
         }
     }
 
@@ -152,16 +222,16 @@ impl fmt::Display for ScalarType {
 }
 
 impl FromStr for ScalarType {
-    type Err = crate::Error;
+    type Err = Error;
 
-    fn from_str(text: &str) -> crate::Result<Self> {
-        Self::ALL.iter().copied().find(|scalar| scalar.name() == text).ok_or_else(|| {
-            crate::Error::invalid(format!("{text:?} is not a type: use f32, f64, c32 or c64"))
+    fn from_str(text: &str) -> Result<Self> {
+        Self::OF_BLAS.iter().copied().find(|scalar| scalar.name() == text).ok_or_else(|| {
+            Error::invalid(format!("{text:?} is not a type: use f32, f64, c32, c64, f16 or bf16"))
         })
     }
 }
 
-/// Evaluates `$body` with `$name` standing for the Rust type that `$scalar` names.
+/// Evaluates `$body` with `$name` standing for the Rust type that `$scalar` names: one of the four.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! with_scalar {
@@ -185,6 +255,25 @@ macro_rules! with_scalar {
             }
             #[allow(unreachable_patterns)]
             other => unreachable!("{other} has no arm in with_scalar"),
+        }
+    };
+}
+
+/// Like [`with_scalar`], for the 16-bit types too.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_any_scalar {
+    ($scalar:expr, $name:ident => $body:expr) => {
+        match $scalar {
+            $crate::ScalarType::F16 => {
+                type $name = $crate::f16;
+                $body
+            }
+            $crate::ScalarType::Bf16 => {
+                type $name = $crate::bf16;
+                $body
+            }
+            full => $crate::with_scalar!(full, $name => $body),
         }
     };
 }

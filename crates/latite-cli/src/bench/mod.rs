@@ -61,8 +61,7 @@ struct Comparison {
 struct Bench {
     device: Device,
     bandwidth: f64,
-    /// By whether the precision is double.
-    peaks: HashMap<bool, f64>,
+    peaks: HashMap<ScalarType, f64>,
     peers: Option<Vec<Box<dyn Peer>>>,
 }
 
@@ -116,6 +115,7 @@ fn default_workloads(common: &Common) -> Outcome<Vec<Workload>> {
     let order = if internal::queue(&device).info().is_gpu { 2048 } else { 1024 };
     ["gemm", "trsm", "getrf", "potrf"]
         .iter()
+        .filter(|routine| internal::routine_types(routine).contains(&scalar))
         .map(|routine| common.workload(&format!("{routine}/{scalar}/{order}")))
         .collect()
 }
@@ -129,10 +129,10 @@ impl Bench {
     }
 
     fn peak(&mut self, scalar: ScalarType) -> Outcome<f64> {
-        if !self.peaks.contains_key(&scalar.is_double()) {
-            self.peaks.insert(scalar.is_double(), peak::flops(&self.device, scalar)?);
+        if !self.peaks.contains_key(&scalar) {
+            self.peaks.insert(scalar, peak::flops(&self.device, scalar)?);
         }
-        Ok(self.peaks[&scalar.is_double()])
+        Ok(self.peaks[&scalar])
     }
 
     fn measure(&mut self, workload: &Workload) -> Outcome<Row> {

@@ -74,6 +74,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         }
     }
     let scalar = files.scalar(common.scalar);
+    if scalar.is_half() {
+        return Err(Failure::usage(format!("only BLAS takes {scalar}: use --type f32")));
+    }
     let device = common.open_device(scalar)?;
     with_scalar!(scalar, T => solve(common, arguments, &device, files.read::<T>(&device)?))
 }

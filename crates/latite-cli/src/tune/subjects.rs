@@ -29,7 +29,8 @@ impl Subjects {
         let scalars = common.scalar.as_ref().map_or(ScalarType::ALL, std::slice::from_ref);
 
         let mut workloads = self.trace.as_deref().map_or(Ok(Vec::new()), latite::read_trace)?;
-        workloads.retain(|(workload, _)| scalars.contains(&workload.scalar()));
+        workloads
+            .retain(|(workload, _)| common.scalar.is_none_or(|only| only == workload.scalar()));
         for text in named {
             workloads.push((common.workload(text)?, 1));
         }

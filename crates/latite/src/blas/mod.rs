@@ -1,17 +1,29 @@
 //! BLAS: each routine checks its arguments, normalises its views and calls a kernel family.
 
+mod compact;
+mod elementwise;
 mod norm;
 mod product;
 mod rank_update;
+mod reduction;
+mod rotation;
 mod structured_product;
 mod triangular_inverse;
 mod triangular_solve;
 
-pub(crate) use norm::one_norm;
+pub(crate) use compact::{act_in_place, multiply_band, update_band};
+pub use compact::{gbmv, hbmv, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, tbmv, tbsv, tpmv, tpsv};
+pub(crate) use elementwise::map;
+pub use elementwise::{axpy, hadamard, omatcopy, rot, rotm, scal, swap};
+pub use norm::Norm;
+pub(crate) use norm::norms;
 pub(crate) use product::multiply;
 pub use product::{gemm, gemmt, gemv};
 pub(crate) use rank_update::RankUpdate;
 pub use rank_update::{ger, her, her2, her2k, herk, syr, syr2, syr2k, syrk};
+pub(crate) use reduction::Reduction;
+pub use reduction::{asum, dot, iamax, iamin, imax, imin, nrm2, sum};
+pub use rotation::{ModifiedRotation, Rotation, rotg, rotmg};
 pub(crate) use structured_product::{Mirrored, StructuredProduct, multiply_triangular};
 pub use structured_product::{hemm, hemv, symm, symv, trmm, trmv};
 pub(crate) use triangular_inverse::invert_triangle;

@@ -3,6 +3,8 @@
 use super::product::{checked, traced};
 use crate::error::during;
 use crate::kernels::gemm::Product;
+use crate::kernels::gemv::Mirror;
+use crate::kernels::outer::Update;
 use crate::matrix::{TriangularView, View};
 use crate::{MatMut, MatRef, Result, Scalar, TriangularMut, c64, gemm};
 
@@ -123,6 +125,11 @@ impl<'a> RankUpdate<'a> {
             let (b, triangle) = (right.transpose().conjugate_if(is_hermitian), Some(c.triangle));
             checked(Product { alpha, a: left, b, beta, c: c.view, triangle }).map(traced)
         };
+        if a.cols() == 1 && c.view.count() == 1 && alpha != c64::ZERO && beta == c64::ONE {
+            // Checking and tracing go by the product, and one pass does both terms.
+            product(alpha, a, b.unwrap_or(a), beta)?;
+            return Update::mirrored(Mirror::new(is_hermitian), alpha, a, b, c.into()).run();
+        }
         if let Some(b) = b {
             // Its shapes are those of the other, so nothing is written before a refusal.
             product(alpha, a, b, beta)?.run()?;

@@ -1,16 +1,17 @@
 //! Products with a triangular, symmetric or Hermitian matrix, of which one triangle is stored.
 //!
 //! Each halves the triangle, and leaves the blocks off its diagonal to the general product. A block
-//! on the diagonal is multiplied on the chip, or else is filled out in scratch.
+//! on the diagonal is multiplied on the chip, or else as a band. So is the whole matrix with a vector.
 
 use latite_device::Info;
+use latite_tune::Bucket;
 
 use crate::error::during;
-use crate::kernels::assemble::{self, Assembly, Fill};
 use crate::kernels::gemm::Product;
+use crate::kernels::gemv::{Action, Mirror};
 use crate::kernels::on_chip::{Job, Structure, Task};
-use crate::kernels::{copy, host};
-use crate::matrix::{Scratch, TriangularView, View};
+use crate::kernels::{band, copy, host};
+use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::trace::Call;
 use crate::{
@@ -89,14 +90,14 @@ pub(crate) struct StructuredProduct;
 
 impl Algorithm for StructuredProduct {
     const NAME: &'static str = "structured_product";
-    type Kernel = assemble::Assemble;
+    type Kernel = band::BandProduct;
 
     fn preferred_leaf(_: ScalarType, _: &Info) -> usize {
         32
     }
 
-    fn kernel_key(_: usize, problem: &Key) -> assemble::Key {
-        assemble::Key { scalar: problem.scalar, elements: problem.order }
+    fn kernel_key(leaf: usize, problem: &Key) -> band::Key {
+        band::Key { scalar: problem.scalar, width: Bucket::of(leaf), elements: problem.cols }
     }
 }
 
@@ -128,15 +129,8 @@ fn multiply_lower(leaf: Leaf, alpha: c64, l: TriangularView, x: View) -> Result<
     if (Job { alpha, has_unit_diagonal, ..job }).offer()? {
         return Ok(());
     }
-    if order <= leaf.leaf {
-        let triangle = l.view.distinct();
-        let (square, old) =
-            (Scratch::like(&triangle, order, order)?, Scratch::like(&x, order, x.cols())?);
-        let diagonal = if has_unit_diagonal { Fill::One } else { Fill::Copy };
-        Assembly::new([Fill::Copy, diagonal, Fill::Zero], triangle, square.view()).run()?;
-        copy::run(c64::ONE, x, old.view())?;
-        let square = square.view().paired_with(&x)?;
-        return Product { alpha, ..Product::assigning(square, old.view(), x) }.run();
+    if order <= leaf.leaf || x.cols() == 1 {
+        return Action::in_place(alpha, l.into(), x).run();
     }
     // [L11    ] [X1]   [L11·X1         ]
     // [L21 L22] [X2] = [L21·X1 + L22·X2], of which the second needs the old X1.
@@ -193,14 +187,9 @@ impl<'a> Mirrored<'a> {
         if (Job { alpha, beta, c, is_adjoint: is_hermitian, ..job }).offer()? {
             return Ok(());
         }
-        if a.rows() <= leaf.leaf {
-            let a = a.distinct();
-            let square = Scratch::like(&a, a.rows(), a.rows())?;
-            let diagonal = if is_hermitian { Fill::RealPart } else { Fill::Copy };
-            Assembly::new([Fill::Copy, diagonal, Fill::Keep], a, square.view()).run()?;
-            Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], mirrored(a), square.view())
-                .run()?;
-            return Product { a: square.view().paired_with(&c)?, ..product }.run();
+        if a.rows() <= leaf.leaf || c.cols() == 1 {
+            let mirror = Some(Mirror::new(is_hermitian));
+            return Action { mirror, ..Action::new(alpha, a.lower().into(), b, beta, c) }.run();
         }
         // [A11 A21ᴴ] [B1]
         // [A21 A22 ] [B2]

@@ -34,6 +34,7 @@ pub fn invert_unit_triangular<T: Scalar>(a: TriangularMut<T>) -> Result<()> {
 }
 
 pub(crate) fn invert_triangle(a: TriangularView) -> Result<()> {
+    a.view.scalar.require_full()?;
     a.view.require_square()?;
     Call { routine: "trtri", shape: &[a.view.rows()], inputs: &[], output: a.view }
         .note_triangular(c64::ONE, a);

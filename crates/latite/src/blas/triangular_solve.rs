@@ -5,7 +5,7 @@ use latite_device::Info;
 use crate::error::during;
 use crate::kernels::gemm::Product;
 use crate::kernels::on_chip::{Job, Task};
-use crate::kernels::{copy, host, interleaved, substitution};
+use crate::kernels::{copy, host, interleaved, substitution, trsv};
 use crate::listed::{Batch, Chunk, Operand};
 use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
@@ -86,6 +86,9 @@ pub(crate) fn solve_triangular(alpha: c64, a: TriangularView, x: View) -> Result
     let (l, x) = (l.conjugate_if(x.is_conjugated), x.unconjugated());
     if interleaved::takes(interleaved::Task::Substitution, &x)? {
         return interleaved::substitute(l, x);
+    }
+    if x.cols() == 1 {
+        return trsv::solve(l.into(), x);
     }
     let leaf = Trsm::leaf(&x)?;
     let work = (x.rows() * x.cols()).saturating_mul(x.rows()) / 2;

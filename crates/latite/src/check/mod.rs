@@ -8,7 +8,7 @@ pub mod shipped;
 
 use crate::workload::matrices::routines::{self, About};
 use crate::workload::oracle::ACCURACY_LIMIT;
-use crate::workload::{Instance, vectors};
+use crate::workload::{Instance, routine_types, vectors};
 use crate::{Device, DeviceKind, Result, ScalarType, Workload};
 
 /// A device with this much memory is taken for a card that can run the large cases in good time.
@@ -81,6 +81,9 @@ pub fn check(
     seed: u64,
 ) -> Result<Report> {
     device.require_support(scalar)?;
+    if !routine_types(routine).contains(&scalar) {
+        scalar.require_full()?;
+    }
     if vectors::claims(routine) {
         let report = fused::check(&device, vectors::named(routine)?, scalar, quick, seed)?;
         return Ok(report.with_fallbacks(&device));
@@ -143,7 +146,9 @@ fn is_large(device: &Device) -> bool {
 /// This type's place among those of the device, and their number.
 fn turn_among_types(device: &Device, scalar: ScalarType) -> (usize, usize) {
     let types = Vec::from_iter(ScalarType::ALL.iter().filter(|known| device.supports(**known)));
-    (types.iter().position(|known| **known == scalar).unwrap_or(0), types.len())
+    // A 16-bit type takes the turn of one of the others again.
+    let place = types.iter().position(|known| **known == scalar);
+    (place.unwrap_or(usize::from(scalar == ScalarType::F16)), types.len())
 }
 
 /// Under the device's own classes, and under coarse ones that are cut into many chunks.
@@ -186,7 +191,7 @@ fn workloads(
         .split_once('=')
         .map(|(name, value)| (name, value.parse::<crate::c64>()))
     {
-        Some((name, Ok(value))) if value.im != 0.0 && !scalar.is_complex() => {
+        Some((name @ ("alpha" | "beta"), Ok(value))) if !scalar.is_complex() => {
             format!("{name}={}", value.re)
         }
         _ => option.to_owned(),

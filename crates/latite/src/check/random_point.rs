@@ -40,9 +40,10 @@ pub fn draw(
         let (variant, others): (Vec<_>, Vec<_>) =
             axes.iter().partition(|axis| axis.name == "variant");
         if let Some(axis) = variant.first() {
-            let values = axis.values.iter().cycle().skip(round).take(axis.values.len());
-            let mut settings = values.map(|value| setting(axis.name, value));
-            chosen.extend(settings.find(|setting| is_valid(std::slice::from_ref(setting))));
+            let settings = axis.values.iter().map(|value| setting(axis.name, value));
+            let valid =
+                Vec::from_iter(settings.filter(|setting| is_valid(std::slice::from_ref(setting))));
+            chosen.extend(valid.into_iter().cycle().nth(round));
         }
         let mut points = std::iter::repeat_with(|| {
             let point = others

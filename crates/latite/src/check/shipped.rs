@@ -8,15 +8,12 @@ use latite_tune::{Bucket, FieldValue};
 use crate::device::SHIPPED;
 use crate::workload::matrices::Problem;
 use crate::{
-    Device, Mat, MatRef, Result, Scalar, ScalarType, Workload, c64, gemm, gemmt, with_scalar,
+    Device, Mat, MatRef, Result, Scalar, ScalarType, Workload, c64, gemm, gemmt, with_any_scalar,
 };
 
 /// Picks a size from a bucket.
 pub type Edge = fn(Bucket) -> usize;
 pub const EDGES: [(&str, Edge); 2] = [("smallest", Bucket::smallest), ("largest", Bucket::size)];
-
-/// Integers up to this are exact in `f32`.
-const EXACT_INTEGERS: usize = 1 << 24;
 
 /// Those that may serve this device, each with the workload that it was tuned on.
 fn records(device: &Device, scalar: ScalarType) -> Vec<(&'static Record, Workload)> {
@@ -61,7 +58,7 @@ pub fn workloads(device: &Device, routine: &str, scalar: ScalarType) -> Result<V
 pub fn product_is_exact(device: &Device, record: &Record, edge: Edge) -> Result<bool> {
     device.set_parameters(&record.as_overrides())?;
     let scalar: ScalarType = record.key["scalar"].to_string().parse()?;
-    with_scalar!(scalar, T => multiply::<T>(device, record, edge))
+    with_any_scalar!(scalar, T => multiply::<T>(device, record, edge))
 }
 
 fn multiply<T: Scalar>(device: &Device, record: &Record, edge: Edge) -> Result<bool> {
@@ -72,7 +69,9 @@ fn multiply<T: Scalar>(device: &Device, record: &Record, edge: Edge) -> Result<b
     });
     let identity = |row: usize, k: usize| if row % depth == k { T::ONE } else { T::ZERO };
     let integer = |col: usize, k: usize| {
-        let value = ((col * depth + k) % EXACT_INTEGERS + 1) as f64;
+        // An odd count of the integers that are exact, so that no tile repeats another.
+        let exact = T::TYPE.unit_roundoff().recip().min(f64::from(1 << 24)) as usize - 1;
+        let value = ((col * depth + k) % exact + 1) as f64;
         T::from_c64(c64::new(value, -value))
     };
     let a = Factor::new(device, [rows, depth], is("a_along_depth"), is("aligned"), identity)?;
@@ -105,7 +104,7 @@ impl<T: Scalar> Factor<T> {
         entry: impl Fn(usize, usize) -> T,
     ) -> Result<Self> {
         let (length, lines) = if is_along_depth { (depth, outer) } else { (outer, depth) };
-        let padded = if is_aligned { length.next_multiple_of(4) } else { length | 1 };
+        let padded = if is_aligned { length.next_multiple_of(8) } else { length | 1 };
         let entry = |i, j| if is_along_depth { entry(j, i) } else { entry(i, j) };
         Ok(Self { stored: Mat::from_fn(device, padded, lines, entry)?, length, is_along_depth })
     }

@@ -75,6 +75,7 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
                 return Err(Error::invalid("a Cholesky factor's diagonal must be stored"));
             }
             let lower = factor.inner.reflected_to_lower();
+            lower.scalar.require_full()?;
             lower.require_square()?;
             let statuses = Statuses::from_diagonal(lower, |root| root.re > 0.0)?;
             let steps = RunBuffer::of_integers(lower.device, lower.count(), 0)?;

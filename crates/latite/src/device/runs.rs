@@ -50,10 +50,14 @@ impl RunBuffer {
     }
 
     pub fn to_integers(&self) -> Result<Vec<i32>> {
-        assert_eq!(self.value_bytes, size_of::<i32>());
+        self.to_vec()
+    }
+
+    pub fn to_vec<T: Pod>(&self) -> Result<Vec<T>> {
+        assert_eq!(self.value_bytes, size_of::<T>());
         let mut values = host_zeros(self.count * self.length)?;
         let bytes = bytemuck::cast_slice_mut(&mut values);
-        // SAFETY: the buffer is of this size, and a factorization fills it before anyone reads.
+        // SAFETY: the buffer is of this size, and a kernel fills it before anyone reads.
         unsafe { self.device.queue().read(self.buffer.memory(), 0, bytes) }?;
         Ok(values)
     }

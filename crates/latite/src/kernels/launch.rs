@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use latite_device::{Error, Info};
 
 use crate::device::{Family, Plan};
-use crate::matrix::View;
+use crate::matrix::{Band, View};
 use crate::{Device, Scalar, ScalarType, c64, with_scalar};
 
 /// Drivers with a watchdog kill a kernel after about two seconds.
@@ -34,7 +34,41 @@ const _: () = assert!(size_of::<usize>() == 8, "Latite needs a 64-bit host");
 #[repr(C)]
 pub struct Strides([isize; 4]);
 
+/// The kernels' `Steps`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Steps(Strides, usize);
+
+/// The kernels' `Band`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct BandArgument {
+    strides: Strides,
+    extents: [usize; 2],
+    diagonals: [isize; 2],
+    bends: [isize; 2],
+    diagonal: i32,
+    conjugates: i32,
+}
+
+impl Band<'_> {
+    pub(super) fn argument(&self) -> BandArgument {
+        BandArgument {
+            strides: self.view.strides(),
+            extents: [self.rows(), self.cols()],
+            diagonals: [self.below, self.above],
+            bends: self.bends,
+            diagonal: self.diagonal as i32,
+            conjugates: self.view.is_conjugated.into(),
+        }
+    }
+}
+
 impl View<'_> {
+    pub(super) fn steps(&self) -> Steps {
+        Steps(self.strides(), self.is_conjugated.into())
+    }
+
     pub(super) fn strides(&self) -> Strides {
         let layout = &self.layout;
         Strides([layout.offset, layout.row_stride, layout.col_stride, layout.batch_stride])
@@ -49,7 +83,7 @@ pub struct Coefficient {
 
 impl Coefficient {
     pub fn new(value: c64, scalar: ScalarType) -> Self {
-        let mut storage = c64::ZERO;
+        let (mut storage, scalar) = (c64::ZERO, scalar.computed());
         let bytes = &mut bytemuck::bytes_of_mut(&mut storage)[..scalar.size()];
         with_scalar!(scalar, T => bytes.copy_from_slice(T::from_c64(value).bytes()));
         Self { storage, size: scalar.size() }

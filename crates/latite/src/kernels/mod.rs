@@ -5,6 +5,7 @@
 //! overlaps no input.
 
 pub mod assemble;
+pub mod band;
 mod block;
 pub mod cholesky_panel;
 pub mod column_sums;
@@ -12,26 +13,40 @@ pub mod copy;
 pub mod fused;
 pub mod gather;
 pub mod gemm;
+pub mod gemv;
 pub mod host;
 pub mod interleaved;
 mod launch;
 pub mod lu_panel;
+pub mod map;
 pub mod on_chip;
+pub mod outer;
 pub mod peak;
 pub mod permute;
 pub mod qr_panel;
+pub mod reduce;
 mod source;
 pub mod substitution;
+mod sum_parts;
+pub mod trsv;
 
 use latite_device::Info;
 use latite_tune::{Axis, Constraint, Parameters, require};
 
 use crate::device::Family;
 use crate::recursion::Recursion;
-use crate::{blas, cholesky, listed, lu, offload, qr};
+use crate::{ScalarType, blas, cholesky, listed, lu, offload, qr};
 
 pub use block::{Block, Method};
 pub use source::hash_of;
+
+/// The bytes of the widest load.
+const PACK_BYTES: usize = 16;
+
+/// The elements in a kernel's `Pack`.
+fn pack_length(scalar: ScalarType, is_aligned: bool) -> usize {
+    if is_aligned { PACK_BYTES / scalar.size() } else { 1 }
+}
 
 /// A family, without its types.
 pub struct Entry {
@@ -49,6 +64,13 @@ pub fn families() -> Vec<Entry> {
         entry::<on_chip::OnChip>(),
         entry::<gemm::Gemm>(),
         entry::<gemm::Slabs>(),
+        entry::<gemv::Gemv>(),
+        entry::<band::BandProduct>(),
+        entry::<sum_parts::SumParts>(),
+        entry::<trsv::Trsv>(),
+        entry::<outer::Outer>(),
+        entry::<map::Map>(),
+        entry::<reduce::Reduce>(),
         entry::<copy::Copy>(),
         entry::<assemble::Assemble>(),
         entry::<gather::Gather>(),
@@ -64,6 +86,8 @@ pub fn families() -> Vec<Entry> {
         entry::<fused::Blocks>(),
         entry::<interleaved::Interleaved>(),
         entry::<host::Threads>(),
+        entry::<gemm::Slicing>(),
+        entry::<trsv::Leaves>(),
         entry::<Recursion<blas::Trsm>>(),
         entry::<Recursion<blas::StructuredProduct>>(),
         entry::<Recursion<lu::Getrf>>(),

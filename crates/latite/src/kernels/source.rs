@@ -20,6 +20,10 @@ const PRELUDE: [&str; 3] = [
     kernel_file!("prelude/scalar.h"),
     kernel_file!("prelude/view.h"),
 ];
+pub const ELEMENT: &str = kernel_file!("prelude/element.h");
+pub const BAND: &str = kernel_file!("prelude/band.h");
+pub const GROUP_SUM: &str = kernel_file!("prelude/group_sum.h");
+pub const SQUARES: &str = kernel_file!("prelude/squares.h");
 pub const STATUS: &str = kernel_file!("prelude/status.h");
 pub const ASYNC_COPY: &str = kernel_file!("prelude/async_copy.h");
 pub const WARP: &str = kernel_file!("prelude/warp.h");
@@ -34,13 +38,20 @@ pub struct Defines {
 }
 
 impl Defines {
-    /// Each parameter becomes a define of the same name in capitals.
-    pub fn new(scalar: ScalarType, parameters: &impl Parameters, threads: usize) -> Self {
-        let defines = Self { text: String::new(), threads }
+    /// For a kernel that takes some parameters as arguments, so that points share its binary.
+    pub fn bare(scalar: ScalarType, threads: usize) -> Self {
+        Self { text: String::new(), threads }
             .with("IS_DOUBLE", scalar.is_double())
             .with("IS_COMPLEX", scalar.is_complex())
-            .with("SCALAR_BYTES", scalar.size())
-            .with("THREADS", threads);
+            .with("IS_F16", scalar == ScalarType::F16)
+            .with("IS_BF16", scalar == ScalarType::Bf16)
+            .with("SCALAR_BYTES", scalar.computed().size())
+            .with("THREADS", threads)
+    }
+
+    /// Each parameter becomes a define of the same name in capitals.
+    pub fn new(scalar: ScalarType, parameters: &impl Parameters, threads: usize) -> Self {
+        let defines = Self::bare(scalar, threads);
         let settings =
             parameters.settings().into_iter().filter(|setting| setting.name != "threads");
         settings.fold(defines, |defines, setting| {

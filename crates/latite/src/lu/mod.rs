@@ -211,6 +211,7 @@ pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
 }
 
 fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
+    factors.scalar.require_full()?;
     factors.require_strided()?;
     let (rows, steps, count) = (factors.rows(), factors.diagonal().rows(), factors.count());
     if Some(pivots.len()) != steps.checked_mul(count) {

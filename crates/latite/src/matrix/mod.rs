@@ -1,5 +1,7 @@
 //! Matrices, and views of them.
 
+mod band;
+mod compact;
 mod layout;
 mod list;
 mod owned;
@@ -9,12 +11,14 @@ mod transfer;
 mod typed;
 mod view;
 
+pub use compact::{Banded, BandedTriangle, Packed, PackedMut};
 pub use layout::Layout;
 pub use list::List;
 pub use owned::Mat;
 pub use structured::{Hermitian, Symmetric, Triangular, TriangularMut};
 pub use typed::{MatMut, MatRef};
 
+pub(crate) use band::{Band, Diagonal};
 pub(crate) use owned::Stored;
 pub(crate) use scratch::Scratch;
 pub(crate) use structured::{Triangle, TriangularView};

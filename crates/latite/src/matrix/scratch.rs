@@ -24,6 +24,11 @@ impl<'a> Scratch<'a> {
         Ok(Self { view, _buffer: buffer })
     }
 
+    /// For sums that are yet to be rounded to the type of `other`.
+    pub fn for_sums(other: &View<'a>, count: usize, rows: usize, cols: usize) -> Result<Self> {
+        Self::new(&View { scalar: other.scalar.computed(), ..*other }, count, rows, cols)
+    }
+
     pub fn view(&self) -> View<'_> {
         self.view
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{MatMut, MatRef, View};
 use crate::error::during;
-use crate::{Result, Scalar, blas};
+use crate::{Norm, Result, Scalar};
 
 /// One side of the diagonal, with the diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,10 +167,9 @@ impl<'a, T: Scalar> Hermitian<'a, T> {
         Self { lower: self.lower.conjugate() }
     }
 
-    /// Like [`MatRef::one_norm`].
-    #[doc(alias("lanhe", "lansy"))]
+    /// Short for `self.norm(Norm::One)`.
     pub fn one_norm(self) -> Result<Vec<f64>> {
-        during("one_norm", || blas::one_norm(self.lower.view, true))
+        during("one_norm", || self.norm(Norm::One))
     }
 }
 

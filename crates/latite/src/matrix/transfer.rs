@@ -2,7 +2,7 @@
 
 use super::{Scratch, View};
 use crate::device::host_zeros;
-use crate::{Error, Result, Scalar, blas, c64, with_scalar};
+use crate::{Error, Result, Scalar, blas, c64, with_any_scalar};
 
 /// The view's offset in bytes, if its elements are one run of bytes.
 fn contiguous_start(view: &View) -> Option<usize> {
@@ -51,14 +51,14 @@ pub fn download_vec<T: Scalar>(from: View) -> Result<Vec<T>> {
 impl View<'_> {
     /// Downloads a few values of any type, for a stage on the host.
     pub fn to_c64(self) -> Result<Vec<c64>> {
-        with_scalar!(self.scalar, T => {
+        with_any_scalar!(self.scalar, T => {
             Ok(download_vec::<T>(self)?.into_iter().map(Scalar::to_c64).collect())
         })
     }
 
     /// The reverse of [`View::to_c64`].
     pub fn set_from_c64(self, values: &[c64]) -> Result<()> {
-        with_scalar!(self.scalar, T => {
+        with_any_scalar!(self.scalar, T => {
             let rounded: Vec<T> = values.iter().map(|&value| T::from_c64(value)).collect();
             upload(bytemuck::cast_slice(&rounded), self)
         })

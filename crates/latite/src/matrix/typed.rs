@@ -8,7 +8,7 @@ use latite_device::Memory;
 
 use super::{Layout, List, Mat, Triangle, Triangular, TriangularMut, View, transfer};
 use crate::error::during;
-use crate::{Device, DeviceKind, Error, ErrorKind, Result, Scalar, ScalarType, blas, c64};
+use crate::{Device, DeviceKind, Error, ErrorKind, Norm, Result, Scalar, ScalarType, blas, c64};
 
 /// A read-only view of a matrix, or of a batch of them.
 ///
@@ -196,12 +196,9 @@ impl<'a, T: Scalar> MatRef<'a, T> {
         during("to_vec", || transfer::download_vec(self.view))
     }
 
-    /// Waits, and returns each matrix's largest column sum of magnitudes.
-    ///
-    /// The device sums the columns, and the host takes their maximum.
-    #[doc(alias = "lange")]
+    /// Short for `self.norm(Norm::One)`.
     pub fn one_norm(self) -> Result<Vec<f64>> {
-        during("one_norm", || blas::one_norm(self.view, false))
+        during("one_norm", || self.norm(Norm::One))
     }
 }
 

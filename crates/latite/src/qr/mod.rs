@@ -175,6 +175,7 @@ pub fn least_squares<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<Mat<T>> {
 }
 
 fn rebuild(factors: View, taus: View) -> Result<Auxiliary> {
+    factors.scalar.require_full()?;
     factors.require_strided()?;
     let (count, steps) = (factors.count(), factors.diagonal().rows());
     if (taus.count(), taus.rows(), taus.cols()) != (count, steps, 1) {

@@ -1,7 +1,7 @@
 //! Describes a call as a workload, with its shape and its classes of layout and alignment.
 
 use crate::c64;
-use crate::matrix::{Triangle, TriangularView, View};
+use crate::matrix::{Band, Triangle, TriangularView, View};
 use crate::workload::matrices::routines;
 
 /// The widest load of any kernel.
@@ -73,18 +73,67 @@ impl Call<'_> {
     fn padding(&self) -> String {
         let operands = Vec::from_iter(self.inputs.iter().chain([&self.output]).map(by_lines));
         // A product's output needs no alignment.
-        let loaded = &operands[..operands.len().min(2)];
+        // Nor does a vector, beside a matrix.
+        let is_matrix = |view: &&View| view.rows().min(view.cols()) > 1;
+        let loaded = Vec::from_iter(operands.iter().take(2).filter(is_matrix));
         let is_aligned = loaded.iter().all(|view| view.has_aligned_columns(ALIGNMENT));
         let is_aligned_if_dense =
             loaded.iter().all(|view| (view.rows() * view.scalar.size()).is_multiple_of(ALIGNMENT));
         let longest = operands.iter().map(View::rows).max().unwrap_or(0);
         match (is_aligned, is_aligned_if_dense) {
             _ if by_lines(&self.output).layout.row_stride.unsigned_abs() > 1 => ":step=2".into(),
-            (true, false) => format!(":ld={}", longest.next_multiple_of(4)),
+            (true, false) => format!(":ld={}", longest.next_multiple_of(unit(&self.output))),
             (false, true) => ":offset=1".into(),
             _ => String::new(),
         }
     }
+}
+
+/// A leading dimension that is a multiple of this is aligned.
+fn unit(view: &View) -> usize {
+    (ALIGNMENT / view.scalar.size()).max(4)
+}
+
+/// Notes a call of level 1 on `count` vectors like `x`.
+pub fn note_on_vectors(
+    routine: &str,
+    x: &View,
+    [length, count]: [usize; 2],
+    is_aligned: impl FnOnce() -> bool,
+) {
+    if x.is_empty() || x.device.queue().is_dry() {
+        return;
+    }
+    super::note(|| {
+        let layout = match is_aligned() {
+            false => ":step=2".into(),
+            true if count > 1 => format!(":ld={}", length.next_multiple_of(unit(x))),
+            true => String::new(),
+        };
+        format!("{routine}/{}/{length}/{count}{layout}", x.scalar)
+    });
+}
+
+/// Notes a call on a banded or packed matrix, as if that were stored by columns.
+pub fn note_on_band(routine: &'static str, a: Band) {
+    if a.view.is_empty() || a.view.device.queue().is_dry() {
+        return;
+    }
+    super::note(|| {
+        let stored = if a.runs_along_rows() { a.transpose() } else { a };
+        let (rows, cols, Band { below, above, .. }) = (stored.rows(), stored.cols(), stored);
+        let known = routines::named(routine).map_or(&[][..], |routine| routine.about().options);
+        let options = [
+            ("trans", if a.runs_along_rows() { ":trans=t".into() } else { String::new() }),
+            ("upper", if above > 0 { ":upper".into() } else { String::new() }),
+            ("k", format!(":k={}", below.max(above))),
+            ("kl", format!(":kl={below}:ku={above}")),
+        ];
+        let options = options.into_iter().filter(|(name, _)| known.contains(name));
+        let shape = if rows == cols { format!("{rows}") } else { format!("{rows}x{cols}") };
+        let problem = format!("{routine}/{}/{shape}/{}", a.view.scalar, a.view.count());
+        options.fold(problem, |text, (_, option)| text + &option)
+    });
 }
 
 /// The view, or its transpose, with the columns running along memory.

@@ -2,7 +2,10 @@
 
 use latite_device::Info;
 
-use crate::workload::{routine_name, vectors};
+use crate::device::Family;
+use crate::offload::Offload;
+use crate::workload::matrices::routines;
+use crate::workload::{routine_name, routine_types, vectors};
 use crate::{Result, ScalarType, Workload};
 
 /// The sides of the smallest and the largest tile that a work-group commonly has.
@@ -16,11 +19,17 @@ const PANEL: usize = 128;
 /// The elements for each compute unit, in vectors that stay in the cache and in ones that do not.
 const ELEMENTS_PER_UNIT: [usize; 2] = [1 << 13, 1 << 19];
 
+/// Each bucket in which the cross-over to a GPU may lie.
+const OFFLOAD_ORDERS: [usize; 10] = [128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072];
+
 /// The routines whose parameters serve all the others.
 pub const BASIC_ROUTINES: [&str; 6] = ["gemm", "trsm", "getrf", "potrf", "lacpy", "lange"];
 
 pub fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Workload>> {
     let routine = routine_name(routine)?;
+    if !routine_types(routine).contains(&scalar) {
+        return Ok(Vec::new());
+    }
     let texts = if vectors::claims(routine) { on_vectors } else { on_matrices };
     let workloads = texts(device, routine, scalar).into_iter().map(|text| text.parse());
     let mut workloads: Vec<Workload> = workloads.collect::<Result<_>>()?;
@@ -28,13 +37,15 @@ pub fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Wo
     Ok(workloads)
 }
 
+fn lengths(device: &Info) -> [usize; 2] {
+    ELEMENTS_PER_UNIT.map(|each| 1 << (each * device.compute_units).ilog2())
+}
+
 fn on_vectors(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
     let mut texts = Vec::new();
     for name in vectors::kernels_of(routine) {
         for (stored, option) in vectors::types_of(scalar) {
-            let lengths =
-                ELEMENTS_PER_UNIT.map(|each| 1usize << (each * device.compute_units).ilog2());
-            texts.extend(lengths.map(|length| format!("{name}/{stored}/{length}{option}")));
+            texts.extend(lengths(device).map(|length| format!("{name}/{stored}/{length}{option}")));
         }
     }
     texts
@@ -42,6 +53,12 @@ fn on_vectors(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
 
 /// Sizes double from the one that fills the device to the one at which speed levels off.
 fn on_matrices(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
+    if routines::named(routine).is_ok_and(|routine| routine.is_linear()) {
+        return lengths(device).map(|length| format!("{routine}/{scalar}/{length}")).into();
+    }
+    if routine == Offload::NAME {
+        return OFFLOAD_ORDERS.map(|order| format!("{routine}/{scalar}/{order}")).into();
+    }
     let side = |tiles: usize, tile: usize| 1 << (tiles * tile * tile).isqrt().ilog2();
     let (filling, level) = (
         side(device.compute_units, SMALL_TILE),

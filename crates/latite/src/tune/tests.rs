@@ -28,7 +28,7 @@ fn steps(info: &Info, records: &[Record], workload: &str) -> Vec<Step> {
 fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
     for info in [Device::cpu().unwrap().info().clone(), Info::imaginary_cuda(75)] {
         let on_matrices = routines::ALL.iter().flat_map(|routine| {
-            ScalarType::ALL.iter().map(|scalar| format!("{}/{scalar}/100", routine.about().name))
+            routine.types().iter().map(|scalar| format!("{}/{scalar}/100", routine.about().name))
         });
         let on_vectors = vectors::NAMES.iter().flat_map(|name| {
             let types = ScalarType::ALL.iter().flat_map(|scalar| vectors::types_of(*scalar));

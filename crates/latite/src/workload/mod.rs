@@ -111,6 +111,11 @@ pub fn routine_name(text: &str) -> Result<&'static str> {
     }
 }
 
+/// Those that `check` and `tune` take the routine in. The fused kernels' storages go with their `f32`.
+pub fn routine_types(name: &str) -> &'static [ScalarType] {
+    matrices::routines::named(name).map_or(ScalarType::ALL, |routine| routine.types())
+}
+
 /// SplitMix64's finaliser. Any entry can be computed again, so the host keeps no copy of an input.
 pub fn mix(state: u64, value: usize) -> u64 {
     let mut bits = state.wrapping_add((value as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
@@ -155,7 +160,9 @@ mod tests {
         for (text, cause) in [
             ("gemm", "ROUTINE/TYPE/SHAPE"),
             ("dgemm/f64/4", "the routines are gemm, "),
-            ("gemm/f16/4", "not a type"),
+            ("gemm/f8/4", "not a type"),
+            ("getrf/f16/4", "only BLAS takes f16"),
+            ("lange/f32/4:norm=2", "1, i, m or f"),
             ("gemm/f64/4x4", "the shape of gemm is N or MxNxK"),
             ("potrf/f64/4x5", "the shape of potrf is N"),
             ("gemm/f64/-4", "not a whole number"),

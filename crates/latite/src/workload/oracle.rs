@@ -3,6 +3,7 @@
 //! A result is multiplied by a few probe vectors, so a check costs far less than the routine did. A
 //! vector of random signs meets every element, and unit vectors give single columns exactly.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use latite_device::threads;
@@ -10,7 +11,7 @@ use latite_device::threads;
 use super::matrices::Transposition;
 use super::mix;
 use crate::matrix::Triangle;
-use crate::{ScalarType, c64};
+use crate::{ScalarType, c64, f16};
 
 /// A right result's error is under this many times its scale, as in LAPACK's tests.
 pub const ACCURACY_LIMIT: f64 = 30.0;
@@ -67,6 +68,21 @@ pub fn ratio(error: f64, scale: f64) -> f64 {
     if error == 0.0 { 0.0 } else { error / scale }
 }
 
+/// The scale of the error of rounding a result of this size.
+///
+/// The limit allows for a long chain of roundings. In 16 bits that would hide real faults, and the
+/// chains are in `f32`, so those types are held to a quarter of it.
+pub fn rounding(scalar: ScalarType, size: f64) -> f64 {
+    match scalar {
+        ScalarType::F16 if size > 0.0 => size.max(f16::MIN_POSITIVE.into()) * tolerance(scalar),
+        _ => size * tolerance(scalar),
+    }
+}
+
+fn tolerance(scalar: ScalarType) -> f64 {
+    scalar.unit_roundoff() / if scalar.is_half() { 4.0 } else { 1.0 }
+}
+
 /// Runs `task` for each index below `tasks`, on threads if `elements` are enough for that.
 pub fn map_tasks<T: Send + Sync>(
     tasks: usize,
@@ -111,6 +127,8 @@ pub fn distance(first: &[Sum], second: &[Sum]) -> f64 {
 pub struct HostView<'a> {
     pub(super) rows: usize,
     pub(super) cols: usize,
+    /// The diagonals below and above the main one, outside which it is zero.
+    pub(super) reach: [usize; 2],
     element: Arc<dyn Fn(usize, usize) -> c64 + Send + Sync + 'a>,
 }
 
@@ -121,7 +139,20 @@ impl<'a> HostView<'a> {
         cols: usize,
         element: impl Fn(usize, usize) -> c64 + Send + Sync + 'a,
     ) -> Self {
-        Self { rows, cols, element: Arc::new(element) }
+        Self { rows, cols, reach: [rows, cols], element: Arc::new(element) }
+    }
+
+    pub(super) fn banded(self, reach: [usize; 2]) -> Self {
+        Self { reach, ..self }
+    }
+
+    /// The most elements of a row that may be other than zero.
+    pub(super) fn width(&self) -> usize {
+        self.cols.min(self.reach[0] + self.reach[1] + 1)
+    }
+
+    fn rows_of(&self, col: usize) -> Range<usize> {
+        col.saturating_sub(self.reach[1])..self.rows.min(col + self.reach[0] + 1)
     }
 
     pub(super) fn identity(rows: usize, cols: usize) -> Self {
@@ -129,18 +160,23 @@ impl<'a> HostView<'a> {
     }
 
     pub(super) fn at(&self, row: usize, col: usize) -> c64 {
-        (self.element)(row, col)
+        if row > col + self.reach[0] || col > row + self.reach[1] {
+            c64::ZERO
+        } else {
+            (self.element)(row, col)
+        }
     }
 
     pub(super) fn transposed(self, transposition: Transposition) -> Self {
-        let (rows, cols) = (self.cols, self.rows);
-        match transposition {
-            Transposition::None => self,
+        let (rows, cols, [below, above]) = (self.cols, self.rows, self.reach);
+        let transposed = match transposition {
+            Transposition::None => return self,
             Transposition::Transpose => Self::new(rows, cols, move |row, col| self.at(col, row)),
             Transposition::Adjoint => {
                 Self::new(rows, cols, move |row, col| self.at(col, row).conj())
             }
-        }
+        };
+        transposed.banded([above, below])
     }
 
     /// The block at the top left.
@@ -149,24 +185,29 @@ impl<'a> HostView<'a> {
     }
 
     pub(super) fn scaled(self, factor: c64) -> Self {
-        Self::new(self.rows, self.cols, move |row, col| factor * self.at(row, col))
+        let reach = self.reach;
+        Self::new(self.rows, self.cols, move |row, col| factor * self.at(row, col)).banded(reach)
     }
 
     pub(super) fn triangle(self, triangle: Triangle, has_unit_diagonal: bool) -> Self {
-        Self::new(self.rows, self.cols, move |row, col| match triangle {
+        let reach = self.reach;
+        let cut = Self::new(self.rows, self.cols, move |row, col| match triangle {
             _ if row == col && has_unit_diagonal => c64::ONE,
             Triangle::Lower if row < col => c64::ZERO,
             Triangle::Upper if row > col => c64::ZERO,
             _ => self.at(row, col),
-        })
+        });
+        cut.banded(reach)
     }
 
     pub(super) fn times(&self, vector: &[Sum]) -> Vec<Sum> {
         let strips = map_tasks(self.rows.div_ceil(STRIP), self.rows * self.cols, |strip| {
             let rows = strip * STRIP..self.rows.min((strip + 1) * STRIP);
             let mut sums = vec![Sum::default(); rows.len()];
+            let met =
+                rows.start.saturating_sub(self.reach[0])..self.cols.min(rows.end + self.reach[1]);
             for (col, element) in
-                vector.iter().enumerate().filter(|(_, element)| element.size != 0.0)
+                met.map(|col| (col, &vector[col])).filter(|(_, element)| element.size != 0.0)
             {
                 rows.clone()
                     .zip(&mut sums)
@@ -180,7 +221,7 @@ impl<'a> HostView<'a> {
     pub(super) fn column_sums(&self) -> Vec<f64> {
         map_tasks(self.cols, self.rows * self.cols, |col| {
             let mut sum = Sum::default();
-            (0..self.rows).for_each(|row| {
+            self.rows_of(col).for_each(|row| {
                 sum.add_product(modulus(self.at(row, col)).into(), &Sum::of(c64::ONE))
             });
             sum.value().re
@@ -215,7 +256,7 @@ fn ratio_at_norms(
     a_norm: f64,
     x_norms: &[f64],
 ) -> f64 {
-    let tolerance = scalar.unit_roundoff() * (a.rows as f64 / 1000.0).max(1.0);
+    let tolerance = tolerance(scalar) * (a.rows as f64 / 1000.0).max(1.0);
     worst(probes(x.cols).iter().map(|probe| {
         let probed = probe.iter().zip(x_norms).filter(|(element, _)| element.size != 0.0);
         let x_norm = probed.fold(0.0, |norm: f64, (_, column)| norm.hypot(*column));

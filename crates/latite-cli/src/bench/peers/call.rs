@@ -13,7 +13,8 @@ pub fn letter(scalar: ScalarType) -> char {
         ScalarType::F32 => 'S',
         ScalarType::F64 => 'D',
         ScalarType::C32 => 'C',
-        _ => 'Z',
+        ScalarType::C64 => 'Z',
+        _ => 'H',
     }
 }
 
@@ -27,10 +28,10 @@ impl Coefficient {
         Self(value, value.re, c32::from_c64(value), value.re as f32)
     }
 
-    /// It lasts as long as the borrow.
+    /// It lasts as long as the borrow. That of a 16-bit type is an `f32`.
     pub fn address(&self, scalar: ScalarType) -> *const c_void {
         match letter(scalar) {
-            'S' => (&raw const self.3).cast(),
+            'S' | 'H' => (&raw const self.3).cast(),
             'D' => (&raw const self.1).cast(),
             'C' => (&raw const self.2).cast(),
             _ => (&raw const self.0).cast(),

@@ -1,4 +1,4 @@
-//! CLBlast, as it ships: gemm and trsm.
+//! CLBlast, as it ships: gemm, trsm, syrk, gemv and trsv.
 
 use std::ffi::{c_int, c_void};
 
@@ -32,7 +32,7 @@ impl Peer for ClBlast {
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
-        if call.count > 1 || !["gemm", "trsm"].contains(&call.routine) {
+        if call.count > 1 || !["gemm", "trsm", "syrk", "gemv", "trsv"].contains(&call.routine) {
             return Ok(None);
         }
         let name = format!("CLBlast{}{}", call.letter(), call.routine);
@@ -53,6 +53,20 @@ impl ClBlast {
         // SAFETY: these are the parameters of clblast_c.h, and the buffers are live.
         require_success(NAME, unsafe {
             match call.matrices[..] {
+                [a, x, y] if call.routine == "gemv" => invoke!(
+                    self.library, name => c_int, COLUMN_MAJOR, trans_a, a.rows as usize, a.cols as usize,
+                    alpha, a.buffer, a.offset, a.ld as usize, x.buffer, x.offset, 1usize, beta,
+                    y.buffer, y.offset, 1usize, queue, no_event,
+                ),
+                [a, x] if call.routine == "trsv" => invoke!(
+                    self.library, name => c_int, COLUMN_MAJOR, triangle, trans_a, diagonal, a.rows as usize,
+                    a.buffer, a.offset, a.ld as usize, x.buffer, x.offset, 1usize, queue, no_event,
+                ),
+                [a, c] if call.routine == "syrk" => invoke!(
+                    self.library, name => c_int, COLUMN_MAJOR, triangle, trans_a, c.rows as usize,
+                    call.depth() as usize, alpha, a.buffer, a.offset, a.ld as usize, beta,
+                    c.buffer, c.offset, c.ld as usize, queue, no_event,
+                ),
                 [a, b, c] => invoke!(
                     self.library, name => c_int, COLUMN_MAJOR, trans_a, trans_b,
                     c.rows as usize, c.cols as usize, call.depth() as usize, alpha,
@@ -64,7 +78,7 @@ impl ClBlast {
                     b.rows as usize, b.cols as usize, alpha,
                     a.buffer, a.offset, a.ld as usize, b.buffer, b.offset, b.ld as usize, queue, no_event,
                 ),
-                _ => unreachable!("gemm has three operands, and trsm two"),
+                _ => unreachable!("each of these has two or three operands"),
             }
         })
     }

@@ -14,7 +14,7 @@ use std::ffi::{OsStr, c_int};
 use std::path::Path;
 
 use latite::internal::{self, ACCURACY_LIMIT, Instance, Operands};
-use latite::{Device, DeviceKind, Workload};
+use latite::{Device, DeviceKind, ScalarType, Workload};
 
 use crate::failure::{Failure, Outcome};
 use call::Call;
@@ -25,6 +25,10 @@ pub type Runner<'a> = Box<dyn FnMut() -> Outcome + 'a>;
 
 pub trait Peer {
     fn name(&self) -> String;
+
+    fn takes(&self, scalar: ScalarType) -> bool {
+        !scalar.is_half()
+    }
 
     /// Allocates what the call needs. `None` if this library has no such routine.
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>>;
@@ -63,7 +67,7 @@ pub fn prepare<'a>(
     instance: &mut Instance,
 ) -> Outcome<Vec<Rival<'a>>> {
     let mut rivals = Vec::new();
-    for peer in peers {
+    for peer in peers.iter().filter(|peer| peer.takes(workload.scalar())) {
         let runner = in_context(device, || match instance.operands() {
             Operands::Matrices(own) => {
                 Call::new(workload, own)?.map_or(Ok(None), |call| peer.prepare(call))
@@ -75,8 +79,8 @@ pub fn prepare<'a>(
         let Some(mut run) = runner else { continue };
         instance.restore_all()?;
         in_context(device, &mut run)?;
-        // A peer keeps its pivots and taus to itself, so its LU and QR factors cannot be judged.
-        let can_be_judged = !["getrf", "geqrf"].contains(&workload.routine());
+        // A peer keeps its pivots, taus and sums to itself, so those results cannot be judged.
+        let can_be_judged = !["getrf", "geqrf", "dot", "nrm2"].contains(&workload.routine());
         if can_be_judged && instance.residual_of_peer()? >= ACCURACY_LIMIT {
             tracing::warn!("{} is left out: its result for {workload} is wrong", peer.name());
             continue;

@@ -4,7 +4,7 @@
 // The threads take the cells of the whole batch in turn, CELLS each, down the target's columns. So
 // tiny matrices waste none.
 
-enum { KEEP, COPY, COPY_REAL_PART, SET_ZERO, SET_ONE };
+enum { KEEP, COPY, SET_ZERO, SET_ONE };
 
 typedef struct {
     index_t rows;
@@ -32,10 +32,9 @@ KERNEL assemble(index_t first_group, Problem problem, GLOBAL const scalar* from,
         if (matrix >= problem.count) action = KEEP;
 
         scalar value = from_parts(action == SET_ONE, 0);
-        if (action == COPY || action == COPY_REAL_PART) {
+        if (action == COPY) {
             value = from[matrix_start(from_strides, matrix) + at(from_strides, row, col)];
             value = conjugate_if(problem.conjugates, value);
-            if (action == COPY_REAL_PART) value = from_parts(real_part(value), 0);
             if (problem.is_weighted) {
                 const index_t cell =
                     matrix_start(weight_strides, matrix) + at(weight_strides, row, col);

@@ -58,7 +58,6 @@ impl Family for Assemble {
 pub enum Fill {
     Keep,
     Copy,
-    RealPart,
     Zero,
     One,
 }
@@ -181,7 +180,6 @@ impl<'a> Assembly<'a> {
                         Fill::Keep | Fill::Zero => T::ZERO,
                         Fill::One => T::ONE,
                         Fill::Copy => weighted(read(self.from)),
-                        Fill::RealPart => weighted(T::from_c64(read(self.from).to_c64().re.into())),
                     };
                 }
             }

@@ -1,35 +1,53 @@
-// Sums the moduli down each column, from which the one-norm follows.
+// Measures each column of a band by the sum of its moduli, their largest or their Euclidean norm.
+// The matrix norms follow from those.
 //
-// A work-group takes a column. Its threads take rows in turn, and add their sums up as a tree. Each
-// sum is also kept SHRUNK times smaller, and that one is given, negated, if the other overflows.
+// A work-group takes a column. Its threads take rows in turn, and combine their results as a tree.
+// Each result is also kept SHRUNK times smaller, and that one is given, negated, if the other
+// overflows.
 
 #define SHRINK(x) ((x) * ((real)1 / SHRUNK))
 
-KERNEL sum_columns(index_t first_group, index_t rows, index_t cols, int is_hermitian,
-                   GLOBAL const scalar* a, Strides strides, GLOBAL real* sums) {
-    LOCAL_ARRAY(real, partial, THREADS);
-    LOCAL_ARRAY(real, shrunk_partial, THREADS);
-    const index_t col = GROUP % cols;
-    a += matrix_start(strides, GROUP / cols);
+enum { SUM, LARGEST, EUCLIDEAN };
 
-    real sum = 0, shrunk_sum = 0;
-    for (index_t row = THREAD; row < rows; row += THREADS) {
-        // Of a Hermitian matrix, only the lower triangle and the diagonal's real parts are stored.
-        scalar value = a[is_hermitian && row < col ? at(strides, col, row) : at(strides, row, col)];
-        if (is_hermitian && row == col) value = from_parts(real_part(value), 0);
-        sum += modulus(value);
-        shrunk_sum += modulus(from_parts(SHRINK(real_part(value)), SHRINK(imaginary_part(value))));
-    }
-    partial[THREAD] = sum;
-    shrunk_partial[THREAD] = shrunk_sum;
-    LOCAL_BARRIER();
-    KEEP_ROLLED
-    for (int remaining = THREADS / 2; remaining > 0; remaining /= 2) {
-        if (THREAD < remaining) {
-            partial[THREAD] += partial[THREAD + remaining];
-            shrunk_partial[THREAD] += shrunk_partial[THREAD + remaining];
+// Unlike `fmax`, this keeps a NaN.
+FUNCTION real combine(int measure, real a, real b) {
+    return measure != LARGEST ? a + b : a > b || isnan(a) ? a : b;
+}
+
+KERNEL sum_columns(index_t first_group, Band band, int measure, int is_mirrored,
+                   GLOBAL const element* a, GLOBAL real* results) {
+    LOCAL_ARRAY(real, shared, SCALES * THREADS);
+    const index_t col = GROUP % band.cols;
+    a += matrix_start(band.strides, GROUP / band.cols);
+    // One side of a mirrored band has no diagonals.
+    const index_t before = band.above + (is_mirrored ? band.below : 0);
+    const index_t end = SMALLER(col + band.below + (is_mirrored ? band.above : 0) + 1, band.rows);
+
+    real sums[SCALES] = {0, 0, 0};
+    UNROLL_BY(4)
+    for (index_t row = (col > before ? col - before : 0) + THREAD; row < end; row += THREADS) {
+        const bool is_image = !is_in_band(band, row, col);
+        const scalar value = band_entry(a, band, is_image ? col : row, is_image ? row : col);
+        if (measure == EUCLIDEAN) {
+            add_squares(sums, value);
+        } else {
+            const scalar shrunk =
+                from_parts(SHRINK(real_part(value)), SHRINK(imaginary_part(value)));
+            sums[0] = combine(measure, sums[0], modulus(value));
+            sums[1] = combine(measure, sums[1], modulus(shrunk));
         }
-        LOCAL_BARRIER();
     }
-    if (THREAD == 0) sums[GROUP] = isfinite(partial[0]) ? partial[0] : -shrunk_partial[0];
+    KEEP_ROLLED
+    for (int left = THREADS / 2; left > 0; left /= 2) {
+        for (int n = 0; n < SCALES; n++)
+            if (THREAD >= left && THREAD < 2 * left) shared[n * THREADS + THREAD] = sums[n];
+        LOCAL_BARRIER();
+        for (int n = 0; n < SCALES; n++)
+            if (THREAD < left)
+                sums[n] = combine(measure, sums[n], shared[n * THREADS + THREAD + left]);
+    }
+    if (THREAD > 0) return;
+    const real result = measure == EUCLIDEAN ? root_of_squares(sums) : sums[0];
+    const real shrunk = measure == EUCLIDEAN ? SHRINK(sqrt(sums[LARGE])) / LARGE_SCALE : sums[1];
+    results[GROUP] = isinf(result) ? -shrunk : result;
 }

@@ -1,15 +1,15 @@
-//! The sum of the moduli in each column.
+//! Measures each column of a matrix, from which its norms follow.
 
 use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint};
 
-use super::host::{self, Element};
+use super::host::{self, Squares};
 use super::launch::Grid;
-use super::source::{Defines, kernel_file};
+use super::source::{BAND, Defines, ELEMENT, SQUARES, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
-use crate::matrix::View;
-use crate::{Result, Scalar, ScalarType, with_scalar};
+use crate::matrix::{Band, View};
+use crate::{Result, Scalar, ScalarType, c64, with_any_scalar, with_scalar};
 
 /// On the host, an element takes as long as this many multiply-adds.
 const HOST_COST: usize = 32;
@@ -36,12 +36,12 @@ latite_tune::parameters! {
 
 impl Family for ColumnSums {
     const NAME: &'static str = "column_sums";
-    const TEXT: &'static [&'static str] = &[kernel_file!("column_sums.cl")];
+    const TEXT: &'static [&'static str] = &[ELEMENT, BAND, SQUARES, kernel_file!("column_sums.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
     fn check(&Parameters { threads }: &Parameters, key: &Key, device: &Info) -> Constraint {
-        require_group_fits(device, threads, 2 * threads * key.scalar.real().size())
+        require_group_fits(device, threads, 3 * threads * key.scalar.computed().real().size())
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
@@ -60,57 +60,59 @@ pub fn decode(stored: f64) -> f64 {
     if stored < 0.0 { -stored * SHRUNK as f64 } else { stored }
 }
 
+/// What is taken of the moduli of a column, in the order of the kernel's constants.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Measure {
+    Sum,
+    Largest,
+    Euclidean,
+}
+
+impl Measure {
+    /// That of some values. Unlike `f64::max`, it keeps a NaN.
+    pub fn of(self, values: impl Iterator<Item = c64>) -> f64 {
+        let modulus = |value: c64| if value.im == 0.0 { value.re.abs() } else { value.norm() };
+        let larger = |best: f64, next: f64| if next > best || next.is_nan() { next } else { best };
+        match self {
+            Self::Sum => values.map(modulus).sum(),
+            Self::Largest => values.map(modulus).fold(0.0, larger),
+            Self::Euclidean => values.map(Squares::of).sum::<Squares>().root(),
+        }
+    }
+}
+
 /// Fills `sums`, which is real and fills its buffer, with one row for each matrix of `a`.
-///
-/// A Hermitian `a` is read from its lower triangle.
-pub fn run(a: View, is_hermitian: bool, sums: View) -> Result<()> {
-    let (device, scalar, rows, cols) = (a.device, a.scalar, a.rows(), a.cols());
+pub fn run(measure: Measure, a: Band, is_mirrored: bool, sums: View) -> Result<()> {
+    let (View { device, scalar, memory, .. }, [rows, cols, count]) = (a.view, a.view.buckets());
+    let cells = a.width().min(a.rows());
     if device.is_host() {
-        let work = (rows * cols).saturating_mul(HOST_COST);
-        return host::spread(ColumnSums::NAME, &a, work, |threads| threads, &|matrix, piece| {
-            for col in piece.share(cols, 1) {
-                let sum = with_scalar!(scalar, T => {
-                    // SAFETY: nothing writes the matrix.
-                    sum_column(unsafe { a.matrix(matrix).on_host::<T>() }, col, is_hermitian)
+        let work = (cells * a.cols()).saturating_mul(HOST_COST);
+        return host::spread(ColumnSums::NAME, &sums, work, |threads| threads, &|matrix, piece| {
+            for col in piece.share(a.cols(), 1) {
+                let sum = with_any_scalar!(scalar, T => {
+                    // SAFETY: it is given only cells of the band, which nothing writes.
+                    let entry = |row, col| unsafe { host::band_entry::<T>(&a, matrix, row, col) };
+                    let images = is_mirrored.then(|| a.transpose().plain_rows_of(col, true));
+                    let images = images.into_iter().flatten().map(|row| entry(col, row));
+                    let stored = a.rows_of(col).map(|row| entry(row, col));
+                    measure.of(images.chain(stored).map(Scalar::to_c64))
                 });
                 let fits = sums.scalar.round(sum.into()).is_finite();
                 let sum = if fits { sum } else { -sum / SHRUNK as f64 };
-                let cell = sums.matrix(matrix).col_range(col..col + 1);
                 // SAFETY: this task alone has the column's sum.
                 with_scalar!(sums.scalar, Real => unsafe {
-                    cell.on_host_mut::<Real>()[(0, 0)] = Real::from_c64(sum.into());
+                    *sums.address(matrix, 0, col) = Real::from_c64(sum.into());
                 });
             }
         });
     }
-    let key = Key {
-        scalar,
-        rows: Bucket::of(rows),
-        cols: Bucket::of(cols),
-        count: Bucket::of(a.count()),
-    };
-    device.with_plan::<ColumnSums, _>(key, |plan| {
-        let grid =
-            Grid { groups: cols * a.count(), scalar, multiply_adds: rows, elements_moved: rows };
-        let is_hermitian = i32::from(is_hermitian);
+    device.with_plan::<ColumnSums, _>(Key { scalar, rows, cols, count }, |plan| {
+        let groups = a.cols() * a.view.count();
+        let grid = Grid { groups, scalar, multiply_adds: cells, elements_moved: cells };
+        let [measure, is_mirrored] = &[measure as i32, is_mirrored.into()];
         // SAFETY: these are the kernel's parameters, and there is a sum for each group.
         unsafe {
-            plan.launch(
-                device,
-                grid,
-                &[&rows, &cols, &is_hermitian, &a.memory, &a.strides(), &sums.memory],
-            )
+            plan.launch(device, grid, &[&a.argument(), measure, is_mirrored, &memory, &sums.memory])
         }
     })
-}
-
-fn sum_column<T: Element>(a: faer::MatRef<T>, col: usize, is_hermitian: bool) -> f64 {
-    let modulus =
-        |value: &T| if T::TYPE.is_complex() { value.to_c64().norm() } else { value.magnitude() };
-    if is_hermitian {
-        let off_diagonal = a.get(col, ..col).iter().chain(a.get(col + 1.., col).iter());
-        a[(col, col)].to_c64().re.abs() + off_diagonal.map(modulus).sum::<f64>()
-    } else {
-        a.col(col).iter().map(modulus).sum()
-    }
 }

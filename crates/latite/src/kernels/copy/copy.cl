@@ -4,7 +4,7 @@
 // memory and writes in the target's, so both coalesce even when one is the other's transpose.
 
 KERNEL scaled_copy(index_t first_group, index_t rows, index_t cols, scalar alpha, int conjugates,
-                   GLOBAL const scalar* from, Strides from_strides, GLOBAL scalar* to,
+                   GLOBAL const element* from, Strides from_strides, GLOBAL element* to,
                    Strides to_strides) {
     LOCAL_ARRAY(scalar, tile, TILE * (TILE + 1));
     const index_t down = (rows + TILE - 1) / TILE, across = (cols + TILE - 1) / TILE;
@@ -19,7 +19,8 @@ KERNEL scaled_copy(index_t first_group, index_t rows, index_t cols, scalar alpha
     for (int n = THREAD; n < TILE * TILE; n += THREADS) {
         const Cell cell = nth_cell(n, TILE, TILE, from_strides);
         if (cell.row < tile_rows && cell.col < tile_cols && !is_zero(alpha))
-            tile[cell.col * (TILE + 1) + cell.row] = from[at(from_strides, cell.row, cell.col)];
+            tile[cell.col * (TILE + 1) + cell.row] =
+                widen(from[at(from_strides, cell.row, cell.col)]);
     }
     FULL_BARRIER();
     for (int n = THREAD; n < TILE * TILE; n += THREADS) {
@@ -28,6 +29,6 @@ KERNEL scaled_copy(index_t first_group, index_t rows, index_t cols, scalar alpha
         scalar value = ZERO;
         if (!is_zero(alpha))
             value = conjugate_if(conjugates, tile[cell.col * (TILE + 1) + cell.row]);
-        to[at(to_strides, cell.row, cell.col)] = is_plain ? value : scale(alpha, value);
+        to[at(to_strides, cell.row, cell.col)] = narrow(is_plain ? value : scale(alpha, value));
     }
 }

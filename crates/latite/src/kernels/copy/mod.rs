@@ -3,13 +3,14 @@
 use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
-use super::host::{self, Element};
+use super::host::{self, Element, Storable};
 use super::launch::{Coefficient, Grid};
-use super::source::{Defines, kernel_file};
+use super::map::{Mapping, Operation};
+use super::source::{Defines, ELEMENT, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
 use crate::matrix::{Layout, View};
-use crate::{Result, ScalarType, c64, with_scalar};
+use crate::{Result, Scalar, ScalarType, c64, with_any_scalar};
 
 /// On the host, moving an element takes as long as this many multiply-adds.
 const HOST_COST: usize = 16;
@@ -36,13 +37,13 @@ latite_tune::parameters! {
 
 impl Family for Copy {
     const NAME: &'static str = "copy";
-    const TEXT: &'static [&'static str] = &[kernel_file!("copy.cl")];
+    const TEXT: &'static [&'static str] = &[ELEMENT, kernel_file!("copy.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
     fn check(&Parameters { tile, threads }: &Parameters, key: &Key, device: &Info) -> Constraint {
         require(threads <= tile * tile, "there are more threads than elements")?;
-        require_group_fits(device, threads, tile * (tile + 1) * key.scalar.size())
+        require_group_fits(device, threads, tile * (tile + 1) * key.scalar.computed().size())
     }
 
     fn model(_: &Key, _: &Info) -> Vec<Parameters> {
@@ -65,6 +66,10 @@ pub fn run(alpha: c64, from: View, to: View) -> Result<()> {
         return Ok(());
     }
     let [from, to] = with_batch_folded([from, to]);
+    if to.rows().min(to.cols()) == 1 {
+        // A vector would fill one line of each tile.
+        return Mapping::new(Operation::Scale(alpha), from, to.unconjugated()).run();
+    }
     if device.is_host() {
         return on_host(alpha, from, to);
     }
@@ -126,27 +131,27 @@ fn on_host(alpha: c64, from: View, to: View) -> Result<()> {
             [from, to].map(|view| view.matrix(matrix).col_range(piece.share(to.cols(), 1)));
         if !to.is_empty() {
             // SAFETY: the pieces are disjoint.
-            with_scalar!(to.scalar, T => unsafe { copy_piece::<T>(alpha, from, to) });
+            with_any_scalar!(to.scalar, T => unsafe { copy_piece::<T>(alpha, from, to) });
         }
     })
 }
 
 /// # Safety
 /// This call alone uses `to`, and nothing else writes `from`.
-unsafe fn copy_piece<T: Element>(alpha: c64, from: View, to: View) {
+unsafe fn copy_piece<T: Storable>(alpha: c64, from: View, to: View) {
     // SAFETY: the caller vouches for both. Where they are one, no two references are alive at once.
     let (source, mut target) = unsafe { (from.on_host::<T>(), to.on_host_mut::<T>()) };
-    let coefficient = T::from_c64(alpha);
+    let coefficient = T::Computed::from_c64(alpha);
     // When transposing, strips of a page's worth of cache lines keep the source in the cache.
     let strip = if from.layout.runs_along_rows() { 64 } else { to.rows() };
     for first_row in (0..to.rows()).step_by(strip) {
         for col in 0..to.cols() {
             for row in first_row..to.rows().min(first_row + strip) {
-                let value = source[(row, col)].conjugate_if(from.is_conjugated);
+                let value = source[(row, col)].widen().conjugate_if(from.is_conjugated);
                 target[(row, col)] = match alpha {
                     c64::ZERO => T::ZERO,
-                    c64::ONE => value,
-                    _ => value.scaled(coefficient),
+                    c64::ONE => T::narrow(value),
+                    _ => T::narrow(value.scaled(coefficient)),
                 };
             }
         }

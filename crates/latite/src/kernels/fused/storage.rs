@@ -52,6 +52,11 @@ pub struct Format {
 impl Format {
     pub fn new(scalar: ScalarType, storage: Storage) -> Result<Self> {
         let format = Self { scalar, storage };
+        if scalar.is_half() {
+            return Err(Error::invalid(format!(
+                "a vector of {scalar} is one of f32, with that storage"
+            )));
+        }
         if storage != Storage::Full && scalar.is_double() {
             return Err(Error::invalid(format!("16-bit storage holds f32 or c32, not {scalar}")));
         }

@@ -23,7 +23,7 @@ typedef struct {
 } Problem;
 
 KERNEL gather(index_t first_group, Problem problem, GLOBAL const Member* members,
-              GLOBAL scalar* stored, GLOBAL scalar* dense) {
+              GLOBAL element* stored, GLOBAL element* dense) {
     const unsigned number = GROUP * THREADS + THREAD, strips = (problem.cols + CELLS - 1) / CELLS;
     const unsigned line = number / problem.rows, matrix = line / strips;
     if (matrix >= problem.count) return;
@@ -32,7 +32,7 @@ KERNEL gather(index_t first_group, Problem problem, GLOBAL const Member* members
     stored += member.offset + row * member.row_stride + first_col * member.col_stride;
     dense += (matrix * problem.cols + first_col) * problem.rows + row;
 
-    scalar values[CELLS];
+    element values[CELLS];
     bool is_written[CELLS];
     UNROLL_ON_GPU
     for (int j = 0; j < CELLS; j++) {
@@ -41,7 +41,7 @@ KERNEL gather(index_t first_group, Problem problem, GLOBAL const Member* members
             col < (int)problem.cols && below >= problem.least_below && below <= problem.most_below;
         const bool exists = is_moved && row < member.rows && col < member.cols;
         const bool is_past_both = row >= member.rows && col >= member.cols;
-        values[j] = from_parts(problem.pads_with_identity && below == 0 && is_past_both, 0);
+        values[j] = narrow(from_parts(problem.pads_with_identity && below == 0 && is_past_both, 0));
         if (exists)
             values[j] =
                 problem.is_outwards ? dense[j * problem.rows] : stored[j * member.col_stride];

@@ -8,13 +8,13 @@ use bytemuck::{Pod, Zeroable};
 use latite_device::{Info, Source};
 use latite_tune::Constraint;
 
-use super::host::{self, Element};
+use super::host;
 use super::launch::Grid;
-use super::source::{Defines, kernel_file};
+use super::source::{Defines, ELEMENT, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::{Family, Runs};
 use crate::matrix::{Layout, View};
-use crate::{Result, ScalarType, with_scalar};
+use crate::{Result, Scalar, ScalarType, with_any_scalar};
 
 /// On the host, moving an element takes as long as this many multiply-adds.
 const HOST_COST: usize = 16;
@@ -37,7 +37,7 @@ latite_tune::parameters! {
 
 impl Family for Gather {
     const NAME: &'static str = "gather";
-    const TEXT: &'static [&'static str] = &[kernel_file!("gather.cl")];
+    const TEXT: &'static [&'static str] = &[ELEMENT, kernel_file!("gather.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -116,7 +116,7 @@ impl Move<'_> {
         }
         let work = dense.rows() * dense.cols() * HOST_COST;
         host::spread_batch(Gather::NAME, &dense, work, 1, &|matrices| {
-            with_scalar!(dense.scalar, T => for matrix in matrices {
+            with_any_scalar!(dense.scalar, T => for matrix in matrices {
                 // SAFETY: the ranges are disjoint, and so are the members of an output.
                 unsafe { self.move_on_host::<T>(matrix, way) }
             });
@@ -154,7 +154,7 @@ impl Move<'_> {
 
     /// # Safety
     /// This call alone uses the matrix that it writes.
-    unsafe fn move_on_host<T: Element>(&self, matrix: usize, way: Way) {
+    unsafe fn move_on_host<T: Scalar>(&self, matrix: usize, way: Way) {
         // SAFETY: the table is complete, and never changes.
         let member =
             unsafe { (&*self.members.all_on_host::<Member>())[self.first_member + matrix] };

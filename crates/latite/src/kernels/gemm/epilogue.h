@@ -2,12 +2,12 @@
 // tile: at FIRST_ROW and FIRST_COL, plus the constants `row_step` and `col_step`.
 
 typedef struct {
-    GLOBAL scalar* start; // at FIRST_ROW
-    int skipped;          // the rows from there that lie above what is written
-    unsigned length;      // the rows that are written
+    GLOBAL element* start; // at FIRST_ROW
+    int skipped;           // the rows from there that lie above what is written
+    unsigned length;       // the rows that are written
 } Column;
 
-FUNCTION Column locate_column(Tile tile, GLOBAL scalar* c, Strides strides, int j) {
+FUNCTION Column locate_column(Tile tile, GLOBAL element* c, Strides strides, int j) {
     const int col = FIRST_COL + col_step(j);
     const int top = max(0, col + tile.least_below);
     const int bottom = min(tile.rows, col + tile.most_below + 1);
@@ -23,16 +23,16 @@ FUNCTION bool is_written(Column column, int i) {
     return (unsigned)(row_step(i) - column.skipped) < column.length;
 }
 
-FUNCTION GLOBAL scalar* tile_corner(Tile tile, GLOBAL scalar* c, Strides strides) {
-    c += matrix_start(strides, tile.matrix) + at(strides, tile.row, tile.col);
+FUNCTION GLOBAL element* tile_corner(Tile tile, GLOBAL element* c, Strides strides) {
+    c += matrix_start(strides, tile.output) + at(strides, tile.row, tile.col);
     PIN(c);
     return c;
 }
 
 // `c` is the tile's corner.
 FUNCTION void write_results(Problem problem, Tile tile, scalar alpha,
-                            scalar results[RESULT_ROWS][RESULT_COLS], scalar beta, GLOBAL scalar* c,
-                            Strides strides) {
+                            scalar results[RESULT_ROWS][RESULT_COLS], scalar beta,
+                            GLOBAL element* c, Strides strides) {
     if (C_IS_CONTIGUOUS) strides.row = 1;
     UNROLL_ON_GPU
     for (int n = 0; n < RESULT_ROWS * RESULT_COLS; n++) {
@@ -47,7 +47,7 @@ FUNCTION void write_results(Problem problem, Tile tile, scalar alpha,
             UNROLL_ON_GPU
             for (int i = 0; i < RESULT_ROWS; i++) {
                 const scalar old =
-                    is_written(column, i) ? column.start[row_step(i) * strides.row] : ZERO;
+                    is_written(column, i) ? widen(column.start[row_step(i) * strides.row]) : ZERO;
                 results[i][j] = add(results[i][j], scale(beta, old));
             }
         }
@@ -56,7 +56,11 @@ FUNCTION void write_results(Problem problem, Tile tile, scalar alpha,
     for (int j = 0; j < RESULT_COLS; j++) {
         const Column column = locate_column(tile, c, strides, j);
         UNROLL_ON_GPU
-        for (int i = 0; i < RESULT_ROWS; i++)
-            if (is_written(column, i)) column.start[row_step(i) * strides.row] = results[i][j];
+        for (int i = 0; i < RESULT_ROWS; i++) {
+            GLOBAL element* const to = column.start + row_step(i) * strides.row;
+            const bool is_wide = IS_HALF && !C_IS_CONTIGUOUS && problem.slices > 1;
+            if (is_written(column, i) && is_wide) *(GLOBAL scalar*)to = results[i][j];
+            if (is_written(column, i) && !is_wide) *to = narrow(results[i][j]);
+        }
     }
 }

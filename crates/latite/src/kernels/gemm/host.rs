@@ -1,6 +1,8 @@
 //! The product on `cpu`. Each thread takes a block of C, and gives it to faer in slabs of A that
 //! stay in its L2 cache.
 
+use std::ops::Range;
+
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 
@@ -9,9 +11,9 @@ use latite_tune::{Bucket, Constraint};
 
 use super::{Gemm, Product};
 use crate::device::Family;
-use crate::kernels::host::{self, Element, Piece};
-use crate::matrix::{Triangle, View};
-use crate::{Result, ScalarType, c64, with_scalar};
+use crate::kernels::host::{self, Element, Line, Piece, Storable};
+use crate::matrix::{Band, Triangle, View};
+use crate::{Result, ScalarType, bf16, c64, f16, with_scalar};
 
 /// Blocks start at multiples of this, so that two threads seldom write to one cache line.
 const BLOCK_UNIT: usize = 8;
@@ -53,7 +55,7 @@ impl Family for Slabs {
     }
 
     fn model(key: &Key, _: &Info) -> Vec<Slab> {
-        vec![Slab { rows: 1536 / key.scalar.size(), depth: 256 }]
+        vec![Slab { rows: 1536 / key.scalar.computed().size(), depth: 256 }]
     }
 }
 
@@ -86,9 +88,15 @@ pub fn multiply(product: Product) -> Result<()> {
             ..product
         };
         if !block.c.is_empty() && (row == col || triangle.is_none_or(|triangle| triangle == side)) {
-            for product in slabs(block, slab) {
-                // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
-                with_scalar!(c.scalar, T => unsafe { multiply_block::<T>(product) });
+            // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
+            unsafe {
+                match c.scalar {
+                    ScalarType::F16 => multiply_widened::<f16>(block, slab),
+                    ScalarType::Bf16 => multiply_widened::<bf16>(block, slab),
+                    full => with_scalar!(full, T => {
+                        slabs(block, slab).for_each(|product| multiply_block::<T>(product))
+                    }),
+                }
             }
         }
     })
@@ -100,10 +108,6 @@ fn slabs(product: Product, slab: Slab) -> impl Iterator<Item = Product> {
     let is_blocked = c.cols() >= LEAST_BLOCKED_COLS;
     let depth = if is_blocked { slab.depth } else { usize::MAX };
     let height = if is_blocked && triangle.is_none() { slab.rows } else { usize::MAX };
-    // An empty range still makes one cut, which scales C.
-    let cuts = |length: usize, size: usize| {
-        (0..length.max(1)).step_by(size).map(move |start| start..start + size.min(length - start))
-    };
     cuts(a.cols(), depth).flat_map(move |inner| {
         cuts(c.rows(), height).map(move |rows| Product {
             a: a.block(rows.clone(), inner.clone()),
@@ -113,6 +117,48 @@ fn slabs(product: Product, slab: Slab) -> impl Iterator<Item = Product> {
             ..product
         })
     })
+}
+
+/// An empty range still makes one cut, which scales C.
+fn cuts(length: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..length.max(1)).step_by(size).map(move |start| start..start + size.min(length - start))
+}
+
+/// Sums each square of C in `f32`, from widened slabs, so that it is rounded only once.
+///
+/// # Safety
+/// As for [`multiply_block`].
+unsafe fn multiply_widened<T: Storable<Computed = f32>>(product: Product, slab: Slab) {
+    let Product { alpha, a, b, beta, c, triangle } = product;
+    // SAFETY: the caller rules out writers.
+    let widened = |view: View| unsafe {
+        let stored = view.on_host::<T>();
+        faer::Mat::from_fn(view.rows(), view.cols(), |row, col| stored[(row, col)].widen())
+    };
+    let coefficients = [alpha, beta].map(|value| value.re as f32);
+    for (rows, cols) in cuts(c.rows(), slab.rows)
+        .flat_map(|rows| cuts(c.cols(), slab.rows).map(move |cols| (rows.clone(), cols)))
+    {
+        let block = c.block(rows.clone(), cols.clone());
+        let written = match triangle {
+            Some(triangle) => Band::from(c.triangular(triangle)).block(rows.clone(), cols.clone()),
+            None => block.into(),
+        };
+        let mut sums = faer::Mat::zeros(rows.len(), cols.len());
+        let is_written = (0..cols.len()).any(|col| !written.rows_of(col).is_empty());
+        for inner in cuts(a.cols(), slab.depth).filter(|inner| is_written && !inner.is_empty()) {
+            let factors = [a.block(rows.clone(), inner.clone()), b.block(inner, cols.clone())];
+            let [a, b] = factors.map(widened);
+            faer::linalg::matmul::matmul(&mut sums, Accum::Add, a, b, 1.0, Par::Seq);
+        }
+        for col in 0..cols.len() {
+            let line = Line::<T>::of(&block, 0, 0..rows.len(), col);
+            // SAFETY: the caller has C alone.
+            written
+                .rows_of(col)
+                .for_each(|row| unsafe { line.update(row, coefficients, sums[(row, col)]) });
+        }
+    }
 }
 
 /// The side of a square grid of blocks whose triangle has work for this many threads.

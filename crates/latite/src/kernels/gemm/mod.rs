@@ -1,29 +1,22 @@
 //! The matrix product: C = α·A·B + β·C, on all of C or on one triangle.
 
 mod host;
+mod launch;
 mod model;
 mod parameters;
-
-use std::ops::RangeInclusive;
-
-use bytemuck::{Pod, Zeroable};
-use latite_tune::Bucket;
+mod slicing;
 
 use super::assemble::{Assembly, Fill};
+use super::gemv::Action;
 use super::interleaved;
-use super::launch::{Coefficient, Grid};
 use super::on_chip::{Job, Structure, Task};
+use super::outer::Update;
 use crate::matrix::{Triangle, View};
 use crate::{Result, c64};
 pub use host::Slabs;
 pub use parameters::Gemm;
-use parameters::Key;
-
-/// The bytes of the widest load.
-const PACK_BYTES: usize = 16;
-/// In a large batch, the key tells these extents of C apart in steps that divide every large tile.
-const FINE_EXTENTS: RangeInclusive<usize> = 65..=512;
-const FINE_STEP: usize = 16;
+pub(super) use parameters::{HALF_STAGE, Parameters, Variant};
+pub use slicing::Slicing;
 
 #[derive(Clone, Copy)]
 pub struct Product<'a> {
@@ -34,19 +27,6 @@ pub struct Product<'a> {
     pub c: View<'a>,
     /// Restricts the update to this triangle of a square C.
     pub triangle: Option<Triangle>,
-}
-
-/// The kernels' `Problem`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Problem {
-    rows: usize,
-    cols: usize,
-    depth: usize,
-    writes_below: i32,
-    writes_above: i32,
-    conjugates_b: i32,
-    conjugates_product: i32,
 }
 
 impl<'a> Product<'a> {
@@ -75,6 +55,12 @@ impl<'a> Product<'a> {
             product.c.is_empty() || (product.a.cols() == 0 && product.beta == c64::ONE);
         if changes_nothing || product.offer_batch()? {
             Ok(())
+        } else if let Some(action) = product.on_vector() {
+            action.run()
+        } else if product.a.cols() == 1 && product.beta == c64::ONE {
+            let Self { alpha, a: x, b, c, triangle, .. } = product;
+            let a = triangle.map_or(c.into(), |triangle| c.triangular(triangle).into());
+            Update { alpha, x, y: b.transpose(), mirror: None, a }.run()
         } else if product.c.device.is_host() {
             host::multiply(product)
         } else {
@@ -123,6 +109,16 @@ impl<'a> Product<'a> {
         Self { alpha, a, b, beta, c, triangle }
     }
 
+    /// The same product if C is a column or a row, where the general kernels would be slower.
+    fn on_vector(self) -> Option<Action<'a>> {
+        let Self { alpha, a, b, beta, c, triangle } = self;
+        // faer has its own code for a vector.
+        let is_wanted = triangle.is_none() && (!c.device.is_host() || c.scalar.is_half());
+        let [a, x, y] = if c.cols() == 1 { [a, b, c] } else { [b, a, c].map(View::transpose) };
+        (is_wanted && y.cols() == 1 && !a.is_empty())
+            .then(|| Action::new(alpha, a.into(), x, beta, y))
+    }
+
     fn is_batch(&self) -> bool {
         self.c.count() > 1 && !self.c.is_empty() && !self.a.is_empty()
     }
@@ -142,85 +138,5 @@ impl<'a> Product<'a> {
     fn job(self) -> Job<'a> {
         let Self { alpha, a, b, beta, c, triangle } = self;
         Job { alpha, beta, c, triangle, ..Job::on(Task::Multiply(Structure::General), a, b) }
-    }
-
-    fn key(&self) -> Key {
-        let operands = [self.a, self.b.transpose()];
-        let [a_along_depth, b_along_depth] = operands.map(|view| view.layout.runs_along_rows());
-        let is_aligned = |view: &View| {
-            let lines = if view.layout.runs_along_rows() { view.transpose() } else { *view };
-            lines.has_aligned_columns(PACK_BYTES)
-        };
-        let is_many = self.c.count() > self.c.device.info().compute_units;
-        let [rows, cols] = [self.c.rows(), self.c.cols()].map(|extent| {
-            if is_many && FINE_EXTENTS.contains(&extent) {
-                Bucket::exact_up_to(extent.next_multiple_of(FINE_STEP), usize::MAX)
-            } else {
-                Bucket::of(extent)
-            }
-        });
-        Key {
-            scalar: self.c.scalar,
-            a_along_depth,
-            b_along_depth,
-            aligned: operands.iter().all(is_aligned),
-            c_is_contiguous: self.c.layout.row_stride == 1,
-            triangular: self.triangle.is_some(),
-            rows,
-            cols,
-            depth: Bucket::of(self.a.cols()),
-            count: Bucket::of(self.c.count()),
-        }
-    }
-
-    fn launch(self) -> Result<()> {
-        let Self { alpha, a, b, beta, c, triangle } = self;
-        let (device, scalar, depth) = (c.device, c.scalar, a.cols());
-        // conj(A)·B = conj(A·conj(B)), so the kernels conjugate only B and the product.
-        let problem = Problem {
-            rows: c.rows(),
-            cols: c.cols(),
-            depth,
-            writes_below: (triangle != Some(Triangle::Upper)).into(),
-            writes_above: (triangle != Some(Triangle::Lower)).into(),
-            conjugates_b: (a.is_conjugated != b.is_conjugated).into(),
-            conjugates_product: a.is_conjugated.into(),
-        };
-        let [alpha, beta] = [alpha, beta].map(|value| Coefficient::new(value, scalar));
-        let was_launched = device.with_plan::<Gemm, _>(self.key(), |plan| {
-            let (tile_rows, tile_cols) = (plan.parameters.tile_rows, plan.parameters.tile_cols);
-            let grid = Grid {
-                groups: c.rows().div_ceil(tile_rows) * c.cols().div_ceil(tile_cols) * c.count(),
-                scalar,
-                multiply_adds: depth.saturating_mul(tile_rows * tile_cols),
-                elements_moved: depth.saturating_mul(tile_rows + tile_cols) + tile_rows * tile_cols,
-            };
-            if grid.groups_in_time(device.info()) < 1.0 {
-                return Ok(false);
-            }
-            let strides = [a.strides(), b.transpose().strides(), c.strides()];
-            let [a_strides, b_strides, c_strides] = &strides;
-            // SAFETY: these are the parameters of both variants, which stay within the views.
-            unsafe {
-                plan.launch(
-                    device,
-                    grid,
-                    &[
-                        &problem, &alpha, &a.memory, a_strides, &b.memory, b_strides, &beta,
-                        &c.memory, c_strides,
-                    ],
-                )
-            }?;
-            Ok(true)
-        })?;
-        if was_launched { Ok(()) } else { self.launch_in_halves() }
-    }
-
-    /// For a product so deep that a single tile could outlast the watchdog.
-    fn launch_in_halves(self) -> Result<()> {
-        let half = self.a.cols().next_power_of_two() / 2;
-        let ((a1, a2), (b1, b2)) = (self.a.split_at_col(half), self.b.split_at_row(half));
-        Self { a: a1, b: b1, ..self }.launch()?;
-        Self { a: a2, b: b2, beta: c64::ONE, ..self }.launch()
     }
 }

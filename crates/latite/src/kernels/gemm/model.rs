@@ -6,9 +6,9 @@
 
 use latite_device::Info;
 
-use super::PACK_BYTES;
 use super::parameters::{Key, Parameters, Variant};
 use crate::ScalarType;
+use crate::kernels::PACK_BYTES;
 
 /// Starting and ending a tile costs as much as this many steps in depth.
 const OVERHEAD_DEPTH: f64 = 32.0;
@@ -40,10 +40,12 @@ fn ranked_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         tilings.sort_by(|first, second| time(first).total_cmp(&time(second)));
         tilings
     };
-    let tensor = by_time(tensor_tilings(key, device));
+    let is_half = key.scalar.is_half();
+    let tensor =
+        by_time(if is_half { half_tilings(key, device) } else { tensor_tilings(key, device) });
     let portable = if device.is_gpu { by_time(gpu_tilings(key)) } else { processor_tilings(key) };
     // Elsewhere the instruction runs at the rate of plain f64, far under that of f32.
-    let prefers_tensor = device.has_fast_f64 && device.capability >= 80;
+    let prefers_tensor = (device.has_fast_f64 || is_half) && device.capability >= 80;
     let variants = if prefers_tensor { [tensor, portable] } else { [portable, tensor] };
     variants.into_iter().flatten().collect()
 }
@@ -77,7 +79,16 @@ fn batch_rows(key: &Key) -> &'static [Row] {
             ([96, 48, 8], [32, 24], [4, 3, 4], 0.74),
             ([48, 48, 16], [48, 16], [3, 4, 8], 0.6),
         ],
-        ScalarType::C32 | ScalarType::C64 => &[([48, 48, 8], [48, 16], [3, 3, 4], 0.83)],
+        _ => &[([48, 48, 8], [48, 16], [3, 3, 4], 0.83)],
+    }
+}
+
+/// For a C with few columns, in which memory is the limit and a square tile would be mostly empty.
+fn thin_rows(key: &Key) -> &'static [Row] {
+    match key.scalar {
+        _ if key.cols.size() > 16 || key.rows.size() < 1 << 14 => &[],
+        ScalarType::C64 => &[([64, 16, 8], [16, 16], [2, 4, 4], 0.6)],
+        _ => &[([128, 16, 16], [32, 16], [2, 4, 4], 0.6)],
     }
 }
 
@@ -103,12 +114,10 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         ScalarType::C32 => {
             &[([64, 32, 16], [32, 16], [3, 2, 4], 0.93), ([32, 16, 16], [16, 8], [4, 4, 8], 0.86)]
         }
-        ScalarType::C64 => {
-            &[([64, 64, 8], [32, 32], [4, 2, 4], 0.86), ([32, 16, 16], [16, 8], [3, 3, 8], 0.65)]
-        }
+        _ => &[([64, 64, 8], [32, 32], [4, 2, 4], 0.86), ([32, 16, 16], [16, 8], [3, 3, 8], 0.65)],
     };
     let has_wide_instructions = device.capability >= 90;
-    let rows = table.iter().chain(if is_many { batch_rows(key) } else { &[] });
+    let rows = table.iter().chain(if is_many { batch_rows(key) } else { thin_rows(key) });
     let tilings = rows.map(|&(tile, part, [stages, resident, mma_depth], efficiency)| {
         let parameters = Parameters {
             variant: Variant::Tensor,
@@ -123,6 +132,26 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
             mma_depth: if has_wide_instructions { mma_depth } else { 4 },
             ..tiled(tile, part)
         };
+        Tiling { parameters, efficiency }
+    });
+    tilings.collect()
+}
+
+/// The efficiencies are those of an H100.
+fn half_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
+    use Variant::{Half, Warpgroup};
+    let table = [
+        (Warpgroup, [128, 256], [1, 1], [4, 1], 0.6),
+        (Warpgroup, [128, 128], [1, 1], [3, 2], 0.5),
+        (Warpgroup, [64, 64], [1, 1], [4, 3], 0.25),
+        (Half, [128, 128], [64, 64], [3, 2], 0.4),
+        (Half, [128, 128], [64, 32], [3, 1], 0.3),
+        (Half, [64, 64], [32, 32], [3, 2], 0.2),
+    ];
+    let is_possible = |variant| key.aligned && (variant == Half || device.capability == 90);
+    let rows = table.into_iter().filter(|(variant, ..)| is_possible(*variant));
+    let tilings = rows.map(|(variant, [rows, cols], part, [stages, resident], efficiency)| {
+        let parameters = Parameters { variant, stages, resident, ..tiled([rows, cols, 8], part) };
         Tiling { parameters, efficiency }
     });
     tilings.collect()
@@ -150,7 +179,7 @@ fn processor_tilings(key: &Key) -> Vec<Tiling> {
 }
 
 fn gpu_tilings(key: &Key) -> Vec<Tiling> {
-    let size = key.scalar.size();
+    let size = key.scalar.computed().size();
     let large = match size {
         4 => ([128, 64, 16], [8, 8], 0.66),
         8 => ([64, 64, 8], [8, 4], 0.6),
@@ -179,7 +208,9 @@ mod tests {
     fn each_tiling_is_valid_on_the_devices_that_it_is_for() {
         let card = Info::imaginary_cuda(90);
         let processor = Info { is_gpu: false, local_bytes: 512 << 10, ..card.clone() };
-        for (&scalar, layout) in ScalarType::ALL.iter().flat_map(|s| (0..16).map(move |n| (s, n))) {
+        for (&scalar, layout) in
+            ScalarType::OF_BLAS.iter().flat_map(|s| (0..16).map(move |n| (s, n)))
+        {
             let size = Bucket::of(1000);
             let key = Key {
                 scalar,

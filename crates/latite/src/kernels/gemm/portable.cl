@@ -4,10 +4,6 @@
 // one slab from local memory, the next is on its way into their registers. In local memory a slab
 // has one line of A_PITCH or B_PITCH per step in depth, whatever the operand's layout.
 
-typedef struct ALIGNED_TO(PACK* SCALAR_BYTES) {
-    scalar values[PACK];
-} Pack;
-
 FUNCTION void fetch_slab(Pack* packs, Reader* reader, int depth) {
     UNROLL_ON_GPU
     for (int turn = 0; turn < PACKS_PER_THREAD(reader->full_extent); turn++) {
@@ -17,7 +13,7 @@ FUNCTION void fetch_slab(Pack* packs, Reader* reader, int depth) {
         } else {
             UNROLL_ON_GPU
             for (int i = 0; i < PACK; i++)
-                packs[turn].values[i] = i < source.count ? source.from[i] : ZERO;
+                packs[turn].values[i] = i < source.count ? source.from[i] : narrow(ZERO);
         }
     }
     advance(reader);
@@ -33,7 +29,7 @@ FUNCTION void store_slab(LOCAL scalar* slab, int pitch, const Pack* packs, Reade
         for (int i = 0; i < PACK; i++)
             if (source.exists)
                 to[reader.along_depth ? i * pitch : i] =
-                    conjugate_if(conjugates, packs[turn].values[i]);
+                    conjugate_if(conjugates, widen(packs[turn].values[i]));
     }
 }
 
@@ -53,18 +49,18 @@ FUNCTION void multiply_slabs(scalar sums[PART_ROWS][PART_COLS], LOCAL const scal
     }
 }
 
-KERNEL gemm_portable(index_t first_group, Problem problem, scalar alpha, GLOBAL const scalar* a,
-                     Strides a_strides, GLOBAL const scalar* b, Strides b_strides, scalar beta,
-                     GLOBAL scalar* c, Strides c_strides) {
+KERNEL gemm_portable(index_t first_group, Problem problem, scalar alpha, GLOBAL const element* a,
+                     Strides a_strides, GLOBAL const element* b, Strides b_strides, scalar beta,
+                     GLOBAL element* c, Strides c_strides) {
     LOCAL_ARRAY(scalar, a_slab, TILE_DEPTH * A_PITCH);
     LOCAL_ARRAY(scalar, b_slab, TILE_DEPTH * B_PITCH);
     const Tile tile = locate_tile(problem, GROUP);
-    const index_t depth = is_masked_out(tile) ? 0 : problem.depth;
+    const index_t depth = is_masked_out(tile) ? 0 : tile.depth;
     c = tile_corner(tile, c, c_strides);
     Reader a_reader =
-        open_reader(a, a_strides, tile.matrix, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
+        open_reader(a, a_strides, tile, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
     Reader b_reader =
-        open_reader(b, b_strides, tile.matrix, tile.col, tile.cols, TILE_COLS, B_ALONG_DEPTH);
+        open_reader(b, b_strides, tile, tile.col, tile.cols, TILE_COLS, B_ALONG_DEPTH);
 
     scalar sums[PART_ROWS][PART_COLS];
     UNROLL

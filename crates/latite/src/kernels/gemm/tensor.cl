@@ -1,67 +1,13 @@
 // The matrix product on the f64 matrix instruction, fed by asynchronous copies.
 //
 // A work-group computes one tile of C. STAGES slabs of each operand are in local memory or on their
-// way there, laid out as they are in global memory, with lines padded to A_PITCH and B_PITCH so
-// that no load of a fragment meets a bank conflict. Each step's fragments are loaded a step ahead.
+// way there. Each step's fragments are loaded a step ahead.
 //
 // f32 is widened as it leaves local memory, which is exact, and is faster than f32 multiply-adds.
 // A complex product is four real ones.
 
 #define BLOCKS_DOWN (PART_ROWS / 16)
 #define BLOCKS_ACROSS (PART_COLS / 8)
-#define A_SLAB (A_PITCH * (A_ALONG_DEPTH ? TILE_ROWS : TILE_DEPTH))
-#define B_SLAB (B_PITCH * (B_ALONG_DEPTH ? TILE_COLS : TILE_DEPTH))
-#define STAGE (A_SLAB + B_SLAB)
-
-FUNCTION int in_slab(bool along_depth, int pitch, int outer, int depth) {
-    return along_depth ? outer * pitch + depth : depth * pitch + outer;
-}
-
-// The copies of a slab come in two parts. Whole packs of a whole slab cost an instruction or two
-// each, and hide among the matrix instructions. Lines past the edge of the tile are skipped: what
-// is left in their place reaches only sums that are never written.
-FUNCTION void request_whole_packs(LOCAL scalar* slab, int pitch, Reader reader, int depth) {
-    slab += in_slab(reader.along_depth, pitch, reader.first.outer, reader.first.depth);
-    const int room = depth == TILE_DEPTH ? reader.extent - reader.first.outer : 0;
-    GLOBAL const scalar* from = reader.next;
-    UNROLL_ON_GPU
-    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
-        const PackSource pack = locate_pack(reader, turn, depth);
-        if (pack.exists && pack.step.outer + (reader.along_depth ? 1 : PACK) <= room)
-            copy_async(slab + in_slab(reader.along_depth, pitch, pack.step.outer, pack.step.depth),
-                       from, PACK, PACK);
-        // Stepping one pointer takes fewer registers than an offset for each turn.
-        from += elements_between(reader, pack.step, locate_pack(reader, turn + 1, depth).step);
-        PIN(from);
-    }
-}
-
-// The rest is rare: the last slab, which must end in zeros, and packs that the edge cuts in two.
-FUNCTION void request_ragged_packs(LOCAL scalar* slab, int pitch, Reader reader, int depth) {
-    const bool cuts_packs = !reader.along_depth && reader.extent % PACK != 0;
-    if (depth == 0 || (depth == TILE_DEPTH && !cuts_packs)) return;
-    KEEP_ROLLED
-    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
-        const PackSource pack = locate_pack(reader, turn, depth);
-        if (pack.exists && (depth < TILE_DEPTH || pack.count < PACK))
-            copy_async(slab + in_slab(reader.along_depth, pitch, pack.to.outer, pack.to.depth),
-                       pack.from, PACK, pack.count);
-    }
-}
-
-FUNCTION void begin_stage(LOCAL scalar* stage, Reader a, Reader b, int depth) {
-    request_whole_packs(stage, A_PITCH, a, depth);
-    request_whole_packs(stage + A_SLAB, B_PITCH, b, depth);
-}
-
-// Past the end of the operands the batch is empty, which keeps the count of batches regular.
-FUNCTION void end_stage(LOCAL scalar* stage, Reader* a, Reader* b, int depth) {
-    request_ragged_packs(stage, A_PITCH, *a, depth);
-    request_ragged_packs(stage + A_SLAB, B_PITCH, *b, depth);
-    commit_copies();
-    advance(a);
-    advance(b);
-}
 
 typedef struct {
     scalar a[BLOCKS_DOWN][A_FRAGMENT];
@@ -125,21 +71,21 @@ FUNCTION void accumulate(double sums[][RESULT_ROWS][RESULT_COLS], const Fragment
 #endif
 }
 
-KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL const scalar* a,
-                   Strides a_strides, GLOBAL const scalar* b, Strides b_strides, scalar beta,
-                   GLOBAL scalar* c, Strides c_strides) {
+KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL const element* a,
+                   Strides a_strides, GLOBAL const element* b, Strides b_strides, scalar beta,
+                   GLOBAL element* c, Strides c_strides) {
     DYNAMIC_LOCAL_ARRAY(scalar, stages, STAGES * STAGE);
     const Tile tile = locate_tile(problem, GROUP);
     if (is_masked_out(tile)) return;
     c = tile_corner(tile, c, c_strides);
     Reader a_reader =
-        open_reader(a, a_strides, tile.matrix, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
+        open_reader(a, a_strides, tile, tile.row, tile.rows, TILE_ROWS, A_ALONG_DEPTH);
     Reader b_reader =
-        open_reader(b, b_strides, tile.matrix, tile.col, tile.cols, TILE_COLS, B_ALONG_DEPTH);
+        open_reader(b, b_strides, tile, tile.col, tile.cols, TILE_COLS, B_ALONG_DEPTH);
 
     KEEP_ROLLED
     for (int n = 0; n < STAGES; n++) {
-        const int depth = clipped(problem.depth - n * TILE_DEPTH, TILE_DEPTH);
+        const int depth = clipped(tile.depth - n * TILE_DEPTH, TILE_DEPTH);
         begin_stage(stages + n * STAGE, a_reader, b_reader, depth);
         end_stage(stages + n * STAGE, &a_reader, &b_reader, depth);
     }
@@ -150,7 +96,7 @@ KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL co
     int stage = 0;
     Fragments current = load_fragments(stages, 0);
     KEEP_ROLLED
-    for (index_t left = problem.depth; left > 0; left -= TILE_DEPTH) {
+    for (index_t left = tile.depth; left > 0; left -= TILE_DEPTH) {
         UNROLL_ON_GPU
         for (int depth = MMA_DEPTH; depth < TILE_DEPTH; depth += MMA_DEPTH) {
             const Fragments next = load_fragments(stages + stage, depth);

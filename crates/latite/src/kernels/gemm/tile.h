@@ -4,13 +4,16 @@
 // B arrives transposed, so both operands are `outer` x `depth`, and one piece of code reads either.
 // A slab is an operand's part of a tile: its outer extent by TILE_DEPTH. It is read in packs along
 // the direction that is contiguous in memory.
-
-#define PACK (ALIGNED ? 16 / SCALAR_BYTES : 1)
+//
+// The depth may be cut into slices. Each then has a matrix of C to itself, which is not rounded to
+// 16 bits.
 
 typedef struct {
     index_t rows;
     index_t cols;
     index_t depth;
+    index_t slices;
+    index_t slice_depth;
     int writes_below; // the diagonal itself is always written
     int writes_above;
     int conjugates_b;
@@ -18,7 +21,10 @@ typedef struct {
 } Problem;
 
 typedef struct {
-    index_t matrix;
+    index_t matrix; // of A and B
+    index_t output; // the matrix of C
+    index_t first_depth;
+    index_t depth;
     index_t row; // the first row and column in C
     index_t col;
     int rows; // fewer than TILE_ROWS and TILE_COLS at the edge
@@ -37,7 +43,10 @@ FUNCTION Tile locate_tile(Problem problem, index_t group) {
     const int band_height = clipped(down - band_top, BAND);
 
     Tile tile;
-    tile.matrix = group / (down * across);
+    tile.output = tile.matrix = group / (down * across);
+    if (problem.slices > 1) tile.matrix /= problem.slices;
+    tile.first_depth = (tile.output - tile.matrix * problem.slices) * problem.slice_depth;
+    tile.depth = SMALLER(problem.slice_depth, problem.depth - tile.first_depth);
     tile.row = (band_top + in_band % band_height) * TILE_ROWS;
     tile.col = in_band / band_height * TILE_COLS;
     tile.rows = clipped(problem.rows - tile.row, TILE_ROWS);
@@ -67,7 +76,7 @@ FUNCTION Place place(bool along_depth, int line, int pack) {
 
 // One thread's share of an operand. All but `next` and `extent` is known when compiling.
 typedef struct {
-    GLOBAL const scalar* next; // the thread's first pack of the next slab
+    GLOBAL const element* next; // the thread's first pack of the next slab
     index_t outer_stride;
     index_t depth_stride;
     int extent;      // the slab's outer extent within the matrix
@@ -80,8 +89,8 @@ typedef struct {
 
 #define PACKS_PER_THREAD(full_extent) (((full_extent)*TILE_DEPTH / PACK + THREADS - 1) / THREADS)
 
-FUNCTION Reader open_reader(GLOBAL const scalar* buffer, Strides strides, index_t matrix,
-                            index_t outer, int extent, int full_extent, bool along_depth) {
+FUNCTION Reader open_reader(GLOBAL const element* buffer, Strides strides, Tile tile, index_t outer,
+                            int extent, int full_extent, bool along_depth) {
     const int line_packs = (along_depth ? TILE_DEPTH : full_extent) / PACK;
     Reader reader;
     reader.outer_stride = ALIGNED && !along_depth ? 1 : strides.row;
@@ -92,15 +101,15 @@ FUNCTION Reader open_reader(GLOBAL const scalar* buffer, Strides strides, index_
     reader.line_threads = SMALLER(line_packs, THREADS);
     reader.line_turns = line_packs / reader.line_threads;
     reader.first = place(along_depth, THREAD / reader.line_threads, THREAD % reader.line_threads);
-    reader.next = buffer + matrix_start(strides, matrix) +
+    reader.next = buffer + matrix_start(strides, tile.matrix) +
                   (outer + reader.first.outer) * reader.outer_stride +
-                  reader.first.depth * reader.depth_stride;
+                  (tile.first_depth + reader.first.depth) * reader.depth_stride;
     PIN(reader.next);
     return reader;
 }
 
 typedef struct {
-    GLOBAL const scalar* from;
+    GLOBAL const element* from;
     Place to;
     Place step;  // from the thread's first pack
     bool exists; // a small slab has fewer packs than there are threads

@@ -2,16 +2,22 @@
 
 mod element;
 mod reflector;
+mod squares;
+mod storable;
 mod threads;
 
 pub use element::Element;
 pub use reflector::Reflector;
-pub use threads::{Piece, Threads, in_chunks, spread, spread_batch};
+pub use squares::Squares;
+pub(super) use storable::over_lines;
+pub use storable::{Line, Storable, band_entry, sum_of};
+pub use threads::{Piece, Threads, in_chunks, spread, spread_and_merge, spread_batch};
 
+use crate::Scalar;
 use crate::matrix::View;
 
 impl View<'_> {
-    pub(super) fn first_element<T: Element>(&self) -> *mut T {
+    pub(super) fn first_element<T: Scalar>(&self) -> *mut T {
         assert!(self.device.is_host() && self.scalar == T::TYPE);
         assert!(self.count() == 1 && !self.is_empty());
         std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
@@ -20,7 +26,7 @@ impl View<'_> {
 
     /// Where an element lies.
     #[inline(always)]
-    pub(super) fn address<T: Element>(&self, matrix: usize, row: usize, col: usize) -> *mut T {
+    pub(super) fn address<T: Scalar>(&self, matrix: usize, row: usize, col: usize) -> *mut T {
         debug_assert!(self.device.is_host() && self.scalar == T::TYPE);
         debug_assert!(matrix < self.count() && row < self.rows() && col < self.cols());
         std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
@@ -31,7 +37,7 @@ impl View<'_> {
     ///
     /// # Safety
     /// Nothing writes the elements that are read through the result.
-    pub(super) unsafe fn on_host<'a, T: Element>(&self) -> faer::MatRef<'a, T> {
+    pub(super) unsafe fn on_host<'a, T: Scalar>(&self) -> faer::MatRef<'a, T> {
         let (first, layout) = (self.first_element(), self.layout);
         let (down, across) = (layout.row_stride, layout.col_stride);
         // SAFETY: a view's elements are live and aligned, and the caller rules out writers.
@@ -42,7 +48,7 @@ impl View<'_> {
     ///
     /// # Safety
     /// The view is part of an output, and nothing else uses its elements meanwhile.
-    pub(super) unsafe fn on_host_mut<'a, T: Element>(&self) -> faer::MatMut<'a, T> {
+    pub(super) unsafe fn on_host_mut<'a, T: Scalar>(&self) -> faer::MatMut<'a, T> {
         let (first, layout) = (self.first_element(), self.layout);
         let (down, across) = (layout.row_stride, layout.col_stride);
         // SAFETY: an output's elements are live, aligned and distinct, and the caller has them alone.

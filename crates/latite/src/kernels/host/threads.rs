@@ -1,7 +1,7 @@
 //! Shares a kernel's work among the host's threads: over the batch first, then within a matrix.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use latite_device::{Info, threads};
 use latite_tune::{Bucket, Constraint};
@@ -97,6 +97,30 @@ pub fn spread(
         let of = pieces(threads.div_ceil(count));
         threads::for_each(count * of, &|index| task(index / of, Piece { index: index % of, of }));
     }
+    Ok(())
+}
+
+/// Like [`spread`], and then gives `merge` what the pieces of each matrix returned, in their order.
+pub fn spread_and_merge<T: Send>(
+    family: &'static str,
+    output: &View,
+    work: usize,
+    task: impl Fn(usize, Piece) -> T + Sync,
+    merge: impl Fn(usize, &mut [T]) + Sync,
+) -> Result<()> {
+    let waiting = Mutex::new(Vec::new());
+    spread(family, output, work, |threads| threads, &|matrix, piece| {
+        let part = task(matrix, piece);
+        match piece.of {
+            1 => merge(matrix, &mut [part]),
+            _ => waiting.lock().unwrap_or_else(PoisonError::into_inner).push((matrix, piece, part)),
+        }
+    })?;
+    let mut waiting = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
+    waiting.sort_unstable_by_key(|(matrix, piece, _)| (*matrix, piece.index));
+    let mut parts = Vec::from_iter(waiting.into_iter().map(|(.., part)| part));
+    let each = (parts.len() / output.count().max(1)).max(1);
+    parts.chunks_mut(each).enumerate().for_each(|(matrix, parts)| merge(matrix, parts));
     Ok(())
 }
 

@@ -93,7 +93,7 @@ impl Family for Interleaved {
 /// Whether this family takes the whole of the problem that has this output.
 pub fn takes(task: Task, output: &View) -> Result<bool> {
     let is_tiny = output.rows().max(output.cols()) <= LARGEST_EXTENT;
-    if !(output.device.is_host() && output.count() > 1 && is_tiny) {
+    if !(output.device.is_host() && output.count() > 1 && is_tiny) || output.scalar.is_half() {
         return Ok(false);
     }
     let (scalar, [rows, cols, count]) = (output.scalar, output.buckets());

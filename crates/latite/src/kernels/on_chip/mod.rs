@@ -92,7 +92,7 @@ impl<'a> Job<'a> {
         let Self { task, a, x, .. } = self;
         let (device, scalar) = (a.device, a.scalar);
         let room = device.info().dynamic_local_bytes.min(UNIT_REGISTERS * 4) / scalar.size();
-        if device.is_host() || a.rows().saturating_mul(a.cols()) > room {
+        if device.is_host() || scalar.is_half() || a.rows().saturating_mul(a.cols()) > room {
             return Ok(false);
         }
         let [rows, cols, rhs] =

@@ -10,14 +10,16 @@ use crate::ScalarType;
 use crate::device::Family;
 use crate::kernels::Method;
 use crate::kernels::require_group_fits;
-use crate::kernels::source::{ASYNC_COPY, DIVISOR, Defines, REFLECTOR, STATUS, WARP, kernel_file};
+use crate::kernels::source::{
+    ASYNC_COPY, DIVISOR, Defines, ELEMENT, REFLECTOR, STATUS, WARP, kernel_file,
+};
 
 const THREAD_REGISTERS: usize = 255;
 /// No kernel is to take 3 s, and one may take a third more than the estimate.
 const MOST_COMPILE_SECONDS: f64 = 2.2;
 
-const COMMON: [&str; 5] =
-    [ASYNC_COPY, WARP, DIVISOR, kernel_file!("team.h"), kernel_file!("stage.h")];
+const COMMON: [&str; 6] =
+    [ELEMENT, ASYNC_COPY, WARP, DIVISOR, kernel_file!("team.h"), kernel_file!("stage.h")];
 const LU: &str = kernel_file!("lu.h");
 const CHOLESKY: &str = kernel_file!("cholesky.h");
 const HOUSEHOLDER: &str = kernel_file!("householder.h");
@@ -71,6 +73,7 @@ impl Family for OnChip {
         COMMON[2],
         COMMON[3],
         COMMON[4],
+        COMMON[5],
         STATUS,
         REFLECTOR,
         LU,

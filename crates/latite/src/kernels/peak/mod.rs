@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use latite_device::{Info, Kind, Source, threads};
 use latite_tune::Constraint;
 
+use super::gemm::{self, HALF_STAGE, Variant};
 use super::host::Element;
 use super::launch::{Coefficient, Grid};
-use super::source::{Defines, MATRIX_INSTRUCTION, kernel_file};
+use super::source::{Defines, ELEMENT, MATRIX_INSTRUCTION, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
 use crate::{Device, Error, Result, ScalarType, c64, with_scalar};
@@ -22,6 +23,10 @@ const THREADS_SPREAD: Duration = Duration::from_millis(400);
 const GROUPS_PER_UNIT: usize = 8;
 /// The host's best product is on matrices of about this order, which stay in its caches.
 const HOST_ORDER: usize = 384;
+
+/// The product that a work-group repeats on the 16-bit instructions.
+const HALF_TILE: [usize; 2] = [128, 256];
+const HALF_DEPTH: usize = 64;
 
 struct Peak;
 
@@ -55,6 +60,13 @@ impl Family for Peak {
     }
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
+        if key.scalar.is_half() {
+            let defines = half_tiling(device).defines(key.scalar, [true; 2], true);
+            let files = [&[ELEMENT], &HALF_STAGE[..], &[kernel_file!("half_peak.cl")]].concat();
+            let dynamic_local_bytes =
+                HALF_TILE.iter().sum::<usize>() * HALF_DEPTH * key.scalar.size();
+            return Some(Source { dynamic_local_bytes, ..defines.source("run_at_peak", &files) });
+        }
         let defines = Defines::new(key.scalar, parameters, parameters.threads)
             .with("USES_DOUBLE", key.uses_matrix_instruction)
             .with("MMA_ROWS", if device.capability >= 90 { 16usize } else { 8 })
@@ -62,6 +74,12 @@ impl Family for Peak {
         let primitives = if key.uses_matrix_instruction { MATRIX_INSTRUCTION } else { "" };
         Some(defines.source("run_at_peak", &[primitives, kernel_file!("peak.cl")]))
     }
+}
+
+fn half_tiling(device: &Info) -> gemm::Parameters {
+    let variant = if device.capability == 90 { Variant::Warpgroup } else { Variant::Half };
+    let ([tile_rows, tile_cols], [part_rows, part_cols]) = (HALF_TILE, [64, 64]);
+    gemm::Parameters { variant, tile_rows, tile_cols, part_rows, part_cols, ..Default::default() }
 }
 
 /// The best rate of `run`, which takes a number of repeats and returns the work that it did.
@@ -107,12 +125,17 @@ pub fn bandwidth(device: &Device) -> Result<f64> {
 
 /// The most operations a second in this precision, by whichever means is fastest.
 pub fn flops(device: &Device, scalar: ScalarType) -> Result<f64> {
-    let (scalar, info) = (scalar.real(), device.info());
+    let info = device.info();
+    let has_instructions = info.name.kind == Kind::Cuda && info.capability >= 80;
+    if scalar.is_half() && has_instructions {
+        return flops_of_kernel(device, Key { scalar, uses_matrix_instruction: true });
+    }
+    let scalar = scalar.computed().real();
     if device.is_host() {
         return with_scalar!(scalar, T => flops_on_host::<T>(device));
     }
     let plain = flops_of_kernel(device, Key { scalar, uses_matrix_instruction: false })?;
-    if info.name.kind == Kind::Cuda && info.capability >= 80 {
+    if has_instructions {
         Ok(plain.max(flops_of_kernel(device, Key { scalar, uses_matrix_instruction: true })?))
     } else {
         Ok(plain)
@@ -121,14 +144,18 @@ pub fn flops(device: &Device, scalar: ScalarType) -> Result<f64> {
 
 fn flops_of_kernel(device: &Device, key: Key) -> Result<f64> {
     let (scalar, groups) = (key.scalar, GROUPS_PER_UNIT * device.info().compute_units);
-    let results = device.allocate(&[groups, device.info().group_threads, scalar.size()])?;
+    let results =
+        device.allocate(&[groups, device.info().group_threads, scalar.computed().size()])?;
     let factor = Coefficient::new(c64::from(1.0 / 3.0), scalar);
     // The instruction does 16×8×4 multiply-adds for a warp of 32.
     let per_chain = if key.uses_matrix_instruction { 16 } else { 1 };
     best_rate(device, |rounds| {
         device.with_plan::<Peak, _>(key, |plan| {
-            let multiply_adds =
-                plan.parameters.threads * plan.parameters.chains * per_chain * rounds;
+            let per_round = match scalar.is_half() {
+                true => HALF_TILE[0] * HALF_TILE[1] * HALF_DEPTH,
+                false => plan.parameters.threads * plan.parameters.chains * per_chain,
+            };
+            let multiply_adds = per_round * rounds;
             let grid = Grid { groups, scalar, multiply_adds, elements_moved: 0 };
             // SAFETY: these are the kernel's parameters, and there is a result for each thread.
             unsafe { plan.launch(device, grid, &[&(rounds as i32), &factor, &results.memory()]) }?;

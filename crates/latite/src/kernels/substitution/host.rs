@@ -2,9 +2,9 @@
 
 use super::Substitution;
 use crate::device::Family;
-use crate::kernels::host::{self, Element};
+use crate::kernels::host::{self, Element, Storable};
 use crate::matrix::{TriangularView, View};
-use crate::{Result, with_scalar};
+use crate::{Result, Scalar, with_any_scalar};
 
 /// The right-hand sides that are solved together: a few SIMD registers' worth.
 const LANES: usize = 16;
@@ -19,7 +19,7 @@ pub fn run(l: TriangularView, x: View) -> Result<()> {
         if x.is_empty() {
             return;
         }
-        with_scalar!(x.scalar, T => {
+        with_any_scalar!(x.scalar, T => {
             // SAFETY: the pieces are disjoint, and none overlaps the triangle.
             let (stored, x) = unsafe { (l.view.matrix(matrix).on_host::<T>(), x.on_host_mut()) };
             let triangle = pack_rows(stored, &l);
@@ -33,23 +33,27 @@ pub fn run(l: TriangularView, x: View) -> Result<()> {
 }
 
 /// The triangle row by row, each row ending with its diagonal element.
-fn pack_rows<T: Element>(stored: faer::MatRef<T>, l: &TriangularView) -> Vec<T> {
+fn pack_rows<T: Storable>(stored: faer::MatRef<T>, l: &TriangularView) -> Vec<T::Computed> {
     let mut packed = Vec::with_capacity(stored.nrows() * (stored.nrows() + 1) / 2);
     for row in 0..stored.nrows() {
-        let element = |col| stored[(row, col)].conjugate_if(l.view.is_conjugated);
+        let element = |col| stored[(row, col)].widen().conjugate_if(l.view.is_conjugated);
         packed.extend((0..row).map(element));
-        packed.push(if l.has_unit_diagonal { T::ONE } else { element(row) });
+        packed.push(if l.has_unit_diagonal { Scalar::ONE } else { element(row) });
     }
     packed
 }
 
-fn solve<T: Element, const WIDTH: usize>(triangle: &[T], is_unit: bool, mut x: faer::MatMut<T>) {
-    let mut rows = vec![[T::ZERO; WIDTH]; x.nrows()];
+fn solve<T: Storable, const WIDTH: usize>(
+    triangle: &[T::Computed],
+    is_unit: bool,
+    mut x: faer::MatMut<T>,
+) {
+    let mut rows = vec![[T::Computed::ZERO; WIDTH]; x.nrows()];
     for first in (0..x.ncols()).step_by(WIDTH) {
         let width = WIDTH.min(x.ncols() - first);
         let mut block = x.as_mut().subcols_mut(first, width);
         for (lanes, row) in rows.iter_mut().zip(block.as_ref().row_iter()) {
-            lanes.iter_mut().zip(row.iter()).for_each(|(lane, value)| *lane = *value);
+            lanes.iter_mut().zip(row.iter()).for_each(|(lane, value)| *lane = value.widen());
         }
         host::with_simd(
             #[inline(always)]
@@ -61,14 +65,14 @@ fn solve<T: Element, const WIDTH: usize>(triangle: &[T], is_unit: bool, mut x: f
                         host::subtract_multiple(&mut lanes, solved, coefficient);
                     }
                     if !is_unit {
-                        T::divide_all(&mut lanes, coefficients[row]);
+                        Element::divide_all(&mut lanes, coefficients[row]);
                     }
                     rows[row] = lanes;
                 }
             },
         );
         for (lanes, row) in rows.iter().zip(block.as_mut().row_iter_mut()) {
-            lanes.iter().zip(row.iter_mut()).for_each(|(lane, value)| *value = *lane);
+            lanes.iter().zip(row.iter_mut()).for_each(|(lane, value)| *value = T::narrow(*lane));
         }
     }
 }

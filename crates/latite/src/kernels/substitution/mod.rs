@@ -6,7 +6,7 @@ use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
 use super::launch::Grid;
-use super::source::{Defines, kernel_file};
+use super::source::{Defines, ELEMENT, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
 use crate::matrix::{TriangularView, View};
@@ -34,7 +34,7 @@ latite_tune::parameters! {
 
 impl Family for Substitution {
     const NAME: &'static str = "substitution";
-    const TEXT: &'static [&'static str] = &[kernel_file!("substitution.cl")];
+    const TEXT: &'static [&'static str] = &[ELEMENT, kernel_file!("substitution.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -45,7 +45,7 @@ impl Family for Substitution {
     ) -> Constraint {
         require(threads >= columns, "each column needs a thread")?;
         let elements = key.capacity * (key.capacity + 1 + columns + 1);
-        require_group_fits(device, threads, elements * key.scalar.size())
+        require_group_fits(device, threads, elements * key.scalar.computed().size())
     }
 
     fn model(_: &Key, device: &Info) -> Vec<Parameters> {

@@ -9,8 +9,8 @@
 #define X(row, col) unknowns[(row) * (COLUMNS + 1) + (col)]
 
 KERNEL substitute(index_t first_group, int order, index_t cols, int conjugates_l,
-                  int has_unit_diagonal, GLOBAL const scalar* l, Strides l_strides,
-                  GLOBAL scalar* x, Strides x_strides) {
+                  int has_unit_diagonal, GLOBAL const element* l, Strides l_strides,
+                  GLOBAL element* x, Strides x_strides) {
     LOCAL_ARRAY(scalar, triangle, CAPACITY * (CAPACITY + 1));
     LOCAL_ARRAY(scalar, unknowns, CAPACITY * (COLUMNS + 1));
     const index_t across = (cols + COLUMNS - 1) / COLUMNS;
@@ -23,12 +23,12 @@ KERNEL substitute(index_t first_group, int order, index_t cols, int conjugates_l
         const Cell cell = nth_cell(n, CAPACITY, CAPACITY, l_strides);
         if (cell.row < order && cell.row >= cell.col + has_unit_diagonal)
             L(cell.row, cell.col) =
-                conjugate_if(conjugates_l, l[at(l_strides, cell.row, cell.col)]);
+                conjugate_if(conjugates_l, widen(l[at(l_strides, cell.row, cell.col)]));
     }
     for (int n = THREAD; n < CAPACITY * COLUMNS; n += THREADS) {
         const Cell cell = nth_cell(n, CAPACITY, COLUMNS, x_strides);
         if (cell.row < order && cell.col < width)
-            X(cell.row, cell.col) = x[at(x_strides, cell.row, cell.col)];
+            X(cell.row, cell.col) = widen(x[at(x_strides, cell.row, cell.col)]);
     }
     FULL_BARRIER();
 
@@ -48,6 +48,6 @@ KERNEL substitute(index_t first_group, int order, index_t cols, int conjugates_l
     for (int n = THREAD; n < CAPACITY * COLUMNS; n += THREADS) {
         const Cell cell = nth_cell(n, CAPACITY, COLUMNS, x_strides);
         if (cell.row < order && cell.col < width)
-            x[at(x_strides, cell.row, cell.col)] = X(cell.row, cell.col);
+            x[at(x_strides, cell.row, cell.col)] = narrow(X(cell.row, cell.col));
     }
 }

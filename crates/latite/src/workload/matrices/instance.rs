@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 
-use super::operand::{Download, Entries, Operand};
+use super::operand::{Download, Operand};
 use super::routines::{Evidence, Findings};
+use super::spec::Entries;
 use super::{Options, Problem};
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
@@ -61,7 +62,7 @@ impl Instance {
             outputs: &outputs,
             pivots: &pivots,
             taus: &taus,
-            norms: &self.findings.norms,
+            results: &self.findings.read_results()?,
         };
         // A single matrix finds its own threads.
         let elements = if problem.count > 1 { problem.bytes() as usize } else { 0 };
@@ -130,14 +131,35 @@ mod tests {
 
     #[test]
     fn every_routine_sees_a_small_error_and_a_broken_guard() {
-        for about in ALL.iter().map(|routine| routine.about()).filter(|about| about.name != "lange")
-        {
+        for about in ALL.iter().map(|routine| routine.about()) {
             let rhs = if about.options.contains(&"rhs") { ":rhs=9" } else { "" };
-            let workload = format!("{}/f64/9/2:ld=11{rhs}", about.name);
-            let col = if about.name.ends_with("mv") || about.name == "trsv" { 0 } else { 4 };
-            assert!(residual_with_fault(&workload, 6, col) > ACCURACY_LIMIT, "{workload}");
-            assert_eq!(residual_with_fault(&workload, 9, col), f64::INFINITY, "{workload}");
+            let workload = format!("{}/f64/9/2:ld=21{rhs}", about.name);
+            let problem = *workload.parse::<Workload>().unwrap().on_matrices().unwrap();
+            let output = problem.routine.operands(&problem).pop().unwrap();
+            if output.is_written {
+                let (row, col) = output.stored_at(6, 4 % output.cols);
+                let [row, col] = [row, col].map(|index| index as isize);
+                assert!(residual_with_fault(&workload, row, col) > ACCURACY_LIMIT, "{workload}");
+                assert_eq!(
+                    residual_with_fault(&workload, if row > 6 { 45 } else { 9 }, col),
+                    f64::INFINITY,
+                    "{workload}"
+                );
+            }
         }
         assert_eq!(residual_with_fault("potrf/f64/9/2", 4, 6), f64::INFINITY);
+    }
+
+    #[test]
+    fn a_reduction_that_leaves_out_elements_is_seen() {
+        let device = Device::cpu().unwrap();
+        for name in ["dot", "sum", "asum", "nrm2", "iamax", "iamin", "imax", "imin", "lange"] {
+            let workload: Workload = format!("{name}/bf16/40/30").parse().unwrap();
+            let problem = workload.on_matrices().unwrap();
+            let mut instance = Instance::new(&device, problem).unwrap();
+            let halves = views(&instance.operands, &device).into_iter().map(|x| x.row_range(0..20));
+            problem.routine.run(problem, &Vec::from_iter(halves), &mut instance.findings).unwrap();
+            assert!(instance.residual(&workload, true).unwrap() > ACCURACY_LIMIT, "{name}");
+        }
     }
 }

@@ -4,6 +4,7 @@ mod instance;
 mod operand;
 mod options;
 pub mod routines;
+mod spec;
 
 use super::parse_extent;
 use crate::{Error, Result, ScalarType, c64};
@@ -37,6 +38,9 @@ impl Problem {
             }
         };
         let (routine, scalar) = (routines::named(name)?, scalar.parse::<ScalarType>()?);
+        if !routine.types().contains(&scalar) {
+            scalar.require_full()?;
+        }
         let coefficients = routine.coefficient_types(scalar);
         let mut options = Options::parse(options.iter().copied(), routine.about(), coefficients)?;
         if routine.always_adds() {

@@ -9,114 +9,20 @@ use std::ops::Range;
 use latite_device::Buffer;
 
 use super::Problem;
+use super::spec::{Entries, Packing, Spec};
 use crate::device::host_zeros;
 use crate::kernels::host::Piece;
-use crate::matrix::{Layout, List, Triangle, View};
+use crate::matrix::{Layout, List, View};
 use crate::workload::mix;
 use crate::workload::oracle::{HostView, map_tasks};
-use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_scalar};
+use crate::{Device, Result, Scalar, ScalarType, c64, with_any_scalar};
 
-/// The guards at each end of a buffer. A multiple of 256 bytes, which keeps its alignment.
-const GUARD_CELLS: usize = 64;
 /// Threads take an operand's lines in this many shares.
 const SHARES: usize = 64;
+const GUARD_F16: u16 = 0x7cad;
+const GUARD_BF16: u16 = 0x7fad;
 const GUARD_F32: u32 = 0x7fa0_dead;
 const GUARD_F64: u64 = 0x7ff4_dead_dead_dead;
-
-/// What an operand holds at the start.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Entries {
-    /// Uniform in (−1, 1), in each part.
-    Uniform,
-    /// Well conditioned when cut to a triangle, even with a unit diagonal.
-    Triangular,
-    PositiveDefinite,
-    /// With a diagonal so large that LU needs no pivoting.
-    Dominant,
-    /// Guards: the routine must not read the operand.
-    Unset,
-}
-
-#[derive(Clone, Copy)]
-pub struct Spec {
-    pub rows: usize,
-    pub cols: usize,
-    pub entries: Entries,
-    /// The only cells that the routine may touch, if not all.
-    pub triangle: Option<Triangle>,
-    pub omits_diagonal: bool,
-    pub is_written: bool,
-    /// An input that the verdict needs as the routine found it, after the preparation.
-    pub is_inspected: bool,
-    pub is_shared: bool,
-}
-
-impl Spec {
-    pub fn input((rows, cols): (usize, usize), entries: Entries) -> Self {
-        Self {
-            rows,
-            cols,
-            entries,
-            triangle: None,
-            omits_diagonal: false,
-            is_written: false,
-            is_inspected: false,
-            is_shared: false,
-        }
-    }
-
-    pub fn output(extents: (usize, usize), entries: Entries) -> Self {
-        Self { is_written: true, ..Self::input(extents, entries) }
-    }
-
-    fn count(&self, problem: &Problem) -> usize {
-        if self.is_shared { 1 } else { problem.count }
-    }
-
-    fn holds(&self, row: usize, col: usize) -> bool {
-        match self.triangle {
-            _ if row == col => !self.omits_diagonal,
-            Some(Triangle::Lower) => row > col,
-            Some(Triangle::Upper) => row < col,
-            None => true,
-        }
-    }
-
-    /// The least bytes that a routine must read and write of this operand.
-    pub fn traffic(&self, problem: &Problem) -> f64 {
-        let (rows, cols) = (self.rows as f64, self.cols as f64);
-        let cells = if self.triangle.is_some() { rows * (cols + 1.0) / 2.0 } else { rows * cols };
-        let passes = f64::from(self.entries != Entries::Unset) + f64::from(self.is_written);
-        cells * passes * self.count(problem) as f64 * problem.scalar.size() as f64
-    }
-
-    /// The layout that the options ask for, and the cells of its buffer.
-    pub fn layout(&self, problem: &Problem) -> Result<(Layout, usize)> {
-        let (options, count) = (&problem.options, self.count(problem));
-        let (length, lines) =
-            if options.is_row_major { (self.cols, self.rows) } else { (self.rows, self.cols) };
-        let leading = options.leading_dimension.unwrap_or(length.max(1));
-        if leading < length {
-            return Err(Error::invalid(format!("ld={leading} is less than {length}")));
-        }
-        let step = options.step.unsigned_abs();
-        let cells =
-            [step, leading, lines.max(1), count.max(1)].into_iter().try_fold(1, usize::checked_mul);
-        let cells = cells
-            .filter(|cells| *cells < 1 << 58)
-            .ok_or_else(|| Error::invalid("it is too large"))?;
-
-        let mut layout = Layout::column_major(length, lines)
-            .with_strides(step as isize, (step * leading) as isize)
-            .with_batch(count, (step * leading * lines) as isize)
-            .with_offset(GUARD_CELLS + options.offset);
-        if options.step < 0 {
-            layout = layout.reverse_rows().transpose().reverse_rows().transpose();
-        }
-        let layout = if options.is_row_major { layout.transpose() } else { layout };
-        Ok((layout, cells + options.offset + 2 * GUARD_CELLS))
-    }
-}
 
 pub struct Operand {
     pub spec: Spec,
@@ -151,10 +57,12 @@ fn corners(whole: Layout) -> Result<(List, Vec<usize>)> {
 
 fn guard<T: Scalar>() -> T {
     let mut guard = T::ZERO;
-    if T::TYPE.is_double() {
-        bytemuck::cast_slice_mut(std::slice::from_mut(&mut guard)).fill(GUARD_F64);
-    } else {
-        bytemuck::cast_slice_mut(std::slice::from_mut(&mut guard)).fill(GUARD_F32);
+    let cell = std::slice::from_mut(&mut guard);
+    match T::TYPE.real() {
+        ScalarType::F16 => bytemuck::cast_slice_mut(cell).fill(GUARD_F16),
+        ScalarType::Bf16 => bytemuck::cast_slice_mut(cell).fill(GUARD_BF16),
+        ScalarType::F32 => bytemuck::cast_slice_mut(cell).fill(GUARD_F32),
+        _ => bytemuck::cast_slice_mut(cell).fill(GUARD_F64),
     }
     guard
 }
@@ -169,7 +77,7 @@ impl Operand {
         if device.queue().is_dry() {
             return Ok(operand);
         }
-        with_scalar!(scalar, T => {
+        with_any_scalar!(scalar, T => {
             let mut values = host_zeros(cells)?;
             values.fill(guard::<T>());
             if spec.entries != Entries::Unset {
@@ -206,8 +114,13 @@ impl Operand {
     }
 
     fn extents(&self, matrix: usize) -> (usize, usize) {
-        let layout = self.mixed.as_ref().map_or(self.layout, |(list, _)| list.layout(matrix));
-        (layout.rows, layout.cols)
+        let layout = self.mixed.as_ref().map(|(list, _)| list.layout(matrix));
+        layout.map_or((self.spec.rows, self.spec.cols), |layout| (layout.rows, layout.cols))
+    }
+
+    fn position(&self, matrix: usize, row: usize, col: usize) -> usize {
+        let (row, col) = self.spec.stored_at(row, col);
+        self.layout.position(matrix, row, col) as usize
     }
 
     fn serving(&self, matrix: usize) -> usize {
@@ -216,8 +129,11 @@ impl Operand {
 
     /// In a copy of the buffer, sets the cells that the routine may touch, in the order of memory.
     fn set_cells<T: Send>(&self, cells: &mut [T], value: impl Fn(usize, usize, usize) -> T + Sync) {
-        let is_transposed = self.layout.runs_along_rows();
-        let walk = if is_transposed { self.layout.transpose() } else { self.layout };
+        let is_transposed = self.spec.packing == Packing::Dense && self.layout.runs_along_rows();
+        let whole = Layout { rows: self.spec.rows, cols: self.spec.cols, ..self.layout };
+        let (walk, [below, above]) =
+            (if is_transposed { whole.transpose() } else { whole }, self.spec.reach());
+        let [before, after] = if is_transposed { [below, above] } else { [above, below] };
         let (lines, length) =
             (if walk.is_empty() { 0 } else { walk.count * walk.cols }, cells.len());
         let (first, of) = (cells.as_mut_ptr().expose_provenance(), lines.min(SHARES));
@@ -225,11 +141,11 @@ impl Operand {
             for line in (Piece { index, of }).share(lines, 1) {
                 let (matrix, line) = (line / walk.cols, line % walk.cols);
                 let (rows, cols) = self.extents(matrix);
-                for index in 0..walk.rows {
+                for index in line.saturating_sub(before)..walk.rows.min(line + after + 1) {
                     let (row, col) = if is_transposed { (line, index) } else { (index, line) };
-                    let cell = walk.position(matrix, index, line) as usize;
-                    assert!(cell < length);
                     if row < rows && col < cols && self.spec.holds(row, col) {
+                        let cell = self.position(matrix, row, col);
+                        assert!(cell < length);
                         let cells = std::ptr::with_exposed_provenance_mut::<T>(first);
                         // SAFETY: the cell is in the slice, and the layout gives it to no other line.
                         unsafe { cells.add(cell).write(value(matrix, row, col)) };
@@ -240,13 +156,14 @@ impl Operand {
     }
 
     fn entry(&self, matrix: usize, row: usize, col: usize) -> c64 {
-        let uniform = |row, col| {
-            let bits = mix(mix(self.seed, matrix), col * self.spec.rows + row);
+        let uniform = |row, col: usize| {
+            let bits =
+                mix(mix(self.seed, matrix), col.wrapping_mul(self.spec.rows).wrapping_add(row));
             let part = |bits: u64| bits as i64 as f64 / i64::MAX as f64;
             c64::new(part(bits), if self.scalar.is_complex() { part(mix(bits, 0)) } else { 0.0 })
         };
         // The norm of a random matrix grows as this root.
-        let root = (self.spec.rows as f64).sqrt();
+        let root = (self.spec.rows.min(self.spec.reach().iter().sum::<usize>() + 1) as f64).sqrt();
         self.scalar.round(match self.spec.entries {
             Entries::Dominant if row == col => uniform(row, col) + 3.0 * root,
             Entries::Uniform | Entries::Dominant => uniform(row, col),
@@ -265,6 +182,7 @@ impl Operand {
     pub fn initial(&self, matrix: usize) -> HostView<'_> {
         let (matrix, (rows, cols)) = (self.serving(matrix), self.extents(matrix));
         HostView::new(rows, cols, move |row, col| self.entry(matrix, row, col))
+            .banded(self.spec.reach())
     }
 
     /// Waits, and copies the whole buffer.
@@ -286,18 +204,17 @@ pub struct Download<'a> {
 
 impl Download<'_> {
     pub fn matrix(&self, matrix: usize) -> HostView<'_> {
-        let (&Operand { layout, scalar, .. }, matrix) =
-            (self.operand, self.operand.serving(matrix));
+        let (scalar, matrix) = (self.operand.scalar, self.operand.serving(matrix));
         let (rows, cols) = self.operand.extents(matrix);
         HostView::new(rows, cols, move |row, col| {
-            let cell = layout.position(matrix, row, col) as usize;
-            with_scalar!(scalar, T => bytemuck::cast_slice::<_, T>(&self.words)[cell].to_c64())
+            let cell = self.operand.position(matrix, row, col);
+            with_any_scalar!(scalar, T => bytemuck::cast_slice::<_, T>(&self.words)[cell].to_c64())
         })
     }
 
     /// The first cell that was written although it is no part of the operand.
     pub fn first_broken_guard(mut self) -> Option<usize> {
-        with_scalar!(self.operand.scalar, T => {
+        with_any_scalar!(self.operand.scalar, T => {
             let (guard, length) = (guard::<T>(), self.operand.buffer.bytes() / size_of::<T>());
             let cells = &mut bytemuck::cast_slice_mut(&mut self.words)[..length];
             self.operand.set_cells(cells, |_, _, _| guard);

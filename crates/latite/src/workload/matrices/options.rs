@@ -3,7 +3,7 @@
 use super::routines::About;
 use crate::matrix::{Triangle, View};
 use crate::workload::parse_extent;
-use crate::{Error, Result, ScalarType, c64};
+use crate::{Error, Norm, Result, ScalarType, c64};
 
 /// The options that every routine takes.
 const STORAGE_OPTIONS: [&str; 4] = ["row-major", "ld", "offset", "step"];
@@ -62,6 +62,10 @@ pub struct Options {
     pub omits_pivoting: bool,
     /// `rhs=N`
     pub right_hand_sides: Option<usize>,
+    /// `kl=N` and `ku=N`, or `k=N` for both: the diagonals of a band below and above the main one.
+    pub diagonals: [Option<usize>; 2],
+    /// `norm=1|i|m|f`
+    pub norm: Norm,
     /// `alpha=X`, or else 1.
     pub alpha: c64,
     /// `beta=X`, or else 0. It is 1 in a routine that always adds to its output.
@@ -98,6 +102,10 @@ impl Options {
                 ("ld", Some(value)) => options.leading_dimension = Some(parse_extent(value)?),
                 ("offset", Some(value)) => options.offset = parse_extent(value)?,
                 ("rhs", Some(value)) => options.right_hand_sides = Some(parse_extent(value)?),
+                ("k", Some(value)) => options.diagonals = [Some(parse_extent(value)?); 2],
+                ("kl", Some(value)) => options.diagonals[0] = Some(parse_extent(value)?),
+                ("ku", Some(value)) => options.diagonals[1] = Some(parse_extent(value)?),
+                ("norm", Some(value)) => options.norm = parse_norm(value)?,
                 ("step", Some(value)) => options.step = parse_step(value)?,
                 ("alpha", Some(value)) => options.alpha = parse_coefficient(value, of_alpha)?,
                 ("beta", Some(value)) => options.beta = parse_coefficient(value, of_beta)?,
@@ -114,6 +122,11 @@ impl Options {
     pub(super) fn triangle(&self) -> Triangle {
         if self.is_upper { Triangle::Upper } else { Triangle::Lower }
     }
+}
+
+fn parse_norm(text: &str) -> Result<Norm> {
+    let named = Norm::NAMED.into_iter().find(|(_, letter)| *letter == text);
+    Ok(named.ok_or_else(|| Error::invalid("norm is 1, i, m or f"))?.0)
 }
 
 fn parse_step(text: &str) -> Result<isize> {

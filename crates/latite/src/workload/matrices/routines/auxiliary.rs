@@ -1,11 +1,11 @@
-//! `lacpy`, which here also transposes and scales, and `lange`, the one-norm.
+//! `lacpy`, which here also transposes and scales, and `lange`.
 
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::View;
-use crate::workload::matrices::operand::{Entries, Spec};
-use crate::workload::matrices::{Options, Problem};
+use crate::workload::matrices::spec::{Entries, Spec};
+use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle;
-use crate::{Result, blas};
+use crate::{Norm, Result, blas};
 
 const LACPY: About = About {
     name: "lacpy",
@@ -24,10 +24,10 @@ const LACPY: About = About {
 };
 const LANGE: About = About {
     name: "lange",
-    options: &[],
+    options: &["norm"],
     families: &["column_sums"],
     large_cases: &["3001x2047", "2/70000"],
-    variations: &["", ":step=-2:row-major"],
+    variations: &["", ":step=-2:row-major:norm=f", ":norm=i", ":norm=m"],
     ..LACPY
 };
 
@@ -65,15 +65,15 @@ impl Routine for Copy {
         let (copy, rows) = (evidence.outputs[0].matrix(matrix), expected.rows);
         oracle::worst((0..rows * expected.cols).map(|cell| {
             let [expected, copy] = [&expected, &copy].map(|view| view.at(cell % rows, cell / rows));
-            let tolerance = problem.scalar.unit_roundoff() * oracle::modulus(expected);
+            let tolerance = oracle::rounding(problem.scalar, oracle::modulus(expected));
             oracle::ratio(oracle::modulus(copy - expected), tolerance)
         }))
     }
 }
 
-pub struct Norm;
+pub struct Norms;
 
-impl Routine for Norm {
+impl Routine for Norms {
     fn about(&self) -> &'static About {
         &LANGE
     }
@@ -90,15 +90,22 @@ impl Routine for Norm {
         0.0
     }
 
-    fn run(&self, _: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
-        findings.norms = blas::one_norm(operands[0], false)?;
+    fn run(&self, problem: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
+        findings.norms = blas::norms(problem.options.norm, operands[0].into(), None)?;
         Ok(())
     }
 
-    /// The error over m·eps times the norm.
+    /// The error over eps times the norm and the longer side.
     fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
-        let expected = evidence.operands[0].initial(matrix).one_norm();
-        let tolerance = problem.shape[0] as f64 * problem.scalar.unit_roundoff() * expected;
-        oracle::ratio((evidence.norms[matrix] - expected).abs(), tolerance)
+        let (a, [rows, cols, _]) = (evidence.operands[0].initial(matrix), problem.shape);
+        let moduli = (0..rows * cols).map(|cell| oracle::modulus(a.at(cell % rows, cell / rows)));
+        let expected = match problem.options.norm {
+            Norm::One => a.one_norm(),
+            Norm::Infinity => a.clone().transposed(Transposition::Transpose).one_norm(),
+            Norm::Max => oracle::worst(moduli),
+            Norm::Frobenius => moduli.map(|modulus| modulus * modulus).sum::<f64>().sqrt(),
+        };
+        let scale = oracle::rounding(problem.scalar.computed(), rows.max(cols) as f64 * expected);
+        oracle::ratio((evidence.results[matrix].re - expected).abs(), scale)
     }
 }

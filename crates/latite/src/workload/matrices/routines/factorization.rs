@@ -4,10 +4,10 @@ use super::{About, Evidence, Findings, Routine};
 use crate::factorization;
 use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
-use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
-use crate::{Result, cholesky, lu};
+use crate::{Result, ScalarType, cholesky, lu};
 
 const GETRF: About = About {
     name: "getrf",
@@ -168,6 +168,10 @@ impl Routine for Factorization {
     fn about(&self) -> &'static About {
         let abouts = [[&GETRF, &GETRS, &GESV, &GETRI], [&POTRF, &POTRS, &POSV, &POTRI]];
         abouts[usize::from(self.is_cholesky())][self.1 as usize]
+    }
+
+    fn types(&self) -> &'static [ScalarType] {
+        ScalarType::ALL
     }
 
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {

@@ -1,25 +1,36 @@
 //! The routines that a workload can name.
 
 mod auxiliary;
+mod compact;
+mod elementwise;
 mod factorization;
+mod offload;
 mod product;
 mod qr;
 mod rank_update;
+mod reduction;
 mod structured;
 mod triangular;
 
-use super::operand::{Download, Operand, Spec};
+use super::operand::{Download, Operand};
+use super::spec::Spec;
 use super::{Options, Problem};
+use crate::device::RunBuffer;
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
+use crate::kernels::reduce::Measure;
 use crate::matrix::View;
-use crate::{Error, Result, ScalarType, c64};
+use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_any_scalar};
+use compact::{Compact, Storage};
+use elementwise::Elementwise;
 use factorization::{Factorization, Stages};
 use qr::Householder;
 use rank_update::RankUpdate;
+use reduction::Reduction;
 use structured::Mirrored;
+use triangular::Action;
 
-pub const ALL: [&dyn Routine; 35] = [
+pub const ALL: [&dyn Routine; 62] = [
     &product::Product::General,
     &product::Product::OnTriangle,
     &product::Product::WithVector,
@@ -36,10 +47,10 @@ pub const ALL: [&dyn Routine; 35] = [
     &RankUpdate { is_hermitian: true, is_vector: true, inputs: 1 },
     &RankUpdate { is_hermitian: false, is_vector: true, inputs: 2 },
     &RankUpdate { is_hermitian: true, is_vector: true, inputs: 2 },
-    &triangular::Action { solves: false, is_vector: false },
-    &triangular::Action { solves: false, is_vector: true },
-    &triangular::Action { solves: true, is_vector: false },
-    &triangular::Action { solves: true, is_vector: true },
+    &Action { solves: false, is_vector: false },
+    &Action { solves: false, is_vector: true },
+    &Action { solves: true, is_vector: false },
+    &Action { solves: true, is_vector: true },
     &triangular::Inverse,
     &Factorization(Method::Lu, Stages::Factor),
     &Factorization(Method::Lu, Stages::Solve),
@@ -54,7 +65,34 @@ pub const ALL: [&dyn Routine; 35] = [
     &Householder::FormQ,
     &Householder::ApplyQ,
     &auxiliary::Copy,
-    &auxiliary::Norm,
+    &auxiliary::Norms,
+    &offload::Offload,
+    &Elementwise::Axpy,
+    &Elementwise::Scal,
+    &Elementwise::Swap,
+    &Elementwise::Rot,
+    &Elementwise::Had,
+    &Reduction(Measure::Dot),
+    &Reduction(Measure::Sum),
+    &Reduction(Measure::AbsoluteSum),
+    &Reduction(Measure::Norm),
+    &Reduction(Measure::LargestMagnitude),
+    &Reduction(Measure::LeastMagnitude),
+    &Reduction(Measure::Largest),
+    &Reduction(Measure::Least),
+    &Compact::General,
+    &Compact::Mirrored(Storage::Banded, Mirrored { is_hermitian: false, is_vector: true }),
+    &Compact::Mirrored(Storage::Banded, Mirrored { is_hermitian: true, is_vector: true }),
+    &Compact::Triangular(Storage::Banded, Action { solves: false, is_vector: true }),
+    &Compact::Triangular(Storage::Banded, Action { solves: true, is_vector: true }),
+    &Compact::Mirrored(Storage::Packed, Mirrored { is_hermitian: false, is_vector: true }),
+    &Compact::Mirrored(Storage::Packed, Mirrored { is_hermitian: true, is_vector: true }),
+    &Compact::Triangular(Storage::Packed, Action { solves: false, is_vector: true }),
+    &Compact::Triangular(Storage::Packed, Action { solves: true, is_vector: true }),
+    &Compact::Update(RankUpdate { is_hermitian: false, is_vector: true, inputs: 1 }),
+    &Compact::Update(RankUpdate { is_hermitian: true, is_vector: true, inputs: 1 }),
+    &Compact::Update(RankUpdate { is_hermitian: false, is_vector: true, inputs: 2 }),
+    &Compact::Update(RankUpdate { is_hermitian: true, is_vector: true, inputs: 2 }),
 ];
 
 pub fn named(name: &str) -> Result<&'static dyn Routine> {
@@ -92,6 +130,15 @@ pub trait Routine: Sync {
 
     /// M, N and K, from the extents that were written.
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]>;
+
+    fn types(&self) -> &'static [ScalarType] {
+        ScalarType::OF_BLAS
+    }
+
+    /// Whether its operands grow only as N does, so that a large one is millions long.
+    fn is_linear(&self) -> bool {
+        false
+    }
 
     /// Those of α and β, which may have to be real in a complex type too.
     fn coefficient_types(&self, scalar: ScalarType) -> [ScalarType; 2] {
@@ -138,6 +185,10 @@ fn column(extents: &[usize]) -> Option<[usize; 3]> {
 pub struct Findings {
     pub auxiliary: Option<Auxiliary>,
     pub norms: Vec<f64>,
+    /// The device that `offload` has opened.
+    pub accelerator: Option<Device>,
+    /// Those of a reduction, with their type unless they are indices.
+    pub results: Option<(RunBuffer, Option<ScalarType>)>,
 }
 
 impl Findings {
@@ -146,6 +197,21 @@ impl Findings {
         self.auxiliary = None;
         self.auxiliary = Some(factor()?);
         Ok(())
+    }
+
+    /// Waits.
+    pub fn read_results(&self) -> Result<Vec<c64>> {
+        Ok(match &self.results {
+            None => self.norms.iter().map(c64::from).collect(),
+            Some((indices, None)) => indices
+                .to_vec::<usize>()?
+                .into_iter()
+                .map(|index| c64::from(index as f64))
+                .collect(),
+            Some((numbers, Some(scalar))) => {
+                with_any_scalar!(*scalar, T => numbers.to_vec::<T>()?.into_iter().map(T::to_c64).collect())
+            }
+        })
     }
 
     fn prepared(&self) -> &Auxiliary {
@@ -160,7 +226,8 @@ pub struct Evidence<'a> {
     pub outputs: &'a [Download<'a>],
     pub pivots: &'a [i32],
     pub taus: &'a [c64],
-    pub norms: &'a [f64],
+    /// A norm, a sum or an index for each matrix.
+    pub results: &'a [c64],
 }
 
 impl Evidence<'_> {

@@ -2,7 +2,7 @@
 
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::matrix::{Triangle, View};
-use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
 use crate::{Result, blas, c64, kernels};
@@ -12,7 +12,7 @@ const GEMM: About = About {
     shapes: "N or MxNxK",
     options: &["trans", "alpha", "beta", "shared", "mixed"],
     inputs: 2,
-    families: &["gemm", "slab", "on_chip"],
+    families: &["gemm", "slab", "slicing", "on_chip"],
     small_cases: &[
         "1",
         "32",
@@ -36,6 +36,11 @@ const GEMM: About = About {
         "2/70000",
         "13x9x17/3000",
         "3x5x300000",
+        "130x70x20001:trans=tn:beta=2",
+        "70x9x3000/5",
+        "100000x13x20",
+        "1024x768x1000:trans=tn",
+        "768x1024x1000:trans=nt",
     ],
     variations: &[
         "",
@@ -54,7 +59,11 @@ const GEMMT: About = About {
     shapes: "N or NxNxK",
     options: &["trans", "alpha", "beta", "shared", "lower", "upper", "mixed"],
     small_cases: &["1", "33", "4x4x0", "64x64x9", "131x131x40", "260x260x3", "6x6x5/3"],
-    large_cases: &["1537x1537x130:beta=1", "1536x1536x64:upper:trans=nc"],
+    large_cases: &[
+        "1537x1537x130:beta=1",
+        "1536x1536x64:upper:trans=nc",
+        "100x100x30000:upper:beta=1",
+    ],
     variations: &[
         ":trans=nc:ld=272:alpha=-1:beta=1",
         ":upper",
@@ -69,22 +78,28 @@ const GEMV: About = About {
     shapes: "N, or the stored A's MxN",
     options: &["trans", "alpha", "beta", "shared"],
     inputs: 1,
-    families: &[],
-    small_cases: &["1", "0x3", "3x0", "33", "130x17", "6x5/9"],
-    large_cases: &["3001x2047", "32/3000"],
-    variations: &[":alpha=0.5-i:beta=2:shared", ":trans=c:step=-2"],
+    families: &["gemv", "sum_parts"],
+    small_cases: &["1", "0x3", "3x0", "33", "130x17", "5x270", "263x131", "6x5/9", "140x70/3"],
+    large_cases: &["3001x2047", "4096x4100:trans=t", "1000000x3:trans=t", "3x1000000", "32/3000"],
+    variations: &[
+        ":alpha=0.5-i:beta=2:shared",
+        ":trans=c:ld=272",
+        ":trans=t:step=-2",
+        ":ld=272:beta=1",
+    ],
 };
 
 const GER: About = About {
     name: "ger",
     shapes: "N or MxN",
     options: &["alpha", "shared"],
+    families: &["outer"],
+    large_cases: &["3001x2047", "32/3000"],
     variations: &[":alpha=0.5-i:shared", ":row-major"],
     ..GEMV
 };
 
 #[derive(PartialEq)]
-
 pub enum Product {
     General,
     OnTriangle,
@@ -189,7 +204,8 @@ pub fn ratio(problem: &Problem, terms: Terms, triangle: Option<Triangle>) -> f64
     let (Options { alpha, beta, .. }, Terms { a, b, old, new }) = (problem.options, terms);
     let [old, new] =
         [old, new].map(|c| triangle.into_iter().fold(c, |c, triangle| c.triangle(triangle, false)));
-    let tolerance = a.cols.max(1) as f64 * problem.scalar.unit_roundoff();
+    let (scalar, depth) = (problem.scalar, a.width().max(1) as f64);
+    let tolerance = depth * scalar.computed().unit_roundoff();
 
     oracle::worst(oracle::probes(b.cols).iter().flat_map(|probe| {
         let (product, lengths) = match triangle {
@@ -202,7 +218,11 @@ pub fn ratio(problem: &Problem, terms: Terms, triangle: Option<Triangle>) -> f64
             expected.add_product(alpha, &product[row]);
             expected.add_product(beta, &old[row]);
             let error = oracle::modulus(new[row].value() - expected.value());
-            oracle::ratio(error, tolerance * expected.size / lengths[row])
+            // The result is rounded to 16 bits, as may be partial ones of a random sum's size.
+            let rounded =
+                if scalar.is_half() { new[row].size + expected.size / depth.sqrt() } else { 0.0 };
+            let scale = tolerance * expected.size + oracle::rounding(scalar, rounded);
+            oracle::ratio(error, scale / lengths[row])
         })
     }))
 }

@@ -4,10 +4,10 @@ use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::factorization;
 use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
-use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
-use crate::{Result, c64, qr};
+use crate::{Result, ScalarType, c64, qr};
 
 const GEQRF: About = About {
     name: "geqrf",
@@ -66,6 +66,10 @@ impl Routine for Householder {
             Self::FormQ => &ORGQR,
             Self::ApplyQ => &ORMQR,
         }
+    }
+
+    fn types(&self) -> &'static [ScalarType] {
+        ScalarType::ALL
     }
 
     fn shape(&self, extents: &[usize], options: &Options) -> Option<[usize; 3]> {

@@ -3,7 +3,7 @@
 use super::product::{self, Terms, read_unless_zero};
 use super::{About, Evidence, Findings, Routine, column, rectangle};
 use crate::matrix::View;
-use crate::workload::matrices::operand::Spec;
+use crate::workload::matrices::spec::Spec;
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::HostView;
 use crate::{Result, ScalarType, blas, c64};

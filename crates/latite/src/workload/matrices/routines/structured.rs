@@ -4,7 +4,7 @@ use super::product::{self, Terms, read_unless_zero};
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::kernels::gemm::Product;
 use crate::matrix::{Triangle, View};
-use crate::workload::matrices::operand::Spec;
+use crate::workload::matrices::spec::Spec;
 use crate::workload::matrices::{Options, Problem};
 use crate::workload::oracle::HostView;
 use crate::{Result, blas};
@@ -29,13 +29,13 @@ const SYMV: About = About {
     name: "symv",
     shapes: "N",
     options: &["alpha", "beta", "lower", "upper", "shared"],
-    families: &[],
-    small_cases: &["0", "1", "32", "130", "7/9"],
-    large_cases: &["1500", "32/3000"],
-    variations: &[":upper:alpha=0.5+i:beta=2-i", ":step=-2:shared"],
+    families: &["gemv", "on_chip"],
+    small_cases: &["0", "1", "32", "130", "263", "7/9", "140/3"],
+    large_cases: &["1500", "4100:upper", "32/3000"],
+    variations: &[":upper:alpha=0.5+i:beta=2-i:ld=272", ":step=-2:shared", ":ld=272:row-major"],
     ..SYMM
 };
-const HEMV: About = About { name: "hemv", ..SYMV };
+const HEMV: About = About { name: "hemv", families: &[], ..SYMV };
 
 /// A product whose A is symmetric or Hermitian.
 pub struct Mirrored {
@@ -86,13 +86,14 @@ impl Routine for Mirrored {
         let [stored, b, old] = [0, 1, 2].map(|operand| evidence.operands[operand].initial(matrix));
         let (is_lower, is_hermitian) =
             (problem.options.triangle() == Triangle::Lower, self.is_hermitian);
+        let reach = [stored.reach[0].max(stored.reach[1]); 2];
         let a = HostView::new(stored.rows, stored.cols, move |row, col| match row == col {
             true if is_hermitian => stored.at(row, col).re.into(),
             _ if (row > col) == is_lower => stored.at(row, col),
             _ if is_hermitian => stored.at(col, row).conj(),
             _ => stored.at(col, row),
         });
-        let (a, b) = if problem.options.is_right { (b, a) } else { (a, b) };
+        let (a, b) = if problem.options.is_right { (b, a) } else { (a.banded(reach), b) };
         product::ratio(problem, Terms { a, b, old, new: evidence.outputs[0].matrix(matrix) }, None)
     }
 }

@@ -3,10 +3,10 @@
 use super::product::{self, Terms};
 use super::{About, Evidence, Findings, Routine, column};
 use crate::matrix::{TriangularView, View};
-use crate::workload::matrices::operand::{Entries, Spec};
+use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView};
-use crate::{Result, blas};
+use crate::{Result, ScalarType, blas};
 
 const TRSM: About = About {
     name: "trsm",
@@ -37,17 +37,24 @@ const TRSV: About = About {
     name: "trsv",
     shapes: "N",
     options: &["trans", "lower", "upper", "unit", "shared"],
-    families: &[],
-    small_cases: &["0", "1", "32", "130", "7/9"],
-    large_cases: &["1500", "32/3000"],
-    variations: &[":upper:unit:shared", ":trans=c:step=-2"],
+    families: &["trsv", "trsv_leaf", "on_chip"],
+    small_cases: &["0", "1", "32", "130", "263", "7/9", "140/3"],
+    large_cases: &["1500", "9001:upper:trans=t", "32/3000", "300/200"],
+    variations: &[
+        ":upper:unit:shared",
+        ":trans=c:step=-2",
+        ":ld=272",
+        ":upper:trans=t:unit:ld=272",
+    ],
     ..TRSM
 };
-const TRMV: About = About { name: "trmv", ..TRSV };
+const TRMV: About = About { name: "trmv", families: &[], ..TRSV };
 const TRTRI: About = About {
     name: "trtri",
     options: &["lower", "upper", "unit"],
     families: &["trsm", "on_chip"],
+    small_cases: &["0", "1", "32", "130", "7/9"],
+    large_cases: &["1500", "32/3000"],
     variations: &[":ld=144", ":upper:unit", ":upper:step=-2:row-major"],
     ..TRSV
 };
@@ -137,6 +144,10 @@ pub struct Inverse;
 impl Routine for Inverse {
     fn about(&self) -> &'static About {
         &TRTRI
+    }
+
+    fn types(&self) -> &'static [ScalarType] {
+        ScalarType::ALL
     }
 
     fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {

@@ -1,0 +1,43 @@
+// Y = alpha * A * X + beta * Y for an A whose rows have few cells: a narrow band, or a small
+// triangle.
+//
+// `ways` adjacent threads share an element of Y, and take the cells of its row in turn. Adjacent
+// elements have adjacent rows, so a warp reads whole sectors whichever way A runs through memory.
+
+enum { NO_MIRROR, MIRRORS, MIRRORS_AND_CONJUGATES };
+
+typedef struct {
+    index_t cols; // of X and Y
+    index_t count;
+    int ways;
+    int mirror;
+} Problem;
+
+KERNEL band_product(index_t first_group, Problem problem, Band band, scalar alpha,
+                    GLOBAL const element* a, GLOBAL const element* x, Steps x_steps, scalar beta,
+                    GLOBAL element* y, Steps y_steps) {
+    LOCAL_ARRAY(scalar, shared, THREADS);
+    const int ways = problem.ways, way = THREAD % ways;
+    const index_t number = GROUP * (THREADS / ways) + THREAD / ways;
+    const index_t line = number / band.rows, row = number - line * band.rows;
+    const index_t matrix = line / problem.cols, col = line - matrix * problem.cols;
+    const bool exists = matrix < problem.count, is_mirrored = problem.mirror != NO_MIRROR;
+    a += matrix_start(band.strides, matrix);
+
+    // One side of a mirrored band has no diagonals.
+    const index_t before = band.below + (is_mirrored ? band.above : 0);
+    const index_t after = band.above + (is_mirrored ? band.below : 0);
+    const index_t end = exists ? SMALLER(row + after + 1, band.cols) : 0;
+    scalar sum = ZERO;
+    UNROLL_BY(4)
+    for (index_t k = (row > before ? row - before : 0) + way; k < end; k += ways) {
+        const bool is_image = !is_in_band(band, row, k);
+        const scalar stored = band_entry(a, band, is_image ? k : row, is_image ? row : k);
+        const scalar entry =
+            conjugate_if(is_image && problem.mirror == MIRRORS_AND_CONJUGATES, stored);
+        const scalar factor = value_at(x, x_steps, matrix, k, col);
+        sum = k == row ? add(sum, scale(entry, factor)) : multiply_add(entry, factor, sum);
+    }
+    sum = sum_over_ways(sum, ways, 1, shared);
+    if (exists && way == 0) update(y + place_of(y_steps, matrix, row, col), alpha, sum, beta);
+}

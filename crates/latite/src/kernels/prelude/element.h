@@ -1,0 +1,91 @@
+// An `element` is what a matrix holds: a `scalar`, or 16 bits that stand for one.
+//
+// A kernel that defines PACK moves that many adjacent elements at a time, as a `Pack`.
+
+#define IS_HALF (IS_F16 || IS_BF16)
+
+#if !IS_HALF
+
+typedef scalar element;
+#define ELEMENT_BYTES SCALAR_BYTES
+FUNCTION scalar widen(element stored) { return stored; }
+FUNCTION element narrow(scalar value) { return value; }
+
+#else
+
+typedef unsigned short element;
+#define ELEMENT_BYTES 2
+
+#if IS_BF16
+
+typedef union {
+    float value;
+    unsigned bits;
+} FloatBits;
+
+FUNCTION scalar widen(element stored) {
+    FloatBits wide;
+    wide.bits = (unsigned)stored << 16;
+    return wide.value;
+}
+
+// Ties go to even. Rounding a NaN could make it an infinity.
+FUNCTION element narrow(scalar value) {
+    FloatBits wide;
+    wide.value = value;
+    return value != value ? 0x7fc0 : (wide.bits + 0x7fff + (wide.bits >> 16 & 1)) >> 16;
+}
+
+#elif defined(__OPENCL_VERSION__)
+
+FUNCTION scalar widen(element stored) { return vload_half(0, (const half*)&stored); }
+
+FUNCTION element narrow(scalar value) {
+    element stored;
+    vstore_half_rte(value, 0, (half*)&stored);
+    return stored;
+}
+
+#else
+
+FUNCTION scalar widen(element stored) {
+    scalar value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(stored));
+    return value;
+}
+
+FUNCTION element narrow(scalar value) {
+    element stored;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(stored) : "f"(value));
+    return stored;
+}
+
+#endif
+#endif
+
+#ifdef PACK
+typedef struct ALIGNED_TO(PACK* ELEMENT_BYTES) {
+    element values[PACK];
+} Pack;
+#endif
+
+// The strides of a view that may be conjugated.
+typedef struct {
+    Strides strides;
+    index_t conjugates;
+} Steps;
+
+FUNCTION index_t place_of(Steps steps, index_t matrix, index_t row, index_t col) {
+    return matrix_start(steps.strides, matrix) + at(steps.strides, row, col);
+}
+
+FUNCTION scalar value_at(GLOBAL const element* buffer, Steps steps, index_t matrix, index_t row,
+                         index_t col) {
+    return conjugate_if(steps.conjugates, widen(buffer[place_of(steps, matrix, row, col)]));
+}
+
+// target = alpha * sum + beta * target. With beta = 0 the target is not read.
+FUNCTION void update(GLOBAL element* target, scalar alpha, scalar sum, scalar beta) {
+    sum = scale(alpha, sum);
+    *target = narrow(is_zero(beta) ? sum : add(sum, scale(beta, widen(*target))));
+}

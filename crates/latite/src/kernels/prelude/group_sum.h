@@ -1,0 +1,13 @@
+// Adds up the values of `ways` threads that lie `gap` apart, as a tree. The first of them gets the
+// sum. Both numbers are powers of two, all of the work-group calls it, and `shared` has a cell for
+// each thread.
+FUNCTION scalar sum_over_ways(scalar own, int ways, int gap, LOCAL scalar* shared) {
+    const int way = THREAD / gap & (ways - 1);
+    KEEP_ROLLED
+    for (int left = ways / 2; left > 0; left /= 2) {
+        if (way >= left && way < 2 * left) shared[THREAD] = own;
+        LOCAL_BARRIER();
+        if (way < left) own = add(own, shared[THREAD + left * gap]);
+    }
+    return own;
+}
