@@ -3,6 +3,7 @@
 //! Those that need something installed are ignored by default, and `.ci/run` includes them.
 
 mod batches;
+mod blas;
 mod cache;
 mod commands;
 mod conditioning;

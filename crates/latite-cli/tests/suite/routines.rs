@@ -7,9 +7,13 @@ use crate::support::{accelerators, cpu, devices, posed};
 
 fn assert_checks(device: &Device, pose: &str, routines: &[&str], seed: u64) {
     for routine in routines {
-        for &scalar in ScalarType::ALL.iter().filter(|scalar| device.supports(**scalar)) {
-            // OpenCL compilers are too slow to meet every layout in every type.
-            let quick = device.kind() == DeviceKind::OpenCl;
+        // OpenCL compilers are too slow to meet every layout in every type. The 16-bit types differ
+        // only in their conversions, which the tests of exact results cover.
+        let quick = device.kind() == DeviceKind::OpenCl;
+        let is_due = |scalar: &&ScalarType| {
+            device.supports(**scalar) && !(quick && **scalar == ScalarType::Bf16)
+        };
+        for &scalar in internal::routine_types(routine).iter().filter(is_due) {
             let report =
                 internal::check(posed(device, pose), routine, scalar, quick, seed).unwrap();
             assert!(
@@ -56,6 +60,19 @@ fn the_tensor_variant_is_right_with_its_primitives_emulated() {
 }
 
 #[test]
+fn a_solve_in_strips_is_right_with_its_primitives_emulated() {
+    for device in accelerators().filter(|device| device.supports(ScalarType::F64)) {
+        let device = posed(&device, "hopper,checked");
+        device.set_parameters("strip.enabled=true,strip.columns=24,strip.threads=64").unwrap();
+        for options in
+            ["c64/90x25/2:upper:trans=c:alpha=2-i", "c64/9x81:right:unit", "f32/96x50:row-major"]
+        {
+            assert_right(&device, &format!("trsm/{options}"));
+        }
+    }
+}
+
+#[test]
 fn threads_share_a_matrix_and_a_batch_without_gaps() {
     let device = cpu();
     device.set_parameters("threads.grain=1").unwrap();
@@ -81,7 +98,7 @@ fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
     for device in devices() {
         for (routine, scalar) in internal::routine_names()
             .iter()
-            .flat_map(|r| ScalarType::ALL.iter().map(move |s| (r, s)))
+            .flat_map(|r| internal::routine_types(r).iter().map(move |s| (r, s)))
         {
             let workload: Workload = format!("{routine}/{scalar}/100").parse().unwrap();
             device.set_parameters("").unwrap();

@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 16] = [
+const EVERY_KERNEL: [&str; 25] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -21,6 +21,15 @@ const EVERY_KERNEL: [&str; 16] = [
     "hemm/f64/5/1000",
     "lacpy/c32/3",
     "lange/f64/3",
+    "axpy/bf16/999",
+    "nrm2/c32/99999",
+    "gemv/f16/999",
+    "gemv/f32/4096:trans=t",
+    "hpmv/c64/999",
+    "tbmv/f64/999",
+    "trsv/f64/4096",
+    "her2/c32/99",
+    "gemm/f16/4096",
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
     "fused-copy/bf16/5:from=f16",
@@ -47,6 +56,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         cases.extend(
             (capability >= 90).then_some(("gemm.variant=tensor,gemm.mma_depth=16", "gemm/f32/64")),
         );
+        cases.extend((capability >= 80).then_some(("gemm.variant=half", "gemm/bf16/512:trans=tt")));
+        cases.push(("strip.enabled=true", "trsm/c32/100"));
         let exact = EXACT_CASES.map(|(team, workload)| (on_chip::overrides(team), workload));
         cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
         let sources = cases.iter().flat_map(|(overrides, workload)| {
@@ -73,7 +84,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 15 + usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 22 + 3 * usize::from(capability >= 80), "{kernels:?}");
     }
 }
 
@@ -93,6 +104,22 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
     let small_blocks = "on_chip.enabled=false,lu.leaf=4,trsm.leaf=8,cholesky.leaf=8,lu_panel.threads=8,cholesky_panel.threads=16,substitution.threads=32,\
                         permute.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let deep = ["gemm/f64/33x9x70:trans=nt:ld=34", "gemm/c64/17x9x50:trans=cn:beta=1"];
+    let with_vectors = [
+        "swap/f32/7x3:ld=8",
+        "had/c32/9:beta=1",
+        "dot/f32/77",
+        "iamax/c32/41:step=2",
+        "symv/f32/37:ld=40",
+        "gemv/f32/37x9:trans=t",
+        "hbmv/c32/19:k=5",
+        "tpsv/f32/21:upper",
+        "hpr2/c32/9",
+        "gemm/f32/3x2x520",
+    ];
+    let small_tiles = "on_chip.enabled=false,map.threads=8,reduce.threads=8,reduce.turns=1,reduce.steps=1,\
+                       gemv.threads=8,gemv.lanes=4,gemv.turns=1,gemv.tiles=2,sum_parts.threads=8,sum_parts.ways=2,\
+                       band.threads=8,band.ways=4,outer.threads=16,trsv.block=8,trsv.threads=16,trsv.step=2,\
+                       gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let (team, on_chip) = (
         on_chip::overrides([4, 2]),
         ["gesv/f32/11/5:rhs=2", "posv/f32/5/3", "gels/f32/7x5/2", "trmm/f32/5/2"],
@@ -102,6 +129,7 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         ("checked,laptop", "", &products),
         ("checked,laptop", "fused.threads=16,fused.depth=2", &[STENCIL, "fused-xpaycDotzy/c32/41"]),
         ("checked,laptop", small_blocks, &others),
+        ("checked,laptop", small_tiles, &with_vectors),
         ("checked,hopper", "gemm.stages=2,gemm.mma_depth=4", &deep),
     ] {
         let mut command = latite(&["check", "--device", "opencl:0", "--set", overrides]);
@@ -139,7 +167,11 @@ fn peers_are_found_and_compute_what_latite_does() {
     ];
     for (device, peer, workloads) in [
         ("cpu", "OpenBLAS", &on_cpu[..]),
-        ("opencl:0", "CLBlast", &["gemm/c64/9x8x7:trans=cn:alpha=2-i"]),
+        (
+            "opencl:0",
+            "CLBlast",
+            &["gemm/c64/9x8x7:trans=cn:alpha=2-i", "gemv/f32/9x8:trans=t:beta=1"],
+        ),
     ] {
         let finished =
             finish(latite(&["bench", "--peers", "--json", "--device", device]).args(workloads))

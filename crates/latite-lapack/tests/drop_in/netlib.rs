@@ -40,7 +40,9 @@ fn assert_level_1_passes(device: &str, letter: char, is_cblas: bool) {
         "{context}"
     );
     assert_eq!(summary.matches("- pass -").count(), routines.len(), "{context}");
-    for routine in routines {
+    // The CBLAS tester calls `cscal` through Fortran, so either interface will do.
+    let said = said.replace("cblas_", "");
+    for routine in routines.into_iter().map(|routine| routine.trim_start_matches("cblas_")) {
         let place = if routine.ends_with('g') { "cpu" } else { device };
         let is_proof = |line: &str| {
             line.starts_with(&format!("latite: {routine}"))

@@ -5,7 +5,7 @@ use latite_device::Info;
 use crate::error::during;
 use crate::kernels::gemm::Product;
 use crate::kernels::on_chip::{Job, Task};
-use crate::kernels::{copy, host, interleaved, substitution, trsv};
+use crate::kernels::{copy, host, interleaved, strip, substitution, trsv};
 use crate::listed::{Batch, Chunk, Operand};
 use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
@@ -99,6 +99,9 @@ pub(crate) fn solve_triangular(alpha: c64, a: TriangularView, x: View) -> Result
 
 fn offer(alpha: c64, l: TriangularView, x: View) -> Result<bool> {
     let alpha = if x.is_conjugated { alpha.conj() } else { alpha };
+    if strip::offer(alpha, l.conjugate_if(x.is_conjugated), x.unconjugated())? {
+        return Ok(true);
+    }
     let job = Job::on(Task::Substitute, l.view, x);
     Job { alpha, has_unit_diagonal: l.has_unit_diagonal, ..job }.offer()
 }

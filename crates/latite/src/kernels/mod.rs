@@ -26,6 +26,7 @@ pub mod permute;
 pub mod qr_panel;
 pub mod reduce;
 mod source;
+pub mod strip;
 pub mod substitution;
 mod sum_parts;
 pub mod trsv;
@@ -64,6 +65,7 @@ pub fn families() -> Vec<Entry> {
         entry::<on_chip::OnChip>(),
         entry::<gemm::Gemm>(),
         entry::<gemm::Slabs>(),
+        entry::<strip::Strip>(),
         entry::<gemv::Gemv>(),
         entry::<band::BandProduct>(),
         entry::<sum_parts::SumParts>(),

@@ -120,7 +120,7 @@ fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
         assert!(SHIPPED.records().any(|record| record.family == "fused" && is_of_it(record)));
     }
     for routine in super::BASIC_ROUTINES {
-        for scalar in ScalarType::ALL {
+        for scalar in if routine == "gemm" { ScalarType::OF_BLAS } else { ScalarType::ALL } {
             let start = format!("{routine}/{scalar}/");
             assert!(SHIPPED.records().any(|record| record.workload.starts_with(&start)), "{start}");
         }

@@ -45,9 +45,13 @@ impl Family for BandProduct {
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
-        let ways = (key.width.size() / 8).next_power_of_two().min(8);
-        let threads = halving_from(if device.is_gpu { 64 } else { 8 }).map(|quarter| 4 * quarter);
-        threads.map(|threads| Parameters { threads, ways: ways.min(threads) }).collect()
+        let ways = match key.width.size() {
+            ..=8 => 1,
+            9..=256 => 2,
+            _ => 8,
+        };
+        let threads = halving_from(if device.is_gpu { 32 } else { 4 }).map(|eighth| 8 * eighth);
+        threads.map(|threads| Parameters { threads, ways }).collect()
     }
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {

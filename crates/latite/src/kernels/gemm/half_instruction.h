@@ -37,14 +37,19 @@ FUNCTION void multiply_stage(Sums sums, LOCAL const element* stage) {
 
 #elif !WARPGROUPS
 
-// A 16 x 16 block as four 8 x 8 ones, down and then along the depth. Each lane names one line of
-// one.
-FUNCTION uint4 load_block(const element* slab, bool along_depth, int outer, int depth) {
+// A 16 x 16 block is loaded as four 8 x 8 ones, down and then along the depth. Each lane names one
+// line of one. This is the lane's place in the block at `outer`.
+FUNCTION int lane_origin(bool along_depth, int outer) {
     const int quarter = THREAD % WARP_SIZE / 8, line = THREAD % 8;
-    outer += quarter % 2 * 8 + (along_depth ? line : 0);
-    depth += quarter / 2 * 8 + (along_depth ? 0 : line);
-    const unsigned address =
-        __cvta_generic_to_shared(slab + in_slab(along_depth, LINE, outer, depth));
+    return in_slab(along_depth, LINE, outer + quarter % 2 * 8 + (along_depth ? line : 0),
+                   quarter / 2 * 8 + (along_depth ? 0 : line));
+}
+
+// `outer` and `depth` are constants. Within a line a step is an exclusive or, as the swizzle is.
+FUNCTION uint4 load_block(const element* slab, int origin, bool along_depth, int outer, int depth) {
+    const int step = in_slab(along_depth, LINE, outer, depth);
+    const unsigned address = (unsigned)__cvta_generic_to_shared(slab) +
+                             ((origin ^ step % LINE) + step / LINE * LINE) * ELEMENT_BYTES;
     uint4 block;
     if (along_depth)
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
@@ -66,15 +71,17 @@ FUNCTION void multiply_blocks(scalar* upper, scalar* lower, uint4 a, unsigned b_
 }
 
 FUNCTION void multiply_stage(Sums sums, const element* stage) {
+    const int a_origin = lane_origin(A_ALONG_DEPTH, WARP_ROW);
+    const int b_origin = lane_origin(B_ALONG_DEPTH, WARP_COL);
     UNROLL
     for (int k = 0; k < LINE; k += HALF_DEPTH) {
         uint4 a[PART_ROWS / 16];
         UNROLL
         for (int i = 0; i < PART_ROWS / 16; i++)
-            a[i] = load_block(stage, A_ALONG_DEPTH, WARP_ROW + 16 * i, k);
+            a[i] = load_block(stage, a_origin, A_ALONG_DEPTH, 16 * i, k);
         UNROLL
         for (int j = 0; j < PART_COLS / 16; j++) {
-            const uint4 b = load_block(stage + A_SLAB, B_ALONG_DEPTH, WARP_COL + 16 * j, k);
+            const uint4 b = load_block(stage + A_SLAB, b_origin, B_ALONG_DEPTH, 16 * j, k);
             UNROLL
             for (int i = 0; i < PART_ROWS / 16; i++) {
                 multiply_blocks(&sums[2 * i][4 * j], &sums[2 * i + 1][4 * j], a[i], b.x, b.z);

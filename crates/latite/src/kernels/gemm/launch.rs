@@ -9,7 +9,7 @@ use super::parameters::Key;
 use super::{Gemm, Product, slicing};
 use crate::kernels::launch::{Coefficient, Grid};
 use crate::kernels::sum_parts::{Cuts, Summation};
-use crate::kernels::{PACK_BYTES, copy, pack_length};
+use crate::kernels::{PACK_BYTES, copy};
 use crate::matrix::{Layout, Scratch, Triangle, View};
 use crate::{Result, c64};
 
@@ -18,6 +18,7 @@ const FINE_EXTENTS: RangeInclusive<usize> = 65..=512;
 const FINE_STEP: usize = 16;
 /// An operand whose every element is used this often is worth copying first.
 const LEAST_REUSE: usize = 64;
+const CACHE_LINE_BYTES: usize = 128;
 
 /// The kernels' `Problem`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -49,7 +50,7 @@ fn with_aligned(operand: View, then: impl FnOnce(View) -> Result<()>) -> Result<
         return then(operand);
     }
     let lines = by_lines(operand).distinct();
-    let padded = lines.rows().next_multiple_of(pack_length(lines.scalar, true));
+    let padded = lines.rows().next_multiple_of(CACHE_LINE_BYTES / lines.scalar.size());
     let scratch = Scratch::like(&lines, padded, lines.cols())?;
     let aligned = scratch.view().row_range(0..lines.rows());
     copy::run(c64::ONE, lines, aligned)?;

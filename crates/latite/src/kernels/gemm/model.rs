@@ -13,6 +13,9 @@ use crate::kernels::PACK_BYTES;
 /// Starting and ending a tile costs as much as this many steps in depth.
 const OVERHEAD_DEPTH: f64 = 32.0;
 
+/// From this extent, a thin C is worth a kernel of its own.
+const LONG: usize = 1 << 14;
+
 struct Tiling {
     parameters: Parameters,
     /// Its speed on a large product, as a share of the device's peak.
@@ -83,12 +86,14 @@ fn batch_rows(key: &Key) -> &'static [Row] {
     }
 }
 
-/// For a C with few columns, in which memory is the limit and a square tile would be mostly empty.
+/// For a C with few columns or rows, in which memory is the limit and a square tile would be mostly empty.
 fn thin_rows(key: &Key) -> &'static [Row] {
-    match key.scalar {
-        _ if key.cols.size() > 16 || key.rows.size() < 1 << 14 => &[],
-        ScalarType::C64 => &[([64, 16, 8], [16, 16], [2, 4, 4], 0.6)],
-        _ => &[([128, 16, 16], [32, 16], [2, 4, 4], 0.6)],
+    match (key.rows.size(), key.cols.size(), key.scalar) {
+        (LONG.., ..=16, ScalarType::C64) => &[([64, 16, 8], [16, 16], [2, 4, 4], 0.6)],
+        (LONG.., ..=16, _) => &[([128, 16, 16], [32, 16], [2, 4, 4], 0.6)],
+        (..=16, LONG.., ScalarType::C64) => &[([16, 64, 8], [16, 16], [2, 4, 4], 0.6)],
+        (..=16, LONG.., _) => &[([16, 128, 16], [16, 32], [2, 4, 4], 0.6)],
+        _ => &[],
     }
 }
 
@@ -141,12 +146,12 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
 fn half_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     use Variant::{Half, Warpgroup};
     let table = [
-        (Warpgroup, [128, 256], [1, 1], [4, 1], 0.6),
+        (Warpgroup, [128, 256], [1, 1], [4, 1], 0.7),
         (Warpgroup, [128, 128], [1, 1], [3, 2], 0.5),
-        (Warpgroup, [64, 64], [1, 1], [4, 3], 0.25),
-        (Half, [128, 128], [64, 64], [3, 2], 0.4),
-        (Half, [128, 128], [64, 32], [3, 1], 0.3),
-        (Half, [64, 64], [32, 32], [3, 2], 0.2),
+        (Warpgroup, [64, 64], [1, 1], [4, 3], 0.29),
+        (Half, [128, 128], [64, 64], [3, 2], 0.31),
+        (Half, [128, 128], [64, 32], [3, 1], 0.29),
+        (Half, [64, 64], [32, 32], [3, 2], 0.28),
     ];
     let is_possible = |variant| key.aligned && (variant == Half || device.capability == 90);
     let rows = table.into_iter().filter(|(variant, ..)| is_possible(*variant));

@@ -129,7 +129,9 @@ impl<'a> Action<'a> {
         };
         let coefficients = [alpha, beta].map(|value| Coefficient::new(value, scalar));
         let unfinished = device.with_plan::<Gemv, _>(key, |plan| {
-            let [height, span] = plan.parameters.tile(&key);
+            let height = plan.parameters.height(&key);
+            let strips = a.rows().div_ceil(height) * y.count();
+            let span = plan.parameters.span(&key, strips, a.cols(), device.info());
             let of_rows = Cuts::new(a.cols(), span, [a.below, a.above]);
             let of_cols = Cuts::new(a.rows(), height, [a.above, a.below]);
             let cuts = [(Sums::Cols, of_rows), (Sums::Rows, of_cols)]

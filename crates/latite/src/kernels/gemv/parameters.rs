@@ -10,8 +10,14 @@ use crate::device::Family;
 use crate::kernels::source::{BAND, Defines, ELEMENT, WARP, kernel_file};
 use crate::kernels::{pack_length, require_group_fits};
 
-/// The model gives each compute unit about this many tiles, so that the last ones end together.
-const TILES_PER_UNIT: usize = 32;
+/// So few steps take less time than a second launch, and are never shared out.
+const FEW_STEPS: usize = 4;
+/// Beside this many, a tile's start and its sums cost little.
+const LONG_STEPS: usize = 8;
+/// A tile of more could outlast a watchdog.
+const MOST_STEPS: usize = 1024;
+/// For each compute unit.
+const MANY_TILES: usize = 32;
 
 /// Of a multiprocessor.
 const UNIT_REGISTERS: usize = 65_536;
@@ -56,8 +62,8 @@ latite_tune::parameters! {
         columns: usize = [1, 2, 4, 8],
         /// The most that a thread may use on CUDA.
         registers: usize = [64, 80, 128, 256],
-        /// Those of a tile.
-        steps: usize = [1, 2, 4, 8, 16, 32, 64, 128],
+        /// About how many tiles each compute unit gets, from which their width follows.
+        tiles: usize = [1, 2, 3, 4, 6, 8, 12, 16, 32, 64],
     }
 }
 
@@ -66,9 +72,27 @@ impl Parameters {
         self.turns * pack_length(key.scalar, key.aligned)
     }
 
-    /// The rows and the columns of a tile.
-    pub fn tile(&self, key: &Key) -> [usize; 2] {
-        [self.lanes * self.own_rows(key), self.threads / self.lanes * self.columns * self.steps]
+    pub fn height(&self, key: &Key) -> usize {
+        self.lanes * self.own_rows(key)
+    }
+
+    fn step_width(&self) -> usize {
+        self.threads / self.lanes * self.columns
+    }
+
+    /// The columns of a tile, of a batch whose matrices have this many and `strips` rows of tiles in all.
+    pub fn span(&self, key: &Key, strips: usize, cols: usize, device: &Info) -> usize {
+        let wanted = self.tiles * device.compute_units * if key.triangular { 2 } else { 1 };
+        let steps = match cols.div_ceil(self.step_width()) {
+            all @ ..=FEW_STEPS => all,
+            all => all.div_ceil((wanted / strips).max(1)).min(MOST_STEPS),
+        };
+        steps * self.step_width()
+    }
+
+    /// The work-groups that a multiprocessor has registers for.
+    fn resident(&self) -> usize {
+        (UNIT_REGISTERS / self.registers / self.threads).clamp(1, 16)
     }
 }
 
@@ -95,31 +119,33 @@ impl Family for Gemv {
         let preferred = match key.sums {
             _ if !device.is_gpu => [16, 8, 1, 2],
             _ if packs <= 16 => [128, 8, 1, 4],
+            _ if !key.aligned && key.scalar != ScalarType::C64 => [128, 32, 4, 4],
             Sums::Rows => [128, 32, 2, 4],
-            Sums::Cols if packs >= 512 => [128, 128, 4, 2],
             _ if key.scalar.is_half() => [128, 32, 2, 2],
-            _ => [128, 32, 4, 2],
+            Sums::Cols if packs >= 512 => [128, 128, 4, 2],
+            _ => [256, 32, 4, 2],
         };
         let point = |[threads, lanes, turns, columns]: [usize; 4]| {
-            let point = Parameters { threads, lanes, turns, columns, registers: 128, steps: 1 };
-            let [height, width] = point.tile(key);
-            let across = key.cols.size().div_ceil(width);
-            let tiles = key.rows.size().div_ceil(height).saturating_mul(across);
-            let each = tiles.saturating_mul(key.count.size())
-                / (TILES_PER_UNIT * device.compute_units * if key.triangular { 2 } else { 1 });
-            // A few more steps take less time than a second launch.
-            let steps = if across <= 8 { 8 } else { each.clamp(2, 128).next_power_of_two() };
-            Parameters { steps, ..point }
+            let point = Parameters { threads, lanes, turns, columns, registers: 128, tiles: 1 };
+            // Many waves end together, but only a large matrix has them without short tiles. One
+            // wave does too, if its tiles are alike.
+            let tile_cells = (point.height(key) * point.step_width()).saturating_mul(LONG_STEPS);
+            let cells =
+                key.rows.size().saturating_mul(key.cols.size()).saturating_mul(key.count.size());
+            let is_large = cells / tile_cells >= MANY_TILES * device.compute_units;
+            let tiles = match (is_large, key.triangular) {
+                (true, _) => MANY_TILES,
+                (false, true) => 2 * point.resident(),
+                (false, false) => point.resident(),
+            };
+            Parameters { tiles, ..point }
         };
         [preferred, [64, 32, 1, 2], [4, 4, 1, 1]].map(point).into()
     }
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
         let defines = Defines::bare(key.scalar, parameters.threads)
-            .with(
-                "RESIDENT",
-                (UNIT_REGISTERS / parameters.registers / parameters.threads).clamp(1, 16),
-            )
+            .with("RESIDENT", parameters.resident())
             .with("LANES", parameters.lanes)
             .with("TURNS", parameters.turns)
             .with("COLUMNS", parameters.columns)

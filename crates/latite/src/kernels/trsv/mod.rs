@@ -77,8 +77,10 @@ impl Family for Trsv {
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         // A work-group for each matrix needs no waiting, if there are enough of those.
         let is_many = key.count.size() >= device.compute_units;
-        let step = if key.scalar.is_complex() { 4 } else { 8 };
-        let shapes = [[64, 256, step], [32, 128, step], [16, 32, 2], [4, 4, 1]];
+        // More threads hold more of a tile in flight, which a triangle that outgrows the cache needs.
+        let is_long = key.width.size() > 8192 && key.scalar == ScalarType::F64;
+        let shapes =
+            [[64, if is_long { 512 } else { 256 }, 8], [32, 128, 8], [16, 32, 2], [4, 4, 1]];
         let shapes = &shapes[if device.is_gpu { 0 } else { 2 }..];
         let chains = [true, false].into_iter().skip((is_many || key.order.size() <= 128).into());
         let points = chains.flat_map(|chained| {

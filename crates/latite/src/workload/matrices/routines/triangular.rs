@@ -15,7 +15,7 @@ const TRSM: About = About {
         "trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared", "mixed",
     ],
     inputs: 1,
-    families: &["trsm", "substitution", "on_chip"],
+    families: &["strip", "trsm", "substitution", "on_chip"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "65x17", "130x3", "2x70", "7x5/3"],
     large_cases: &["1500", "3001x1:upper", "3x1025/2", "19x70/3000", "150x40/300"],
     variations: &[

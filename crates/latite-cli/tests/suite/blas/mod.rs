@@ -1,0 +1,42 @@
+//! BLAS through the public interface, on inputs whose results are exact in all six types.
+
+mod halves;
+mod level1;
+mod level2;
+
+use latite::{Device, Mat, Scalar, c64};
+
+/// Defines a test whose body runs for each device and each type `T` of BLAS that it has.
+macro_rules! test_in_every_type {
+    (fn $name:ident<$scalar:ident>($device:ident) $body:block) => {
+        #[test]
+        fn $name() {
+            fn body<$scalar: latite::Scalar>($device: &latite::Device) $body
+            for device in $crate::support::devices() {
+                for &scalar in latite::ScalarType::OF_BLAS.iter().filter(|scalar| device.supports(**scalar)) {
+                    println!("{scalar} on {device}");
+                    latite::with_any_scalar!(scalar, T => body::<T>(&device));
+                }
+                assert_eq!(latite::internal::fallbacks(&device), 0);
+            }
+        }
+    };
+}
+use test_in_every_type;
+
+/// −1, 0 or 1 in each part that the type has, so that hundreds of products add up exactly in 8 bits.
+fn small<T: Scalar>(seed: usize, row: usize, col: usize) -> c64 {
+    let mut random = fastrand::Rng::with_seed((seed << 40 | row << 20 | col) as u64);
+    T::from_c64(c64::new(random.i8(-1..=1).into(), random.i8(-1..=1).into())).to_c64()
+}
+
+fn matrix<T: Scalar>(
+    device: &Device,
+    rows: usize,
+    cols: usize,
+    entry: impl Fn(usize, usize) -> c64,
+) -> Mat<T> {
+    Mat::from_fn(device, rows, cols, |row, col| T::from_c64(entry(row, col))).unwrap()
+}
+
+const UNREAD: c64 = c64::new(f64::NAN, f64::NAN);

@@ -1,0 +1,174 @@
+// Solves L X = alpha * B in place on the f64 matrix instruction, for L of order at most CAPACITY.
+//
+// A work-group holds a strip of COLUMNS columns of X in local memory, and goes down it in rounds.
+// In a round each warp has 16 rows. It sums what the finished rows take out of those, with L
+// straight from global memory. Then the warps substitute in turn, a lane to a column, and each turn
+// gives the later warps 16 more finished rows. Nothing is inverted.
+
+#define SIDE 16
+#define WARPS (THREADS / WARP_SIZE)
+#define OWN_WARP (THREAD / WARP_SIZE)
+#define OWN_LANE (THREAD % WARP_SIZE)
+#define DEPTHS (SIDE / MMA_DEPTH)
+#define BLOCKS_ACROSS (COLUMNS / 8)
+// The lanes of a fragment then meet no bank conflict.
+#define X(row, col) strip[(row) * (COLUMNS + 4) + (col)]
+
+typedef struct {
+    GLOBAL const scalar* start;
+    Strides strides;
+    int order;
+    bool conjugates;
+} Triangle;
+
+// A lane's share of a block of L.
+typedef struct {
+    scalar values[DEPTHS][A_FRAGMENT];
+} Fragments;
+
+// A block that is not below the diagonal is not read.
+FUNCTION Fragments fetch(Triangle l, int top, int left) {
+    GLOBAL const scalar* from = l.start + at(l.strides, top + A_ORIGIN.row, left + A_ORIGIN.col);
+    const int rows = left < top ? l.order - top - A_ORIGIN.row : 0;
+    Fragments fragments;
+    UNROLL_ON_GPU
+    for (int n = 0; n < DEPTHS * A_FRAGMENT; n++) {
+        const Cell step = A_STEP(n % A_FRAGMENT);
+        const int col = n / A_FRAGMENT * MMA_DEPTH + step.col;
+        fragments.values[n / A_FRAGMENT][n % A_FRAGMENT] =
+            step.row < rows ? from[at(l.strides, step.row, col)] : ZERO;
+    }
+    return fragments;
+}
+
+// The real and the imaginary parts of a lane's sums, in its two rows.
+typedef double Sums[1 + IS_COMPLEX][2][2 * BLOCKS_ACROSS];
+
+FUNCTION void accumulate(Sums sums, const Fragments* l, bool conjugates, LOCAL const scalar* strip,
+                         int left) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < DEPTHS * BLOCKS_ACROSS * (IS_COMPLEX ? 4 : 1); n++) {
+        const int j = n % BLOCKS_ACROSS, depth = n / BLOCKS_ACROSS % DEPTHS;
+        const int l_part = n / (BLOCKS_ACROSS * DEPTHS) % 2,
+                  x_part = n / (2 * BLOCKS_ACROSS * DEPTHS);
+        double a[A_FRAGMENT], b[B_FRAGMENT];
+        UNROLL_ON_GPU
+        for (int i = 0; i < A_FRAGMENT; i++) {
+            const scalar entry = l->values[depth][i];
+            a[i] =
+                l_part ? negate_if(conjugates != x_part, imaginary_part(entry)) : real_part(entry);
+        }
+        UNROLL_ON_GPU
+        for (int i = 0; i < B_FRAGMENT; i++) {
+            const scalar unknown = X(left + depth * MMA_DEPTH + B_ORIGIN.row + B_STEP(i).row,
+                                     8 * j + B_ORIGIN.col + B_STEP(i).col);
+            b[i] = x_part ? imaginary_part(unknown) : real_part(unknown);
+        }
+        const int part = l_part ^ x_part;
+        multiply_fragments(&sums[part][0][2 * j], &sums[part][1][2 * j], a, b);
+    }
+}
+
+FUNCTION void subtract(LOCAL scalar* strip, int top, scalar alpha, Sums sums) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < 4 * BLOCKS_ACROSS; n++) {
+        const int i = n % 2, j = n / 2;
+        LOCAL scalar* cell = &X(top + LANE_G + 8 * i, j / 2 * 8 + 2 * LANE_T + j % 2);
+        const scalar sum = from_parts((real)sums[0][i][j], (real)sums[IS_COMPLEX][i][j]);
+        *cell = add(scale(alpha, *cell), negate(sum));
+    }
+}
+
+FUNCTION void substitute(LOCAL scalar* strip, int top, LOCAL const scalar* square,
+                         LOCAL const Divisor* divisors) {
+    scalar unknowns[SIDE];
+    UNROLL_ON_GPU
+    for (int row = 0; row < SIDE; row++) unknowns[row] = X(top + row, OWN_LANE);
+    UNROLL_ON_GPU
+    for (int col = 0; col < SIDE; col++) {
+        unknowns[col] = divided(unknowns[col], divisors[col]);
+        UNROLL_ON_GPU
+        for (int row = col + 1; row < SIDE; row++)
+            unknowns[row] =
+                multiply_subtract(square[col * SIDE + row], unknowns[col], unknowns[row]);
+    }
+    UNROLL_ON_GPU
+    for (int row = 0; row < SIDE; row++) X(top + row, OWN_LANE) = unknowns[row];
+}
+
+// Calls `body` for the thread's cells of the strip's first rows, in the order of memory.
+#define FOR_CELLS(cell, rows, strides, body)                                                       \
+    UNROLL_BY(8)                                                                                   \
+    for (int n = THREAD; n < (rows)*COLUMNS; n += THREADS) {                                       \
+        Cell cell = nth_cell(n % (SIDE * COLUMNS), SIDE, COLUMNS, strides);                        \
+        cell.row += n / (SIDE * COLUMNS) * SIDE;                                                   \
+        body;                                                                                      \
+    }
+
+KERNEL solve_strip(index_t first_group, int order, index_t cols, int conjugates,
+                   int has_unit_diagonal, scalar alpha, GLOBAL const scalar* a, Strides a_strides,
+                   GLOBAL scalar* x, Strides x_strides) {
+    DYNAMIC_LOCAL_ARRAY(scalar, strip, CAPACITY * (COLUMNS + 4));
+    LOCAL_ARRAY(scalar, squares, WARPS * SIDE * SIDE);
+    LOCAL_ARRAY(Divisor, divisors, WARPS * SIDE);
+    const index_t across = (cols + COLUMNS - 1) / COLUMNS, matrix = GROUP / across;
+    const index_t first_col = (GROUP - matrix * across) * COLUMNS;
+    const int width = clipped(cols - first_col, COLUMNS), padded = (order + SIDE - 1) / SIDE * SIDE;
+    const Triangle l = {a + matrix_start(a_strides, matrix), a_strides, order, conjugates != 0};
+    x += matrix_start(x_strides, matrix) + at(x_strides, 0, first_col);
+    LOCAL scalar* const square = squares + OWN_WARP * SIDE * SIDE;
+
+    FOR_CELLS(cell, padded, x_strides, {
+        const bool exists = cell.row < order && cell.col < width;
+        copy_async(&X(cell.row, cell.col), exists ? x + at(x_strides, cell.row, cell.col) : x, 1,
+                   exists);
+    })
+    commit_copies();
+    AWAIT_COPIES(0);
+    LOCAL_BARRIER();
+
+    KEEP_ROLLED
+    for (int finished = 0; finished < order; finished += WARPS * SIDE) {
+        const int top = finished + OWN_WARP * SIDE;
+        Fragments next = fetch(l, top, 0);
+        UNROLL_ON_GPU
+        for (int n = 0; n < SIDE * SIDE / WARP_SIZE; n++) {
+            const Cell cell = nth_cell(n * WARP_SIZE + OWN_LANE, SIDE, SIDE, a_strides);
+            const bool is_stored =
+                top + cell.row < order && cell.row >= cell.col + has_unit_diagonal;
+            square[cell.col * SIDE + cell.row] =
+                is_stored ? conjugate_if(l.conjugates,
+                                         l.start[at(a_strides, top + cell.row, top + cell.col)])
+                          : from_parts(cell.row == cell.col, 0);
+        }
+        Sums sums = {{{0}}};
+        KEEP_ROLLED
+        for (int left = 0; left < finished && top < order; left += SIDE) {
+            const Fragments current = next;
+            next = fetch(l, top, left + SIDE);
+            accumulate(sums, &current, l.conjugates, strip, left);
+        }
+        BARRIER_AMONG(WARP_SIZE);
+        if (OWN_LANE < SIDE)
+            divisors[OWN_WARP * SIDE + OWN_LANE] = divisor_of(square[OWN_LANE * (SIDE + 1)]);
+
+        KEEP_ROLLED
+        for (int left = finished; left < min(order, finished + WARPS * SIDE); left += SIDE) {
+            if (top == left) subtract(strip, top, alpha, sums);
+            BARRIER_AMONG(WARP_SIZE);
+            if (top == left && OWN_LANE < COLUMNS)
+                substitute(strip, top, square, divisors + OWN_WARP * SIDE);
+            LOCAL_BARRIER();
+            if (top > left && top < order) {
+                const Fragments current = next;
+                next = fetch(l, top, left + SIDE);
+                accumulate(sums, &current, l.conjugates, strip, left);
+            }
+        }
+    }
+
+    FOR_CELLS(cell, padded, x_strides, {
+        if (cell.row < order && cell.col < width)
+            x[at(x_strides, cell.row, cell.col)] = X(cell.row, cell.col);
+    })
+}
