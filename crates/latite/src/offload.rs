@@ -37,7 +37,7 @@ impl Family for Offload {
 
     fn model(key: &Key, _: &Info) -> Vec<Parameters> {
         // A complex element takes four times the work, and twice the bytes.
-        let least = if key.scalar.is_complex() { 512 } else { 1024 };
+        let least = if key.scalar.is_complex() { 1024 } else { 2048 };
         vec![Parameters { enabled: key.order.size() >= least }]
     }
 }

@@ -1,5 +1,6 @@
 // Multiplies from each place where a library can trip, and prints the places where it was right.
 
+#include <complex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -9,6 +10,14 @@ void dgemm_(const char*, const char*, const int*, const int*, const int*, const 
             const double*, const int*, const double*, const int*, const double*, double*,
             const int*);
 void cblas_dtrsv(int, int, int, int, int, const double*, int, double*, int);
+
+void cblas_daxpy(int, double, const double*, int, double*, int);
+void cblas_dswap(int, double*, int, double*, int);
+double cblas_dsdot(int, const float*, int, const float*, int);
+size_t cblas_idamax(int, const double*, int);
+float complex cdotc_(const int*, const float complex*, const int*, const float complex*,
+                     const int*);
+int lsame_(const char*, const char*);
 
 // Large enough for the library to use its threads.
 enum { ORDER = 200, CELLS = ORDER * ORDER };
@@ -25,6 +34,23 @@ static int multiplies(double value) {
     for (int n = 0; n < CELLS; n++) is_right &= c[n] == n + ORDER * value * (n / ORDER);
     free(a);
     return is_right;
+}
+
+// What Netlib's testers of level 1 leave out: long vectors, and increments of zero in an output.
+static int handles_vectors(void) {
+    enum { LENGTH = 70000 };
+    static float narrow[LENGTH];
+    static double wide[LENGTH];
+    for (int n = 0; n < LENGTH; n++) narrow[n] = 4097, wide[n] = n == 66666 ? -9 : n % 7;
+    double total = 1, three[] = {1, 2, 3};
+    cblas_daxpy(3, 10, three, 1, &total, 0);
+    cblas_dswap(3, three, -1, &total, 0);
+    const float complex z = 1 + 2 * I, w = 3 * I;
+    const int one = 1;
+    return total == 1 && three[0] == 2 && three[1] == 3 && three[2] == 61 &&
+           cblas_dsdot(LENGTH, narrow, 1, narrow, -1) == 4097.0 * 4097 * LENGTH &&
+           cblas_idamax(LENGTH / 2, wide, 2) == 33333 &&
+           cdotc_(&one, &z, &one, &w, &one) == 6 + 3 * I && lsame_("a", "A") && !lsame_("a", "B");
 }
 
 static void report(const char* place, int is_right) {
@@ -61,4 +87,5 @@ int main(void) {
     dgemm_("N", "N", &one, &negative, &one, &two, &two, &one, &two, &one, &two, &x, &one);
     cblas_dtrsv(101, 121, 111, 131, 1, &two, 1, &x, 0);
     report("arguments", x == 10);
+    report("vectors", handles_vectors());
 }
