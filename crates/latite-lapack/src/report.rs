@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use latite::{Device, DeviceKind};
 
+type FortranHandler = unsafe extern "C" fn(*const u8, *const c_int, usize);
+
 /// Unlike `eprintln!`, it neither panics on a closed stream nor takes a lock that a fork may hold.
 fn say(message: impl Display) {
     let mut line = Vec::new();
@@ -51,11 +53,10 @@ impl Symbol {
     /// Calls the program's own handler if it has one. `place` is that in the Fortran call.
     pub fn reject(&self, place: c_int) {
         if let Some(routine) = self.name.strip_suffix('_') {
-            type Handler = unsafe extern "C" fn(*const u8, *const c_int, usize);
             let name = format!("{:<6}", routine.to_ascii_uppercase());
             // SAFETY: that is the type of every `xerbla_`.
             unsafe {
-                first_named::<Handler>(c"xerbla_").unwrap_or(xerbla_)(
+                first_named::<FortranHandler>(c"xerbla_").unwrap_or(xerbla_)(
                     name.as_ptr(),
                     &place,
                     name.len(),
@@ -103,6 +104,16 @@ unsafe extern "C" fn xerbla_(routine: *const u8, place: *const c_int, length: us
     unsafe {
         let length = libc::strnlen(routine.cast(), (length as u32 as usize).min(LONGEST_NAME));
         say_invalid(std::slice::from_raw_parts(routine, length), place.read());
+    }
+}
+
+/// For callers whose strings are not Fortran's.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn xerbla_array_(routine: *const u8, length: *const c_int, place: *const c_int) {
+    // SAFETY: the name has that many letters, and that is the type of every `xerbla_`.
+    unsafe {
+        let handler = first_named::<FortranHandler>(c"xerbla_").unwrap_or(xerbla_);
+        handler(routine, place, length.read().max(0) as usize)
     }
 }
 

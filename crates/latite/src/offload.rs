@@ -21,8 +21,8 @@ latite_tune::key! {
 
 latite_tune::parameters! {
     pub struct Parameters {
-        /// Over the keys, this is the cross-over.
-        enabled: bool = [false, true],
+        /// The least that is sent. Each key has its own, so that each workload decides only for its like.
+        order: usize = [1, 64, 128, 256, 512, 1024, 2048, 4096, 8192],
     }
 }
 
@@ -37,8 +37,7 @@ impl Family for Offload {
 
     fn model(key: &Key, _: &Info) -> Vec<Parameters> {
         // A complex element takes four times the work, and twice the bytes.
-        let least = if key.scalar.is_complex() { 1024 } else { 2048 };
-        vec![Parameters { enabled: key.order.size() >= least }]
+        vec![Parameters { order: if key.scalar.is_complex() { 1024 } else { 2048 } }]
     }
 }
 
@@ -56,8 +55,8 @@ pub fn is_worth_offloading(
     if by_reuse < LEAST_ORDER || multiply_adds < LEAST_ORDER.powi(3) {
         return Ok(false);
     }
-    let order = Bucket::of(by_reuse.min(multiply_adds.cbrt()).round() as usize);
-    Ok(cpu.parameters::<Offload>(Key { scalar, order })?.enabled)
+    let order = by_reuse.min(multiply_adds.cbrt()).round() as usize;
+    Ok(order >= cpu.parameters::<Offload>(Key { scalar, order: Bucket::of(order) })?.order)
 }
 
 /// A copy on another device of one matrix on `cpu`.
@@ -69,4 +68,22 @@ pub fn send<T: Scalar>(matrix: MatRef<T>, to: &Device) -> Result<Mat<T>> {
     let first = matrix.raw_handle().cast::<T>().wrapping_add(view.layout.offset());
     // SAFETY: the elements of a dense view are one run, which the borrow keeps unchanged.
     Mat::from_slice(to, rows, cols, unsafe { std::slice::from_raw_parts(first, rows * cols) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_sent_from_the_cross_over_on_and_only_if_it_reuses_its_data() {
+        let cpu = Device::cpu().unwrap();
+        cpu.set_parameters("offload.order=256").unwrap();
+        let is_sent = |[m, n, k]: [usize; 3]| {
+            is_worth_offloading(&cpu, ScalarType::F64, (m * n * k) as f64, (m + n) * k + 2 * m * n)
+                .unwrap()
+        };
+        let shapes =
+            [[255; 3], [256; 3], [9000, 9000, 200], [9000, 9000, 100], [1 << 20, 1, 1 << 20]];
+        assert_eq!(shapes.map(is_sent), [false, true, true, false, false]);
+    }
 }

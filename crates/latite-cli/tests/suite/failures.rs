@@ -75,15 +75,15 @@ fn a_rejected_variant_gives_way_to_the_portable_one() {
             }
             device.set_parameters("gemm.variant=tensor").unwrap();
             let (a, mut c) = (
-                Mat::from_slice(&device, 1, 1, &[3.0]).unwrap(),
-                Mat::zeros(&device, 1, 1).unwrap(),
+                Mat::from_slice(&device, 2, 2, &[3.0; 4]).unwrap(),
+                Mat::zeros(&device, 2, 2).unwrap(),
             );
             for _ in 0..2 {
                 gemm(1.0, a.view(), a.view(), 1.0, c.view_mut()).unwrap();
             }
-            assert_eq!((c.to_vec().unwrap(), internal::fallbacks(&device)), (vec![18.0], 1));
+            assert_eq!((c.to_vec().unwrap(), internal::fallbacks(&device)), (vec![36.0; 4], 1));
             assert!(
-                !internal::check_workload(&device, &"gemm/f64/1".parse().unwrap())
+                !internal::check_workload(&device, &"gemm/f64/2".parse().unwrap())
                     .failures
                     .is_empty()
             );
@@ -134,7 +134,7 @@ fn a_grid_that_has_partly_run_is_not_started_again() {
         let device = posed(&device, "laptop,refuse-launch=1");
         device.set_parameters("on_chip.enabled=false").unwrap();
         let count = 30_000 * internal::queue(&device).info().compute_units;
-        let ones = |count| Mat::batch_from_fn(&device, count, 1, 1, |_, _, _| 1f32).unwrap();
+        let ones = |count| Mat::batch_from_fn(&device, count, 2, 2, |_, _, _| 1f32).unwrap();
         let outcome = gemm(1.0, ones(1).view(), ones(1).view(), 1.0, ones(count).view_mut());
         assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Driver);
     }

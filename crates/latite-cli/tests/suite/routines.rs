@@ -3,17 +3,15 @@
 use latite::internal::{self, ACCURACY_LIMIT, Instance};
 use latite::{Device, DeviceKind, ScalarType, Step, Workload, explain};
 
-use crate::support::{accelerators, cpu, devices, posed};
+use crate::support::{accelerators, cpu, devices, due, posed};
 
 fn assert_checks(device: &Device, pose: &str, routines: &[&str], seed: u64) {
     for routine in routines {
         // OpenCL compilers are too slow to meet every layout in every type. The 16-bit types differ
         // only in their conversions, which the tests of exact results cover.
         let quick = device.kind() == DeviceKind::OpenCl;
-        let is_due = |scalar: &&ScalarType| {
-            device.supports(**scalar) && !(quick && **scalar == ScalarType::Bf16)
-        };
-        for &scalar in internal::routine_types(routine).iter().filter(is_due) {
+        let types = due(&posed(device, pose), internal::routine_types(routine)).into_iter();
+        for scalar in types.filter(|scalar| !quick || *scalar != ScalarType::Bf16) {
             let report =
                 internal::check(posed(device, pose), routine, scalar, quick, seed).unwrap();
             assert!(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Once};
 
-use latite::{Device, DeviceKind, Mat, MatRef, Scalar, c64, internal};
+use latite::{Device, DeviceKind, Mat, MatRef, Scalar, ScalarType, c64, internal};
 use serde_json::Value;
 
 /// Keeps the tests' kernels out of the user's own cache. It comes before anything opens a device.
@@ -60,6 +60,19 @@ pub fn posed(device: &Device, pose: &str) -> Device {
     internal::open_posed(&device.name(), pose.parse().unwrap()).unwrap()
 }
 
+/// Those of these types that a test is to take on this device.
+///
+/// With `LATITE_SHARE_TYPES` set, a second run under the `laptop` pose takes those without `f64`, and
+/// OpenCL is spared compiling them twice.
+pub fn due(device: &Device, types: &[ScalarType]) -> Vec<ScalarType> {
+    let is_shared = std::env::var_os("LATITE_SHARE_TYPES").is_some()
+        && device.kind() == DeviceKind::OpenCl
+        && !internal::queue(device).info().is_gpu;
+    let is_due =
+        |scalar: &ScalarType| device.supports(*scalar) && (scalar.is_double() || !is_shared);
+    types.iter().copied().filter(is_due).collect()
+}
+
 /// Defines a test whose body runs for each device and each type `T` that it has.
 macro_rules! test_everywhere {
     ($(#[$attribute:meta])* fn $name:ident<$scalar:ident>($device:ident) $body:block) => {
@@ -68,7 +81,7 @@ macro_rules! test_everywhere {
         fn $name() {
             fn body<$scalar: latite::Scalar>($device: &latite::Device) $body
             for device in $crate::support::devices() {
-                for &scalar in latite::ScalarType::ALL.iter().filter(|scalar| device.supports(**scalar)) {
+                for scalar in $crate::support::due(&device, latite::ScalarType::ALL) {
                     println!("{scalar} on {device}");
                     latite::with_scalar!(scalar, T => body::<T>(&device));
                 }

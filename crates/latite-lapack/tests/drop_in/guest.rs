@@ -46,7 +46,7 @@ fn calls_are_right_from_threads_exit_handlers_and_forks_and_when_the_device_fail
         if device.starts_with("opencl") {
             // It is then the best device, and takes what is past the cross-over if it has the type.
             assert!(
-                !run(&[("LATITE_POSE", "laptop"), ("LATITE_SET", "offload.enabled=true")])
+                !run(&[("LATITE_POSE", "laptop"), ("LATITE_SET", "offload.order=64")])
                     .contains("warning")
             );
         }

@@ -164,6 +164,9 @@ fn banded(storage: View, rows: usize, above: usize) -> Result<Band> {
             "the storage is {storage}, and needs a row for the diagonal and {above} above it"
         )));
     }
+    if isize::try_from(rows).is_err() {
+        return Err(Error::shape(format!("{rows} rows are more than can be counted")));
+    }
     Ok(Band::in_band_storage(storage, rows, above))
 }
 

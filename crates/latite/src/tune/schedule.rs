@@ -139,6 +139,6 @@ mod tests {
         let mut families: Vec<String> =
             worth_tuning(steps("getrf/f64/1000")).into_iter().map(|step| step.family).collect();
         families.dedup();
-        assert_eq!(families, ["on_chip", "gemm", "permute", "lu_panel", "trsm", "lu"]);
+        assert_eq!(families, ["on_chip", "gemm", "strip", "permute", "lu_panel", "lu"]);
     }
 }

@@ -3,7 +3,7 @@
 use latite::*;
 
 use super::{UNREAD, matrix, small, test_in_every_type};
-use crate::support::{accelerators, cpu, devices, download, posed, real};
+use crate::support::{accelerators, cpu, devices, download, due, posed, real};
 
 /// Small integers, of which a sum in 16 bits would soon lose some.
 fn assert_product_is_exact<T: Scalar>(device: &Device, [m, n, k]: [usize; 3], transposes: bool) {
@@ -83,7 +83,7 @@ fn level_3_is_exact_in_16_bits() {
         syrk(T::ONE, b.transpose(), T::ZERO, x.view_mut().upper()).unwrap();
         assert_eq!(download(x.view()), times(&|i, j| entry(j, i)));
     }
-    for device in devices() {
+    for device in devices().filter(|device| !due(device, &[ScalarType::F16]).is_empty()) {
         body::<f16>(&device);
         body::<bf16>(&device);
     }

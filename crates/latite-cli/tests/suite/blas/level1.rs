@@ -106,6 +106,25 @@ test_everywhere! {
 }
 
 #[test]
+fn many_middling_squares_do_not_overflow() {
+    for device in devices() {
+        let one = Mat::from_slice(&device, 1, 1, &[4e15f32]).unwrap();
+        let many = one.view_as(Layout::column_major(1 << 25, 1).with_strides(0, 0)).unwrap();
+        assert_close(download(nrm2(many).unwrap().view())[0], 4e15 * 2f64.powf(12.5), 1e-5);
+    }
+}
+
+#[test]
+fn a_copy_of_a_vector_keeps_every_bit() {
+    let patterns = [0xffa0_0001, 0x7f80_0001, 5, 0x8000_0000];
+    for device in devices() {
+        let x = Mat::from_slice(&device, 4, 1, &patterns.map(f32::from_bits)).unwrap();
+        let copy = x.view().to_mat().unwrap().to_vec().unwrap();
+        assert!(copy.into_iter().map(f32::to_bits).eq(patterns));
+    }
+}
+
+#[test]
 fn a_matrix_norm_may_exceed_its_elements_type() {
     for device in devices() {
         let a = Mat::from_slice(&device, 4, 1, &[3e38f32; 4]).unwrap();
@@ -168,6 +187,7 @@ fn operands_that_do_not_agree_are_refused_by_name() {
         ),
         (nrm2(square.view()).map(drop), "nrm2: a vector is 3×3"),
         (Packed::from_upper(four.view()).map(drop), "n·(n + 1)/2"),
+        (Banded::new(square.view(), usize::MAX, 1).map(drop), "more than can be counted"),
         (Banded::new(square.view(), 3, 3).map(drop), "needs a row for the diagonal and 3 above"),
         (
             BandedTriangle::from_upper(zeros(1, 0, 3).view()).map(drop),

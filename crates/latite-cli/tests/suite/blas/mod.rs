@@ -13,7 +13,7 @@ macro_rules! test_in_every_type {
         fn $name() {
             fn body<$scalar: latite::Scalar>($device: &latite::Device) $body
             for device in $crate::support::devices() {
-                for &scalar in latite::ScalarType::OF_BLAS.iter().filter(|scalar| device.supports(**scalar)) {
+                for scalar in $crate::support::due(&device, latite::ScalarType::OF_BLAS) {
                     println!("{scalar} on {device}");
                     latite::with_any_scalar!(scalar, T => body::<T>(&device));
                 }

@@ -5,6 +5,7 @@
 // Each result is also kept SHRUNK times smaller, and that one is given, negated, if the other
 // overflows.
 
+#define TURNS 4
 #define SHRINK(x) ((x) * ((real)1 / SHRUNK))
 
 enum { SUM, LARGEST, EUCLIDEAN };
@@ -14,29 +15,48 @@ FUNCTION real combine(int measure, real a, real b) {
     return measure != LARGEST ? a + b : a > b || isnan(a) ? a : b;
 }
 
+FUNCTION void count(real sums[SCALES], int measure, scalar value) {
+    const scalar shrunk = from_parts(SHRINK(real_part(value)), SHRINK(imaginary_part(value)));
+    if (measure == EUCLIDEAN) add_squares(sums, value);
+    if (measure != EUCLIDEAN) sums[0] = combine(measure, sums[0], modulus(value));
+    if (measure != EUCLIDEAN) sums[1] = combine(measure, sums[1], modulus(shrunk));
+}
+
+// Counts the thread's cells of a line from `first` to `last`, where those are in the matrix.
+FUNCTION void count_line(real sums[SCALES], int measure, GLOBAL const element* line, index_t step,
+                         index_t first, index_t last, index_t length) {
+    index_t n = (first > 0 ? first : 0) + THREAD;
+    const index_t end = SMALLER(last + 1, length);
+    for (; n + (TURNS - 1) * THREADS < end; n += TURNS * THREADS) {
+        element values[TURNS];
+        UNROLL_ON_GPU
+        for (int turn = 0; turn < TURNS; turn++) values[turn] = line[(n + turn * THREADS) * step];
+        UNROLL_ON_GPU
+        for (int turn = 0; turn < TURNS; turn++) count(sums, measure, widen(values[turn]));
+    }
+    KEEP_ROLLED
+    for (; n < end; n += THREADS) count(sums, measure, widen(line[n * step]));
+}
+
+// The band is not packed.
 KERNEL sum_columns(index_t first_group, Band band, int measure, int is_mirrored,
                    GLOBAL const element* a, GLOBAL real* results) {
     LOCAL_ARRAY(real, shared, SCALES * THREADS);
     const index_t col = GROUP % band.cols;
     a += matrix_start(band.strides, GROUP / band.cols);
-    // One side of a mirrored band has no diagonals.
-    const index_t before = band.above + (is_mirrored ? band.below : 0);
-    const index_t end = SMALLER(col + band.below + (is_mirrored ? band.above : 0) + 1, band.rows);
+    const bool has_own_diagonal = is_mirrored || band.diagonal != DIAGONAL_IS_STORED;
+    const index_t below = band.below - (has_own_diagonal && band.below == 0);
+    const index_t above = band.above - (has_own_diagonal && band.above == 0);
 
     real sums[SCALES] = {0, 0, 0};
-    UNROLL_BY(4)
-    for (index_t row = (col > before ? col - before : 0) + THREAD; row < end; row += THREADS) {
-        const bool is_image = !is_in_band(band, row, col);
-        const scalar value = band_entry(a, band, is_image ? col : row, is_image ? row : col);
-        if (measure == EUCLIDEAN) {
-            add_squares(sums, value);
-        } else {
-            const scalar shrunk =
-                from_parts(SHRINK(real_part(value)), SHRINK(imaginary_part(value)));
-            sums[0] = combine(measure, sums[0], modulus(value));
-            sums[1] = combine(measure, sums[1], modulus(shrunk));
-        }
-    }
+    if (has_own_diagonal && THREAD == 0 && col < band.rows)
+        count(sums, measure, band_entry(a, band, col, col));
+    // The image of the column is the row of the same number.
+    KEEP_ROLLED
+    for (int is_image = 0; is_image <= is_mirrored; is_image++)
+        count_line(sums, measure, a + col * (is_image ? band.strides.row : band.strides.col),
+                   is_image ? band.strides.col : band.strides.row, col - (is_image ? below : above),
+                   col + (is_image ? above : below), band.rows);
     KEEP_ROLLED
     for (int left = THREADS / 2; left > 0; left /= 2) {
         for (int n = 0; n < SCALES; n++)

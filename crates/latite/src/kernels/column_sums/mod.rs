@@ -84,6 +84,7 @@ impl Measure {
 /// Fills `sums`, which is real and fills its buffer, with one row for each matrix of `a`.
 pub fn run(measure: Measure, a: Band, is_mirrored: bool, sums: View) -> Result<()> {
     let (View { device, scalar, memory, .. }, [rows, cols, count]) = (a.view, a.view.buckets());
+    assert_eq!(a.bends, [0; 2]);
     let cells = a.width().min(a.rows());
     if device.is_host() {
         let work = (cells * a.cols()).saturating_mul(HOST_COST);

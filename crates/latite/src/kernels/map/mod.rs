@@ -202,6 +202,10 @@ impl<'a> Mapping<'a> {
         // SAFETY: the caller vouches for the lines, which are of one length.
         unsafe {
             match (self.fate_of_x, self.reads) {
+                // A copy keeps the bits, even of what a multiplication would flush to zero.
+                (Fate::Keep, [true, false, false]) if z_from_x == Scalar::ONE => {
+                    over_lines!(x, z => all.for_each(|i| z.set(i, x.get(i))))
+                }
                 (Fate::Keep, [true, false, false]) => {
                     over_lines!(x, z => all.for_each(|i| z.set(i, x.get(i).scaled(z_from_x))))
                 }

@@ -1,5 +1,6 @@
 // Blue's sum of squares, which neither overflows nor underflows: small, middling and large values
-// have a sum each, at its own scale. The constants are LAPACK's.
+// have a sum each, at its own scale. The constants are LAPACK's, except that a middling float
+// leaves room for 2^48 terms.
 
 #if IS_DOUBLE
 #define SMALL_BELOW 0x1p-511
@@ -8,7 +9,7 @@
 #define LARGE_SCALE 0x1p-538
 #else
 #define SMALL_BELOW 0x1p-63f
-#define LARGE_ABOVE 0x1p52f
+#define LARGE_ABOVE 0x1p40f
 #define SMALL_SCALE 0x1p75f
 #define LARGE_SCALE 0x1p-76f
 #endif

@@ -28,6 +28,7 @@ const GBMV: About = About {
         "130x17:kl=2",
         "40x150:ku=70:kl=1",
         "260:kl=50",
+        "600x30:kl=3",
         "20x25/9:kl=1:ku=2",
     ],
     large_cases: &["300001:kl=1:ku=1", "5000x4000:kl=300:ku=100"],
