@@ -73,10 +73,10 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
             )));
         }
     }
-    let scalar = files.scalar(common.scalar);
-    if scalar.is_half() {
-        return Err(Failure::usage(format!("only BLAS takes {scalar}: use --type f32")));
+    if let Some(half) = common.scalar.filter(|scalar| scalar.is_half()) {
+        return Err(Failure::usage(format!("only BLAS takes {half}: use --type f32")));
     }
+    let scalar = files.scalar(common.scalar);
     let device = common.open_device(scalar)?;
     with_scalar!(scalar, T => solve(common, arguments, &device, files.read::<T>(&device)?))
 }

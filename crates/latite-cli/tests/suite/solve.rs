@@ -105,7 +105,8 @@ fn bad_input_gets_status_two_with_its_name_and_cause() {
         (&["huge.mtx"], "memory"),
         (&["a.mtx", "three.mtx"], "three.mtx: it has 3 rows"),
         (&["a.mtx", "-o", "absent/x.mtx"], "absent"),
-        (&["a.mtx", "--type", "f16"], "not a type"),
+        (&["a.mtx", "--type", "f8"], "not a type"),
+        (&["a.mtx", "--type", "f16"], "only BLAS takes f16"),
         (&["a.mtx", "--set", "lu.leaf=3"], "the value is one of"),
     ] {
         assert_eq!(solve_in(folder.path(), arguments).expect(2, cause).output, "");

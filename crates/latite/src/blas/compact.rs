@@ -113,7 +113,7 @@ pub(crate) fn multiply_band(name: &'static str, action: Action) -> Result<()> {
     during(name, || {
         paired_vector(y, a.rows(), &a, &y)?;
         let (a, x) = (a.paired_with(&y)?, paired_vector(x, a.cols(), &a, &y)?);
-        trace::note_on_band(name, a);
+        trace::note_on_band(name, a, &x);
         Action { a, x, ..action }.run()
     })
 }
@@ -125,7 +125,7 @@ pub(crate) fn act_in_place(name: &'static str, solves: bool, a: Band, x: View) -
     during(name, || {
         paired_vector(x, a.rows(), &a, &x)?;
         let a = a.paired_with(&x)?;
-        trace::note_on_band(name, a);
+        trace::note_on_band(name, a, &x);
         trsv::solve(a, x)
     })
 }
@@ -141,7 +141,7 @@ pub(crate) fn update_band(
     during(name, || {
         let paired = |vector| paired_vector(vector, a.rows(), &a, &a.view);
         let (x, y) = (paired(x)?, y.map(paired).transpose()?);
-        trace::note_on_band(name, a);
+        trace::note_on_band(name, a, &x);
         Update::mirrored(mirror, alpha, x, y, a).run()
     })
 }

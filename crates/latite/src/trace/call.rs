@@ -1,6 +1,7 @@
 //! Describes a call as a workload, with its shape and its classes of layout and alignment.
 
 use crate::c64;
+use crate::kernels::map::{Mapping, Operation};
 use crate::matrix::{Band, Triangle, TriangularView, View};
 use crate::workload::matrices::routines;
 
@@ -114,8 +115,8 @@ pub fn note_on_vectors(
     });
 }
 
-/// Notes a call on a banded or packed matrix, as if that were stored by columns.
-pub fn note_on_band(routine: &'static str, a: Band) {
+/// Notes a call on a banded or packed matrix, as if that were stored by columns, and a vector.
+pub fn note_on_band(routine: &'static str, a: Band, x: &View) {
     if a.view.is_empty() || a.view.device.queue().is_dry() {
         return;
     }
@@ -131,7 +132,9 @@ pub fn note_on_band(routine: &'static str, a: Band) {
         ];
         let options = options.into_iter().filter(|(name, _)| known.contains(name));
         let shape = if rows == cols { format!("{rows}") } else { format!("{rows}x{cols}") };
-        let problem = format!("{routine}/{}/{shape}/{}", a.view.scalar, a.view.count());
+        let is_aligned = Mapping::new(Operation::Scale(c64::ONE), *x, *x).is_aligned();
+        let offset = if is_aligned { "" } else { ":offset=1" };
+        let problem = format!("{routine}/{}/{shape}/{}{offset}", a.view.scalar, a.view.count());
         options.fold(problem, |text, (_, option)| text + &option)
     });
 }

@@ -115,12 +115,12 @@ fn many_middling_squares_do_not_overflow() {
 }
 
 #[test]
-fn a_copy_of_a_vector_keeps_every_bit() {
+fn a_copy_keeps_every_bit() {
     let patterns = [0xffa0_0001, 0x7f80_0001, 5, 0x8000_0000];
-    for device in devices() {
-        let x = Mat::from_slice(&device, 4, 1, &patterns.map(f32::from_bits)).unwrap();
+    for (device, cols) in devices().flat_map(|device| [(device.clone(), 1), (device, 2)]) {
+        let x = Mat::from_slice(&device, 4 / cols, cols, &patterns.map(f32::from_bits)).unwrap();
         let copy = x.view().to_mat().unwrap().to_vec().unwrap();
-        assert!(copy.into_iter().map(f32::to_bits).eq(patterns));
+        assert_eq!(Vec::from_iter(copy.into_iter().map(f32::to_bits)), patterns, "{device}, {cols}");
     }
 }
 

@@ -26,9 +26,11 @@ KERNEL scaled_copy(index_t first_group, index_t rows, index_t cols, scalar alpha
     for (int n = THREAD; n < TILE * TILE; n += THREADS) {
         const Cell cell = nth_cell(n, TILE, TILE, to_strides);
         if (cell.row >= tile_rows || cell.col >= tile_cols) continue;
-        scalar value = ZERO;
-        if (!is_zero(alpha))
-            value = conjugate_if(conjugates, tile[cell.col * (TILE + 1) + cell.row]);
-        to[at(to_strides, cell.row, cell.col)] = narrow(is_plain ? value : scale(alpha, value));
+        // A compiler would turn a choice between x and alpha * x into a multiplication by one.
+        const int place = cell.col * (TILE + 1) + cell.row;
+        const scalar scaled =
+            is_zero(alpha) ? ZERO : scale(alpha, conjugate_if(conjugates, tile[place]));
+        to[at(to_strides, cell.row, cell.col)] =
+            narrow(is_plain ? conjugate_if(conjugates, tile[place]) : scaled);
     }
 }

@@ -65,9 +65,20 @@ KERNEL map(index_t first_group, Problem problem, scalar z_from_x, scalar z_from_
         ys[turn] = fetch(y + place_of(y_steps, matrix, row, col), problem.reads_y ? length : 0);
         zs[turn] = fetch(z + z_places[turn], problem.reads_z ? length : 0);
     }
-    // A copy keeps the bits, even of what a multiplication would flush to zero.
-    const bool is_plain = real_part(z_from_x) == 1 && imaginary_part(z_from_x) == 0;
     // All loads come before all stores, since the compiler would not move one past the other.
+
+    // Copies and swaps keep the bits. They stay clear of the choices below, which a compiler may
+    // turn into multiplications by one.
+    const bool is_plain = real_part(z_from_x) == 1 && imaginary_part(z_from_x) == 0;
+    if (is_plain && x_steps.conjugates == z_steps.conjugates && !problem.reads_y &&
+        (!problem.reads_z || problem.fate_of_x == TAKE_Z)) {
+        UNROLL_ON_GPU
+        for (int turn = 0; turn < TURNS; turn++) {
+            put(z + z_places[turn], xs[turn], lengths[turn]);
+            if (problem.fate_of_x == TAKE_Z) put(x + x_places[turn], zs[turn], lengths[turn]);
+        }
+        return;
+    }
     UNROLL_ON_GPU
     for (int turn = 0; turn < TURNS; turn++) {
         UNROLL_ON_GPU
