@@ -120,7 +120,11 @@ fn a_copy_keeps_every_bit() {
     for (device, cols) in devices().flat_map(|device| [(device.clone(), 1), (device, 2)]) {
         let x = Mat::from_slice(&device, 4 / cols, cols, &patterns.map(f32::from_bits)).unwrap();
         let copy = x.view().to_mat().unwrap().to_vec().unwrap();
-        assert_eq!(Vec::from_iter(copy.into_iter().map(f32::to_bits)), patterns, "{device}, {cols}");
+        assert_eq!(
+            Vec::from_iter(copy.into_iter().map(f32::to_bits)),
+            patterns,
+            "{device}, {cols}"
+        );
     }
 }
 
