@@ -12,7 +12,7 @@ pub struct Instance {
 /// What an [`Instance`] holds, for a peer to work on.
 pub enum Operands {
     /// Those of a routine of BLAS or LAPACK.
-    Matrices(matrices::Instance),
+    Matrices(Box<matrices::Instance>),
     /// Those of a fused pass.
     Vectors(vectors::Instance),
 }
@@ -21,7 +21,9 @@ impl Instance {
     /// Builds the inputs, which depend on the workload alone.
     pub fn new(device: &Device, workload: &Workload) -> Result<Self> {
         let operands = match &workload.problem {
-            Problem::Matrices(own) => Operands::Matrices(matrices::Instance::new(device, own)?),
+            Problem::Matrices(own) => {
+                Operands::Matrices(Box::new(matrices::Instance::new(device, own)?))
+            }
             Problem::Vectors(own) => Operands::Vectors(vectors::Instance::new(device, own)?),
         };
         Ok(Self { workload: workload.clone(), operands })

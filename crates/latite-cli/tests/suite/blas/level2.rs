@@ -5,6 +5,8 @@ use latite::*;
 use super::{UNREAD, matrix, small, test_in_every_type};
 use crate::support::{accelerators, column, download, posed, real, reals, test_everywhere};
 
+type Multiply<'a, T> = &'a dyn Fn(MatRef<T>, MatMut<T>) -> Result<()>;
+
 /// More than a tile and a block, and too large for the kernels that hold a matrix on the chip.
 const N: usize = 270;
 
@@ -39,7 +41,7 @@ test_in_every_type! {
 
             let hermitian = times(&|i, j| if i >= j { lower(i, j) } else { lower(j, i).conj() }, &x);
             let symmetric = times(&|i, j| lower(i.max(j), i.min(j)), &x);
-            let product = |multiply: &dyn Fn(MatRef<T>, MatMut<T>) -> Result<()>| {
+            let product = |multiply: Multiply<T>| {
                 let mut y = vector::<T>(device, &[UNREAD; N]);
                 multiply(vector(device, &x).view(), y.view_mut().conjugate()).unwrap();
                 download(y.view().conjugate())
