@@ -69,5 +69,7 @@ KERNEL sum_columns(index_t first_group, Band band, int measure, int is_mirrored,
     if (THREAD > 0) return;
     const real result = measure == EUCLIDEAN ? root_of_squares(sums) : sums[0];
     const real shrunk = measure == EUCLIDEAN ? SHRINK(sqrt(sums[LARGE])) / LARGE_SCALE : sums[1];
-    results[GROUP] = isinf(result) ? -shrunk : result;
+    // Where denormals are flushed, a driver's `hypot` can be wrong at the very top of the range.
+    const bool is_huge = isinf(measure == EUCLIDEAN ? result : 4 * result);
+    results[GROUP] = is_huge ? -shrunk : result;
 }
