@@ -30,6 +30,24 @@ pub struct Source {
     pub flushes_denormals: bool,
 }
 
+/// The work-groups of a launch, and which of them are sure to run at the same time.
+///
+/// Only those may wait for one another. A driver that cannot promise it refuses the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Groups {
+    /// This many, in any order.
+    Apart(usize),
+    /// On `sm_90` and later, clusters that can reach one another's local memory.
+    Clusters {
+        /// The number of clusters.
+        count: usize,
+        /// The work-groups of each.
+        size: usize,
+    },
+    /// On CUDA, all of this many at once.
+    Together(usize),
+}
+
 /// One card's context: memory and queues.
 ///
 /// The `unsafe` methods require live handles of this context, and ranges within their allocations.
@@ -37,6 +55,16 @@ pub trait Driver: Send + Sync {
     fn create_stream(&self) -> Result<Stream>;
     /// Gives up a stream from `create_stream`. Work that it holds still completes.
     unsafe fn destroy_stream(&self, stream: Stream);
+
+    /// A stream whose kernels start before those of others. `None` where there is no such thing.
+    fn create_urgent_stream(&self) -> Result<Option<Stream>> {
+        Ok(None)
+    }
+    /// Makes what `later` is given from now on wait for what `earlier` holds now.
+    unsafe fn order(&self, earlier: Stream, _later: Stream) -> Result<()> {
+        // SAFETY: the caller vouches for the stream.
+        unsafe { self.synchronize(earlier) }
+    }
 
     /// Returns `None` when memory is full.
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>>;
@@ -85,5 +113,5 @@ pub trait Compiler {
 /// A loaded kernel.
 pub trait Function: Send + Sync {
     /// Each argument is given as its bytes. See [`crate::Queue::launch`].
-    unsafe fn launch(&self, stream: Stream, groups: usize, arguments: &[&[u8]]) -> Result<()>;
+    unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()>;
 }

@@ -21,11 +21,12 @@ mod opencl;
 mod pool;
 mod pose;
 mod queue;
+mod side;
 
 pub use card::{Compilations, Kernel};
 pub use cuda::nvrtc::Nvrtc;
 pub use discover::{Listing, list};
-pub use driver::{Memory, Source};
+pub use driver::{Groups, Memory, Source};
 pub use error::{Error, Result};
 pub use host::threads;
 pub use info::Info;
@@ -33,3 +34,4 @@ pub use name::{Kind, Name};
 pub use pool::MemoryUse;
 pub use pose::Pose;
 pub use queue::{Buffer, Queue};
+pub use side::Side;

@@ -3,10 +3,9 @@
 //! A pool serves one in-order queue. So a block can be handed out again while kernels that use it
 //! are still queued: its next user runs after them.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-
-use rustc_hash::FxHashMap;
 
 use crate::card::lock;
 use crate::driver::{Driver, Memory, Stream};
@@ -34,7 +33,7 @@ pub struct Block {
 
 #[derive(Default)]
 struct Idle {
-    by_size: FxHashMap<usize, Vec<Memory>>,
+    by_size: BTreeMap<usize, Vec<Memory>>,
     bytes: u64,
 }
 
@@ -44,9 +43,33 @@ pub struct Pool {
     largest_allocation: u64,
     /// `None` where each buffer goes straight to the driver, at its exact size.
     idle: Option<Mutex<Idle>>,
+    account: Arc<Account>,
+}
+
+/// That of a queue and of those that run beside it.
+#[derive(Default)]
+struct Account {
     held: AtomicU64,
     peak: AtomicU64,
     allocations: AtomicU64,
+}
+
+/// How long a buffer will be kept.
+#[derive(Clone, Copy)]
+pub enum Tenure {
+    Lasting,
+    /// For a call. It may have a block that is far too large, or else an algorithm whose
+    /// temporaries shrink at each step would leave one of every size idle.
+    Brief,
+}
+
+impl Tenure {
+    fn slack(self) -> usize {
+        match self {
+            Self::Lasting => 1,
+            Self::Brief => 64,
+        }
+    }
 }
 
 /// The pools of one card's queues. One that runs out of memory empties the others too.
@@ -67,11 +90,17 @@ impl Pools {
         }
     }
 
-    pub fn take(&self, pool: &Pool, driver: &dyn Driver, requested: u64) -> Result<Block> {
-        match pool.take(driver, requested) {
+    pub fn take(
+        &self,
+        pool: &Pool,
+        driver: &dyn Driver,
+        requested: u64,
+        tenure: Tenure,
+    ) -> Result<Block> {
+        match pool.take(driver, requested, tenure) {
             Err(Error::OutOfMemory { .. }) if driver.compiler().is_some() => {
                 lock(&self.0).iter().for_each(|sibling| sibling.empty(driver));
-                pool.take(driver, requested)
+                pool.take(driver, requested, tenure)
             }
             outcome => outcome,
         }
@@ -88,19 +117,23 @@ impl Pool {
             memory_bytes: info.memory_bytes,
             largest_allocation: info.largest_allocation.min(isize::MAX as u64),
             idle: reuses.then(Mutex::default),
-            held: AtomicU64::new(0),
-            peak: AtomicU64::new(0),
-            allocations: AtomicU64::new(0),
+            account: Arc::default(),
         }
     }
 
+    /// A pool for another stream, on this one's account.
+    pub fn beside(&self, stream: Stream) -> Self {
+        let (idle, account) = (self.idle.as_ref().map(|_| Mutex::default()), self.account.clone());
+        Self { stream, idle, account, ..*self }
+    }
+
     pub fn usage(&self) -> MemoryUse {
-        let [held, peak, allocations] =
-            [&self.held, &self.peak, &self.allocations].map(|count| count.load(Relaxed));
+        let Account { held, peak, allocations } = &*self.account;
+        let [held, peak, allocations] = [held, peak, allocations].map(|count| count.load(Relaxed));
         MemoryUse { held, peak, allocations }
     }
 
-    fn take(&self, driver: &dyn Driver, requested: u64) -> Result<Block> {
+    fn take(&self, driver: &dyn Driver, requested: u64, tenure: Tenure) -> Result<Block> {
         if requested > self.largest_allocation {
             return Err(Error::TooLarge { requested, limit: self.largest_allocation });
         }
@@ -109,9 +142,11 @@ impl Pool {
         if let Some(idle) = &self.idle {
             bytes = size_class(bytes).min(self.largest_allocation as usize);
             let mut idle = lock(idle);
-            if let Some(memory) = idle.by_size.get_mut(&bytes).and_then(Vec::pop) {
-                idle.bytes -= bytes as u64;
-                return Ok(Block { memory, bytes });
+            let mut sizes = idle.by_size.range_mut(bytes..=bytes.saturating_mul(tenure.slack()));
+            let least = sizes.find_map(|(&bytes, all)| Some(Block { memory: all.pop()?, bytes }));
+            if let Some(block) = least {
+                idle.bytes -= block.bytes as u64;
+                return Ok(block);
             }
         }
         if let Some(block) = self.allocate(driver, bytes)? {
@@ -144,13 +179,13 @@ impl Pool {
     fn allocate(&self, driver: &dyn Driver, bytes: usize) -> Result<Option<Block>> {
         // Some drivers, and Linux, grant more than they have and fail at first use. So count.
         let size = bytes as u64;
-        let held = self.held.fetch_add(size, Relaxed) + size;
+        let held = self.account.held.fetch_add(size, Relaxed) + size;
         let memory = if held <= self.memory_bytes { driver.allocate(bytes) } else { Ok(None) };
         if let Ok(Some(_)) = memory {
-            self.peak.fetch_max(held, Relaxed);
-            self.allocations.fetch_add(1, Relaxed);
+            self.account.peak.fetch_max(held, Relaxed);
+            self.account.allocations.fetch_add(1, Relaxed);
         } else {
-            self.held.fetch_sub(size, Relaxed);
+            self.account.held.fetch_sub(size, Relaxed);
         }
         Ok(memory?.map(|memory| Block { memory, bytes }))
     }
@@ -164,7 +199,7 @@ impl Pool {
     fn free(&self, driver: &dyn Driver, block: Block) {
         // SAFETY: the block came from this driver, and only this pool's stream has used it.
         unsafe { driver.free(self.stream, block.memory, block.bytes) };
-        self.held.fetch_sub(block.bytes as u64, Relaxed);
+        self.account.held.fetch_sub(block.bytes as u64, Relaxed);
     }
 }
 
@@ -194,9 +229,20 @@ mod tests {
         for (exact, allocations, held) in [(false, 1, 1024), (true, 2, 0)] {
             let pool = pool(exact);
             for bytes in [1000, 1001] {
-                pool.give_back(&Dry, pool.take(&Dry, bytes).unwrap());
+                pool.give_back(&Dry, pool.take(&Dry, bytes, Tenure::Lasting).unwrap());
             }
             assert_eq!((pool.usage().allocations, pool.usage().held), (allocations, held));
+        }
+    }
+
+    #[test]
+    fn shrinking_temporaries_share_the_first_ones_block() {
+        for (tenure, allocations) in [(Tenure::Brief, 1), (Tenure::Lasting, 4)] {
+            let pool = pool(false);
+            for size in [4, 3, 2, 1] {
+                pool.give_back(&Dry, pool.take(&Dry, size * MIB, tenure).unwrap());
+            }
+            assert_eq!(pool.usage().allocations, allocations);
         }
     }
 
@@ -204,7 +250,7 @@ mod tests {
     fn idle_memory_stays_under_its_cap_and_can_be_emptied() {
         let pool = pool(false);
         for size in [4, 5, 6, 30] {
-            pool.give_back(&Dry, pool.take(&Dry, size * MIB).unwrap());
+            pool.give_back(&Dry, pool.take(&Dry, size * MIB, Tenure::Lasting).unwrap());
             assert!(pool.usage().held <= 10 * MIB);
         }
         assert_eq!(pool.usage().held, 6 * MIB);
@@ -215,10 +261,13 @@ mod tests {
     #[test]
     fn the_pool_empties_itself_before_it_reports_lack_of_memory() {
         let pool = pool(false);
-        pool.give_back(&Dry, pool.take(&Dry, 8 * MIB).unwrap());
-        pool.take(&Dry, 78 * MIB).unwrap();
-        assert!(matches!(pool.take(&Dry, 3 * MIB), Err(Error::OutOfMemory { .. })));
-        assert!(matches!(pool.take(&Dry, u64::MAX), Err(Error::TooLarge { .. })));
+        pool.give_back(&Dry, pool.take(&Dry, 8 * MIB, Tenure::Lasting).unwrap());
+        pool.take(&Dry, 78 * MIB, Tenure::Lasting).unwrap();
+        assert!(matches!(
+            pool.take(&Dry, 3 * MIB, Tenure::Lasting),
+            Err(Error::OutOfMemory { .. })
+        ));
+        assert!(matches!(pool.take(&Dry, u64::MAX, Tenure::Lasting), Err(Error::TooLarge { .. })));
         assert_eq!(pool.usage().held, 78 * MIB);
     }
 }

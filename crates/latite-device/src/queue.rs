@@ -2,15 +2,15 @@
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use crate::card::Card;
+use crate::card::{Card, lock};
 use crate::driver::{Driver, Stream};
-use crate::pool::{Block, Pool};
+use crate::pool::{Block, Pool, Tenure};
 use crate::{
-    Compilations, Error, Info, Kernel, Kind, Memory, MemoryUse, Name, Pose, Result, Source, cuda,
-    discover, dry, opencl,
+    Compilations, Error, Groups, Info, Kernel, Kind, Memory, MemoryUse, Name, Pose, Result, Source,
+    cuda, discover, dry, opencl,
 };
 
 /// Runs transfers and kernels in the order given. Clones are the same queue.
@@ -24,6 +24,14 @@ struct State {
     stream: Stream,
     origin: Origin,
     pool: Arc<Pool>,
+    history: Arc<History>,
+    /// The queues that have run beside this one, and are not doing so now.
+    sides: Mutex<Vec<Queue>>,
+}
+
+/// That of a queue and of those that run beside it.
+#[derive(Default)]
+struct History {
     launches: AtomicU64,
     waits: AtomicU64,
     loss: OnceLock<Error>,
@@ -78,8 +86,38 @@ impl Queue {
         let info = pose.apply(card.info.clone());
         let pool = Arc::new(Pool::new(&info, stream, pose.checked));
         card.pools.add(&pool);
-        let (launches, waits, loss) = Default::default();
-        Self(Arc::new(State { card, info, pose, stream, origin, pool, launches, waits, loss }))
+        let (history, sides) = Default::default();
+        Self(Arc::new(State { card, info, pose, stream, origin, pool, history, sides }))
+    }
+
+    /// An urgent queue for one caller to use beside this one, if the driver has those.
+    pub(crate) fn lend_side(&self) -> Result<Option<Self>> {
+        self.check_usable()?;
+        if self.0.info.name.kind != Kind::Cuda {
+            return Ok(None);
+        }
+        if let Some(side) = lock(&self.0.sides).pop() {
+            return Ok(Some(side));
+        }
+        let State { card, info, pose, pool, history, .. } = &*self.0;
+        Ok(self.call(|driver, _| driver.create_urgent_stream())?.map(|stream| {
+            let pool = Arc::new(pool.beside(stream));
+            card.pools.add(&pool);
+            let (card, info, pose, history) =
+                (card.clone(), info.clone(), pose.clone(), history.clone());
+            let (origin, sides) = (Origin::Created, Mutex::default());
+            Self(Arc::new(State { card, info, pose, stream, origin, pool, history, sides }))
+        }))
+    }
+
+    pub(crate) fn take_back_side(&self, side: Self) {
+        lock(&self.0.sides).push(side);
+    }
+
+    /// Makes later work wait for what another queue of this card holds now.
+    pub(crate) fn follow(&self, earlier: &Self) -> Result<()> {
+        // SAFETY: each stream lives as long as its queue.
+        self.call(|driver, stream| unsafe { driver.order(earlier.0.stream, stream) })
     }
 
     /// The device's identity and limits.
@@ -109,12 +147,12 @@ impl Queue {
 
     /// How many kernels it has launched.
     pub fn launches(&self) -> u64 {
-        self.0.launches.load(Ordering::Relaxed)
+        self.0.history.launches.load(Ordering::Relaxed)
     }
 
     /// How often the host has waited for it, in a transfer or otherwise.
     pub fn waits(&self) -> u64 {
-        self.0.waits.load(Ordering::Relaxed)
+        self.0.history.waits.load(Ordering::Relaxed)
     }
 
     /// Fails if the device is lost, or belongs to the parent of a fork.
@@ -122,7 +160,7 @@ impl Queue {
         if self.0.card.is_inherited() {
             return Err(Error::Forked);
         }
-        self.0.loss.get().map_or(Ok(()), |loss| Err(loss.clone()))
+        self.0.history.loss.get().map_or(Ok(()), |loss| Err(loss.clone()))
     }
 
     /// Every driver call goes through here, so a lost device is never called again.
@@ -130,20 +168,30 @@ impl Queue {
         self.check_usable()?;
         call(&*self.0.card.driver, self.0.stream).inspect_err(|error| {
             if let Error::Lost(_) = error {
-                let _ = self.0.loss.set(error.clone());
+                let _ = self.0.history.loss.set(error.clone());
             }
         })
     }
 
     /// A call that returns only when the queue is empty.
     fn wait(&self, call: impl FnOnce(&dyn Driver, Stream) -> Result<()>) -> Result<()> {
-        self.0.waits.fetch_add(1, Ordering::Relaxed);
+        self.0.history.waits.fetch_add(1, Ordering::Relaxed);
         self.call(call)
     }
 
     /// A buffer of arbitrary contents.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        let block = self.call(|driver, _| self.0.card.pools.take(&self.0.pool, driver, bytes))?;
+        self.allocate_for(bytes, Tenure::Lasting)
+    }
+
+    /// The same, for one that is dropped before the call that wants it returns.
+    pub fn allocate_briefly(&self, bytes: u64) -> Result<Buffer> {
+        self.allocate_for(bytes, Tenure::Brief)
+    }
+
+    fn allocate_for(&self, bytes: u64, tenure: Tenure) -> Result<Buffer> {
+        let State { card, pool, .. } = &*self.0;
+        let block = self.call(|driver, _| card.pools.take(pool, driver, bytes, tenure))?;
         let mut buffer = Buffer { queue: self.clone(), block, bytes: bytes as usize };
         if self.0.pose.checked {
             buffer.fill(0xff)?;
@@ -153,8 +201,9 @@ impl Queue {
 
     /// Returns the pool's idle memory to the driver.
     pub fn release_idle_memory(&self) {
-        if !self.0.card.is_inherited() {
+        if !self.0.card.is_inherited() && self.0.info.name.kind != Kind::Cpu {
             self.0.pool.empty(&*self.0.card.driver);
+            lock(&self.0.sides).iter().for_each(Self::release_idle_memory);
         }
     }
 
@@ -213,9 +262,14 @@ impl Queue {
     /// # Safety
     /// The kernel is of this card. `arguments` are the aligned bytes of its parameters, and with
     /// them it touches only memory that is live and that it is entitled to.
-    pub unsafe fn launch(&self, kernel: &Kernel, groups: usize, arguments: &[&[u8]]) -> Result<()> {
+    pub unsafe fn launch(
+        &self,
+        kernel: &Kernel,
+        groups: Groups,
+        arguments: &[&[u8]],
+    ) -> Result<()> {
         self.call(|_, stream| {
-            let earlier_launches = self.0.launches.fetch_add(1, Ordering::Relaxed);
+            let earlier_launches = self.0.history.launches.fetch_add(1, Ordering::Relaxed);
             if self.0.pose.lost_after.is_some_and(|limit| earlier_launches >= limit) {
                 return Err(Error::Lost("posed failure".into()));
             }

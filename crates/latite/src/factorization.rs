@@ -89,7 +89,7 @@ fn solve(auxiliary: &Auxiliary, factors: View, x: View) -> Result<()> {
     match auxiliary.method {
         Method::Lu | Method::UnpivotedLu => lu::Solve::step(factors, auxiliary, x).run(),
         Method::Cholesky => cholesky::Solve::step(factors, x).run(),
-        Method::Qr => qr::solve_least_squares(factors, auxiliary.taus(factors), x),
+        Method::Qr => qr::Reflectors::new(factors, auxiliary).solve_least_squares(x),
     }
 }
 
@@ -103,7 +103,7 @@ fn factored(method: Method, a: View) -> Result<Operand> {
     Ok(Operand { is_written: true, ..Operand::system(a, triangle) })
 }
 
-fn factor_into(auxiliary: &mut Auxiliary, a: View) -> Result<()> {
+pub fn factor_into(auxiliary: &mut Auxiliary, a: View) -> Result<()> {
     // The factors of conj(A) are the conjugates of those of A.
     let a = a.unconjugated();
     if !a.is_empty() && auxiliary.block(a).offer()? {

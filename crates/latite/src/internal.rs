@@ -5,12 +5,15 @@ use latite_tune::database::Record;
 
 pub use crate::check::shipped::product_is_exact;
 pub use crate::check::{Report, check, check_workload, routine_names};
+pub use crate::cholesky::invert_from_factor;
 pub use crate::device::SHIPPED;
 pub use crate::kernels::peak;
+pub use crate::lu::invert_from_the_left;
 pub use crate::offload::{is_worth_offloading, send};
+pub use crate::refinement::refine_in_single;
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};
 pub use crate::workload::matrices::{Instance as Matrices, Options, Transposition};
-pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
+pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, least_squares_ratio, solve_ratio};
 pub use crate::workload::vectors::{COEFFICIENTS, EXPRESSION as FUSED, Instance as Vectors};
 pub use crate::workload::{Instance, Operands, routine_name, routine_types};
 use crate::{Device, Result, Workload};

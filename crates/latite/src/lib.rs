@@ -31,8 +31,8 @@
 //! - Level 1: [`axpy`], [`scal`], [`swap`], [`rot`], [`hadamard`], [`dot`], [`nrm2`], [`iamax`] and their
 //!   kin. Matrices have [`MatRef::norm`].
 //! - All of those but the inverse also take [`f16`](struct@f16) and [`bf16`].
-//! - Factorizations: [`Lu`], [`Cholesky`] and [`Qr`]. In one call: [`solve`], [`inverse`] and
-//!   [`least_squares`].
+//! - Factorizations: [`Lu`], [`Cholesky`], [`Qr`], [`Lq`], [`Ql`] and [`Rq`]. In one call: [`solve`],
+//!   [`inverse`], [`least_squares`], and in mixed precision [`solve_refined`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
 //! - A [`Vector`] has any [`Storage`]. [`fused`] makes one kernel of an expression over vectors, and
 //!   [`krylov`] has iterative solvers.
@@ -40,6 +40,7 @@
 //! - Warnings go through the `tracing` crate.
 
 mod blas;
+mod blocking;
 mod check;
 mod cholesky;
 mod condition;
@@ -50,6 +51,7 @@ mod factorization;
 pub mod fused;
 #[doc(hidden)]
 pub mod internal;
+mod inversion;
 mod kernels;
 pub mod krylov;
 mod listed;
@@ -58,6 +60,7 @@ mod matrix;
 mod offload;
 mod qr;
 mod recursion;
+mod refinement;
 mod scalar;
 mod status;
 mod trace;
@@ -82,7 +85,8 @@ pub use matrix::{
     Banded, BandedTriangle, Hermitian, Layout, List, Mat, MatMut, MatRef, Packed, PackedMut,
     Symmetric, Triangular, TriangularMut,
 };
-pub use qr::{Qr, least_squares};
+pub use qr::{Lq, Ql, Qr, Rq, least_squares};
+pub use refinement::{Refinement, solve_refined};
 pub use scalar::{Scalar, ScalarType, bf16, c32, c64, f16};
 pub use status::Status;
 pub use trace::read_trace;

@@ -31,6 +31,12 @@ pub enum Status {
         /// The first column whose pivot is not finite.
         column: usize,
     },
+    /// The columns are dependent within rounding, so least squares has no single solution. Only
+    /// [`Qr::rank_status`](crate::Qr::rank_status) finds this. The factors are complete.
+    RankDeficient {
+        /// The first that depends on those before it, or else the one that comes closest.
+        column: usize,
+    },
 }
 
 impl Status {
@@ -45,7 +51,8 @@ impl Status {
             Self::Ok => 0,
             Self::Singular { column }
             | Self::NotPositiveDefinite { column }
-            | Self::NonFinite { column } => column + 1,
+            | Self::NonFinite { column }
+            | Self::RankDeficient { column } => column + 1,
         }
     }
 }
@@ -61,6 +68,9 @@ impl fmt::Display for Status {
                     formatter,
                     "not positive definite: its minor of order {info} is not positive"
                 )
+            }
+            Self::RankDeficient { .. } => {
+                write!(formatter, "of deficient rank: pivot {info} is lost in rounding")
             }
             Self::NonFinite { .. } => {
                 write!(formatter, "not finite: pivot {info} is NaN or infinite")

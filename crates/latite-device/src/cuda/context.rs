@@ -41,6 +41,16 @@ impl Stream {
     }
 }
 
+/// The driver keeps what it needs of one that is dropped while a stream still holds it.
+struct Event(sys::CUevent);
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours, and is not used again.
+        let _ = unsafe { event::destroy(self.0) };
+    }
+}
+
 pub struct Context {
     handle: Handle,
     nvrtc: &'static Nvrtc,
@@ -65,6 +75,23 @@ impl Driver for Context {
     unsafe fn destroy_stream(&self, stream: Stream) {
         // SAFETY: the caller vouches for the stream.
         let _ = self.handle.enter(|| unsafe { stream::destroy(stream.cuda()) });
+    }
+
+    fn create_urgent_stream(&self) -> Result<Option<Stream>> {
+        let stream = self.handle.enter(|| {
+            let (_, greatest) = stream::get_priority_range()?;
+            stream::create_with_priority(stream::StreamKind::NonBlocking, greatest)
+        })?;
+        Ok(Some(Stream(stream as usize)))
+    }
+
+    unsafe fn order(&self, earlier: Stream, later: Stream) -> Result<()> {
+        // SAFETY: the caller vouches for the streams, and the event outlives the calls.
+        Ok(self.handle.enter(|| unsafe {
+            let mark = Event(event::create(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)?);
+            event::record(mark.0, earlier.cuda())?;
+            stream::wait_event(later.cuda(), mark.0, sys::CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT)
+        })?)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {
@@ -126,13 +153,6 @@ impl Driver for Context {
 
     /// The context stays current during `work`, for other libraries that it may call.
     unsafe fn time(&self, stream: Stream, work: &mut dyn FnMut()) -> Result<Duration> {
-        struct Event(sys::CUevent);
-        impl Drop for Event {
-            fn drop(&mut self) {
-                // SAFETY: the event is ours, and is not used again.
-                let _ = unsafe { event::destroy(self.0) };
-            }
-        }
         let create = || event::create(sys::CUevent_flags::CU_EVENT_DEFAULT).map(Event);
         // SAFETY: the caller vouches for the stream, and the events outlive the calls.
         let milliseconds = self.handle.enter(|| unsafe {

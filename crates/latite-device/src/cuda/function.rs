@@ -7,10 +7,12 @@ use cudarc::driver::result::{self, DriverError, function, module};
 use cudarc::driver::sys::{self, CUfunction_attribute::*, CUresult::*};
 
 use super::context::Handle;
-use crate::driver::{Function, Source, Stream};
+use crate::driver::{Function, Groups, Source, Stream};
 use crate::{Error, Result};
 
 const MOST_ARGUMENTS: usize = 32;
+/// A kernel must ask for larger clusters, which not every card has.
+const PORTABLE_CLUSTER: usize = 8;
 
 /// A `CUfunction`. Its module stays loaded, as its card stays open.
 pub struct CudaFunction {
@@ -38,20 +40,79 @@ impl CudaFunction {
         let function = function.map_err(|error| blame(entry, error))?;
         Ok(Self { context, function, entry, threads, local_bytes })
     }
+
+    /// # Safety
+    /// The context is current, and the arguments are the kernel's.
+    unsafe fn launch_clusters(
+        &self,
+        stream: sys::CUstream,
+        count: usize,
+        size: usize,
+        arguments: &mut [*mut c_void],
+    ) -> std::result::Result<(), DriverError> {
+        let function = self.function as sys::CUfunction;
+        let mut attribute = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { pad: [0; 64] },
+        };
+        attribute.value.clusterDim.x = size as u32;
+        attribute.value.clusterDim.y = 1;
+        attribute.value.clusterDim.z = 1;
+        let configuration = sys::CUlaunchConfig {
+            gridDimX: (count * size) as u32,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: self.threads,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: self.local_bytes,
+            hStream: stream,
+            attrs: &mut attribute,
+            numAttrs: 1,
+        };
+        // SAFETY: the caller vouches for the arguments, and the driver copies the configuration.
+        unsafe {
+            if size > PORTABLE_CLUSTER {
+                let is_allowed = CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
+                function::set_function_attribute(function, is_allowed, 1)?;
+            }
+            sys::cuLaunchKernelEx(&configuration, function, arguments.as_mut_ptr(), null_mut())
+                .result()
+        }
+    }
 }
 
 impl Function for CudaFunction {
-    unsafe fn launch(&self, stream: Stream, groups: usize, arguments: &[&[u8]]) -> Result<()> {
+    unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
         let mut pointers = [null_mut(); MOST_ARGUMENTS];
         let pointers = &mut pointers[..arguments.len()];
         for (pointer, argument) in pointers.iter_mut().zip(arguments) {
             *pointer = argument.as_ptr() as *mut c_void;
         }
-        let (grid, block) = ((groups as u32, 1, 1), (self.threads, 1, 1));
-        let function = self.function as sys::CUfunction;
+        let (function, block) = (self.function as sys::CUfunction, (self.threads, 1, 1));
+        let (bytes, stream) = (self.local_bytes, stream.cuda());
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
         let launched = self.context.enter(|| unsafe {
-            result::launch_kernel(function, grid, block, self.local_bytes, stream.cuda(), pointers)
+            match groups {
+                Groups::Apart(count) => result::launch_kernel(
+                    function,
+                    (count as u32, 1, 1),
+                    block,
+                    bytes,
+                    stream,
+                    pointers,
+                ),
+                Groups::Together(count) => {
+                    let grid = (count as u32, 1, 1);
+                    result::launch_cooperative_kernel(
+                        function, grid, block, bytes, stream, pointers,
+                    )
+                }
+                Groups::Clusters { count, size } => {
+                    self.launch_clusters(stream, count, size, pointers)
+                }
+            }
         });
         launched.map_err(|error| blame(self.entry, error))
     }
@@ -63,6 +124,9 @@ fn blame(kernel: &'static str, error: DriverError) -> Error {
         CUDA_ERROR_INVALID_VALUE
         | CUDA_ERROR_INVALID_IMAGE
         | CUDA_ERROR_NO_BINARY_FOR_GPU
+        | CUDA_ERROR_INVALID_CLUSTER_SIZE
+        | CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
+        | CUDA_ERROR_NOT_SUPPORTED
         | CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
             Error::Rejected { kernel, reason: format!("{:?}", error.0) }
         }

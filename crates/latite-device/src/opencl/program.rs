@@ -13,7 +13,7 @@ use opencl3::kernel::{Kernel, create_kernel, set_kernel_arg};
 
 use super::context::{NVIDIA_ILLEGAL_ADDRESS, failure, release_event};
 use crate::card::lock;
-use crate::driver::{Compiled, Compiler, Function, Source, Stream};
+use crate::driver::{Compiled, Compiler, Function, Groups, Source, Stream};
 use crate::{Error, Info, Result};
 
 pub struct Builder {
@@ -125,7 +125,10 @@ struct OpenClFunction {
 }
 
 impl Function for OpenClFunction {
-    unsafe fn launch(&self, stream: Stream, groups: usize, arguments: &[&[u8]]) -> Result<()> {
+    unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
+        let Groups::Apart(groups) = groups else {
+            return Err(Error::Invalid("OpenCL cannot run work-groups together".into()));
+        };
         let kernel = lock(&self.kernel);
         let (queue, global, local) = (stream.opencl(), groups * self.threads, self.threads);
         // SAFETY: the caller vouches for the arguments, which the driver copies.

@@ -6,7 +6,7 @@ use crate::kernels::column_sums::{self, Measure};
 use crate::kernels::gemv::Mirror;
 use crate::matrix::{Band, Layout, View, download_vec};
 use crate::trace::Call;
-use crate::{Banded, Hermitian, MatRef, Result, Scalar, Symmetric, Triangular, with_scalar};
+use crate::{Banded, Hermitian, MatRef, Result, Scalar, Symmetric, Triangular, c64, with_scalar};
 
 /// A matrix norm, of the moduli of the elements. A NaN among those makes it a NaN.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,7 +84,6 @@ pub(crate) fn norms(norm: Norm, a: Band, mirror: Option<Mirror>) -> Result<Vec<f
     if mirror.is_some() {
         a.view.require_square()?;
     }
-    let View { device, scalar, .. } = a.view;
     if a.view.is_empty() {
         return host_zeros(a.view.count());
     }
@@ -101,18 +100,29 @@ pub(crate) fn norms(norm: Norm, a: Band, mirror: Option<Mirror>) -> Result<Vec<f
         Norm::Frobenius => (a.runs_along_rows(), Measure::Euclidean, Measure::Euclidean),
     };
     let a = if transposes { a.transpose() } else { a };
-    let (real, count) = (scalar.computed().real(), a.view.count());
+    let a = mirror.map_or(a, |own| own.settled(a));
+    let sums = measure_columns(of_column, a, mirror.is_some())?;
+    let of_sums = |sums: &[f64]| of_matrix.of(sums.iter().map(c64::from));
+    Ok(sums.chunks(a.cols()).map(of_sums).collect())
+}
+
+/// Waits, and returns the 1-norm of each column of each matrix.
+pub(crate) fn column_norms(a: Band) -> Result<Vec<f64>> {
+    measure_columns(Measure::Sum, a, false)
+}
+
+/// A rehearsal gets none.
+fn measure_columns(measure: Measure, a: Band, is_mirrored: bool) -> Result<Vec<f64>> {
+    let (View { device, scalar, .. }, count) = (a.view, a.view.count());
+    let real = scalar.computed().real();
     let buffer = device.allocate(&[count, a.cols(), real.size()])?;
     let sums = View::new(device, buffer.memory(), real, Layout::dense(count, 1, a.cols()));
-    column_sums::run(of_column, mirror.map_or(a, |own| own.settled(a)), mirror.is_some(), sums)?;
+    column_sums::run(measure, a, is_mirrored, sums)?;
     if device.queue().is_dry() {
         return Ok(Vec::new());
     }
     with_scalar!(real, Real => {
-        let (stored, mut norms) = (download_vec::<Real>(sums)?, host_zeros(count)?);
-        for (norm, sums) in norms.iter_mut().zip(stored.chunks(a.cols())) {
-            *norm = of_matrix.of(sums.iter().map(|sum| column_sums::decode(sum.to_c64().re).into()));
-        }
-        Ok(norms)
+        let decode = |stored: Real| column_sums::decode(stored.to_c64().re);
+        Ok(download_vec::<Real>(sums)?.into_iter().map(decode).collect())
     })
 }

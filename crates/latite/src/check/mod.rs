@@ -8,7 +8,7 @@ pub mod shipped;
 
 use crate::workload::matrices::routines::{self, About};
 use crate::workload::oracle::ACCURACY_LIMIT;
-use crate::workload::{Instance, routine_types, vectors};
+use crate::workload::{Instance, require_type, vectors};
 use crate::{Device, DeviceKind, Result, ScalarType, Workload};
 
 /// A device with this much memory is taken for a card that can run the large cases in good time.
@@ -81,9 +81,7 @@ pub fn check(
     seed: u64,
 ) -> Result<Report> {
     device.require_support(scalar)?;
-    if !routine_types(routine).contains(&scalar) {
-        scalar.require_full()?;
-    }
+    require_type(routine, scalar)?;
     if vectors::claims(routine) {
         let report = fused::check(&device, vectors::named(routine)?, scalar, quick, seed)?;
         return Ok(report.with_fallbacks(&device));

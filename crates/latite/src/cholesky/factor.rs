@@ -1,11 +1,14 @@
-//! A = L·Lᴴ by recursive halving, which puts nearly all the work in large products.
+//! A = L·Lᴴ by panels that are halved in turn, which puts nearly all the work in large products.
+
+use std::ops::Range;
 
 use latite_device::Info;
 
 use crate::blas::solve_triangular;
+use crate::blocking::{Steps, Widths};
 use crate::kernels::Block;
 use crate::kernels::gemm::Product;
-use crate::kernels::{cholesky_panel, host, interleaved};
+use crate::kernels::{cholesky_panel, cholesky_tiles, host, interleaved};
 use crate::matrix::Triangle;
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::{Result, ScalarType, c64};
@@ -31,29 +34,44 @@ pub fn factor_off_chip(whole: Block) -> Result<()> {
     if interleaved::takes(interleaved::Task::Cholesky, &a)? {
         return interleaved::factor_cholesky(whole);
     }
-    let (leaf, work) = (Potrf::leaf(&a)?, a.rows().saturating_pow(3) / 6);
-    host::in_chunks(Potrf::NAME, &a, work, |matrices| split_block(leaf, whole.matrices(matrices)))
+    let (steps, widths) = (Halving(Potrf::leaf(&a)?), Widths::of(whole)?);
+    let work = a.rows().saturating_pow(3) / 6;
+    host::in_chunks(Potrf::NAME, &a, work, |matrices| steps.sweep(widths, whole.matrices(matrices)))
 }
 
-fn factor_block(leaf: Leaf, block: Block) -> Result<()> {
-    if block.offer()? { Ok(()) } else { split_block(leaf, block) }
-}
+struct Halving(Leaf);
 
-fn split_block(leaf: Leaf, block: Block) -> Result<()> {
-    let a = block.a;
-    if a.rows() <= leaf.leaf {
-        return cholesky_panel::run(leaf.leaf, block);
-    }
+impl Steps for Halving {
     // [A11    ]   [L11    ] [L11ᴴ L21ᴴ]
     // [A21 A22] = [L21 L22] [     L22ᴴ]
-    let split = leaf.split(a.rows());
-    let [[a11, _], [a21, a22]] = a.quarters(split);
+    fn factor(&self, block: Block) -> Result<()> {
+        let (Self(leaf), order) = (self, block.a.cols());
+        let (a11, a21) = block.a.split_at_row(order);
+        if cholesky_tiles::offer(block)? {
+            Ok(())
+        } else if !a21.is_empty() {
+            self.factor(Block { a: a11, ..block })?;
+            // L21ᴴ = L11⁻¹·A21ᴴ
+            solve_triangular(c64::ONE, a11.lower(), a21.adjoint())
+        } else if block.offer()? {
+            Ok(())
+        } else if order <= leaf.leaf {
+            cholesky_panel::run(leaf.leaf, block)
+        } else {
+            let split = leaf.split(order);
+            self.factor(block.leading_columns(split))?;
+            self.update(block, &(0..split), split..order)?;
+            self.factor(block.after(split))
+        }
+    }
 
-    factor_block(leaf, Block { a: a11, ..block })?;
-    // L21ᴴ = L11⁻¹·A21ᴴ
-    solve_triangular(c64::ONE, a11.lower(), a21.adjoint())?;
-    // A22 − L21·L21ᴴ = L22·L22ᴴ
-    let update = Product::subtracting(a21, a21.adjoint(), a22);
-    Product { triangle: Some(Triangle::Lower), ..update }.run()?;
-    factor_block(leaf, block.after(split))
+    /// A22 −= L21·L21ᴴ
+    fn update(&self, whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
+        let (a, rows) = (whole.a, cols.start..whole.a.rows());
+        let (beside, below) = a.block(rows.clone(), panel.clone()).split_at_row(cols.len());
+        let (square, rest) = a.block(rows, cols.clone()).split_at_row(cols.len());
+        let update = Product::subtracting(beside, beside.adjoint(), square);
+        Product { triangle: Some(Triangle::Lower), ..update }.run()?;
+        Product::subtracting(below, beside.adjoint(), rest).run()
+    }
 }

@@ -17,6 +17,7 @@ use crate::{
 };
 pub(crate) use factor::{Potrf, factor_off_chip};
 pub(crate) use solve::Solve;
+pub use solve::invert_from_factor;
 
 /// The factorization A = L·Lᴴ of a Hermitian positive definite matrix, or of each in a batch.
 ///

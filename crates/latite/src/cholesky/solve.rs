@@ -2,12 +2,11 @@
 
 use crate::blas::solve_triangular;
 use crate::kernels::Method;
-use crate::kernels::assemble::Assembly;
 use crate::kernels::on_chip::{Job, Task};
 use crate::listed::{Batch, Chunk, Operand};
-use crate::matrix::{Triangle, View};
+use crate::matrix::{Scratch, Triangle, View};
 use crate::trace::Call;
-use crate::{Result, c64};
+use crate::{Result, Scalar, TriangularMut, c64, inversion};
 
 /// X = A⁻¹·X
 #[derive(Clone, Copy)]
@@ -61,10 +60,19 @@ impl<'a> Solve<'a> {
             return Ok(());
         }
         if inverts {
-            Assembly::identity(x).run()?;
+            return inversion::of_positive_definite(l, x);
         }
         // A⁻¹ = L⁻ᴴ·L⁻¹
         solve_triangular(c64::ONE, l.lower(), x)?;
         solve_triangular(c64::ONE, l.lower().adjoint(), x)
     }
+}
+
+/// Overwrites L or Lᴴ, which is not empty, with the same triangle of A⁻¹.
+pub fn invert_from_factor<T: Scalar>(factor: TriangularMut<T>) -> Result<()> {
+    let l = factor.inner.reflected_to_lower();
+    l.require_square()?;
+    let inverse = Scratch::like(&l, l.rows(), l.rows())?;
+    inversion::of_positive_definite(l, inverse.view())?;
+    inversion::copy_lower(inverse.view(), l)
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use latite_device::{Buffer, Info, Kind, Name, Pose, Queue};
+use latite_device::{Buffer, Info, Kind, Name, Pose, Queue, Side};
 use latite_tune::Knowledge;
 
 use crate::error::during;
@@ -34,7 +34,7 @@ pub struct Device(Arc<State>);
 
 struct State {
     queue: Queue,
-    planner: Planner,
+    planner: Arc<Planner>,
     is_reproducible: AtomicBool,
     /// On a device that is listening, the expression of its last pass.
     heard: Mutex<Expression>,
@@ -132,6 +132,10 @@ impl Device {
 
     fn knowing(queue: Queue, knowledge: Knowledge) -> Self {
         let planner = Planner::new(knowledge::about(queue.info(), knowledge), queue.is_dry());
+        Self::planned_by(queue, Arc::new(planner))
+    }
+
+    fn planned_by(queue: Queue, planner: Arc<Planner>) -> Self {
         let (is_reproducible, heard) = Default::default();
         Self(Arc::new(State { queue, planner, is_reproducible, heard }))
     }
@@ -153,6 +157,23 @@ impl Device {
     /// The same queue, with parameters that can change without affecting this device's.
     pub(crate) fn twin(&self) -> Self {
         Self::knowing(self.queue().clone(), Knowledge::clone(&self.planner().knowledge()))
+    }
+
+    /// Runs two tasks that share no output. Where a driver can, they overlap and `urgent` goes first.
+    ///
+    /// `urgent` works through the device that it is given, and keeps nothing that it allocates there.
+    pub(crate) fn overlap(
+        &self,
+        urgent: impl FnOnce(&Self) -> Result<()>,
+        rest: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some(side) = Side::fork(self.queue())? else {
+            return urgent(self).and_then(|()| rest());
+        };
+        // The long task is given first, so that it runs while the host enqueues the short ones.
+        rest()?;
+        urgent(&Self::planned_by(side.queue().clone(), self.0.planner.clone()))?;
+        Ok(side.join()?)
     }
 
     /// The name that opens this device, such as `cuda:0`.
@@ -189,7 +210,7 @@ impl Device {
         during("synchronize", || Ok(self.queue().synchronize()?))
     }
 
-    /// Gives the pool's idle memory back to the driver. At most an eighth of memory is ever idle.
+    /// Gives the pool's idle memory back to the driver. A pool keeps at most an eighth of memory idle.
     pub fn release_idle_memory(&self) {
         self.queue().release_idle_memory();
     }
@@ -247,9 +268,17 @@ impl Device {
 
     /// A buffer of as many bytes as the product of `factors`, which may overflow.
     pub(crate) fn allocate(&self, factors: &[usize]) -> Result<Buffer> {
-        let bytes = factors.iter().fold(1u64, |bytes, &factor| bytes.saturating_mul(factor as u64));
-        Ok(self.queue().allocate(bytes)?)
+        Ok(self.queue().allocate(product_of(factors))?)
     }
+
+    /// The same, for one that does not outlive the call.
+    pub(crate) fn allocate_briefly(&self, factors: &[usize]) -> Result<Buffer> {
+        Ok(self.queue().allocate_briefly(product_of(factors))?)
+    }
+}
+
+fn product_of(factors: &[usize]) -> u64 {
+    factors.iter().fold(1, |bytes, &factor| bytes.saturating_mul(factor as u64))
 }
 
 /// Devices are equal when they are the same queue.

@@ -1,9 +1,12 @@
 //! The piece of a factorization that a kernel is given.
 
+use std::fmt;
+use std::ops::Range;
+
 use super::on_chip::{Job, Task};
-use crate::Result;
 use crate::device::Runs;
 use crate::matrix::View;
+use crate::{Device, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Method {
@@ -12,6 +15,12 @@ pub enum Method {
     Cholesky,
     /// Its solve is by least squares.
     Qr,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Task::Factor(*self).fmt(formatter)
+    }
 }
 
 /// Columns that are yet to be factored, from the diagonal to the bottom of the matrix.
@@ -46,8 +55,18 @@ impl<'a> Block<'a> {
         Self { a, origin: self.origin + steps, ..self }
     }
 
+    /// The block that starts at the first of these columns and ends with the last.
+    pub fn panel(self, cols: &Range<usize>) -> Self {
+        self.after(cols.start).leading_columns(cols.len())
+    }
+
+    /// The same block, for a queue that runs beside its own.
+    pub fn through(self, device: &'a Device) -> Self {
+        Self { a: View { device, ..self.a }, ..self }
+    }
+
     /// On `cpu`, the same block of these matrices.
-    pub fn matrices(self, range: std::ops::Range<usize>) -> Self {
+    pub fn matrices(self, range: Range<usize>) -> Self {
         let [steps, statuses] = [self.steps, self.statuses].map(|runs| runs.of(range.clone()));
         Self { a: self.a.matrices(range), steps, statuses, ..self }
     }

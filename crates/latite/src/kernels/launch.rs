@@ -1,7 +1,7 @@
 //! Passes arguments to a kernel, and splits its grid into launches that the driver will accept.
 
 use bytemuck::{Pod, Zeroable};
-use latite_device::{Error, Info};
+use latite_device::{Error, Groups, Info, Kernel};
 
 use crate::device::{Family, Plan};
 use crate::matrix::{Band, View};
@@ -135,12 +135,9 @@ impl<F: Family> Plan<F> {
             (grid.groups_in_time(info) as usize).max(1).saturating_mul(info.compute_units);
         let per_launch = in_time.min(queue.group_limit(kernel));
         for first_group in (0..grid.groups).step_by(per_launch) {
-            let mut bytes = [first_group.bytes(); MOST_ARGUMENTS];
-            let bytes = &mut bytes[..=arguments.len()];
-            bytes[1..].iter_mut().zip(arguments).for_each(|(slot, value)| *slot = value.bytes());
+            let groups = Groups::Apart(per_launch.min(grid.groups - first_group));
             // SAFETY: the caller vouches for the arguments, and the plan is this device's.
-            match unsafe { queue.launch(kernel, per_launch.min(grid.groups - first_group), bytes) }
-            {
+            match unsafe { enqueue(device, kernel, groups, first_group, arguments) } {
                 // Part of the grid has run, so another kernel must not start it again.
                 Err(rejection @ Error::Rejected { .. }) if first_group > 0 => {
                     return Err(Error::Driver(rejection.to_string()));
@@ -150,4 +147,36 @@ impl<F: Family> Plan<F> {
         }
         Ok(())
     }
+
+    /// The same in one launch, for work-groups that wait for one another.
+    ///
+    /// # Safety
+    /// As for [`Plan::launch`].
+    pub(super) unsafe fn launch_at_once(
+        &self,
+        device: &Device,
+        groups: Groups,
+        arguments: &[&dyn Argument],
+    ) -> latite_device::Result<()> {
+        // SAFETY: the caller vouches for the arguments, and the plan is this device's.
+        self.kernel
+            .as_ref()
+            .map_or(Ok(()), |kernel| unsafe { enqueue(device, kernel, groups, 0, arguments) })
+    }
+}
+
+/// # Safety
+/// The kernel is of this device, and takes `first_group` and then these arguments.
+unsafe fn enqueue(
+    device: &Device,
+    kernel: &Kernel,
+    groups: Groups,
+    first_group: usize,
+    arguments: &[&dyn Argument],
+) -> latite_device::Result<()> {
+    let mut bytes = [first_group.bytes(); MOST_ARGUMENTS];
+    let bytes = &mut bytes[..=arguments.len()];
+    bytes[1..].iter_mut().zip(arguments).for_each(|(slot, value)| *slot = value.bytes());
+    // SAFETY: the caller vouches for both.
+    unsafe { device.queue().launch(kernel, groups, bytes) }
 }

@@ -8,8 +8,11 @@ pub mod assemble;
 pub mod band;
 mod block;
 pub mod cholesky_panel;
+pub mod cholesky_tiles;
 pub mod column_sums;
+pub mod convert;
 pub mod copy;
+pub mod crew;
 pub mod fused;
 pub mod gather;
 pub mod gemm;
@@ -23,6 +26,7 @@ pub mod on_chip;
 pub mod outer;
 pub mod peak;
 pub mod permute;
+pub mod pivot_rows;
 pub mod qr_panel;
 pub mod reduce;
 mod source;
@@ -36,13 +40,16 @@ use latite_tune::{Axis, Constraint, Parameters, require};
 
 use crate::device::Family;
 use crate::recursion::Recursion;
-use crate::{ScalarType, blas, cholesky, listed, lu, offload, qr};
+use crate::{ScalarType, blas, blocking, cholesky, inversion, listed, lu, offload, qr};
 
 pub use block::{Block, Method};
 pub use source::hash_of;
 
 /// The bytes of the widest load.
 const PACK_BYTES: usize = 16;
+/// Those of a multiprocessor and of a thread, on every NVIDIA card that CUDA 13 supports.
+const UNIT_REGISTERS: usize = 65_536;
+const THREAD_REGISTERS: usize = 255;
 
 /// The elements in a kernel's `Pack`.
 fn pack_length(scalar: ScalarType, is_aligned: bool) -> usize {
@@ -66,6 +73,9 @@ pub fn families() -> Vec<Entry> {
         entry::<gemm::Gemm>(),
         entry::<gemm::Slabs>(),
         entry::<strip::Strip>(),
+        entry::<crew::Crew>(),
+        entry::<pivot_rows::PivotRows>(),
+        entry::<cholesky_tiles::CholeskyTiles>(),
         entry::<gemv::Gemv>(),
         entry::<band::BandProduct>(),
         entry::<sum_parts::SumParts>(),
@@ -75,6 +85,7 @@ pub fn families() -> Vec<Entry> {
         entry::<reduce::Reduce>(),
         entry::<copy::Copy>(),
         entry::<assemble::Assemble>(),
+        entry::<convert::Convert>(),
         entry::<gather::Gather>(),
         entry::<gather::pivots::GatherPivots>(),
         entry::<permute::Permute>(),
@@ -96,6 +107,9 @@ pub fn families() -> Vec<Entry> {
         entry::<Recursion<cholesky::Potrf>>(),
         entry::<Recursion<qr::Ormqr>>(),
         entry::<Recursion<qr::Geqrf>>(),
+        entry::<qr::Tall>(),
+        entry::<blocking::Blocking>(),
+        entry::<inversion::Inversion>(),
         entry::<listed::Classes>(),
         entry::<offload::Offload>(),
     ]

@@ -1,13 +1,15 @@
-//! P·A = L·U by recursive halving of the columns, which puts nearly all the work in large products.
+//! P·A = L·U by panels that are halved in turn, which puts nearly all the work in large products.
+
+use std::ops::Range;
 
 use latite_device::{Info, Kind};
 
 use crate::blas::solve_triangular;
+use crate::blocking::{Steps, Widths, pieces};
 use crate::kernels::gemm::Product;
 use crate::kernels::permute::{self, Direction};
 use crate::kernels::{Block, Method};
-use crate::kernels::{host, interleaved, lu_panel};
-use crate::matrix::View;
+use crate::kernels::{crew, host, interleaved, lu_panel, pivot_rows};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::{Result, ScalarType, c64};
 
@@ -30,53 +32,90 @@ impl Algorithm for Getrf {
 
 /// Overwrites whole matrices, of any shape, with L and U.
 pub fn factor_off_chip(whole: Block) -> Result<()> {
-    let a = whole.a;
+    let (a, order) = (whole.a, whole.a.diagonal().rows());
     if interleaved::takes(interleaved::Task::Lu, &a)? {
         return interleaved::factor_lu(whole);
     }
-    let leaf = Getrf::leaf(&a)?;
-    let work = (a.rows() * a.cols()).saturating_mul(a.diagonal().rows()) / 3;
+    let steps = Elimination { leaf: Getrf::leaf(&a)?, widths: Widths::of(whole)? };
+    let work = (a.rows() * a.cols()).saturating_mul(order) / 3;
     host::in_chunks(Getrf::NAME, &a, work, |matrices| {
-        let whole = whole.matrices(matrices);
-        if a.cols() <= a.rows() {
-            return split_columns(leaf, whole);
-        }
         // P·[A1 A2] = L·[U1 U2]
-        let (square, a2) = (whole.leading_columns(a.rows()), whole.a.split_at_col(a.rows()).1);
-        factor_columns(leaf, square)?;
-        interchange(square, a2)?;
-        solve_triangular(c64::ONE, square.a.lower().unit_diagonal(), a2)
+        let whole = whole.matrices(matrices);
+        steps.sweep(steps.widths, whole.leading_columns(order))?;
+        if order < a.cols() { steps.update(whole, &(0..order), order..a.cols()) } else { Ok(()) }
     })
 }
 
-/// Makes the interchanges of a factored block in other columns of its rows.
-fn interchange(factored: Block, columns: View) -> Result<()> {
-    let Block { method, a, origin, steps: pivots, .. } = factored;
-    let steps = if method == Method::Lu { a.cols() } else { 0 };
-    permute::run(columns, pivots, origin..origin + steps, Direction::Forward)
+struct Elimination {
+    leaf: Leaf,
+    widths: Widths,
 }
 
-fn factor_columns(leaf: Leaf, block: Block) -> Result<()> {
-    if block.offer()? { Ok(()) } else { split_columns(leaf, block) }
+/// Makes the interchanges of a factored panel in other columns.
+fn interchange(whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
+    let Block { method, a, origin, steps: pivots, .. } = whole;
+    let end = if method == Method::Lu { panel.end } else { panel.start };
+    let columns = a.block(panel.start..a.rows(), cols);
+    permute::run(columns, pivots, origin + panel.start..origin + end, Direction::Forward)
 }
 
-fn split_columns(leaf: Leaf, block: Block) -> Result<()> {
-    let a = block.a;
-    if a.cols() <= leaf.leaf {
-        return lu_panel::run(leaf.leaf, block);
+/// A22 −= L21·U12, in these columns.
+fn subtract_product(whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
+    let (a, below) = (whole.a, panel.end..whole.a.rows());
+    let (l21, u12) = (a.block(below.clone(), panel.clone()), a.block(panel.clone(), cols.clone()));
+    Product::subtracting(l21, u12, a.block(below, cols)).run()
+}
+
+impl Steps for Elimination {
+    fn factor(&self, block: Block) -> Result<()> {
+        let cols = block.a.cols();
+        if cols <= self.widths.run && crew::takes(self.widths.leaf, block)? {
+            return self.factor_in_crews(block);
+        }
+        if block.offer()? {
+            return Ok(());
+        }
+        if cols <= self.leaf.leaf {
+            return lu_panel::run(self.leaf.leaf, block);
+        }
+        //   [A11 A12]   [L11    ] [U11 U12]
+        // P [A21 A22] = [L21 L22] [    U22]
+        let split = self.leaf.split(cols);
+        self.factor(block.leading_columns(split))?;
+        self.update(block, &(0..split), split..cols)?;
+        self.factor(block.after(split))?;
+        self.update_earlier(block, &(split..cols))
     }
-    //   [A11 A12]   [L11    ] [U11 U12]
-    // P [A21 A22] = [L21 L22] [    U22]
-    let split = leaf.split(a.cols());
-    let (left, rest) = (block.leading_columns(split), block.after(split));
-    let [[a11, a12], [a21, a22]] = a.quarters(split);
 
-    factor_columns(leaf, left)?;
-    interchange(left, a.split_at_col(split).1)?;
-    // U12 = L11⁻¹·A12
-    solve_triangular(c64::ONE, a11.lower().unit_diagonal(), a12)?;
-    // P2·(A22 − L21·U12) = L22·U22
-    Product::subtracting(a21, a12, a22).run()?;
-    factor_columns(leaf, rest)?;
-    interchange(rest, a21)
+    fn update(&self, whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
+        interchange(whole, panel, cols.clone())?;
+        // U12 = L11⁻¹·A12
+        let [l11, a12] =
+            [panel.clone(), cols.clone()].map(|cols| whole.a.block(panel.clone(), cols));
+        solve_triangular(c64::ONE, l11.lower().unit_diagonal(), a12)?;
+        subtract_product(whole, panel, cols)
+    }
+
+    fn update_earlier(&self, whole: Block, panel: &Range<usize>) -> Result<()> {
+        interchange(whole, panel, 0..panel.start)
+    }
+}
+
+impl Elimination {
+    /// Three launches for each leaf, where halving has five or more.
+    fn factor_in_crews(&self, block: Block) -> Result<()> {
+        let (cols, width) = (block.a.cols(), self.widths.leaf);
+        for leaf in pieces(cols, width) {
+            if !crew::offer_lu(width, block.panel(&leaf))? {
+                self.without_crews().factor(block.panel(&leaf))?;
+            }
+            pivot_rows::run(width, block, leaf.clone())?;
+            subtract_product(block, &leaf, leaf.end..cols)?;
+        }
+        Ok(())
+    }
+
+    fn without_crews(&self) -> Self {
+        Self { widths: Widths { run: 0, ..self.widths }, ..*self }
+    }
 }

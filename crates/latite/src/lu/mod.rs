@@ -210,6 +210,11 @@ pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
     })
 }
 
+/// Like [`Lu::inverse_into`], but it is X·A − I that is small, as after LAPACK's `getri`.
+pub fn invert_from_the_left<T: Scalar>(lu: &Lu<T>, inverse: MatMut<T>) -> Result<()> {
+    lu.solving(inverse.view.adjoint()).adjoint().inverting().run()
+}
+
 fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
     factors.scalar.require_full()?;
     factors.require_strided()?;

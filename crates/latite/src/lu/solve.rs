@@ -3,13 +3,12 @@
 use crate::blas::solve_triangular;
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
-use crate::kernels::assemble::Assembly;
 use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::permute::{self, Direction};
 use crate::listed::{Batch, Chunk, Operand};
-use crate::matrix::View;
+use crate::matrix::{TriangularView, View};
 use crate::trace::Call;
-use crate::{Result, c64};
+use crate::{Result, c64, inversion};
 
 /// X = A⁻¹·X
 #[derive(Clone, Copy)]
@@ -68,23 +67,28 @@ impl<'a> Solve<'a> {
         let pivots = auxiliary.steps.runs();
         let task = if inverts { Task::Invert } else { Task::Solve };
         let job = Job::on(task(Method::Lu), factors, x);
-        if x.is_empty() || (Job { steps: Some(pivots), is_adjoint, ..job }).offer()? {
+        let job = Job { steps: Some(pivots), is_adjoint, ..job };
+        if x.is_empty() || (!(inverts && is_adjoint) && job.offer()?) {
             return Ok(());
         }
-        if inverts {
-            Assembly::identity(x).run()?;
-        }
         let interchanges = 0..if auxiliary.method == Method::Lu { x.rows() } else { 0 };
-        if is_adjoint {
-            // A⁻ᴴ = Pᵀ·L⁻ᴴ·U⁻ᴴ, and the factors have been made Lᴴ and Uᴴ.
-            solve_triangular(c64::ONE, factors.lower(), x)?;
-            solve_triangular(c64::ONE, factors.upper().unit_diagonal(), x)?;
-            permute::run(x, pivots, interchanges, Direction::Inverse)
+        let permute = |x, direction| permute::run(x, pivots, interchanges.clone(), direction);
+        // A⁻¹ = U⁻¹·L⁻¹·P, and A⁻ᴴ = Pᵀ·L⁻ᴴ·U⁻ᴴ, for which the factors have been made Lᴴ and Uᴴ.
+        let first = TriangularView { has_unit_diagonal: !is_adjoint, ..factors.lower() };
+        let second = TriangularView { has_unit_diagonal: is_adjoint, ..factors.upper() };
+        if inverts {
+            inversion::of_triangle(first, x)?;
         } else {
-            // A⁻¹ = U⁻¹·L⁻¹·P
-            permute::run(x, pivots, interchanges, Direction::Forward)?;
-            solve_triangular(c64::ONE, factors.lower().unit_diagonal(), x)?;
-            solve_triangular(c64::ONE, factors.upper(), x)
+            if !is_adjoint {
+                permute(x, Direction::Forward)?;
+            }
+            solve_triangular(c64::ONE, first, x)?;
+        }
+        solve_triangular(c64::ONE, second, x)?;
+        match (is_adjoint, inverts) {
+            (true, _) => permute(x, Direction::Inverse),
+            (false, true) => permute(x.transpose(), Direction::Inverse),
+            (false, false) => Ok(()),
         }
     }
 }

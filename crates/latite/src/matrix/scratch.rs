@@ -19,7 +19,7 @@ impl<'a> Scratch<'a> {
     /// The same, with a count of its own.
     pub fn new(other: &View<'a>, count: usize, rows: usize, cols: usize) -> Result<Self> {
         let (device, scalar) = (other.device, other.scalar);
-        let buffer = device.allocate(&[count, rows, cols, scalar.size()])?;
+        let buffer = device.allocate_briefly(&[count, rows, cols, scalar.size()])?;
         let view = View::new(device, buffer.memory(), scalar, Layout::dense(count, rows, cols));
         Ok(Self { view, _buffer: buffer })
     }

@@ -1,11 +1,17 @@
-//! A = Q·R by recursive halving of the columns, which puts most of the work in large products.
+//! A = Q·R by panels that are halved in turn, which puts most of the work in large products.
+
+use std::ops::Range;
 
 use latite_device::Info;
 
+use super::block_reflector::BlockReflector;
 use super::reflect::Reflection;
+use super::tall;
+use crate::blocking::{Steps, Widths, pieces};
 use crate::kernels::Block;
-use crate::kernels::{host, interleaved, qr_panel};
-use crate::matrix::{Layout, View};
+use crate::kernels::gemm::Product;
+use crate::kernels::{crew, host, interleaved, qr_panel};
+use crate::matrix::{Layout, Scratch, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::{Result, ScalarType};
 
@@ -25,44 +31,99 @@ impl Algorithm for Geqrf {
     }
 }
 
+/// Sliced products may take this share of a large matrix for their sums, or else this many elements.
+const SUMS_SHARE: usize = 100;
+const LEAST_SUMS: usize = 1 << 17;
+
 /// Overwrites whole matrices, of any shape, with R and the reflectors.
 pub fn factor_off_chip(whole: Block) -> Result<()> {
-    let a = whole.a;
+    let (a, order) = (whole.a, whole.a.diagonal().rows());
     if interleaved::takes(interleaved::Task::Qr, &a)? {
         return interleaved::factor_qr(whole);
     }
-    let leaf = Geqrf::leaf(&a)?;
-    let work = (a.rows() * a.cols()).saturating_mul(a.diagonal().rows());
+    let room =
+        if a.count() == 1 { LEAST_SUMS.max(a.layout.elements() / SUMS_SHARE) } else { usize::MAX };
+    let steps = Householder { leaf: Geqrf::leaf(&a)?, widths: Widths::of(whole)?, room };
+    let work = (a.rows() * a.cols()).saturating_mul(order);
     host::in_chunks(Geqrf::NAME, &a, work, |matrices| {
+        // [A1 A2] = Q·[R1  Qᴴ·A2]
         let whole = whole.matrices(matrices);
-        if a.cols() <= a.rows() {
-            split_columns(leaf, whole)
-        } else {
-            factor_leading_columns(leaf, whole, a.rows())
-        }
+        steps.sweep(steps.widths, whole.leading_columns(order))?;
+        reflection(whole, &(0..order), order..a.cols()).run()
     })
 }
 
-fn factor_columns(leaf: Leaf, block: Block) -> Result<()> {
-    if block.offer()? { Ok(()) } else { split_columns(leaf, block) }
+#[derive(Clone, Copy)]
+struct Householder {
+    leaf: Leaf,
+    widths: Widths,
+    /// The elements that a product may take for partial sums.
+    room: usize,
 }
 
-fn split_columns(leaf: Leaf, block: Block) -> Result<()> {
-    if block.a.cols() <= leaf.leaf {
-        return qr_panel::run(leaf.leaf, block);
-    }
-    let split = leaf.split(block.a.cols());
-    factor_leading_columns(leaf, block, split)?;
-    factor_columns(leaf, block.after(split))
-}
-
-/// [A1 A2] = Q1·[R1  Q1ᴴ·A2]
-fn factor_leading_columns(leaf: Leaf, block: Block, cols: usize) -> Result<()> {
-    let (a1, a2) = block.a.split_at_col(cols);
-    factor_columns(leaf, block.leading_columns(cols))?;
-    let layout = Layout::column_major(cols, 1)
+/// The taus of a block's columns.
+fn taus_of(block: Block<'_>) -> View<'_> {
+    let layout = Layout::column_major(block.a.cols(), 1)
         .with_offset(block.origin)
-        .with_batch(a1.count(), block.steps.stride as isize);
-    let taus = View { memory: block.steps.memory, layout, ..a1 };
-    Reflection { vectors: a1, taus, is_adjoint: true, x: a2 }.run()
+        .with_batch(block.a.count(), block.steps.stride as isize);
+    View { memory: block.steps.memory, layout, ..block.a }
+}
+
+fn reflection<'a>(whole: Block<'a>, panel: &Range<usize>, cols: Range<usize>) -> Reflection<'a> {
+    let (factored, x) = (whole.panel(panel), whole.a.block(panel.start..whole.a.rows(), cols));
+    Reflection { vectors: factored.a, taus: taus_of(factored), is_adjoint: true, x }
+}
+
+impl Steps for Householder {
+    fn factor(&self, block: Block) -> Result<()> {
+        let cols = block.a.cols();
+        if tall::offer(block, |stack| self.factor(stack))? {
+            return Ok(());
+        }
+        if cols <= self.widths.run && crew::takes(self.widths.leaf, block)? {
+            return self.factor_in_crews(block);
+        }
+        if block.offer()? {
+            return Ok(());
+        }
+        if cols <= self.leaf.leaf {
+            return qr_panel::run(self.leaf.leaf, block);
+        }
+        let split = self.leaf.split(cols);
+        self.factor(block.leading_columns(split))?;
+        self.update(block, &(0..split), split..cols)?;
+        self.factor(block.after(split))
+    }
+
+    fn update(&self, whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
+        let reflection @ Reflection { vectors, taus, x, .. } = reflection(whole, panel, cols);
+        if panel.len() > self.widths.panel {
+            return reflection.run_within(self.room);
+        }
+        BlockReflector::new(vectors, taus, true, self.room)?.apply(x)
+    }
+}
+
+impl Householder {
+    fn factor_in_crews(&self, block: Block) -> Result<()> {
+        let (a, width) = (block.a, self.widths.leaf);
+        for leaf in pieces(a.cols(), width) {
+            let (panel, later) = (block.panel(&leaf), leaf.end..a.cols());
+            let v = Scratch::like(&a, panel.a.rows(), leaf.len())?;
+            let w = Scratch::like(&a, leaf.len(), leaf.len())?;
+            if !crew::offer_qr(width, panel, v.view(), w.view())? {
+                Self { widths: Widths { run: 0, ..self.widths }, ..*self }.factor(panel)?;
+                self.update(block, &leaf, later)?;
+                continue;
+            }
+            // X −= V·W·Vᴴ·X
+            let x = a.block(leaf.start..a.rows(), later);
+            let products = Scratch::like(&a, leaf.len(), 2 * x.cols())?;
+            let (plain, weighted) = products.view().split_at_col(x.cols());
+            Product::assigning(v.view().adjoint(), x, plain).run_within(self.room)?;
+            Product::assigning(w.view(), plain, weighted).run()?;
+            Product::subtracting(v.view(), weighted, x).run()?;
+        }
+        Ok(())
+    }
 }

@@ -1,8 +1,12 @@
 //! The QR factorization, and least squares.
 
+mod block_reflector;
 mod factor;
+mod rank;
 mod reflect;
 mod solve;
+mod tall;
+mod turned;
 
 use std::fmt;
 
@@ -10,13 +14,14 @@ use crate::device::RunBuffer;
 use crate::error::during;
 use crate::factorization::{Auxiliary, factor, factor_and_solve};
 use crate::kernels::Method;
-use crate::kernels::assemble::{Assembly, Fill};
 use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
 use crate::{Error, Mat, MatMut, MatRef, Result, Scalar, Status, blas, c64};
 pub(crate) use factor::{Geqrf, factor_off_chip};
 pub(crate) use reflect::Ormqr;
-pub(crate) use solve::{form_q, multiply_by_q, require_tall_system, solve_least_squares};
+pub(crate) use solve::{Reflectors, require_tall_system};
+pub(crate) use tall::Tall;
+pub use turned::{Lq, Ql, Rq};
 
 /// The factorization A = Q·R of an m × n matrix, or of each in a batch, by Householder reflectors.
 ///
@@ -78,7 +83,7 @@ impl<'a, T: Scalar> Qr<'a, T> {
 
     /// A column of min(m, n) for each matrix, LAPACK's `tau`: Q is the product of the I − τ·v·vᴴ.
     pub fn taus(&self) -> MatRef<'_, T> {
-        MatRef::new(self.auxiliary.taus(self.factors.view()))
+        MatRef::new(self.reflectors().taus)
     }
 
     /// Waits, and returns one status for each matrix.
@@ -86,12 +91,29 @@ impl<'a, T: Scalar> Qr<'a, T> {
         during("Qr::status", || self.auxiliary.read_statuses())
     }
 
+    /// Like [`Qr::status`], but it also finds each matrix that is [`Status::RankDeficient`].
+    ///
+    /// That is one whose first min(m, n) columns, each scaled to a norm of 1, have a condition number
+    /// over 1 / (u·max(8, ∛m)), for the unit roundoff u. Estimating that iterates, as in
+    /// [`Lu::reciprocal_condition`](crate::Lu::reciprocal_condition).
+    pub fn rank_status(&self) -> Result<Vec<Status>> {
+        during("Qr::rank_status", || {
+            let (top, mut statuses) = (self.reflectors().top(), self.auxiliary.read_statuses()?);
+            rank::mark_deficient(
+                top.col_range(0..top.rows()),
+                self.factors().rows(),
+                &mut statuses,
+            )?;
+            Ok(statuses)
+        })
+    }
+
     /// The min(m, n) × n factor R with its zeros, in new memory.
     pub fn r(&self) -> Result<Mat<T>> {
         during("Qr::r", || {
-            let top = self.factors.view().row_range(0..self.taus().rows());
+            let top = self.reflectors().top();
             let mut r = Mat::unset_like(top)?;
-            Assembly::new([Fill::Zero, Fill::Copy, Fill::Copy], top, r.view_mut().view).run()?;
+            solve::copy_upper(top, r.view_mut().view)?;
             Ok(r)
         })
     }
@@ -99,7 +121,7 @@ impl<'a, T: Scalar> Qr<'a, T> {
     /// The first min(m, n) columns of Q, in new memory.
     pub fn q(&self) -> Result<Mat<T>> {
         during("Qr::q", || {
-            let mut q = Mat::unset_like(self.factors.view().col_range(0..self.taus().rows()))?;
+            let mut q = Mat::unset_like(self.reflectors().vectors())?;
             self.q_into(q.view_mut())?;
             Ok(q)
         })
@@ -108,22 +130,18 @@ impl<'a, T: Scalar> Qr<'a, T> {
     /// Overwrites a view of m rows with Q's first columns, any number up to m, without reading it.
     #[doc(alias("orgqr", "ungqr"))]
     pub fn q_into(&self, q: MatMut<T>) -> Result<()> {
-        during("Qr::q_into", || form_q(self.factors.view(), self.taus().view, q.view))
+        during("Qr::q_into", || self.reflectors().form_q(q.view))
     }
 
     /// Overwrites B with Q·B. For B·Qᴴ, pass `b.adjoint()`. A single Q serves a whole batch of B.
     #[doc(alias("ormqr", "unmqr"))]
     pub fn apply_q(&self, b: MatMut<T>) -> Result<()> {
-        during("Qr::apply_q", || {
-            multiply_by_q(self.factors.view(), self.taus().view, false, b.view)
-        })
+        during("Qr::apply_q", || self.reflectors().multiply(false, b.view))
     }
 
     /// Overwrites B with Qᴴ·B. For B·Q, pass `b.adjoint()`.
     pub fn apply_q_adjoint(&self, b: MatMut<T>) -> Result<()> {
-        during("Qr::apply_q_adjoint", || {
-            multiply_by_q(self.factors.view(), self.taus().view, true, b.view)
-        })
+        during("Qr::apply_q_adjoint", || self.reflectors().multiply(true, b.view))
     }
 
     /// For m ≥ n, overwrites the first n rows of B with the X that minimises ‖A·X − B‖.
@@ -131,18 +149,18 @@ impl<'a, T: Scalar> Qr<'a, T> {
     /// The other rows of each column then have the norm of its residual.
     #[doc(alias = "geqrs")]
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Qr::solve_in_place", || {
-            solve_least_squares(self.factors.view(), self.taus().view, b.view)
-        })
+        during("Qr::solve_in_place", || self.reflectors().solve_least_squares(b.view))
     }
 
     /// For m ≥ n, overwrites a view of m rows with the X of least norm for which Aᴴ·X = B.
     ///
     /// B is its first n rows. The others are not read.
     pub fn solve_adjoint_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Qr::solve_adjoint_in_place", || {
-            solve::solve_least_norm(self.factors.view(), self.taus().view, b.view)
-        })
+        during("Qr::solve_adjoint_in_place", || self.reflectors().solve_least_norm(b.view))
+    }
+
+    fn reflectors(&self) -> Reflectors<'_> {
+        Reflectors::new(self.factors.view(), &self.auxiliary)
     }
 }
 
@@ -154,22 +172,22 @@ impl<T: Scalar> fmt::Debug for Qr<'_, T> {
 
 /// The X that minimises ‖A·X − B‖, or for a wide A the solution of least norm, through [`Qr`].
 ///
-/// A must have full rank. It and B are left as they are. This waits, and a matrix whose [`Status`]
-/// is not ok is an [`ErrorKind::Numerical`](crate::ErrorKind).
+/// A and B are left as they are. This iterates, and a matrix whose [`Qr::rank_status`] is not ok is
+/// an [`ErrorKind::Numerical`](crate::ErrorKind). For a wide A, that names a row.
 #[doc(alias("gels", "lstsq"))]
 pub fn least_squares<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<Mat<T>> {
     during("least_squares", || {
         a.view.require_same_rows(&b.view)?;
         if a.rows() >= a.cols() {
             let (mut factors, mut x) = (a.to_mat()?, b.to_mat()?);
-            require_ok(&Qr::factor_and_solve(factors.view_mut(), x.view_mut())?.status()?)?;
+            require_ok(&Qr::factor_and_solve(factors.view_mut(), x.view_mut())?.rank_status()?)?;
             return x.view().block(..a.cols(), ..)?.to_mat();
         }
         let qr = Qr::new(a.adjoint().to_mat()?)?;
         let mut x = Mat::unset(b.device(), b.count(), a.cols(), b.cols())?;
         x.view_mut().block(..a.rows(), ..)?.copy_from(b)?;
         qr.solve_adjoint_in_place(x.view_mut())?;
-        require_ok(&qr.status()?)?;
+        require_ok(&qr.rank_status()?)?;
         Ok(x)
     })
 }

@@ -2,47 +2,86 @@
 
 use super::reflect::Reflection;
 use crate::blas::solve_triangular;
-use crate::kernels::assemble::Assembly;
+use crate::factorization::Auxiliary;
+use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::copy;
 use crate::matrix::View;
 use crate::trace::Call;
 use crate::{Error, Result, c64};
 
-fn reflection<'a>(
+#[derive(Clone, Copy)]
+pub struct Reflectors<'a> {
     factors: View<'a>,
-    taus: View<'a>,
-    is_adjoint: bool,
-    x: View<'a>,
-) -> Result<Reflection<'a>> {
-    let vectors = factors.col_range(0..taus.rows()).paired_with(&x)?;
-    if factors.rows() != x.rows() {
-        return Err(Error::shape(format!("the matrix is {factors}, so Q cannot multiply {x}")));
-    }
-    Ok(Reflection { vectors, taus: taus.paired_with(&x)?, is_adjoint, x })
+    pub taus: View<'a>,
 }
 
-/// X = Q·X, or Qᴴ·X.
-pub fn multiply_by_q(factors: View, taus: View, is_adjoint: bool, x: View) -> Result<()> {
-    let reflection = reflection(factors, taus, is_adjoint, x)?;
-    // A lone column says nothing of the layout, and the reflectors do.
-    let output = if x.cols() == 1 { reflection.vectors } else { x };
-    let call = Call { routine: "ormqr", shape: &[x.rows(), taus.rows()], inputs: &[], output };
-    call.note(|| format!(":rhs={}{}", x.cols(), if is_adjoint { ":trans=c" } else { "" }));
-    reflection.run()
-}
-
-/// Overwrites `q` with as many of Q's columns as it has.
-pub fn form_q(factors: View, taus: View, q: View) -> Result<()> {
-    if q.cols() > q.rows() {
-        return Err(Error::shape(format!("Q is square, and cannot fill {q}")));
+impl<'a> Reflectors<'a> {
+    pub fn new(factors: View<'a>, auxiliary: &'a Auxiliary) -> Self {
+        Self { factors, taus: auxiliary.taus(factors) }
     }
-    // A later reflector leaves these columns of the identity as they are.
-    let taus = taus.row_range(0..taus.rows().min(q.cols()));
-    let reflection = reflection(factors, taus, false, q)?;
-    Call { routine: "orgqr", shape: &[q.rows(), q.cols()], inputs: &[], output: q }
-        .note(String::new);
-    Assembly::identity(q).run()?;
-    reflection.run()
+
+    /// The rows that hold R.
+    pub fn top(self) -> View<'a> {
+        self.factors.row_range(0..self.taus.rows())
+    }
+
+    /// The columns that hold the vectors.
+    pub fn vectors(self) -> View<'a> {
+        self.factors.col_range(0..self.taus.rows())
+    }
+
+    fn on(self, is_adjoint: bool, x: View<'a>) -> Result<Reflection<'a>> {
+        let (vectors, order) = (self.vectors().paired_with(&x)?, self.factors.rows());
+        if order != x.rows() {
+            let length = x.rows();
+            let message = format!("Q is {order}×{order}, and the vectors have the length {length}");
+            return Err(Error::shape(message));
+        }
+        Ok(Reflection { vectors, taus: self.taus.paired_with(&x)?, is_adjoint, x })
+    }
+
+    /// X = Q·X, or Qᴴ·X.
+    pub fn multiply(self, is_adjoint: bool, x: View<'a>) -> Result<()> {
+        let reflection = self.on(is_adjoint, x)?;
+        // A lone column says nothing of the layout, and the reflectors do.
+        let output = if x.cols() == 1 { reflection.vectors } else { x };
+        let shape = &[x.rows(), self.taus.rows()];
+        Call { routine: "ormqr", shape, inputs: &[], output }
+            .note(|| format!(":rhs={}{}", x.cols(), if is_adjoint { ":trans=c" } else { "" }));
+        reflection.run()
+    }
+
+    /// Overwrites `q` with as many of Q's columns as it has.
+    pub fn form_q(self, q: View<'a>) -> Result<()> {
+        if q.cols() > q.rows() {
+            let (order, wanted) = (q.rows(), q.cols());
+            let message = format!("Q is square, so it has no {wanted} vectors of length {order}");
+            return Err(Error::shape(message));
+        }
+        // A later reflector leaves these columns of the identity as they are.
+        let taus = self.taus.row_range(0..self.taus.rows().min(q.cols()));
+        let reflection = Self { taus, ..self }.on(false, q)?;
+        Call { routine: "orgqr", shape: &[q.rows(), q.cols()], inputs: &[], output: q }
+            .note(String::new);
+        Assembly::identity(q).run()?;
+        reflection.run()
+    }
+
+    /// X = Qᴴ·X, and then its first rows become R⁻¹ times themselves.
+    pub fn solve_least_squares(self, x: View<'a>) -> Result<()> {
+        require_tall_system(&self.factors, &x)?;
+        self.on(true, x)?.run()?;
+        solve_triangular(c64::ONE, self.top().upper(), x.row_range(0..self.factors.cols()))
+    }
+
+    /// X = Q·[R⁻ᴴ·B; 0], where B is its first rows: the solution of Aᴴ·X = B that has the least norm.
+    pub fn solve_least_norm(self, x: View<'a>) -> Result<()> {
+        require_tall_system(&self.factors, &x)?;
+        let (b, rest) = x.split_at_row(self.factors.cols());
+        solve_triangular(c64::ONE, self.top().upper().adjoint(), b)?;
+        copy::run(c64::ZERO, rest, rest)?;
+        self.on(false, x)?.run()
+    }
 }
 
 pub fn require_tall_system(factors: &View, x: &View) -> Result<()> {
@@ -53,19 +92,7 @@ pub fn require_tall_system(factors: &View, x: &View) -> Result<()> {
     factors.require_same_rows(x)
 }
 
-/// X = Qᴴ·X, and then its first rows become R⁻¹ times themselves.
-pub fn solve_least_squares(factors: View, taus: View, x: View) -> Result<()> {
-    require_tall_system(&factors, &x)?;
-    reflection(factors, taus, true, x)?.run()?;
-    let top = 0..factors.cols();
-    solve_triangular(c64::ONE, factors.row_range(top.clone()).upper(), x.row_range(top))
-}
-
-/// X = Q·[R⁻ᴴ·B; 0], where B is its first rows: the solution of Aᴴ·X = B that has the least norm.
-pub fn solve_least_norm(factors: View, taus: View, x: View) -> Result<()> {
-    require_tall_system(&factors, &x)?;
-    let (b, rest) = x.split_at_row(factors.cols());
-    solve_triangular(c64::ONE, factors.row_range(0..b.rows()).upper().adjoint(), b)?;
-    copy::run(c64::ZERO, rest, rest)?;
-    reflection(factors, taus, false, x)?.run()
+/// The upper triangle, with zeros under it.
+pub fn copy_upper(from: View, to: View) -> Result<()> {
+    Assembly::new([Fill::Zero, Fill::Copy, Fill::Copy], from, to).run()
 }

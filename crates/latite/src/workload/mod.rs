@@ -116,6 +116,14 @@ pub fn routine_types(name: &str) -> &'static [ScalarType] {
     matrices::routines::named(name).map_or(ScalarType::ALL, |routine| routine.types())
 }
 
+pub fn require_type(routine: &str, scalar: ScalarType) -> Result<()> {
+    if routine_types(routine).contains(&scalar) {
+        return Ok(());
+    }
+    // A routine that lacks one of the four full types is the refinement.
+    scalar.require_full().and_then(|()| crate::refinement::single_of(scalar).map(drop))
+}
+
 /// SplitMix64's finaliser. Any entry can be computed again, so the host keeps no copy of an input.
 pub fn mix(state: u64, value: usize) -> u64 {
     let mut bits = state.wrapping_add((value as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));

@@ -269,6 +269,27 @@ fn ratio_at_norms(
     }))
 }
 
+/// ‖Aᴴ·(B − A·X)‖₁ over m·eps·‖Aᴴ‖₁·(‖A‖₁·‖X‖₁ + ‖B‖₁).
+pub fn least_squares_ratio<'a>(
+    scalar: ScalarType,
+    a: &HostView<'a>,
+    x: &HostView<'a>,
+    b: &HostView<'a>,
+) -> f64 {
+    // Scaling leaves the ratio as it is, and keeps its products in range.
+    let [of_a, of_b] =
+        [a, b].map(|view| view.one_norm().clamp(1e-300, 1e300).log2().round().exp2());
+    let shrunk = |view: &HostView<'a>, by: f64| view.clone().scaled(by.recip().into());
+    let (a, b, x) = (shrunk(a, of_a), shrunk(b, of_b), shrunk(x, of_b).scaled(of_a.into()));
+    let adjoint = a.clone().transposed(Transposition::Adjoint);
+    let eps = a.rows.max(1) as f64 * scalar.unit_roundoff();
+    let tolerance = eps * adjoint.one_norm() * (a.one_norm() * x.one_norm() + b.one_norm());
+    worst(probes(b.cols).iter().map(|probe| {
+        let [fitted, given] = [a.times(&x.times(probe)), b.times(probe)].map(|y| adjoint.times(&y));
+        ratio(distance(&fitted, &given), tolerance * length(probe))
+    }))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,11 @@
-//! cuSOLVER: LU of one matrix, Cholesky of any number, and their solves.
+//! cuSOLVER: LU and QR of one matrix, Cholesky of any number, and the solves of LU and Cholesky.
 
 use std::ffi::{c_int, c_void};
 
-use latite::{Device, internal};
+use latite::{Device, Layout, Mat, MatMut, Scalar, ScalarType, internal, with_scalar};
 
 use super::batch::BatchArrays;
+use super::call::Matrix;
 use super::{Call, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
 
@@ -39,11 +40,12 @@ impl Peer for Cusolver {
         if call.count > 1 {
             return self.on_batch(call);
         }
-        if !["getrf", "getrs", "potrf", "potrs"].contains(&call.routine) {
+        if !["getrf", "getrs", "potrf", "potrs", "geqrf", "inverse"].contains(&call.routine) {
             return Ok(None);
         }
         let (library, handle, queue) = (self.library, self.handle, internal::queue(&self.device));
-        let name = format!("cusolverDn{}{}", call.letter(), call.routine);
+        let first = if call.routine == "inverse" { "getrf" } else { call.routine };
+        let [name, getrs] = [first, "getrs"].map(|own| format!("cusolverDn{}{own}", call.letter()));
         let (a, b) = (call.matrices[0], call.matrices[call.matrices.len() - 1]);
         let (n, triangle, [trans, _]) =
             (a.rows, c_int::from(call.options.is_upper), call.transpositions());
@@ -51,8 +53,8 @@ impl Peer for Cusolver {
         let (mut length, query): (c_int, _) = (0, format!("{name}_bufferSize"));
         // SAFETY: these are the parameters of cusolverDn.h.
         require_success(NAME, unsafe {
-            match call.routine {
-                "getrf" => {
+            match first {
+                "getrf" | "geqrf" => {
                     invoke!(library, &query => c_int, handle, n, a.cols, a.start, a.ld, &raw mut length)
                 }
                 "potrf" => {
@@ -62,7 +64,11 @@ impl Peer for Cusolver {
             }
         })?;
         let workspace = queue.allocate(length as u64 * call.scalar.size() as u64)?;
-        let pivots = queue.allocate(n as u64 * size_of::<c_int>() as u64)?;
+        // Or the taus.
+        let pivots = queue.allocate(n as u64 * call.scalar.size() as u64)?;
+        let identity = (call.routine == "inverse")
+            .then(|| identity_setter(&self.device, call.scalar, b))
+            .transpose()?;
         let info = queue.allocate(size_of::<c_int>() as u64)?;
         // SAFETY: the buffer is new, and there are n pivots or none.
         unsafe { queue.write(pivots.memory(), 0, bytemuck::cast_slice(&call.pivots)) }?;
@@ -71,24 +77,48 @@ impl Peer for Cusolver {
             let [workspace, pivots, info] =
                 [&workspace, &pivots, &info].map(|buffer| buffer.memory());
             // SAFETY: these are the parameters of cusolverDn.h, and the buffers are live.
+            let solve = || {
+                require_success(NAME, unsafe {
+                    invoke!(library, &getrs => c_int, handle, trans, n, b.cols, a.start, a.ld, pivots, b.start, b.ld, info)
+                })
+            };
+            // SAFETY: as before.
             require_success(NAME, unsafe {
-                match call.routine {
+                match first {
                     "getrf" => {
                         invoke!(library, &name => c_int, handle, n, a.cols, a.start, a.ld, workspace, pivots, info)
+                    }
+                    "geqrf" => {
+                        invoke!(library, &name => c_int, handle, n, a.cols, a.start, a.ld, pivots, workspace, length, info)
                     }
                     "potrf" => {
                         invoke!(library, &name => c_int, handle, triangle, n, a.start, a.ld, workspace, length, info)
                     }
-                    "getrs" => {
-                        invoke!(library, &name => c_int, handle, trans, n, b.cols, a.start, a.ld, pivots, b.start, b.ld, info)
-                    }
+                    "getrs" => return solve(),
                     _ => {
                         invoke!(library, &name => c_int, handle, triangle, n, b.cols, a.start, a.ld, b.start, b.ld, info)
                     }
                 }
-            })
+            })?;
+            identity.as_ref().map_or(Ok(()), |set_identity| set_identity().and_then(|()| solve()))
         })))
     }
+}
+
+/// cuSOLVER has no inverse. Its users solve for an identity, which this copies into place.
+fn identity_setter(
+    device: &Device,
+    scalar: ScalarType,
+    b: Matrix,
+) -> Outcome<Box<dyn Fn() -> Outcome + '_>> {
+    let order = b.rows as usize;
+    let layout = Layout::column_major(order, order).with_strides(1, b.ld as isize);
+    with_scalar!(scalar, T => {
+        let identity = Mat::from_fn(device, order, order, |i, j| if i == j { <T as Scalar>::ONE } else { Scalar::ZERO })?;
+        // SAFETY: B is live while its workload is timed, and is used on this queue alone.
+        let target = move || unsafe { MatMut::<T>::from_raw(device, b.start, layout) };
+        Ok(Box::new(move || Ok(target()?.copy_from(identity.view())?)))
+    })
 }
 
 impl Cusolver {

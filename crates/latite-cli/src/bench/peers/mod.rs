@@ -80,7 +80,8 @@ pub fn prepare<'a>(
         instance.restore_all()?;
         in_context(device, &mut run)?;
         // A peer keeps its pivots, taus and sums to itself, so those results cannot be judged.
-        let can_be_judged = !["getrf", "geqrf", "dot", "nrm2"].contains(&workload.routine());
+        let can_be_judged =
+            !["getrf", "geqrf", "inverse", "dot", "nrm2"].contains(&workload.routine());
         if can_be_judged && instance.residual_of_peer()? >= ACCURACY_LIMIT {
             tracing::warn!("{} is left out: its result for {workload} is wrong", peer.name());
             continue;

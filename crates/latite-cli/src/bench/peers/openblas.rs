@@ -5,7 +5,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use latite::{Device, internal};
+use latite::{Device, c64, internal};
 use latite_device::threads;
 
 use super::{Call, Library, Peer, Runner, invoke, require_success};
@@ -13,6 +13,7 @@ use crate::failure::Outcome;
 
 /// gfortran passes the length of each character argument after the others.
 const ONE_LETTER: usize = 1;
+const MOST_BLOCK: c_int = 64;
 
 struct OpenBlas {
     library: Library,
@@ -36,7 +37,7 @@ impl Peer for OpenBlas {
     }
 
     fn prepare(&self, mut call: Call) -> Outcome<Option<Runner<'_>>> {
-        if !["gemm", "trsm", "getrf", "getrs", "potrf", "potrs"].contains(&call.routine) {
+        if !["gemm", "trsm", "getrf", "getrs", "potrf", "potrs", "geqrf"].contains(&call.routine) {
             return Ok(None);
         }
         let (library, count) = (self.library, call.count as usize);
@@ -117,6 +118,14 @@ impl Batch {
                     &a.ld, b.start, &b.ld, ONE_LETTER, ONE_LETTER, ONE_LETTER, ONE_LETTER,
                 ),
                 "getrf" => call!(symbol, n, &a.cols, a.start, &a.ld, pivots, info),
+                "geqrf" => {
+                    // The taus, and then room for any block size that LAPACK may choose.
+                    let length = a.cols.saturating_mul(MOST_BLOCK);
+                    let mut cells = Vec::<c64>::with_capacity(a.cols as usize + length as usize);
+                    let (taus, work) =
+                        (cells.as_mut_ptr(), cells.as_mut_ptr().add(a.cols as usize));
+                    call!(symbol, n, &a.cols, a.start, &a.ld, taus, work, &length, info)
+                }
                 "potrf" => call!(symbol, triangle, n, a.start, &a.ld, info, ONE_LETTER),
                 "getrs" => call!(
                     symbol, trans_a, n, &b.cols, a.start, &a.ld, pivots, b.start, &b.ld, info,

@@ -40,7 +40,7 @@ fn by_lines(operand: View) -> View {
     if operand.layout.runs_along_rows() { operand.transpose() } else { operand }
 }
 
-fn is_aligned(operand: View) -> bool {
+pub fn is_aligned(operand: View) -> bool {
     by_lines(operand).has_aligned_columns(PACK_BYTES)
 }
 
@@ -59,23 +59,23 @@ fn with_aligned(operand: View, then: impl FnOnce(View) -> Result<()>) -> Result<
 }
 
 impl Product<'_> {
-    pub(super) fn launch(self) -> Result<()> {
+    pub(super) fn launch(self, room: usize) -> Result<()> {
         let Self { a, b, c, .. } = self;
         // The 16-bit instructions are fed only in aligned packs, and are many times faster.
         let is_ready = |operand, reuse| is_aligned(operand) || reuse >= LEAST_REUSE;
         let has_instructions = c.scalar.is_half() && c.device.info().capability >= 80;
         if !(has_instructions && !a.is_empty() && is_ready(a, c.cols()) && is_ready(b, c.rows())) {
-            return self.launch_in_slices();
+            return self.launch_in_slices(room);
         }
-        with_aligned(a, |a| with_aligned(b, |b| Product { a, b, ..self }.launch_in_slices()))
+        with_aligned(a, |a| with_aligned(b, |b| Product { a, b, ..self }.launch_in_slices(room)))
     }
 
     /// Shares a long inner dimension among work-groups, if C has too few tiles to fill the device.
-    fn launch_in_slices(self) -> Result<()> {
+    fn launch_in_slices(self, room: usize) -> Result<()> {
         let Self { alpha, a, beta, c, triangle, .. } = self;
-        let slice_depth = slicing::slice_depth(&c, a.cols())?;
+        let slice_depth = slicing::slice_depth(&c, a.cols(), room)?;
         if slice_depth >= a.cols() {
-            return self.launch_whole();
+            return if self.try_launch(a.cols())? { Ok(()) } else { self.launch_in_halves(room) };
         }
         let cuts = Cuts::new(a.cols(), slice_depth, [c.rows(), a.cols()].map(|all| all as isize));
         let scratch = Scratch::for_sums(&c, c.count() * cuts.slots, c.rows(), c.cols())?;
@@ -90,13 +90,9 @@ impl Product<'_> {
         let slices = View { scalar: c.scalar, layout, ..parts };
         let sliced = Product { alpha: c64::ONE, beta: c64::ZERO, c: slices, ..self };
         if !sliced.try_launch(slice_depth)? {
-            return self.launch_in_halves();
+            return self.launch_in_halves(room);
         }
         Summation { alpha, parts, cuts: [cuts, Cuts::NONE], beta, c, triangle }.run()
-    }
-
-    fn launch_whole(self) -> Result<()> {
-        if self.try_launch(self.a.cols())? { Ok(()) } else { self.launch_in_halves() }
     }
 
     fn key(&self, depth: usize) -> Key {
@@ -170,10 +166,10 @@ impl Product<'_> {
     }
 
     /// For a product so deep that a single tile could outlast the watchdog.
-    fn launch_in_halves(self) -> Result<()> {
+    fn launch_in_halves(self, room: usize) -> Result<()> {
         let half = self.a.cols().next_power_of_two() / 2;
         let ((a1, a2), (b1, b2)) = (self.a.split_at_col(half), self.b.split_at_row(half));
-        Self { a: a1, b: b1, ..self }.launch_in_slices()?;
-        Self { a: a2, b: b2, beta: c64::ONE, ..self }.launch_in_slices()
+        Self { a: a1, b: b1, ..self }.launch_in_slices(room)?;
+        Self { a: a2, b: b2, beta: c64::ONE, ..self }.launch_in_slices(room)
     }
 }

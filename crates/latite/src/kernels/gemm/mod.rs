@@ -14,8 +14,9 @@ use super::outer::Update;
 use crate::matrix::{Triangle, View};
 use crate::{Result, c64};
 pub use host::Slabs;
+pub(super) use launch::is_aligned;
 pub use parameters::Gemm;
-pub(super) use parameters::{HALF_STAGE, Parameters, Variant};
+pub(super) use parameters::{HALF_STAGE, Key, Parameters, TENSOR_PIPELINE, Variant};
 pub use slicing::Slicing;
 
 #[derive(Clone, Copy)]
@@ -50,6 +51,11 @@ impl<'a> Product<'a> {
     }
 
     pub fn run(self) -> Result<()> {
+        self.run_within(usize::MAX)
+    }
+
+    /// The same, with room for this many elements of partial sums.
+    pub fn run_within(self, room: usize) -> Result<()> {
         let product = self.normalised();
         let changes_nothing =
             product.c.is_empty() || (product.a.cols() == 0 && product.beta == c64::ONE);
@@ -64,7 +70,7 @@ impl<'a> Product<'a> {
         } else if product.c.device.is_host() {
             host::multiply(product)
         } else {
-            product.launch()
+            product.launch(room)
         }
     }
 

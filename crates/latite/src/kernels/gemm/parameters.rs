@@ -9,12 +9,11 @@ use super::model;
 use crate::ScalarType;
 use crate::device::Family;
 use crate::kernels::source::{ASYNC_COPY, Defines, ELEMENT, MATRIX_INSTRUCTION, kernel_file};
-use crate::kernels::{PACK_BYTES, pack_length, require_group_fits};
+use crate::kernels::{
+    PACK_BYTES, THREAD_REGISTERS, UNIT_REGISTERS, pack_length, require_group_fits,
+};
 
 const WARP_SIZE: usize = 32;
-/// Of a multiprocessor and of a thread, on every NVIDIA card with the matrix instruction.
-const UNIT_REGISTERS: usize = 65_536;
-const THREAD_REGISTERS: usize = 255;
 /// What a thread needs for addresses and counters.
 const BOOKKEEPING_REGISTERS: usize = 24;
 
@@ -23,7 +22,18 @@ const EPILOGUE: &str = kernel_file!("epilogue.h");
 const STAGES: &str = kernel_file!("stages.h");
 const WARP_LAYOUT: &str = kernel_file!("tensor_layout.h");
 const PORTABLE: [&str; 2] = [kernel_file!("portable_layout.h"), kernel_file!("portable.cl")];
-const TENSOR: [&str; 2] = [kernel_file!("padded_slabs.h"), kernel_file!("tensor.cl")];
+const TENSOR: &str = kernel_file!("tensor.cl");
+/// What multiplies slabs on the f64 instruction.
+pub const TENSOR_PIPELINE: [&str; 8] = [
+    ELEMENT,
+    ASYNC_COPY,
+    MATRIX_INSTRUCTION,
+    TILE,
+    WARP_LAYOUT,
+    kernel_file!("padded_slabs.h"),
+    STAGES,
+    kernel_file!("tensor_pipeline.h"),
+];
 const HALF: &str = kernel_file!("half.cl");
 /// What multiplies a stage of 16-bit elements.
 pub const HALF_STAGE: [&str; 3] =
@@ -158,7 +168,12 @@ impl Parameters {
         })
     }
 
-    fn local_bytes(&self, key: &Key) -> usize {
+    pub fn with_pitches(&self, defines: Defines, key: &Key) -> Defines {
+        let [(a_pitch, _), (b_pitch, _)] = self.slabs(key);
+        defines.with("A_PITCH", a_pitch).with("B_PITCH", b_pitch)
+    }
+
+    pub fn local_bytes(&self, key: &Key) -> usize {
         let stage: usize = self.slabs(key).iter().map(|(pitch, lines)| pitch * lines).sum();
         match self.variant {
             Variant::Portable => stage * key.scalar.computed().size(),
@@ -269,8 +284,9 @@ impl Family for Gemm {
         STAGES,
         PORTABLE[0],
         PORTABLE[1],
-        TENSOR[0],
-        TENSOR[1],
+        TENSOR_PIPELINE[5],
+        TENSOR_PIPELINE[7],
+        TENSOR,
         HALF_STAGE[0],
         HALF_STAGE[1],
         HALF_STAGE[2],
@@ -303,19 +319,17 @@ impl Family for Gemm {
     }
 
     fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
-        let [(a_pitch, _), (b_pitch, _)] = parameters.slabs(key);
         let defines = parameters
             .defines(key.scalar, [key.a_along_depth, key.b_along_depth], key.aligned)
             .with("C_IS_CONTIGUOUS", key.c_is_contiguous);
-        let padded = |defines: Defines| defines.with("A_PITCH", a_pitch).with("B_PITCH", b_pitch);
+        let padded = |defines| parameters.with_pitches(defines, key);
         let source = match parameters.variant {
             Variant::Portable => {
                 let files = [ELEMENT, TILE, PORTABLE[0], EPILOGUE, PORTABLE[1]];
                 return Some(padded(defines).source("gemm_portable", &files));
             }
             Variant::Tensor => {
-                let head = [ELEMENT, ASYNC_COPY, MATRIX_INSTRUCTION, TILE, WARP_LAYOUT, TENSOR[0]];
-                let files = [&head[..], &[STAGES, EPILOGUE, TENSOR[1]]].concat();
+                let files = [&TENSOR_PIPELINE[..], &[EPILOGUE, TENSOR]].concat();
                 padded(defines).with("USES_DOUBLE", true).source("gemm_tensor", &files)
             }
             Variant::Half | Variant::Warpgroup => {

@@ -61,11 +61,12 @@ impl Family for Slicing {
 }
 
 /// The depth of each slice but the last. Only an inner dimension that is not the shortest is cut.
-pub fn slice_depth(c: &View, depth: usize) -> Result<usize> {
+pub fn slice_depth(c: &View, depth: usize, room: usize) -> Result<usize> {
     if depth < LEAST_DEPTH || depth <= c.rows().min(c.cols()) {
         return Ok(depth);
     }
     let (scalar, [rows, cols, count]) = (c.scalar, c.buckets());
     let key = Key { scalar, rows, cols, depth: Bucket::of(depth), count };
-    Ok(depth.div_ceil(c.device.parameters::<Slicing>(key)?.slices).next_multiple_of(UNIT))
+    let slices = c.device.parameters::<Slicing>(key)?.slices.min(room / c.layout.elements());
+    Ok(depth.div_ceil(slices.max(1)).next_multiple_of(UNIT))
 }

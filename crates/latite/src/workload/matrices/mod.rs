@@ -38,9 +38,7 @@ impl Problem {
             }
         };
         let (routine, scalar) = (routines::named(name)?, scalar.parse::<ScalarType>()?);
-        if !routine.types().contains(&scalar) {
-            scalar.require_full()?;
-        }
+        super::require_type(name, scalar)?;
         let coefficients = routine.coefficient_types(scalar);
         let mut options = Options::parse(options.iter().copied(), routine.about(), coefficients)?;
         if routine.always_adds() {

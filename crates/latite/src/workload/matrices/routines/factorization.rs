@@ -1,4 +1,4 @@
-//! `getrf`, `getrs`, `gesv` and `getri`; `potrf`, `potrs`, `posv` and `potri`.
+//! `getrf`, `getrs`, `gesv`, `getri` and `inverse`; `potrf`, `potrs`, `posv` and `potri`.
 
 use super::{About, Evidence, Findings, Routine};
 use crate::factorization;
@@ -14,7 +14,7 @@ const GETRF: About = About {
     shapes: "N or MxN",
     options: &["no-pivoting", "mixed"],
     inputs: 1,
-    families: &["lu", "lu_panel", "permute", "on_chip"],
+    families: &["blocking", "crew", "pivot_rows", "lu", "lu_panel", "permute", "on_chip"],
     small_cases: &[
         "0", "1", "2", "8", "15", "17", "33", "64", "139", "5/40", "20/3", "0x3", "70x19", "19x70",
         "7x3/19", "3x7/19",
@@ -24,6 +24,7 @@ const GETRF: About = About {
         "1025:row-major",
         "3/70000",
         "3000x500",
+        "20011x70",
         "14/3001:ld=15",
         "29x20/3001",
         "500x3000",
@@ -56,9 +57,9 @@ const POTRF: About = About {
     name: "potrf",
     shapes: "N",
     options: &["lower", "upper", "mixed"],
-    families: &["cholesky", "cholesky_panel", "on_chip"],
+    families: &["blocking", "cholesky_tiles", "cholesky", "cholesky_panel", "on_chip"],
     small_cases: &["0", "1", "2", "31", "32", "33", "65", "139", "5/40", "40/3"],
-    large_cases: &["3000", "1025:row-major", "3/70000", "33/3000", "300/100"],
+    large_cases: &["3000", "4500:upper", "1025:row-major", "3/70000", "33/3000", "300/100"],
     variations: &["", ":upper:ld=144", ":row-major:offset=1", ":upper:step=-2"],
     ..GETRF
 };
@@ -79,10 +80,18 @@ const POSV: About = About {
 const GETRI: About = About {
     name: "getri",
     options: &["mixed"],
-    families: &["assemble"],
+    families: &["inversion", "assemble"],
     small_cases: &["0", "1", "33", "139", "5/40"],
     large_cases: &["1000", "21/3000"],
     ..GESV
+};
+const INVERSE: About = About {
+    name: "inverse",
+    options: &[],
+    families: &[],
+    small_cases: &["0", "33", "5/40"],
+    large_cases: &["4100"],
+    ..GETRI
 };
 const POTRI: About = About {
     name: "potri",
@@ -98,6 +107,7 @@ pub enum Stages {
     Solve,
     Both,
     Invert,
+    FactorAndInvert,
 }
 
 /// Its shape is the matrix's rows and columns, and the right-hand sides.
@@ -109,7 +119,11 @@ impl Factorization {
     }
 
     fn factors(&self) -> bool {
-        matches!(self.1, Stages::Factor | Stages::Both)
+        matches!(self.1, Stages::Factor | Stages::Both | Stages::FactorAndInvert)
+    }
+
+    fn inverts(&self) -> bool {
+        matches!(self.1, Stages::Invert | Stages::FactorAndInvert)
     }
 
     fn method(&self, options: &Options) -> Method {
@@ -117,7 +131,7 @@ impl Factorization {
     }
 
     fn solve(&self, options: &Options, factors: View, x: View, findings: &Findings) -> Result<()> {
-        let (transposition, inverts) = (options.transpositions[0], self.1 == Stages::Invert);
+        let (transposition, inverts) = (options.transpositions[0], self.inverts());
         if self.is_cholesky() {
             let solve = cholesky::Solve::new(factors, x);
             return if inverts { solve.inverting() } else { solve }.run();
@@ -166,7 +180,8 @@ fn stored_as_lower<'a>(options: &Options, a: View<'a>) -> View<'a> {
 
 impl Routine for Factorization {
     fn about(&self) -> &'static About {
-        let abouts = [[&GETRF, &GETRS, &GESV, &GETRI], [&POTRF, &POTRS, &POSV, &POTRI]];
+        let abouts: [&[&About]; 2] =
+            [&[&GETRF, &GETRS, &GESV, &GETRI, &INVERSE], &[&POTRF, &POTRS, &POSV, &POTRI]];
         abouts[usize::from(self.is_cholesky())][self.1 as usize]
     }
 
@@ -179,7 +194,7 @@ impl Routine for Factorization {
         let right_hand_sides = match self.1 {
             Stages::Factor => 0,
             Stages::Solve | Stages::Both => options.right_hand_sides.unwrap_or(1),
-            Stages::Invert => n,
+            Stages::Invert | Stages::FactorAndInvert => n,
         };
         let takes_any_shape = self.1 == Stages::Factor && !self.is_cholesky();
         (m == n || takes_any_shape).then_some([m, n, right_hand_sides])
@@ -194,7 +209,7 @@ impl Routine for Factorization {
         };
         let (is_written, is_shared) = (self.factors(), options.is_shared);
         let a = Spec { triangle, is_written, is_shared, ..Spec::input((rows, cols), entries) };
-        let entries = if self.1 == Stages::Invert { Entries::Unset } else { Entries::Uniform };
+        let entries = if self.inverts() { Entries::Unset } else { Entries::Uniform };
         let b = Spec::output((rows, right_hand_sides), entries);
         if self.1 == Stages::Factor { vec![a] } else { vec![a, b] }
     }
@@ -208,6 +223,7 @@ impl Routine for Factorization {
         match self.1 {
             Stages::Solve => solving,
             Stages::Invert => 2.0 * factoring,
+            Stages::FactorAndInvert => 3.0 * factoring,
             Stages::Factor | Stages::Both => factoring + solving,
         }
     }
@@ -230,6 +246,10 @@ impl Routine for Factorization {
                 findings.replace(|| factorization::factor_and_solve(method, a, operands[1]))
             }
             Stages::Solve | Stages::Invert => self.solve(options, a, operands[1], findings),
+            Stages::FactorAndInvert => {
+                findings.replace(|| factorization::factor(method, a))?;
+                self.solve(options, a, operands[1], findings)
+            }
         }
     }
 
@@ -239,11 +259,7 @@ impl Routine for Factorization {
             return oracle::worst(factors);
         };
         let a = a.initial(matrix).transposed(problem.options.transpositions[0]);
-        let b = if self.1 == Stages::Invert {
-            HostView::identity(a.rows, a.cols)
-        } else {
-            b.initial(matrix)
-        };
+        let b = if self.inverts() { HostView::identity(a.rows, a.cols) } else { b.initial(matrix) };
         let solution = oracle::solve_ratio(problem.scalar, &a, &x.matrix(matrix), &b);
         oracle::worst(factors.into_iter().chain([solution]))
     }

@@ -9,6 +9,7 @@ mod product;
 mod qr;
 mod rank_update;
 mod reduction;
+mod refine;
 mod structured;
 mod triangular;
 
@@ -30,7 +31,7 @@ use reduction::Reduction;
 use structured::Mirrored;
 use triangular::Action;
 
-pub const ALL: [&dyn Routine; 62] = [
+pub const ALL: [&dyn Routine; 64] = [
     &product::Product::General,
     &product::Product::OnTriangle,
     &product::Product::WithVector,
@@ -56,6 +57,8 @@ pub const ALL: [&dyn Routine; 62] = [
     &Factorization(Method::Lu, Stages::Solve),
     &Factorization(Method::Lu, Stages::Both),
     &Factorization(Method::Lu, Stages::Invert),
+    &Factorization(Method::Lu, Stages::FactorAndInvert),
+    &refine::Refine,
     &Factorization(Method::Cholesky, Stages::Factor),
     &Factorization(Method::Cholesky, Stages::Solve),
     &Factorization(Method::Cholesky, Stages::Both),

@@ -4,21 +4,31 @@ use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::factorization;
 use crate::kernels::Method;
 use crate::matrix::{Triangle, View};
+use crate::qr::Reflectors;
 use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, HostView, Sum};
-use crate::{Result, ScalarType, c64, qr};
+use crate::{Result, ScalarType, c64};
 
 const GEQRF: About = About {
     name: "geqrf",
     shapes: "N or MxN",
     options: &[],
     inputs: 1,
-    families: &["qr", "reflect", "qr_panel", "on_chip"],
+    families: &["blocking", "tall", "crew", "qr", "reflect", "qr_panel", "on_chip"],
     small_cases: &[
         "0", "1", "2", "17", "32", "139", "5/40", "0x3", "70x19", "19x70", "7x3/19", "3x7/19",
     ],
-    large_cases: &["1500", "9000x40:row-major", "300x900", "3/70000", "33/3000", "200x150/300"],
+    large_cases: &[
+        "1500",
+        "2100:step=-1",
+        "9000x40:row-major",
+        "70001x29",
+        "300x900",
+        "3/70000",
+        "33/3000",
+        "200x150/300",
+    ],
     variations: &["", ":row-major:offset=1", ":step=-2:ld=144"],
 };
 const GELS: About = About {
@@ -120,12 +130,12 @@ impl Routine for Householder {
             Self::LeastSquares => {
                 findings.replace(|| factorization::factor_and_solve(Method::Qr, a, x))
             }
-            Self::FormQ => qr::form_q(a, findings.prepared().taus(a), x),
+            Self::FormQ => Reflectors::new(a, findings.prepared()).form_q(x),
             Self::ApplyQ => {
                 let transposition = problem.options.transpositions[0];
                 let x = x.conjugate_if(transposition == Transposition::Transpose);
                 let is_adjoint = transposition != Transposition::None;
-                qr::multiply_by_q(a, findings.prepared().taus(a), is_adjoint, x)
+                Reflectors::new(a, findings.prepared()).multiply(is_adjoint, x)
             }
         }
     }
@@ -144,7 +154,9 @@ impl Routine for Householder {
         }
         let (b, x) = (evidence.operands[1].initial(matrix), evidence.outputs[1].matrix(matrix));
         match self {
-            Self::LeastSquares => least_squares_ratio(&a, &x.corner(a.cols, b.cols), &b, eps),
+            Self::LeastSquares => {
+                oracle::least_squares_ratio(problem.scalar, &a, &x.corner(a.cols, b.cols), &b)
+            }
             Self::FormQ => {
                 q.ratio(Transposition::None, &HostView::identity(a.rows, a.cols), &x, eps)
             }
@@ -206,14 +218,4 @@ impl Q<'_> {
             (tau.norm_sqr() * squares - 2.0 * tau.re).abs() / eps
         }))
     }
-}
-
-/// ‖Aᴴ·(B − A·X)‖₁ over m·eps·‖Aᴴ‖₁·(‖A‖₁·‖X‖₁ + ‖B‖₁).
-fn least_squares_ratio(a: &HostView, x: &HostView, b: &HostView, eps: f64) -> f64 {
-    let adjoint = a.clone().transposed(Transposition::Adjoint);
-    let tolerance = eps * adjoint.one_norm() * (a.one_norm() * x.one_norm() + b.one_norm());
-    oracle::worst(oracle::probes(b.cols).iter().map(|probe| {
-        let [fitted, given] = [a.times(&x.times(probe)), b.times(probe)].map(|y| adjoint.times(&y));
-        oracle::ratio(oracle::distance(&fitted, &given), tolerance * oracle::length(probe))
-    }))
 }
