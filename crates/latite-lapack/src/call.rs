@@ -8,6 +8,7 @@ use std::ffi::c_int;
 use latite::{Layout, MatMut, MatRef, Scalar, Triangular, TriangularMut};
 
 use crate::abi::Choice;
+use crate::devices::Layer;
 use crate::operand::Operand;
 use crate::report::Symbol;
 
@@ -68,13 +69,14 @@ impl Triangle {
 #[derive(Clone)]
 pub struct Call {
     pub symbol: &'static Symbol,
+    pub layer: Layer,
     pub is_row_major: bool,
     faults: Vec<c_int>,
 }
 
 impl Call {
     pub fn new(symbol: &'static Symbol) -> Self {
-        Self { symbol, is_row_major: false, faults: Vec::new() }
+        Self { symbol, layer: Layer::Blas, is_row_major: false, faults: Vec::new() }
     }
 
     pub fn in_order(self, order: c_int) -> Self {
@@ -97,6 +99,11 @@ impl Call {
             pair.map_or(place, |[first, second]| first + second - place)
         };
         self.faults.iter().map(swapped).min().map(|place| self.symbol.reject(place)).is_none()
+    }
+
+    /// The place of the first argument that is not valid.
+    pub fn first_fault(&self) -> Option<c_int> {
+        self.faults.iter().copied().min()
     }
 
     fn choose<V: Copy>(&mut self, place: c_int, given: Choice, options: &[(u8, c_int, V)]) -> V {
@@ -123,8 +130,12 @@ impl Call {
 
     /// From three arguments in turn.
     pub fn triangle(&mut self, place: c_int, [uplo, trans, diag]: [Choice; 3]) -> Triangle {
-        let is_unit = self.choose(place + 2, diag, &[(b'N', 131, false), (b'U', 132, true)]);
+        let is_unit = self.is_unit(place + 2, diag);
         Triangle(self.half(place, uplo), self.transposition(place + 1, trans), is_unit)
+    }
+
+    pub fn is_unit(&mut self, place: c_int, diag: Choice) -> bool {
+        self.choose(place, diag, &[(b'N', 131, false), (b'U', 132, true)])
     }
 
     pub fn is_right(&mut self, place: c_int, side: Choice) -> bool {

@@ -1,15 +1,16 @@
-//! `liblatite_lapack.so`: the Fortran BLAS and CBLAS, with 32-bit integers and gfortran's ABI.
+//! `liblatite_lapack.so`: the Fortran BLAS, CBLAS and LAPACK's linear systems, with 32-bit integers and gfortran's ABI.
 //!
 //! Its interface is its symbols, which `docs/routines.md` lists. Each routine is one generic function,
-//! which `symbols.rs` exports for every type in both interfaces.
+//! which `symbols/` exports for every type.
 
 #![cfg(unix)]
-#![expect(clippy::too_many_arguments, reason = "BLAS fixes the arguments")]
+#![expect(clippy::too_many_arguments, reason = "BLAS and LAPACK fix the arguments")]
 
 mod abi;
 mod call;
 mod compact;
 mod devices;
+mod lapack;
 mod level1;
 mod level2;
 mod level3;

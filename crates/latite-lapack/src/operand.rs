@@ -60,6 +60,11 @@ impl<T> Operand<T> {
         Self { half: Some(half), ..self }
     }
 
+    /// An output whose old elements do not matter.
+    pub fn unread(self) -> Self {
+        Self { is_read: false, ..self }
+    }
+
     pub fn elements(&self) -> usize {
         self.layout.rows() * self.layout.cols()
     }
@@ -101,7 +106,7 @@ impl<T: Scalar> Operand<T> {
 
     /// From dense columns. It cannot fail, so the caller has either the old elements or the new.
     pub unsafe fn overwrite(&self, values: &[T]) {
-        for (col, column) in values.chunks(self.layout.rows()).enumerate() {
+        for (col, column) in values.chunks(self.layout.rows().max(1)).enumerate() {
             // SAFETY: the caller vouches for the memory.
             self.rows_of(col).for_each(|row| unsafe { self.at(row, col).write(column[row]) });
         }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use latite::{Device, Mat, MatMut, MatRef, Result, Scalar, internal};
 
 use crate::call::Call;
-use crate::devices::{self, Host};
+use crate::devices::{self, Host, Layer};
 use crate::operand::Operand;
 use crate::report;
 
@@ -46,8 +46,8 @@ impl Call {
     ) -> R {
         let (host, job) = (devices::host(), Job { work, inputs, outputs, routine });
         // SAFETY: the caller vouches for the operands.
-        let (device, result) =
-            unsafe { job.run(host) }.unwrap_or_else(|error| self.symbol.give_up(&error));
+        let (device, result) = unsafe { job.run(host, self.layer) }
+            .unwrap_or_else(|error| self.symbol.give_up(&error));
         if host.is_verbose {
             self.symbol.announce(device);
         }
@@ -72,15 +72,17 @@ struct Job<'r, T, R, const N: usize, const M: usize> {
 /// All that is unsafe here needs the operands to be as BLAS requires them of a caller.
 impl<T: Scalar, R, const N: usize, const M: usize> Job<'_, T, R, N, M> {
     /// Also returns the device that did it.
-    unsafe fn run(&self, host: &'static Host) -> Result<(&'static Device, R)> {
+    unsafe fn run(&self, host: &'static Host, layer: Layer) -> Result<(&'static Device, R)> {
         let cpu = host.cpu.as_ref().map_err(Clone::clone)?;
         let operands = self.inputs.iter().chain(&self.outputs).chain(&self.outputs);
+        let is_forced = host.forced(layer).is_some();
         let moved = operands.map(Operand::elements).sum();
         let is_wanted = self.work > 0.0
-            && (host.forced.is_some()
-                || internal::is_worth_offloading(cpu, T::TYPE, self.work, moved)?);
-        let is_able = |own: &&Device| own.supports(T::TYPE) || host.forced.is_some();
-        if let Some(accelerator) = is_wanted.then(|| host.accelerator()).flatten().filter(is_able) {
+            && (is_forced || internal::is_worth_offloading(cpu, T::TYPE, self.work, moved)?);
+        let is_able = |own: &&Device| own.supports(T::TYPE) || is_forced;
+        if let Some(accelerator) =
+            is_wanted.then(|| host.accelerator(layer)).flatten().filter(is_able)
+        {
             // SAFETY: the caller vouches for the operands.
             match catch_unwind(AssertUnwindSafe(|| unsafe { self.offload(cpu, accelerator) })) {
                 Ok(Ok((values, result))) => {

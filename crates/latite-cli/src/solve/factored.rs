@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Result, Scalar, Status};
+use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Qr, Result, Scalar, Status};
 use serde::Serialize;
 
 use super::system::System;
@@ -14,6 +14,7 @@ pub enum Method {
     Auto,
     Lu,
     Cholesky,
+    Qr,
 }
 
 impl fmt::Display for Method {
@@ -22,6 +23,7 @@ impl fmt::Display for Method {
             Self::Auto => "auto",
             Self::Lu => "LU with partial pivoting",
             Self::Cholesky => "Cholesky",
+            Self::Qr => "QR",
         })
     }
 }
@@ -29,9 +31,14 @@ impl fmt::Display for Method {
 pub enum Factored<T> {
     Lu(Lu<'static, T>),
     Cholesky(Cholesky<'static, T>),
+    /// Of a wide matrix, it is that of the adjoint.
+    Qr {
+        qr: Qr<'static, T>,
+        is_wide: bool,
+    },
 }
 
-fn upload<T: Scalar>(device: &Device, matrix: &HostMatrix<T>) -> Result<Mat<T>> {
+pub fn upload<T: Scalar>(device: &Device, matrix: &HostMatrix<T>) -> Result<Mat<T>> {
     Mat::batch_from_slice(device, matrix.count, matrix.rows, matrix.cols, &matrix.values)
 }
 
@@ -50,6 +57,12 @@ fn warm<T: Scalar>(device: &Device, system: &System<T>, routines: [&str; 2]) -> 
 impl<T: Scalar> Factored<T> {
     /// Also returns the one-norms, which the factors overwrite.
     pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
+        let (rows, cols) = (system.a.rows, system.a.cols);
+        if method == Method::Qr || rows != cols {
+            let (a, is_wide) = (upload(device, &system.a)?, rows < cols);
+            let qr = Qr::new(if is_wide { a.adjoint().to_mat()? } else { a })?;
+            return Ok((Self::Qr { qr, is_wide }, Vec::new()));
+        }
         let is_hermitian = method != Method::Lu && system.is_hermitian();
         let tries_cholesky = is_hermitian || method == Method::Cholesky;
         warm(device, system, if tries_cholesky { ["potrf", "potrs"] } else { ["getrf", "getrs"] })?;
@@ -76,6 +89,7 @@ impl<T: Scalar> Factored<T> {
         match self {
             Self::Lu(_) => Method::Lu,
             Self::Cholesky(_) => Method::Cholesky,
+            Self::Qr { .. } => Method::Qr,
         }
     }
 
@@ -84,6 +98,16 @@ impl<T: Scalar> Factored<T> {
         match self {
             Self::Lu(lu) => lu.solve_in_place(x.view_mut())?,
             Self::Cholesky(cholesky) => cholesky.solve_in_place(x.view_mut())?,
+            Self::Qr { qr, is_wide: false } => {
+                qr.solve_in_place(x.view_mut())?;
+                return x.view().block(..qr.factors().cols(), ..)?.to_vec();
+            }
+            Self::Qr { qr, is_wide: true } => {
+                let mut longer = Mat::batch_zeros(device, b.count, qr.factors().rows(), b.cols)?;
+                longer.view_mut().block(..b.rows, ..)?.copy_from(x.view())?;
+                qr.solve_adjoint_in_place(longer.view_mut())?;
+                x = longer;
+            }
         }
         x.to_vec()
     }
@@ -92,13 +116,16 @@ impl<T: Scalar> Factored<T> {
         match self {
             Self::Lu(lu) => lu.status(),
             Self::Cholesky(cholesky) => cholesky.status(),
+            Self::Qr { qr, .. } => qr.rank_status(),
         }
     }
 
+    /// QR gives none of these, nor determinants.
     pub fn reciprocal_condition(&self, norms: &[f64]) -> Result<Vec<f64>> {
         match self {
             Self::Lu(lu) => lu.reciprocal_condition(norms),
             Self::Cholesky(cholesky) => cholesky.reciprocal_condition(norms),
+            Self::Qr { .. } => Ok(Vec::new()),
         }
     }
 
@@ -106,6 +133,7 @@ impl<T: Scalar> Factored<T> {
         match self {
             Self::Lu(lu) => Ok(lu.log_determinant()?.iter().map(|value| value.log_abs).collect()),
             Self::Cholesky(cholesky) => cholesky.log_determinant(),
+            Self::Qr { .. } => Ok(Vec::new()),
         }
     }
 }

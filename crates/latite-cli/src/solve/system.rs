@@ -24,12 +24,6 @@ impl SystemFiles {
         let files =
             Self { a: MatrixFile::open(a_path)?, b: b_path.map(MatrixFile::open).transpose()? };
         let a = files.a.header();
-        if a.rows != a.cols {
-            return Err(mismatch(
-                a_path,
-                format!("the matrix is {}×{}, and must be square", a.rows, a.cols),
-            ));
-        }
         if let Some((path, b)) = b_path.zip(files.b.as_ref().map(MatrixFile::header)) {
             if b.rows != a.rows {
                 let shape = if a.dimensions == 3 {
@@ -50,6 +44,10 @@ impl SystemFiles {
             }
         }
         Ok(files)
+    }
+
+    pub fn extents(&self) -> [usize; 2] {
+        [self.a.header().rows, self.a.header().cols]
     }
 
     pub fn is_batch(&self) -> bool {
@@ -75,6 +73,12 @@ impl SystemFiles {
         let shares_memory =
             device.kind() == DeviceKind::Cpu || !internal::queue(device).info().is_gpu;
         let limit = if shares_memory { host_bytes / 2 } else { host_bytes };
+        let (rows, cols) = (self.a.header().rows, self.a.header().cols);
+        if rows != cols && rows.min(cols) == 0 {
+            return Err(Failure::usage(format!(
+                "the matrix is {rows}×{cols}, and has no elements"
+            )));
+        }
         let a = self.a.read::<T>(limit)?;
         // B is held three times: as it is, on the device, and as the solution.
         let room = limit.saturating_sub(size_of_val(&a.values[..]) as u64) / 2;
@@ -91,6 +95,15 @@ impl SystemFiles {
             Some(file) => file.read(room)?,
             None => row_sums(&a),
         };
+        // A wide matrix has longer solutions than right-hand sides.
+        let solution_bytes = [a.cols, b.cols, b.count]
+            .iter()
+            .fold(size_of::<T>() as u64, |bytes, &extent| bytes.saturating_mul(extent as u64));
+        if solution_bytes > room.max(size_of_val(&b.values[..]) as u64) {
+            return Err(Failure::usage(format!(
+                "the solution needs {solution_bytes} bytes, and {room} are free"
+            )));
+        }
         Ok(System { a, b })
     }
 }
@@ -98,9 +111,9 @@ impl SystemFiles {
 /// A·1, as a vector for a single matrix.
 fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> HostMatrix<T> {
     let mut values = Vec::with_capacity(a.count * a.rows);
-    for matrix in a.values.chunks((a.rows * a.cols).max(1)) {
+    for matrix in 0..if a.rows == 0 { 0 } else { a.count } {
         let mut sums = vec![c64::ZERO; a.rows];
-        for column in matrix.chunks(a.rows) {
+        for column in nth(a, matrix).chunks(a.rows) {
             sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += value.to_c64());
         }
         values.extend(sums.into_iter().map(T::from_c64));
@@ -108,7 +121,12 @@ fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> HostMatrix<T> {
     HostMatrix { cols: 1, dimensions: if a.dimensions == 3 { 3 } else { 1 }, values, ..*a }
 }
 
-/// A batch of square matrices, each with its right-hand sides.
+fn nth<T>(batch: &HostMatrix<T>, matrix: usize) -> &[T] {
+    let size = batch.rows * batch.cols;
+    &batch.values[matrix * size..][..size]
+}
+
+/// A batch of matrices, each with its right-hand sides.
 pub struct System<T> {
     pub a: HostMatrix<T>,
     pub b: HostMatrix<T>,
@@ -128,14 +146,36 @@ impl<T: Scalar> System<T> {
         })
     }
 
-    /// The scaled residual of one matrix's solutions.
-    pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
-        let [a, x, b] = [&self.a, x, &self.b].map(|batch| {
-            let values = &batch.values[matrix * batch.rows * batch.cols..];
+    fn views<'a>(&'a self, x: &'a HostMatrix<T>, matrix: usize) -> [HostView<'a>; 3] {
+        [&self.a, x, &self.b].map(|batch| {
+            let values = nth(batch, matrix);
             HostView::new(batch.rows, batch.cols, |row, col| {
                 values[col * batch.rows + row].to_c64()
             })
-        });
-        internal::solve_ratio(T::TYPE, &a, &x, &b)
+        })
+    }
+
+    fn is_tall(&self) -> bool {
+        self.a.rows > self.a.cols
+    }
+
+    /// The scaled residual of one matrix's solutions. That of a tall one is of the normal equations.
+    pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
+        let [a, x, b] = self.views(x, matrix);
+        let ratio =
+            if self.is_tall() { internal::least_squares_ratio } else { internal::solve_ratio };
+        ratio(T::TYPE, &a, &x, &b)
+    }
+
+    /// For a tall matrix with one right-hand side, ‖b − A·x‖₂.
+    pub fn misfit(&self, x: &HostMatrix<T>, matrix: usize) -> Option<f64> {
+        (self.is_tall() && x.cols == 1).then(|| {
+            let mut left = Vec::from_iter(nth(&self.b, matrix).iter().map(|value| value.to_c64()));
+            for (column, weight) in nth(&self.a, matrix).chunks(self.a.rows).zip(nth(x, matrix)) {
+                let terms = column.iter().map(|value| value.to_c64() * weight.to_c64());
+                left.iter_mut().zip(terms).for_each(|(left, term)| *left -= term);
+            }
+            left.iter().fold(0.0, |norm: f64, value| norm.hypot(value.norm()))
+        })
     }
 }

@@ -1,8 +1,11 @@
-//! QR, and what is solved with it.
+//! QR and its kin, and what is solved with it.
 
-use latite::{ErrorKind, Mat, Qr, Scalar, Status, c64, gemm, least_squares};
+use latite::{
+    DeviceKind, ErrorKind, Lq, Mat, Ql, Qr, Rq, Scalar, Status, c64, gemm, least_squares,
+};
 
-use crate::support::{assert_close, column, cpu, download, real, reals, test_everywhere};
+use crate::dense::Dense;
+use crate::support::{assert_close, column, cpu, devices, download, real, reals, test_everywhere};
 
 fn assert_near(actual: Vec<c64>, expected: impl Fn(usize) -> f64, error: f64) {
     for (cell, value) in actual.into_iter().enumerate() {
@@ -61,4 +64,88 @@ fn reflectors_follow_lapack_and_rebuild_the_factorization() {
         error.kind(),
         ErrorKind::Numerical { status: Status::Singular { column: 0 }, .. }
     ));
+}
+
+test_everywhere! {
+    fn lq_ql_and_rq_give_triangles_and_orthonormal_factors<T>(device) {
+        let long = if device.kind() == DeviceKind::Cuda { 1100 } else { 19 };
+        for [rows, cols] in [[long, long / 2], [long / 2, long]] {
+            let (a, steps) = (Dense::random::<T>(rows, cols, 1), long / 2);
+            let of = |factor: latite::Result<Mat<T>>| Dense::of(factor.unwrap().view());
+            let (lq, ql, rq) = (Lq::new(a.on::<T>(device)).unwrap(), Ql::new(a.on(device)).unwrap(), Rq::new(a.on(device)).unwrap());
+            type Zeros<'a> = &'a dyn Fn(usize, usize) -> bool;
+            let forms: [(&str, [Dense; 2], usize, Zeros); 3] = [
+                ("LQ", [of(lq.l()), of(lq.q())], 0, &|row, col| col > row),
+                ("QL", [of(ql.q()), of(ql.l())], 1, &|row, col| col + steps > row + cols),
+                ("RQ", [of(rq.r()), of(rq.q())], 0, &|row, col| row + steps > col + rows),
+            ];
+            for (name, factors, triangle, is_zero) in forms {
+                a.assert_is_product::<T>(factors.each_ref(), a.one_norm(), name);
+                let q = if triangle == 0 { factors[1].adjoint() } else { factors[0].clone() };
+                q.assert_has_orthonormal_columns::<T>(name);
+                let outside = factors[triangle].map(|row, col, value| f64::from((value == c64::ZERO) != is_zero(row, col)).into());
+                assert_eq!(outside.one_norm(), 0.0, "{name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_status_counts_along_the_triangles_own_diagonal() {
+    let device = cpu();
+    let a = || Mat::from_fn(&device, 3, 3, |row, col| f64::from(row == col && row != 2)).unwrap();
+    let statuses = [
+        Lq::new(a()).unwrap().status(),
+        Ql::new(a()).unwrap().status(),
+        Rq::new(a()).unwrap().status(),
+    ];
+    assert_eq!(statuses.map(Result::unwrap), [[Status::Singular { column: 2 }]; 3]);
+}
+
+fn failing_column<T: Scalar>(device: &latite::Device, a: &Dense) -> Option<usize> {
+    let b = Dense::random::<T>(a.rows, 1, 2).on::<T>(device);
+    least_squares(a.on(device).view(), b.view()).err().map(|error| match error.kind() {
+        ErrorKind::Numerical {
+            status: Status::RankDeficient { column } | Status::Singular { column },
+            ..
+        } => column,
+        _ => panic!("{error}"),
+    })
+}
+
+test_everywhere! {
+    fn a_deficient_rank_is_reported_and_a_columns_unit_is_not<T>(device) {
+        let random = Dense::random::<T>(30, 17, 1);
+        let dependent = random.map(|row, col, value| if col == 9 { random.at(row, 2) * 0.3 - random.at(row, 5) } else { value });
+        let tiny: f64 = if T::TYPE.is_double() { 1e-17 } else { 0.02 };
+        for unit in [1.0, tiny] {
+            let in_units = |a: &Dense| a.map(|_, col, value| value * unit.powi(col as i32 - 8));
+            assert_eq!(failing_column::<T>(device, &in_units(&random)), None);
+            assert_eq!(failing_column::<T>(device, &in_units(&dependent)), Some(9));
+        }
+        assert_eq!(failing_column::<T>(device, &dependent.adjoint()), Some(9));
+        let condition: f64 = if T::TYPE.is_double() { 1e13 } else { 1e4 };
+        assert_eq!(failing_column::<T>(device, &Dense::with_spectrum::<T>([30, 17], false, |place| condition.powf(-place))), None);
+    }
+}
+
+#[test]
+fn a_dependence_is_found_in_long_columns_and_where_the_diagonal_hides_it() {
+    for device in devices().filter(|device| device.kind() != DeviceKind::OpenCl) {
+        // An intercept beside an indicator for each of three groups, whose roundings all lean one way.
+        for rows in [100, 3001, 100_003, 2_000_000] {
+            let design = |cols| {
+                Dense::from_fn(rows, cols, |row, col| {
+                    (0.1 * f64::from(col == 0 || row % 3 == col - 1)).into()
+                })
+            };
+            assert_eq!(failing_column::<f64>(&device, &design(4)), Some(3), "{rows} on {device}");
+            assert_eq!(failing_column::<f32>(&device, &design(4)), Some(3), "{rows} on {device}");
+            assert_eq!(failing_column::<f32>(&device, &design(3)), None, "{rows} on {device}");
+        }
+        let kahan = Dense::from_fn(80, 70, |row, col| {
+            (f64::from(row == col) - f64::from(row < col)).into()
+        });
+        assert!(failing_column::<f64>(&device, &kahan).is_some());
+    }
 }

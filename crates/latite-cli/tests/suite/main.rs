@@ -7,14 +7,17 @@ mod blas;
 mod cache;
 mod commands;
 mod conditioning;
+mod dense;
 mod failures;
 mod fused;
 #[cfg(unix)]
 mod guest;
 mod krylov;
+mod large;
 mod least_squares;
 mod lists;
 mod on_chip;
+mod refinement;
 mod routines;
 mod solve;
 mod streams;

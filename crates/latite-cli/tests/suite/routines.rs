@@ -75,8 +75,9 @@ fn threads_share_a_matrix_and_a_batch_without_gaps() {
     let device = cpu();
     device.set_parameters("threads.grain=1").unwrap();
     for routine in internal::routine_names() {
+        let scalar = if routine == "refine" { "c64" } else { "c32" };
         for shape in ["1", "9", "70", "17/3", "150:row-major"] {
-            assert_right(&device, &format!("{routine}/c32/{shape}"));
+            assert_right(&device, &format!("{routine}/{scalar}/{shape}"));
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use latite::{DeviceKind, ScalarType};
 use npyz::WriterBuilder;
+use serde_json::json;
 
 use crate::support::{Finished, assert_close, device_names, devices, finish, latite, write_matrix};
 
@@ -101,7 +102,7 @@ fn bad_input_gets_status_two_with_its_name_and_cause() {
     for (arguments, cause) in [
         (&["absent.mtx"][..], "absent.mtx: "),
         (&["typo.mtx"], "typo.mtx:3: "),
-        (&["wide.mtx"], "wide.mtx: the matrix is 2×3"),
+        (&["wide.mtx", "--refine"], "wide.mtx: the matrix is 2×3"),
         (&["huge.mtx"], "memory"),
         (&["a.mtx", "three.mtx"], "three.mtx: it has 3 rows"),
         (&["a.mtx", "-o", "absent/x.mtx"], "absent"),
@@ -178,4 +179,58 @@ fn matrices_from_real_applications_are_solved() {
             if finished.status == Some(0) { (0, "working precision") } else { (1, "is singular") };
         finished.expect(status, cause);
     }
+}
+
+#[test]
+fn a_tall_system_gets_its_best_fit_and_a_wide_one_its_shortest_solution() {
+    let folder = tempfile::tempdir().unwrap();
+    let solve = |shape: &[u64], a: &[f32], b: &[f32], flags: &[&str]| {
+        write_npy(&folder.path().join("a.npy"), shape, a);
+        write_npy(&folder.path().join("b.npy"), &[b.len() as u64], b);
+        solve_in(folder.path(), &[&["a.npy", "b.npy", "-o", "x.npy"], flags].concat())
+    };
+    let assert_wrote = |shape: &[u64], expected: &[f64]| {
+        let (written, x) = read_npy::<f32>(&folder.path().join("x.npy"));
+        assert_eq!(written, shape);
+        x.into_iter()
+            .zip(expected)
+            .for_each(|(x, &expected)| assert_close(f64::from(x), expected, 1e-5));
+    };
+    let (line, samples) = ([1.0, 0.0, 1.0, 1.0, 1.0, 2.0], [6.0, 0.0, 0.0]);
+    let report = solve(&[3, 2], &line, &samples, &["--json"]).expect(0, "").json();
+    assert_eq!(
+        [&report["method"], &report["equations"], &report["order"]],
+        [&json!("qr"), &json!(3), &json!(2)]
+    );
+    assert_close(report["misfit"].as_f64().unwrap(), 6f64.sqrt(), 1e-5);
+    assert_wrote(&[2], &[5.0, -3.0]);
+    let wide = solve(&[2, 3], &[1.0, 1.0, 1.0, 0.0, 1.0, 2.0], &[6.0, 8.0], &[]).expect(0, "");
+    assert!(wide.output.contains("2×3") && wide.output.contains("least norm"), "{wide:?}");
+    assert_wrote(&[3], &[1.0, 2.0, 3.0]);
+
+    let dependent = [0.1, 0.3, 0.2, 0.6, 0.7, 2.1];
+    solve(&[2, 3, 2], &[dependent, line].concat(), &samples, &[])
+        .expect(1, "matrix 0 is of deficient rank");
+    assert_eq!(read_npy::<f32>(&folder.path().join("x.npy")).0, [2, 2, 1]);
+    solve(&[3, 2], &line, &samples, &["--method", "lu"])
+        .expect(2, "is 3×2, and must be square for LU");
+    solve(&[3, 0], &[], &samples, &[]).expect(2, "no elements");
+}
+
+#[test]
+fn refinement_says_whether_it_converged_or_fell_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let refine = |last, flags: &[&str]| {
+        write_matrix(folder.path(), "a.mtx", &[0.3, 0.1, 0.3, last]);
+        solve_in(folder.path(), &[&["a.mtx", "--refine"], flags].concat())
+    };
+    let converged = refine(0.7, &["--json"]).expect(0, "").json();
+    assert!(
+        converged["refinement"]["converged"] == true
+            && converged["refinement"]["steps"].as_u64() > Some(0)
+    );
+    assert!(refine(0.1 + 1e-12, &[]).expect(0, "").output.contains("fell back to f64"));
+    refine(0.1, &[]).expect(1, "singular");
+    refine(0.7, &["--type", "f32"]).expect(2, "add --type f64");
+    refine(0.7, &["--method", "cholesky"]).expect(2, "not by Cholesky");
 }

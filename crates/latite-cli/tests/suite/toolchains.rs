@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 25] = [
+const EVERY_KERNEL: [&str; 30] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -30,6 +30,11 @@ const EVERY_KERNEL: [&str; 25] = [
     "trsv/f64/4096",
     "her2/c32/99",
     "gemm/f16/4096",
+    "refine/c64/3",
+    "getrf/f64/3000x32",
+    "getrf/c32/20000x32",
+    "geqrf/f64/20000x32",
+    "potrf/c64/300",
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
     "fused-copy/bf16/5:from=f16",
@@ -48,7 +53,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         let nvrtc = Nvrtc::find(13, capability).unwrap();
         let mut cases: Vec<(&str, &str)> = EVERY_KERNEL.map(|workload| ("", workload)).into();
         let blocked = ["gesv/c64/300", "potrf/f32/200", "geqrf/f32/200x40"];
-        cases.extend(blocked.map(|workload| ("on_chip.enabled=false", workload)));
+        let portable = "on_chip.enabled=false,crew.enabled=false,cholesky_tiles.enabled=false";
+        cases.extend(blocked.map(|workload| (portable, workload)));
         cases.push(("gemm.variant=portable", "gemm/c64/4096:trans=tn"));
         cases.extend(
             (capability >= 80).then_some(("gemm.variant=tensor", "gemm/c64/4096:trans=tn")),
@@ -84,7 +90,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 22 + 3 * usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 26 + 4 * usize::from(capability >= 80), "{kernels:?}");
     }
 }
 
@@ -124,8 +130,13 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         on_chip::overrides([4, 2]),
         ["gesv/f32/11/5:rhs=2", "posv/f32/5/3", "gels/f32/7x5/2", "trmm/f32/5/2"],
     );
+    let in_crews = "on_chip.enabled=false,gemm.variant=portable,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8,\
+                    blocking.leaf=8,crew.enabled=true,crew.link=cluster,crew.threads=32,crew.cells=8,\
+                    cholesky_tiles.enabled=true,cholesky_tiles.side=32";
     for (pose, overrides, workloads) in [
-        ("checked,laptop", team.as_str(), &on_chip[..]),
+        ("checked,hopper", in_crews, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/37"][..]),
+        ("checked", "on_chip.enabled=false", &["refine/c64/5/2:rhs=2"]),
+        ("checked,laptop", team.as_str(), &on_chip),
         ("checked,laptop", "", &products),
         ("checked,laptop", "fused.threads=16,fused.depth=2", &[STENCIL, "fused-xpaycDotzy/c32/41"]),
         ("checked,laptop", small_blocks, &others),
@@ -159,6 +170,7 @@ fn peers_are_found_and_compute_what_latite_does() {
         "getrs/c64/9:trans=t",
         "potrf/f64/9:upper",
         "potrs/f32/9",
+        "geqrf/c64/9x5",
         "getrf/f64/9x4/5",
         "getrs/f64/9/5",
         "getrs/c32/9/5:shared",

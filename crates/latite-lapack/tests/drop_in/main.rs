@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod guest;
+mod lapack;
 mod netlib;
 
 use std::path::{Path, PathBuf};

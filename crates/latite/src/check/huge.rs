@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use crate::fused::fuse;
+use crate::workload::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
 use crate::{Device, Layout, Lu, Mat, Result, ScalarType, Storage, Vector, gemm};
 
 const ORDER: usize = 20;
@@ -10,6 +11,7 @@ const COPIES: usize = 1_400_000;
 const FAR_APART: usize = 1 << 32;
 const CROWD_ORDER: usize = 53;
 const CROWD: usize = 2_000_000;
+const GIANT: usize = 50_000;
 
 /// Those that belong to this routine and fit this device, each with whether it was right.
 pub fn cases(
@@ -26,6 +28,7 @@ pub fn cases(
             ("LU of 1,400,000 copies of 2·I", COPIES * ORDER * ORDER, factors_many_copies),
             ("two matrices 2^32 elements apart", FAR_APART, reaches_far_apart),
         ],
+        ("getrf", ScalarType::F64) => &[("LU of order 50,000", GIANT * GIANT, solves_a_giant)],
         ("getrs", ScalarType::F64) => &[(
             "2,000,000 systems of order 53, in place",
             CROWD * CROWD_ORDER.pow(2),
@@ -55,6 +58,22 @@ pub fn cases(
         )
     };
     fitting.map(run_alone).collect()
+}
+
+/// Each column is a window on one random sequence, so that the host need not hold the matrix.
+fn solves_a_giant(device: &Device) -> Result<bool> {
+    const SHIFT: usize = 101;
+    let mut random = fastrand::Rng::with_seed(1);
+    let values = Vec::from_iter((0..GIANT * (SHIFT + 2)).map(|_| 2.0 * random.f64() - 1.0));
+    let (sequence, b) = values.split_at(GIANT * (SHIFT + 1));
+    let windows = Layout::column_major(GIANT, GIANT).with_strides(1, SHIFT as isize);
+    let a = Mat::from_slice(device, sequence.len(), 1, sequence)?.view_as(windows)?.to_mat()?;
+    let mut x = Mat::from_slice(device, GIANT, 1, b)?;
+    Lu::new(a)?.solve_in_place(x.view_mut())?;
+    let x = x.to_vec()?;
+    let a = HostView::new(GIANT, GIANT, |row, col| sequence[col * SHIFT + row].into());
+    let [x, b] = [&x[..], b].map(|column| HostView::new(GIANT, 1, |row, _| column[row].into()));
+    Ok(solve_ratio(ScalarType::F64, &a, &x, &b) < ACCURACY_LIMIT)
 }
 
 fn fills_to_the_end(device: &Device) -> Result<bool> {

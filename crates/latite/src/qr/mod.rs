@@ -94,7 +94,7 @@ impl<'a, T: Scalar> Qr<'a, T> {
     /// Like [`Qr::status`], but it also finds each matrix that is [`Status::RankDeficient`].
     ///
     /// That is one whose first min(m, n) columns, each scaled to a norm of 1, have a condition number
-    /// over 1 / (u·max(8, ∛m)), for the unit roundoff u. Estimating that iterates, as in
+    /// over 1 / (u·max(8, √m)), for the unit roundoff u. Estimating that iterates, as in
     /// [`Lu::reciprocal_condition`](crate::Lu::reciprocal_condition).
     pub fn rank_status(&self) -> Result<Vec<Status>> {
         during("Qr::rank_status", || {

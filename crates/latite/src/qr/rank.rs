@@ -11,7 +11,7 @@ use crate::{Result, Status, c64, condition};
 
 /// In unit roundoffs, what rounding may leave of a dependent column of this length.
 fn noise(rows: usize) -> f64 {
-    (rows as f64).cbrt().max(8.0)
+    (rows as f64).sqrt().max(8.0)
 }
 
 /// Marks those of the sound `statuses` whose square R, from columns of `rows` elements, is deficient.

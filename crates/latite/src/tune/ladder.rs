@@ -23,7 +23,7 @@ const ELEMENTS_PER_UNIT: [usize; 2] = [1 << 13, 1 << 19];
 const OFFLOAD_ORDERS: [usize; 10] = [128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072];
 
 /// The routines whose parameters serve all the others.
-pub const BASIC_ROUTINES: [&str; 6] = ["gemm", "trsm", "getrf", "potrf", "lacpy", "lange"];
+pub const BASIC_ROUTINES: [&str; 7] = ["gemm", "trsm", "getrf", "potrf", "geqrf", "lacpy", "lange"];
 
 pub fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Workload>> {
     let routine = routine_name(routine)?;

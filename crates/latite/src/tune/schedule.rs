@@ -137,8 +137,8 @@ mod tests {
     #[test]
     fn leaf_kernels_come_before_the_block_sizes_above_them() {
         let mut families: Vec<String> =
-            worth_tuning(steps("getrf/f64/1000")).into_iter().map(|step| step.family).collect();
+            worth_tuning(steps("getrf/f64/3000")).into_iter().map(|step| step.family).collect();
         families.dedup();
-        assert_eq!(families, ["on_chip", "gemm", "strip", "permute", "lu_panel", "lu"]);
+        assert_eq!(families, ["gemm", "strip", "crew", "pivot_rows", "permute", "lu", "blocking"]);
     }
 }

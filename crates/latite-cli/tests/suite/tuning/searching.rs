@@ -35,7 +35,8 @@ fn the_library_tunes_every_routine_and_type_in_its_own_process() {
     in_own_process(&[("LATITE_HOME", home.path("").to_str().unwrap())], || {
         let device = cpu();
         for routine in internal::routine_names() {
-            for scalar in ScalarType::ALL {
+            for scalar in internal::routine_types(routine).iter().filter(|scalar| !scalar.is_half())
+            {
                 let workload: Workload =
                     format!("{routine}/{scalar}/70:row-major").parse().unwrap();
                 in_a_few_runs(|run| {

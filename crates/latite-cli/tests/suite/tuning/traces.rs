@@ -36,8 +36,12 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
     };
     let layouts = ["", ":row-major", ":ld=72", ":ld=73", ":offset=1", ":row-major:ld=72"];
     let mut texts = Vec::from_iter(internal::routine_names().iter().map(|r| format!("{r}/f32/70")));
-    // Each of these is traced as two calls.
-    texts.retain(|text| !["sv/", "r2/", "r2k/"].iter().any(|ending| text.contains(ending)));
+    // These are traced as two calls, or as a product, or need f64.
+    texts.retain(|text| {
+        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/"]
+            .iter()
+            .any(|ending| text.contains(ending))
+    });
     texts.extend(
         [
             "gemm/f32/64x32x16/3:trans=nt",

@@ -13,7 +13,7 @@ use crate::matrix::View;
 use crate::{Result, ScalarType, with_scalar};
 
 /// On the host, an element takes as long as this many multiply-adds.
-const HOST_COST: usize = 32;
+const HOST_COST: usize = 16;
 
 pub struct Assemble;
 
@@ -168,19 +168,26 @@ impl<'a> Assembly<'a> {
     unsafe fn fill_column<T: Element>(&self, matrix: usize, col: usize) {
         let rows = self.to.rows();
         let regions = [col + 1..rows, col..rows.min(col + 1), 0..col.min(rows)];
+        let cells = |view: View| {
+            let (first, step) = (view.address::<T>(matrix, 0, col), view.layout.row_stride);
+            move |row: usize| first.wrapping_offset(row as isize * step)
+        };
+        let reader = |view: View| {
+            let cell = cells(view);
+            // SAFETY: it is a cell of the view, and none that is read is another's to write.
+            move |row| unsafe { *cell(row) }.conjugate_if(view.is_conjugated)
+        };
+        let (target, from, weights) = (cells(self.to), reader(self.from), self.weights.map(reader));
+        // SAFETY: it is a cell of the column.
+        let write = |row, value| unsafe { *target(row) = value };
         for (fill, region) in self.fills.into_iter().zip(regions) {
-            for row in region.filter(|_| fill != Fill::Keep) {
-                // SAFETY: these are cells of the views, and none that is read is another's to write.
-                unsafe {
-                    let read = |view: View| {
-                        (*view.address::<T>(matrix, row, col)).conjugate_if(view.is_conjugated)
-                    };
-                    let weighted = |value| self.weights.map_or(value, |view| read(view) * value);
-                    *self.to.address(matrix, row, col) = match fill {
-                        Fill::Keep | Fill::Zero => T::ZERO,
-                        Fill::One => T::ONE,
-                        Fill::Copy => weighted(read(self.from)),
-                    };
+            match (fill, &weights) {
+                (Fill::Keep, _) => {}
+                (Fill::Zero, _) => region.for_each(|row| write(row, T::ZERO)),
+                (Fill::One, _) => region.for_each(|row| write(row, T::ONE)),
+                (Fill::Copy, None) => region.for_each(|row| write(row, from(row))),
+                (Fill::Copy, Some(weight)) => {
+                    region.for_each(|row| write(row, weight(row) * from(row)))
                 }
             }
         }

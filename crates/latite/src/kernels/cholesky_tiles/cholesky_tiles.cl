@@ -38,7 +38,7 @@ FUNCTION void release(int* counter, int value) {
 
 // Waits until two rows each have more than `known` tiles ready, and returns how many both have.
 FUNCTION int await_tiles(GLOBAL int* first, GLOBAL int* second, int known, LOCAL int* notes) {
-    if (THREAD == 0 || THREAD == WARP_SIZE) {
+    if (known >= 0 && (THREAD == 0 || THREAD == WARP_SIZE)) {
         int ready;
         do ready = acquire(THREAD ? second : first);
         while (ready <= known);
@@ -110,8 +110,6 @@ typedef struct {
     int rows;
     int cols;
     bool is_diagonal;
-    int origin; // its first column in the whole matrix
-    GLOBAL int* status;
 } Target;
 
 // Finishes the round's columns of the thread's row.
@@ -136,9 +134,6 @@ FUNCTION void finish_row(Square* square, LOCAL scalar* x, int first, Target targ
         for (int col = step + 1; col < ROUND; col++)
             row[col] = multiply_subtract(row[step], conjugate_if(true, square->cells[step][col]),
                                          row[col]);
-        const bool is_below = !target.is_diagonal || THREAD > first + step;
-        if (is_below && THREAD < target.rows && first + step < target.cols)
-            target.corner[at(target.strides, THREAD, first + step)] = row[step];
     }
     // No later round reads the diagonal, so it can keep the pivot.
     if (target.is_diagonal && THREAD >= first && THREAD < first + ROUND)
@@ -161,6 +156,32 @@ FUNCTION void finish_tile(LOCAL scalar* x, LOCAL const scalar* l, Target target)
         LOCAL_BARRIER();
         if (THREAD < SIDE) finish_row(&square, x, first, target);
         LOCAL_BARRIER();
+    }
+}
+
+// A thread moves every THREADS-th cell of a tile in the order of memory, so its cells are evenly
+// spaced. That keeps the arithmetic of addresses, which is on the critical path, short.
+#define FOR_MOVED(cell, place, strides)                                                            \
+    const Cell step = nth_cell(THREADS, SIDE, SIDE, strides);                                      \
+    Cell cell = nth_cell(THREAD, SIDE, SIDE, strides);                                             \
+    index_t place = at(strides, cell.row, cell.col);                                               \
+    UNROLL_ON_GPU                                                                                  \
+    for (int n = 0; n < SIDE * SIDE / THREADS; n++, cell.row += step.row, cell.col += step.col,    \
+             place += at(strides, step.row, step.col))
+
+FUNCTION void load_triangle(LOCAL scalar* l, GLOBAL const scalar* corner, Target target) {
+    FOR_MOVED (cell, place, target.strides) {
+        const bool is_stored = (cell.row < target.cols) & (cell.row >= cell.col);
+        copy_async(&IN(l, cell.row, cell.col), corner + (is_stored ? place : 0), 1, is_stored);
+    }
+}
+
+FUNCTION void store_tile(LOCAL const scalar* x, Target target) {
+    FOR_MOVED (cell, place, target.strides) {
+        const scalar value = IN(x, cell.row, cell.col);
+        const bool is_below = !target.is_diagonal | (cell.row > cell.col);
+        if (is_below & (cell.row < target.rows) & (cell.col < target.cols))
+            target.corner[place] = value;
     }
 }
 
@@ -188,13 +209,8 @@ KERNEL factor_cholesky_tiles(index_t first_group, int rows, int cols, int count,
     while (i >= down) i -= down - ++j;
     GLOBAL int* const ready = counters + 1 + matrix * down;
     GLOBAL scalar* const start = a + matrix_start(strides, matrix);
-    const Target target = {start + at(strides, i * SIDE, j * SIDE),
-                           strides,
-                           clipped(rows - i * SIDE, SIDE),
-                           clipped(cols - j * SIDE, SIDE),
-                           i == j,
-                           origin + j * SIDE,
-                           statuses + matrix};
+    const Target target = {start + at(strides, i * SIDE, j * SIDE), strides,
+                           clipped(rows - i * SIDE, SIDE), clipped(cols - j * SIDE, SIDE), i == j};
 
     // The sums start as minus the tile.
     double sums[1 + IS_COMPLEX][RESULT_ROWS][RESULT_COLS];
@@ -229,26 +245,20 @@ KERNEL factor_cholesky_tiles(index_t first_group, int rows, int cols, int count,
         IN(x, FIRST_ROW + row_step(down), FIRST_COL + col_step(across)) =
             from_parts((real)-sums[REAL][down][across], (real)-sums[IS_COMPLEX][down][across]);
     }
-    await_tiles(ready + j, ready + j, target.is_diagonal ? j - 1 : j, notes);
-    GLOBAL const scalar* const diagonal = start + at(strides, j * SIDE, j * SIDE);
-    UNROLL_BY(8)
-    for (int n = THREAD; n < SIDE * SIDE && !target.is_diagonal; n += THREADS) {
-        const Cell cell = nth_cell(n, SIDE, SIDE, strides);
-        const bool is_stored = cell.row < target.cols && cell.row >= cell.col;
-        copy_async(&IN(l, cell.row, cell.col),
-                   is_stored ? diagonal + at(strides, cell.row, cell.col) : diagonal, 1, is_stored);
-    }
+    await_tiles(ready + j, ready + j, target.is_diagonal ? -1 : j, notes);
+    if (!target.is_diagonal) load_triangle(l, start + at(strides, j * SIDE, j * SIDE), target);
     commit_copies();
     AWAIT_COPIES(0);
     LOCAL_BARRIER();
 
     finish_tile(x, l, target);
+    store_tile(x, target);
     if (target.is_diagonal) take_roots(x, target, notes + FAILURE);
     FULL_BARRIER();
     if (THREAD > 0) return;
     const int failure = notes[FAILURE];
     if (failure < SIDE)
-        report_failure(target.status, target.origin + failure,
+        report_failure(statuses + matrix, origin + j * SIDE + failure,
                        isfinite(real_part(IN(x, failure, failure))));
     release(ready + i, j + 1);
 }

@@ -122,10 +122,10 @@ impl Family for CholeskyTiles {
             && key.count.size() <= device.compute_units / 4
             && (33..=4096).contains(&key.cols.size());
         let depth = if key.scalar.size() > 8 { 8 } else { 16 };
-        let points = [(64, 2), (64, 1), (32, 2)].map(|(side, resident)| Parameters {
+        let points = [(64, 8, 1), (32, 4, 2)].map(|(side, warps, resident)| Parameters {
             enabled: true,
             side,
-            warps: 4,
+            warps,
             depth,
             stages: 4,
             resident,

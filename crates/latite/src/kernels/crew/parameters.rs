@@ -168,8 +168,9 @@ impl Family for Crew {
         // Thin members end a step sooner, and few of them exchange sooner.
         let teams: &[(Link, usize, usize)] = if key.is_qr() {
             &[
-                (Link::Alone, 256, 32),
+                (Link::Cluster, 256, 8),
                 (Link::Cluster, 256, 16),
+                (Link::Alone, 256, 32),
                 (Link::Cluster, 256, 32),
                 (Link::Cluster, 256, 48),
                 (Link::Grid, 256, 48),
@@ -178,8 +179,9 @@ impl Family for Crew {
         } else {
             &[
                 (Link::Alone, 256, row),
-                (Link::Alone, 256, 2 * row),
                 (Link::Cluster, 128, row),
+                (Link::Alone, 256, 2 * row),
+                (Link::Cluster, 128, 2 * row),
                 (Link::Cluster, 256, row),
                 (Link::Cluster, 256, 2 * row),
                 (Link::Cluster, 256, 3 * row),

@@ -67,27 +67,29 @@ pub fn multiply(product: Product) -> Result<()> {
     let accesses = (rows + cols).saturating_mul(depth).saturating_add(rows * cols);
     let work =
         (rows * cols).saturating_mul(depth).saturating_add(accesses.saturating_mul(ACCESS_COST));
-    let pieces = if triangle.is_some() {
-        |threads| triangle_side(threads).pow(2)
-    } else {
-        |threads| threads
-    };
 
-    host::spread(Gemm::NAME, &c, work, pieces, &|matrix, piece| {
-        let down =
-            if triangle.is_some() { piece.of.isqrt() } else { blocks_down(rows, cols, piece.of) };
-        let (row, col) = (piece.index % down, piece.index / down);
-        let block_rows = Piece { index: row, of: down }.share(rows, BLOCK_UNIT);
-        let block_cols = Piece { index: col, of: piece.of / down }.share(cols, BLOCK_UNIT);
-        let side = if row > col { Triangle::Lower } else { Triangle::Upper };
-        let block = Product {
-            a: a.matrix(matrix).row_range(block_rows.clone()),
-            b: b.matrix(matrix).col_range(block_cols.clone()),
-            c: c.matrix(matrix).block(block_rows, block_cols),
-            triangle: triangle.filter(|_| row == col),
-            ..product
+    host::spread(Gemm::NAME, &c, work, |threads| threads, &|matrix, piece| {
+        let [a, b, c] = [a, b, c].map(|view| view.matrix(matrix));
+        let product = Product { a, b, c, ..product };
+        let share = match triangle {
+            Some(triangle) => in_rows(product, share_of_triangle(triangle, rows, piece)),
+            None => {
+                let down = blocks_down(rows, cols, piece.of);
+                let own_rows =
+                    Piece { index: piece.index % down, of: down }.share(rows, BLOCK_UNIT);
+                let own_cols = Piece { index: piece.index / down, of: piece.of / down }
+                    .share(cols, BLOCK_UNIT);
+                in_rows(
+                    Product {
+                        b: b.col_range(own_cols.clone()),
+                        c: c.col_range(own_cols),
+                        ..product
+                    },
+                    own_rows,
+                )
+            }
         };
-        if !block.c.is_empty() && (row == col || triangle.is_none_or(|triangle| triangle == side)) {
+        for block in share {
             // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
             unsafe {
                 match c.scalar {
@@ -102,20 +104,47 @@ pub fn multiply(product: Product) -> Result<()> {
     })
 }
 
-/// The products that make up `product`, in the order in which they must run.
-fn slabs(product: Product, slab: Slab) -> impl Iterator<Item = Product> {
-    let Product { a, b, c, beta, triangle, .. } = product;
-    let is_blocked = c.cols() >= LEAST_BLOCKED_COLS;
-    let depth = if is_blocked { slab.depth } else { usize::MAX };
-    let height = if is_blocked && triangle.is_none() { slab.rows } else { usize::MAX };
-    cuts(a.cols(), depth).flat_map(move |inner| {
-        cuts(c.rows(), height).map(move |rows| Product {
-            a: a.block(rows.clone(), inner.clone()),
-            b: b.row_range(inner.clone()),
-            c: c.row_range(rows),
-            beta: if inner.start == 0 { beta } else { c64::ONE },
+/// The products that make these rows of C: of a triangle, a rectangle and a block on the diagonal.
+fn in_rows(product: Product, rows: Range<usize>) -> impl Iterator<Item = Product> {
+    let Product { a, b, c, triangle, .. } = product;
+    let (beside, diagonal) = match triangle {
+        None => (0..c.cols(), 0..0),
+        Some(Triangle::Lower) => (0..rows.start, rows.clone()),
+        Some(Triangle::Upper) => (rows.end..c.cols(), rows.clone()),
+    };
+    let parts = [(beside, None), (diagonal, triangle)].into_iter();
+    parts
+        .map(move |(cols, triangle)| Product {
+            a: a.row_range(rows.clone()),
+            b: b.col_range(cols.clone()),
+            c: c.block(rows.clone(), cols),
+            triangle,
             ..product
         })
+        .filter(|part| !part.c.is_empty())
+}
+
+/// Rows that hold an equal share of the triangle's area.
+fn share_of_triangle(triangle: Triangle, order: usize, piece: Piece) -> Range<usize> {
+    let start = |index: usize| {
+        let above = index as f64 / piece.of as f64;
+        let place =
+            if triangle == Triangle::Lower { above.sqrt() } else { 1.0 - (1.0 - above).sqrt() };
+        ((place * order as f64) as usize).next_multiple_of(BLOCK_UNIT).min(order)
+    };
+    start(piece.index)..start(piece.index + 1)
+}
+
+/// The products that make up `product`, in the order in which they must run.
+fn slabs(product: Product, slab: Slab) -> impl Iterator<Item = Product> {
+    let Product { a, b, c, beta, .. } = product;
+    let is_blocked = c.cols() >= LEAST_BLOCKED_COLS;
+    let [depth, height] = if is_blocked { [slab.depth, slab.rows] } else { [usize::MAX; 2] };
+    cuts(a.cols(), depth).flat_map(move |inner| {
+        let beta = if inner.start == 0 { beta } else { c64::ONE };
+        let layer =
+            Product { a: a.col_range(inner.clone()), b: b.row_range(inner), beta, ..product };
+        cuts(c.rows(), height).flat_map(move |rows| in_rows(layer, rows))
     })
 }
 
@@ -159,11 +188,6 @@ unsafe fn multiply_widened<T: Storable<Computed = f32>>(product: Product, slab: 
                 .for_each(|row| unsafe { line.update(row, coefficients, sums[(row, col)]) });
         }
     }
-}
-
-/// The side of a square grid of blocks whose triangle has work for this many threads.
-fn triangle_side(threads: usize) -> usize {
-    (2 * threads - 1).isqrt() + 1
 }
 
 /// Of the grids of exactly `blocks` blocks, the one whose threads read the least of A and B.

@@ -19,8 +19,16 @@ pub struct Reflector<T> {
 impl<T: Element> Reflector<T> {
     #[inline(always)]
     pub fn of(head: T, tail: impl Iterator<Item = T> + Clone) -> Self {
-        let squares =
-            |scale: f64| tail.clone().map(|value| (value.to_c64() * scale).norm_sqr()).sum::<f64>();
+        Self::from_squares(
+            head,
+            #[inline(always)]
+            |scale| tail.clone().map(|value| (value.to_c64() * scale).norm_sqr()).sum(),
+        )
+    }
+
+    /// `squares` sums those of the tail, times a scale.
+    #[inline(always)]
+    pub fn from_squares(head: T, squares: impl Fn(f64) -> f64) -> Self {
         let unscaled = squares(1.0);
         let (scale, squares) = match unscaled + head.to_c64().norm_sqr() {
             total if SAFE_SQUARES.contains(&total) => (1.0, unscaled),

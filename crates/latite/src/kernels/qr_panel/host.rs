@@ -11,6 +11,7 @@ use crate::{Result, with_scalar};
 const COST: usize = 16;
 /// The partial sums of a product of two columns: a few SIMD registers' worth.
 const LANES: usize = 16;
+const RUN: usize = 32 * LANES;
 
 pub fn run(Block { a, origin, steps: taus, statuses, .. }: Block) -> Result<()> {
     let work = 2 * a.rows() * a.cols() * a.cols() * COST;
@@ -32,11 +33,28 @@ fn factor<T: Element>(panel: &mut [T], origin: usize, taus: &mut [T], status: &m
     for (step, tau) in taus.iter_mut().enumerate() {
         let (column, later_columns) = panel[step * rows..].split_at_mut(rows);
         let v = &mut column[step..];
-        let reflector = Reflector::of(v[0], v[1..].iter().copied());
+        let reflector = Reflector::from_squares(
+            v[0],
+            #[inline(always)]
+            |scale| {
+                sum_over(
+                    &v[1..],
+                    &v[1..],
+                    #[inline(always)]
+                    |x, _| (x.to_c64() * scale).norm_sqr(),
+                )
+            },
+        );
         v[1..].iter_mut().for_each(|value| *value = reflector.vector_from(*value));
         v[0] = T::ONE;
         for later in later_columns.chunks_exact_mut(rows) {
-            let weight = reflector.tau.conjugate_if(true) * inner_product(v, &later[step..]);
+            let product = sum_over(
+                v,
+                &later[step..],
+                #[inline(always)]
+                |v, x| v.conjugate_if(true) * x,
+            );
+            let weight = reflector.tau.conjugate_if(true) * product;
             host::subtract_multiple(&mut later[step..], v, weight);
         }
         (v[0], *tau) = (reflector.beta, reflector.tau);
@@ -44,14 +62,19 @@ fn factor<T: Element>(panel: &mut [T], origin: usize, taus: &mut [T], status: &m
     }
 }
 
-/// xᴴ·y
+/// Sums a run at a time, since the errors of one long chain can all lean one way.
 #[inline(always)]
-fn inner_product<T: Element>(x: &[T], y: &[T]) -> T {
-    let ((x_packs, x_rest), (y_packs, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
-    let mut sums = [T::ZERO; LANES];
-    for (x, y) in x_packs.iter().zip(y_packs) {
-        sums = std::array::from_fn(|lane| sums[lane] + x[lane].conjugate_if(true) * y[lane]);
+fn sum_over<T: Element, Sum: Element>(x: &[T], y: &[T], term: impl Fn(T, T) -> Sum) -> Sum {
+    let mut total = Sum::ZERO;
+    for (x, y) in x.chunks(RUN).zip(y.chunks(RUN)) {
+        let ((x_packs, x_rest), (y_packs, y_rest)) =
+            (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
+        let mut sums = [Sum::ZERO; LANES];
+        for (x, y) in x_packs.iter().zip(y_packs) {
+            sums = std::array::from_fn(|lane| sums[lane] + term(x[lane], y[lane]));
+        }
+        let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| term(x, y));
+        total += sums.into_iter().chain(rest).fold(Sum::ZERO, |sum, term| sum + term);
     }
-    let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| x.conjugate_if(true) * y);
-    sums.into_iter().chain(rest).fold(T::ZERO, |sum, term| sum + term)
+    total
 }

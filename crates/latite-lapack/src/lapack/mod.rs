@@ -1,0 +1,97 @@
+//! LAPACK's linear systems and least squares, and the conventions that they share.
+//!
+//! All that is unsafe here needs the arguments to be as LAPACK requires them of a caller.
+
+pub mod general;
+pub mod least_squares;
+pub mod orthogonal;
+pub mod triangular;
+
+use std::ffi::c_int;
+
+use latite::{MatRef, Result, Scalar};
+
+use crate::abi::Choice;
+use crate::call::{Call, Transposition};
+use crate::devices::Layer;
+use crate::operand::Operand;
+
+/// The `lwork` that asks for the size of the workspace.
+const QUERY: c_int = -1;
+
+/// The caller's. Latite has its own scratch, so it asks for the least that LAPACK accepts.
+struct Workspace<T> {
+    first: *mut T,
+    given: c_int,
+    least: usize,
+}
+
+impl Call {
+    /// Whether all the arguments are valid. It has set `info`, and reported the first that is not.
+    unsafe fn accepts(&mut self, info: *mut c_int) -> bool {
+        self.layer = Layer::Lapack;
+        // SAFETY: the caller vouches for the address.
+        unsafe { info.write(-self.first_fault().unwrap_or(0)) };
+        self.is_valid(&[])
+    }
+
+    /// The same, and false for a query, which it has answered. The place is that of `lwork`.
+    unsafe fn accepts_with<T: Scalar>(
+        &mut self,
+        place: c_int,
+        work: Workspace<T>,
+        info: *mut c_int,
+    ) -> bool {
+        let least = work.least.max(1) as f64;
+        self.require(place, work.given == QUERY || f64::from(work.given) >= least);
+        // An `f32` must not round the size down.
+        let size = T::from_c64(least.into());
+        let is_short = size.to_c64().re < least;
+        let size =
+            if is_short { T::from_c64(f64::from((least as f32).next_up()).into()) } else { size };
+        // SAFETY: the caller vouches for both addresses.
+        unsafe {
+            self.accepts(info) && {
+                work.first.write(size);
+                work.given != QUERY
+            }
+        }
+    }
+
+    /// A `trans` that is `N`, or else `T` in a real routine and `C` in a complex one.
+    fn is_adjoint<T: Scalar>(&mut self, place: c_int, trans: Choice) -> bool {
+        let adjoint =
+            if T::TYPE.is_complex() { Transposition::Adjoint } else { Transposition::Transpose };
+        let given = self.transposition(place, trans);
+        self.require(place, [Transposition::None, adjoint].contains(&given));
+        given == adjoint
+    }
+}
+
+/// The multiply-adds of the LU factorization of such a matrix.
+fn elimination([rows, cols]: [usize; 2]) -> f64 {
+    let (short, long) = (rows.min(cols) as f64, rows.max(cols) as f64);
+    short * short * (long - short / 3.0) / 2.0
+}
+
+/// LAPACK's `info` for a triangle: the place of the first zero on its diagonal, from 1.
+fn info_of<T: Scalar>(diagonal: impl IntoIterator<Item = T>) -> c_int {
+    diagonal
+        .into_iter()
+        .position(|element| element == T::ZERO)
+        .map_or(0, |index| index as c_int + 1)
+}
+
+/// Unlike a `Status`, it takes no notice of a NaN.
+fn first_zero<T: Scalar>(factors: MatRef<T>) -> Result<c_int> {
+    factors.diagonal().to_vec().map(info_of)
+}
+
+/// Whether there is something to invert. Otherwise it has set `info`, and the matrix stays as it is.
+unsafe fn is_invertible<T: Scalar>(a: &Operand<T>, order: usize, info: *mut c_int) -> bool {
+    // SAFETY: the caller vouches for the matrix and the address.
+    unsafe {
+        info.write(info_of((0..order).map(|index| a.at(index, index).read())));
+        info.read() == 0 && order > 0
+    }
+}

@@ -1,0 +1,71 @@
+//! The names of LAPACK, for Fortran.
+
+use super::*;
+use crate::lapack::orthogonal::{self, LQ, QL, QR, RQ};
+use crate::lapack::{general, least_squares, triangular};
+
+export! {
+    fortran (m: c_int, n: c_int, a: *mut T, lda: c_int, ipiv: *mut c_int, info: *mut c_int);
+    sgetrf: f32, dgetrf: f64, cgetrf: c32, zgetrf: c64 => general::getrf;
+}
+export! {
+    fortran (trans: Choice, n: c_int, nrhs: c_int, a: *mut T, lda: c_int, ipiv: *mut c_int,
+             b: *mut T, ldb: c_int, info: *mut c_int);
+    sgetrs: f32, dgetrs: f64, cgetrs: c32, zgetrs: c64 => general::getrs;
+}
+export! {
+    fortran (n: c_int, nrhs: c_int, a: *mut T, lda: c_int, ipiv: *mut c_int, b: *mut T, ldb: c_int,
+             info: *mut c_int);
+    sgesv: f32, dgesv: f64, cgesv: c32, zgesv: c64 => general::gesv;
+}
+export! {
+    fortran (n: c_int, a: *mut T, lda: c_int, ipiv: *mut c_int, work: *mut T, lwork: c_int,
+             info: *mut c_int);
+    sgetri: f32, dgetri: f64, cgetri: c32, zgetri: c64 => general::getri;
+}
+
+export! {
+    fortran (uplo: Choice, n: c_int, a: *mut T, lda: c_int, info: *mut c_int);
+    spotrf: f32, dpotrf: f64, cpotrf: c32, zpotrf: c64 => triangular::potrf;
+    spotri: f32, dpotri: f64, cpotri: c32, zpotri: c64 => triangular::potri;
+}
+export! {
+    fortran (uplo: Choice, n: c_int, nrhs: c_int, a: *mut T, lda: c_int, b: *mut T, ldb: c_int,
+             info: *mut c_int);
+    spotrs: f32, dpotrs: f64, cpotrs: c32, zpotrs: c64 => triangular::potrs;
+    sposv: f32, dposv: f64, cposv: c32, zposv: c64 => triangular::posv;
+}
+export! {
+    fortran (uplo: Choice, diag: Choice, n: c_int, a: *mut T, lda: c_int, info: *mut c_int);
+    strtri: f32, dtrtri: f64, ctrtri: c32, ztrtri: c64 => triangular::trtri;
+}
+
+export! {
+    fortran (m: c_int, n: c_int, a: *mut T, lda: c_int, tau: *mut T, work: *mut T, lwork: c_int,
+             info: *mut c_int);
+    sgeqrf: f32, dgeqrf: f64, cgeqrf: c32, zgeqrf: c64 => orthogonal::factor::<T, QR>;
+    sgelqf: f32, dgelqf: f64, cgelqf: c32, zgelqf: c64 => orthogonal::factor::<T, LQ>;
+    sgeqlf: f32, dgeqlf: f64, cgeqlf: c32, zgeqlf: c64 => orthogonal::factor::<T, QL>;
+    sgerqf: f32, dgerqf: f64, cgerqf: c32, zgerqf: c64 => orthogonal::factor::<T, RQ>;
+}
+export! {
+    fortran (m: c_int, n: c_int, k: c_int, a: *mut T, lda: c_int, tau: *mut T, work: *mut T,
+             lwork: c_int, info: *mut c_int);
+    sorgqr: f32, dorgqr: f64, cungqr: c32, zungqr: c64 => orthogonal::form_q::<T, QR>;
+    sorglq: f32, dorglq: f64, cunglq: c32, zunglq: c64 => orthogonal::form_q::<T, LQ>;
+    sorgql: f32, dorgql: f64, cungql: c32, zungql: c64 => orthogonal::form_q::<T, QL>;
+    sorgrq: f32, dorgrq: f64, cungrq: c32, zungrq: c64 => orthogonal::form_q::<T, RQ>;
+}
+export! {
+    fortran (side: Choice, trans: Choice, m: c_int, n: c_int, k: c_int, a: *mut T, lda: c_int,
+             tau: *mut T, c: *mut T, ldc: c_int, work: *mut T, lwork: c_int, info: *mut c_int);
+    sormqr: f32, dormqr: f64, cunmqr: c32, zunmqr: c64 => orthogonal::apply_q::<T, QR>;
+    sormlq: f32, dormlq: f64, cunmlq: c32, zunmlq: c64 => orthogonal::apply_q::<T, LQ>;
+    sormql: f32, dormql: f64, cunmql: c32, zunmql: c64 => orthogonal::apply_q::<T, QL>;
+    sormrq: f32, dormrq: f64, cunmrq: c32, zunmrq: c64 => orthogonal::apply_q::<T, RQ>;
+}
+export! {
+    fortran (trans: Choice, m: c_int, n: c_int, nrhs: c_int, a: *mut T, lda: c_int, b: *mut T,
+             ldb: c_int, work: *mut T, lwork: c_int, info: *mut c_int);
+    sgels: f32, dgels: f64, cgels: c32, zgels: c64 => least_squares::gels;
+}
