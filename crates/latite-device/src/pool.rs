@@ -31,11 +31,8 @@ pub struct Block {
     bytes: usize,
 }
 
-#[derive(Default)]
-struct Idle {
-    by_size: BTreeMap<usize, Vec<Memory>>,
-    bytes: u64,
-}
+/// Blocks by their size.
+type Idle = BTreeMap<usize, Vec<Memory>>;
 
 pub struct Pool {
     stream: Stream,
@@ -50,6 +47,7 @@ pub struct Pool {
 #[derive(Default)]
 struct Account {
     held: AtomicU64,
+    idle: AtomicU64,
     peak: AtomicU64,
     allocations: AtomicU64,
 }
@@ -128,7 +126,7 @@ impl Pool {
     }
 
     pub fn usage(&self) -> MemoryUse {
-        let Account { held, peak, allocations } = &*self.account;
+        let Account { held, peak, allocations, .. } = &*self.account;
         let [held, peak, allocations] = [held, peak, allocations].map(|count| count.load(Relaxed));
         MemoryUse { held, peak, allocations }
     }
@@ -142,10 +140,10 @@ impl Pool {
         if let Some(idle) = &self.idle {
             bytes = size_class(bytes).min(self.largest_allocation as usize);
             let mut idle = lock(idle);
-            let mut sizes = idle.by_size.range_mut(bytes..=bytes.saturating_mul(tenure.slack()));
+            let mut sizes = idle.range_mut(bytes..=bytes.saturating_mul(tenure.slack()));
             let least = sizes.find_map(|(&bytes, all)| Some(Block { memory: all.pop()?, bytes }));
             if let Some(block) = least {
-                idle.bytes -= block.bytes as u64;
+                self.account.idle.fetch_sub(block.bytes as u64, Relaxed);
                 return Ok(block);
             }
         }
@@ -162,18 +160,23 @@ impl Pool {
         let Some(idle) = self.idle.as_ref().filter(|_| bytes <= cap) else {
             return self.free(driver, block);
         };
-        let mut idle = lock(idle);
         // The newest block is the likeliest to be wanted again, so the others make room for it.
-        let evicted = (idle.bytes + bytes > cap).then(|| std::mem::take(&mut *idle));
-        idle.by_size.entry(block.bytes).or_default().push(block.memory);
-        idle.bytes += bytes;
-        drop(idle);
-        self.free_all(driver, evicted);
+        if self.account.idle.fetch_add(bytes, Relaxed) + bytes > cap {
+            self.empty(driver);
+            if self.account.idle.load(Relaxed) > cap {
+                self.account.idle.fetch_sub(bytes, Relaxed);
+                return self.free(driver, block);
+            }
+        }
+        lock(idle).entry(block.bytes).or_default().push(block.memory);
     }
 
     /// Returns all idle memory to the driver.
     pub fn empty(&self, driver: &dyn Driver) {
-        self.free_all(driver, self.idle.as_ref().map(|idle| std::mem::take(&mut *lock(idle))));
+        for (bytes, blocks) in self.idle.iter().flat_map(|idle| std::mem::take(&mut *lock(idle))) {
+            self.account.idle.fetch_sub((bytes * blocks.len()) as u64, Relaxed);
+            blocks.into_iter().for_each(|memory| self.free(driver, Block { memory, bytes }));
+        }
     }
 
     fn allocate(&self, driver: &dyn Driver, bytes: usize) -> Result<Option<Block>> {
@@ -188,12 +191,6 @@ impl Pool {
             self.account.held.fetch_sub(size, Relaxed);
         }
         Ok(memory?.map(|memory| Block { memory, bytes }))
-    }
-
-    fn free_all(&self, driver: &dyn Driver, idle: Option<Idle>) {
-        for (bytes, blocks) in idle.into_iter().flat_map(|idle| idle.by_size) {
-            blocks.into_iter().for_each(|memory| self.free(driver, Block { memory, bytes }));
-        }
     }
 
     fn free(&self, driver: &dyn Driver, block: Block) {
@@ -256,6 +253,16 @@ mod tests {
         assert_eq!(pool.usage().held, 6 * MIB);
         pool.empty(&Dry);
         assert_eq!(pool.usage().held, 0);
+    }
+
+    #[test]
+    fn a_pool_beside_another_shares_its_cap_and_none_of_its_blocks() {
+        let first = pool(false);
+        let second = first.beside(first.stream);
+        for pool in [&first, &second, &second] {
+            pool.give_back(&Dry, pool.take(&Dry, 6 * MIB, Tenure::Brief).unwrap());
+        }
+        assert_eq!((first.usage().held, first.usage().allocations), (6 * MIB, 3));
     }
 
     #[test]

@@ -62,15 +62,15 @@ impl Family for Blocking {
             _ if !is_latency_bound => 0,
             (Method::Cholesky, ..=4096) => 0,
             (Method::Cholesky, _) => 1024,
-            (_, ..=1024) => 0,
+            (_, ..=1536) => 0,
             (Method::Qr, _) => 128,
             (_, 8193..) => 512,
             _ => 256,
         };
         // A leaf's update moves all of the run, which had better stay in the cache.
         let run = match key.rows.size() {
-            ..=1024 => 1024,
-            1025..=8192 => 256,
+            ..=1536 => 2048,
+            1537..=8192 => 256,
             _ => 128,
         };
         vec![Widths { panel, looks_ahead: panel > 0 && is_latency_bound, leaf: 32, run }]

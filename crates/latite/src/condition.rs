@@ -81,6 +81,12 @@ pub fn estimate(
     Ok((0..count).map(reciprocal).collect())
 }
 
+/// The same on every call, and in no matrix's range or null space but by chance.
+pub fn arbitrary_vector(length: usize) -> Vec<c64> {
+    let mut random = fastrand::Rng::with_seed(0);
+    (0..length).map(|_| c64::from(2.0 * random.f64() - 1.0)).collect()
+}
+
 fn sign(value: c64) -> c64 {
     if value == c64::ZERO { c64::ONE } else { value / value.norm() }
 }

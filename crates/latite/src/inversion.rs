@@ -48,10 +48,19 @@ impl Family for Inversion {
     }
 }
 
-fn strips(x: View) -> Result<impl Iterator<Item = Range<usize>>> {
+fn strip_width(x: View) -> Result<usize> {
     let [order, _, count] = x.buckets();
     let strips = x.device.parameters::<Inversion>(Key { scalar: x.scalar, order, count })?.strips;
-    Ok(pieces(x.rows(), x.rows().div_ceil(strips).next_multiple_of(UNIT)))
+    Ok(x.rows().div_ceil(strips).next_multiple_of(UNIT))
+}
+
+fn strips(x: View) -> Result<impl Iterator<Item = Range<usize>>> {
+    Ok(pieces(x.rows(), strip_width(x)?))
+}
+
+/// Whether [`of_triangle`] does less work than a solve for any other right-hand side.
+pub fn skips_zeros(x: View) -> Result<bool> {
+    Ok(strip_width(x)? < x.rows())
 }
 
 /// X = T⁻¹, with its zeros. T·X − I is small.

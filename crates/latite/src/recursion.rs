@@ -15,7 +15,7 @@ pub trait Algorithm: 'static {
     type Kernel: Family;
 
     /// The largest leaf that is worth having, untuned.
-    fn preferred_leaf(scalar: ScalarType, device: &Info) -> usize;
+    fn preferred_leaf(problem: &Key, device: &Info) -> usize;
 
     /// The kernel's key for a leaf of this size, in such a problem.
     fn kernel_key(leaf: usize, problem: &Key) -> <Self::Kernel as Family>::Key;
@@ -72,7 +72,7 @@ impl<A: Algorithm> Family for Recursion<A> {
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Leaf> {
-        let leaves = crate::kernels::halving_from(A::preferred_leaf(key.scalar, device));
+        let leaves = crate::kernels::halving_from(A::preferred_leaf(key, device));
         leaves.map(|leaf| Leaf { leaf }).collect()
     }
 }

@@ -13,7 +13,9 @@ use crate::kernels::gemm::Product;
 use crate::kernels::{Method, copy};
 use crate::matrix::{Scratch, View};
 use crate::trace::Call;
-use crate::{Error, ErrorKind, Mat, MatMut, MatRef, Result, Scalar, ScalarType, Status, c64, lu};
+use crate::{
+    Error, ErrorKind, Mat, MatMut, MatRef, Result, Scalar, ScalarType, Status, c64, condition, lu,
+};
 
 /// Errors are ‖b − A·x‖₁ over eps·‖A‖₁·‖x‖₁. A column is done at the first. It is also done under the
 /// second if it has stopped improving, since the residual has a rounding error of its own.
@@ -92,7 +94,7 @@ pub fn refine_in_single<T: Scalar>(
     x: MatMut<T>,
 ) -> Result<Vec<Refinement>> {
     assert_eq!([x.count(), x.rows(), x.cols()], [b.count(), b.rows(), b.cols()]);
-    x.view.require_same_rows(&b.view)?;
+    b.view.require_to_serve(&x.view)?;
     refine(a.view, b.view, x.view)
 }
 
@@ -110,49 +112,23 @@ pub(crate) fn single_of(double: ScalarType) -> Result<ScalarType> {
 pub(crate) fn refine(a: View, b: View, x: View) -> Result<Vec<Refinement>> {
     let single = single_of(a.scalar)?;
     a.require_solvable(&b)?;
-    let mut refinements = vec![Refinement::Converged { steps: 0 }; b.count()];
-    if b.is_empty() {
-        return Ok(refinements);
+    if a.is_empty() || b.count() == 0 {
+        return Ok(vec![Refinement::Converged { steps: 0 }; b.count()]);
     }
     Call { routine: "refine", shape: &[a.rows()], inputs: &[], output: x }
         .note(|| format!(":rhs={}", x.cols()));
-    let (factored, stored_residual) =
-        (Factored::new(a, single)?, Scratch::like(&b, b.rows(), b.cols())?);
-    let residual = stored_residual.view();
-    copy::run(c64::ZERO, x, x)?;
-    // For each column that is still improving, the norm of its residual.
-    let mut open = Vec::from_iter(column_norms(b.into())?.into_iter().map(Some));
-    for steps in 0.. {
-        factored.correct(if steps == 0 { b } else { residual }, &open, x)?;
-        copy::run(c64::ONE, b, residual)?;
-        Product::subtracting(a.paired_with(&x)?, x, residual).run()?;
-        let norms = column_norms(residual.into())?.into_iter().zip(column_norms(x.into())?);
-        for (column, (slot, (norm, of_x))) in open.iter_mut().zip(norms).enumerate() {
-            let (Some(last), matrix) = (*slot, column / x.cols()) else { continue };
-            let (of_a, status) = factored.of_matrix(matrix);
-            let error =
-                if norm == 0.0 { 0.0 } else { norm / of_a / of_x / a.scalar.unit_roundoff() };
-            // An infinite norm would make any residual look small.
-            let is_sound = status.is_ok() && of_a.is_finite() && of_x.is_finite();
-            let improves = norm < last * LEAST_GAIN;
-            *slot = (is_sound && error > GOAL && improves).then_some(norm);
-            if slot.is_none() && refinements[matrix] != Refinement::FellBack {
-                refinements[matrix] = if is_sound && error <= ACCEPTABLE {
-                    Refinement::Converged { steps }
-                } else {
-                    Refinement::FellBack
-                };
-            }
-        }
-        if open.iter().all(Option::is_none) {
-            break;
-        }
-    }
-    Ok(refinements)
+    let factored = Factored::new(a, single)?;
+    let (trials, refinements) = (factored.try_out()?, factored.iterate(b, x)?);
+    let if_regular = |(own, trial): (Refinement, &Refinement)| match trial {
+        Refinement::FellBack => Refinement::FellBack,
+        Refinement::Converged { .. } => own,
+    };
+    Ok(refinements.into_iter().zip(trials.iter().cycle()).map(if_regular).collect())
 }
 
 /// The LU factors, in single precision, of each matrix over the [`magnitude`] of its norm.
 struct Factored<'a> {
+    a: View<'a>,
     factors: Scratch<'a>,
     auxiliary: Auxiliary,
     norms: Vec<f64>,
@@ -185,7 +161,54 @@ impl<'a> Factored<'a> {
         let mut auxiliary = Auxiliary::unset(Method::Lu, &factors.view())?;
         factor_into(&mut auxiliary, factors.view())?;
         let statuses = if norms.is_empty() { Vec::new() } else { auxiliary.read_statuses()? };
-        Ok(Self { factors, auxiliary, norms, statuses })
+        Ok(Self { a, factors, auxiliary, norms, statuses })
+    }
+
+    /// A singular matrix would converge for a B that lies in its range, as this one does not.
+    fn try_out(&self) -> Result<Vec<Refinement>> {
+        let (a, order) = (self.a, self.a.rows());
+        let (probe, pair) = (Scratch::new(&a, 1, order, 1)?, Scratch::like(&a, order, 2)?);
+        probe.view().set_from_c64(&condition::arbitrary_vector(order))?;
+        let (b, x) = pair.view().split_at_col(1);
+        copy::run(c64::ONE, probe.view().paired_with(&b)?, b)?;
+        self.iterate(b, x)
+    }
+
+    fn iterate(&self, b: View, x: View) -> Result<Vec<Refinement>> {
+        let mut refinements = vec![Refinement::Converged { steps: 0 }; b.count()];
+        if b.is_empty() {
+            return Ok(refinements);
+        }
+        let residual = Scratch::like(&b, b.rows(), b.cols())?;
+        let (residual, eps) = (residual.view(), b.scalar.unit_roundoff());
+        copy::run(c64::ZERO, x, x)?;
+        // For each column that is still improving, the norm of its residual.
+        let mut open = Vec::from_iter(column_norms(b.into())?.into_iter().map(Some));
+        for steps in 0.. {
+            self.correct(if steps == 0 { b } else { residual }, &open, x)?;
+            copy::run(c64::ONE, b, residual)?;
+            Product::subtracting(self.a.paired_with(&x)?, x, residual).run()?;
+            let norms = column_norms(residual.into())?.into_iter().zip(column_norms(x.into())?);
+            for (column, (slot, (norm, of_x))) in open.iter_mut().zip(norms).enumerate() {
+                let (Some(last), matrix) = (*slot, column / x.cols()) else { continue };
+                let (of_a, status) = self.of_matrix(matrix);
+                let error = if norm == 0.0 { 0.0 } else { norm / of_a / of_x / eps };
+                // An infinite norm would make any residual look small.
+                let is_sound = status.is_ok() && of_a.is_finite() && of_x.is_finite();
+                *slot = (is_sound && error > GOAL && norm < last * LEAST_GAIN).then_some(norm);
+                if slot.is_none() && refinements[matrix] != Refinement::FellBack {
+                    refinements[matrix] = if is_sound && error <= ACCEPTABLE {
+                        Refinement::Converged { steps }
+                    } else {
+                        Refinement::FellBack
+                    };
+                }
+            }
+            if open.iter().all(Option::is_none) {
+                break;
+            }
+        }
+        Ok(refinements)
     }
 
     /// The norm and the status of the matrix that serves this one of B.

@@ -112,11 +112,14 @@ impl<T: Scalar> Factored<T> {
         x.to_vec()
     }
 
-    pub fn status(&self) -> Result<Vec<Status>> {
+    pub fn status(&self, device: &Device, a: &HostMatrix<T>) -> Result<Vec<Status>> {
         match self {
             Self::Lu(lu) => lu.status(),
             Self::Cholesky(cholesky) => cholesky.status(),
-            Self::Qr { qr, .. } => qr.rank_status(),
+            Self::Qr { qr, is_wide } => {
+                let a = upload(device, a)?;
+                qr.rank_status(if *is_wide { a.adjoint() } else { a.view() })
+            }
         }
     }
 

@@ -37,7 +37,7 @@ impl<T: Scalar> Solution<T> {
             method: factored.method(),
             refined: None,
             time: start.elapsed(),
-            statuses: factored.status()?,
+            statuses: factored.status(device, &system.a)?,
             reciprocal_conditions: factored.reciprocal_condition(&norms)?,
             log_abs_determinants: match system.a.count {
                 1 => factored.log_abs_determinants()?,

@@ -124,7 +124,12 @@ test_everywhere! {
             assert_eq!(failing_column::<T>(device, &in_units(&dependent)), Some(9));
         }
         assert_eq!(failing_column::<T>(device, &dependent.adjoint()), Some(9));
-        let condition: f64 = if T::TYPE.is_double() { 1e13 } else { 1e4 };
+        let (least, most) = if T::TYPE.is_double() { (1e-290, 2e307) } else { (1e-30, 4e37) };
+        for scale in [least, most] {
+            assert_eq!(failing_column::<T>(device, &random.scaled(scale)), None, "{scale:e}");
+            assert_eq!(failing_column::<T>(device, &dependent.scaled(scale / 2.0)), Some(9), "{scale:e}");
+        }
+        let condition: f64 = if T::TYPE.is_double() { 1e14 } else { 1e5 };
         assert_eq!(failing_column::<T>(device, &Dense::with_spectrum::<T>([30, 17], false, |place| condition.powf(-place))), None);
     }
 }
@@ -143,6 +148,16 @@ fn a_dependence_is_found_in_long_columns_and_where_the_diagonal_hides_it() {
             assert_eq!(failing_column::<f32>(&device, &design(4)), Some(3), "{rows} on {device}");
             assert_eq!(failing_column::<f32>(&device, &design(3)), None, "{rows} on {device}");
         }
+        let many_groups = Dense::from_fn(200_000, 41, |row, col| {
+            (0.1 * f64::from(col == 0 || row % 40 == col - 1)).into()
+        });
+        assert_eq!(failing_column::<f64>(&device, &many_groups), Some(40));
+        // Each of these has a σ as small as the noise of a dependent column could be.
+        let powers =
+            Dense::from_fn(1_000_000, 8, |row, col| (row as f64 / 1e6).powi(col as i32).into());
+        assert_eq!(failing_column::<f32>(&device, &powers), None);
+        let steep = Dense::with_spectrum::<f64>([2000, 200], false, |place| 1e14f64.powf(-place));
+        assert_eq!(failing_column::<f64>(&device, &steep), None);
         let kahan = Dense::from_fn(80, 70, |row, col| {
             (f64::from(row == col) - f64::from(row < col)).into()
         });

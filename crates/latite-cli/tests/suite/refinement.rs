@@ -1,10 +1,10 @@
 //! The solve in mixed precision.
 
-use latite::internal::{ACCURACY_LIMIT, HostView, solve_ratio};
+use latite::internal::{ACCURACY_LIMIT, HostView, refine_in_single, solve_ratio};
 use latite::{Device, ErrorKind, Mat, MatRef, Refinement, Scalar, Status, c64, solve_refined};
 
 use crate::dense::Dense;
-use crate::support::{bits, cpu, squares, test_everywhere};
+use crate::support::{bits, column, cpu, squares, test_everywhere};
 
 const N: usize = 45;
 
@@ -63,6 +63,10 @@ fn a_matrix_that_only_single_precision_finds_singular_is_solved_and_a_singular_o
         let kind = solve(last).unwrap_err().kind();
         assert!(matches!(kind, ErrorKind::Numerical { status, .. } if status == expected));
     }
+    // Rounding hides that this one is singular, and the right-hand side is in its range.
+    let a = squares::<f64, 9>(&device, &[[2.0, 4.0, 3.0, 5.0, 5.0, 4.0, 7.0, 9.0, 7.0]]);
+    let (b, mut x) = (column(&device, &[9.0, 14.0, 23.0]), column(&device, &[0.0; 3]));
+    assert_eq!(refine_in_single(a.view(), b.view(), x.view_mut()).unwrap(), [Refinement::FellBack]);
     let empty = Mat::<c64>::zeros(&device, 0, 0).unwrap();
     assert_eq!(solve_refined(empty.view(), empty.view()).unwrap().1.len(), 1);
 }

@@ -8,18 +8,31 @@ use super::{Workspace, elimination, first_zero, is_invertible};
 use crate::abi::Choice;
 use crate::call::{Call, Transposition};
 
-/// Counted from 0. Each must lie from its own row to the last, as those of `getrf` do.
+/// Counted from 0. LAPACK also takes a pivot above its row, so these are the ones that `getrf` would
+/// give for the same permutation.
 unsafe fn read_pivots(
     call: &mut Call,
     place: c_int,
     ipiv: *const c_int,
     order: usize,
 ) -> Vec<usize> {
-    // SAFETY: the caller vouches for the array.
-    let pivot = |row: usize| (unsafe { ipiv.add(row).read() } as usize).wrapping_sub(1);
-    let pivots = Vec::from_iter((0..order).map(pivot));
-    call.require(place, pivots.iter().enumerate().all(|(row, pivot)| (row..order).contains(pivot)));
-    pivots
+    let mut wanted = Vec::from_iter(0..order);
+    for row in 0..order {
+        // SAFETY: the caller vouches for the array.
+        let pivot = (unsafe { ipiv.add(row).read() } as usize).wrapping_sub(1);
+        if pivot >= order {
+            call.require(place, false);
+            return Vec::new();
+        }
+        wanted.swap(row, pivot);
+    }
+    let [mut holders, mut places] = [(); 2].map(|()| Vec::from_iter(0..order));
+    let fetch = |(row, original): (usize, usize)| {
+        let pivot = places[original];
+        (holders[pivot], places[holders[row]]) = (holders[row], pivot);
+        pivot
+    };
+    wanted.into_iter().enumerate().map(fetch).collect()
 }
 
 unsafe fn write_outcome(

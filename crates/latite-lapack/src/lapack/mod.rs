@@ -51,10 +51,10 @@ impl Call {
             if is_short { T::from_c64(f64::from((least as f32).next_up()).into()) } else { size };
         // SAFETY: the caller vouches for both addresses.
         unsafe {
-            self.accepts(info) && {
+            if self.first_fault().is_none_or(|fault| fault == place && work.given > 0) {
                 work.first.write(size);
-                work.given != QUERY
             }
+            self.accepts(info) && work.given != QUERY
         }
     }
 

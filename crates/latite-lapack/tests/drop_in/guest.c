@@ -19,6 +19,13 @@ float complex cdotc_(const int*, const float complex*, const int*, const float c
                      const int*);
 int lsame_(const char*, const char*);
 
+void dgetrs_(const char*, const int*, const int*, const double*, const int*, const int*, double*,
+             const int*, int*);
+void dgesv_(const int*, const int*, double*, const int*, int*, double*, const int*, int*);
+void sgeqrf_(const int*, const int*, float*, const int*, float*, float*, const int*, int*);
+void dgels_(const char*, const int*, const int*, const int*, double*, const int*, double*,
+            const int*, double*, const int*, int*);
+
 // Large enough for the library to use its threads.
 enum { ORDER = 200, CELLS = ORDER * ORDER };
 
@@ -51,6 +58,26 @@ static int handles_vectors(void) {
            cblas_dsdot(LENGTH, narrow, 1, narrow, -1) == 4097.0 * 4097 * LENGTH &&
            cblas_idamax(LENGTH / 2, wide, 2) == 33333 &&
            cdotc_(&one, &z, &one, &w, &one) == 6 + 3 * I && lsame_("a", "A") && !lsame_("a", "B");
+}
+
+// What LAPACK's testers leave out: any pivots, a singular system's B, queries, and the largest
+// numbers.
+static int solves(void) {
+    const int one = 1, two = 2, three = 3, query = -1, wide = (1 << 24) + 1,
+              backwards[] = {3, 1, 2};
+    int infos[5], pivots[2];
+    double identity[9] = {1, [4] = 1, [8] = 1}, x[] = {1, 2, 3};
+    dgetrs_("N", &three, &one, identity, &three, backwards, x, &three, infos);
+    double singular[] = {1, 2, 2, 4}, b[] = {5, 6};
+    dgesv_(&two, &one, singular, &two, pivots, b, &two, infos + 1);
+    float size;
+    sgeqrf_(&one, &wide, NULL, &one, NULL, &size, &query, infos + 2);
+    double huge[] = {0x3p1022, 0x3p1022}, fit[] = {0x3p1021, 0x3p1021}, work[2];
+    dgels_("N", &two, &one, &one, huge, &two, fit, &two, work, &query, infos + 3);
+    dgels_("N", &two, &one, &one, huge, &two, fit, &two, work, &(int){work[0]}, infos + 4);
+    return x[0] == 2 && x[1] == 1 && x[2] == 3 && infos[1] == 2 && b[0] == 5 && b[1] == 6 &&
+           (double)size >= wide && fit[0] > 0.5 - 1e-15 && fit[0] < 0.5 + 1e-15 &&
+           !(infos[0] | infos[2] | infos[3] | infos[4]);
 }
 
 static void report(const char* place, int is_right) {
@@ -88,4 +115,5 @@ int main(void) {
     cblas_dtrsv(101, 121, 111, 131, 1, &two, 1, &x, 0);
     report("arguments", x == 10);
     report("vectors", handles_vectors());
+    report("systems", solves());
 }

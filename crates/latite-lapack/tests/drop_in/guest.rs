@@ -21,7 +21,7 @@ fn calls_are_right_from_threads_exit_handlers_and_forks_and_when_the_device_fail
     let run = |variables: &[(&str, &str)]| {
         let [places, said] = finish(command(&program).envs(variables.iter().copied()));
         assert_eq!(
-            places, "threads main fork arguments vectors exit exit ",
+            places, "threads main fork arguments vectors systems exit exit ",
             "{variables:?}: {said}"
         );
         said

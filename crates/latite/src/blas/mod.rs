@@ -16,7 +16,7 @@ pub use compact::{gbmv, hbmv, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, tbmv, tbsv
 pub(crate) use elementwise::map;
 pub use elementwise::{axpy, hadamard, omatcopy, rot, rotm, scal, swap};
 pub use norm::Norm;
-pub(crate) use norm::{column_norms, norms};
+pub(crate) use norm::{column_lengths, column_norms, norms};
 pub(crate) use product::multiply;
 pub use product::{gemm, gemmt, gemv};
 pub(crate) use rank_update::RankUpdate;

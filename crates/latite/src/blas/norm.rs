@@ -111,6 +111,11 @@ pub(crate) fn column_norms(a: Band) -> Result<Vec<f64>> {
     measure_columns(Measure::Sum, a, false)
 }
 
+/// The same for the 2-norm.
+pub(crate) fn column_lengths(a: Band) -> Result<Vec<f64>> {
+    measure_columns(Measure::Euclidean, a, false)
+}
+
 /// A rehearsal gets none.
 fn measure_columns(measure: Measure, a: Band, is_mirrored: bool) -> Result<Vec<f64>> {
     let (View { device, scalar, .. }, count) = (a.view, a.view.count());

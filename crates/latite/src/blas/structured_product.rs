@@ -14,9 +14,7 @@ use crate::kernels::{band, copy, host};
 use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::trace::Call;
-use crate::{
-    Error, Hermitian, MatMut, MatRef, Result, Scalar, ScalarType, Symmetric, Triangular, c64,
-};
+use crate::{Error, Hermitian, MatMut, MatRef, Result, Scalar, Symmetric, Triangular, c64};
 
 /// X = α·A·X, for each matrix of a batch. A single A serves the whole batch.
 ///
@@ -92,7 +90,7 @@ impl Algorithm for StructuredProduct {
     const NAME: &'static str = "structured_product";
     type Kernel = band::BandProduct;
 
-    fn preferred_leaf(_: ScalarType, _: &Info) -> usize {
+    fn preferred_leaf(_: &Key, _: &Info) -> usize {
         32
     }
 

@@ -10,7 +10,7 @@ use crate::listed::{Batch, Chunk, Operand};
 use crate::matrix::{TriangularView, View};
 use crate::recursion::{Algorithm, Key, Leaf};
 use crate::trace::Call;
-use crate::{MatMut, Result, Scalar, ScalarType, Triangular, c64};
+use crate::{MatMut, Result, Scalar, Triangular, c64};
 
 /// X = α·A⁻¹·X, for each matrix of a batch. A single A serves the whole batch.
 ///
@@ -60,7 +60,7 @@ impl Algorithm for Trsm {
     const NAME: &'static str = "trsm";
     type Kernel = substitution::Substitution;
 
-    fn preferred_leaf(_: ScalarType, _: &Info) -> usize {
+    fn preferred_leaf(_: &Key, _: &Info) -> usize {
         32
     }
 

@@ -11,7 +11,7 @@ use crate::kernels::gemm::Product;
 use crate::kernels::{cholesky_panel, cholesky_tiles, host, interleaved};
 use crate::matrix::Triangle;
 use crate::recursion::{Algorithm, Key, Leaf};
-use crate::{Result, ScalarType, c64};
+use crate::{Result, c64};
 
 pub struct Potrf;
 
@@ -19,7 +19,7 @@ impl Algorithm for Potrf {
     const NAME: &'static str = "cholesky";
     type Kernel = cholesky_panel::CholeskyPanel;
 
-    fn preferred_leaf(_: ScalarType, _: &Info) -> usize {
+    fn preferred_leaf(_: &Key, _: &Info) -> usize {
         32
     }
 

@@ -167,11 +167,10 @@ impl Device {
         urgent: impl FnOnce(&Self) -> Result<()>,
         rest: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let Some(side) = Side::fork(self.queue())? else {
-            return urgent(self).and_then(|()| rest());
-        };
+        let side = Side::fork(self.queue())?;
         // The long task is given first, so that it runs while the host enqueues the short ones.
         rest()?;
+        let Some(side) = side else { return urgent(self) };
         urgent(&Self::planned_by(side.queue().clone(), self.0.planner.clone()))?;
         Ok(side.join()?)
     }
@@ -210,7 +209,7 @@ impl Device {
         during("synchronize", || Ok(self.queue().synchronize()?))
     }
 
-    /// Gives the pool's idle memory back to the driver. A pool keeps at most an eighth of memory idle.
+    /// Gives the pool's idle memory back to the driver. At most an eighth of memory is ever idle.
     pub fn release_idle_memory(&self) {
         self.queue().release_idle_memory();
     }

@@ -11,7 +11,7 @@ use crate::kernels::permute::{self, Direction};
 use crate::kernels::{Block, Method};
 use crate::kernels::{crew, host, interleaved, lu_panel, pivot_rows};
 use crate::recursion::{Algorithm, Key, Leaf};
-use crate::{Result, ScalarType, c64};
+use crate::{Result, c64};
 
 pub struct Getrf;
 
@@ -19,7 +19,7 @@ impl Algorithm for Getrf {
     const NAME: &'static str = "lu";
     type Kernel = lu_panel::LuPanel;
 
-    fn preferred_leaf(scalar: ScalarType, device: &Info) -> usize {
+    fn preferred_leaf(Key { scalar, .. }: &Key, device: &Info) -> usize {
         // The panel is slow for its work, but each leaf costs a GPU five launches.
         if device.name.kind == Kind::Cpu || scalar.size() > 8 { 8 } else { 16 }
     }

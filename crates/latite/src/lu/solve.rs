@@ -3,6 +3,7 @@
 use crate::blas::solve_triangular;
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
+use crate::kernels::assemble::Assembly;
 use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::permute::{self, Direction};
 use crate::listed::{Batch, Chunk, Operand};
@@ -76,16 +77,21 @@ impl<'a> Solve<'a> {
         // A⁻¹ = U⁻¹·L⁻¹·P, and A⁻ᴴ = Pᵀ·L⁻ᴴ·U⁻ᴴ, for which the factors have been made Lᴴ and Uᴴ.
         let first = TriangularView { has_unit_diagonal: !is_adjoint, ..factors.lower() };
         let second = TriangularView { has_unit_diagonal: is_adjoint, ..factors.upper() };
-        if inverts {
+        // The identity has its zeros in a triangle only before P, which then falls to X's columns.
+        let keeps_identity = inverts && inversion::skips_zeros(x)?;
+        if keeps_identity {
             inversion::of_triangle(first, x)?;
         } else {
+            if inverts {
+                Assembly::identity(x).run()?;
+            }
             if !is_adjoint {
                 permute(x, Direction::Forward)?;
             }
             solve_triangular(c64::ONE, first, x)?;
         }
         solve_triangular(c64::ONE, second, x)?;
-        match (is_adjoint, inverts) {
+        match (is_adjoint, keeps_identity) {
             (true, _) => permute(x, Direction::Inverse),
             (false, true) => permute(x.transpose(), Direction::Inverse),
             (false, false) => Ok(()),

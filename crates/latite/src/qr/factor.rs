@@ -7,13 +7,13 @@ use latite_device::Info;
 use super::block_reflector::BlockReflector;
 use super::reflect::Reflection;
 use super::tall;
+use crate::Result;
 use crate::blocking::{Steps, Widths, pieces};
 use crate::kernels::Block;
 use crate::kernels::gemm::Product;
 use crate::kernels::{crew, host, interleaved, qr_panel};
 use crate::matrix::{Layout, Scratch, View};
 use crate::recursion::{Algorithm, Key, Leaf};
-use crate::{Result, ScalarType};
 
 pub struct Geqrf;
 
@@ -21,7 +21,7 @@ impl Algorithm for Geqrf {
     const NAME: &'static str = "qr";
     type Kernel = qr_panel::QrPanel;
 
-    fn preferred_leaf(scalar: ScalarType, _: &Info) -> usize {
+    fn preferred_leaf(Key { scalar, .. }: &Key, _: &Info) -> usize {
         if scalar.size() > 8 { 8 } else { 16 }
     }
 
@@ -71,7 +71,13 @@ fn taus_of(block: Block<'_>) -> View<'_> {
 
 fn reflection<'a>(whole: Block<'a>, panel: &Range<usize>, cols: Range<usize>) -> Reflection<'a> {
     let (factored, x) = (whole.panel(panel), whole.a.block(panel.start..whole.a.rows(), cols));
-    Reflection { vectors: factored.a, taus: taus_of(factored), is_adjoint: true, x }
+    Reflection {
+        vectors: factored.a,
+        taus: taus_of(factored),
+        is_adjoint: true,
+        x,
+        is_x_upper: false,
+    }
 }
 
 impl Steps for Householder {

@@ -91,19 +91,23 @@ impl<'a, T: Scalar> Qr<'a, T> {
         during("Qr::status", || self.auxiliary.read_statuses())
     }
 
-    /// Like [`Qr::status`], but it also finds each matrix that is [`Status::RankDeficient`].
+    /// For m ≥ n, like [`Qr::status`], but it also finds each matrix that is [`Status::RankDeficient`].
     ///
-    /// That is one whose first min(m, n) columns, each scaled to a norm of 1, have a condition number
-    /// over 1 / (u·max(8, √m)), for the unit roundoff u. Estimating that iterates, as in
-    /// [`Lu::reciprocal_condition`](crate::Lu::reciprocal_condition).
-    pub fn rank_status(&self) -> Result<Vec<Status>> {
+    /// `a` is the matrix as it was before factoring. With its columns scaled to a norm of 1, a deficient
+    /// one has a singular value under 8 unit roundoffs, or one that its factors miss by half. Then a
+    /// solution may have no correct digit. This iterates: the device solves three times.
+    pub fn rank_status(&self, a: MatRef<T>) -> Result<Vec<Status>> {
         during("Qr::rank_status", || {
-            let (top, mut statuses) = (self.reflectors().top(), self.auxiliary.read_statuses()?);
-            rank::mark_deficient(
-                top.col_range(0..top.rows()),
-                self.factors().rows(),
-                &mut statuses,
-            )?;
+            let (factors, a) = (self.factors.view(), a.view);
+            require_tall_system(&factors, &a)?;
+            if (a.count(), a.cols()) != (factors.count(), factors.cols()) {
+                let (given, count) = (a.count(), factors.count());
+                return Err(Error::shape(format!(
+                    "{count} × {factors} was factored, not {given} × {a}"
+                )));
+            }
+            let mut statuses = self.auxiliary.read_statuses()?;
+            rank::mark_deficient(a, self.reflectors(), &mut statuses)?;
             Ok(statuses)
         })
     }
@@ -174,20 +178,21 @@ impl<T: Scalar> fmt::Debug for Qr<'_, T> {
 ///
 /// A and B are left as they are. This iterates, and a matrix whose [`Qr::rank_status`] is not ok is
 /// an [`ErrorKind::Numerical`](crate::ErrorKind). For a wide A, that names a row.
+/// [`Qr::factor_and_solve`] solves without asking.
 #[doc(alias("gels", "lstsq"))]
 pub fn least_squares<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<Mat<T>> {
     during("least_squares", || {
         a.view.require_same_rows(&b.view)?;
         if a.rows() >= a.cols() {
             let (mut factors, mut x) = (a.to_mat()?, b.to_mat()?);
-            require_ok(&Qr::factor_and_solve(factors.view_mut(), x.view_mut())?.rank_status()?)?;
+            require_ok(&Qr::factor_and_solve(factors.view_mut(), x.view_mut())?.rank_status(a)?)?;
             return x.view().block(..a.cols(), ..)?.to_mat();
         }
         let qr = Qr::new(a.adjoint().to_mat()?)?;
         let mut x = Mat::unset(b.device(), b.count(), a.cols(), b.cols())?;
         x.view_mut().block(..a.rows(), ..)?.copy_from(b)?;
         qr.solve_adjoint_in_place(x.view_mut())?;
-        require_ok(&qr.rank_status()?)?;
+        require_ok(&qr.rank_status(a.adjoint())?)?;
         Ok(x)
     })
 }

@@ -1,55 +1,112 @@
-//! Whether the columns behind an R are independent, as far as the precision can tell.
+//! Whether the columns of A = Q·R are independent, as far as the precision can tell.
 //!
-//! Without pivoting, a small element on R's diagonal proves a dependence, but a dependence need not
-//! leave one. So the condition is estimated. Each column is first scaled to a norm of 1, since
-//! neither the rank nor the accuracy of a least-squares solution depends on its unit.
+//! Without pivoting, a dependence need not leave a small element on R's diagonal. So inverse iteration
+//! finds the least singular value, σ. Each column is first scaled to a norm of 1, since neither the
+//! rank nor the accuracy of a least-squares solution depends on its unit.
+//!
+//! Long sums can leave a σ of many roundoffs where A has none, and A can really have one that small.
+//! To tell which, A itself multiplies the singular vector.
 
-use crate::blas::{column_norms, solve_triangular};
+use super::Reflectors;
+use crate::blas::{column_lengths, solve_triangular};
 use crate::kernels::assemble::{Assembly, Fill};
-use crate::matrix::{Scratch, View};
+use crate::kernels::gemm::Product;
+use crate::matrix::{Scratch, TriangularView, View};
 use crate::{Result, Status, c64, condition};
 
-/// In unit roundoffs, what rounding may leave of a dependent column of this length.
-fn noise(rows: usize) -> f64 {
-    (rows as f64).sqrt().max(8.0)
-}
+/// In unit roundoffs, a σ that the rounding of A's own elements can make or hide.
+const LEAST_SIGMA: f64 = 8.0;
+/// The share of σ by which A may disagree with its factors.
+const MOST_DISAGREEMENT: f64 = 0.5;
 
-/// Marks those of the sound `statuses` whose square R, from columns of `rows` elements, is deficient.
-pub fn mark_deficient(r: View, rows: usize, statuses: &mut [Status]) -> Result<()> {
-    if r.is_empty() {
+/// Marks those of the sound `statuses` whose matrix, which is not wide, is deficient.
+pub fn mark_deficient(a: View, qr: Reflectors, statuses: &mut [Status]) -> Result<()> {
+    if a.is_empty() {
         return Ok(());
     }
-    let (order, norms) = (r.cols(), column_norms(r.upper().into())?);
+    let (r, order, roundoff) = (qr.top(), a.cols(), a.scalar.unit_roundoff());
     let limit = f64::from(if r.scalar.is_double() { 1020 } else { 124 }).exp2();
-    let weights = Vec::from_iter(norms.iter().map(|norm| norm.recip().clamp(limit.recip(), limit)));
-    let (stored_weights, scaled) = (Scratch::like(&r, order, 1)?, Scratch::like(&r, order, order)?);
-    stored_weights.view().set_from_c64(&Vec::from_iter(weights.iter().map(c64::from)))?;
-    let by_column = Some(stored_weights.view().repeated(order).transpose());
-    let fills = [Fill::Keep, Fill::Copy, Fill::Copy];
-    Assembly { weights: by_column, ..Assembly::new(fills, r, scaled.view()) }.run()?;
+    let weight = |length: f64| c64::from(length.recip().clamp(limit.recip(), limit));
+    let weights = Vec::from_iter(column_lengths(r.upper().into())?.into_iter().map(weight));
+    let (vectors, scaled) = (Scratch::like(&r, order, 1)?, Scratch::like(&r, order, order)?);
+    let (vectors, scaled) = (vectors.view(), scaled.view());
+    vectors.set_from_c64(&weights)?;
+    let copy = Assembly::new([Fill::Keep, Fill::Copy, Fill::Copy], r, scaled);
+    Assembly { weights: Some(vectors.repeated(order).transpose()), ..copy }.run()?;
 
-    let scaled_norms =
-        Vec::from_iter(norms.iter().zip(&weights).map(|(norm, weight)| norm * weight));
-    let largest = |norms: &[f64]| norms.iter().copied().fold(0.0, f64::max);
-    let one_norms = Vec::from_iter(scaled_norms.chunks(order).map(largest));
-    let triangle = scaled.view().upper();
-    let system = condition::System {
-        solve: &|x| solve_triangular(c64::ONE, triangle, x),
-        solve_adjoint: &|x| solve_triangular(c64::ONE, triangle.adjoint(), x),
-    };
-    let reciprocals = condition::estimate(scaled.view(), &one_norms, statuses, system)?;
-
-    let (diagonals, least) =
-        (scaled.view().diagonal().to_c64()?, noise(rows) * r.scalar.unit_roundoff());
-    for ((status, reciprocal), diagonal) in
-        statuses.iter_mut().zip(reciprocals).zip(diagonals.chunks(order))
-    {
-        if status.is_ok() && reciprocal < least {
-            // After one dependent column, the later ones are compared with its noise.
-            let smallest = diagonal.iter().map(|beta| beta.norm()).fold(1.0, f64::min);
-            let column = diagonal.iter().position(|beta| beta.norm() <= smallest.max(least));
-            *status = Status::RankDeficient { column: column.unwrap_or(0) };
+    let weakest = Weakest::of(scaled.upper(), vectors)?;
+    let confirmed = weakest.as_seen_by(a, qr, &weights, vectors)?;
+    let diagonals = scaled.diagonal().to_c64()?;
+    for (matrix, status) in statuses.iter_mut().enumerate().filter(|(_, status)| status.is_ok()) {
+        let sigma = weakest.sigmas[matrix];
+        let agrees = (confirmed[matrix] - sigma).norm() < MOST_DISAGREEMENT * sigma;
+        if !(agrees && sigma > LEAST_SIGMA * roundoff) {
+            let noise = roundoff * (a.rows() as f64).sqrt().max(LEAST_SIGMA);
+            let column = first_weak_column(&diagonals[matrix * order..][..order], noise);
+            *status = Status::RankDeficient { column };
         }
     }
     Ok(())
+}
+
+/// After one dependent column, the later ones are measured against its noise. So the first counts.
+fn first_weak_column(diagonal: &[c64], noise: f64) -> usize {
+    let least = diagonal.iter().map(|beta| beta.norm()).fold(1.0, f64::min);
+    diagonal.iter().position(|beta| beta.norm() <= least.max(noise)).unwrap_or(0)
+}
+
+/// For each triangle, unit vectors for which R·right = σ·left. An overflow leaves a σ of 0 or NaN.
+struct Weakest {
+    sigmas: Vec<f64>,
+    left: Vec<c64>,
+    right: Vec<c64>,
+}
+
+impl Weakest {
+    fn of(r: TriangularView, vectors: View) -> Result<Self> {
+        let solve = |triangle, given: &[c64]| -> Result<(Vec<c64>, Vec<f64>)> {
+            vectors.set_from_c64(given)?;
+            solve_triangular(c64::ONE, triangle, vectors)?;
+            let mut images = vectors.to_c64()?;
+            let normalise = |image: &mut [c64]| {
+                let shrinking = image.iter().map(c64::norm_sqr).sum::<f64>().sqrt().recip();
+                image.iter_mut().for_each(|element| *element *= shrinking);
+                shrinking
+            };
+            let sigmas = images.chunks_mut(vectors.rows()).map(normalise).collect();
+            Ok((images, sigmas))
+        };
+        let start = condition::arbitrary_vector(vectors.rows()).repeat(vectors.count());
+        let (left, _) = solve(r.adjoint(), &solve(r, &start)?.0)?;
+        let (right, sigmas) = solve(r, &left)?;
+        Ok(Self { sigmas, left, right })
+    }
+
+    /// leftᴴ·Qᴴ·A·right, with A's columns weighted. It is σ if that is A's own, and far less if not.
+    fn as_seen_by(
+        &self,
+        a: View,
+        qr: Reflectors,
+        weights: &[c64],
+        vectors: View,
+    ) -> Result<Vec<c64>> {
+        let order = a.cols();
+        // Under this scale neither the vector nor its image leaves the range.
+        let middle = |weights: &[c64]| {
+            let roots = weights.iter().map(|weight| weight.re.powf(-0.25));
+            roots.clone().fold(0.0, f64::max) * roots.fold(f64::INFINITY, f64::min)
+        };
+        let scales = Vec::from_iter(weights.chunks(order).map(middle));
+        let element = |cell: usize| self.right[cell] * (weights[cell] * scales[cell / order]);
+        vectors.set_from_c64(&Vec::from_iter((0..weights.len()).map(element)))?;
+        let images = Scratch::like(&a, a.rows(), 1)?;
+        Product::assigning(a, vectors, images.view()).run()?;
+        qr.on(true, images.view())?.run()?;
+        let images = images.view().row_range(0..order).to_c64()?;
+        let along_left = |matrix: usize| {
+            let cells = matrix * order..(matrix + 1) * order;
+            cells.map(|cell| self.left[cell].conj() * (images[cell] / scales[matrix])).sum()
+        };
+        Ok((0..a.count()).map(along_left).collect())
+    }
 }

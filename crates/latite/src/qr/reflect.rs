@@ -3,13 +3,13 @@
 use latite_device::Info;
 
 use super::block_reflector::BlockReflector;
+use crate::Result;
 use crate::device::Runs;
 use crate::kernels::assemble;
 use crate::kernels::host;
 use crate::kernels::on_chip::{Job, Task};
 use crate::matrix::View;
 use crate::recursion::{Algorithm, Key, Leaf};
-use crate::{Result, ScalarType};
 
 pub struct Ormqr;
 
@@ -17,8 +17,13 @@ impl Algorithm for Ormqr {
     const NAME: &'static str = "reflect";
     type Kernel = assemble::Assemble;
 
-    fn preferred_leaf(_: ScalarType, _: &Info) -> usize {
-        64
+    fn preferred_leaf(problem: &Key, device: &Info) -> usize {
+        // A deeper product is nearer to a GPU's peak, and a block's own work is small beside a wide X.
+        if device.is_gpu && problem.order.size().min(problem.cols.size()) >= 1024 {
+            128
+        } else {
+            64
+        }
     }
 
     fn kernel_key(_: usize, problem: &Key) -> assemble::Key {
@@ -35,6 +40,8 @@ pub struct Reflection<'a> {
     pub taus: View<'a>,
     pub is_adjoint: bool,
     pub x: View<'a>,
+    /// Whether X is zero below its diagonal, and Q is not the adjoint.
+    pub is_x_upper: bool,
 }
 
 impl Reflection<'_> {
@@ -57,13 +64,13 @@ impl Reflection<'_> {
     }
 
     fn offer(self) -> Result<bool> {
-        let Self { vectors, taus, is_adjoint, x } = self;
+        let Self { vectors, taus, is_adjoint, x, .. } = self;
         let (steps, origin) = (Some(Runs::under(taus)), taus.layout.offset());
         Job { steps, origin, is_adjoint, ..Job::on(Task::Reflect, vectors, x) }.offer()
     }
 
     fn split(self, leaf: Leaf, room: usize) -> Result<()> {
-        let Self { vectors, taus, is_adjoint, x } = self;
+        let Self { vectors, taus, is_adjoint, x, .. } = self;
         if vectors.cols() <= leaf.leaf {
             return BlockReflector::new(vectors, taus, is_adjoint, room)?.apply(x);
         }
@@ -72,6 +79,7 @@ impl Reflection<'_> {
         let (first_taus, later_taus) = taus.split_at_row(split);
         let q1 = Self { vectors: vectors.col_range(0..split), taus: first_taus, ..self };
         let ([_, [_, vectors]], (_, x)) = (vectors.quarters(split), x.split_at_row(split));
+        let x = if self.is_x_upper { x.split_at_col(split).1 } else { x };
         let q2 = Self { vectors, taus: later_taus, x, ..self };
         let in_turn = if is_adjoint { [q1, q2] } else { [q2, q1] };
         in_turn.into_iter().try_for_each(|q| if q.offer()? { Ok(()) } else { q.split(leaf, room) })

@@ -30,14 +30,20 @@ impl<'a> Reflectors<'a> {
         self.factors.col_range(0..self.taus.rows())
     }
 
-    fn on(self, is_adjoint: bool, x: View<'a>) -> Result<Reflection<'a>> {
+    pub(super) fn on(self, is_adjoint: bool, x: View<'a>) -> Result<Reflection<'a>> {
         let (vectors, order) = (self.vectors().paired_with(&x)?, self.factors.rows());
         if order != x.rows() {
             let length = x.rows();
             let message = format!("Q is {order}×{order}, and the vectors have the length {length}");
             return Err(Error::shape(message));
         }
-        Ok(Reflection { vectors, taus: self.taus.paired_with(&x)?, is_adjoint, x })
+        Ok(Reflection {
+            vectors,
+            taus: self.taus.paired_with(&x)?,
+            is_adjoint,
+            x,
+            is_x_upper: false,
+        })
     }
 
     /// X = Q·X, or Qᴴ·X.
@@ -64,7 +70,7 @@ impl<'a> Reflectors<'a> {
         Call { routine: "orgqr", shape: &[q.rows(), q.cols()], inputs: &[], output: q }
             .note(String::new);
         Assembly::identity(q).run()?;
-        reflection.run()
+        Reflection { is_x_upper: true, ..reflection }.run()
     }
 
     /// X = Qᴴ·X, and then its first rows become R⁻¹ times themselves.

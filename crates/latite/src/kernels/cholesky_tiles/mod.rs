@@ -127,7 +127,7 @@ impl Family for CholeskyTiles {
             side,
             warps,
             depth,
-            stages: 4,
+            stages: 3,
             resident,
         });
         let mut points = points.to_vec();

@@ -81,7 +81,9 @@ impl Key {
 impl Parameters {
     /// The members that hold this many rows.
     pub fn members(&self, key: &Key, rows: usize) -> usize {
-        rows.div_ceil(self.threads * self.cells / key.capacity).max(1)
+        // CUDA's memory checker refuses a write through a cluster that has a single member.
+        let least = if self.link == Link::Cluster { 2 } else { 1 };
+        rows.div_ceil(self.threads * self.cells / key.capacity).max(least)
     }
 
     /// The same for any of the key's panels. On CUDA it is loose, so that keys share their kernels.
@@ -163,7 +165,9 @@ impl Family for Crew {
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         // A batch that fills the device needs no haste within a matrix.
-        let suits = device.name.kind == Kind::Cuda && key.count.size() <= device.compute_units / 4;
+        let is_short_lu = !key.is_qr() && key.rows.size() <= 512;
+        let most_matrices = device.compute_units / if is_short_lu { 16 } else { 4 };
+        let suits = device.name.kind == Kind::Cuda && key.count.size() <= most_matrices;
         let row = key.capacity;
         // Thin members end a step sooner, and few of them exchange sooner.
         let teams: &[(Link, usize, usize)] = if key.is_qr() {
