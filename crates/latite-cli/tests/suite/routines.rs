@@ -158,3 +158,14 @@ fn a_warm_call_takes_nothing_from_the_driver_and_is_repeatable() {
         assert_eq!([run(), run()], [first; 2]);
     }
 }
+
+#[test]
+fn a_wide_product_on_cpu_is_right_where_it_copies_b() {
+    for options in [
+        "gemm/c32/97x500x270:trans=nc",
+        "gemmt/c64/700x700x9:trans=nc",
+        "gemmt/f32/700x700x300:trans=nt:upper:beta=2",
+    ] {
+        assert_right(&cpu(), options);
+    }
+}

@@ -6,13 +6,13 @@ use std::ops::Range;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 
-use latite_device::Info;
+use latite_device::{Info, Memory};
 use latite_tune::{Bucket, Constraint};
 
 use super::{Gemm, Product};
 use crate::device::Family;
 use crate::kernels::host::{self, Element, Line, Piece, Storable};
-use crate::matrix::{Band, Triangle, View};
+use crate::matrix::{Band, Layout, Triangle, View};
 use crate::{Result, ScalarType, bf16, c64, f16, with_scalar};
 
 /// Blocks start at multiples of this, so that two threads seldom write to one cache line.
@@ -21,6 +21,9 @@ const BLOCK_UNIT: usize = 8;
 const ACCESS_COST: usize = 8;
 /// With fewer columns than this, A is not reused enough for its slabs to matter.
 const LEAST_BLOCKED_COLS: usize = 16;
+/// From this height of C, a copy of B is used often enough to pay. It takes this many columns at a time.
+const LEAST_PACKED_ROWS: usize = 96;
+const PACKED_COLS: usize = 480;
 /// The largest diagonal block that is multiplied whole. A multiple of the microkernels' height.
 const COPIED_ORDER: usize = 24;
 
@@ -79,14 +82,8 @@ pub fn multiply(product: Product) -> Result<()> {
                     Piece { index: piece.index % down, of: down }.share(rows, BLOCK_UNIT);
                 let own_cols = Piece { index: piece.index / down, of: piece.of / down }
                     .share(cols, BLOCK_UNIT);
-                in_rows(
-                    Product {
-                        b: b.col_range(own_cols.clone()),
-                        c: c.col_range(own_cols),
-                        ..product
-                    },
-                    own_rows,
-                )
+                let (b, c) = (b.col_range(own_cols.clone()), c.col_range(own_cols));
+                in_rows(Product { b, c, ..product }, own_rows)
             }
         };
         for block in share {
@@ -95,9 +92,7 @@ pub fn multiply(product: Product) -> Result<()> {
                 match c.scalar {
                     ScalarType::F16 => multiply_widened::<f16>(block, slab),
                     ScalarType::Bf16 => multiply_widened::<bf16>(block, slab),
-                    full => with_scalar!(full, T => {
-                        slabs(block, slab).for_each(|product| multiply_block::<T>(product))
-                    }),
+                    full => with_scalar!(full, T => multiply_in_slabs::<T>(block, slab)),
                 }
             }
         }
@@ -135,17 +130,53 @@ fn share_of_triangle(triangle: Triangle, order: usize, piece: Piece) -> Range<us
     start(piece.index)..start(piece.index + 1)
 }
 
-/// The products that make up `product`, in the order in which they must run.
-fn slabs(product: Product, slab: Slab) -> impl Iterator<Item = Product> {
+/// The same for columns.
+fn in_cols(product: Product, cols: Range<usize>) -> impl Iterator<Item = Product> {
+    in_rows(product.transposed(), cols).map(Product::transposed)
+}
+
+/// # Safety
+/// As for [`multiply_block`].
+unsafe fn multiply_in_slabs<T: Element>(product: Product, slab: Slab) {
     let Product { a, b, c, beta, .. } = product;
     let is_blocked = c.cols() >= LEAST_BLOCKED_COLS;
     let [depth, height] = if is_blocked { [slab.depth, slab.rows] } else { [usize::MAX; 2] };
-    cuts(a.cols(), depth).flat_map(move |inner| {
-        let beta = if inner.start == 0 { beta } else { c64::ONE };
-        let layer =
-            Product { a: a.col_range(inner.clone()), b: b.row_range(inner), beta, ..product };
-        cuts(c.rows(), height).flat_map(move |rows| in_rows(layer, rows))
-    })
+    // faer reads B in place, down its columns. By rows that would be a page for each step.
+    let packs =
+        is_blocked && c.rows() >= LEAST_PACKED_ROWS && b.layout.runs_along_rows() && !b.is_empty();
+    let (width, mut packed) = (if packs { PACKED_COLS } else { usize::MAX }, Vec::<T>::new());
+    for part in cuts(c.cols(), width).flat_map(|cols| in_cols(product, cols)) {
+        for inner in cuts(a.cols(), depth) {
+            let beta = if inner.start == 0 { beta } else { c64::ONE };
+            let (a, b) = (part.a.col_range(inner.clone()), part.b.row_range(inner));
+            // SAFETY: the caller vouches for the views, and the copy outlives its use.
+            unsafe {
+                let b = if packs { pack(b, &mut packed) } else { b };
+                let layer = Product { a, b, beta, ..part };
+                let slabs = cuts(part.c.rows(), height).flat_map(|rows| in_rows(layer, rows));
+                slabs.for_each(|slab| multiply_block::<T>(slab));
+            }
+        }
+    }
+}
+
+/// A column-major copy.
+///
+/// # Safety
+/// Nothing writes B, and `cells` stays as it is while the result is used.
+unsafe fn pack<'a, T: Element>(b: View<'a>, cells: &mut Vec<T>) -> View<'a> {
+    /// Those of a cache line of f64. As padding, they keep the columns out of one another's sets.
+    const LINE: usize = 8;
+    // SAFETY: the caller rules out writers.
+    let (stored, pitch) = (unsafe { b.on_host::<T>() }, b.rows() + LINE);
+    cells.resize(cells.len().max(pitch * b.cols()), T::ZERO);
+    for rows in cuts(b.rows(), LINE) {
+        for (col, column) in cells.chunks_exact_mut(pitch).take(b.cols()).enumerate() {
+            rows.clone().for_each(|row| column[row] = stored[(row, col)]);
+        }
+    }
+    let layout = Layout::column_major(b.rows(), b.cols()).with_strides(1, pitch as isize);
+    View { memory: Memory(cells.as_ptr().expose_provenance()), layout, ..b }
 }
 
 /// An empty range still makes one cut, which scales C.

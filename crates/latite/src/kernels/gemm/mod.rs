@@ -50,6 +50,12 @@ impl<'a> Product<'a> {
         Self { alpha: self.alpha.conj(), a, b, beta: self.beta.conj(), c, ..self }
     }
 
+    /// Cᵀ = Bᵀ·Aᵀ
+    fn transposed(self) -> Self {
+        let [a, b, c] = [self.b, self.a, self.c].map(View::transpose);
+        Self { a, b, c, triangle: self.triangle.map(Triangle::opposite), ..self }
+    }
+
     pub fn run(self) -> Result<()> {
         self.run_within(usize::MAX)
     }
@@ -88,15 +94,12 @@ impl<'a> Product<'a> {
     /// The same product with C unconjugated and column-major, and with strides positive where a
     /// reversal allows. So the reversed views of an upper triangular solve run at full speed.
     fn normalised(self) -> Self {
-        let Self { mut alpha, mut a, mut b, beta, mut c, mut triangle } = self.into_unconjugated();
+        let by_columns = if self.c.layout.runs_along_rows() { self.transposed() } else { self };
+        let Self { mut alpha, mut a, mut b, beta, mut c, mut triangle } =
+            by_columns.into_unconjugated();
         if alpha == c64::ZERO || a.cols() == 0 {
             // Neither A and B nor alpha may then affect the result.
             (alpha, a, b) = (c64::ZERO, a.col_range(0..0), b.row_range(0..0));
-        }
-        if c.layout.runs_along_rows() {
-            // Cᵀ = Bᵀ·Aᵀ
-            [a, b, c] = [b, a, c].map(View::transpose);
-            triangle = triangle.map(Triangle::opposite);
         }
         let reverses_rows = c.layout.row_stride < 0;
         // A triangle stays one only if rows and columns are reversed together.
