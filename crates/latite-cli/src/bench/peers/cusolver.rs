@@ -76,8 +76,8 @@ impl Peer for Cusolver {
         Ok(Some(Box::new(move || {
             let [workspace, pivots, info] =
                 [&workspace, &pivots, &info].map(|buffer| buffer.memory());
-            // SAFETY: these are the parameters of cusolverDn.h, and the buffers are live.
             let solve = || {
+                // SAFETY: these are the parameters of cusolverDn.h, and the buffers are live.
                 require_success(NAME, unsafe {
                     invoke!(library, &getrs => c_int, handle, trans, n, b.cols, a.start, a.ld, pivots, b.start, b.ld, info)
                 })

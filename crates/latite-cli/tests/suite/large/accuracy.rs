@@ -95,9 +95,9 @@ test_everywhere! {
             };
             Mat::batch_from_fn(device, 3, order, order, element).unwrap()
         };
-        type Outcome = (Vec<Status>, Vec<[u64; 2]>);
+        type Method<'a, T> = &'a dyn Fn(Mat<T>) -> latite::Result<(Vec<Status>, Vec<[u64; 2]>)>;
         let middle = |factors: latite::MatRef<T>| bits(factors.matrices(1..2).unwrap());
-        let methods: [(Status, &dyn Fn(Mat<T>) -> latite::Result<Outcome>); 3] = [
+        let methods: [(Status, Method<T>); 3] = [
             (Status::Singular { column }, &|a| Lu::new(a).and_then(|lu| Ok((lu.status()?, middle(lu.factors()))))),
             (Status::Singular { column }, &|a| Qr::new(a).and_then(|qr| Ok((qr.status()?, middle(qr.factors()))))),
             (Status::NotPositiveDefinite { column }, &|a| {
