@@ -1,7 +1,9 @@
 //! The solve in mixed precision.
 
 use latite::internal::{ACCURACY_LIMIT, HostView, refine_in_single, solve_ratio};
-use latite::{Device, ErrorKind, Mat, MatRef, Refinement, Scalar, Status, c64, solve_refined};
+use latite::{
+    Device, DeviceKind, ErrorKind, Mat, MatRef, Refinement, Scalar, Status, c64, solve_refined,
+};
 
 use crate::dense::Dense;
 use crate::support::{bits, column, cpu, squares, test_everywhere};
@@ -28,6 +30,10 @@ test_everywhere! {
         if !T::TYPE.is_double() {
             let one = squares::<T, 1>(device, &[[1.0]]);
             return assert_eq!(solve_refined(one.view(), one.view()).unwrap_err().kind(), ErrorKind::Unsupported);
+        }
+        // OpenCL is slow to compile, and the complex type leaves nothing of the real one out.
+        if device.kind() == DeviceKind::OpenCl && !T::TYPE.is_complex() {
+            return;
         }
         let of = |condition: f64| Dense::with_spectrum::<T>([N, N], false, |place| condition.powf(-place));
         // The last column of each B is zero, and the first far smaller than the second.

@@ -31,8 +31,9 @@ pub use triangular_inverse::{invert_triangular, invert_unit_triangular};
 pub(crate) use triangular_solve::{Trsm, solve_traced, solve_triangular};
 pub use triangular_solve::{trsm, trsv};
 
+use crate::kernels::map::{Mapping, Operation};
 use crate::matrix::View;
-use crate::trace::Call;
+use crate::trace::{Call, note_on_vectors};
 use crate::{Error, Result, c64, kernels};
 
 /// to = α·from
@@ -41,7 +42,13 @@ pub(crate) fn copy(alpha: c64, from: View, to: View) -> Result<()> {
     if (from.rows(), from.cols()) != (to.rows(), to.cols()) {
         return Err(Error::shape(format!("the source is {from} and the target is {to}")));
     }
-    Call { routine: "lacpy", shape: &[to.rows(), to.cols()], inputs: &[from], output: to }
-        .note(String::new);
+    if to.count() == 1 && to.rows().min(to.cols()) == 1 {
+        // A vector is copied by the kernel of level 1, to which the source's stride matters.
+        let is_aligned = || Mapping::new(Operation::Scale(alpha), paired, to).is_aligned();
+        note_on_vectors("axpy", &to, [to.layout.elements(), 1], is_aligned);
+    } else {
+        Call { routine: "lacpy", shape: &[to.rows(), to.cols()], inputs: &[from], output: to }
+            .note(String::new);
+    }
     kernels::copy::run(alpha, paired, to)
 }
