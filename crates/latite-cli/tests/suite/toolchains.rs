@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 30] = [
+const EVERY_KERNEL: [&str; 29] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -34,7 +34,6 @@ const EVERY_KERNEL: [&str; 30] = [
     "getrf/f64/3000x32",
     "getrf/c32/20000x32",
     "geqrf/f64/20000x32",
-    "potrf/c64/300",
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
     "fused-copy/bf16/5:from=f16",
@@ -63,6 +62,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             (capability >= 90).then_some(("gemm.variant=tensor,gemm.mma_depth=16", "gemm/f32/64")),
         );
         cases.extend((capability >= 80).then_some(("gemm.variant=half", "gemm/bf16/512:trans=tt")));
+        cases
+            .extend((capability >= 80).then_some(("cholesky_tiles.enabled=true", "potrf/c64/300")));
         cases.push(("strip.enabled=true", "trsm/c32/100"));
         let exact = EXACT_CASES.map(|(team, workload)| (on_chip::overrides(team), workload));
         cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
