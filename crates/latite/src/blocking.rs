@@ -78,6 +78,11 @@ impl Family for Blocking {
 }
 
 impl Widths {
+    /// For a leaf that its crew has declined.
+    pub fn without_crews(self) -> Self {
+        Self { run: 0, ..self }
+    }
+
     pub fn of(Block { method, a, .. }: Block) -> Result<Self> {
         let (scalar, [rows, cols, count]) = (a.scalar, a.buckets());
         a.device.parameters::<Blocking>(Key { scalar, method, rows, cols, count })

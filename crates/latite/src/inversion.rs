@@ -84,8 +84,7 @@ pub fn of_positive_definite(l: View, x: View) -> Result<()> {
         Product::assigning(own, earlier.adjoint(), x.block(rows.clone(), 0..rows.start)).run()?;
         let square = Scratch::like(&x, rows.len(), rows.len())?;
         let product = Product::assigning(own, own.adjoint(), square.view());
-        let product = Product { triangle: Some(Triangle::Lower), ..product };
-        if x.scalar.is_complex() { product.run_hermitian() } else { product.run() }?;
+        Product { triangle: Some(Triangle::Lower), ..product }.run_hermitian()?;
         copy_lower(square.view(), x.block(rows.clone(), rows))?;
     }
     Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], x.adjoint(), x).run()

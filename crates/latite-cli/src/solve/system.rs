@@ -73,7 +73,7 @@ impl SystemFiles {
         let shares_memory =
             device.kind() == DeviceKind::Cpu || !internal::queue(device).info().is_gpu;
         let limit = if shares_memory { host_bytes / 2 } else { host_bytes };
-        let (rows, cols) = (self.a.header().rows, self.a.header().cols);
+        let [rows, cols] = self.extents();
         if rows != cols && rows.min(cols) == 0 {
             return Err(Failure::usage(format!(
                 "the matrix is {rows}×{cols}, and has no elements"
@@ -146,22 +146,18 @@ impl<T: Scalar> System<T> {
         })
     }
 
-    fn views<'a>(&'a self, x: &'a HostMatrix<T>, matrix: usize) -> [HostView<'a>; 3] {
-        [&self.a, x, &self.b].map(|batch| {
-            let values = nth(batch, matrix);
-            HostView::new(batch.rows, batch.cols, |row, col| {
-                values[col * batch.rows + row].to_c64()
-            })
-        })
-    }
-
     fn is_tall(&self) -> bool {
         self.a.rows > self.a.cols
     }
 
     /// The scaled residual of one matrix's solutions. That of a tall one is of the normal equations.
     pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
-        let [a, x, b] = self.views(x, matrix);
+        let [a, x, b] = [&self.a, x, &self.b].map(|batch| {
+            let values = nth(batch, matrix);
+            HostView::new(batch.rows, batch.cols, |row, col| {
+                values[col * batch.rows + row].to_c64()
+            })
+        });
         let ratio =
             if self.is_tall() { internal::least_squares_ratio } else { internal::solve_ratio };
         ratio(T::TYPE, &a, &x, &b)

@@ -136,6 +136,6 @@ impl<'a> RankUpdate<'a> {
             (alpha, beta) = (if is_hermitian { alpha.conj() } else { alpha }, c64::ONE);
         }
         let last = product(alpha, b.unwrap_or(a), a, beta)?;
-        if is_hermitian && c.view.scalar.is_complex() { last.run_hermitian() } else { last.run() }
+        if is_hermitian { last.run_hermitian() } else { last.run() }
     }
 }

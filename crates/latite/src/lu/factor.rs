@@ -107,15 +107,11 @@ impl Elimination {
         let (cols, width) = (block.a.cols(), self.widths.leaf);
         for leaf in pieces(cols, width) {
             if !crew::offer_lu(width, block.panel(&leaf))? {
-                self.without_crews().factor(block.panel(&leaf))?;
+                Self { widths: self.widths.without_crews(), ..*self }.factor(block.panel(&leaf))?;
             }
             pivot_rows::run(width, block, leaf.clone())?;
             subtract_product(block, &leaf, leaf.end..cols)?;
         }
         Ok(())
-    }
-
-    fn without_crews(&self) -> Self {
-        Self { widths: Widths { run: 0, ..self.widths }, ..*self }
     }
 }

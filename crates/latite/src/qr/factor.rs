@@ -118,7 +118,7 @@ impl Householder {
             let v = Scratch::like(&a, panel.a.rows(), leaf.len())?;
             let w = Scratch::like(&a, leaf.len(), leaf.len())?;
             if !crew::offer_qr(width, panel, v.view(), w.view())? {
-                Self { widths: Widths { run: 0, ..self.widths }, ..*self }.factor(panel)?;
+                Self { widths: self.widths.without_crews(), ..*self }.factor(panel)?;
                 self.update(block, &leaf, later)?;
                 continue;
             }

@@ -8,10 +8,10 @@ use latite_device::Info;
 use latite_tune::{Bucket, Constraint};
 
 use super::block_reflector::BlockReflector;
+use super::solve::copy_upper;
 use crate::blocking::pieces;
 use crate::device::Family;
 use crate::factorization::{Auxiliary, factor_into};
-use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::{Block, Method, copy};
 use crate::matrix::{Layout, Scratch, View};
 use crate::{Result, ScalarType, c64};
@@ -87,8 +87,7 @@ pub fn offer(block: Block, factor_stack: impl FnOnce(Block) -> Result<()>) -> Re
     let (stacked_head, squares) = stack.view().split_at_row(head.rows());
     let squares = in_chunks(squares, count);
     copy::run(c64::ONE, head, stacked_head)?;
-    Assembly::new([Fill::Zero, Fill::Copy, Fill::Copy], chunks.row_range(0..width), squares)
-        .run()?;
+    copy_upper(chunks.row_range(0..width), squares)?;
     factor_stack(Block { a: stack.view(), ..block })?;
 
     copy::run(c64::ONE, stacked_head, head)?;

@@ -82,6 +82,9 @@ impl<'a> Product<'a> {
 
     /// The same with a real β, and zeros in the imaginary parts of C's diagonal.
     pub fn run_hermitian(self) -> Result<()> {
+        if !self.c.scalar.is_complex() {
+            return self.run();
+        }
         let product = self.normalised();
         if product.is_batch() && (Job { has_real_diagonal: true, ..product.job() }).offer()? {
             return Ok(());
