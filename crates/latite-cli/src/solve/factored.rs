@@ -8,6 +8,9 @@ use serde::Serialize;
 use super::system::System;
 use crate::files::HostMatrix;
 
+/// A column has under 2³¹ elements, so at this scale their moduli have a finite sum.
+const INTO_RANGE: f64 = 1.0 / (1u64 << 32) as f64;
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Method {
@@ -124,12 +127,19 @@ impl<T: Scalar> Factored<T> {
     }
 
     /// QR gives none of these, nor determinants.
-    pub fn reciprocal_condition(&self, norms: &[f64]) -> Result<Vec<f64>> {
-        match self {
-            Self::Lu(lu) => lu.reciprocal_condition(norms),
-            Self::Cholesky(cholesky) => cholesky.reciprocal_condition(norms),
-            Self::Qr { .. } => Ok(Vec::new()),
-        }
+    pub fn reciprocal_condition(&self, system: &System<T>, norms: &[f64]) -> Result<Vec<f64>> {
+        // A norm may overflow although its elements are finite. The condition is proportional to it.
+        let in_range = |(matrix, &norm): (usize, &f64)| match norm {
+            f64::INFINITY => (system.scaled_one_norm(matrix, INTO_RANGE), INTO_RANGE),
+            _ => (norm, 1.0),
+        };
+        let (norms, scales): (Vec<_>, Vec<_>) = norms.iter().enumerate().map(in_range).unzip();
+        let reciprocals = match self {
+            Self::Lu(lu) => lu.reciprocal_condition(&norms)?,
+            Self::Cholesky(cholesky) => cholesky.reciprocal_condition(&norms)?,
+            Self::Qr { .. } => Vec::new(),
+        };
+        Ok(reciprocals.iter().zip(scales).map(|(reciprocal, scale)| reciprocal * scale).collect())
     }
 
     pub fn log_abs_determinants(&self) -> Result<Vec<f64>> {

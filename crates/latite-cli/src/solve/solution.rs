@@ -38,7 +38,7 @@ impl<T: Scalar> Solution<T> {
             refined: None,
             time: start.elapsed(),
             statuses: factored.status(device, &system.a)?,
-            reciprocal_conditions: factored.reciprocal_condition(&norms)?,
+            reciprocal_conditions: factored.reciprocal_condition(system, &norms)?,
             log_abs_determinants: match system.a.count {
                 1 => factored.log_abs_determinants()?,
                 _ => Vec::new(),

@@ -146,6 +146,12 @@ impl<T: Scalar> System<T> {
         })
     }
 
+    /// That of one matrix times `scale`.
+    pub fn scaled_one_norm(&self, matrix: usize, scale: f64) -> f64 {
+        let sum = |column: &[T]| column.iter().map(|value| (value.to_c64() * scale).norm()).sum();
+        nth(&self.a, matrix).chunks(self.a.rows).map(sum).fold(0.0, f64::max)
+    }
+
     fn is_tall(&self) -> bool {
         self.a.rows > self.a.cols
     }

@@ -71,6 +71,26 @@ fn nearly_singular_depends_on_the_precision_and_only_warns() {
 }
 
 #[test]
+fn the_condition_is_right_where_the_norm_overflows() {
+    let folder = tempfile::tempdir().unwrap();
+    for (scalar, unit) in [("f32", 2f64.powi(125)), ("f64", 2f64.powi(1021))] {
+        // The inverses, [[4, 0], [4, 4]] / 16 and [[5, 4], [4, 5]] / 9, have no negative element, so
+        // the estimate is exact.
+        for (by_rows, method, condition) in
+            [([4.0, 0.0, -4.0, 4.0], "lu", 4.0), ([5.0, -4.0, -4.0, 5.0], "cholesky", 9.0)]
+        {
+            write_matrix(folder.path(), "a.mtx", &by_rows.map(|value| value * unit));
+            write_matrix(folder.path(), "b.mtx", &[unit, 0.0, 0.0, unit]);
+            let arguments = ["a.mtx", "b.mtx", "--json", "--type", scalar];
+            let finished = solve_in(folder.path(), &arguments).expect(0, "");
+            assert_eq!((&finished.json()["method"], finished.warnings()), (&method.into(), 0));
+            let reciprocal = finished.json()["reciprocal_condition"].as_f64().unwrap();
+            assert_close(reciprocal.recip(), condition, 1e-5);
+        }
+    }
+}
+
+#[test]
 fn a_batch_keeps_its_good_solutions_and_names_its_failures() {
     let folder = tempfile::tempdir().unwrap();
     write_npy(

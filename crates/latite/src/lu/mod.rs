@@ -159,9 +159,9 @@ impl<'a, T: Scalar> Lu<'a, T> {
 
     /// Estimates 1 / (‖A‖₁·‖A⁻¹‖₁) for each matrix, given [`MatRef::one_norm`] from before factoring.
     ///
-    /// It is 0 for a matrix that failed. Under the type's unit roundoff, a solution may have no
-    /// correct digit. This iterates: the device solves about five times, and the host picks the
-    /// next vector.
+    /// It is 0 for a matrix that failed, or whose norm is infinite. Under the type's unit roundoff, a
+    /// solution may have no correct digit. This iterates: the device solves about five times, and the
+    /// host picks the next vector.
     #[doc(alias("gecon", "rcond"))]
     pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
         during("Lu::reciprocal_condition", || {
