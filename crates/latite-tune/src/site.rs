@@ -7,7 +7,7 @@ use crate::{Key, Knowledge, Parameters, Rules};
 const NEIGHBOURS: usize = 4;
 const MODELLED: usize = 3;
 
-/// Every valid point for a key.
+/// Every valid point for a key, but for those that differ only in what has no effect.
 pub struct Space {
     /// Each point, as the rank of its value on each axis.
     pub points: Vec<Vec<u8>>,
@@ -43,12 +43,18 @@ impl Site {
         };
         let space = move || {
             let is_valid = |point: &R::Parameters| rules.check(point, &key).is_ok();
-            let points = valid_points(is_valid);
+            let mut idle = parameters.settings();
+            idle.retain(|setting| rules.idle(&key).contains(&setting.name));
+            let settled = |point: R::Parameters| {
+                idle.iter().try_fold(point, |point, own| point.with(own.name, &own.text))
+            };
+            let points = valid_points(|point| is_valid(point) && settled(*point) == Some(*point));
             let neighbours = knowledge.recorded(&rules, &key, false).into_iter().take(NEIGHBOURS);
             let promising = [parameters]
                 .into_iter()
                 .chain(neighbours.map(|choice| choice.parameters))
-                .chain(rules.model(&key).into_iter().filter(is_valid).take(MODELLED));
+                .chain(rules.model(&key).into_iter().filter(is_valid).take(MODELLED))
+                .filter_map(settled);
             let mut starts: Vec<usize> = Vec::new();
             for index in promising.filter_map(|point| points.binary_search(&ranks(&point)).ok()) {
                 if !starts.contains(&index) {

@@ -9,7 +9,7 @@ use latite_device::Info;
 use latite_tune::{Bucket, Constraint, require};
 
 use crate::device::Family;
-use crate::kernels::{Block, Method};
+use crate::kernels::{Block, Method, crew};
 use crate::{Result, ScalarType};
 
 /// QR's temporaries have a row for each column of a panel. From this order on, that is at most this
@@ -50,6 +50,11 @@ impl Family for Blocking {
         let must_be_lean = key.method == Method::Qr && key.cols.size() >= LEAN_ORDER;
         let is_lean = (1..=key.cols.size() / LEAN_SHARE).contains(&widths.panel);
         require(!must_be_lean || is_lean, "the temporaries must be small beside the matrix")
+    }
+
+    fn idle(key: &Key, device: &Info) -> &'static [&'static str] {
+        let has_crews = key.method != Method::Cholesky && crew::exists_on(device);
+        if has_crews { &[] } else { &["leaf", "run"] }
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Widths> {

@@ -89,6 +89,10 @@ pub trait Rules {
     fn check(&self, parameters: &Self::Parameters, key: &Self::Key) -> Constraint;
     /// Promising points, best first. They need not be valid.
     fn model(&self, key: &Self::Key) -> Vec<Self::Parameters>;
+    /// The parameters that have no effect at this key, which a search leaves as they are.
+    fn idle(&self, _: &Self::Key) -> &'static [&'static str] {
+        &[]
+    }
     /// The largest ratio, in any dimension, between a record's shape and one that it serves.
     fn reach(&self) -> f64;
     /// The point's predicted time over that of the model's best, up to a factor of the point's own.

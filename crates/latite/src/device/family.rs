@@ -24,6 +24,11 @@ pub(crate) trait Family: 'static {
     /// Promising points, best first. They need not be valid, but one must be, on any device.
     fn model(key: &Self::Key, device: &Info) -> Vec<Self::Parameters>;
 
+    /// The parameters that have no effect at this key, which a search leaves as they are.
+    fn idle(_: &Self::Key, _: &Info) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The point's predicted time over that of the model's best, up to a factor of the point's own.
     fn handicap(_: &Self::Parameters, _: &Self::Key, _: &Info) -> f64 {
         1.0
@@ -58,6 +63,9 @@ impl<F: Family> Rules for OnDevice<F> {
     }
     fn model(&self, key: &F::Key) -> Vec<F::Parameters> {
         F::model(key, &self.0)
+    }
+    fn idle(&self, key: &F::Key) -> &'static [&'static str] {
+        F::idle(key, &self.0)
     }
     fn reach(&self) -> f64 {
         F::REACH

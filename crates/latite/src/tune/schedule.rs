@@ -135,6 +135,25 @@ mod tests {
     }
 
     #[test]
+    fn the_widths_of_crews_are_searched_only_where_there_are_crews() {
+        let widths_searched = |steps: Vec<Step>| {
+            let blocking = steps.iter().find(|step| step.family == "blocking").unwrap();
+            let space = blocking.site.space();
+            assert_eq!(
+                (space.values)(&space.points[space.starts[0]]),
+                blocking.site.incumbent.parameters
+            );
+            let points = space.points.iter().map(|point| (space.values)(point));
+            let widths = points.map(|values| [values["leaf"].clone(), values["run"].clone()]);
+            widths.collect::<std::collections::BTreeSet<_>>().len()
+        };
+        assert_eq!(widths_searched(steps("getrf/f64/3000")), 21);
+        assert_eq!(widths_searched(steps("potrf/f64/9000")), 1);
+        let on_cpu = crate::explain(&Device::cpu().unwrap(), &"geqrf/f64/300".parse().unwrap());
+        assert_eq!(widths_searched(on_cpu.unwrap()), 1);
+    }
+
+    #[test]
     fn leaf_kernels_come_before_the_block_sizes_above_them() {
         let mut families: Vec<String> =
             worth_tuning(steps("getrf/f64/3000")).into_iter().map(|step| step.family).collect();

@@ -5,7 +5,7 @@
 
 mod parameters;
 
-use latite_device::{Groups, Kind};
+use latite_device::{Groups, Info, Kind};
 
 use super::launch::Argument;
 use super::{Block, Method};
@@ -19,10 +19,14 @@ const OLDEST: u32 = 70;
 /// No device holds a taller panel, and a row's number has room to spare in an `int`.
 const MOST_ROWS: usize = 1 << 24;
 
+pub fn exists_on(device: &Info) -> bool {
+    device.capability >= OLDEST
+}
+
 fn key(capacity: usize, Block { method, a, .. }: Block) -> Option<Key> {
     let (scalar, [rows, _, count]) = (a.scalar, a.buckets());
     let method = if method == Method::Qr { method } else { Method::Lu };
-    (a.device.info().capability >= OLDEST && a.rows() <= MOST_ROWS).then_some(Key {
+    (exists_on(a.device.info()) && a.rows() <= MOST_ROWS).then_some(Key {
         scalar,
         method,
         capacity,
