@@ -98,7 +98,7 @@ pub fn refine_in_single<T: Scalar>(
     refine(a.view, b.view, x.view)
 }
 
-pub(crate) fn single_of(double: ScalarType) -> Result<ScalarType> {
+fn single_of(double: ScalarType) -> Result<ScalarType> {
     match double {
         ScalarType::F64 => Ok(ScalarType::F32),
         ScalarType::C64 => Ok(ScalarType::C32),

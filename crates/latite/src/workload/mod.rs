@@ -8,7 +8,7 @@ pub mod vectors;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Result, ScalarType};
+use crate::{Error, ErrorKind, Result, ScalarType};
 pub use instance::{Instance, Operands};
 
 /// No extent or batch is larger, so that sizes and flop counts cannot overflow.
@@ -117,11 +117,15 @@ pub fn routine_types(name: &str) -> &'static [ScalarType] {
 }
 
 pub fn require_type(routine: &str, scalar: ScalarType) -> Result<()> {
-    if routine_types(routine).contains(&scalar) {
+    let types = routine_types(routine);
+    if types.contains(&scalar) {
         return Ok(());
     }
-    // A routine that lacks one of the four full types is the refinement.
-    scalar.require_full().and_then(|()| crate::refinement::single_of(scalar).map(drop))
+    if types == ScalarType::ALL {
+        return scalar.require_full();
+    }
+    let names = Vec::from_iter(types.iter().map(|own| own.name())).join(" and ");
+    Err(Error::new(ErrorKind::Unsupported, format!("{routine} is for {names}, not for {scalar}")))
 }
 
 /// SplitMix64's finaliser. Any entry can be computed again, so the host keeps no copy of an input.
@@ -170,6 +174,8 @@ mod tests {
             ("dgemm/f64/4", "the routines are gemm, "),
             ("gemm/f8/4", "not a type"),
             ("getrf/f16/4", "only BLAS takes f16"),
+            ("refine/f32/4", "refine is for f64 and c64, not for f32"),
+            ("refine/f16/4", "refine is for f64 and c64, not for f16"),
             ("lange/f32/4:norm=2", "1, i, m or f"),
             ("gemm/f64/4x4", "the shape of gemm is N or MxNxK"),
             ("potrf/f64/4x5", "the shape of potrf is N"),
