@@ -75,8 +75,8 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(symbol: &'static Symbol) -> Self {
-        Self { symbol, layer: Layer::Blas, is_row_major: false, faults: Vec::new() }
+    pub fn new(symbol: &'static Symbol, layer: Layer) -> Self {
+        Self { symbol, layer, is_row_major: false, faults: Vec::new() }
     }
 
     pub fn in_order(self, order: c_int) -> Self {

@@ -13,7 +13,6 @@ use latite::{MatRef, Result, Scalar};
 
 use crate::abi::Choice;
 use crate::call::{Call, Transposition};
-use crate::devices::Layer;
 use crate::operand::Operand;
 
 /// The `lwork` that asks for the size of the workspace.
@@ -28,8 +27,7 @@ struct Workspace<T> {
 
 impl Call {
     /// Whether all the arguments are valid. It has set `info`, and reported the first that is not.
-    unsafe fn accepts(&mut self, info: *mut c_int) -> bool {
-        self.layer = Layer::Lapack;
+    unsafe fn accepts(&self, info: *mut c_int) -> bool {
         // SAFETY: the caller vouches for the address.
         unsafe { info.write(-self.first_fault().unwrap_or(0)) };
         self.is_valid(&[])

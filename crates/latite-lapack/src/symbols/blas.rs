@@ -4,6 +4,8 @@ use super::*;
 use crate::abi::Index;
 use crate::{compact, level1, level2, level3};
 
+const LAYER: Layer = Layer::Blas;
+
 /// Whether two letters are the same in any case, for the Fortran that calls a BLAS.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lsame_(first: *const u8, second: *const u8) -> c_int {

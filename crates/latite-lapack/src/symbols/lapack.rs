@@ -4,6 +4,8 @@ use super::*;
 use crate::lapack::orthogonal::{self, LQ, QL, QR, RQ};
 use crate::lapack::{general, least_squares, triangular};
 
+const LAYER: Layer = Layer::Lapack;
+
 export! {
     fortran (m: c_int, n: c_int, a: *mut T, lda: c_int, ipiv: *mut c_int, info: *mut c_int);
     sgetrf: f32, dgetrf: f64, cgetrf: c32, zgetrf: c64 => general::getrf;

@@ -7,9 +7,11 @@ use latite::{Scalar, c32, c64};
 
 use crate::abi::{Argument, Choice, Returned};
 use crate::call::Call;
+use crate::devices::Layer;
 use crate::report::Symbol;
 
-/// Exports one symbol. In its arguments, `T` is the element type and `R` that of its real part.
+/// Exports one symbol of its module's `LAYER`. In its arguments, `T` is the element type and `R` that
+/// of its real part.
 macro_rules! symbol {
     ($name:expr, $scalar:ty, $routine:expr, $abi:ident, $read:ident, $give:ident, [$($order:ident)?],
      ($($argument:ident: $kind:ty),+ $(,)?) -> $result:ty) => {
@@ -24,7 +26,7 @@ macro_rules! symbol {
                 $($order: c_int,)? $($argument: <$kind as Argument>::$abi),+
             ) -> <$result as Returned>::$abi {
                 static SYMBOL: Symbol = Symbol::new($name);
-                let call = Call::new(&SYMBOL)$(.in_order($order))?;
+                let call = Call::new(&SYMBOL, LAYER)$(.in_order($order))?;
                 // SAFETY: the program vouches for its arguments, as to any BLAS or LAPACK.
                 let run = || -> $result { unsafe { $routine(call, $(<$kind>::$read($argument)),+) } };
                 guarded(&SYMBOL, run).$give()
