@@ -72,9 +72,10 @@ impl Card {
         }
     }
 
-    pub fn kernel(&self, source: &Source) -> Result<Kernel> {
+    /// `stores` says whether one that has to be compiled goes into the cache on disk.
+    pub fn kernel(&self, source: &Source, stores: bool) -> Result<Kernel> {
         let slot = lock(&self.kernels).entry(source.clone()).or_default().clone();
-        let kernel = slot.get_or_init(|| self.build(source)).clone();
+        let kernel = slot.get_or_init(|| self.build(source, stores)).clone();
         // A rejection is final, but lack of memory may pass.
         if !matches!(kernel, Ok(_) | Err(Error::Rejected { .. })) {
             lock(&self.kernels).remove(source);
@@ -82,7 +83,7 @@ impl Card {
         kernel
     }
 
-    fn build(&self, source: &Source) -> Result<Kernel> {
+    fn build(&self, source: &Source, stores: bool) -> Result<Kernel> {
         let compiler = self.driver.compiler();
         let compiler = compiler.ok_or_else(|| Error::Driver("it has no compiler".into()))?;
         let start = Instant::now();
@@ -95,7 +96,7 @@ impl Card {
         let function = match cached {
             Some(function) => function,
             None => {
-                let (function, binary) = compiler.compile(source)?;
+                let (function, binary) = compiler.compile(source, stores)?;
                 if let Some(binary) = binary {
                     cache.store(&key, &binary);
                 }

@@ -98,14 +98,14 @@ pub trait Driver: Send + Sync {
     }
 }
 
-/// A function, and its binary if the driver will give one.
+/// A function, and its binary if that is wanted and the driver will give one.
 pub type Compiled = (Box<dyn Function>, Option<Vec<u8>>);
 
 /// Turns kernel text into something that runs.
 pub trait Compiler {
     /// All but the text that decides the binary: options, architecture and versions.
     fn fingerprint(&self, source: &Source) -> String;
-    fn compile(&self, source: &Source) -> Result<Compiled>;
+    fn compile(&self, source: &Source, wants_binary: bool) -> Result<Compiled>;
     /// The binary must be intact and from `compile`: drivers crash on others.
     unsafe fn load(&self, source: &Source, binary: &[u8]) -> Result<Box<dyn Function>>;
 }

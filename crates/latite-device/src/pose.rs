@@ -13,6 +13,8 @@ pub struct Pose {
     pub hopper: bool,
     /// `checked`: each buffer is its own exact allocation, first filled with NaN.
     pub checked: bool,
+    /// `uncached`: no kernel is stored on disk.
+    pub uncached: bool,
     /// `memory=BYTES`: the device's memory.
     pub memory: Option<u64>,
     /// `lost-after=COUNT`: the device is lost after this many launches.
@@ -71,6 +73,7 @@ impl FromStr for Pose {
                 ("laptop", "") => pose.laptop = true,
                 ("hopper", "") => pose.hopper = true,
                 ("checked", "") => pose.checked = true,
+                ("uncached", "") => pose.uncached = true,
                 ("memory", _) => pose.memory = Some(value.parse().map_err(|_| invalid())?),
                 ("lost-after", _) => pose.lost_after = Some(value.parse().map_err(|_| invalid())?),
                 ("miscompile", _) => pose.miscompile = Some(value.into()),

@@ -247,7 +247,7 @@ impl Queue {
         if self.0.pose.miscompile.as_deref() == Some(source.entry) {
             source.text += "\n#error posed failure\n";
         }
-        self.call(|_, _| self.0.card.kernel(&source))
+        self.call(|_, _| self.0.card.kernel(&source, !self.0.pose.uncached))
     }
 
     /// The most work-groups that one launch of this kernel may have.

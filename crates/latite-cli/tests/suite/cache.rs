@@ -6,11 +6,11 @@ use std::process::{Command, Stdio};
 
 use latite::Device;
 
-use crate::support::{Finished, accelerators, finish, latite, write_matrix};
+use crate::support::{Finished, accelerators, caching_pose, finish, latite, pose, write_matrix};
 
 fn solve(device: &Device, matrix: &Path, home: &Path) -> Command {
     let mut command = latite(&["solve", "--json", "--type", "f32", "--device", &device.name()]);
-    command.arg(matrix).env("LATITE_HOME", home);
+    command.arg(matrix).env("LATITE_HOME", home).env("LATITE_POSE", caching_pose());
     command
 }
 
@@ -46,6 +46,16 @@ fn a_second_process_compiles_nothing_and_a_damaged_entry_is_replaced() {
             fs::write(entry, bytes).unwrap();
         }
         assert_eq!([run(1), run(0)], [2, 0]);
+    }
+}
+
+#[test]
+fn under_the_uncached_pose_nothing_is_stored() {
+    for device in accelerators() {
+        let home = tempfile::tempdir().unwrap();
+        let mut command = solve(&device, &write_matrix(home.path(), "a.mtx", &[4.0]), home.path());
+        assert!(assert_right(finish(command.env("LATITE_POSE", pose("uncached"))), 0) > 0);
+        assert!(!home.path().join("kernels").exists());
     }
 }
 

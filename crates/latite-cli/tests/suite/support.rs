@@ -54,10 +54,19 @@ pub fn cpu() -> Device {
     Device::cpu().unwrap()
 }
 
+/// The pose of the environment, and this one.
+pub fn pose(more: &str) -> String {
+    format!("{},{more}", std::env::var("LATITE_POSE").unwrap_or_default())
+}
+
+/// The pose of the environment, for a process that is to fill the kernel cache.
+pub fn caching_pose() -> String {
+    pose("").replace("uncached", "")
+}
+
 /// Another queue on the same card, under this pose as well as that of the environment.
-pub fn posed(device: &Device, pose: &str) -> Device {
-    let pose = format!("{},{pose}", std::env::var("LATITE_POSE").unwrap_or_default());
-    internal::open_posed(&device.name(), pose.parse().unwrap()).unwrap()
+pub fn posed(device: &Device, more: &str) -> Device {
+    internal::open_posed(&device.name(), pose(more).parse().unwrap()).unwrap()
 }
 
 /// Those of these types that a test is to take on this device.

@@ -176,11 +176,11 @@ impl Compiler for Context {
         format!("{} {:?}", self.versions, self.nvrtc.options(self.capability))
     }
 
-    fn compile(&self, source: &Source) -> Result<Compiled> {
+    fn compile(&self, source: &Source, wants_binary: bool) -> Result<Compiled> {
         let (cubin, report) = self.nvrtc.compile(source, self.capability)?;
         tracing::trace!("{report}");
         // SAFETY: the binary is fresh from the compiler.
-        Ok((unsafe { self.load(source, &cubin) }?, Some(cubin)))
+        Ok((unsafe { self.load(source, &cubin) }?, wants_binary.then_some(cubin)))
     }
 
     unsafe fn load(&self, source: &Source, binary: &[u8]) -> Result<Box<dyn Function>> {

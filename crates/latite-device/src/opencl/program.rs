@@ -102,10 +102,11 @@ impl Compiler for Builder {
         format!("{} {}", self.identity, self.options(source))
     }
 
-    fn compile(&self, source: &Source) -> Result<Compiled> {
+    fn compile(&self, source: &Source, wants_binary: bool) -> Result<Compiled> {
         let program = program::create_program_with_source(self.context as _, &[&source.text]);
         let program = Program(program.map_err(ClError)?);
-        Ok((self.build(&program, source)?, self.binary(&program)))
+        let function = self.build(&program, source)?;
+        Ok((function, wants_binary.then(|| self.binary(&program)).flatten()))
     }
 
     unsafe fn load(&self, source: &Source, binary: &[u8]) -> Result<Box<dyn Function>> {

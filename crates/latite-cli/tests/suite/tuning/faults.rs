@@ -6,7 +6,7 @@ use std::process::Stdio;
 use latite::Device;
 
 use super::{Home, in_a_few_runs};
-use crate::support::{accelerators, finish};
+use crate::support::{accelerators, finish, pose};
 
 /// Its kernel is quick to compile, and has one parameter.
 const WORKLOAD: &str = "lange/f32/2000";
@@ -17,10 +17,6 @@ fn processors() -> impl Iterator<Item = Device> {
         !latite::internal::queue(&unposed).info().is_gpu
     };
     accelerators().filter(is_processor)
-}
-
-fn pose(pose: &str) -> String {
-    format!("{},{pose}", std::env::var("LATITE_POSE").unwrap_or_default())
 }
 
 /// Every candidate is sabotaged, and the incumbent is not.

@@ -7,7 +7,9 @@ use latite::{Step, Storage, Vector, Workload, explain, internal, read_trace};
 use serde_json::json;
 
 use super::Home;
-use crate::support::{accelerators, cpu, finish, in_own_process, posed, write_matrix};
+use crate::support::{
+    accelerators, caching_pose, cpu, finish, in_own_process, posed, write_matrix,
+};
 
 #[test]
 fn processes_share_a_trace_and_the_tuner_takes_it() {
@@ -75,8 +77,9 @@ fn a_warmed_cache_holds_all_that_the_traced_program_needs() {
         write_matrix(&home.path(""), "a.mtx", &[1.0, 2.0, 3.0, 4.0]);
         let solve = |device| format!("solve a.mtx --type f32 --device {device}");
         finish(home.latite(&solve("cpu")).env("LATITE_TRACE", "calls.txt")).expect(0, "");
-        let warmed = home.json(&format!("warm --trace calls.txt --device {name}"));
-        assert!(warmed["kernels_compiled"].as_u64() > Some(0));
+        let mut warm = home.latite(&format!("warm --trace calls.txt --device {name} --json"));
+        let warmed = finish(warm.env("LATITE_POSE", caching_pose())).expect(0, "");
+        assert!(warmed.warnings() == 0 && warmed.json()["kernels_compiled"].as_u64() > Some(0));
         assert_eq!(home.json(&solve(&name))["kernels_compiled"], 0);
         assert_eq!(home.json("db show"), json!([]));
     }
