@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use latite_device::{Info, Source};
-use latite_tune::{Origin, Parameters, Site};
+use latite_tune::{Origin, Setting, Site};
 
 use crate::error::during;
 use crate::workload::Instance;
@@ -34,11 +34,11 @@ pub struct Step {
 impl Step {
     pub(crate) fn new(
         site: Site,
-        parameters: &impl Parameters,
+        settings: Vec<Setting>,
         origin: Origin,
         source: Option<Source>,
     ) -> Self {
-        let (fields, settings) = (site.incumbent.key.iter(), parameters.settings().into_iter());
+        let (fields, settings) = (site.incumbent.key.iter(), settings.into_iter());
         Self {
             family: site.incumbent.family.clone(),
             kernel: source.as_ref().map(|source| source.entry.into()),

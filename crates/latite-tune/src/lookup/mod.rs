@@ -149,20 +149,13 @@ impl Knowledge {
                 Some((changes + usize::from(next != point), next))
             })
         };
-        let mut changed: Vec<(usize, R::Parameters)> = choices.iter().filter_map(change).collect();
-        changed.sort_by_key(|(changes, _)| *changes);
-
-        let Some(&(_, parameters)) =
-            changed.iter().find(|(_, point)| rules.check(point, key).is_ok())
-        else {
-            let nearest = changed.first().map_or_else(Default::default, |(_, point)| *point);
-            let rule = rules.check(&nearest, key).err().unwrap_or_default();
-            return Err(BadOverride(format!(
-                "{} cannot run with {}: {rule}",
-                rules.family(),
-                nearest.text()
-            )));
-        };
+        let nearest = (choices.iter().filter_map(change))
+            .min_by_key(|(changes, point)| (rules.check(point, key).is_err(), *changes));
+        let parameters = nearest.map_or_else(Default::default, |(_, point)| point);
+        if let Err(rule) = rules.check(&parameters, key) {
+            let (family, point) = (rules.family(), parameters.text());
+            return Err(BadOverride(format!("{family} cannot run with {point}: {rule}")));
+        }
         choices.retain(|choice| rules.check(&choice.parameters, key).is_ok());
         if !given.is_empty() {
             choices.insert(0, Choice { parameters, origin: Source::Override.into() });
@@ -177,16 +170,13 @@ impl Knowledge {
         key: &R::Key,
         only_near: bool,
     ) -> Vec<Choice<R::Parameters>> {
-        let fields = key.fields();
-        let serves_all_sizes = self.trial.as_ref().is_some_and(|trial| trial.serves_all_sizes);
         // Hashing reads all of the family's text, and most keys have no record.
         let kernel_hash = LazyCell::new(|| rules.kernel_hash());
-        let judge = |(source, record): (Source, &Record)| {
-            let gap = Gap::between(&fields, &record.key)?;
+        let judge = |(source, record, gap): (Source, &Record, Gap)| {
             let parameters = completed(rules, key, &record.parameters)
                 .filter(|point| rules.check(point, key).is_ok())?;
             let is_near = !only_near
-                || (source == Source::Trial && serves_all_sizes)
+                || (source == Source::Trial && self.trial_serves_all_sizes())
                 || gap.total == 0.0
                 || (record.won
                     && carries_over(rules, &parameters, [&key.resized(&record.key), key], &gap));
@@ -200,16 +190,27 @@ impl Knowledge {
             let is_stale = source != Source::Trial
                 && (record.kernel != *kernel_hash || record.driver != self.driver);
             let origin = Origin { source, is_nearest: gap.total > 0.0, is_stale };
-            Some((gap.total, Choice { parameters, origin }))
+            Some(Choice { parameters, origin })
         };
-        let mut found: Vec<_> = self.records_of(rules.family()).filter_map(judge).collect();
+        self.ranked_records(rules.family(), &key.fields()).into_iter().filter_map(judge).collect()
+    }
+
+    /// The records of a key's class, the most fitting first.
+    fn ranked_records(&self, family: &str, key: &Fields) -> Vec<(Source, &Record, Gap)> {
+        let mut found: Vec<_> = (self.records_of(family))
+            .filter_map(|(source, record)| Some((source, record, Gap::between(key, &record.key)?)))
+            .collect();
         // A trial ranks as the user's record that it would become, in front of the one it would replace.
-        let tier = |choice: &Choice<_>| match choice.origin.source {
-            Source::Trial if !serves_all_sizes => Source::User,
+        let tier = |source: Source| match source {
+            Source::Trial if !self.trial_serves_all_sizes() => Source::User,
             source => source,
         };
-        found.sort_by(|a, b| tier(&a.1).cmp(&tier(&b.1)).then(a.0.total_cmp(&b.0)));
-        found.into_iter().map(|(_, choice)| choice).collect()
+        found.sort_by(|a, b| tier(a.0).cmp(&tier(b.0)).then(a.2.total.total_cmp(&b.2.total)));
+        found
+    }
+
+    fn trial_serves_all_sizes(&self) -> bool {
+        self.trial.as_ref().is_some_and(|trial| trial.serves_all_sizes)
     }
 
     fn records_of(&self, family: &str) -> impl Iterator<Item = (Source, &Record)> {

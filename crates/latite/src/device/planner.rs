@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
 use latite_device::Kernel;
-use latite_tune::{Choice, Knowledge, Overrides, Site};
+use latite_tune::{Choice, Knowledge, Overrides, Parameters, Site};
 use rustc_hash::FxHashMap;
 
 use super::family::{Family, OnDevice};
@@ -28,12 +28,13 @@ pub(crate) struct Plan<F: Family> {
 }
 
 type Plans<F> = FxHashMap<<F as Family>::Key, Arc<Plan<F>>>;
+type AnyPlans = Arc<dyn Any + Send + Sync>;
 
 #[derive(Clone, Default)]
 struct Table {
     knowledge: Arc<Knowledge>,
     /// Holds a `Plans<F>` for each family `F`.
-    families: FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>,
+    families: FxHashMap<TypeId, AnyPlans>,
 }
 
 impl Table {
@@ -109,13 +110,25 @@ impl Planner {
     }
 
     fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, knowledge: &Arc<Knowledge>) {
+        self.replace_plans(TypeId::of::<F>(), knowledge, &|table| {
+            let mut plans = table.plans::<F>().cloned().unwrap_or_default();
+            plans.insert(key, plan.clone());
+            Arc::new(plans)
+        });
+    }
+
+    /// Not generic, so that it is compiled once and not for each family.
+    fn replace_plans(
+        &self,
+        family: TypeId,
+        knowledge: &Arc<Knowledge>,
+        plans: &dyn Fn(&Table) -> AnyPlans,
+    ) {
         self.table.rcu(|table| {
             let mut table = Table::clone(table);
             // A plan made from knowledge that has since been revised is used only once.
             if Arc::ptr_eq(&table.knowledge, knowledge) {
-                let mut plans = table.plans::<F>().cloned().unwrap_or_default();
-                plans.insert(key, plan.clone());
-                table.families.insert(TypeId::of::<F>(), Arc::new(plans));
+                table.families.insert(family, plans(&table));
             }
             table
         });
@@ -175,7 +188,7 @@ impl Device {
             let source = F::source(&parameters, &key, info);
             let step = planner.write_journal(|steps| {
                 let site = Site::new(rules(), key, parameters, knowledge.clone());
-                steps.push(Step::new(site, &parameters, origin, source.clone()));
+                steps.push(Step::new(site, parameters.settings(), origin, source.clone()));
                 steps.len() - 1
             });
             let to_compile = source.filter(|_| step.is_none());
