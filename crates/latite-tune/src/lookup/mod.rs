@@ -140,9 +140,14 @@ impl Knowledge {
             .map(|parameters| Choice { parameters, origin: Source::Model.into() });
         let mut choices = self.recorded(rules, key, true);
         choices.extend(modelled);
+        let mut valid = choices.clone();
+        valid.retain(|choice| rules.check(&choice.parameters, key).is_ok());
+        let given: Vec<(&str, &str)> = self.overrides.of(rules.family()).collect();
+        if given.is_empty() && !valid.is_empty() {
+            return Ok(valid);
+        }
 
         // An override takes what it leaves unsaid from the point that needs the fewest changes.
-        let given: Vec<(&str, &str)> = self.overrides.of(rules.family()).collect();
         let change = |start: &Choice<R::Parameters>| {
             given.iter().try_fold((0, start.parameters), |(changes, point), (name, value)| {
                 let next = point.with(name, value)?;
@@ -156,11 +161,8 @@ impl Knowledge {
             let (family, point) = (rules.family(), parameters.text());
             return Err(BadOverride(format!("{family} cannot run with {point}: {rule}")));
         }
-        choices.retain(|choice| rules.check(&choice.parameters, key).is_ok());
-        if !given.is_empty() {
-            choices.insert(0, Choice { parameters, origin: Source::Override.into() });
-        }
-        Ok(choices)
+        valid.insert(0, Choice { parameters, origin: Source::Override.into() });
+        Ok(valid)
     }
 
     /// The valid points that records of this class hold, the most fitting first.
