@@ -126,6 +126,11 @@ fn nth<T>(batch: &HostMatrix<T>, matrix: usize) -> &[T] {
     &batch.values[matrix * size..][..size]
 }
 
+fn nth_view<T: Scalar>(batch: &HostMatrix<T>, matrix: usize) -> HostView<'_> {
+    let values = nth(batch, matrix);
+    HostView::new(batch.rows, batch.cols, |row, col| values[col * batch.rows + row].to_c64())
+}
+
 /// A batch of matrices, each with its right-hand sides.
 pub struct System<T> {
     pub a: HostMatrix<T>,
@@ -148,8 +153,7 @@ impl<T: Scalar> System<T> {
 
     /// That of one matrix times `scale`.
     pub fn scaled_one_norm(&self, matrix: usize, scale: f64) -> f64 {
-        let sum = |column: &[T]| column.iter().map(|value| (value.to_c64() * scale).norm()).sum();
-        nth(&self.a, matrix).chunks(self.a.rows).map(sum).fold(0.0, f64::max)
+        nth_view(&self.a, matrix).scaled(scale.into()).one_norm()
     }
 
     fn is_tall(&self) -> bool {
@@ -158,12 +162,7 @@ impl<T: Scalar> System<T> {
 
     /// The scaled residual of one matrix's solutions. That of a tall one is of the normal equations.
     pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
-        let [a, x, b] = [&self.a, x, &self.b].map(|batch| {
-            let values = nth(batch, matrix);
-            HostView::new(batch.rows, batch.cols, |row, col| {
-                values[col * batch.rows + row].to_c64()
-            })
-        });
+        let [a, x, b] = [&self.a, x, &self.b].map(|batch| nth_view(batch, matrix));
         let ratio =
             if self.is_tall() { internal::least_squares_ratio } else { internal::solve_ratio };
         ratio(T::TYPE, &a, &x, &b)

@@ -184,7 +184,8 @@ impl<'a> HostView<'a> {
         Self { rows, cols, ..self }
     }
 
-    pub(super) fn scaled(self, factor: c64) -> Self {
+    /// Each element times a factor.
+    pub fn scaled(self, factor: c64) -> Self {
         let reach = self.reach;
         Self::new(self.rows, self.cols, move |row, col| factor * self.at(row, col)).banded(reach)
     }
@@ -228,7 +229,8 @@ impl<'a> HostView<'a> {
         })
     }
 
-    pub(super) fn one_norm(&self) -> f64 {
+    /// The largest sum of the moduli in a column.
+    pub fn one_norm(&self) -> f64 {
         worst(self.column_sums())
     }
 }
