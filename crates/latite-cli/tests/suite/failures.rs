@@ -5,6 +5,9 @@ use latite::{Device, DeviceKind, ErrorKind, Lu, Mat, Result, ScalarType, gemm, i
 use crate::support::{accelerators, cpu, devices, posed};
 
 /// Solves 2·I·x = 1, which is large enough to use every kernel of LU.
+/// Under these, a small solve takes the same way on every accelerator.
+const PORTABLE: &str = "on_chip.enabled=false,crew.enabled=false";
+
 fn solve_halves(device: &Device) -> Result<Vec<f32>> {
     let a = Mat::from_fn(device, 40, 40, |row, col| 2.0 * f32::from(row == col))?;
     solve(a.view(), Mat::from_fn(device, 40, 1, |_, _| 1.0)?.view())?.to_vec()
@@ -94,7 +97,9 @@ fn a_rejected_variant_gives_way_to_the_portable_one() {
 #[test]
 fn a_kernel_with_no_stand_in_is_an_error_that_names_it() {
     for device in accelerators() {
-        let error = solve_halves(&posed(&device, "miscompile=permute_rows")).unwrap_err();
+        let device = posed(&device, "miscompile=permute_rows");
+        device.set_parameters(PORTABLE).unwrap();
+        let error = solve_halves(&device).unwrap_err();
         assert!(
             error.kind() == ErrorKind::Driver && error.to_string().contains("permute_rows"),
             "{error}"
@@ -122,7 +127,7 @@ fn an_absent_device_and_a_bad_override_are_errors() {
     assert_eq!(Device::open("gpu").unwrap_err().kind(), ErrorKind::InvalidArgument);
     assert_eq!(device.set_parameters("lu.leaf=3").unwrap_err().kind(), ErrorKind::InvalidArgument);
     for device in accelerators() {
-        device.set_parameters("gemm.tile_rows=16,gemm.part_rows=32").unwrap();
+        device.set_parameters(&format!("{PORTABLE},gemm.tile_rows=16,gemm.part_rows=32")).unwrap();
         let message = solve_halves(&device).unwrap_err().to_string();
         assert!(message.contains("a tile is a whole number of parts"), "{message}");
     }

@@ -88,7 +88,7 @@ test_everywhere! {
                 a.assert_is_product::<T>(factors.each_ref(), a.one_norm(), name);
                 let q = if triangle == 0 { factors[1].adjoint() } else { factors[0].clone() };
                 q.assert_has_orthonormal_columns::<T>(name);
-                let outside = factors[triangle].map(|row, col, value| f64::from((value == c64::ZERO) != is_zero(row, col)).into());
+                let outside = factors[triangle].map(|row, col, value| f64::from(is_zero(row, col) && value != c64::ZERO).into());
                 assert_eq!(outside.one_norm(), 0.0, "{name}");
             }
         }

@@ -67,6 +67,8 @@ fn a_record_is_not_carried_to_a_size_that_it_may_slow() {
     assert_eq!(served("gemm", &large_tile, sizes), [true, true, false, false]);
     let sizes = ["gemm/f64/1024", "gemm/f64/1024x1024x400", "gemm/f64/700", "gemm/f64/1100"];
     assert_eq!(served("gemm", &[("stages", "4")], sizes), [true, true, false, false]);
+    let sizes = ["potrf/f64/2048", "potrf/f64/3000", "potrf/f64/4096"];
+    assert_eq!(served("cholesky_tiles", &[("side", "32")], sizes), [true, true, false]);
     let sizes = ["lange/f64/512x1024", "lange/f64/512x1536", "lange/f64/512x4096"];
     assert_eq!(served("column_sums", &[("threads", "16")], sizes), [true, true, false]);
 }

@@ -14,6 +14,9 @@ use crate::{Result, ScalarType};
 const OLDEST: u32 = 80;
 /// Wider matrices belong to the product, whose tiles are larger.
 const MOST_COLS: usize = 16_384;
+/// On an H100: the latency of a column, and a multiprocessor's rate for each row of its tile.
+const COLUMN_SECONDS: f64 = 3e-7;
+const FLOPS_PER_TILE_ROW: f64 = 2.9e9;
 
 pub struct CholeskyTiles;
 
@@ -133,6 +136,18 @@ impl Family for CholeskyTiles {
         let mut points = points.to_vec();
         points.insert(if suits { points.len() } else { 0 }, Parameters::default());
         points
+    }
+
+    /// Small tiles shorten the chain of columns, and lose once the products take longer than that.
+    fn handicap(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
+        let [rows, cols, count] = [key.rows, key.cols, key.count].map(|size| size.size() as f64);
+        let multiply_adds = count * cols * cols * (rows / 2.0 - cols / 3.0);
+        let flops = multiply_adds * key.scalar.flops_per_multiply_add();
+        let seconds = |side: usize| {
+            let rate = FLOPS_PER_TILE_ROW * (side * device.compute_units) as f64;
+            f64::max(cols * COLUMN_SECONDS, flops / rate)
+        };
+        if parameters.enabled { seconds(parameters.side) / seconds(64) } else { 1.0 }
     }
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
