@@ -4,7 +4,7 @@ use clap::{Args, Parser, Subcommand};
 use latite::{Device, ScalarType, Workload};
 
 use crate::failure::{Failure, Outcome};
-use crate::{bench, check, database, solve, tune};
+use crate::{bench, check, database, solve, spectrum, tune};
 
 /// Dense linear algebra on CUDA, OpenCL and the CPU.
 ///
@@ -24,6 +24,12 @@ pub enum Command {
     Devices,
     /// Solve A·X = B from .mtx or .npy files
     Solve(solve::Arguments),
+    /// Find the eigenvalues of a symmetric or Hermitian matrix, in rising order
+    Eigh(spectrum::EigenArguments),
+    /// Find the eigenvalues of any square matrix, as complex numbers
+    Eig(spectrum::EigenArguments),
+    /// Find the singular values of a matrix, in falling order
+    Svd(spectrum::SvdArguments),
     /// Verify this build on a device against a host reference
     Check(check::Arguments),
     /// Time workloads, and verify what was timed

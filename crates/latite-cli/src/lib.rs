@@ -1,6 +1,7 @@
 //! The `latite` program. Its commands, flags and JSON fields are public; this crate's Rust is not.
 
 mod arguments;
+mod batch;
 mod bench;
 mod check;
 mod database;
@@ -10,6 +11,7 @@ mod failure;
 mod files;
 mod output;
 mod solve;
+mod spectrum;
 mod tune;
 
 use std::ffi::OsString;
@@ -31,6 +33,9 @@ pub fn run(command_line: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match command {
         Command::Devices => devices::run(&common),
         Command::Solve(arguments) => solve::run(&common, &arguments),
+        Command::Eigh(arguments) => spectrum::eigen(&common, spectrum::Kind::Hermitian, &arguments),
+        Command::Eig(arguments) => spectrum::eigen(&common, spectrum::Kind::General, &arguments),
+        Command::Svd(arguments) => spectrum::svd(&common, &arguments),
         Command::Check(arguments) => check::run(&common, &arguments),
         Command::Bench(arguments) => bench::run(&common, &arguments),
         Command::Tune(arguments) => tune::run(&common, &arguments),

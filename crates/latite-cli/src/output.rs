@@ -21,6 +21,20 @@ pub fn line(text: impl Display) -> Outcome {
     }
 }
 
+/// Prints each value that is known, after its label.
+pub fn labelled<'a>(lines: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Outcome {
+    let mut known = lines.into_iter().filter_map(|(label, value)| Some((label, value?)));
+    known.try_for_each(|(label, value)| line(format!("{label:<16} {value}")))
+}
+
+/// A command's time, which includes that of compiling.
+pub fn time(ms: f64, kernels_compiled: usize) -> String {
+    match kernels_compiled {
+        0 => format!("{} ms", rounded(ms)),
+        kernels => format!("{} ms, as this run compiled {kernels} kernels", rounded(ms)),
+    }
+}
+
 /// Numbers that are not finite become `null`.
 pub fn json(value: &impl Serialize) -> Outcome {
     line(serde_json::to_string_pretty(value).map_err(Failure::at_work)?)

@@ -115,6 +115,15 @@ impl Call {
         found.unwrap_or(&options[0]).2
     }
 
+    /// One of these capitals, for an option that only LAPACK has.
+    pub fn letter(&mut self, place: c_int, given: Choice, letters: &[u8]) -> u8 {
+        self.choose(
+            place,
+            given,
+            &Vec::from_iter(letters.iter().map(|&letter| (letter, 0, letter))),
+        )
+    }
+
     pub fn transposition(&mut self, place: c_int, given: Choice) -> Transposition {
         use Transposition::*;
         self.choose(

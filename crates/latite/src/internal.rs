@@ -14,6 +14,7 @@ pub use crate::refinement::refine_in_single;
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};
 pub use crate::workload::matrices::{Instance as Matrices, Options, Transposition};
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, least_squares_ratio, solve_ratio};
+pub use crate::workload::spectrum::{decomposition_ratio, orthogonality_ratio};
 pub use crate::workload::vectors::{COEFFICIENTS, EXPRESSION as FUSED, Instance as Vectors};
 pub use crate::workload::{Instance, Operands, routine_name, routine_types};
 use crate::{Device, Result, Workload};

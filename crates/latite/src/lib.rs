@@ -33,6 +33,8 @@
 //! - All of those but the inverse also take [`f16`](struct@f16) and [`bf16`].
 //! - Factorizations: [`Lu`], [`Cholesky`], [`Qr`], [`Lq`], [`Ql`] and [`Rq`]. In one call: [`solve`],
 //!   [`inverse`], [`least_squares`], and in mixed precision [`solve_refined`].
+//! - Spectra: [`HermitianEigen`], [`Eigen`] and [`Svd`], with [`pseudo_inverse`]. Under them lie the
+//!   reductions [`Tridiagonal`], [`Hessenberg`], [`Bidiagonal`] and [`reduce_to_standard`].
 //! - A matrix that cannot be factored gets a [`Status`]. All else that fails is an [`Error`].
 //! - A [`Vector`] has any [`Storage`]. [`fused`] makes one kernel of an expression over vectors, and
 //!   [`krylov`] has iterative solvers.
@@ -45,6 +47,8 @@ mod check;
 mod cholesky;
 mod condition;
 mod device;
+mod divide;
+mod eigen;
 mod error;
 mod explain;
 mod factorization;
@@ -60,9 +64,11 @@ mod matrix;
 mod offload;
 mod qr;
 mod recursion;
+mod reduce;
 mod refinement;
 mod scalar;
 mod status;
+mod svd;
 mod trace;
 mod tune;
 mod workload;
@@ -76,6 +82,7 @@ pub use blas::{
 };
 pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};
+pub use eigen::{Eigen, Generalized, HermitianEigen, reduce_to_standard};
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Step, explain};
 pub use fused::vector::Vector;
@@ -86,9 +93,11 @@ pub use matrix::{
     Symmetric, Triangular, TriangularMut,
 };
 pub use qr::{Lq, Ql, Qr, Rq, least_squares};
+pub use reduce::{Bidiagonal, Hessenberg, Transform, Tridiagonal};
 pub use refinement::{Refinement, solve_refined};
 pub use scalar::{Scalar, ScalarType, bf16, c32, c64, f16};
 pub use status::Status;
+pub use svd::{Svd, pseudo_inverse};
 pub use trace::read_trace;
 pub use tune::{
     FailedCandidate, SkippedWorkload, TunedWorkload, Tuner, TuningReport, serve_tuner, warm,

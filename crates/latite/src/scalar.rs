@@ -26,6 +26,8 @@ pub trait Scalar: private::Sealed + Default + PartialEq + fmt::Debug + Send + Sy
     type RealPart: Scalar<RealPart = Self::RealPart, Wide = f64>;
     /// The type of its sums: `f64`, or [`c64`] if it is complex.
     type Wide: Scalar<RealPart = f64>;
+    /// The complex type of the same precision, which a general matrix's eigenvalues have.
+    type Complex: Scalar;
 
     /// This type as a run-time value.
     const TYPE: ScalarType;
@@ -46,6 +48,7 @@ macro_rules! impl_scalar {
         impl Scalar for $real {
             type RealPart = $real;
             type Wide = f64;
+            type Complex = $complex;
 
             const TYPE: ScalarType = ScalarType::$real_type;
             const ZERO: Self = 0.0;
@@ -65,6 +68,7 @@ macro_rules! impl_scalar {
         impl Scalar for $complex {
             type RealPart = $real;
             type Wide = c64;
+            type Complex = $complex;
 
             const TYPE: ScalarType = ScalarType::$complex_type;
             const ZERO: Self = Self::new(0.0, 0.0);
@@ -90,6 +94,7 @@ macro_rules! impl_half {
         impl Scalar for $half {
             type RealPart = $half;
             type Wide = f64;
+            type Complex = c32;
 
             const TYPE: ScalarType = ScalarType::$half_type;
             const ZERO: Self = $half::ZERO;

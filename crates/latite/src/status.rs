@@ -28,7 +28,8 @@ pub enum Status {
     },
     /// The matrix holds a NaN or an infinity, or its factors overflow.
     NonFinite {
-        /// The first column whose pivot is not finite.
+        /// The first column whose pivot is not finite or, in an eigenproblem, an SVD or a reduction,
+        /// the first that holds such an element.
         column: usize,
     },
     /// The columns are dependent within rounding, so least squares has no single solution. Only
@@ -37,6 +38,11 @@ pub enum Status {
         /// The first that depends on those before it, or else the one that comes closest.
         column: usize,
     },
+    /// The matrix is finite, but an eigenvalue, a singular value or a cell of its condensed form is
+    /// too large for the type.
+    Overflow,
+    /// The QR iteration gave up. The values and vectors are meaningless.
+    NotConverged,
 }
 
 impl Status {
@@ -45,10 +51,11 @@ impl Status {
         self == Self::Ok
     }
 
-    /// LAPACK's `info`: 0, or the failing column counted from 1.
+    /// LAPACK's `info`: 0, or the failing column counted from 1, or 1 if the failure has no column.
     pub fn info(self) -> usize {
         match self {
             Self::Ok => 0,
+            Self::Overflow | Self::NotConverged => 1,
             Self::Singular { column }
             | Self::NotPositiveDefinite { column }
             | Self::NonFinite { column }
@@ -73,7 +80,11 @@ impl fmt::Display for Status {
                 write!(formatter, "of deficient rank: pivot {info} is lost in rounding")
             }
             Self::NonFinite { .. } => {
-                write!(formatter, "not finite: pivot {info} is NaN or infinite")
+                write!(formatter, "not finite: column {info} holds or comes to NaN or infinity")
+            }
+            Self::Overflow => write!(formatter, "too large: a result overflows"),
+            Self::NotConverged => {
+                write!(formatter, "not solved: the QR iteration did not converge")
             }
         }
     }

@@ -41,10 +41,6 @@ pub enum Factored<T> {
     },
 }
 
-pub fn upload<T: Scalar>(device: &Device, matrix: &HostMatrix<T>) -> Result<Mat<T>> {
-    Mat::batch_from_slice(device, matrix.count, matrix.rows, matrix.cols, &matrix.values)
-}
-
 /// Compiles a first solve's kernels side by side, and not one by one as they are met.
 fn warm<T: Scalar>(device: &Device, system: &System<T>, routines: [&str; 2]) -> Result<()> {
     let HostMatrix { rows, cols, count, .. } = system.b;
@@ -62,14 +58,14 @@ impl<T: Scalar> Factored<T> {
     pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
         let (rows, cols) = (system.a.rows, system.a.cols);
         if method == Method::Qr || rows != cols {
-            let (a, is_wide) = (upload(device, &system.a)?, rows < cols);
+            let (a, is_wide) = (system.a.upload(device)?, rows < cols);
             let qr = Qr::new(if is_wide { a.adjoint().to_mat()? } else { a })?;
             return Ok((Self::Qr { qr, is_wide }, Vec::new()));
         }
         let is_hermitian = method != Method::Lu && system.is_hermitian();
         let tries_cholesky = is_hermitian || method == Method::Cholesky;
         warm(device, system, if tries_cholesky { ["potrf", "potrs"] } else { ["getrf", "getrs"] })?;
-        let a = upload(device, &system.a)?;
+        let a = system.a.upload(device)?;
         let norms = a.view().one_norm()?;
         if method == Method::Cholesky && !is_hermitian {
             tracing::warn!(
@@ -85,7 +81,7 @@ impl<T: Scalar> Factored<T> {
         }
         // The failed attempt goes first, so that the device never holds two matrices.
         drop(cholesky);
-        Ok((Self::Lu(Lu::new(upload(device, &system.a)?)?), norms))
+        Ok((Self::Lu(Lu::new(system.a.upload(device)?)?), norms))
     }
 
     pub fn method(&self) -> Method {
@@ -97,7 +93,7 @@ impl<T: Scalar> Factored<T> {
     }
 
     pub fn solve(&self, device: &Device, b: &HostMatrix<T>) -> Result<Vec<T>> {
-        let mut x = upload(device, b)?;
+        let mut x = b.upload(device)?;
         match self {
             Self::Lu(lu) => lu.solve_in_place(x.view_mut())?,
             Self::Cholesky(cholesky) => cholesky.solve_in_place(x.view_mut())?,
@@ -120,7 +116,7 @@ impl<T: Scalar> Factored<T> {
             Self::Lu(lu) => lu.status(),
             Self::Cholesky(cholesky) => cholesky.status(),
             Self::Qr { qr, is_wide } => {
-                let a = upload(device, a)?;
+                let a = a.upload(device)?;
                 qr.rank_status(if *is_wide { a.adjoint() } else { a.view() })
             }
         }

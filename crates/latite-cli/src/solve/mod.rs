@@ -8,19 +8,17 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use latite::internal::{self, ACCURACY_LIMIT};
-use latite::{Device, Scalar, ScalarType, c64, with_scalar};
+use latite::{Device, Scalar, ScalarType, with_scalar};
 use serde::Serialize;
 
 use crate::arguments::Common;
+use crate::batch::{self, Unsolved};
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, HostMatrix};
 use crate::output;
 use factored::Method;
 use solution::{Refined, Solution};
 use system::{System, SystemFiles};
-
-/// A batch can have a million failures. The JSON lists them all.
-const FAILURES_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -64,30 +62,10 @@ struct Report {
     failures: Vec<Unsolved>,
 }
 
-#[derive(Serialize)]
-struct Unsolved {
-    matrix: usize,
-    info: usize,
-    reason: String,
-}
-
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let files = SystemFiles::open(&arguments.a, arguments.b.as_deref())?;
-    if let Some(path) = &arguments.output {
-        files::check_output(path)?;
-        if files.is_batch()
-            && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-        {
-            return Err(Failure::usage(format!(
-                "{}: a batch can be written only as .npy",
-                path.display()
-            )));
-        }
-    }
-    if let Some(half) = common.scalar.filter(|scalar| scalar.is_half()) {
-        return Err(Failure::usage(format!("only BLAS takes {half}: use --type f32")));
-    }
-    let scalar = files.scalar(common.scalar);
+    arguments.output.iter().try_for_each(|path| batch::check_output(path, files.is_batch()))?;
+    let scalar = files.scalar(common.scalar)?;
     require_suitable(arguments, files.extents(), scalar)?;
     let device = common.open_device(scalar)?;
     with_scalar!(scalar, T => solve(common, arguments, &device, files.read::<T>(&device)?))
@@ -147,8 +125,7 @@ fn solve<T: Scalar>(
             ),
         };
         failures.push(Unsolved { matrix, info: status.info(), reason });
-        let size = x.rows * x.cols;
-        x.values[matrix * size..][..size].fill(T::from_c64(c64::new(f64::NAN, f64::NAN)));
+        x.spoil(matrix);
     }
     let factored_conditions = conditions.iter().zip(&statuses).filter(|(_, status)| status.is_ok());
     tracing::debug!("device memory peaked at {} bytes", internal::queue(device).memory_use().peak);
@@ -179,17 +156,13 @@ fn solve<T: Scalar>(
     {
         files::write(path, &x)?;
     }
-    verdict(arguments, &report)
+    batch::verdict(&arguments.a, report.batch, &report.failures)
 }
 
 fn print(report: &Report, device: &Device) -> Outcome {
     let Report { scalar, order, equations, batch, right_hand_sides, method, .. } = report;
     let matrices = if *batch == 1 { String::new() } else { format!("{batch} matrices of ") };
     let plural = if *right_hand_sides == 1 { "" } else { "s" };
-    let compiling = match report.kernels_compiled {
-        0 => String::new(),
-        kernels => format!(", as this run compiled {kernels} kernels"),
-    };
     let aim = match equations.cmp(order) {
         Ordering::Greater => ", for the least squares",
         Ordering::Less => ", for the solution of least norm",
@@ -200,7 +173,7 @@ fn print(report: &Report, device: &Device) -> Outcome {
         Some(steps) => format!("from single precision, in {steps} steps"),
         None => format!("did not converge, so it fell back to {scalar}"),
     });
-    let lines = [
+    output::labelled([
         ("device", Some(device.to_string())),
         (
             "system",
@@ -210,7 +183,7 @@ fn print(report: &Report, device: &Device) -> Outcome {
         ),
         ("method", Some(format!("{method}{aim}"))),
         ("refinement", refinement),
-        ("time", Some(format!("{} ms{compiling}", output::rounded(report.ms)))),
+        ("time", Some(output::time(report.ms, report.kernels_compiled))),
         (
             "scaled residual",
             report.residual.map(|ratio| {
@@ -228,9 +201,7 @@ fn print(report: &Report, device: &Device) -> Outcome {
             "log |det|",
             report.log_abs_determinant.filter(|log| log.is_finite()).map(|log| format!("{log:.6}")),
         ),
-    ];
-    let mut known = lines.into_iter().filter_map(|(label, value)| Some((label, value?)));
-    known.try_for_each(|(label, value)| output::line(format!("{label:<16} {value}")))
+    ])
 }
 
 fn warn_if_nearly_singular(report: &Report, scalar: ScalarType) {
@@ -244,24 +215,4 @@ fn warn_if_nearly_singular(report: &Report, scalar: ScalarType) {
             reciprocal.recip()
         );
     }
-}
-
-fn verdict(arguments: &Arguments, report: &Report) -> Outcome {
-    let cause = match &report.failures[..] {
-        [] => return Ok(()),
-        [only] if report.batch == 1 => format!("the matrix is {}", only.reason),
-        failures => {
-            let named = failures.iter().take(FAILURES_NAMED);
-            let list: String =
-                named.map(|one| format!("\n  matrix {} is {}", one.matrix, one.reason)).collect();
-            let more =
-                if failures.len() > FAILURES_NAMED { "\n  --json lists the others" } else { "" };
-            format!(
-                "{} of {} matrices failed, counted from 0:{list}{more}",
-                failures.len(),
-                report.batch
-            )
-        }
-    };
-    Err(Failure::at_work(format!("{}: {cause}", arguments.a.display())))
 }

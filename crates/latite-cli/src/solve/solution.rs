@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use latite::{Device, Mat, Refinement, Result, Scalar, Status, internal};
 use serde::Serialize;
 
-use super::factored::{Factored, Method, upload};
+use super::factored::{Factored, Method};
 use super::system::System;
 
 /// What came of `--refine`, over the whole batch.
@@ -68,7 +68,7 @@ impl<T: Scalar> Solution<T> {
 
 /// The solutions and the most steps, if all converge.
 fn refine<T: Scalar>(device: &Device, system: &System<T>) -> Result<Option<(Vec<T>, usize)>> {
-    let (a, b) = (upload(device, &system.a)?, upload(device, &system.b)?);
+    let (a, b) = (system.a.upload(device)?, system.b.upload(device)?);
     let mut x = Mat::batch_zeros(device, b.count(), b.rows(), b.cols())?;
     let refinements = internal::refine_in_single(a.view(), b.view(), x.view_mut())?;
     let most = refinements.into_iter().try_fold(0, |most, refinement| match refinement {

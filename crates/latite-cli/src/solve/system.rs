@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use latite::internal::{self, HostView};
-use latite::{Device, DeviceKind, Scalar, ScalarType, c64};
+use latite::internal;
+use latite::{Device, Scalar, ScalarType, c64};
 
+use crate::batch;
 use crate::failure::{Failure, Outcome};
 use crate::files::{HostMatrix, MatrixFile};
 
@@ -54,25 +55,13 @@ impl SystemFiles {
         self.a.header().dimensions == 3
     }
 
-    /// The precision that was asked for, else the files' highest. Complex data stays complex.
-    pub fn scalar(&self, asked: Option<ScalarType>) -> ScalarType {
-        let stored = || self.b.iter().chain([&self.a]).map(|file| file.header().scalar);
-        let is_double =
-            asked.map_or_else(|| stored().any(ScalarType::is_double), ScalarType::is_double);
-        match (stored().chain(asked).any(ScalarType::is_complex), is_double) {
-            (false, false) => ScalarType::F32,
-            (false, true) => ScalarType::F64,
-            (true, false) => ScalarType::C32,
-            (true, true) => ScalarType::C64,
-        }
+    pub fn scalar(&self, asked: Option<ScalarType>) -> Outcome<ScalarType> {
+        let stored = self.b.iter().chain([&self.a]).map(|file| file.header().scalar);
+        batch::working_type(asked, &Vec::from_iter(stored))
     }
 
     pub fn read<T: Scalar>(self, device: &Device) -> Outcome<System<T>> {
-        let host_bytes = internal::queue(&Device::cpu()?).info().memory_bytes;
-        // On the host, the factors need as much again.
-        let shares_memory =
-            device.kind() == DeviceKind::Cpu || !internal::queue(device).info().is_gpu;
-        let limit = if shares_memory { host_bytes / 2 } else { host_bytes };
+        let limit = batch::host_limit(device)?;
         let [rows, cols] = self.extents();
         if rows != cols && rows.min(cols) == 0 {
             return Err(Failure::usage(format!(
@@ -113,22 +102,12 @@ fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> HostMatrix<T> {
     let mut values = Vec::with_capacity(a.count * a.rows);
     for matrix in 0..if a.rows == 0 { 0 } else { a.count } {
         let mut sums = vec![c64::ZERO; a.rows];
-        for column in nth(a, matrix).chunks(a.rows) {
+        for column in a.nth(matrix).chunks(a.rows) {
             sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += value.to_c64());
         }
         values.extend(sums.into_iter().map(T::from_c64));
     }
     HostMatrix { cols: 1, dimensions: if a.dimensions == 3 { 3 } else { 1 }, values, ..*a }
-}
-
-fn nth<T>(batch: &HostMatrix<T>, matrix: usize) -> &[T] {
-    let size = batch.rows * batch.cols;
-    &batch.values[matrix * size..][..size]
-}
-
-fn nth_view<T: Scalar>(batch: &HostMatrix<T>, matrix: usize) -> HostView<'_> {
-    let values = nth(batch, matrix);
-    HostView::new(batch.rows, batch.cols, |row, col| values[col * batch.rows + row].to_c64())
 }
 
 /// A batch of matrices, each with its right-hand sides.
@@ -153,7 +132,7 @@ impl<T: Scalar> System<T> {
 
     /// That of one matrix times `scale`.
     pub fn scaled_one_norm(&self, matrix: usize, scale: f64) -> f64 {
-        nth_view(&self.a, matrix).scaled(scale.into()).one_norm()
+        self.a.nth_view(matrix).scaled(scale.into()).one_norm()
     }
 
     fn is_tall(&self) -> bool {
@@ -162,7 +141,7 @@ impl<T: Scalar> System<T> {
 
     /// The scaled residual of one matrix's solutions. That of a tall one is of the normal equations.
     pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
-        let [a, x, b] = [&self.a, x, &self.b].map(|batch| nth_view(batch, matrix));
+        let [a, x, b] = [&self.a, x, &self.b].map(|batch| batch.nth_view(matrix));
         let ratio =
             if self.is_tall() { internal::least_squares_ratio } else { internal::solve_ratio };
         ratio(T::TYPE, &a, &x, &b)
@@ -171,8 +150,8 @@ impl<T: Scalar> System<T> {
     /// For a tall matrix with one right-hand side, ‖b − A·x‖₂.
     pub fn misfit(&self, x: &HostMatrix<T>, matrix: usize) -> Option<f64> {
         (self.is_tall() && x.cols == 1).then(|| {
-            let mut left = Vec::from_iter(nth(&self.b, matrix).iter().map(|value| value.to_c64()));
-            for (column, weight) in nth(&self.a, matrix).chunks(self.a.rows).zip(nth(x, matrix)) {
+            let mut left = Vec::from_iter(self.b.nth(matrix).iter().map(|value| value.to_c64()));
+            for (column, weight) in self.a.nth(matrix).chunks(self.a.rows).zip(x.nth(matrix)) {
                 let terms = column.iter().map(|value| value.to_c64() * weight.to_c64());
                 left.iter_mut().zip(terms).for_each(|(left, term)| *left -= term);
             }

@@ -1,15 +1,18 @@
-//! LAPACK's linear systems and least squares, and the conventions that they share.
+//! LAPACK's routines, and the conventions that they share.
 //!
 //! All that is unsafe here needs the arguments to be as LAPACK requires them of a caller.
 
+pub mod condensed;
 pub mod general;
+pub mod hermitian;
 pub mod least_squares;
 pub mod orthogonal;
+pub mod svd;
 pub mod triangular;
 
 use std::ffi::c_int;
 
-use latite::{MatRef, Result, Scalar};
+use latite::{MatRef, Result, Scalar, Status};
 
 use crate::abi::Choice;
 use crate::call::{Call, Transposition};
@@ -40,6 +43,16 @@ impl Call {
         work: Workspace<T>,
         info: *mut c_int,
     ) -> bool {
+        let is_query = work.given == QUERY;
+        // SAFETY: the caller vouches for both addresses.
+        unsafe {
+            self.measure(place, work);
+            self.accepts(info) && !is_query
+        }
+    }
+
+    /// Requires enough of a workspace, and writes its least size there.
+    unsafe fn measure<T: Scalar>(&mut self, place: c_int, work: Workspace<T>) {
         let least = work.least.max(1) as f64;
         self.require(place, work.given == QUERY || f64::from(work.given) >= least);
         // An `f32` must not round the size down.
@@ -47,12 +60,9 @@ impl Call {
         let is_short = size.to_c64().re < least;
         let size =
             if is_short { T::from_c64(f64::from((least as f32).next_up()).into()) } else { size };
-        // SAFETY: the caller vouches for both addresses.
-        unsafe {
-            if self.first_fault().is_none_or(|fault| fault == place && work.given > 0) {
-                work.first.write(size);
-            }
-            self.accepts(info) && work.given != QUERY
+        if self.first_fault().is_none_or(|fault| fault == place && work.given > 0) {
+            // SAFETY: the caller vouches for the address.
+            unsafe { work.first.write(size) };
         }
     }
 
@@ -78,6 +88,17 @@ fn info_of<T: Scalar>(diagonal: impl IntoIterator<Item = T>) -> c_int {
         .into_iter()
         .position(|element| element == T::ZERO)
         .map_or(0, |index| index as c_int + 1)
+}
+
+/// LAPACK's `info` for an eigenproblem or an SVD. It takes a result that overflows for a success.
+fn info_of_spectrum(status: Status) -> c_int {
+    c_int::from(![Status::Ok, Status::Overflow].contains(&status))
+}
+
+/// Overwrites the start of one of the caller's arrays.
+unsafe fn store<T: Copy>(first: *mut T, values: &[T]) {
+    // SAFETY: the caller vouches for the array.
+    values.iter().enumerate().for_each(|(index, value)| unsafe { first.add(index).write(*value) });
 }
 
 /// Unlike a `Status`, it takes no notice of a NaN.

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::lapack::orthogonal::{self, LQ, QL, QR, RQ};
-use crate::lapack::{general, least_squares, triangular};
+use crate::lapack::{condensed, general, hermitian, least_squares, svd, triangular};
 
 const LAYER: Layer = Layer::Lapack;
 
@@ -70,4 +70,61 @@ export! {
     fortran (trans: Choice, m: c_int, n: c_int, nrhs: c_int, a: *mut T, lda: c_int, b: *mut T,
              ldb: c_int, work: *mut T, lwork: c_int, info: *mut c_int);
     sgels: f32, dgels: f64, cgels: c32, zgels: c64 => least_squares::gels;
+}
+
+export! {
+    fortran (n: c_int, ilo: c_int, ihi: c_int, a: *mut T, lda: c_int, tau: *mut T, work: *mut T,
+             lwork: c_int, info: *mut c_int);
+    sgehrd: f32, dgehrd: f64, cgehrd: c32, zgehrd: c64 => condensed::gehrd;
+}
+export! {
+    fortran (uplo: Choice, n: c_int, a: *mut T, lda: c_int, d: *mut R, e: *mut R, tau: *mut T,
+             work: *mut T, lwork: c_int, info: *mut c_int);
+    ssytrd: f32, dsytrd: f64, chetrd: c32, zhetrd: c64 => condensed::sytrd;
+}
+export! {
+    fortran (m: c_int, n: c_int, a: *mut T, lda: c_int, d: *mut R, e: *mut R, tauq: *mut T,
+             taup: *mut T, work: *mut T, lwork: c_int, info: *mut c_int);
+    sgebrd: f32, dgebrd: f64, cgebrd: c32, zgebrd: c64 => condensed::gebrd;
+}
+export! {
+    fortran (itype: c_int, uplo: Choice, n: c_int, a: *mut T, lda: c_int, b: *mut T, ldb: c_int,
+             info: *mut c_int);
+    ssygst: f32, dsygst: f64, chegst: c32, zhegst: c64 => condensed::sygst;
+}
+
+export! {
+    fortran (jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int, w: *mut R, work: *mut T,
+             lwork: c_int, iwork: *mut c_int, liwork: c_int, info: *mut c_int);
+    ssyevd: f32, dsyevd: f64 => hermitian::syevd;
+}
+export! {
+    fortran (jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int, w: *mut R, work: *mut T,
+             lwork: c_int, rwork: *mut R, lrwork: c_int, iwork: *mut c_int, liwork: c_int,
+             info: *mut c_int);
+    cheevd: c32, zheevd: c64 => hermitian::heevd;
+}
+export! {
+    fortran (itype: c_int, jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int, b: *mut T,
+             ldb: c_int, w: *mut R, work: *mut T, lwork: c_int, iwork: *mut c_int, liwork: c_int,
+             info: *mut c_int);
+    ssygvd: f32, dsygvd: f64 => hermitian::sygvd;
+}
+export! {
+    fortran (itype: c_int, jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int, b: *mut T,
+             ldb: c_int, w: *mut R, work: *mut T, lwork: c_int, rwork: *mut R, lrwork: c_int,
+             iwork: *mut c_int, liwork: c_int, info: *mut c_int);
+    chegvd: c32, zhegvd: c64 => hermitian::hegvd;
+}
+export! {
+    fortran (jobz: Choice, m: c_int, n: c_int, a: *mut T, lda: c_int, s: *mut R, u: *mut T,
+             ldu: c_int, vt: *mut T, ldvt: c_int, work: *mut T, lwork: c_int, iwork: *mut c_int,
+             info: *mut c_int);
+    sgesdd: f32, dgesdd: f64 => svd::real_gesdd;
+}
+export! {
+    fortran (jobz: Choice, m: c_int, n: c_int, a: *mut T, lda: c_int, s: *mut R, u: *mut T,
+             ldu: c_int, vt: *mut T, ldvt: c_int, work: *mut T, lwork: c_int, rwork: *mut R,
+             iwork: *mut c_int, info: *mut c_int);
+    cgesdd: c32, zgesdd: c64 => svd::complex_gesdd;
 }

@@ -23,7 +23,7 @@ const SMALL_BLOCKS: &str = "on_chip.enabled=false,interleaved.enabled=false,bloc
 const STOCK_SIZE_LINES: usize = 10;
 const THREE_SIZES: &str = "Three sizes\n3\n1 6 21\n3\n1 6 21\n1\n3\n1\n3\n0\n";
 
-fn programs() -> PathBuf {
+pub fn programs() -> PathBuf {
     std::env::var("LATITE_LAPACK_TESTS").unwrap().into()
 }
 
@@ -42,30 +42,47 @@ fn short_input(letter: char) -> String {
     lines.fold(THREE_SIZES.into(), |input: String, line| input + line + "\n")
 }
 
-fn assert_passes(device: &str, letter: char, input: &str, overrides: &str) {
+/// Runs a tester, which must find nothing and call these routines. Gives its summary.
+pub fn run_tester(
+    program: &str,
+    device: &str,
+    input: &str,
+    overrides: &str,
+    routines: &[String],
+) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, input).unwrap();
-    let mut tester = command(&programs().join(format!("xlintst{letter}")));
+    let mut tester = command(&programs().join(program));
     tester.env("LD_PRELOAD", library()).stdin(file.reopen().unwrap());
     tester
         .env("LATITE_DEVICE", device)
         .env("LATITE_BLAS_DEVICE", "cpu")
         .env("LATITE_SET", overrides);
     let [summary, said] = finish(&mut tester);
-    let context = format!("xlintst{letter} on {device}:\n{summary}\n{said}");
-    let is_clean =
-        ["fail", "***", "rror code", "not tested"].iter().all(|sign| !summary.contains(sign));
+    let context = format!("{program} on {device}:\n{summary}\n{said}");
+    let is_clean = ["fail", "***", "rror code", "not tested", "INFO"]
+        .iter()
+        .all(|sign| !summary.contains(sign));
     assert!(is_clean && summary.contains("End of tests") && !said.contains("warning"), "{context}");
+    for routine in routines {
+        assert!(
+            said.contains(&format!("latite: {routine}_ runs on {device} ")),
+            "{routine} of {context}"
+        );
+    }
+    summary
+}
+
+fn assert_passes(device: &str, letter: char, input: &str, overrides: &str) {
+    let routines = ROUTINES.map(|routine| match routine.strip_prefix("or") {
+        Some(rest) if "cz".contains(letter) => format!("{letter}un{rest}"),
+        _ => format!("{letter}{routine}"),
+    });
+    let summary = run_tester(&format!("xlintst{letter}"), device, input, overrides, &routines);
     for (path, successes) in PATHS {
         let name = format!(" {}{path} ", letter.to_ascii_uppercase());
         let passed = summary.lines().filter(|line| line.contains(&name) && line.contains("passed"));
-        assert_eq!(passed.count(), successes, "{path} of {context}");
-    }
-    for routine in ROUTINES {
-        let is_unitary = routine.starts_with("or") && "cz".contains(letter);
-        let routine = if is_unitary { routine.replacen("or", "un", 1) } else { routine.into() };
-        let proof = format!("latite: {letter}{routine}_ runs on {device} ");
-        assert!(said.contains(&proof), "{routine} of {context}");
+        assert_eq!(passed.count(), successes, "{path} on {device}:\n{summary}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod eigenvalues;
 mod guest;
 mod lapack;
 mod netlib;

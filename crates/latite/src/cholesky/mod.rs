@@ -95,6 +95,10 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
         during("Cholesky::status", || self.auxiliary.read_statuses())
     }
 
+    pub(crate) fn auxiliary(&self) -> &Auxiliary {
+        &self.auxiliary
+    }
+
     /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
     #[doc(alias = "potrs")]
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {

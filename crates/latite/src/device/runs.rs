@@ -39,6 +39,13 @@ impl RunBuffer {
         Ok(runs)
     }
 
+    /// Enqueues a copy.
+    pub fn duplicate(&self) -> Result<Self> {
+        let mut copy = Self::new(&self.device, self.count, self.length, self.value_bytes)?;
+        copy.buffer.copy_from(&self.buffer)?;
+        Ok(copy)
+    }
+
     pub fn clear(&mut self) -> Result<()> {
         Ok(self.buffer.fill(0)?)
     }

@@ -137,13 +137,8 @@ impl<F: Family> Plan<F> {
         for first_group in (0..grid.groups).step_by(per_launch) {
             let groups = Groups::Apart(per_launch.min(grid.groups - first_group));
             // SAFETY: the caller vouches for the arguments, and the plan is this device's.
-            match unsafe { enqueue(device, kernel, groups, first_group, arguments) } {
-                // Part of the grid has run, so another kernel must not start it again.
-                Err(rejection @ Error::Rejected { .. }) if first_group > 0 => {
-                    return Err(Error::Driver(rejection.to_string()));
-                }
-                outcome => outcome?,
-            }
+            unsafe { enqueue(device, kernel, groups, first_group, arguments) }
+                .map_err(|error| if first_group > 0 { midway(error) } else { error })?;
         }
         Ok(())
     }
@@ -163,6 +158,11 @@ impl<F: Family> Plan<F> {
             .as_ref()
             .map_or(Ok(()), |kernel| unsafe { enqueue(device, kernel, groups, 0, arguments) })
     }
+}
+
+/// The same failure, once part of the work has run, so that no other kernel starts it again.
+pub(super) fn midway(error: Error) -> Error {
+    if matches!(error, Error::Rejected { .. }) { Error::Driver(error.to_string()) } else { error }
 }
 
 /// # Safety

@@ -7,6 +7,7 @@
 pub mod assemble;
 pub mod band;
 mod block;
+pub mod chain;
 pub mod cholesky_panel;
 pub mod cholesky_tiles;
 pub mod column_sums;
@@ -22,6 +23,7 @@ pub mod interleaved;
 mod launch;
 pub mod lu_panel;
 pub mod map;
+pub mod merge;
 pub mod on_chip;
 pub mod outer;
 pub mod peak;
@@ -29,11 +31,16 @@ pub mod permute;
 pub mod pivot_rows;
 pub mod qr_panel;
 pub mod reduce;
+pub mod rescale;
 mod source;
 pub mod strip;
 pub mod substitution;
 mod sum_parts;
+pub mod sweeps;
+mod teams;
 pub mod trsv;
+pub mod two_sided;
+pub mod two_sided_teams;
 
 use latite_device::Info;
 use latite_tune::{Axis, Constraint, Parameters, require};
@@ -41,6 +48,7 @@ use latite_tune::{Axis, Constraint, Parameters, require};
 use crate::device::Family;
 use crate::recursion::Recursion;
 use crate::{ScalarType, blas, blocking, cholesky, inversion, listed, lu, offload, qr};
+use crate::{divide, eigen, svd};
 
 pub use block::{Block, Method};
 pub use source::hash_of;
@@ -93,6 +101,11 @@ pub fn families() -> Vec<Entry> {
         entry::<lu_panel::LuPanel>(),
         entry::<cholesky_panel::CholeskyPanel>(),
         entry::<qr_panel::QrPanel>(),
+        entry::<two_sided::TwoSided>(),
+        entry::<two_sided_teams::TwoSidedTeams>(),
+        entry::<sweeps::Sweeps>(),
+        entry::<merge::Merge>(),
+        entry::<rescale::Rescale>(),
         entry::<column_sums::ColumnSums>(),
         entry::<fused::Fused>(),
         entry::<fused::PartialSums>(),
@@ -110,6 +123,9 @@ pub fn families() -> Vec<Entry> {
         entry::<qr::Tall>(),
         entry::<blocking::Blocking>(),
         entry::<inversion::Inversion>(),
+        entry::<divide::Divide>(),
+        entry::<eigen::Sygst>(),
+        entry::<svd::Aspect>(),
         entry::<listed::Classes>(),
         entry::<offload::Offload>(),
     ]

@@ -5,6 +5,8 @@ use latite_device::Buffer;
 use super::{Layout, View};
 use crate::Result;
 
+const CACHE_LINE_BYTES: usize = 128;
+
 pub(crate) struct Scratch<'a> {
     view: View<'a>,
     _buffer: Buffer,
@@ -22,6 +24,14 @@ impl<'a> Scratch<'a> {
         let buffer = device.allocate_briefly(&[count, rows, cols, scalar.size()])?;
         let view = View::new(device, buffer.memory(), scalar, Layout::dense(count, rows, cols));
         Ok(Self { view, _buffer: buffer })
+    }
+
+    /// Of the same shape as `other`. Long columns start at cache lines, to be read many times.
+    pub fn for_copy_of(other: &View<'a>) -> Result<Self> {
+        let (rows, line) = (other.rows(), CACHE_LINE_BYTES / other.scalar.size());
+        let pitch = if rows < 16 * line { rows } else { rows.next_multiple_of(line) };
+        let padded = Self::like(other, pitch, other.cols())?;
+        Ok(Self { view: padded.view.row_range(0..rows), ..padded })
     }
 
     /// For sums that are yet to be rounded to the type of `other`.

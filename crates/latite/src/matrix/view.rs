@@ -75,6 +75,11 @@ impl<'a> View<'a> {
         self.transpose().reverse_rows().transpose()
     }
 
+    /// The last row and column first.
+    pub fn reversed(self) -> Self {
+        self.reverse_rows().reverse_cols()
+    }
+
     pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
         assert!(rows.start <= rows.end && rows.end <= self.rows());
         assert!(cols.start <= cols.end && cols.end <= self.cols());
@@ -132,11 +137,19 @@ impl<'a> View<'a> {
     /// The imaginary parts of complex elements, as they are stored.
     pub fn imaginary_parts(self) -> Self {
         assert!(self.scalar.is_complex());
+        let real = self.real_parts();
+        Self { layout: Layout { offset: real.layout.offset | 1, ..real.layout }, ..real }
+    }
+
+    /// The real parts. Those of real elements are the elements.
+    pub fn real_parts(self) -> Self {
+        if !self.scalar.is_complex() {
+            return self;
+        }
         let Layout { offset, row_stride, col_stride, batch_stride, .. } = self.layout;
         let [offset, row_stride, col_stride, batch_stride] =
             [offset, row_stride, col_stride, batch_stride].map(|cells| cells.wrapping_mul(2));
-        let layout =
-            Layout { offset: offset | 1, row_stride, col_stride, batch_stride, ..self.layout };
+        let layout = Layout { offset, row_stride, col_stride, batch_stride, ..self.layout };
         Self::new(self.device, self.memory, self.scalar.real(), layout)
     }
 

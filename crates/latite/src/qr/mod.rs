@@ -18,8 +18,8 @@ use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
 use crate::{Error, Mat, MatMut, MatRef, Result, Scalar, Status, blas, c64};
 pub(crate) use factor::{Geqrf, factor_off_chip};
-pub(crate) use reflect::Ormqr;
-pub(crate) use solve::{Reflectors, require_tall_system};
+pub(crate) use reflect::{Ormqr, Reflection};
+pub(crate) use solve::{Reflectors, copy_upper, require_tall_system};
 pub(crate) use tall::Tall;
 pub use turned::{Lq, Ql, Rq};
 

@@ -20,6 +20,11 @@ impl<'a> Reflectors<'a> {
         Self { factors, taus: auxiliary.taus(factors) }
     }
 
+    /// The taus are contiguous, and conjugated if the vectors are.
+    pub fn with_taus(vectors: View<'a>, taus: View<'a>) -> Self {
+        Self { factors: vectors, taus }
+    }
+
     /// The rows that hold R.
     pub fn top(self) -> View<'a> {
         self.factors.row_range(0..self.taus.rows())

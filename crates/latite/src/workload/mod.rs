@@ -3,6 +3,7 @@
 mod instance;
 pub mod matrices;
 pub mod oracle;
+pub mod spectrum;
 pub mod vectors;
 
 use std::fmt;

@@ -190,6 +190,18 @@ impl<'a> HostView<'a> {
         Self::new(self.rows, self.cols, move |row, col| factor * self.at(row, col)).banded(reach)
     }
 
+    /// The symmetric or Hermitian matrix that has this one's triangle.
+    pub(super) fn mirrored(self, triangle: Triangle, is_hermitian: bool) -> Self {
+        let reach = [self.reach[0].max(self.reach[1]); 2];
+        let whole = Self::new(self.rows, self.cols, move |row, col| match row == col {
+            true if is_hermitian => self.at(row, col).re.into(),
+            _ if (row > col) == (triangle == Triangle::Lower) => self.at(row, col),
+            _ if is_hermitian => self.at(col, row).conj(),
+            _ => self.at(col, row),
+        });
+        whole.banded(reach)
+    }
+
     pub(super) fn triangle(self, triangle: Triangle, has_unit_diagonal: bool) -> Self {
         let reach = self.reach;
         let cut = Self::new(self.rows, self.cols, move |row, col| match triangle {

@@ -6,15 +6,15 @@ use latite::{Device, Layout, Mat, MatMut, Scalar, ScalarType, internal, with_sca
 
 use super::batch::BatchArrays;
 use super::call::Matrix;
-use super::{Call, Library, Peer, Runner, invoke, require_success};
+use super::{Call, Library, Peer, Runner, invoke, require_success, spectral};
 use crate::failure::Outcome;
 
-const NAME: &str = "cuSOLVER";
+pub const NAME: &str = "cuSOLVER";
 
-struct Cusolver {
-    library: Library,
-    handle: *mut c_void,
-    device: Device,
+pub struct Cusolver {
+    pub(super) library: Library,
+    pub handle: *mut c_void,
+    pub device: Device,
 }
 
 pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
@@ -37,6 +37,9 @@ impl Peer for Cusolver {
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
+        if spectral::ROUTINES.contains(&call.routine) {
+            return spectral::prepare(self, call);
+        }
         if call.count > 1 {
             return self.on_batch(call);
         }

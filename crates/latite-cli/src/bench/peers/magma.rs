@@ -1,10 +1,10 @@
-//! MAGMA with 32-bit integers: batched LU, and its solve.
+//! MAGMA with 32-bit integers: batched LU and its solve, and the reduction to Hessenberg form.
 
 use std::ffi::{c_int, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
 
-use latite::{Device, internal};
+use latite::{Device, Layout, MatRef, Scalar, internal, with_scalar};
 
 use super::batch::BatchArrays;
 use super::{Call, Library, Peer, Runner, invoke, require_success};
@@ -13,6 +13,8 @@ use crate::failure::Outcome;
 const NAME: &str = "MAGMA";
 /// `MagmaNoTrans`, which the other two follow.
 const NOT_TRANSPOSED: c_int = 111;
+/// None of its block sizes is larger.
+const WIDEST_PANEL: usize = 256;
 
 struct Magma {
     library: Library,
@@ -43,6 +45,9 @@ impl Peer for Magma {
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
+        if call.count == 1 && call.routine == "gehrd" {
+            return with_scalar!(call.scalar, T => self.hessenberg::<T>(call).map(Some));
+        }
         if call.count == 1 || !["getrf", "getrs"].contains(&call.routine) {
             return Ok(None);
         }
@@ -67,5 +72,32 @@ impl Peer for Magma {
                 }
             })
         })))
+    }
+}
+
+impl Magma {
+    /// It has this only for a matrix in the host's memory. Its time does not depend on the values, so
+    /// each run takes what the last has left.
+    fn hessenberg<T: Scalar>(&self, call: Call) -> Outcome<Runner<'_>> {
+        let (library, a) = (self.library, call.matrices[0]);
+        let name = format!("magma_{}gehrd", call.letter().to_ascii_lowercase());
+        let (n, order) = (a.rows, a.rows as usize);
+        let layout = Layout::column_major(order, order).with_strides(1, a.ld as isize);
+        // SAFETY: A is live while its workload is timed, and is used on this queue alone.
+        let mut cells =
+            unsafe { MatRef::<T>::from_raw(&self.device, a.start, layout) }?.to_vec()?;
+        let length = order * WIDEST_PANEL;
+        let (mut taus, mut work) = (vec![T::ZERO; order], vec![T::ZERO; length]);
+        let triangles = internal::queue(&self.device).allocate((length * size_of::<T>()) as u64)?;
+        Ok(Box::new(move || {
+            let mut info: c_int = 0;
+            // SAFETY: these are the parameters of magma_d.h, and the arrays are large enough.
+            require_success(NAME, unsafe {
+                invoke!(
+                    library, &name => c_int, n, 1 as c_int, n, cells.as_mut_ptr(), n, taus.as_mut_ptr(),
+                    work.as_mut_ptr(), length as c_int, triangles.memory(), &raw mut info,
+                )
+            })
+        }))
     }
 }

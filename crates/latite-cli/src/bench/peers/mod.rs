@@ -8,6 +8,7 @@ mod cusolver;
 mod magma;
 mod openblas;
 mod sequence;
+mod spectral;
 
 use std::error::Error;
 use std::ffi::{OsStr, c_int};
@@ -79,16 +80,22 @@ pub fn prepare<'a>(
         let Some(mut run) = runner else { continue };
         instance.restore_all()?;
         in_context(device, &mut run)?;
-        // A peer keeps its pivots, taus and sums to itself, so those results cannot be judged.
-        let can_be_judged =
-            !["getrf", "geqrf", "inverse", "dot", "nrm2"].contains(&workload.routine());
-        if can_be_judged && instance.residual_of_peer()? >= ACCURACY_LIMIT {
+        if can_be_judged(workload) && instance.residual_of_peer()? >= ACCURACY_LIMIT {
             tracing::warn!("{} is left out: its result for {workload} is wrong", peer.name());
             continue;
         }
         rivals.push(Rival { name: peer.name(), run });
     }
     Ok(rivals)
+}
+
+/// A peer keeps its pivots, taus and sums to itself, and packs real values that we space out.
+fn can_be_judged(workload: &Workload) -> bool {
+    match workload.routine() {
+        "getrf" | "geqrf" | "inverse" | "dot" | "nrm2" | "gehrd" | "sytrd" | "gebrd" => false,
+        "syevd" | "gesdd" => !workload.scalar().is_complex(),
+        _ => true,
+    }
 }
 
 /// NVIDIA's libraries work in the thread's current context, which is ours while the queue is timing.

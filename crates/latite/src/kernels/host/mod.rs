@@ -11,7 +11,10 @@ pub use reflector::Reflector;
 pub use squares::Squares;
 pub(super) use storable::over_lines;
 pub use storable::{Line, Storable, band_entry, sum_of};
-pub use threads::{Piece, Threads, in_chunks, spread, spread_and_merge, spread_batch};
+pub use threads::{
+    Piece, Threads, in_chunks, map_in_shares, spread, spread_and_merge, spread_batch,
+    useful_threads,
+};
 
 use crate::Scalar;
 use crate::matrix::View;

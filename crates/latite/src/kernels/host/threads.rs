@@ -65,7 +65,7 @@ impl Piece {
 }
 
 /// How many threads `work` for each matrix of `output` deserves.
-fn useful_threads(family: &'static str, output: &View, work: usize) -> Result<usize> {
+pub fn useful_threads(family: &'static str, output: &View, work: usize) -> Result<usize> {
     let total = work.saturating_mul(output.count());
     let order = Bucket::of(1 << (total.max(1).ilog2() / 3));
     let key = Key { scalar: output.scalar, work: family, order };
@@ -122,6 +122,23 @@ pub fn spread_and_merge<T: Send>(
     let each = (parts.len() / output.count().max(1)).max(1);
     parts.chunks_mut(each).enumerate().for_each(|(matrix, parts)| merge(matrix, parts));
     Ok(())
+}
+
+/// The results of `task` for each index below `length`, which this many threads share.
+pub fn map_in_shares<T: Send + Sync>(
+    threads: usize,
+    length: usize,
+    task: impl Fn(usize) -> T + Sync,
+) -> Vec<T> {
+    if threads == 1 {
+        return (0..length).map(task).collect();
+    }
+    let shares = Vec::from_iter((0..threads).map(|_| OnceLock::new()));
+    threads::for_each(threads, &|index| {
+        let share = Piece { index, of: threads }.share(length, 1);
+        shares[index].get_or_init(|| Vec::from_iter(share.map(&task)));
+    });
+    shares.into_iter().filter_map(OnceLock::into_inner).flatten().collect()
 }
 
 /// Like [`spread`], but gives each thread a range of whole matrices that starts at a multiple of `unit`.

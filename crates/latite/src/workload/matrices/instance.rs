@@ -6,7 +6,6 @@ use super::operand::{Download, Operand};
 use super::routines::{Evidence, Findings};
 use super::spec::Entries;
 use super::{Options, Problem};
-use crate::factorization::Auxiliary;
 use crate::kernels::Method;
 use crate::matrix::{Layout, View};
 use crate::workload::oracle::{map_tasks, worst};
@@ -45,12 +44,12 @@ impl Instance {
     }
 
     pub(crate) fn residual(&self, name: &Workload, checks_guards: bool) -> Result<f64> {
-        let (problem, auxiliary) = (&self.problem, self.findings.auxiliary.as_ref());
+        let problem = &self.problem;
         let needed = self.operands.iter().filter(|o| o.spec.is_written || o.spec.is_inspected);
         let outputs =
             needed.map(|operand| operand.download(&self.device)).collect::<Result<Vec<_>>>()?;
         let (pivots, taus) = (self.pivots()?, self.taus()?);
-        let statuses = auxiliary.map(Auxiliary::read_statuses).transpose()?.unwrap_or_default();
+        let statuses = self.findings.read_statuses()?;
         if let Some((matrix, status)) =
             statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
         {
@@ -98,6 +97,10 @@ impl Instance {
     }
 
     fn taus(&self) -> Result<Vec<c64>> {
+        if let Some(reduced) = &self.findings.reduced {
+            let [q, p] = reduced.transforms(self.operands[0].view(&self.device));
+            return Ok([q.taus.to_c64()?, p.taus.to_c64()?].concat());
+        }
         let qr = self.findings.auxiliary.as_ref().filter(|found| found.method == Method::Qr);
         qr.map_or(Ok(Vec::new()), |qr| qr.taus(self.operands[0].view(&self.device)).to_c64())
     }

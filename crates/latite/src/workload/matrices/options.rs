@@ -3,7 +3,7 @@
 use super::routines::About;
 use crate::matrix::{Triangle, View};
 use crate::workload::parse_extent;
-use crate::{Error, Norm, Result, ScalarType, c64};
+use crate::{Error, Generalized, Norm, Result, ScalarType, c64};
 
 /// The options that every routine takes.
 const STORAGE_OPTIONS: [&str; 4] = ["row-major", "ld", "offset", "step"];
@@ -60,6 +60,12 @@ pub struct Options {
     pub is_mixed: bool,
     /// `no-pivoting`
     pub omits_pivoting: bool,
+    /// `values-only`: no eigenvectors or singular vectors.
+    pub omits_vectors: bool,
+    /// `full`: U and V are square.
+    pub is_full: bool,
+    /// `type=1|2|3`
+    pub generalized: Generalized,
     /// `rhs=N`
     pub right_hand_sides: Option<usize>,
     /// `kl=N` and `ku=N`, or `k=N` for both: the diagonals of a band below and above the main one.
@@ -99,6 +105,9 @@ impl Options {
                 ("shared", None) => options.is_shared = true,
                 ("mixed", None) => options.is_mixed = true,
                 ("no-pivoting", None) => options.omits_pivoting = true,
+                ("values-only", None) => options.omits_vectors = true,
+                ("full", None) => options.is_full = true,
+                ("type", Some(value)) => options.generalized = parse_type(value)?,
                 ("ld", Some(value)) => options.leading_dimension = Some(parse_extent(value)?),
                 ("offset", Some(value)) => options.offset = parse_extent(value)?,
                 ("rhs", Some(value)) => options.right_hand_sides = Some(parse_extent(value)?),
@@ -127,6 +136,11 @@ impl Options {
 fn parse_norm(text: &str) -> Result<Norm> {
     let named = Norm::NAMED.into_iter().find(|(_, letter)| *letter == text);
     Ok(named.ok_or_else(|| Error::invalid("norm is 1, i, m or f"))?.0)
+}
+
+fn parse_type(text: &str) -> Result<Generalized> {
+    let problem = text.parse().ok().and_then(Generalized::of_type);
+    problem.ok_or_else(|| Error::invalid("type is 1, 2 or 3"))
 }
 
 fn parse_step(text: &str) -> Result<isize> {

@@ -2,6 +2,8 @@
 
 mod auxiliary;
 mod compact;
+mod condensed;
+mod eigen;
 mod elementwise;
 mod factorization;
 mod offload;
@@ -11,6 +13,7 @@ mod rank_update;
 mod reduction;
 mod refine;
 mod structured;
+mod svd;
 mod triangular;
 
 use super::operand::{Download, Operand};
@@ -20,8 +23,11 @@ use crate::device::RunBuffer;
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
 use crate::kernels::reduce::Measure;
+use crate::kernels::rescale::Scales;
+use crate::kernels::two_sided::Form;
 use crate::matrix::View;
-use crate::{Device, Error, Result, Scalar, ScalarType, c64, with_any_scalar};
+use crate::reduce::Reduced;
+use crate::{Device, Error, Result, Scalar, ScalarType, Status, c64, with_any_scalar};
 use compact::{Compact, Storage};
 use elementwise::Elementwise;
 use factorization::{Factorization, Stages};
@@ -31,7 +37,7 @@ use reduction::Reduction;
 use structured::Mirrored;
 use triangular::Action;
 
-pub const ALL: [&dyn Routine; 64] = [
+pub const ALL: [&dyn Routine; 73] = [
     &product::Product::General,
     &product::Product::OnTriangle,
     &product::Product::WithVector,
@@ -67,6 +73,15 @@ pub const ALL: [&dyn Routine; 64] = [
     &Householder::LeastSquares,
     &Householder::FormQ,
     &Householder::ApplyQ,
+    &condensed::Condensed(Form::Hessenberg),
+    &condensed::Condensed(Form::Tridiagonal),
+    &condensed::Condensed(Form::Bidiagonal),
+    &eigen::Standardise,
+    &eigen::Hermitian { is_generalized: false },
+    &eigen::Hermitian { is_generalized: true },
+    &eigen::General,
+    &svd::Decomposition,
+    &svd::LeastNorm,
     &auxiliary::Copy,
     &auxiliary::Norms,
     &offload::Offload,
@@ -98,7 +113,19 @@ pub const ALL: [&dyn Routine; 64] = [
     &Compact::Update(RankUpdate { is_hermitian: true, is_vector: true, inputs: 2 }),
 ];
 
+/// LAPACK's names for the same routines in a complex type.
+const COMPLEX_NAMES: [(&str, &str); 6] = [
+    ("ungqr", "orgqr"),
+    ("unmqr", "ormqr"),
+    ("hetrd", "sytrd"),
+    ("hegst", "sygst"),
+    ("heevd", "syevd"),
+    ("hegvd", "sygvd"),
+];
+
 pub fn named(name: &str) -> Result<&'static dyn Routine> {
+    let other = COMPLEX_NAMES.iter().find(|(complex, _)| complex.eq_ignore_ascii_case(name));
+    let name = other.map_or(name, |(_, real)| real);
     ALL.into_iter().find(|routine| routine.about().name.eq_ignore_ascii_case(name)).ok_or_else(
         || {
             let names = ALL.map(|routine| routine.about().name).join(", ");
@@ -187,6 +214,11 @@ fn column(extents: &[usize]) -> Option<[usize; 3]> {
 #[derive(Default)]
 pub struct Findings {
     pub auxiliary: Option<Auxiliary>,
+    pub reduced: Option<Reduced>,
+    /// Those of an eigenproblem or an SVD.
+    pub scales: Option<Scales>,
+    /// Those of a routine that waits.
+    pub statuses: Vec<Status>,
     pub norms: Vec<f64>,
     /// The device that `offload` has opened.
     pub accelerator: Option<Device>,
@@ -200,6 +232,16 @@ impl Findings {
         self.auxiliary = None;
         self.auxiliary = Some(factor()?);
         Ok(())
+    }
+
+    /// Waits.
+    pub fn read_statuses(&self) -> Result<Vec<Status>> {
+        let scales = self.reduced.as_ref().map(|reduced| &reduced.condensation.scales);
+        match (scales.or(self.scales.as_ref()), &self.auxiliary) {
+            (Some(scales), _) => scales.read_statuses(),
+            (_, Some(auxiliary)) => auxiliary.read_statuses(),
+            _ => Ok(self.statuses.clone()),
+        }
     }
 
     /// Waits.
@@ -228,6 +270,7 @@ pub struct Evidence<'a> {
     /// Those operands that are written or inspected.
     pub outputs: &'a [Download<'a>],
     pub pivots: &'a [i32],
+    /// A two-sided reduction has those of every Q, and then those of every P.
     pub taus: &'a [c64],
     /// A norm, a sum or an index for each matrix.
     pub results: &'a [c64],

@@ -166,9 +166,9 @@ impl Routine for Householder {
 }
 
 /// Q, as its reflectors.
-struct Q<'a> {
-    factors: HostView<'a>,
-    taus: &'a [c64],
+pub struct Q<'a> {
+    pub factors: HostView<'a>,
+    pub taus: &'a [c64],
 }
 
 impl Q<'_> {
@@ -177,7 +177,7 @@ impl Q<'_> {
         std::iter::once(c64::ONE).chain(tail).collect()
     }
 
-    fn times(&self, transposition: Transposition, mut x: Vec<Sum>) -> Vec<Sum> {
+    pub fn times(&self, transposition: Transposition, mut x: Vec<Sum>) -> Vec<Sum> {
         let mut steps = Vec::from_iter(0..self.taus.len());
         if transposition == Transposition::None {
             steps.reverse();
@@ -212,7 +212,7 @@ impl Q<'_> {
     }
 
     /// A reflector is unitary if |τ|²·‖v‖² = 2·Re τ.
-    fn unitarity_ratio(&self, eps: f64) -> f64 {
+    pub fn unitarity_ratio(&self, eps: f64) -> f64 {
         oracle::worst(self.taus.iter().enumerate().map(|(step, tau)| {
             let squares: f64 = self.vector(step).iter().map(c64::norm_sqr).sum();
             (tau.norm_sqr() * squares - 2.0 * tau.re).abs() / eps

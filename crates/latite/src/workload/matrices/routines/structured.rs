@@ -3,10 +3,9 @@
 use super::product::{self, Terms, read_unless_zero};
 use super::{About, Evidence, Findings, Routine, rectangle};
 use crate::kernels::gemm::Product;
-use crate::matrix::{Triangle, View};
+use crate::matrix::View;
 use crate::workload::matrices::spec::Spec;
 use crate::workload::matrices::{Options, Problem};
-use crate::workload::oracle::HostView;
 use crate::{Result, blas};
 
 const SYMM: About = About {
@@ -84,16 +83,8 @@ impl Routine for Mirrored {
 
     fn ratio(&self, problem: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
         let [stored, b, old] = [0, 1, 2].map(|operand| evidence.operands[operand].initial(matrix));
-        let (is_lower, is_hermitian) =
-            (problem.options.triangle() == Triangle::Lower, self.is_hermitian);
-        let reach = [stored.reach[0].max(stored.reach[1]); 2];
-        let a = HostView::new(stored.rows, stored.cols, move |row, col| match row == col {
-            true if is_hermitian => stored.at(row, col).re.into(),
-            _ if (row > col) == is_lower => stored.at(row, col),
-            _ if is_hermitian => stored.at(col, row).conj(),
-            _ => stored.at(col, row),
-        });
-        let (a, b) = if problem.options.is_right { (b, a) } else { (a.banded(reach), b) };
+        let a = stored.mirrored(problem.options.triangle(), self.is_hermitian);
+        let (a, b) = if problem.options.is_right { (b, a) } else { (a, b) };
         product::ratio(problem, Terms { a, b, old, new: evidence.outputs[0].matrix(matrix) }, None)
     }
 }

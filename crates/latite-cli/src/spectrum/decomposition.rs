@@ -1,0 +1,91 @@
+//! Values and vectors on the host, and the verdict on them.
+
+use std::time::{Duration, Instant};
+
+use latite::internal::{self, ACCURACY_LIMIT};
+use latite::{MatRef, Result, Scalar, Status};
+
+use super::Kind;
+use crate::batch::Unsolved;
+use crate::files::HostMatrix;
+use crate::output::rounded;
+
+pub struct Decomposition<Value, Cell> {
+    /// A vector for each matrix.
+    pub values: HostMatrix<Value>,
+    /// None, the eigenvectors, or U and V.
+    pub vectors: Vec<HostMatrix<Cell>>,
+    pub time: Duration,
+    statuses: Vec<Status>,
+}
+
+/// The ratios are the worst of the matrices that have vectors.
+#[derive(Default)]
+pub struct Verdict {
+    pub residual: Option<f64>,
+    pub orthogonality: Option<f64>,
+    pub failures: Vec<Unsolved>,
+}
+
+fn download<T: Scalar>(view: MatRef<T>, dimensions: usize) -> Result<HostMatrix<T>> {
+    let (rows, cols, count) = (view.rows(), view.cols(), view.count());
+    Ok(HostMatrix { rows, cols, count, dimensions, values: view.to_vec()? })
+}
+
+impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
+    pub fn new<T>(
+        a: &HostMatrix<T>,
+        values: MatRef<Value>,
+        vectors: &[MatRef<Cell>],
+        statuses: Vec<Status>,
+        start: Instant,
+    ) -> Result<Self> {
+        let wanted = vectors.iter().filter(|side| side.cols() > 0);
+        let vectors =
+            wanted.map(|side| download(*side, a.dimensions.max(2))).collect::<Result<_>>()?;
+        Ok(Self { values: download(values, 1)?, vectors, time: start.elapsed(), statuses })
+    }
+
+    /// Also fills the results of a matrix that has failed with NaN.
+    pub fn judge<T: Scalar>(&mut self, kind: Kind, a: &HostMatrix<T>) -> Verdict {
+        let mut verdict = Verdict::default();
+        let raise = |worst: &mut Option<f64>, ratio: f64| {
+            *worst = Some(worst.map_or(ratio, |old| old.max(ratio)))
+        };
+        for (matrix, status) in self.statuses.iter().enumerate() {
+            let mut reason = (!status.is_ok()).then(|| status.to_string());
+            let sides = Vec::from_iter(self.vectors.iter().map(|side| side.nth_view(matrix)));
+            if let (None, Some(u), Some(v)) = (&reason, sides.first(), sides.last()) {
+                let (a, values) = (a.nth_view(matrix), self.values.nth_view(matrix));
+                let mut worst = internal::decomposition_ratio(T::TYPE, &a, &values, [u, v]);
+                raise(&mut verdict.residual, worst);
+                for side in sides.iter().filter(|_| kind != Kind::General) {
+                    let ratio = internal::orthogonality_ratio(T::TYPE, side);
+                    raise(&mut verdict.orthogonality, ratio);
+                    worst = worst.max(ratio);
+                }
+                reason = (worst >= ACCURACY_LIMIT).then(|| {
+                    format!("not solved accurately: the scaled error is {}", rounded(worst))
+                });
+            }
+            drop(sides);
+            if let Some(reason) = reason {
+                verdict.failures.push(Unsolved { matrix, info: status.info(), reason });
+                self.values.spoil(matrix);
+                self.vectors.iter_mut().for_each(|side| side.spoil(matrix));
+            }
+        }
+        verdict
+    }
+
+    /// As a file holds them: a vector, or for a batch a row for each matrix, as NumPy has it.
+    pub fn values_to_write(&self, is_batch: bool) -> HostMatrix<Value> {
+        let HostMatrix { rows: each, count, ref values, .. } = self.values;
+        if !is_batch {
+            return self.values.clone();
+        }
+        let values =
+            (0..each).flat_map(|index| values.iter().skip(index).step_by(each)).copied().collect();
+        HostMatrix { rows: count, cols: each, count: 1, dimensions: 2, values }
+    }
+}

@@ -1,0 +1,185 @@
+//! `latite eigh`, `eig` and `svd`: read a matrix, decompose it, judge the result and write it.
+
+mod decomposition;
+mod report;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use latite::{Device, Eigen, Hermitian, HermitianEigen, Scalar, Svd, c64, with_scalar};
+
+use crate::arguments::Common;
+use crate::batch;
+use crate::failure::{Failure, Outcome};
+use crate::files::{Header, HostMatrix, MatrixFile};
+use decomposition::Decomposition;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// The matrix: .mtx, or .npy, where three dimensions are a batch
+    a: PathBuf,
+    /// Write the values here, as .mtx or .npy
+    #[arg(short, long, value_name = "VALUES")]
+    output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct EigenArguments {
+    #[command(flatten)]
+    input: Input,
+    /// Also find the eigenvectors, and write them here as columns
+    #[arg(long, value_name = "X")]
+    vectors: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct SvdArguments {
+    #[command(flatten)]
+    input: Input,
+    /// Also find the singular vectors of A = U·Σ·Vᴴ, and write them as columns
+    #[arg(long, num_args = 2, value_names = ["U", "V"], action = clap::ArgAction::Set)]
+    vectors: Vec<PathBuf>,
+    /// Make U and V square
+    #[arg(long, requires = "vectors")]
+    full: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Hermitian,
+    General,
+    Singular { is_full: bool },
+}
+
+struct Job<'a> {
+    common: &'a Common,
+    kind: Kind,
+    input: &'a Input,
+    vectors: &'a [PathBuf],
+}
+
+pub fn eigen(common: &Common, kind: Kind, arguments: &EigenArguments) -> Outcome {
+    Job { common, kind, input: &arguments.input, vectors: arguments.vectors.as_slice() }.run()
+}
+
+pub fn svd(common: &Common, SvdArguments { input, vectors, full }: &SvdArguments) -> Outcome {
+    Job { common, kind: Kind::Singular { is_full: *full }, input, vectors }.run()
+}
+
+impl Job<'_> {
+    fn run(&self) -> Outcome {
+        let file = MatrixFile::open(&self.input.a)?;
+        let header @ Header { rows, cols, .. } = file.header();
+        if rows != cols && !matches!(self.kind, Kind::Singular { .. }) {
+            return Err(self.refusal(format!(
+                "it is {rows}×{cols}, and only a square matrix has eigenvalues"
+            )));
+        }
+        if rows.min(cols) == 0 {
+            return Err(self.refusal(format!("it is {rows}×{cols}, and has no elements")));
+        }
+        self.check_outputs(header.dimensions == 3)?;
+        let scalar = batch::working_type(self.common.scalar, &[header.scalar])?;
+        let device = self.common.open_device(scalar)?;
+        // The host holds the vectors beside the matrix.
+        let limit = batch::host_limit(&device)? / (1 + self.vectors.len() as u64);
+        with_scalar!(scalar, T => self.decompose(&device, &file.read::<T>(limit)?, header))
+    }
+
+    fn refusal(&self, cause: String) -> Failure {
+        Failure::usage(format!("{}: {cause}", self.input.a.display()))
+    }
+
+    /// A forgotten name after `--vectors` must not cost the user a file.
+    fn check_outputs(&self, is_batch: bool) -> Outcome {
+        let resolved =
+            |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let mut taken = vec![resolved(&self.input.a)];
+        for path in self.input.output.iter().chain(self.vectors) {
+            batch::check_output(path, is_batch)?;
+            if taken.contains(&resolved(path)) {
+                return Err(Failure::usage(format!("{}: the file is named twice", path.display())));
+            }
+            taken.push(resolved(path));
+        }
+        Ok(())
+    }
+
+    fn decompose<T: Scalar>(&self, device: &Device, a: &HostMatrix<T>, header: Header) -> Outcome {
+        if self.kind == Kind::Hermitian {
+            let roundoff = header.scalar.unit_roundoff().max(T::TYPE.unit_roundoff());
+            (0..a.count).try_for_each(|matrix| self.require_hermitian(a, matrix, roundoff))?;
+        }
+        let (start, has_vectors) = (Instant::now(), !self.vectors.is_empty());
+        let on_device = a.upload(device)?;
+        let view = on_device.view();
+        match self.kind {
+            Kind::Hermitian => {
+                let solve =
+                    if has_vectors { HermitianEigen::new } else { HermitianEigen::values_only };
+                let own = solve(Hermitian::from_lower(view))?;
+                self.finish(
+                    device,
+                    a,
+                    Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start)?,
+                )
+            }
+            Kind::General => {
+                let own = if has_vectors { Eigen::new(view) } else { Eigen::values_only(view) }?;
+                self.finish(
+                    device,
+                    a,
+                    Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start)?,
+                )
+            }
+            Kind::Singular { is_full } => {
+                let own = match has_vectors {
+                    true if is_full => Svd::full(view),
+                    true => Svd::new(view),
+                    false => Svd::values_only(view),
+                }?;
+                self.finish(
+                    device,
+                    a,
+                    Decomposition::new(a, own.values(), &[own.u(), own.v()], own.status()?, start)?,
+                )
+            }
+        }
+    }
+
+    /// A product such as X·D·Xᴴ is Hermitian only up to its rounding.
+    fn require_hermitian<T: Scalar>(
+        &self,
+        a: &HostMatrix<T>,
+        matrix: usize,
+        roundoff: f64,
+    ) -> Outcome {
+        let (cells, order) = (a.nth(matrix), a.rows);
+        let largest = cells.iter().map(|cell| cell.to_c64().norm()).fold(0.0, f64::max);
+        let tolerance = 8.0 * order as f64 * roundoff * largest;
+        let at = |row: usize, col: usize| cells[row + col * order].to_c64();
+        let is_mirrored = |&(row, col): &(usize, usize)| {
+            // A NaN or an infinity in the lower triangle gets its own status.
+            !at(row, col).is_finite()
+                || at(col, row).is_finite()
+                    && (at(row, col) - at(col, row).conj()).norm() <= tolerance
+        };
+        let mut lower = (0..order).flat_map(|col| (col..order).map(move |row| (row, col)));
+        let Some((row, col)) = lower.find(|cell| !is_mirrored(cell)) else { return Ok(()) };
+        let text = |value: c64| {
+            if T::TYPE.is_complex() { value.to_string() } else { value.re.to_string() }
+        };
+        let subject =
+            if a.dimensions == 3 { format!("matrix {matrix}") } else { "the matrix".into() };
+        let property = if T::TYPE.is_complex() { "Hermitian" } else { "symmetric" };
+        let cell = |row: usize, col: usize| {
+            format!("({}, {}) is {}", row + 1, col + 1, text(at(row, col)))
+        };
+        let cells = if row == col {
+            cell(row, col)
+        } else {
+            format!("{} and {}", cell(row, col), cell(col, row))
+        };
+        Err(self.refusal(format!("{subject} is not {property}: counted from 1, {cells}; `latite eig` takes any square matrix")))
+    }
+}

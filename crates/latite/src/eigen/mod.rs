@@ -1,0 +1,13 @@
+//! Eigenvalues and eigenvectors.
+
+mod general;
+mod generalized;
+mod hermitian;
+mod schur;
+
+pub use general::Eigen;
+pub(crate) use general::decompose_general;
+pub use generalized::{Generalized, reduce_to_standard};
+pub(crate) use generalized::{Sygst, standardise};
+pub use hermitian::HermitianEigen;
+pub(crate) use hermitian::{decompose_generalized, decompose_hermitian};

@@ -1,0 +1,68 @@
+// Scales each matrix by numbers that are on the device.
+//
+// A thread takes up to RUN cells of one row, and neighbouring threads take neighbouring rows. So
+// tiny matrices waste few.
+
+enum { MEASURE, NORMALISE, RESTORE, DIVIDE };
+
+typedef struct {
+    index_t rows;
+    index_t cols;
+    index_t count;
+    index_t scaled_below; // the diagonals that RESTORE scales; it copies the others
+    index_t scaled_above;
+    int operation;
+    int is_hermitian;
+} Problem;
+
+FUNCTION int size_code(scalar value, index_t col) {
+    const real size = fmax(fabs(real_part(value)), fabs(imaginary_part(value)));
+    if (!is_finite(value)) return NON_FINITE - (int)SMALLER(col, NON_FINITE / 2);
+    return size == 0 ? 0 : ilogb(size) + EXPONENT_BIAS;
+}
+
+// DIVIDE reads a column of `divisors`. The others have a `Scale` for each matrix.
+KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from, Steps from_steps,
+               GLOBAL scalar* to, Steps to_steps, GLOBAL Scale* scales, GLOBAL const real* divisors,
+               Strides divisor_strides, real tolerance) {
+    const index_t number = GROUP * THREADS + THREAD, runs = (problem.cols + RUN - 1) / RUN;
+    const index_t line = number / problem.rows, row = number - line * problem.rows;
+    const index_t matrix = line / runs, first = (line - matrix * runs) * RUN;
+    if (matrix >= problem.count) return;
+    const index_t end = SMALLER(first + RUN, problem.is_hermitian ? row + 1 : problem.cols);
+
+    int code = 0;
+    real divisor = 1, factors[2] = {1, 1};
+    if (problem.operation == DIVIDE) {
+        divisors += matrix_start(divisor_strides, matrix);
+        divisor = divisors[row * divisor_strides.row];
+        if (divisor <= tolerance * divisors[0]) divisor = 0;
+    } else if (problem.operation != MEASURE) {
+        code = scales[matrix].size;
+        // The whole power may be out of range.
+        int power = code == 0 || is_non_finite(code) ? 0 : code - EXPONENT_BIAS;
+        if (problem.operation == NORMALISE) power = -power;
+        factors[0] = ldexp((real)1, power / 2);
+        factors[1] = is_non_finite(code) ? INFINITY - INFINITY : ldexp((real)1, power - power / 2);
+        if (code == 0 && problem.operation == RESTORE) factors[1] = 0;
+    }
+
+    for (index_t col = first; col < end; col++) {
+        scalar value = value_at(from, from_steps, matrix, row, col);
+        if (problem.is_hermitian && row == col) value = from_parts(real_part(value), 0);
+        if (problem.operation == MEASURE) {
+            code = max(code, size_code(value, col));
+            continue;
+        }
+        if (problem.operation == DIVIDE) {
+            value = divisor == 0 ? ZERO : divide_by_real(value, divisor);
+        } else if (problem.operation == NORMALISE && is_non_finite(code)) {
+            value = ZERO;
+        } else if (row - col <= problem.scaled_below && col - row <= problem.scaled_above) {
+            value = times_real(times_real(value, factors[0]), factors[1]);
+            if (!is_finite(value)) RAISE_TO(&scales[matrix].failure, OVERFLOWED);
+        }
+        to[place_of(to_steps, matrix, row, col)] = conjugate_if(to_steps.conjugates, value);
+    }
+    if (problem.operation == MEASURE && code > 0) RAISE_TO(&scales[matrix].size, code);
+}

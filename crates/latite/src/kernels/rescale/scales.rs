@@ -1,0 +1,116 @@
+//! The size of each matrix of a spectral problem, and how it has fared.
+
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use super::{Operation, Rescaling};
+use crate::device::RunBuffer;
+use crate::matrix::View;
+use crate::{Result, Status, c64};
+
+// These are the constants of `scale.h`.
+const EXPONENT_BIAS: i32 = 2048;
+const NON_FINITE: i32 = i32::MAX;
+
+#[derive(Clone, Copy)]
+pub enum Failure {
+    Overflowed = 1,
+    NotConverged = 2,
+}
+
+/// A `Scale` of `scale.h` for each matrix, on the device.
+///
+/// The spectral kernels take matrices whose largest part is from 1 to 2. Then no square overflows,
+/// one that underflows does not matter, and nothing is NaN: such a matrix is taken as zero.
+pub struct Scales(pub(in crate::kernels) RunBuffer);
+
+impl Scales {
+    /// Writes `a`, times a power of two for each matrix, to `normalised`. That may be the same view.
+    ///
+    /// Of a Hermitian matrix, only the lower triangle is read and written.
+    pub fn normalise(a: View, normalised: View, is_hermitian: bool) -> Result<Self> {
+        let mut scales = Self(RunBuffer::of_integers(a.device, a.count(), 2)?);
+        scales.0.clear()?;
+        for operation in [Operation::Measure(&scales), Operation::Normalise(&scales)] {
+            Rescaling { operation, from: a, to: normalised, is_hermitian }.run()?;
+        }
+        Ok(scales)
+    }
+
+    /// Copies `from`, and undoes the scaling on so many diagonals below and above the main one.
+    /// There, a matrix that was not finite gets NaN.
+    pub fn restore(
+        &self,
+        band: [usize; 2],
+        from: View,
+        to: View,
+        is_hermitian: bool,
+    ) -> Result<()> {
+        Rescaling { operation: Operation::Restore(self, band), from, to, is_hermitian }.run()
+    }
+
+    /// The same for all of a column.
+    pub fn restore_values(&self, values: View) -> Result<()> {
+        self.restore([values.rows(), 0], values, values, false)
+    }
+
+    /// Waits.
+    pub fn read_statuses(&self) -> Result<Vec<Status>> {
+        let status = |&[size, failure]: &[i32; 2]| match failure {
+            _ if is_non_finite(size) => Status::NonFinite { column: (NON_FINITE - size) as usize },
+            0 => Status::Ok,
+            _ if failure == Failure::NotConverged as i32 => Status::NotConverged,
+            _ => Status::Overflow,
+        };
+        Ok(self.0.to_integers()?.as_chunks().0.iter().map(status).collect())
+    }
+
+    pub(in crate::kernels) fn on_host(&self, matrix: usize) -> HostScale<'_> {
+        let fields = self.0.runs().on_host::<i32>(matrix).cast::<[AtomicI32; 2]>();
+        // SAFETY: the run has two integers, and host kernels reach them in no other way.
+        HostScale(unsafe { &*fields })
+    }
+}
+
+fn is_non_finite(size: i32) -> bool {
+    size > 2 * EXPONENT_BIAS
+}
+
+/// One matrix's `Scale`, on `cpu`.
+pub struct HostScale<'a>(&'a [AtomicI32; 2]);
+
+impl HostScale<'_> {
+    /// Takes account of the elements of a column.
+    pub fn measure(&self, col: usize, values: impl Iterator<Item = c64>) {
+        // Sizes order as their bits do, with infinity and NaN on top.
+        let bits = values.map(|value| value.re.abs().to_bits().max(value.im.abs().to_bits()));
+        let code = match f64::from_bits(bits.max().unwrap_or(0)) {
+            0.0 => 0,
+            size if size.is_finite() => exponent_of(size) + EXPONENT_BIAS,
+            _ => NON_FINITE - col.min(NON_FINITE as usize / 2) as i32,
+        };
+        self.0[0].fetch_max(code, Ordering::Relaxed);
+    }
+
+    /// The size, as two factors since the whole may be out of range. Any other than a finite matrix
+    /// that is not zero has zero or NaN.
+    pub fn factors(&self) -> [f64; 2] {
+        match self.0[0].load(Ordering::Relaxed) {
+            0 => [0.0; 2],
+            size if is_non_finite(size) => [f64::NAN; 2],
+            size => {
+                let power = size - EXPONENT_BIAS;
+                [power / 2, power - power / 2].map(|power| 2f64.powi(power))
+            }
+        }
+    }
+
+    pub fn report(&self, failure: Failure) {
+        self.0[1].fetch_max(failure as i32, Ordering::Relaxed);
+    }
+}
+
+/// C's `ilogb`, of a positive finite number.
+fn exponent_of(size: f64) -> i32 {
+    let field = |size: f64| (size.to_bits() >> 52) as i32 - 1023;
+    if size.is_normal() { field(size) } else { field(size * 2f64.powi(64)) - 64 }
+}

@@ -1,0 +1,180 @@
+//! The singular value decomposition, and what it solves.
+
+mod decompose;
+
+use std::fmt;
+
+use crate::error::during;
+use crate::kernels::gemm::Product;
+use crate::kernels::rescale::{Scales, divide_rows};
+use crate::kernels::two_sided::Form;
+use crate::matrix::{Scratch, View};
+use crate::reduce::require_reducible;
+use crate::status::require_ok;
+use crate::{Error, Mat, MatRef, Result, Scalar, Status, blas, c64};
+pub(crate) use decompose::{Aspect, decompose};
+
+/// The decomposition A = U·Σ·Vᴴ of an m × n matrix, or of each in a batch.
+///
+/// A is left as it is. Each value is within a small multiple of eps·‖A‖ of the true one, and the
+/// vectors are orthonormal whatever the rank. A matrix that is not finite gets its own [`Status`] and
+/// values of NaN, and the others are not affected.
+///
+/// ```
+/// use latite::{Device, Mat, Svd};
+///
+/// // Two equal columns, which share the solution.
+/// let device = Device::best()?;
+/// let svd = Svd::new(Mat::from_fn(&device, 3, 2, |i, _| i as f32)?.view())?;
+/// assert_eq!(svd.rank(None)?, [1]);
+/// let b = Mat::from_slice(&device, 3, 1, &[0.0, 2.0, 4.0])?;
+/// let x = svd.solve(b.view(), None)?.to_vec()?;
+/// assert!(x.iter().all(|x| (x - 1.0).abs() < 1e-5));
+/// # Ok::<(), latite::Error>(())
+/// ```
+#[doc(alias("gesdd", "gesvd"))]
+pub struct Svd<T: Scalar> {
+    values: Mat<T::RealPart>,
+    u: Mat<T>,
+    v: Mat<T>,
+    scales: Scales,
+}
+
+impl<T: Scalar> Svd<T> {
+    /// The thin decomposition, with min(m, n) columns in U and V. This enqueues the work and returns.
+    pub fn new(a: MatRef<T>) -> Result<Self> {
+        during("Svd::new", || Self::with_columns(a.view, [a.rows().min(a.cols()); 2]))
+    }
+
+    /// The same, with U and V square.
+    pub fn full(a: MatRef<T>) -> Result<Self> {
+        during("Svd::full", || Self::with_columns(a.view, [a.rows(), a.cols()]))
+    }
+
+    /// The same, with no columns in U and V.
+    #[doc(alias = "svdvals")]
+    pub fn values_only(a: MatRef<T>) -> Result<Self> {
+        during("Svd::values_only", || Self::with_columns(a.view, [0, 0]))
+    }
+
+    fn with_columns(a: View, [of_u, of_v]: [usize; 2]) -> Result<Self> {
+        require_reducible(Form::Bidiagonal, &if a.rows() < a.cols() { a.transpose() } else { a })?;
+        let (device, count) = (a.device, a.count());
+        let mut values = Mat::unset(device, count, a.rows().min(a.cols()), 1)?;
+        let mut u = Mat::unset(device, count, a.rows(), of_u)?;
+        let mut v = Mat::unset(device, count, a.cols(), of_v)?;
+        let scales = decompose(a, values.view_mut().view, [u.view_mut().view, v.view_mut().view])?;
+        Ok(Self { values, u, v, scales })
+    }
+
+    /// A column of min(m, n) for each matrix, in falling order.
+    pub fn values(&self) -> MatRef<'_, T::RealPart> {
+        self.values.view()
+    }
+
+    /// The left vectors, as columns.
+    pub fn u(&self) -> MatRef<'_, T> {
+        self.u.view()
+    }
+
+    /// The right vectors, as columns. LAPACK's `vt` is their adjoint.
+    pub fn v(&self) -> MatRef<'_, T> {
+        self.v.view()
+    }
+
+    /// Waits, and returns one status for each matrix.
+    pub fn status(&self) -> Result<Vec<Status>> {
+        during("Svd::status", || self.scales.read_statuses())
+    }
+
+    /// Waits, and counts each matrix's values that exceed `tolerance` times its largest.
+    ///
+    /// `None` stands for max(m, n) times the type's epsilon, as in NumPy's `lstsq`.
+    pub fn rank(&self, tolerance: Option<f64>) -> Result<Vec<usize>> {
+        during("Svd::rank", || {
+            let (tolerance, steps) = (self.tolerance(tolerance)?, self.values.rows());
+            let values = self.values().view.to_c64()?;
+            let rank = |matrix: usize| {
+                let own = &values[matrix * steps..][..steps];
+                own.iter().filter(|value| value.re > tolerance * own[0].re).count()
+            };
+            Ok((0..self.values.count()).map(rank).collect())
+        })
+    }
+
+    /// The X of least norm among those that minimise ‖A·X − B‖, in new memory.
+    ///
+    /// Values past the [`rank`](Svd::rank) count as zero. A single A serves a whole batch of B.
+    #[doc(alias("gelsd", "gelss", "lstsq"))]
+    pub fn solve(&self, b: MatRef<T>, tolerance: Option<f64>) -> Result<Mat<T>> {
+        during("Svd::solve", || {
+            let [u, _] = self.thin()?;
+            u.require_same_rows(&b.view)?;
+            let projected = Scratch::like(&b.view, u.cols(), b.cols())?;
+            Product::assigning(u.adjoint().paired_with(&b.view)?, b.view, projected.view())
+                .run()?;
+            self.expand(projected.view(), tolerance)
+        })
+    }
+
+    /// The same for B = I: the pseudo-inverse A⁺.
+    pub fn pseudo_inverse(&self, tolerance: Option<f64>) -> Result<Mat<T>> {
+        during("Svd::pseudo_inverse", || {
+            let [u, _] = self.thin()?;
+            let projected = Scratch::like(&u, u.cols(), u.rows())?;
+            blas::copy(c64::ONE, u.adjoint(), projected.view())?;
+            self.expand(projected.view(), tolerance)
+        })
+    }
+
+    /// V·Σ⁺·Y, which overwrites Y.
+    fn expand(&self, y: View, tolerance: Option<f64>) -> Result<Mat<T>> {
+        let [_, v] = self.thin()?;
+        divide_rows(y, self.values().view, self.tolerance(tolerance)?)?;
+        let mut x = Mat::unset(y.device, y.count(), v.rows(), y.cols())?;
+        Product::assigning(v.paired_with(&y)?, y, x.view_mut().view).run()?;
+        Ok(x)
+    }
+
+    fn thin(&self) -> Result<[View<'_>; 2]> {
+        let steps = self.values.rows();
+        if self.u.cols() < steps {
+            return Err(Error::invalid(
+                "this needs the vectors, and only the values were computed",
+            ));
+        }
+        Ok([self.u(), self.v()].map(|side| side.view.col_range(0..steps)))
+    }
+
+    fn tolerance(&self, given: Option<f64>) -> Result<f64> {
+        match given {
+            None => Ok(self.u.rows().max(self.v.rows()) as f64 * 2.0 * T::TYPE.unit_roundoff()),
+            Some(tolerance) if (0.0..=1.0).contains(&tolerance) => Ok(tolerance),
+            Some(other) => {
+                Err(Error::invalid(format!("the tolerance is {other}, and must be from 0 to 1")))
+            }
+        }
+    }
+}
+
+impl<T: Scalar> fmt::Debug for Svd<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Svd")
+            .field("u", &self.u)
+            .field("v", &self.v)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The pseudo-inverse A⁺, through [`Svd`] and with its default tolerance.
+///
+/// This waits, and a matrix whose status is not ok is an [`ErrorKind::Numerical`](crate::ErrorKind).
+#[doc(alias = "pinv")]
+pub fn pseudo_inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
+    during("pseudo_inverse", || {
+        let svd = Svd::new(a)?;
+        let inverse = svd.pseudo_inverse(None)?;
+        require_ok(&svd.status()?).map(|()| inverse)
+    })
+}
