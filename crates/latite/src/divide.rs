@@ -56,11 +56,9 @@ impl Family for Divide {
             .unwrap_or(Ok(()))
     }
 
-    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
-        // A leaf's sweeps are one long chain, which only a batch hides.
-        let is_whole = key.order.size() <= 64 && key.count.size() > device.compute_units;
-        let preferred = if is_whole || key.bidiagonal && device.is_gpu { 64 } else { 32 };
-        let leaves = [64, 48, 32, 24, 16, 8, 2].into_iter().filter(|leaf| *leaf <= preferred);
+    fn model(_: &Key, _: &Info) -> Vec<Parameters> {
+        // A leaf's sweeps are one long chain, which past this size takes longer than a merge.
+        let leaves = [32, 16, 8, 2].into_iter();
         leaves.map(|leaf| Parameters { leaf }).collect()
     }
 }

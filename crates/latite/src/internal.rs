@@ -34,6 +34,11 @@ pub fn largest_extent(workload: &Workload) -> usize {
     workload.largest_extent()
 }
 
+/// The matrices of each of a workload's operands.
+pub fn batch_count(workload: &Workload) -> usize {
+    workload.on_matrices().map_or(1, |problem| problem.count)
+}
+
 /// How many kernels the driver has rejected on this device.
 pub fn fallbacks(device: &Device) -> usize {
     device.planner().fallbacks()

@@ -20,6 +20,7 @@ mod on_chip;
 mod refinement;
 mod routines;
 mod solve;
+mod spectra;
 mod streams;
 mod support;
 mod toolchains;

@@ -1,9 +1,9 @@
 //! Every routine in every type, through the suite that `latite check` runs.
 
 use latite::internal::{self, ACCURACY_LIMIT, Instance};
-use latite::{Device, DeviceKind, ScalarType, Step, Workload, explain};
+use latite::{Device, DeviceKind, Mat, ScalarType, Step, Workload, c64, explain, gemm};
 
-use crate::support::{accelerators, cpu, devices, due, posed};
+use crate::support::{accelerators, bits, cpu, devices, due, posed, random_values, upload};
 
 fn assert_checks(device: &Device, pose: &str, routines: &[&str], seed: u64) {
     for routine in routines {
@@ -157,6 +157,19 @@ fn a_warm_call_takes_nothing_from_the_driver_and_is_repeatable() {
         assert!(first.0 < ACCURACY_LIMIT);
         assert_eq!([run(), run()], [first; 2]);
     }
+}
+
+#[test]
+fn a_column_of_a_small_product_on_cpu_has_the_same_bits_alone() {
+    let device = cpu();
+    let [a, b] = [1, 2].map(|seed| upload::<c64>(&device, 9, &random_values::<c64>(81, seed)));
+    let first_column = |cols| {
+        let mut c = Mat::zeros(&device, 9, cols).unwrap();
+        gemm(c64::ONE, a.adjoint(), b.view().block(.., ..cols).unwrap(), c64::ZERO, c.view_mut())
+            .unwrap();
+        bits(c.view().block(.., ..1).unwrap())
+    };
+    assert_eq!(first_column(1), first_column(9));
 }
 
 #[test]

@@ -4,26 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use latite::{DeviceKind, ScalarType};
-use npyz::WriterBuilder;
 use serde_json::json;
 
-use crate::support::{Finished, assert_close, device_names, devices, finish, latite, write_matrix};
+use crate::support::{
+    Finished, assert_close, device_names, devices, finish, latite, read_npy, write_matrix,
+    write_npy,
+};
 
 /// Runs `latite solve` on `cpu` in a folder.
 fn solve_in(folder: &Path, arguments: &[&str]) -> Finished {
     finish(latite(&["solve", "--device", "cpu"]).args(arguments).current_dir(folder))
-}
-
-fn write_npy(path: &Path, shape: &[u64], values: &[f32]) {
-    let options = npyz::WriteOptions::new().default_dtype().shape(shape);
-    let mut writer = options.writer(fs::File::create(path).unwrap()).begin_nd().unwrap();
-    writer.extend(values.iter().copied()).unwrap();
-    writer.finish().unwrap();
-}
-
-fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
-    let file = npyz::NpyFile::new(fs::File::open(path).unwrap()).unwrap();
-    (file.shape().to_vec(), file.into_vec().unwrap())
 }
 
 #[test]

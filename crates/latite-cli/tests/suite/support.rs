@@ -5,6 +5,7 @@ use std::process::Command;
 use std::sync::{LazyLock, Once};
 
 use latite::{Device, DeviceKind, Mat, MatRef, Scalar, ScalarType, c64, internal};
+use npyz::WriterBuilder;
 use serde_json::Value;
 
 /// Keeps the tests' kernels out of the user's own cache. It comes before anything opens a device.
@@ -228,4 +229,16 @@ pub fn in_own_process(variables: &[(&str, &str)], body: impl FnOnce()) {
         "{}",
         finished.output
     );
+}
+
+pub fn write_npy(path: &Path, shape: &[u64], values: &[f32]) {
+    let options = npyz::WriteOptions::new().default_dtype().shape(shape);
+    let mut writer = options.writer(std::fs::File::create(path).unwrap()).begin_nd().unwrap();
+    writer.extend(values.iter().copied()).unwrap();
+    writer.finish().unwrap();
+}
+
+pub fn read_npy<T: npyz::Deserialize>(path: &Path) -> (Vec<u64>, Vec<T>) {
+    let file = npyz::NpyFile::new(std::fs::File::open(path).unwrap()).unwrap();
+    (file.shape().to_vec(), file.into_vec().unwrap())
 }

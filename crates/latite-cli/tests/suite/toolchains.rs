@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 29] = [
+const EVERY_KERNEL: [&str; 32] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -34,6 +34,9 @@ const EVERY_KERNEL: [&str; 29] = [
     "getrf/f64/3000x32",
     "getrf/c32/20000x32",
     "geqrf/f64/20000x32",
+    "syevd/f32/3000",
+    "gesdd/f64/300",
+    "gehrd/c64/3000",
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
     "fused-copy/bf16/5:from=f16",
@@ -91,7 +94,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 26 + 4 * usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 31 + 4 * usize::from(capability >= 80), "{kernels:?}");
     }
 }
 
@@ -135,8 +138,15 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
     let in_crews = "on_chip.enabled=false,gemm.variant=portable,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8,\
                     blocking.leaf=8,crew.enabled=true,crew.link=cluster,crew.threads=32,crew.cells=8,\
                     cholesky_tiles.enabled=true,cholesky_tiles.side=32";
+    let in_panels = "on_chip.enabled=false,two_sided_teams.enabled=false,two_sided.width=4,two_sided.threads=8,\
+                     two_sided.depth=1,divide.leaf=4,sweeps.threads=16,merge.threads=4,rescale.threads=8,\
+                     gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
+    let in_teams = "on_chip.enabled=false,two_sided_teams.threads=16,sweeps.threads=16,rescale.threads=8,\
+                    gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     for (pose, overrides, workloads) in [
-        ("checked,hopper", in_crews, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"][..]),
+        ("checked,laptop", in_panels, &["gehrd/c32/7", "syevd/f32/9", "gesdd/f32/10x9"][..]),
+        ("checked,laptop", in_teams, &["gehrd/f32/4/5", "syevd/c32/4/5", "gelsd/f32/5x3/4"]),
+        ("checked,hopper", in_crews, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"]),
         ("checked", "on_chip.enabled=false", &["refine/c64/5/2:rhs=2"]),
         ("checked,laptop", team.as_str(), &on_chip),
         ("checked,laptop", "", &products),

@@ -40,7 +40,7 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
     let mut texts = Vec::from_iter(internal::routine_names().iter().map(|r| format!("{r}/f32/70")));
     // These are traced as two calls, or as a product, or need f64.
     texts.retain(|text| {
-        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/"]
+        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/", "gelsd/"]
             .iter()
             .any(|ending| text.contains(ending))
     });

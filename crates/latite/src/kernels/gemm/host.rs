@@ -26,6 +26,8 @@ const LEAST_PACKED_ROWS: usize = 96;
 const PACKED_COLS: usize = 480;
 /// The largest diagonal block that is multiplied whole. A multiple of the microkernels' height.
 const COPIED_ORDER: usize = 24;
+/// Up to this order, a product with one column is too small to gain from its own code.
+const SMALL_ORDER: usize = 64;
 
 pub struct Slabs;
 
@@ -271,6 +273,16 @@ unsafe fn multiply_block<T: Element>(Product { alpha, a, b, beta, c, triangle }:
         );
     };
     match triangle {
+        None if c.cols() == 1 && a.col_stride() == 1 && a.nrows().max(a.ncols()) <= SMALL_ORDER => {
+            // faer would sum a lone contiguous column in another order than one of several. LAPACK's
+            // QR iteration needs the same bits from both, or its values change with its vectors.
+            let mut cells = [T::ZERO; 2 * SMALL_ORDER];
+            let mut spaced =
+                MatMut::from_row_major_slice_mut(&mut cells[..2 * b.nrows()], b.nrows(), 2)
+                    .subcols_mut(0, 1);
+            spaced.copy_from(b);
+            multiply(output, BlockStructure::Rectangular, a, spaced.as_ref())
+        }
         None => multiply(output, BlockStructure::Rectangular, a, b),
         Some(triangle) if T::TYPE == ScalarType::C64 => {
             let full = |output: MatMut<T>, a: MatRef<T>, b: MatRef<T>| {

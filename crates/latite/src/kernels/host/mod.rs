@@ -88,6 +88,26 @@ pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {
     y.iter_mut().zip(x).for_each(|(y, &x)| *y -= x * factor);
 }
 
+/// Sums a run at a time, since the errors of one long chain can all lean one way.
+#[inline(always)]
+pub fn sum_over<T: Element, Sum: Element>(x: &[T], y: &[T], term: impl Fn(T, T) -> Sum) -> Sum {
+    /// The partial sums of a product of two columns: a few SIMD registers' worth.
+    const LANES: usize = 16;
+    const RUN: usize = 32 * LANES;
+    let mut total = Sum::ZERO;
+    for (x, y) in x.chunks(RUN).zip(y.chunks(RUN)) {
+        let ((x_packs, x_rest), (y_packs, y_rest)) =
+            (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
+        let mut sums = [Sum::ZERO; LANES];
+        for (x, y) in x_packs.iter().zip(y_packs) {
+            sums = std::array::from_fn(|lane| sums[lane] + term(x[lane], y[lane]));
+        }
+        let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| term(x, y));
+        total += sums.into_iter().chain(rest).fold(Sum::ZERO, |sum, term| sum + term);
+    }
+    total
+}
+
 /// Runs `work` on a dense, column-major copy of `matrix`, and copies the result back.
 ///
 /// Each column is moved from its `first_row` down. The cells above are zero in the copy.

@@ -3,15 +3,12 @@
 use super::QrPanel;
 use crate::device::Family;
 use crate::kernels::Block;
-use crate::kernels::host::{self, Element, Reflector};
+use crate::kernels::host::{self, Element, Reflector, sum_over};
 use crate::status::Statuses;
 use crate::{Result, with_scalar};
 
 /// A multiply-add here takes as long as this many in a large product.
 const COST: usize = 16;
-/// The partial sums of a product of two columns: a few SIMD registers' worth.
-const LANES: usize = 16;
-const RUN: usize = 32 * LANES;
 
 pub fn run(Block { a, origin, steps: taus, statuses, .. }: Block) -> Result<()> {
     let work = 2 * a.rows() * a.cols() * a.cols() * COST;
@@ -60,21 +57,4 @@ fn factor<T: Element>(panel: &mut [T], origin: usize, taus: &mut [T], status: &m
         (v[0], *tau) = (reflector.beta, reflector.tau);
         Statuses::note_pivot(status, origin + step, reflector.beta);
     }
-}
-
-/// Sums a run at a time, since the errors of one long chain can all lean one way.
-#[inline(always)]
-fn sum_over<T: Element, Sum: Element>(x: &[T], y: &[T], term: impl Fn(T, T) -> Sum) -> Sum {
-    let mut total = Sum::ZERO;
-    for (x, y) in x.chunks(RUN).zip(y.chunks(RUN)) {
-        let ((x_packs, x_rest), (y_packs, y_rest)) =
-            (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
-        let mut sums = [Sum::ZERO; LANES];
-        for (x, y) in x_packs.iter().zip(y_packs) {
-            sums = std::array::from_fn(|lane| sums[lane] + term(x[lane], y[lane]));
-        }
-        let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| term(x, y));
-        total += sums.into_iter().chain(rest).fold(Sum::ZERO, |sum, term| sum + term);
-    }
-    total
 }

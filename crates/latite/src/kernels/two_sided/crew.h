@@ -11,6 +11,8 @@
 #define SQUARES (DOTS - 1)
 // The most values that `sum_in_teams` takes.
 #define MOST_SUMMED 5
+// Enough for a cell from each multiprocessor of a large card.
+#define MOST_EARLY 5
 
 typedef struct {
     index_t lengths[2]; // of the ROWS and the COLS
@@ -37,6 +39,10 @@ typedef struct {
     int member;
 } Crew;
 
+FUNCTION GLOBAL scalar* line_of(const Panel* panel, const Crew* crew, int turn) {
+    return crew->work + (turn & 1 ? panel->lines[1] : panel->lines[0]);
+}
+
 // Replaces each value by its sum over the team. All threads call it.
 FUNCTION void sum_in_teams(scalar* values, int count, LOCAL scalar* shared) {
 #ifdef __OPENCL_VERSION__
@@ -56,34 +62,54 @@ FUNCTION void sum_in_teams(scalar* values, int count, LOCAL scalar* shared) {
 #endif
 }
 
-// This lane's share of the sum of some adjacent cells.
-FUNCTION scalar share_of_sum(GLOBAL const scalar* cells, int count) {
-    scalar sum = ZERO;
-    // In fours, so that their loads are in flight together.
-    for (int first = LANE; first < count; first += 4 * LANES) {
-        scalar terms[4];
-        UNROLL
-        for (int n = 0; n < 4; n++)
-            terms[n] = first + n * LANES < count ? cells[first + n * LANES] : ZERO;
-        sum = add(sum, add(add(terms[0], terms[1]), add(terms[2], terms[3])));
-    }
+// Adjacent cells that a team is to add up. Each lane's first few are loaded well before their sum,
+// since a compiler moves no load past the loop for the rest.
+typedef struct {
+    scalar early[MOST_EARLY];
+    GLOBAL const scalar* cells;
+    int count;
+} Summands;
+
+FUNCTION Summands fetch_summands(GLOBAL const scalar* cells, int count, int early) {
+    Summands summands;
+    summands.cells = cells + early * LANES;
+    summands.count = count - early * LANES;
+    UNROLL
+    for (int n = 0; n < MOST_EARLY; n++)
+        summands.early[n] = n < early && LANE + n * LANES < count ? cells[LANE + n * LANES] : ZERO;
+    return summands;
+}
+
+FUNCTION scalar share_of_sum(const Summands* summands, int early) {
+    scalar sum = summands->early[0];
+    UNROLL
+    for (int n = 1; n < early; n++) sum = add(sum, summands->early[n]);
+    KEEP_ROLLED
+    for (int n = LANE; n < summands->count; n += LANES) sum = add(sum, summands->cells[n]);
     return sum;
 }
 
-// Makes what each member has written visible to all. A crew of several that is not PERSISTENT gets
-// a launch for each phase instead.
-FUNCTION void end_phase(const Panel* panel, int phase, GLOBAL int* arrivals) {
+// The crew meets between phases: each member arrives, and later awaits the others. A crew of
+// several that is not PERSISTENT gets a launch for each phase instead.
+FUNCTION bool meets_after(const Panel* panel, int phase) {
+    return THREAD == 0 && panel->members > 1 && phase >= panel->first_phase &&
+           phase < panel->last_phase;
+}
+
+FUNCTION void arrive(const Panel* panel, int phase, GLOBAL int* arrivals) {
     FULL_BARRIER();
 #if PERSISTENT
-    const int ended = phase - panel->first_phase + 1;
-    if (THREAD == 0 && panel->members > 1 && ended > 0 && phase < panel->last_phase) {
+    if (meets_after(panel, phase))
         asm volatile("red.release.gpu.global.add.s32 [%0], 1;" ::"l"(arrivals) : "memory");
-        for (int seen = 0; seen < ended * panel->members;)
-            asm volatile("ld.acquire.gpu.global.s32 %0, [%1];"
-                         : "=r"(seen)
-                         : "l"(arrivals)
-                         : "memory");
-    }
+#endif
+}
+
+FUNCTION void await_members(const Panel* panel, int phase, GLOBAL int* arrivals) {
+#if PERSISTENT
+    const int all =
+        meets_after(panel, phase) ? (phase - panel->first_phase + 1) * panel->members : 0;
+    for (int seen = 0; seen < all;)
+        asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(arrivals) : "memory");
     FULL_BARRIER();
 #endif
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Form, Reduced, TwoSided};
 use crate::device::Family;
-use crate::kernels::host::{self, Element, Reflector, subtract_multiple, sum_of};
+use crate::kernels::host::{self, Element, Reflector, subtract_multiple, sum_over};
 use crate::matrix::{Layout, View};
 use crate::{Result, with_scalar};
 
@@ -170,14 +170,15 @@ impl<T: Element> Panel<'_, T> {
 
 /// xᴴ·y
 fn dot<T: Element>(x: &[T], y: &[T]) -> T {
-    let y = &y[..x.len()];
     host::with_simd(
         #[inline(always)]
-        // SAFETY: the index is under the length of both.
         || {
-            sum_of(x.len(), |n| unsafe {
-                x.get_unchecked(n).conjugate_if(true) * *y.get_unchecked(n)
-            })
+            sum_over(
+                x,
+                y,
+                #[inline(always)]
+                |x, y| x.conjugate_if(true) * y,
+            )
         },
     )
 }

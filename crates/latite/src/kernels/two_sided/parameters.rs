@@ -104,10 +104,13 @@ impl Family for TwoSided {
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         // Small tiles spread a matrix that is in the cache, and large ones keep more loads in flight.
-        let cells = key.rows.size().saturating_mul(key.cols.size());
+        let halves = if key.form == Form::Tridiagonal { 2 } else { 1 };
+        let cells = key.rows.size().saturating_mul(key.cols.size()) / halves;
         let is_large = cells.saturating_mul(key.count.size()) > (1 << 14) * device.compute_units;
         let shapes: &[[usize; 3]] = match device.name.kind {
-            Kind::Cpu => &[[32, 64, 1]],
+            // Each step works on all of L and R, which beside a small matrix had better be narrow.
+            Kind::Cpu if key.cols.size() <= 512 => &[[4, 64, 1]],
+            Kind::Cpu => &[[16, 64, 1]],
             _ if device.compiles_slowly => &[[8, 16, 4]],
             Kind::Cuda if is_large => &[[32, 512, 4], [32, 256, 3], [32, 256, 2], [16, 128, 2]],
             _ => &[[32, 256, 2], [16, 128, 2], [8, 32, 2]],

@@ -34,35 +34,68 @@ FUNCTION bool has_product(int turn, int side) {
     return FORM != BIDIAGONAL || side != side_of(turn);
 }
 
-FUNCTION scalar tail_at(const Panel* panel, const Crew* crew, int turn, int side, index_t index) {
-    const bool is_in_tail = index > head_of(turn) && index < panel->lengths[side];
-    const index_t line = turn & 1 ? panel->lines[1] : panel->lines[0];
-    return is_in_tail && has_product(turn, 1 - side) ? crew->work[line + index] : ZERO;
+// The part of the tail that lies along one side of a tile.
+typedef struct {
+    GLOBAL const scalar* cells;
+    int first;
+    int end;
+} Tail;
+
+FUNCTION Tail tail_of(const Panel* panel, const Crew* crew, int turn, int side, int place) {
+    const index_t start = (index_t)place * TILE;
+    const index_t length = side == ROWS ? panel->lengths[ROWS] : panel->lengths[COLS];
+    const Tail tail = {line_of(panel, crew, turn) + start,
+                       place > 1 ? 0 : head_of(turn) + 1 - place * TILE,
+                       has_product(turn, 1 - side) ? clipped(length - start, TILE) : 0};
+    return tail;
 }
 
-// Leaves each thread's sums in local memory.
-FUNCTION void multiply_tile(const Panel* panel, const Crew* crew, int turn, Cell tile) {
-    const index_t top = (index_t)tile.row * TILE, left = (index_t)tile.col * TILE;
-    const int rows = clipped(panel->lengths[ROWS] - top, TILE);
-    const int cols = clipped(panel->lengths[COLS] - left, TILE);
-    const bool is_cut = FORM == TRIDIAGONAL && tile.row == tile.col;
-    GLOBAL const scalar* const corner = crew->a + top + LANE + (left + TEAM) * crew->col_stride;
+FUNCTION scalar tail_at(Tail tail, int index) {
+    return index >= tail.first && index < tail.end ? tail.cells[index] : ZERO;
+}
 
-    scalar cells[TEAM_COLS][DEPTH], down[DEPTH], across[TEAM_COLS], row_sums[DEPTH];
+// A thread's share of a tile.
+typedef struct {
+    Cell place;
+    scalar cells[TEAM_COLS][DEPTH];
+} Tile;
+
+FUNCTION bool is_cut(const Tile* tile) {
+    return FORM == TRIDIAGONAL && tile->place.row == tile->place.col;
+}
+
+// The first may be fetched while other members still store their line. Its cells are then old or
+// new, but finite, and meet only zeros of the tail or sums that are not used.
+FUNCTION void fetch_tile(const Panel* panel, const Crew* crew, int turn, int number, int tiles,
+                         Tile* tile) {
+    // Going back and forth, a turn starts with what the last one left in the cache.
+    tile->place = nth_tile(panel, number >= tiles ? 0 : turn & 1 ? tiles - 1 - number : number);
+    const index_t top = (index_t)tile->place.row * TILE, left = (index_t)tile->place.col * TILE;
+    const int rows = number < tiles ? clipped(panel->lengths[ROWS] - top, TILE) : 0;
+    const int cols = clipped(panel->lengths[COLS] - left, TILE);
+    GLOBAL const scalar* column = crew->a + top + LANE + (left + TEAM) * crew->col_stride;
     UNROLL_ON_GPU
     for (int j = 0; j < TEAM_COLS; j++) {
-        const int col = TEAM + j * TEAMS;
+        const int col = TEAM + j * TEAMS, first = col >= cols ? TILE : is_cut(tile) ? col : 0;
         UNROLL
         for (int i = 0; i < DEPTH; i++) {
             const int row = LANE + i * LANES;
-            const bool exists = row < rows && col < cols && !(is_cut && row < col);
-            cells[j][i] = exists ? corner[i * LANES + j * TEAMS * crew->col_stride] : ZERO;
+            tile->cells[j][i] = row >= first && row < rows ? column[i * LANES] : ZERO;
         }
-        across[j] = tail_at(panel, crew, turn, COLS, left + col);
+        column += TEAMS * crew->col_stride;
     }
+}
+
+// Leaves each thread's sums in local memory.
+FUNCTION void multiply_tile(const Panel* panel, const Crew* crew, int turn, const Tile* tile) {
+    const Tail down_tail = tail_of(panel, crew, turn, ROWS, tile->place.row);
+    const Tail across_tail = tail_of(panel, crew, turn, COLS, tile->place.col);
+    scalar down[DEPTH], across[TEAM_COLS], row_sums[DEPTH];
+    UNROLL_ON_GPU
+    for (int j = 0; j < TEAM_COLS; j++) across[j] = tail_at(across_tail, TEAM + j * TEAMS);
     UNROLL
     for (int i = 0; i < DEPTH; i++) {
-        down[i] = tail_at(panel, crew, turn, ROWS, top + LANE + i * LANES);
+        down[i] = tail_at(down_tail, LANE + i * LANES);
         row_sums[i] = ZERO;
     }
     UNROLL_ON_GPU
@@ -71,9 +104,9 @@ FUNCTION void multiply_tile(const Panel* panel, const Crew* crew, int turn, Cell
         scalar col_sum = ZERO;
         UNROLL
         for (int i = 0; i < DEPTH; i++) {
-            row_sums[i] = multiply_add(cells[j][i], across[j], row_sums[i]);
-            if (!(is_cut && LANE + i * LANES == col))
-                col_sum = multiply_add(conjugate_if(true, cells[j][i]), down[i], col_sum);
+            row_sums[i] = multiply_add(tile->cells[j][i], across[j], row_sums[i]);
+            if (!(is_cut(tile) && LANE + i * LANES == col))
+                col_sum = multiply_add(conjugate_if(true, tile->cells[j][i]), down[i], col_sum);
         }
         crew->shared[col * COL_PITCH + LANE] = col_sum;
     }
@@ -97,11 +130,13 @@ FUNCTION scalar store_sums(const Panel* panel, const Crew* crew, int turn, Cell 
     scalar quadratic = ZERO;
     for (int n = THREAD; n < 2 * TILE; n += THREADS) {
         const int side = n / TILE, own = n % TILE;
-        const index_t index = (index_t)(side == ROWS ? tile.row : tile.col) * TILE + own;
+        const int place = side == ROWS ? tile.row : tile.col;
+        const index_t index = (index_t)place * TILE + own;
         const index_t length = side == ROWS ? panel->lengths[ROWS] : panel->lengths[COLS];
         if (index >= length || !has_product(turn, side)) continue;
         const bool is_weighed = FORM == TRIDIAGONAL || (FORM == HESSENBERG && side == ROWS);
-        const scalar weight = is_weighed ? tail_at(panel, crew, turn, ROWS, index) : ZERO;
+        const scalar weight =
+            is_weighed ? tail_at(tail_of(panel, crew, turn, ROWS, place), own) : ZERO;
         const scalar sum = side == ROWS ? sum_of_local(crew->shared + ROW_SUMS + own, TEAMS, TILE)
                                         : sum_of_local(crew->shared + own * COL_PITCH, LANES, 1);
         const index_t of_row = panel->sums[ROWS] + index * panel->slots[ROWS];
@@ -122,24 +157,28 @@ FUNCTION void sum_dots(const Panel* panel, const Crew* crew, bool is_due) {
     for (int first = first_dot + (panel->members - 1 - crew->member) * TEAMS; first < end;
          first += panel->members * TEAMS) {
         const int dot = first + TEAM;
-        scalar sum = share_of_sum(crew->work + panel->dot_parts + dot * panel->members,
-                                  dot < DOTS ? panel->members : 0);
+        const Summands parts = fetch_summands(crew->work + panel->dot_parts + dot * panel->members,
+                                              dot < DOTS ? panel->members : 0, MOST_EARLY);
+        scalar sum = share_of_sum(&parts, MOST_EARLY);
         sum_in_teams(&sum, 1, crew->shared);
         if (LANE == 0 && dot < DOTS) crew->work[panel->dots + dot] = sum;
     }
 }
 
-FUNCTION void multiply_by_tail(const Panel* panel, const Crew* crew, int turn, bool is_due) {
+// `tile` is the member's first. With no `tiles`, the phase is not due.
+FUNCTION void multiply_by_tail(const Panel* panel, const Crew* crew, int turn, int tiles,
+                               Tile* tile) {
+    const bool is_due = tiles > 0;
     sum_dots(panel, crew, is_due);
-    const int tiles = is_due ? tile_count(panel) : 0;
     scalar quadratic = ZERO;
     KEEP_ROLLED
     for (int number = crew->member; number < tiles; number += panel->members) {
-        // Going back and forth, a turn starts with what the last one left in the cache.
-        const Cell tile = nth_tile(panel, turn & 1 ? tiles - 1 - number : number);
         multiply_tile(panel, crew, turn, tile);
+        const Cell place = tile->place;
+        if (number + panel->members < tiles)
+            fetch_tile(panel, crew, turn, number + panel->members, tiles, tile);
         LOCAL_BARRIER();
-        quadratic = add(quadratic, store_sums(panel, crew, turn, tile));
+        quadratic = add(quadratic, store_sums(panel, crew, turn, place));
         LOCAL_BARRIER();
     }
 #if FORM != BIDIAGONAL

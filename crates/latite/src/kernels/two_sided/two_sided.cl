@@ -19,9 +19,14 @@ KERNEL reduce_panel(index_t first_group, Panel panel, GLOBAL scalar* a, Strides 
     KEEP_ROLLED
     for (int turn = (panel.first_phase + 1) / 2 - 1; 2 * turn < panel.last_phase; turn++) {
         const int phase = 2 * turn + 1;
-        multiply_by_tail(&panel, &crew, turn, phase >= panel.first_phase);
-        end_phase(&panel, phase, arrivals + matrix);
+        const int tiles = phase >= panel.first_phase ? tile_count(&panel) : 0;
+        Tile tile;
+        fetch_tile(&panel, &crew, turn, crew.member, tiles, &tile);
+        await_members(&panel, phase - 1, arrivals + matrix);
+        multiply_by_tail(&panel, &crew, turn, tiles, &tile);
+        arrive(&panel, phase, arrivals + matrix);
+        await_members(&panel, phase, arrivals + matrix);
         update_factors(&panel, &crew, turn, phase < panel.last_phase, taus, tau_strides);
-        end_phase(&panel, phase + 1, arrivals + matrix);
+        arrive(&panel, phase + 1, arrivals + matrix);
     }
 }

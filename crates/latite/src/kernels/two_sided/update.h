@@ -52,21 +52,32 @@ FUNCTION Opposite opposite_of(const Panel* panel, const Crew* crew, int turn, in
     return opposite;
 }
 
-// This lane's shares of one cell of M * e and of M * tail, where M is the current matrix for the
-// ROWS and its adjoint for the COLS. It returns its own pair of that row.
-FUNCTION Pair share_of_products(const Panel* panel, const Crew* crew, int turn, int side,
-                                Opposite opposite, index_t index, bool exists, scalar* shares) {
+// What a lane loads of one row of M, which is the current matrix for the ROWS and its adjoint for
+// the COLS. A phase is as long as its chains of loads, so each fetches all that it can at once.
+typedef struct {
+    Pair pair;
+    scalar at_head; // of the stored matrix
+    Summands product;
+} Row;
+
+FUNCTION Row fetch_row(const Panel* panel, const Crew* crew, int turn, int side, index_t index,
+                       bool exists) {
     const index_t head = head_of(turn);
     const index_t slots = side == ROWS ? panel->slots[ROWS] : panel->slots[COLS];
     const index_t sums = (side == ROWS ? panel->sums[ROWS] : panel->sums[COLS]) + index * slots;
     const index_t cell =
         side == ROWS ? index + head * crew->col_stride : head + index * crew->col_stride;
-    const Pair own = load_pair(place_of_pair(panel, crew, side, index), turn, exists);
-    const scalar stored = exists && LANE == 0 ? conjugate_if(side == COLS, crew->a[cell]) : ZERO;
-    const scalar product = share_of_sum(crew->work + sums, exists && turn >= 0 ? slots : 0);
-    shares[0] = add(stored, negate(dot_of_pairs(own, opposite.head)));
-    shares[1] = add(product, negate(dot_of_pairs(own, opposite.dots)));
-    return own;
+    Row row;
+    row.pair = load_pair(place_of_pair(panel, crew, side, index), turn, exists);
+    row.at_head = exists && LANE == 0 ? conjugate_if(side == COLS, crew->a[cell]) : ZERO;
+    row.product = fetch_summands(crew->work + sums, exists && turn >= 0 ? slots : 0, 1);
+    return row;
+}
+
+// This lane's shares of the row's cells of M * e and of M * tail.
+FUNCTION void share_products(const Row* row, Opposite opposite, scalar* shares) {
+    shares[0] = add(row->at_head, negate(dot_of_pairs(row->pair, opposite.head)));
+    shares[1] = add(share_of_sum(&row->product, 1), negate(dot_of_pairs(row->pair, opposite.dots)));
 }
 
 // What a turn's rows have in common.
@@ -87,8 +98,7 @@ FUNCTION Turn start_turn(const Panel* panel, const Crew* crew, int turn, bool is
     common.side = side_of(turn + 1);
     is_due = is_due && turn >= 0;
     const int head = head_of(turn);
-    const index_t line = turn & 1 ? panel->lines[1] : panel->lines[0];
-    const scalar head_cell = is_due ? crew->work[line + head] : ZERO;
+    const scalar head_cell = is_due ? line_of(panel, crew, turn)[head] : ZERO;
     const real squares = is_due ? real_part(crew->work[panel->dots + SQUARES]) : 0;
     common.opposites[0] = opposite_of(panel, crew, turn, common.side, is_due);
     common.opposites[1] = opposite_of(panel, crew, turn, COLS, is_due && FORM == HESSENBERG);
@@ -97,13 +107,16 @@ FUNCTION Turn start_turn(const Panel* panel, const Crew* crew, int turn, bool is
     common.correction = common.y_at_head = ZERO;
 #else
     // The head's products on both sides, and tail^H * A * tail between them.
+    const Row row = fetch_row(panel, crew, turn, ROWS, head, is_due);
+    const Row col = fetch_row(panel, crew, turn, COLS, head, is_due && FORM == HESSENBERG);
+    const Summands quadratic = fetch_summands(crew->work + panel->quadratic_parts,
+                                              is_due ? panel->members : 0, MOST_EARLY);
     scalar sums[MOST_SUMMED];
-    share_of_products(panel, crew, turn, ROWS, common.opposites[0], head, is_due, sums);
-    share_of_products(panel, crew, turn, COLS, common.opposites[1], head,
-                      is_due && FORM == HESSENBERG, sums + 3);
+    share_products(&row, common.opposites[0], sums);
+    share_products(&col, common.opposites[1], sums + 3);
     const Pair r_dots = common.opposites[0].dots;
     const Pair l_dots = FORM == HESSENBERG ? common.opposites[1].dots : swapped(r_dots);
-    sums[2] = add(share_of_sum(crew->work + panel->quadratic_parts, is_due ? panel->members : 0),
+    sums[2] = add(share_of_sum(&quadratic, MOST_EARLY),
                   negate(dot_of_pairs(conjugate_pair(l_dots), r_dots)));
     common.reflector = normalised_reflector_of(head_cell, squares);
     sum_in_teams(sums, FORM == HESSENBERG ? 5 : 3, crew->shared);
@@ -138,33 +151,50 @@ FUNCTION void add_dots(Pair* dots, Pair own, scalar cell) {
     dots->second = multiply_add(conjugate_if(true, own.second), cell, dots->second);
 }
 
-// A team's work on one index. It adds the next line's cell to `dots` and `squares`.
-FUNCTION void update_index(const Panel* panel, const Crew* crew, int turn, const Turn* common,
-                           index_t index, Pair* dots, real* squares) {
-    const int side = common->side, next_head = head_of(turn + 1);
-    const index_t line = turn & 1 ? panel->lines[1] : panel->lines[0];
-    const index_t next_line = turn & 1 ? panel->lines[0] : panel->lines[1];
-    const bool is_in_line =
-        turn >= 0 && index < (side_of(turn) == ROWS ? panel->lengths[ROWS] : panel->lengths[COLS]);
-    const int first = FORM == HESSENBERG ? 0 : FORM == TRIDIAGONAL ? head_of(turn) : next_head;
-    const bool is_live =
-        index >= first && index < (side == ROWS ? panel->lengths[ROWS] : panel->lengths[COLS]);
+// What a team needs of one index.
+typedef struct {
+    index_t index;
+    bool is_in_line;
+    bool is_live; // whether it has a cell of the next line
+    scalar cell;  // of the line
+    Row rows[2];  // the second is of the COLS, for the Hessenberg form
+} Fetched;
 
-    const scalar cell = is_in_line ? crew->work[line + index] : ZERO;
+FUNCTION Fetched fetch_index(const Panel* panel, const Crew* crew, int turn, index_t index,
+                             bool is_due) {
+    const int side = side_of(turn + 1);
+    const int first = FORM == HESSENBERG ? 0 : head_of(turn + (FORM == BIDIAGONAL));
+    const index_t length = side_of(turn) == ROWS ? panel->lengths[ROWS] : panel->lengths[COLS];
+    const index_t next_length = side == ROWS ? panel->lengths[ROWS] : panel->lengths[COLS];
+    Fetched own;
+    own.index = index;
+    own.is_in_line = is_due && turn >= 0 && index < length;
+    own.is_live = is_due && index >= first && index < next_length;
+    own.cell = own.is_in_line ? line_of(panel, crew, turn)[index] : ZERO;
+    own.rows[0] = fetch_row(panel, crew, turn, side, index, own.is_live);
+    own.rows[1] = fetch_row(panel, crew, turn, COLS, index,
+                            FORM == HESSENBERG && own.is_live && index >= head_of(turn));
+    return own;
+}
+
+// A team's work on it. It adds the next line's cell to `dots` and `squares`.
+FUNCTION void update_index(const Panel* panel, const Crew* crew, int turn, const Turn* common,
+                           const Fetched* fetched, Pair* dots, real* squares) {
+    const index_t index = fetched->index;
+    const bool is_in_line = fetched->is_in_line, is_live = fetched->is_live;
+    Pair own = fetched->rows[0].pair, other = fetched->rows[1].pair;
     scalar sums[4];
-    Pair own =
-        share_of_products(panel, crew, turn, side, common->opposites[0], index, is_live, sums);
-    Pair other =
-        share_of_products(panel, crew, turn, COLS, common->opposites[1], index,
-                          FORM == HESSENBERG && is_live && index >= head_of(turn), sums + 2);
+    share_products(fetched->rows, common->opposites[0], sums);
+    share_products(fetched->rows + 1, common->opposites[1], sums + 2);
     sum_in_teams(sums, FORM == HESSENBERG ? 4 : 2, crew->shared);
 
-    const scalar v = finish_line(crew, turn, common, index, cell, is_in_line);
+    const scalar v = finish_line(crew, turn, common, index, fetched->cell, is_in_line);
     const scalar tau = common->reflector.tau;
     const scalar x = multiply_add(tau, with_v(common, sums), multiply(common->correction, v));
     scalar next = add(sums[0], negate(x));
     const bool owns_step = turn >= 0 && LANE == step_of(turn);
 #if FORM == BIDIAGONAL
+    const int side = common->side;
     if (owns_step && is_in_line) place_of_pair(panel, crew, 1 - side, index)[1 - side] = v;
     if (owns_step && is_live) place_of_pair(panel, crew, side, index)[1 - side] = x;
     if (owns_step && side == COLS) own.first = x;
@@ -183,8 +213,8 @@ FUNCTION void update_index(const Panel* panel, const Crew* crew, int turn, const
         *(GLOBAL Pair*)place_of_pair(panel, crew, COLS, index) = other;
     }
 #endif
-    if (is_live && LANE == 0) crew->work[next_line + index] = next;
-    if (is_live && index > next_head) {
+    if (is_live && LANE == 0) line_of(panel, crew, turn + 1)[index] = next;
+    if (is_live && index > head_of(turn + 1)) {
         add_dots(dots, FORM == TRIDIAGONAL ? swapped(own) : own, next);
         if (FORM == HESSENBERG) add_dots(dots + 1, other, next);
         *squares += squared_modulus(next);
@@ -212,6 +242,8 @@ FUNCTION void store_dots(const Panel* panel, const Crew* crew, int side, const P
 // Turn -1 has no reflector, and only takes the first line.
 FUNCTION void update_factors(const Panel* panel, const Crew* crew, int turn, bool is_due,
                              GLOBAL scalar* taus, Strides tau_strides) {
+    const index_t start = crew->member * TEAMS, stride = panel->members * TEAMS;
+    Fetched fetched = fetch_index(panel, crew, turn, start + TEAM, is_due);
     const Turn common = start_turn(panel, crew, turn, is_due);
     if (is_due && turn >= 0 && crew->member == 0 && THREAD == 0)
         taus[at(tau_strides, step_of(turn), side_of(turn))] =
@@ -221,7 +253,9 @@ FUNCTION void update_factors(const Panel* panel, const Crew* crew, int turn, boo
     real squares = 0;
     const index_t end = is_due ? panel->lengths[ROWS] : 0;
     KEEP_ROLLED
-    for (index_t first = crew->member * TEAMS; first < end; first += panel->members * TEAMS)
-        update_index(panel, crew, turn, &common, first + TEAM, dots, &squares);
+    for (index_t first = start; first < end; first += stride) {
+        if (first > start) fetched = fetch_index(panel, crew, turn, first + TEAM, true);
+        update_index(panel, crew, turn, &common, &fetched, dots, &squares);
+    }
     store_dots(panel, crew, common.side, dots, squares, is_due);
 }

@@ -67,8 +67,7 @@ KERNEL reduce_in_teams(index_t first_group, Problem problem, GLOBAL scalar* a, S
             reflect(held + own * across, along, v, head, length, reflector.tau, false);
         LOCAL_BARRIER();
 #if FORM != BIDIAGONAL
-        if (exists && (FORM == HESSENBERG || own > step))
-            reflect(held + own, pitch, v, head, length, reflector.tau, true);
+        if (exists) reflect(held + own, pitch, v, head, length, reflector.tau, true);
         LOCAL_BARRIER();
 #endif
     }
