@@ -1,8 +1,9 @@
 //! Values and vectors on the host, and the verdict on them.
 
+use std::cmp::Ordering;
 use std::time::{Duration, Instant};
 
-use latite::internal::{self, ACCURACY_LIMIT};
+use latite::internal::{self, ACCURACY_LIMIT, HostView};
 use latite::{MatRef, Result, Scalar, Status};
 
 use super::Kind;
@@ -32,6 +33,19 @@ fn download<T: Scalar>(view: MatRef<T>, dimensions: usize) -> Result<HostMatrix<
     Ok(HostMatrix { rows, cols, count, dimensions, values: view.to_vec()? })
 }
 
+/// The matrix that `eigh` solves, from which the file's upper triangle may differ by rounding.
+fn from_lower<T: Scalar>(a: &HostMatrix<T>, matrix: usize) -> HostView<'_> {
+    let (cells, order) = (a.nth(matrix), a.rows);
+    HostView::new(order, order, move |row, col| {
+        let stored = cells[row.max(col) + row.min(col) * order].to_c64();
+        match row.cmp(&col) {
+            Ordering::Greater => stored,
+            Ordering::Equal => stored.re.into(),
+            Ordering::Less => stored.conj(),
+        }
+    })
+}
+
 impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
     pub fn new<T>(
         a: &HostMatrix<T>,
@@ -56,7 +70,12 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
             let mut reason = (!status.is_ok()).then(|| status.to_string());
             let sides = Vec::from_iter(self.vectors.iter().map(|side| side.nth_view(matrix)));
             if let (None, Some(u), Some(v)) = (&reason, sides.first(), sides.last()) {
-                let (a, values) = (a.nth_view(matrix), self.values.nth_view(matrix));
+                let a = if kind == Kind::Hermitian {
+                    from_lower(a, matrix)
+                } else {
+                    a.nth_view(matrix)
+                };
+                let values = self.values.nth_view(matrix);
                 let mut worst = internal::decomposition_ratio(T::TYPE, &a, &values, [u, v]);
                 raise(&mut verdict.residual, worst);
                 for side in sides.iter().filter(|_| kind != Kind::General) {

@@ -92,8 +92,13 @@ impl Job<'_> {
 
     /// A forgotten name after `--vectors` must not cost the user a file.
     fn check_outputs(&self, is_batch: bool) -> Outcome {
-        let resolved =
-            |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let resolved = |path: &Path| {
+            let in_its_folder = || {
+                let path = std::path::absolute(path).ok()?;
+                Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+            };
+            path.canonicalize().ok().or_else(in_its_folder)
+        };
         let mut taken = vec![resolved(&self.input.a)];
         for path in self.input.output.iter().chain(self.vectors) {
             batch::check_output(path, is_batch)?;

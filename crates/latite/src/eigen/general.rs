@@ -84,7 +84,7 @@ impl<T: Scalar> fmt::Debug for Eigen<T> {
 
 /// Fills the values and, unless they have no columns, the vectors. Both are complex.
 pub fn decompose_general(a: View, [values, vectors]: [View; 2]) -> Result<Vec<Status>> {
-    let (order, has_vectors, is_real) = (a.rows(), vectors.cols() > 0, !a.scalar.is_complex());
+    let (order, has_vectors) = (a.rows(), vectors.cols() > 0);
     Call { routine: "geev", shape: &[order], inputs: &[], output: a }
         .note(|| if has_vectors { String::new() } else { ":values-only".into() });
     let work = Scratch::for_copy_of(&a)?;
@@ -103,7 +103,7 @@ pub fn decompose_general(a: View, [values, vectors]: [View; 2]) -> Result<Vec<St
                 Spectrum::of(
                     &forms[matrix * order * order..][..order * order],
                     order,
-                    is_real,
+                    a.scalar,
                     has_vectors,
                 )
             });
@@ -115,7 +115,7 @@ pub fn decompose_general(a: View, [values, vectors]: [View; 2]) -> Result<Vec<St
         has_converged.extend(spectra.iter().map(|spectrum| spectrum.has_converged));
     }
     let q = condensation.left(work.view());
-    if is_real {
+    if !a.scalar.is_complex() {
         q.multiply(false, vectors.real_parts())?;
         q.multiply(false, vectors.imaginary_parts())?;
     } else {

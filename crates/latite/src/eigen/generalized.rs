@@ -47,11 +47,7 @@ pub fn reduce_to_standard<T: Scalar>(
         if factor.inner.has_unit_diagonal {
             return Err(Error::invalid("a Cholesky factor's diagonal must be stored"));
         }
-        let a = a.inner.reflected_to_lower();
-        a.require_square()?;
-        Call { routine: "sygst", shape: &[a.rows()], inputs: &[], output: a }
-            .note(|| format!(":type={}", problem as usize + 1));
-        standardise(problem, factor.inner.reflected_to_lower(), a)
+        standardise(problem, factor.inner.reflected_to_lower(), a.inner.reflected_to_lower())
     })
 }
 
@@ -90,7 +86,10 @@ impl Family for Sygst {
 /// The same, on lower triangles.
 pub fn standardise(problem: Generalized, l: View, a: View) -> Result<()> {
     a.scalar.require_full()?;
+    a.require_square()?;
     l.require_solvable(&a)?;
+    Call { routine: "sygst", shape: &[a.rows()], inputs: &[], output: a }
+        .note(|| format!(":type={}", problem as usize + 1));
     if a.is_empty() {
         return Ok(());
     }

@@ -8,11 +8,13 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::{Mat, Par};
 
-use crate::c64;
 use crate::workload::mix;
+use crate::workload::oracle::ACCURACY_LIMIT;
+use crate::{ScalarType, c64};
 
-/// A vector is kept if its residual is under this many times eps·‖H‖₁·√n.
-const MOST_RESIDUAL: f64 = 4.0;
+/// A better vector is sought if the residual is over this many times √n·eps·‖H‖₁. There may be none,
+/// since the value has an error of its own.
+const GOOD_RESIDUAL: f64 = 8.0;
 const MOST_STARTS: usize = 4;
 /// A vector that grows past this is scaled down.
 const LARGE: f64 = 1e100;
@@ -26,10 +28,10 @@ pub struct Spectrum {
 
 impl Spectrum {
     /// The matrix is normalised and stored by columns. What lies below its subdiagonal is ignored.
-    pub fn of(cells: &[c64], order: usize, is_real: bool, has_vectors: bool) -> Self {
+    pub fn of(cells: &[c64], order: usize, scalar: ScalarType, has_vectors: bool) -> Self {
         let h = Hessenberg { cells, order };
         let cols = if has_vectors { order } else { 0 };
-        let found = if is_real { h.solve_real(cols) } else { h.solve_complex(cols) };
+        let found = if scalar.is_complex() { h.solve_complex(cols) } else { h.solve_real(cols) };
         let Ok((values, mut vectors)) = found else {
             let (values, vectors) = (vec![f64::NAN.into(); order], vec![c64::ZERO; order * cols]);
             return Self { values, vectors, has_converged: false };
@@ -37,15 +39,24 @@ impl Spectrum {
         let mut has_converged = values.iter().all(|value| value.is_finite());
         let norm =
             (0..order).map(|col| h.column(col).iter().map(c64::l1_norm).sum()).fold(1.0, f64::max);
-        let tolerance = MOST_RESIDUAL * f64::EPSILON * norm * (order as f64).sqrt();
+        let (unit, size) = (scalar.unit_roundoff() * norm, order as f64);
         for (vector, &value) in vectors.chunks_exact_mut(order).zip(&values) {
-            let is_right =
-                |vector: &mut [c64]| normalise(vector) && h.residual(value, vector) <= tolerance;
-            has_converged &= is_right(vector)
-                || (0..MOST_STARTS).any(|start| {
-                    h.iterate_inversely(value, f64::EPSILON * norm, start, vector);
-                    is_right(vector)
-                });
+            let judge = |x: &mut [c64]| {
+                if normalise(x) { h.residual(value, x) / unit } else { f64::INFINITY }
+            };
+            let mut least = judge(vector);
+            for start in 0..MOST_STARTS {
+                if least <= GOOD_RESIDUAL * size.sqrt() {
+                    break;
+                }
+                let mut other = h.iterate_inversely(value, f64::EPSILON * norm, start);
+                let residual = judge(&mut other);
+                if residual < least {
+                    least = residual;
+                    vector.copy_from_slice(&other);
+                }
+            }
+            has_converged &= least < ACCURACY_LIMIT * size;
         }
         Self { values, vectors, has_converged }
     }
@@ -143,15 +154,14 @@ impl Hessenberg<'_> {
     ///
     /// Operations on columns, from the last on, make the matrix triangular. Each finishes one column,
     /// which the substitution uses at once.
-    fn iterate_inversely(self, value: c64, least: f64, start: usize, x: &mut [c64]) {
+    fn iterate_inversely(self, value: c64, least: f64, start: usize) -> Vec<c64> {
         let shifted = |col: usize| {
             let mut column = self.column(col).to_vec();
             column[col] -= value;
             column
         };
-        for (row, cell) in x.iter_mut().enumerate() {
-            *cell = (mix(start as u64, row) as i64 as f64 / i64::MAX as f64).into();
-        }
+        let uniform = |row| c64::from(mix(start as u64, row) as i64 as f64 / i64::MAX as f64);
+        let mut x = Vec::from_iter((0..self.order).map(uniform));
         let (mut current, mut operations) = (shifted(self.order - 1), Vec::new());
         for col in (0..self.order).rev() {
             let mut earlier = if col > 0 { shifted(col - 1) } else { vec![c64::ZERO] };
@@ -167,16 +177,17 @@ impl Hessenberg<'_> {
             }
             for row in 0..col {
                 earlier[row] -= multiple * current[row];
-                x[row] -= x[col] * current[row];
+                x[row] = x[row] - x[col] * current[row];
             }
             operations.push((swaps, multiple));
             current = earlier;
         }
         for (col, (swaps, multiple)) in operations.into_iter().rev().enumerate().skip(1) {
-            x[col] -= multiple * x[col - 1];
+            x[col] = x[col] - multiple * x[col - 1];
             if swaps {
                 x.swap(col - 1, col);
             }
         }
+        x
     }
 }

@@ -75,12 +75,11 @@ impl Chain<'_> {
     /// On `cpu`, a cell of the diagonal or, `below` it, of the next. It is zero outside the matrix.
     pub(super) fn entry(&self, matrix: usize, index: usize, below: usize) -> f64 {
         let row = index.saturating_add(below);
-        // SAFETY: it is a cell of the view, which nothing writes while it is being solved.
-        if row < self.matrix.rows() {
-            unsafe { self.matrix.real_at(matrix, row, index) }
-        } else {
-            0.0
+        if row >= self.matrix.rows() {
+            return 0.0;
         }
+        // SAFETY: it is a cell of the view, which nothing writes while it is being solved.
+        unsafe { self.matrix.real_at(matrix, row, index) }
     }
 }
 

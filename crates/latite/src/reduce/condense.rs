@@ -23,8 +23,7 @@ pub struct Condensation {
 
 impl Condensation {
     /// Overwrites `a` with its factors. It is square or, for the bidiagonal form, tall.
-    pub fn in_place(form: Form, a: View) -> Result<Self> {
-        require_reducible(form, &a)?;
+    pub fn in_place(form: Form, a: View, scales: Scales) -> Result<Self> {
         let shape = [a.rows(), a.cols()];
         let shape = if a.rows() == a.cols() { &shape[..1] } else { &shape };
         Call { routine: form.routine(), shape, inputs: &[], output: a }.note(String::new);
@@ -32,7 +31,8 @@ impl Condensation {
         let a = a.unconjugated();
         let copy = (a.layout.row_stride != 1).then(|| Scratch::for_copy_of(&a)).transpose()?;
         let work = copy.as_ref().map_or(a, Scratch::view);
-        let condensation = Self::normalised(form, a, work)?;
+        scales.normalise(a, work, form == Form::Tridiagonal)?;
+        let condensation = Self::of_normalised(form, work, scales)?;
         let band = if form == Form::Bidiagonal { [0, 1] } else { [1, a.cols()] };
         condensation.scales.restore(band, work, a, form == Form::Tridiagonal)?;
         Ok(condensation)
@@ -40,7 +40,9 @@ impl Condensation {
 
     /// Leaves the factors of `a`, normalised, in `work`, whose columns are contiguous.
     pub fn normalised(form: Form, a: View, work: View) -> Result<Self> {
-        Self::of_normalised(form, work, Scales::normalise(a, work, form == Form::Tridiagonal)?)
+        let scales = Scales::of(a, form == Form::Tridiagonal)?;
+        scales.normalise(a, work, form == Form::Tridiagonal)?;
+        Self::of_normalised(form, work, scales)
     }
 
     /// The same, for a matrix that has been normalised.
@@ -92,7 +94,7 @@ fn sides(form: Form) -> usize {
 pub fn require_reducible(form: Form, a: &View) -> Result<()> {
     a.scalar.require_full()?;
     if form == Form::Bidiagonal { a.require_strided() } else { a.require_square() }?;
-    if i32::try_from(a.cols()).is_err() {
+    if i32::try_from(a.rows().min(a.cols())).is_err() {
         return Err(Error::shape(format!("the matrix is {a}, and a step's number has 31 bits")));
     }
     Ok(())

@@ -7,6 +7,7 @@ use std::fmt;
 
 use crate::error::during;
 use crate::kernels::assemble::{Assembly, Fill};
+use crate::kernels::rescale::Scales;
 use crate::kernels::two_sided::Form;
 use crate::matrix::{Stored, Triangle, View};
 use crate::{Mat, MatMut, MatRef, Result, Scalar, Status, TriangularMut};
@@ -23,13 +24,17 @@ pub(crate) struct Reduced {
 
 impl Reduced {
     pub fn new(form: Form, a: View, triangle: Triangle) -> Result<Self> {
-        a.require_strided()?;
+        require_reducible(form, &a)?;
         let is_turned = match form {
             Form::Hessenberg => false,
             Form::Tridiagonal => triangle == Triangle::Upper,
             Form::Bidiagonal => a.rows() < a.cols(),
         };
-        let condensation = Condensation::in_place(form, turned(form, is_turned, a))?;
+        // A status counts the columns of the matrix that the caller sees.
+        let is_hermitian = form == Form::Tridiagonal;
+        let seen = if is_hermitian { a.triangular(triangle).reflected_to_lower() } else { a };
+        let scales = Scales::of(seen, is_hermitian)?;
+        let condensation = Condensation::in_place(form, turned(form, is_turned, a), scales)?;
         Ok(Self { condensation, is_turned })
     }
 

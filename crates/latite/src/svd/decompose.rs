@@ -58,10 +58,12 @@ pub fn decompose(a: View, values: View, [u, v]: [View; 2]) -> Result<Scales> {
             _ => String::new(),
         },
     );
+    let scales = Scales::of(a, false)?;
     // Aᴴ = V·Σ·Uᴴ
     let (a, u, v) = if a.rows() < a.cols() { (a.adjoint(), v, u) } else { (a, u, v) };
     let copy = Scratch::for_copy_of(&a)?;
-    let (work, scales) = (copy.view(), Scales::normalise(a, copy.view(), false)?);
+    let work = copy.view();
+    scales.normalise(a, work, false)?;
     // The vectors of B fill only the real parts of a corner.
     let is_left_unset = |side: &View| side.scalar.is_complex() || side.rows() > steps;
     [u, v].into_iter().filter(is_left_unset).try_for_each(|side| Assembly::identity(side).run())?;

@@ -58,7 +58,7 @@ impl<T: Scalar> Svd<T> {
     }
 
     fn with_columns(a: View, [of_u, of_v]: [usize; 2]) -> Result<Self> {
-        require_reducible(Form::Bidiagonal, &if a.rows() < a.cols() { a.transpose() } else { a })?;
+        require_reducible(Form::Bidiagonal, &a)?;
         let (device, count) = (a.device, a.count());
         let mut values = Mat::unset(device, count, a.rows().min(a.cols()), 1)?;
         let mut u = Mat::unset(device, count, a.rows(), of_u)?;

@@ -48,7 +48,9 @@ pub fn decomposition_ratio(
     let shrink = c64::from((-largest.log2().round()).clamp(-1000.0, 1000.0).exp2());
     let shrink = if largest > 0.0 { shrink } else { c64::ONE };
     let (a, values) = (a.clone().scaled(shrink), values.clone().scaled(shrink));
-    let scale = tolerance(scalar, &a) * a.one_norm();
+    // Below the least normal number, a value cannot have all its digits.
+    let least = if scalar.is_double() { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
+    let scale = tolerance(scalar, &a) * a.one_norm().max(least * shrink.re);
     difference_ratio(&[&a, v], &[u, &diagonal(&values, u.cols, v.cols)], scale)
 }
 

@@ -62,7 +62,7 @@ test_everywhere! {
     fn glued_and_other_condensed_matrices_are_decomposed<T>(device) {
         let eps = T::TYPE.unit_roundoff();
         for order in [33, large_order::<T>(device)] {
-            let chains: [(&str, Chain); 8] = [
+            let chains: [(&str, Chain); 9] = [
                 ("Wilkinson glued by the root of eps", &|index| glued_wilkinson(index, eps.sqrt())),
                 ("Wilkinson glued by 100 eps", &|index| glued_wilkinson(index, 100.0 * eps)),
                 ("Wilkinson glued by 1e-4", &|index| glued_wilkinson(index, 1e-4)),
@@ -70,6 +70,7 @@ test_everywhere! {
                 ("an identity, barely coupled", &|index| [1.0, (index % 19) as f64 * eps]),
                 ("a zero diagonal", &|_| [0.0, 1.0]),
                 ("tiny pivots", &|index| [if index % 7 == 3 { eps } else { 0.5 }, 1.0]),
+                ("a faint diagonal", &|_| [1e-6, 1.0]),
                 ("zeros", &|_| [0.0; 2]),
             ];
             for_each_case(&chains, |(name, chain)| {

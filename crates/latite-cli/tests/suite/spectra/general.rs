@@ -1,11 +1,13 @@
 //! Matrices that are not Hermitian, defective ones above all.
 
 use latite::internal::{ACCURACY_LIMIT, decomposition_ratio};
-use latite::{Eigen, Scalar, Status, c64};
+use latite::{Eigen, Mat, Scalar, Status, c64};
 
 use super::on_host;
 use crate::dense::Dense;
 use crate::support::{assert_close, cpu, download, squares};
+
+type Element<'a> = &'a dyn Fn(usize, usize) -> f64;
 
 fn checked_values<T: Scalar>(a: &Dense, case: &str) -> Vec<c64> {
     let eigen = Eigen::new(a.on::<T>(&cpu()).view()).unwrap();
@@ -23,7 +25,7 @@ fn checked_values<T: Scalar>(a: &Dense, case: &str) -> Vec<c64> {
 #[test]
 fn defective_and_far_from_normal_matrices_get_right_vectors() {
     let random = Dense::random::<f64>(150, 150, 1);
-    let elements: [(&str, &dyn Fn(usize, usize) -> f64); 8] = [
+    let elements: [(&str, Element); 8] = [
         ("zeros", &|_, _| 0.0),
         ("a Jordan block", &|row, col| f64::from(col == row + 1 || col == row)),
         ("a shift down", &|row, col| f64::from(row == col + 1)),
@@ -61,6 +63,32 @@ fn a_cycle_has_the_roots_of_unity_in_conjugate_pairs() {
         assert_eq!(complex.len(), (order - 1) / 2 * 2);
         assert!(complex.chunks(2).all(|pair| pair[0].im > 0.0 && pair[0].conj() == *pair[1]));
     }
+}
+
+#[test]
+fn a_value_with_an_error_of_its_own_still_gets_a_vector() {
+    for (order, factor) in
+        [4, 80].into_iter().flat_map(|order| (1..20).map(move |factor| (order, factor)))
+    {
+        let cycle =
+            Dense::from_fn(order, order, |row, col| f64::from(row == (col + 1) % order).into());
+        checked_values::<f64>(
+            &cycle.scaled(factor.into()),
+            &format!("{factor} times a cycle of {order}"),
+        );
+    }
+    let cells = Dense::random::<f64>(9, 20_000, 1);
+    let batch = Mat::batch_from_fn(&cpu(), cells.cols, 3, 3, |matrix, row, col| {
+        cells.at(row + 3 * col, matrix).re
+    });
+    assert!(
+        Eigen::new(batch.unwrap().view())
+            .unwrap()
+            .status()
+            .unwrap()
+            .iter()
+            .all(|status| status.is_ok())
+    );
 }
 
 #[test]

@@ -182,6 +182,21 @@ fn a_diagonal_matrix_keeps_its_smallest_values() {
 }
 
 #[test]
+fn a_status_names_the_column_that_the_caller_sees() {
+    let poisoned = |rows| {
+        Mat::from_fn(&cpu(), rows, 6, |row, col| if (row, col) == (1, 3) { f64::NAN } else { 1.0 })
+            .unwrap()
+    };
+    let of_wide = [
+        Svd::new(poisoned(2).view()).unwrap().status(),
+        Bidiagonal::new(poisoned(2)).unwrap().status(),
+    ];
+    assert_eq!(of_wide.map(Result::unwrap), [[Status::NonFinite { column: 3 }]; 2]);
+    let of_upper = Tridiagonal::in_place(poisoned(6).view_mut().upper()).unwrap().status();
+    assert_eq!(of_upper.unwrap(), [Status::NonFinite { column: 1 }]);
+}
+
+#[test]
 fn bad_arguments_are_errors() {
     let device = cpu();
     let (wide, square) =

@@ -24,16 +24,17 @@ pub enum Failure {
 pub struct Scales(pub(in crate::kernels) RunBuffer);
 
 impl Scales {
-    /// Writes `a`, times a power of two for each matrix, to `normalised`. That may be the same view.
-    ///
-    /// Of a Hermitian matrix, only the lower triangle is read and written.
-    pub fn normalise(a: View, normalised: View, is_hermitian: bool) -> Result<Self> {
+    /// Of a Hermitian matrix, here and below, only the lower triangle is read or written.
+    pub fn of(a: View, is_hermitian: bool) -> Result<Self> {
         let mut scales = Self(RunBuffer::of_integers(a.device, a.count(), 2)?);
         scales.0.clear()?;
-        for operation in [Operation::Measure(&scales), Operation::Normalise(&scales)] {
-            Rescaling { operation, from: a, to: normalised, is_hermitian }.run()?;
-        }
+        Rescaling { operation: Operation::Measure(&scales), from: a, to: a, is_hermitian }.run()?;
         Ok(scales)
+    }
+
+    /// Copies `from`, times a power of two for each matrix. `to` may be the same view.
+    pub fn normalise(&self, from: View, to: View, is_hermitian: bool) -> Result<()> {
+        Rescaling { operation: Operation::Normalise(self), from, to, is_hermitian }.run()
     }
 
     /// Copies `from`, and undoes the scaling on so many diagonals below and above the main one.

@@ -139,6 +139,14 @@ FUNCTION void rotate_row(Held held, LOCAL real* row, int pitch, int side) {
     row[last * pitch] = carried;
 }
 
+// The errors of the rotations' lengths can all lean one way.
+FUNCTION void normalise(LOCAL real* vector, int length) {
+    real squares = 0;
+    for (int n = 0; n < length; n++) squares += vector[n] * vector[n];
+    const real scale = 1 / sqrt(squares);
+    for (int n = 0; n < length; n++) vector[n] *= scale;
+}
+
 FUNCTION real value_of(Held held, Chain chain, Node node, int index) {
     if (!IS_BIDIAGONAL) return held.diagonal[index];
     return chain.has_null_vectors && index == node.size - 1 ? NULL_VALUE
@@ -187,7 +195,7 @@ KERNEL iterate_sweeps(index_t first_group, Problem problem, Chain chain, GLOBAL 
     for (int round = 0; round < problem.most_rounds; round++) {
         if (THREAD < teams)
             last = sweep(chased_held, last, (2 + 2 * IS_BIDIAGONAL) * UNIT_ROUNDOFF * norm);
-        if (last > 0) busy_round[0] = round;
+        if (last > 0) RAISE_TO(busy_round, round);
         LOCAL_BARRIER();
         if (busy_round[0] != round) break;
         for (int side = 0; side < sides; side++)
@@ -204,6 +212,8 @@ KERNEL iterate_sweeps(index_t first_group, Problem problem, Chain chain, GLOBAL 
         values[matrix_start(value_strides, number) + rank * value_strides.row] = value;
         held.beside[own] = rank;
     }
+    for (int side = 0; side < sides; side++)
+        normalise(held.vectors + (side * capacity + own) * pitch, own < node.size ? node.size : 0);
     LOCAL_BARRIER();
     for (int side = 0; side < sides; side++) {
         const Strides strides = side == 0 ? right_strides : left_strides;

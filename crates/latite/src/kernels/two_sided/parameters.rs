@@ -111,9 +111,9 @@ impl Family for TwoSided {
             // Each step works on all of L and R, which beside a small matrix had better be narrow.
             Kind::Cpu if key.cols.size() <= 512 => &[[4, 64, 1]],
             Kind::Cpu => &[[16, 64, 1]],
-            _ if device.compiles_slowly => &[[8, 16, 4]],
+            _ if device.compiles_slowly => &[[8, 16, 4], [8, 16, 2]],
             Kind::Cuda if is_large => &[[32, 512, 4], [32, 256, 3], [32, 256, 2], [16, 128, 2]],
-            _ => &[[32, 256, 2], [16, 128, 2], [8, 32, 2]],
+            _ => &[[32, 256, 2], [16, 128, 2], [8, 32, 2], [4, 8, 2]],
         };
         let point = |persistent| {
             move |&[width, threads, depth]: &[usize; 3]| Parameters {
