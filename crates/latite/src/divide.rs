@@ -8,11 +8,11 @@ use latite_tune::{Bucket, Constraint};
 
 use crate::device::Family;
 use crate::kernels::chain::Chain;
-use crate::kernels::copy;
 use crate::kernels::gemm::Product;
 use crate::kernels::merge::{Children, Merged};
 use crate::kernels::rescale::Scales;
 use crate::kernels::sweeps::{self, Sweeps};
+use crate::kernels::{copy, halving_from};
 use crate::matrix::{Layout, Scratch, View};
 use crate::{Result, ScalarType, c64};
 
@@ -56,9 +56,9 @@ impl Family for Divide {
             .unwrap_or(Ok(()))
     }
 
-    fn model(_: &Key, _: &Info) -> Vec<Parameters> {
+    fn model(_: &Key, device: &Info) -> Vec<Parameters> {
         // A leaf's sweeps are one long chain, which past this size takes longer than a merge.
-        let leaves = [32, 16, 8, 2].into_iter();
+        let leaves = halving_from(if device.is_gpu { 16 } else { 32 }).filter(|leaf| *leaf > 1);
         leaves.map(|leaf| Parameters { leaf }).collect()
     }
 }

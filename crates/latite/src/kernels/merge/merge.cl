@@ -12,10 +12,10 @@
 // right vectors alone.
 
 enum { SORT, DEFLATE, FIND_ROOTS, RANK, RIGHT_VECTORS, LEFT_VECTORS };
-enum { NO_GROUP = -1 };
+enum { NO_GROUP = -1, TOGETHER = 4 };
 
 typedef struct ALIGNED_TO(16) {
-    real pole;
+    real pole; // that of its group, once it has one
     real weight;
     real gathered; // the signed length of the group's weights up to here
     real before;   // the same without this one, and zero for the first
@@ -73,6 +73,7 @@ FUNCTION void deflate(Work work, bool is_pair, real joint[2]) {
             starts ? weight
                    : copysign(sqrt(term.weight * term.weight + weight * weight), term.weight);
         groups += starts;
+        slot->pole = term.pole;
         slot->gathered = term.weight;
         slot->group = groups - 1;
         work.terms[groups - 1] = term;
@@ -105,46 +106,68 @@ FUNCTION void rank_slot(Work work, int own, GLOBAL real* values) {
     slot->share = exact * slot->weight / fabs(work.terms[slot->group].weight);
 }
 
-// The cell for `other` in the vector of a root, before it is normalised.
-FUNCTION real cell_for_root(Work work, Slot other, Root root, real value, bool is_left) {
-    if (other.group == NO_GROUP) return 0;
-    if (is_left && other.group == 0) return other.before == 0 ? -root.offset / value : 0;
-    const real pole = work.terms[other.group].pole;
-    return other.share * closeness(pole, root) *
-           (is_left ? pole * reciprocal_of_moderate(value) : 1);
+// A slot's vector: that of a root, or the slot's own with its group's rotations undone.
+typedef struct {
+    int place;
+    int group;
+    bool is_left;
+    bool has_root;
+    Root root;
+    real inverse_value;
+    real at_own;
+    real of_earlier; // the weights of its group
+} Vector;
+
+FUNCTION Vector vector_of(Work work, int own, bool is_left) {
+    const Slot slot = work.slots[own];
+    const bool has_root = is_first_of_group(slot);
+    const bool is_rotated = slot.group != NO_GROUP && !has_root && !(is_left && slot.group == 0);
+    const Root none = {0, 1};
+    const Vector vector = {own,
+                           slot.group,
+                           is_left,
+                           has_root,
+                           has_root ? work.roots[slot.group] : none,
+                           has_root && is_left ? 1 / slot.value : 0,
+                           is_rotated ? slot.before / slot.gathered : 1,
+                           is_rotated ? -(slot.weight / slot.gathered) / slot.before : 0};
+    return vector;
 }
 
-// Writes the slot's vector as a row of `mixing`, so that neighbouring threads coalesce.
-FUNCTION void write_vector(Work work, int own, bool is_left, GLOBAL real* mixing, int capacity) {
-    const Slot slot = work.slots[own];
-    mixing += work.ranks[own];
-    if (is_first_of_group(slot)) {
-        const Root root = work.roots[slot.group];
-        real squares = 0;
-        UNROLL_A_LITTLE
-        for (int n = 0; n < work.size; n++) {
-            const real cell = cell_for_root(work, work.slots[n], root, slot.value, is_left);
-            squares += cell * cell;
-        }
-        const real scale = 1 / sqrt(squares);
-        UNROLL_A_LITTLE
-        for (int n = 0; n < work.size; n++) {
-            const Slot other = work.slots[n];
-            mixing[other.column * (index_t)capacity] =
-                scale * cell_for_root(work, other, root, slot.value, is_left);
-        }
-        return;
-    }
-    const bool is_rotated = slot.group != NO_GROUP && !(is_left && slot.group == 0);
-    const real cosine = is_rotated ? slot.before / slot.gathered : 1;
-    const real of_earlier = is_rotated ? -(slot.weight / slot.gathered) / slot.before : 0;
+// Before the vector is normalised. It only selects, so that several cells overlap.
+FUNCTION real cell_of(Vector vector, Slot other, int place) {
+    real of_root = other.share * closeness(other.pole, vector.root);
+    if (vector.is_left)
+        of_root = (place == 0 ? -vector.root.offset : other.pole * of_root) * vector.inverse_value;
+    const bool is_earlier = place < vector.place && other.group == vector.group;
+    const real deflated = place == vector.place ? vector.at_own
+                          : is_earlier          ? vector.of_earlier * other.weight
+                                                : 0;
+    return !vector.has_root ? deflated : other.group == NO_GROUP ? 0 : of_root;
+}
+
+// Writes it as a row of `mixing`, so that neighbouring threads coalesce.
+FUNCTION void write_vector(Work work, Vector vector, GLOBAL real* mixing, index_t capacity) {
+    real squares = 0;
     UNROLL_A_LITTLE
     for (int n = 0; n < work.size; n++) {
-        const Slot other = work.slots[n];
-        mixing[other.column * (index_t)capacity] = n == own ? cosine
-                                                   : n < own && other.group == slot.group
-                                                       ? of_earlier * other.weight
-                                                       : 0;
+        const real cell = cell_of(vector, work.slots[n], n);
+        squares += cell * cell;
+    }
+    const real scale = 1 / sqrt(squares);
+    mixing += work.ranks[vector.place];
+    // Loads come before stores, since the compiler would not move one past the other.
+    for (int first = 0; first < work.size; first += TOGETHER) {
+        real cells[TOGETHER];
+        int columns[TOGETHER];
+        UNROLL_ON_GPU
+        for (int n = 0; n < TOGETHER; n++) {
+            const int place = min(first + n, work.size - 1);
+            cells[n] = scale * cell_of(vector, work.slots[place], place);
+            columns[n] = work.slots[place].column;
+        }
+        UNROLL_ON_GPU
+        for (int n = 0; n < TOGETHER; n++) mixing[columns[n] * capacity] = cells[n];
     }
 }
 
@@ -187,5 +210,6 @@ KERNEL merge_nodes(index_t first_group, int stage, Chain chain, GLOBAL const rea
     if (stage == FIND_ROOTS) find_root(work, own, joint);
     if (stage == RANK) rank_slot(work, own, values + first);
     if (stage >= RIGHT_VECTORS)
-        write_vector(work, own, IS_BIDIAGONAL && stage == LEFT_VECTORS, mixing, capacity);
+        write_vector(work, vector_of(work, own, IS_BIDIAGONAL && stage == LEFT_VECTORS), mixing,
+                     capacity);
 }
