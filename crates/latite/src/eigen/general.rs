@@ -9,7 +9,7 @@ use crate::kernels::host;
 use crate::kernels::two_sided::{Form, TwoSided};
 use crate::matrix::{Scratch, View};
 use crate::reduce::{Condensation, require_reducible};
-use crate::trace::Call;
+use crate::trace::note_spectral;
 use crate::{Mat, MatRef, Result, Scalar, Status, c64};
 
 /// The QR iteration takes as long as this many times n³ multiply-adds of a large product.
@@ -85,8 +85,7 @@ impl<T: Scalar> fmt::Debug for Eigen<T> {
 /// Fills the values and, unless they have no columns, the vectors. Both are complex.
 pub fn decompose_general(a: View, [values, vectors]: [View; 2]) -> Result<Vec<Status>> {
     let (order, has_vectors) = (a.rows(), vectors.cols() > 0);
-    Call { routine: "geev", shape: &[order], inputs: &[], output: a }
-        .note(|| if has_vectors { String::new() } else { ":values-only".into() });
+    note_spectral("geev", a, has_vectors, "");
     let work = Scratch::for_copy_of(&a)?;
     let condensation = Condensation::normalised(Form::Hessenberg, a, work.view())?;
 

@@ -11,7 +11,7 @@ use crate::kernels::two_sided::Form;
 use crate::matrix::{Scratch, View};
 use crate::reduce::{Condensation, require_reducible};
 use crate::status::Statuses;
-use crate::trace::Call;
+use crate::trace::note_spectral;
 use crate::{Cholesky, Hermitian, Mat, MatRef, Result, Scalar, Status, c64, divide};
 
 /// The eigenvalues and eigenvectors of a Hermitian matrix, or of each in a batch.
@@ -122,14 +122,9 @@ impl<T: Scalar> fmt::Debug for HermitianEigen<T> {
     }
 }
 
-fn trace(routine: &'static str, a: View, vectors: View) {
-    Call { routine, shape: &[a.rows()], inputs: &[], output: a }
-        .note(|| if vectors.cols() == 0 { ":values-only".into() } else { String::new() });
-}
-
 /// Fills the values and, unless they have no columns, the vectors. Only A's lower triangle is read.
 pub fn decompose_hermitian(a: View, outputs: [View; 2]) -> Result<Scales> {
-    trace("syevd", a, outputs[1]);
+    note_spectral("syevd", a, outputs[1].cols() > 0, "");
     decompose_in(a, Scratch::for_copy_of(&a)?.view(), outputs)
 }
 
@@ -141,7 +136,8 @@ pub fn decompose_generalized(
     outputs: [View; 2],
 ) -> Result<Scales> {
     let ([_, vectors], copy) = (outputs, Scratch::for_copy_of(&a)?);
-    trace("sygvd", a, vectors);
+    // The workload always has vectors.
+    note_spectral("sygvd", a, true, [":type=1", ":type=2", ":type=3"][problem as usize]);
     Assembly::new([Fill::Copy, Fill::Copy, Fill::Keep], a, copy.view()).run()?;
     standardise(problem, l, copy.view())?;
     let scales = decompose_in(copy.view(), copy.view(), outputs)?;

@@ -12,7 +12,7 @@ use crate::kernels::two_sided::Form;
 use crate::matrix::{Scratch, View};
 use crate::qr::{Reflectors, copy_upper};
 use crate::reduce::Condensation;
-use crate::trace::Call;
+use crate::trace::note_spectral;
 use crate::{Result, ScalarType, divide};
 
 pub struct Aspect;
@@ -51,13 +51,8 @@ impl Family for Aspect {
 /// Fills the values, U and V. Each of the last two is thin or square, or both have no columns.
 pub fn decompose(a: View, values: View, [u, v]: [View; 2]) -> Result<Scales> {
     let steps = values.rows();
-    Call { routine: "gesdd", shape: &[a.rows(), a.cols()], inputs: &[], output: a }.note(
-        || match u.cols().max(v.cols()) {
-            0 => ":values-only".into(),
-            widest if widest > steps => ":full".into(),
-            _ => String::new(),
-        },
-    );
+    let widest = u.cols().max(v.cols());
+    note_spectral("gesdd", a, widest > 0, if widest > steps { ":full" } else { "" });
     let scales = Scales::of(a, false)?;
     // Aᴴ = V·Σ·Uᴴ
     let (a, u, v) = if a.rows() < a.cols() { (a.adjoint(), v, u) } else { (a, u, v) };

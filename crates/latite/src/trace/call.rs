@@ -115,6 +115,20 @@ pub fn note_on_vectors(
     });
 }
 
+/// Notes an eigenproblem or an SVD. It works in a copy of A and in results of its own, so A's layout
+/// chooses nothing.
+pub fn note_spectral(routine: &'static str, a: View, has_vectors: bool, options: &str) {
+    if a.is_empty() || a.device.queue().is_dry() {
+        return;
+    }
+    super::note(|| {
+        let (rows, cols) = (a.rows(), a.cols());
+        let shape = if rows == cols { format!("{rows}") } else { format!("{rows}x{cols}") };
+        let vectors = if has_vectors { "" } else { ":values-only" };
+        format!("{routine}/{}/{shape}/{}{vectors}{options}", a.scalar, a.count())
+    });
+}
+
 /// Notes a call on a banded or packed matrix, as if that were stored by columns, and a vector.
 pub fn note_on_band(routine: &'static str, a: Band, x: &View) {
     if a.view.is_empty() || a.view.device.queue().is_dry() {

@@ -57,7 +57,17 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
         .map(String::from),
     );
     let home = Home::new();
-    for text in texts.iter().flat_map(|text| layouts.map(|layout| format!("{text}{layout}"))) {
+    // A caller cannot choose the layout of these results.
+    let has_own_results = |text: &String| {
+        ["syevd/", "sygvd/", "geev/", "gesdd/"].iter().any(|name| text.starts_with(name))
+    };
+    let mut cases = Vec::from_iter(texts.extract_if(.., |text| has_own_results(text)));
+    cases.extend(
+        ["gesdd/f32/30x70:full", "syevd/c32/70:values-only", "sygvd/f32/70:type=3"]
+            .map(String::from),
+    );
+    cases.extend(texts.iter().flat_map(|text| layouts.map(|layout| format!("{text}{layout}"))));
+    for text in cases {
         let (workload, trace): (Workload, _) = (text.parse().unwrap(), home.path("calls.txt"));
         let mut check = home.latite(&format!("check {text} --device cpu"));
         finish(check.env("LATITE_TRACE", &trace)).expect(0, "");
