@@ -17,7 +17,8 @@ const SMALL_BLOCKS: &str = "on_chip.enabled=false,two_sided_teams.enabled=false,
 
 fn stock_input(letter: char, name: &str) -> String {
     let file = if name == "sg" { format!("{letter}sg.in") } else { format!("{name}.in") };
-    fs::read_to_string(programs().join(file)).unwrap()
+    // A last, blank line would be taken for a path that is "not tested".
+    fs::read_to_string(programs().join(file)).unwrap().trim_end().to_owned() + "\n"
 }
 
 /// Its place among the lines is that of the number of block sizes.
