@@ -70,6 +70,9 @@ impl Job<'_> {
                 first.substitute(stored.operand().under(transposition), is_lower, has_unit_diagonal)
             }
             Routine::Solve => self.solve(a),
+            Routine::Invert if let (1, Some(to)) = (inputs.len(), statuses) => {
+                foreign::solve(a, None, first, to)
+            }
             Routine::Invert => self.with_lu(a, |lu| lu.invert(first)),
             Routine::Determinant { .. } => {
                 self.with_lu(a, |lu| lu.determinant(first, results.get(1).copied()))?;
@@ -77,17 +80,15 @@ impl Job<'_> {
             }
             Routine::Cholesky { is_upper } => {
                 let [a, l] = [a, first].map(|own| if is_upper { own.adjoint() } else { own });
-                l.copy_lower_from(a, true)?;
-                Factors::new(Method::Cholesky, l, None, None, statuses).map(drop)
+                Factors::of_copy(Method::Cholesky, a, l, None, statuses).map(drop)
             }
             Routine::Factor(method) => {
-                first.copy_from(a)?;
-                Factors::new(method, first, None, from_zero(results[1]), statuses)?;
+                Factors::of_copy(method, a, first, from_zero(results[1]), statuses)?;
                 if method == Method::Qr { self.allow_singular() } else { Ok(()) }
             }
             Routine::Qr { has_q, .. } => {
-                let (copy, r) = (Temporary::copy_of(a)?, results[usize::from(has_q)]);
-                let qr = Factors::new(Method::Qr, copy.operand(), None, None, statuses)?;
+                let (copy, r) = (Temporary::to_factor(&a)?, results[usize::from(has_q)]);
+                let qr = Factors::of_copy(Method::Qr, a, copy.operand(), None, statuses)?;
                 let top = copy.operand().corner(r.rows(), r.cols());
                 r.transpose().copy_lower_from(top.transpose(), true)?;
                 has_q.then(|| qr.form_q(first)).transpose()?;
@@ -134,8 +135,8 @@ impl Job<'_> {
 
     fn with_lu(&self, a: Operand, action: impl FnOnce(Factors) -> Result<()>) -> Result<()> {
         let Some(pivots) = self.inputs.get(1) else {
-            let copy = Temporary::copy_of(a)?;
-            return action(Factors::new(Method::Lu, copy.operand(), None, None, self.statuses)?);
+            let copy = Temporary::to_factor(&a)?;
+            return action(Factors::of_copy(Method::Lu, a, copy.operand(), None, self.statuses)?);
         };
         self.report_diagonal(a, Some(Method::Lu))?;
         action(Factors::from_parts(Method::Lu, a, from_zero(pivots.whole()?.operand()))?)
@@ -145,13 +146,19 @@ impl Job<'_> {
         let x = self.results[0];
         if let Some(statuses) = self.statuses.filter(|_| [1, x.count()].contains(&a.count())) {
             let b = self.inputs[1].broadcast(self.batch)?;
-            return foreign::solve([a, b.operand(), x], statuses);
+            return foreign::solve(a, Some(b.operand()), x, statuses);
         }
         // Each matrix is factored once, however many of B it serves.
-        let copy = Temporary::copy_of(a)?;
+        let copy = Temporary::to_factor(&a)?;
         self.copy_b_into(x)?;
         let pivots = Temporary::new(a.device(), Element::Integer, a.count(), [a.rows(), 1])?;
-        Factors::new(Method::Lu, copy.operand(), None, from_zero(pivots.operand()), self.statuses)?;
+        Factors::of_copy(
+            Method::Lu,
+            a,
+            copy.operand(),
+            from_zero(pivots.operand()),
+            self.statuses,
+        )?;
         let [factors, pivots] = [&copy, &pivots].map(|part| self.inputs[0].beside(part));
         self.solve_with(Method::Lu, [&factors, &pivots], x, false)
     }

@@ -1,13 +1,14 @@
 //! What LU, Cholesky and QR have in common: their way through the tiers, and what they leave behind.
 
 use crate::device::RunBuffer;
+use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::on_chip::{Job, Task};
 use crate::kernels::{Block, Method};
 use crate::listed::{Batch, M, N, Operand};
 use crate::matrix::{Layout, Triangle, View};
 use crate::status::Statuses;
 use crate::trace::note_factoring;
-use crate::{Error, Result, Status, cholesky, lu, qr};
+use crate::{Error, Result, Status, blas, c64, cholesky, lu, qr};
 
 /// What a factorization leaves on the device beside its factors.
 pub struct Auxiliary {
@@ -92,15 +93,50 @@ pub fn factor_strided(
     Ok(auxiliary)
 }
 
-/// X = A⁻¹·B by LU, which writes neither A nor B, if one kernel can do it all. Says whether it did.
-pub fn offer_solve([a, b, x]: [View; 3], statuses: &Statuses) -> Result<bool> {
-    let agree =
-        a.count() == x.count() && b.count() == x.count() && b.is_conjugated == x.is_conjugated;
-    let job = Job::on(Task::FactorAndSolve(Method::Lu), a, x);
-    let is_done =
-        agree && !x.is_empty() && Job { c: b, statuses: Some(statuses.0.runs()), ..job }.offer()?;
-    if is_done {
-        trace(Method::Lu, a, Some(x));
+/// Overwrites `a` with the factors of `source`, and for Cholesky with zeros above them.
+pub fn factor_copy(
+    method: Method,
+    [source, a]: [View; 2],
+    unset: impl FnOnce() -> Result<Auxiliary>,
+) -> Result<Auxiliary> {
+    require_factorable(method, &a)?;
+    trace(method, a, None);
+    let (mut auxiliary, clears_above) = (unset()?, method == Method::Cholesky);
+    let job = auxiliary.block(a).job(Task::Factor(method), a.col_range(0..0));
+    let can_fuse = source.is_conjugated == a.is_conjugated && !a.is_empty();
+    if !(can_fuse && (Job { c: source, clears_above, ..job }).offer()?) {
+        match clears_above {
+            true => Assembly::new([Fill::Copy, Fill::Copy, Fill::Zero], source, a).run(),
+            false => blas::copy(c64::ONE, source, a),
+        }?;
+        factor_into(&mut auxiliary, a)?;
+    }
+    Ok(auxiliary)
+}
+
+/// Overwrites a square `a` with its LU factors, and `x` of the same shape with its inverse.
+pub fn factor_and_invert(a: View, x: View) -> Result<Auxiliary> {
+    require_factorable(Method::Lu, &a)?;
+    let mut auxiliary = Auxiliary::unset(Method::Lu, &a)?;
+    trace_inverse(a);
+    if a.is_empty() || !auxiliary.block(a).job(Task::FactorAndInvert, x).offer()? {
+        factor_into(&mut auxiliary, a)?;
+        lu::Solve::step(a, &auxiliary, x).inverting().run()?;
+    }
+    Ok(auxiliary)
+}
+
+/// X = A⁻¹·B by LU, or with no B just A⁻¹, if one kernel can do it and write nothing else. Says whether
+/// it did.
+pub fn offer_solve(a: View, b: Option<View>, x: View, statuses: &Statuses) -> Result<bool> {
+    let task = b.map_or(Task::FactorAndInvert, |_| Task::FactorAndSolve(Method::Lu));
+    let job = Job { c: b.unwrap_or(x), statuses: Some(statuses.0.runs()), ..Job::on(task, a, x) };
+    let agree = a.count() == x.count() && job.c.is_conjugated == x.is_conjugated;
+    let is_done = agree && !x.is_empty() && job.offer()?;
+    match b {
+        _ if !is_done => {}
+        Some(_) => trace(Method::Lu, a, Some(x)),
+        None => trace_inverse(a),
     }
     Ok(is_done)
 }
@@ -164,4 +200,8 @@ fn trace(method: Method, a: View, x: Option<View>) {
         let pivoting = if method == Method::UnpivotedLu { ":no-pivoting" } else { "" };
         format!("{pivoting}{}", x.map_or_else(String::new, |x| format!(":rhs={}", x.cols())))
     });
+}
+
+fn trace_inverse(a: View) {
+    note_factoring("inverse", a, String::new);
 }

@@ -136,7 +136,13 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
                        gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let (team, on_chip) = (
         on_chip::overrides([4, 2]),
-        ["gesv/f32/11/5:rhs=2", "posv/f32/5/3", "gels/f32/7x5/2", "trmm/f32/5/2"],
+        [
+            "gesv/f32/11/5:rhs=2",
+            "posv/f32/5/3",
+            "gels/f32/7x5/2",
+            "inverse/f32/6/3",
+            "trmm/f32/5/2",
+        ],
     );
     // It takes any exchange between work-groups for a race, so Cholesky has one tile.
     let in_crews = "on_chip.enabled=false,gemm.variant=portable,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8,\

@@ -8,7 +8,7 @@ use std::fmt;
 
 use crate::device::RunBuffer;
 use crate::error::during;
-use crate::factorization::{Auxiliary, factor, factor_and_solve};
+use crate::factorization::{Auxiliary, factor, factor_and_invert, factor_and_solve};
 use crate::kernels::Method;
 use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
@@ -204,9 +204,9 @@ pub fn solve<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<Mat<T>> {
 pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
     during("inverse", || {
         a.view.require_square()?;
-        let lu = Lu::new(a.to_mat()?)?;
-        let inverse = lu.inverse()?;
-        require_ok(&lu.status()?)?;
+        let (mut factors, mut inverse) = (a.to_mat()?, Mat::unset_like(a.view)?);
+        let auxiliary = factor_and_invert(factors.view_mut().view, inverse.view_mut().view)?;
+        require_ok(&auxiliary.read_statuses()?)?;
         Ok(inverse)
     })
 }

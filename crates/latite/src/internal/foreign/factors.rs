@@ -3,7 +3,7 @@
 use super::operand::runs_for;
 use super::{Element, Method, Operand, Temporary};
 use crate::device::RunBuffer;
-use crate::factorization::{Auxiliary, factor_strided, offer_solve};
+use crate::factorization::{Auxiliary, factor_copy, factor_strided, offer_solve};
 use crate::kernels::renumber::Renumbering;
 use crate::kernels::summary::Summary;
 use crate::matrix::View;
@@ -77,16 +77,23 @@ fn summarise_diagonal(factor: View, method: Option<Method>, to: View) -> Result<
     }
 }
 
-/// X = A⁻¹·B by LU, which leaves A and B as they are. A single A serves a whole batch.
-pub fn solve([a, b, x]: [Operand; 3], statuses: Operand) -> Result<()> {
+/// X = A⁻¹·B by LU, or with no B just A⁻¹. It leaves A and B as they are. A single A serves a whole batch.
+pub fn solve(a: Operand, b: Option<Operand>, x: Operand, statuses: Operand) -> Result<()> {
     let (element, view) = (a.element(), a.scalars()?);
     view.require_solvable(&x.view)?;
-    let sides = b.beside(&x.view, "b", element, [x.rows(), x.cols()])?;
+    let sides = match b {
+        Some(b) => Some(b.beside(&x.view, "b", element, [x.rows(), x.cols()])?),
+        None => x.view.require_square().map(|()| None)?,
+    };
     let to = statuses_of(&view, Some(statuses))?;
     let own = Statuses(runs_for(to, &view, 1, size_of::<i32>())?);
-    if offer_solve([view, sides, x.output(element)?], &own)? {
+    if offer_solve(view, sides, x.output(element)?, &own)? {
         return hand_over(&own.0, 0, to);
     }
+    let Some(b) = b else {
+        let room = Temporary::to_factor(&a)?;
+        return Factors::of_copy(Method::Lu, a, room.operand(), None, Some(statuses))?.invert(x);
+    };
     x.copy_from(b)?;
     Factors::new(Method::Lu, Temporary::copy_of(a)?.operand(), Some(x), None, Some(statuses))
         .map(drop)
@@ -101,9 +108,31 @@ impl<'a> Factors<'a> {
         steps: Option<Pivots>,
         statuses: Option<Operand>,
     ) -> Result<Self> {
+        let x = x.map(|x| x.output(a.element())).transpose()?;
+        Self::by(method, a, steps, statuses, |unset| factor_strided(method, a.view, x, unset))
+    }
+
+    /// The same for a `source` that is left as it is. A Cholesky factor gets zeros above it.
+    pub fn of_copy(
+        method: Method,
+        source: Operand,
+        a: Operand<'a>,
+        steps: Option<Pivots>,
+        statuses: Option<Operand>,
+    ) -> Result<Self> {
+        let source = source.beside(&a.view, "the matrix", a.element(), [a.rows(), a.cols()])?;
+        Self::by(method, a, steps, statuses, |unset| factor_copy(method, [source, a.view], unset))
+    }
+
+    fn by(
+        method: Method,
+        a: Operand<'a>,
+        steps: Option<Pivots>,
+        statuses: Option<Operand>,
+        factor: impl FnOnce(&dyn Fn() -> Result<Auxiliary>) -> Result<Auxiliary>,
+    ) -> Result<Self> {
         let (element, view) = (a.element(), a.scalars()?);
         a.output(element)?;
-        let x = x.map(|x| x.output(element)).transpose()?;
         let length = if method == Method::Cholesky { 0 } else { view.diagonal().rows() };
         let (name, of_steps) = match method {
             Method::Qr => ("the taus", element),
@@ -115,7 +144,7 @@ impl<'a> Factors<'a> {
         // The caller's taus serve only if they are stored as ours are, and pivots if they count as ours do.
         let base = steps.map_or(0, |steps| steps.base);
         let direct = kept.filter(|_| base == 0 && !(method == Method::Qr && view.is_conjugated));
-        let auxiliary = factor_strided(method, view, x, || {
+        let auxiliary = factor(&|| {
             Ok(Auxiliary {
                 method,
                 steps: runs_for(direct, &view, length, of_steps.size())?,

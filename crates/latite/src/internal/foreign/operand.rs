@@ -342,14 +342,18 @@ impl<'a> Temporary<'a> {
         })
     }
 
+    /// Room for the factors of another batch.
+    pub fn to_factor(source: &Operand<'a>) -> Result<Self> {
+        if source.rows().max(source.cols()) <= LARGEST_KEPT_BY_ROWS {
+            return Self::like(source.device(), source, source.count());
+        }
+        let scratch = Scratch::for_copy_of(&source.view)?;
+        Ok(Self { scratch, element: source.element, is_by_rows: false })
+    }
+
     /// A copy to factor.
     pub fn copy_of(source: Operand<'a>) -> Result<Self> {
-        let copy = if source.rows().max(source.cols()) <= LARGEST_KEPT_BY_ROWS {
-            Self::like(source.device(), &source, source.count())?
-        } else {
-            let scratch = Scratch::for_copy_of(&source.view)?;
-            Self { scratch, element: source.element, is_by_rows: false }
-        };
+        let copy = Self::to_factor(&source)?;
         copy.operand().copy_from(source).map(|()| copy)
     }
 

@@ -57,3 +57,10 @@ FUNCTION void factor_cholesky(Window a, LOCAL Workspace* work) {
     TEAM_BARRIER();
     take_roots(a, work);
 }
+
+FUNCTION void clear_above_diagonal(Window a) {
+    for (int col = LANE; col < a.cols; col += TEAM) {
+        KEEP_ROLLED
+        for (int row = 0; row < col; row++) CELL(a, row, col) = ZERO;
+    }
+}

@@ -27,25 +27,27 @@ typedef struct {
 typedef struct {
     bool is_taken;
     bool has_row;
-    GLOBAL scalar* start;
-    index_t col_stride;
+    GLOBAL const scalar* from;
+    index_t from_col_stride;
+    GLOBAL scalar* to;
+    index_t to_col_stride;
 } Bypass;
 
 FUNCTION void load_directly(scalar* row, int cols, Bypass bypass) {
-    GLOBAL const scalar* cell = bypass.start + LANE_ROW;
+    GLOBAL const scalar* cell = bypass.from + LANE_ROW;
     FOR_TILE (j, 0, A_TILE_COLS) {
         row[j] = bypass.has_row && j < cols ? *cell : ZERO;
-        cell += bypass.col_stride;
+        cell += bypass.from_col_stride;
     }
 }
 
 FUNCTION void store_directly(const scalar* row, int place, Window a, Bypass bypass) {
     if (!bypass.has_row) return;
-    GLOBAL scalar* cell = bypass.start + place;
+    GLOBAL scalar* cell = bypass.to + place;
     FOR_TILE (j, 0, A_TILE_COLS) {
         if (j < a.cols) *cell = row[j];
         if (j < a.cols && j == place) CELL(a, j, j) = row[j];
-        cell += bypass.col_stride;
+        cell += bypass.to_col_stride;
     }
 }
 

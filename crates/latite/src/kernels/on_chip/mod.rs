@@ -40,7 +40,8 @@ struct Problem {
     writes_below: i32,
     writes_above: i32,
     has_real_diagonal: i32,
-    leaves_a: usize,
+    leaves_a: i32,
+    clears_above: i32,
 }
 
 /// A task with its operands. None is empty, but X has no columns if there is no solve.
@@ -51,12 +52,15 @@ pub struct Job<'a> {
     pub a: View<'a>,
     pub x: View<'a>,
     /// A product's output, which is not conjugated. In a solve that also factors, the right-hand sides,
-    /// which are conjugated as X is. It may be X.
+    /// which are conjugated as X is, and may be X. In a factorization alone, what is factored, which
+    /// may be A.
     pub c: View<'a>,
     /// The part of C that is written, if not all.
     pub triangle: Option<Triangle>,
     /// The imaginary parts of C's diagonal become zero.
     pub has_real_diagonal: bool,
+    /// Cholesky alone puts zeros above its factor.
+    pub clears_above: bool,
     pub alpha: c64,
     pub beta: c64,
     /// A's first row and column in the matrix that `steps` and `statuses` describe.
@@ -76,9 +80,10 @@ impl<'a> Job<'a> {
             task,
             a,
             x,
-            c: x,
+            c: if matches!(task, Task::Factor(_)) { a } else { x },
             triangle: None,
             has_real_diagonal: false,
+            clears_above: false,
             alpha: c64::ONE,
             beta: c64::ZERO,
             origin: 0,
@@ -157,6 +162,7 @@ impl<'a> Job<'a> {
             writes_above: (self.triangle != Some(Triangle::Lower)).into(),
             has_real_diagonal: self.has_real_diagonal.into(),
             leaves_a: self.steps.is_none().into(),
+            clears_above: self.clears_above.into(),
         }
     }
 }

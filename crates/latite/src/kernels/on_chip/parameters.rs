@@ -105,7 +105,7 @@ impl Family for OnChip {
         // barriers that may not run.
         let is_plain = geometry.exact_extents() == [true; 3] && geometry.teams() > 1;
         require(
-            is_plain || !device.compiles_slowly || !matches!(key.task, Task::FactorAndSolve(_)),
+            is_plain || !device.compiles_slowly || !key.task.is_fused(),
             "this compiler can fuse a solve only for exact sizes, with several teams",
         )?;
         require(

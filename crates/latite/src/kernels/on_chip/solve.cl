@@ -73,7 +73,7 @@ FUNCTION void move_steps(Problem problem, index_t matrix, bool inwards, GLOBAL i
 #endif
 }
 
-// A kernel that does both takes the right-hand sides from `b`, which may be X.
+// A kernel that factors reads `b` in the place of what it overwrites: of X if it solves, else of A.
 KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha, GLOBAL scalar* a,
                      Strides a_strides, GLOBAL scalar* x, Strides x_strides, GLOBAL int* pivots,
                      GLOBAL scalar* taus, GLOBAL int* statuses, GLOBAL scalar* b,
@@ -88,13 +88,14 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     const bool has_matrix = OWN_TEAM < share.matrices;
     const index_t matrix = share.first_matrix + (has_matrix ? OWN_TEAM : 0);
 
-    const Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, first);
+    Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, first);
     const Window own_a = own_window(a_transfer);
-    const bool bypasses = CAN_BYPASS && a_strides.row == 1;
-    if (!bypasses) stage_in(a_transfer);
+    const bool bypasses = CAN_BYPASS && a_strides.row == 1 && b_strides.row == 1;
+    if (!bypasses)
+        stage_in(RHS_CAPACITY ? a_transfer : transfer_of_a(problem, share, b, b_strides, first));
 #if RHS_CAPACITY
     Transfer x_transfer = transfer_of_x(problem.rows, share, x, x_strides, first);
-    if (IS_FUSED) stage_in(transfer_of_x(problem.rows, share, b, b_strides, first));
+    if (IS_FUSED && !INVERTS) stage_in(transfer_of_x(problem.rows, share, b, b_strides, first));
     if (!IS_FUSED && !INVERTS) stage_in(x_transfer);
 #endif
     if (!FACTORS) move_steps(problem, matrix, true, pivots, taus, work);
@@ -103,11 +104,16 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 
 #if FACTORS
 #if FACTORS_LU
-    const Bypass bypass = {bypasses, has_matrix && LANE_ROW < problem.rows,
-                           a + matrix_start(a_strides, matrix), a_strides.col};
+    const Bypass bypass = {
+        bypasses,      has_matrix && LANE_ROW < problem.rows, b + matrix_start(b_strides, matrix),
+        b_strides.col, a + matrix_start(a_strides, matrix),   a_strides.col};
     factor_lu(own_a, bypass, work);
 #elif FACTORS_CHOLESKY
     factor_cholesky(own_a, work);
+    if (!IS_FUSED && problem.clears_above) {
+        clear_above_diagonal(own_a);
+        a_transfer.least_below = LEAST_INT;
+    }
 #else
     factor_qr(own_a, work);
 #endif
@@ -126,6 +132,7 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     LOCAL_BARRIER();
     if (OVERWRITES_TRIANGLE) x_transfer.least_below = problem.has_unit_diagonal;
 #if SHIFTS_COLUMNS
+    x_transfer.is_shifted = true;
     x_transfer.shifts = first->shifts;
 #endif
     stage_out(x_transfer);

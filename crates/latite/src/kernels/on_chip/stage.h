@@ -17,7 +17,8 @@ typedef struct {
     int writes_below; // of a product, whose diagonal is always written
     int writes_above;
     int has_real_diagonal;
-    index_t leaves_a; // whether a solve drops the factors that it has computed
+    int leaves_a; // whether a solve drops the factors that it has computed
+    int clears_above;
 } Problem;
 
 // A work-group's share of the problem.
@@ -55,7 +56,8 @@ typedef struct {
     int row_capacity;
     int col_capacity;
     int least_below;         // the least row - col that is moved
-    LOCAL const int* shifts; // the first team's, on the way out of an inverse
+    bool is_shifted;         // as an inverse is on its way out
+    LOCAL const int* shifts; // the first team's
 } Transfer;
 
 FUNCTION void request(LOCAL scalar* to, GLOBAL const scalar* from) {
@@ -89,7 +91,7 @@ FUNCTION int threads_along(int extent, int threads, int fewest) {
 
 // In elements of global memory.
 FUNCTION index_t shift_of(Transfer transfer, int matrix, int col) {
-    if (!SHIFTS_COLUMNS) return 0;
+    if (!SHIFTS_COLUMNS || !transfer.is_shifted) return 0;
     LOCAL const int* shifts = transfer.shifts + matrix * (WORKSPACE_BYTES / (int)sizeof(int));
     return shifts[min(col, transfer.staged.cols - 1)] * transfer.strides.col;
 }
@@ -129,8 +131,7 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
                 LOCAL scalar* copy = own + step * staged.down + turn * across * staged.across;
                 PIN(stored);
                 if (exists && inwards) request(copy, stored);
-                const index_t shift =
-                    inwards ? 0 : shift_of(transfer, matrix, by_rows ? cell : line);
+                const index_t shift = shift_of(transfer, matrix, by_rows ? cell : line);
                 if (exists && !inwards) stored[shift] = *copy;
                 stored += along * cell_stride;
             }

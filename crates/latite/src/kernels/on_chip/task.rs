@@ -13,6 +13,8 @@ pub enum Task {
     FactorAndSolve(Method),
     /// X = A⁻¹, from the LU or Cholesky factors that A holds.
     Invert(Method),
+    /// The same from A itself, by LU.
+    FactorAndInvert,
     /// X = Q·X or Qᴴ·X, with the reflectors that A holds.
     Reflect,
     /// X = α·A⁻¹·X, for a lower triangle.
@@ -37,6 +39,7 @@ impl Task {
     pub fn factors(self) -> Option<Method> {
         match self {
             Self::Factor(method) | Self::FactorAndSolve(method) => Some(method),
+            Self::FactorAndInvert => Some(Method::Lu),
             _ => None,
         }
     }
@@ -68,13 +71,18 @@ impl Task {
             Self::Factor(_) | Self::Reflect | Self::Multiply(_) => 0,
             Self::Substitute | Self::InvertTriangle => 1,
             Self::Solve(_) | Self::FactorAndSolve(_) => 2 - usize::from(self.has_reflectors()),
-            Self::Invert(_) => 2,
+            Self::Invert(_) | Self::FactorAndInvert => 2,
         }
+    }
+
+    /// Whether it solves with factors that it has computed.
+    pub fn is_fused(self) -> bool {
+        self.factors().is_some() && self.substitutions() > 0
     }
 
     /// Whether X starts as the identity, and is not read.
     pub fn inverts(self) -> bool {
-        matches!(self, Self::Invert(_) | Self::InvertTriangle)
+        matches!(self, Self::Invert(_) | Self::FactorAndInvert | Self::InvertTriangle)
     }
 
     pub fn is_product(self) -> bool {
@@ -129,6 +137,7 @@ impl fmt::Display for Task {
             Self::FactorAndSolve(method) => names(method)[2],
             Self::Invert(Method::Cholesky) => "potri",
             Self::Invert(_) => "getri",
+            Self::FactorAndInvert => "inverse",
             Self::Reflect => "ormqr",
             Self::Substitute => "trsm",
             Self::InvertTriangle => "trtri",

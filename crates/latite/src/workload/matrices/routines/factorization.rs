@@ -88,9 +88,9 @@ const GETRI: About = About {
 const INVERSE: About = About {
     name: "inverse",
     options: &[],
-    families: &[],
+    families: &["on_chip"],
     small_cases: &["0", "33", "5/40"],
-    large_cases: &["4100"],
+    large_cases: &["4100", "21/3000"],
     ..GETRI
 };
 const POTRI: About = About {
@@ -247,8 +247,7 @@ impl Routine for Factorization {
             }
             Stages::Solve | Stages::Invert => self.solve(options, a, operands[1], findings),
             Stages::FactorAndInvert => {
-                findings.replace(|| factorization::factor(method, a))?;
-                self.solve(options, a, operands[1], findings)
+                findings.replace(|| factorization::factor_and_invert(a, operands[1]))
             }
         }
     }
