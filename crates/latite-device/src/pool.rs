@@ -143,6 +143,9 @@ impl Pool {
         if requested > self.largest_allocation {
             return Err(Error::TooLarge { requested, limit: self.largest_allocation });
         }
+        if requested == 0 && self.is_ordered {
+            return Ok(Block { memory: Memory(0), bytes: 0 });
+        }
         // Drivers refuse an empty allocation.
         let mut bytes = requested.max(1) as usize;
         if let Some(idle) = &self.idle {
@@ -210,6 +213,7 @@ impl Pool {
         // SAFETY: the block came from this driver, and only this pool's stream has used it.
         unsafe {
             match self.is_ordered {
+                true if block.bytes == 0 => {}
                 true => driver.free_in_order(self.stream, block.memory, block.bytes),
                 false => driver.free(self.stream, block.memory, block.bytes),
             }

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
 use crate::compute::Job;
-use crate::dlpack::{Array, Importer, Place};
+use crate::dlpack::{Array, Axes, Importer, Place, dense_strides};
 use crate::errors::{Failure, Outcome};
 use crate::routine::{Routine, Spec};
 use crate::stack::{Core, Stack, common_batch};
@@ -26,7 +26,7 @@ struct Call {
     /// Where the work runs. Only arrays of the host go elsewhere.
     device: Device,
     inputs: Vec<Input>,
-    batch: Vec<usize>,
+    batch: Axes,
     /// The statuses come last, if the caller gets them.
     results: Vec<(Array, Core)>,
     checks: bool,
@@ -35,7 +35,7 @@ struct Call {
 /// A matrix's index in its batch, and its status.
 type Failed = (Vec<usize>, i32);
 
-/// Gives the results, and without `check` then the statuses. `library` has `empty` and `stream`.
+/// Gives the results, and without `check` then the statuses. The package's `Hooks` has the hooks.
 ///
 /// Bit i of `conjugated` says that input i stands for its conjugate.
 #[pyfunction]
@@ -45,17 +45,18 @@ pub fn run<'py>(
     arrays: Vec<Bound<'py, PyAny>>,
     conjugated: u32,
     check: bool,
-    library: &Bound<'py, PyAny>,
+    hooks: (Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>),
     host_device: Option<&str>,
 ) -> Outcome<Bound<'py, PyTuple>> {
-    let (py, routine, like) = (library.py(), Routine::named(name, options)?, &arrays[0]);
+    let (py, routine, like) = (options.py(), Routine::named(name, options)?, &arrays[0]);
+    let (empty, stream, types) = hooks;
     let mut importer = Importer::like(like)?;
     let (home, device, is_on_own_stream) = match importer.place {
         Place::Host => (devices::named(py, Some("cpu"))?, devices::named(py, host_device)?, false),
         Place::Card(card) => {
             let told = match importer.stream {
-                None => library.call_method1(intern!(py, "stream"), (like,))?.extract()?,
-                stream => stream,
+                None => stream.call1((like,))?.extract()?,
+                told => told,
             };
             let device = devices::on_card(py, card, told)?;
             importer.stream = Some(device.raw_queue().expose_provenance());
@@ -70,12 +71,13 @@ pub fn run<'py>(
     let inputs = arrays.iter().enumerate().map(input).collect::<Outcome<_>>()?;
     let checks = check && routine.has_statuses();
     let mut call =
-        Call { routine, home, device, inputs, batch: Vec::new(), results: Vec::new(), checks };
+        Call { routine, home, device, inputs, batch: Axes::new(), results: Vec::new(), checks };
 
     let mut results = Vec::new();
     for (spec, shape) in call.plan()? {
-        let arguments = (like, PyTuple::new(py, &shape)?, type_name(py, spec.element));
-        let result = library.call_method1(intern!(py, "empty"), arguments)?;
+        let strides = PyTuple::new(py, dense_strides(&shape))?;
+        let dtype = types.get_item(type_name(py, spec.element))?;
+        let result = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
         let array = importer.import(&result)?;
         if (array.element, &array.shape) != (spec.element, &shape) {
             let element = spec.element;
@@ -126,7 +128,7 @@ impl Call {
     }
 
     /// Finds the batch, and gives each result with its whole shape.
-    fn plan(&mut self) -> Outcome<Vec<(Spec, Vec<usize>)>> {
+    fn plan(&mut self) -> Outcome<Vec<(Spec, Axes)>> {
         let stacks = self.stacks();
         let mut specs = self.routine.results(&stacks)?;
         specs.extend((self.routine.has_statuses() && !self.checks).then_some(Spec::STATUSES));

@@ -2,7 +2,6 @@
 //!
 //! The lock is taken only with the GIL and never across a driver's call, so no fork can inherit it.
 
-use std::collections::HashMap;
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
@@ -10,6 +9,7 @@ use std::thread::{self, ThreadId};
 use latite::{Device, internal};
 use latite_device::PER_THREAD_STREAM;
 use pyo3::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::errors::Outcome;
 use crate::warnings;
@@ -25,8 +25,8 @@ enum Key {
     Stream(usize, usize, Option<ThreadId>),
 }
 
-fn open() -> MutexGuard<'static, HashMap<Key, Device>> {
-    static OPEN: LazyLock<Mutex<HashMap<Key, Device>>> = LazyLock::new(Mutex::default);
+fn open() -> MutexGuard<'static, FxHashMap<Key, Device>> {
+    static OPEN: LazyLock<Mutex<FxHashMap<Key, Device>>> = LazyLock::new(Mutex::default);
     OPEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -9,6 +9,10 @@ use pyo3::exceptions::{PyBufferError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
+use smallvec::SmallVec;
+
+/// A number for each axis. A small call would otherwise spend much of its time in the allocator.
+pub type Axes<T = usize> = SmallVec<[T; 4]>;
 
 const VERSION: (u32, u32) = (1, 3);
 /// `__dlpack__` has this for the stream that CUDA calls null.
@@ -72,9 +76,9 @@ pub struct Array {
     pub address: usize,
     pub place: Place,
     pub element: Element,
-    pub shape: Vec<usize>,
+    pub shape: Axes,
     /// In elements.
-    pub strides: Vec<isize>,
+    pub strides: Axes<isize>,
 }
 
 impl Array {
@@ -99,7 +103,7 @@ impl Array {
         };
         let axes = 0..tensor.ndim as usize;
         // SAFETY: the shape has a number for each axis, and so have the strides unless they are null.
-        let shape = Vec::from_iter(axes.clone().map(|axis| unsafe { *tensor.shape.add(axis) }));
+        let shape = Axes::from_iter(axes.clone().map(|axis| unsafe { *tensor.shape.add(axis) }));
         // CuPy divides a negative stride as if it had no sign, which this undoes.
         let size = element.size() as isize;
         let stride = |axis: usize| match tensor.strides.is_null() {
@@ -116,6 +120,11 @@ impl Array {
             shape,
         })
     }
+}
+
+/// Those of a new array, which is stored by rows.
+pub fn dense_strides(shape: &[usize]) -> impl ExactSizeIterator<Item = usize> {
+    (0..shape.len()).map(|axis| shape[axis + 1..].iter().map(|&extent| extent.max(1)).product())
 }
 
 /// How the arrays of one call are seen.

@@ -4,6 +4,7 @@ use latite::internal::Transposition;
 use latite::internal::foreign::{Element, Method, Operand, usual_tolerance};
 use pyo3::prelude::*;
 
+use crate::dlpack::Axes;
 use crate::errors::{Failure, Outcome};
 use crate::stack::{Core, Stack};
 
@@ -104,7 +105,7 @@ impl Spec {
         Self { element: b.element, core: b.core, extents: [rows, b.cols()], is_broadcast: true }
     }
 
-    pub fn shape(&self, batch: &[usize]) -> Vec<usize> {
+    pub fn shape(&self, batch: &[usize]) -> Axes {
         let own = self.extents.into_iter().zip(self.core.has_axes());
         batch
             .iter()

@@ -6,8 +6,9 @@ use std::ptr::with_exposed_provenance_mut;
 
 use latite::internal::foreign::{Axis, Element, Operand, Temporary, Uneven};
 use latite::{Device, Layout, Result};
+use smallvec::smallvec;
 
-use crate::dlpack::Array;
+use crate::dlpack::{Array, Axes};
 
 /// Which of a matrix's axes an array has, as its last ones.
 #[derive(Clone, Copy, PartialEq)]
@@ -172,10 +173,10 @@ impl<'a> Stack<'a> {
     }
 
     /// As few as will do, the fastest first.
-    fn merged_axes(&self, batch: &[usize]) -> Vec<Axis> {
+    fn merged_axes(&self, batch: &[usize]) -> Axes<Axis> {
         let own = self.batch.iter().zip(&*self.strides).rev();
         let strides = own.map(|(&extent, &stride)| if extent == 1 { 0 } else { stride });
-        let mut axes: Vec<Axis> = Vec::new();
+        let mut axes = Axes::<Axis>::new();
         for (&extent, stride) in batch.iter().rev().zip(strides.chain(std::iter::repeat(0))) {
             match axes.last_mut() {
                 _ if extent == 1 => {}
@@ -188,8 +189,9 @@ impl<'a> Stack<'a> {
 }
 
 /// The batch that all of these broadcast to, if there is one.
-pub fn common_batch(stacks: &[Stack]) -> Option<Vec<usize>> {
-    let mut common = vec![1; stacks.iter().map(|stack| stack.batch.len()).max().unwrap_or(0)];
+pub fn common_batch(stacks: &[Stack]) -> Option<Axes> {
+    let mut common: Axes =
+        smallvec![1; stacks.iter().map(|stack| stack.batch.len()).max().unwrap_or(0)];
     for stack in stacks {
         for (common, &own) in common.iter_mut().rev().zip(stack.batch.iter().rev()) {
             match *common {

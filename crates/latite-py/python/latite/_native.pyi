@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ._libraries.base import Hooks
+
 VERSION: str
 
 def run(
@@ -9,7 +11,7 @@ def run(
     arrays: Sequence[Any],
     conjugated: int,
     check: bool,
-    library: object,
+    hooks: Hooks,
     host_device: str | None,
 ) -> tuple[Any, ...]: ...
 def set_sites(folders: Sequence[str]) -> None: ...

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import latite
+from latite._libraries.base import Hooks
 
 DRIVER = ctypes.CDLL("libcuda.so.1")
 OURS, THEIRS, SIDE = 100, 7, 200
@@ -59,18 +60,12 @@ class OnCard:
         return namespace
 
 
-class Telling:
-    """A library that does tell its stream, as PyTorch and CuPy do."""
-
-    def empty(self, like, shape, dtype):
-        return OnCard(np.zeros(shape, dtype))
-
-    def stream(self, like):
-        return THEIRS
+#: A library that does tell its stream, as PyTorch and CuPy do.
+TELLING = Hooks(lambda shape, _, dtype: OnCard(np.zeros(shape, dtype)), lambda _: THEIRS)
 
 
 def run(routine, *arrays, check=False):
-    return latite._native.run(routine, None, list(map(OnCard, arrays)), 0, check, Telling(), None)
+    return latite._native.run(routine, False, list(map(OnCard, arrays)), 0, check, TELLING, None)
 
 
 def eventually(condition):
@@ -89,8 +84,10 @@ def _clean_card():
     assert (state("allocations").value, state("events").value) == (0, 0)
 
 
-def test_a_small_solve_is_one_launch_on_the_librarys_stream():
-    run("solve", np.ones((9, 4, 4)), np.ones(4))
+@pytest.mark.parametrize("routine", ["solve", "matmul", "inv", "cholesky", "lu_factor"])
+def test_a_small_call_is_one_launch_on_the_librarys_stream(routine):
+    vectors = [np.ones(4)] * (routine in ("solve", "matmul"))
+    run(routine, np.ones((9, 4, 4)), *vectors)
     assert calls() == [f"launch:{THEIRS}", f"record:{THEIRS}"]
 
 
@@ -143,7 +140,7 @@ def test_strides_may_have_lost_their_sign_and_a_producer_may_know_no_versions():
             return capsule
 
     a = Careless(np.ones((4, 4))[::-1])
-    latite._native.run("inv", None, [a], 0, False, Telling(), None)
+    latite._native.run("inv", None, [a], 0, False, TELLING, None)
     assert f"launch:{THEIRS}" in calls()
 
 

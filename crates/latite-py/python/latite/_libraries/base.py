@@ -1,10 +1,24 @@
-"""What the native module needs of a library of arrays."""
+"""What Latite needs of a library of arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from .promotion import FULL, HALVES
+
+Axes = tuple[int, ...]
 _PLAIN = (list, tuple, int, float, complex)
+TYPE_NAMES = {name: name for name in (*FULL, *HALVES, "int32")}
+
+
+class Hooks(NamedTuple):
+    """What the native module calls back."""
+
+    #: Makes a result from its shape, the strides that store it by rows, and one of `types`.
+    empty: Callable[[Axes, Axes, Any], Any]
+    #: The current stream for an array on a card, if the library tells it.
+    stream: Callable[[Any], int | None] = lambda _: None
+    types: Mapping[str, Any] = TYPE_NAMES
 
 
 class Library(ABC):

@@ -6,8 +6,13 @@ from typing import Any
 import cupy
 
 from .. import _native
-from .base import Library
+from .base import Hooks, Library
 from .numpy import exportable, working_dtypes
+
+_HOOKS = Hooks(
+    lambda shape, _, dtype: cupy.empty(shape, dtype),
+    lambda _: int(cupy.cuda.get_current_stream().ptr),
+)
 
 
 class CuPy(Library):
@@ -20,12 +25,6 @@ class CuPy(Library):
         with like.device:
             return cupy.asarray(value)
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        return cupy.empty(shape, dtype)
-
-    def stream(self, like: Any) -> int:
-        return int(cupy.cuda.get_current_stream().ptr)
-
     def run(
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
@@ -35,12 +34,12 @@ class CuPy(Library):
         with operands[0].device:
             arrays = list(map(exportable, operands, dtypes, are_aligned))
             try:
-                return _native.run(routine, options, arrays, 0, check, self, None)
+                return _native.run(routine, options, arrays, 0, check, _HOOKS, None)
             except MemoryError:
                 # Scratch comes from the driver, which cannot reclaim what CuPy has cached.
                 _native.release_memory()
                 cupy.get_default_memory_pool().free_all_blocks()
-            return _native.run(routine, options, arrays, 0, check, self, None)
+            return _native.run(routine, options, arrays, 0, check, _HOOKS, None)
 
 
 CUPY = CuPy()

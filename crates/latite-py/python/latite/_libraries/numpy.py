@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import _devices, _native
-from .base import Library
+from .base import Hooks, Library
 from .promotion import working_types
+
+_HOOKS = Hooks(lambda shape, _, dtype: np.empty(shape, dtype))
 
 
 @cache
@@ -37,16 +39,13 @@ class NumPy(Library):
     def convert(self, value: Any, like: Any) -> Any:
         return value
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        return np.empty(shape, dtype)
-
     def run(
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
         arrays = [_as_array(operand) for operand in operands]
         dtypes = working_dtypes(routine, *[array.dtype for array in arrays])
         arrays = list(map(exportable, arrays, dtypes, [array.flags.aligned for array in arrays]))
-        results = _native.run(routine, options, arrays, 0, check, self, _devices.chosen.get())
+        results = _native.run(routine, options, arrays, 0, check, _HOOKS, _devices.chosen.get())
         return tuple(result if result.ndim else result[()] for result in results)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 #: The routines whose last operand is LU's pivots.
-_WITH_PIVOTS = ("lu_solve", "lu_inv", "lu_slogdet")
+WITH_PIVOTS = ("lu_solve", "lu_inv", "lu_slogdet")
 INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 HALVES = ("float16", "bfloat16")
 FULL = ("float32", "float64", "complex64", "complex128")
@@ -11,7 +11,7 @@ FULL = ("float32", "float64", "complex64", "complex128")
 
 def working_types(routine: str, types: Sequence[str], usual: str = "float64") -> list[str]:
     """The type that each operand is brought to. As in `numpy.linalg`, integers count as `usual`."""
-    if routine in _WITH_PIVOTS:
+    if routine in WITH_PIVOTS:
         if types[-1] not in INTEGERS:
             raise TypeError(f"pivots are integers, not {types[-1]}")
         return [*working_types(routine.removeprefix("lu_"), types[:-1], usual), "int32"]

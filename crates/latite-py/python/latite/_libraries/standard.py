@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import _devices, _native
-from .base import Library
+from .base import Axes, Hooks, Library
 from .promotion import FULL, HALVES, INTEGERS, working_types
 
 _CUDA = (2, 13)
@@ -56,6 +56,17 @@ def _promoted(routine: str, arrays: Sequence[Any]) -> list[Any]:
     return [xp.astype(array, getattr(xp, name), copy=False) for array, name in pairs]
 
 
+def _hooks(like: Any) -> Hooks:
+    xp = like.__array_namespace__()
+
+    def empty(shape: Axes, _: Axes, dtype: str) -> Any:
+        # JAX may keep a host's copy of a scalar that it has not computed.
+        array = xp.empty(shape or (1,), dtype=getattr(xp, dtype), device=like.device)
+        return xp.reshape(array, shape)
+
+    return Hooks(empty)
+
+
 class Standard(Library):
     def accepts(self, array: Any, like: Any) -> bool:
         _require_concrete(array)
@@ -67,22 +78,13 @@ class Standard(Library):
             return value
         return like.__array_namespace__().asarray(value, device=like.device)
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        xp = like.__array_namespace__()
-        # JAX may keep a host's copy of a scalar that it has not computed.
-        array = xp.empty(shape or (1,), dtype=getattr(xp, dtype), device=like.device)
-        return xp.reshape(array, shape)
-
-    def stream(self, like: Any) -> None:
-        return None
-
     def run(
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
         like = operands[0]
         _require_concrete(like)
-        arrays = _promoted(routine, operands)
-        results = _native.run(routine, options, arrays, 0, check, self, _devices.chosen.get())
+        arrays, hooks = _promoted(routine, operands), _hooks(like)
+        results = _native.run(routine, options, arrays, 0, check, hooks, _devices.chosen.get())
         if check or like.__dlpack_device__()[0] not in _CUDA:
             return results
         xp = like.__array_namespace__()

@@ -10,9 +10,11 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from .. import _devices, _native
-from .base import Library
-from .promotion import working_types
+from .base import TYPE_NAMES, Hooks, Library
+from .promotion import FULL, WITH_PIVOTS, working_types
 
+_TYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPE_NAMES}
+_FULL = {_TYPES[name] for name in FULL}
 _DTYPE = attrgetter("dtype")
 #: The working types, by routine and given types. `torch.compile` would warn of `functools.cache`.
 _PROMOTIONS: dict[tuple[str, tuple[torch.dtype, ...]], tuple[torch.dtype, ...]] = {}
@@ -22,7 +24,7 @@ def _promoted(routine: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     given = tuple(map(_DTYPE, tensors))
     if (dtypes := _PROMOTIONS.get((routine, given))) is None:
         names = working_types(routine, [str(dtype).removeprefix("torch.") for dtype in given])
-        dtypes = _PROMOTIONS[routine, given] = tuple(getattr(torch, name) for name in names)
+        dtypes = _PROMOTIONS[routine, given] = tuple(_TYPES[name] for name in names)
     return tensors if dtypes == given else list(map(Tensor.to, tensors, dtypes))
 
 
@@ -52,6 +54,57 @@ def _is_traced() -> bool:
     return get_proxy_mode() is not None
 
 
+def _are_plain(routine: str, tensors: Sequence[Tensor]) -> bool:
+    """Whether they can go to the native module as they are."""
+    dtype = tensors[0].dtype
+    for tensor in tensors:
+        if tensor.dtype is not dtype or tensor.requires_grad or tensor.is_neg():
+            return False
+        if dtype.is_complex and tensor.is_conj():
+            return False
+    return dtype in _FULL and routine not in WITH_PIVOTS and forward_ad._current_level < 0
+
+
+def _stream(like: Tensor) -> int:
+    return int(torch.cuda.current_stream(like.device).cuda_stream)
+
+
+def _hooks(like: Tensor) -> Hooks:
+    if type(like) is Tensor:
+        if like.is_cuda and like.get_device() == torch._C._cuda_getDevice():
+            return _ON_CURRENT_CARD
+        if like.is_cpu:
+            return _ON_HOST
+    return Hooks(lambda shape, _, dtype: like.new_empty(shape, dtype=dtype), _stream, _TYPES)
+
+
+# The code of `torch.compile` allocates with these, in under half the time of the dispatcher.
+_ON_HOST, _ON_CURRENT_CARD = (
+    Hooks(getattr(torch._C._dynamo.guards, f"_empty_strided_{kind}"), _stream, _TYPES)
+    for kind in ("cpu", "cuda")
+)
+
+
+def _call(
+    routine: str, options: object, tensors: Sequence[Tensor], conjugated: int, check: bool
+) -> tuple[Any, ...]:
+    hooks, device = _hooks(tensors[0]), _devices.chosen.get()
+    try:
+        return _native.run(routine, options, tensors, conjugated, check, hooks, device)
+    except (MemoryError, torch.cuda.OutOfMemoryError):
+        # Neither allocator can reclaim what the other keeps, or what earlier calls hold.
+        _native.release_memory()
+        torch.cuda.empty_cache()
+    except (BufferError, RuntimeError, ValueError):
+        if all(map(_has_memory, tensors)):
+            raise
+        raise TypeError(
+            "Latite needs a tensor's memory, so it takes none that is sparse, meta or fake, "
+            "or is under torch.func"
+        ) from None
+    return _native.run(routine, options, tensors, conjugated, check, hooks, device)
+
+
 class Torch(Library):
     def accepts(self, array: Any, like: Any) -> bool:
         return isinstance(array, Tensor)
@@ -63,18 +116,13 @@ class Torch(Library):
         exact = torch.as_tensor(np.asarray(value))
         return exact.to(like.device)
 
-    def empty(self, like: Tensor, shape: tuple[int, ...], dtype: str) -> Tensor:
-        # PyTorch parses a size faster by name than by position.
-        return like.new_empty(size=shape, dtype=getattr(torch, dtype))
-
-    def stream(self, like: Tensor) -> int:
-        return int(torch.cuda.current_stream(like.device).cuda_stream)
-
     def run(
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
         if _is_traced():
             raise TypeError("Latite's calls cannot be traced. torch.compile runs them as they are")
+        if _are_plain(routine, operands):
+            return _call(routine, options, operands, 0, check)
         tensors = _promoted(routine, operands)
         if forward_ad._current_level >= 0 and any(map(_has_tangent, tensors)):
             raise NotImplementedError("Latite has no derivatives in forward mode")
@@ -89,26 +137,10 @@ class Torch(Library):
         self, routine: str, options: object, tensors: Sequence[Tensor], check: bool
     ) -> tuple[Any, ...]:
         """Runs on tensors of one type, and records no gradient."""
-        stored, conjugated = tensors, 0
         for tensor in tensors:
             if tensor.requires_grad or tensor.is_conj() or tensor.is_neg():
-                stored, conjugated = _as_stored(tensors)
-                break
-        device = _devices.chosen.get()
-        try:
-            return _native.run(routine, options, stored, conjugated, check, self, device)
-        except (MemoryError, torch.cuda.OutOfMemoryError):
-            # Neither allocator can reclaim what the other keeps, or what earlier calls hold.
-            _native.release_memory()
-            torch.cuda.empty_cache()
-        except (BufferError, RuntimeError, ValueError):
-            if all(map(_has_memory, tensors)):
-                raise
-            raise TypeError(
-                "Latite needs a tensor's memory, so it takes none that is sparse, meta or fake, "
-                "or is under torch.func"
-            ) from None
-        return _native.run(routine, options, stored, conjugated, check, self, device)
+                return _call(routine, options, *_as_stored(tensors), check)
+        return _call(routine, options, tensors, 0, check)
 
 
 TORCH = Torch()
