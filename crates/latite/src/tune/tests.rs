@@ -69,6 +69,8 @@ fn a_record_is_not_carried_to_a_size_that_it_may_slow() {
     assert_eq!(served("gemm", &[("stages", "4")], sizes), [true, true, false, false]);
     let sizes = ["potrf/f64/2048", "potrf/f64/3000", "potrf/f64/4096"];
     assert_eq!(served("cholesky_tiles", &[("side", "32")], sizes), [true, true, false]);
+    let shallow = [("side", "32"), ("stages", "2")];
+    assert_eq!(served("cholesky_tiles", &shallow, sizes), [true, false, false]);
     let sizes = ["lange/f64/512x1024", "lange/f64/512x1536", "lange/f64/512x4096"];
     assert_eq!(served("column_sums", &[("threads", "16")], sizes), [true, true, false]);
 }

@@ -17,6 +17,8 @@ const MOST_COLS: usize = 16_384;
 /// On an H100: the latency of a column, and a multiprocessor's rate for each row of its tile.
 const COLUMN_SECONDS: f64 = 3e-7;
 const FLOPS_PER_TILE_ROW: f64 = 2.9e9;
+/// The share of that rate which is left with only one slab in flight.
+const WITH_TWO_STAGES: f64 = 0.65;
 
 pub struct CholeskyTiles;
 
@@ -143,11 +145,16 @@ impl Family for CholeskyTiles {
         let [rows, cols, count] = [key.rows, key.cols, key.count].map(|size| size.size() as f64);
         let multiply_adds = count * cols * cols * (rows / 2.0 - cols / 3.0);
         let flops = multiply_adds * key.scalar.flops_per_multiply_add();
-        let seconds = |side: usize| {
-            let rate = FLOPS_PER_TILE_ROW * (side * device.compute_units) as f64;
+        let seconds = |side: usize, stages: usize| {
+            let share = if stages > 2 { 1.0 } else { WITH_TWO_STAGES };
+            let rate = share * FLOPS_PER_TILE_ROW * (side * device.compute_units) as f64;
             f64::max(cols * COLUMN_SECONDS, flops / rate)
         };
-        if parameters.enabled { seconds(parameters.side) / seconds(64) } else { 1.0 }
+        if parameters.enabled {
+            seconds(parameters.side, parameters.stages) / seconds(64, 3)
+        } else {
+            1.0
+        }
     }
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
