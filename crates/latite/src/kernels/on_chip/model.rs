@@ -174,7 +174,8 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
             largest <= 32 || rhs <= 4 || (is_ragged && largest <= SMALL && keeps_units_busy(5))
         }
         Task::Multiply(_) | Task::Substitute | Task::Reflect if rhs > 4 => rows.max(cols) <= SMALL,
-        Task::FactorAndInvert => rows <= NARROW,
+        // It saves a launch, but one team does not suit both halves.
+        Task::FactorAndInvert => rows <= 8 || (rows <= NARROW && count <= 8 * device.compute_units),
         _ if count <= FEW_MATRICES && rows.max(cols) > 128 => false,
         Task::Solve(_) | Task::Substitute if rhs <= 4 => keeps_units_busy(5),
         Task::Factor(_) | Task::FactorAndSolve(_) => {

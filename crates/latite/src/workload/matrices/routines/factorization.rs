@@ -90,7 +90,7 @@ const INVERSE: About = About {
     options: &[],
     families: &["on_chip"],
     small_cases: &["0", "33", "5/40"],
-    large_cases: &["4100", "21/3000"],
+    large_cases: &["4100", "21/900"],
     ..GETRI
 };
 const POTRI: About = About {
