@@ -73,8 +73,9 @@ pub fn run<'py>(
     let mut call =
         Call { routine, home, device, inputs, batch: Axes::new(), results: Vec::new(), checks };
 
-    let mut results = Vec::new();
-    for (spec, shape) in call.plan()? {
+    let planned = call.plan()?;
+    let mut results = Vec::with_capacity(planned.len());
+    for (spec, shape) in planned {
         let strides = PyTuple::new(py, dense_strides(&shape))?;
         let dtype = types.get_item(type_name(py, spec.element))?;
         let result = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
@@ -186,8 +187,10 @@ impl Call {
 
     /// A framework orders the reuse of its results' memory on its own stream, and not on ours.
     fn hold(self, py: Python, holds_results: bool) -> Outcome<()> {
-        let results = self.results.into_iter().map(|(array, _)| array).filter(|_| holds_results);
-        let arrays = self.inputs.into_iter().map(|input| input.array).chain(results);
-        holding::hold(py, &self.home, arrays.collect())
+        let mut arrays = Vec::from_iter(self.inputs.into_iter().map(|input| input.array));
+        if holds_results {
+            arrays.extend(self.results.into_iter().map(|(array, _)| array));
+        }
+        holding::hold(py, &self.home, arrays)
     }
 }

@@ -140,6 +140,22 @@ def test_lazy_views_stand_for_their_values(make):
 
 
 @needs_torch
+def test_results_are_as_pytorchs_own_would_be(make):
+    class Tagged(torch.Tensor):
+        pass
+
+    a = make("float32", 2, 3, 3).detach()
+    inverse, tagged = latite.inv(a), latite.inv(a.as_subclass(Tagged))
+    assert (type(inverse), type(tagged), inverse.device) == (torch.Tensor, Tagged, a.device)
+    assert torch.equal(tagged, inverse)
+    assert torch.equal(torch.compile(latite.inv, backend="eager")(a), inverse)
+    assert (inverse.stride(), latite.inv(a[:, :0, :0]).stride()) == ((9, 3, 1), (1, 1, 1))
+    assert inverse.resize_(99).shape == (99,)
+    with torch.inference_mode():
+        assert latite.inv(a).is_inference()
+
+
+@needs_torch
 def test_tensors_without_plain_memory_and_mixed_libraries_are_refused():
     from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -152,7 +168,6 @@ def test_tensors_without_plain_memory_and_mixed_libraries_are_refused():
     for trace in (torch.jit.trace, lambda call, a: make_fx(call)(a)):
         with pytest.raises(TypeError, match="cannot be traced"):
             trace(lambda a: latite.inv(a), eye)
-    assert torch.equal(torch.compile(latite.inv, backend="eager")(2 * eye), eye / 2)
     with pytest.raises(TypeError, match="two libraries"):
         latite.solve(np.eye(2), eye)
 

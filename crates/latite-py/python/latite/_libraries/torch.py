@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import _C, Tensor
 from torch.autograd import forward_ad
 
 from .. import _devices, _native
 from .base import TYPE_NAMES, Hooks, Library
-from .promotion import FULL, WITH_PIVOTS, working_types
+from .promotion import WITH_PIVOTS, working_types
 
 _TYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPE_NAMES}
-_FULL = {_TYPES[name] for name in FULL}
+_REAL, _COMPLEX = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
 _DTYPE = attrgetter("dtype")
 #: The working types, by routine and given types. `torch.compile` would warn of `functools.cache`.
 _PROMOTIONS: dict[tuple[str, tuple[torch.dtype, ...]], tuple[torch.dtype, ...]] = {}
@@ -47,8 +47,8 @@ def _as_stored(tensors: Sequence[Tensor]) -> tuple[list[Tensor], int]:
 
 def _is_traced() -> bool:
     """A trace would record only the allocation of the results."""
-    if not torch._C._len_torch_dispatch_stack():
-        return torch._C._is_tracing()
+    if not _C._len_torch_dispatch_stack():
+        return _C._is_tracing()
     from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
     return get_proxy_mode() is not None
@@ -56,13 +56,15 @@ def _is_traced() -> bool:
 
 def _are_plain(routine: str, tensors: Sequence[Tensor]) -> bool:
     """Whether they can go to the native module as they are."""
-    dtype = tensors[0].dtype
+    first = None
     for tensor in tensors:
-        if tensor.dtype is not dtype or tensor.requires_grad or tensor.is_neg():
+        dtype = tensor.dtype
+        first = first or dtype
+        if dtype is not first or tensor.requires_grad or tensor.is_neg():
             return False
-        if dtype.is_complex and tensor.is_conj():
+        if dtype not in _REAL and (dtype not in _COMPLEX or tensor.is_conj()):
             return False
-    return dtype in _FULL and routine not in WITH_PIVOTS and forward_ad._current_level < 0
+    return routine not in WITH_PIVOTS and forward_ad._current_level < 0
 
 
 def _stream(like: Tensor) -> int:
@@ -71,7 +73,7 @@ def _stream(like: Tensor) -> int:
 
 def _hooks(like: Tensor) -> Hooks:
     if type(like) is Tensor:
-        if like.is_cuda and like.get_device() == torch._C._cuda_getDevice():
+        if like.is_cuda and like.get_device() == _C._cuda_getDevice():
             return _ON_CURRENT_CARD
         if like.is_cpu:
             return _ON_HOST
@@ -80,7 +82,7 @@ def _hooks(like: Tensor) -> Hooks:
 
 # The code of `torch.compile` allocates with these, in under half the time of the dispatcher.
 _ON_HOST, _ON_CURRENT_CARD = (
-    Hooks(getattr(torch._C._dynamo.guards, f"_empty_strided_{kind}"), _stream, _TYPES)
+    Hooks(getattr(_C._dynamo.guards, f"_empty_strided_{kind}"), _stream, _TYPES)
     for kind in ("cpu", "cuda")
 )
 
