@@ -93,7 +93,7 @@ pub fn factor_strided(
     Ok(auxiliary)
 }
 
-/// Overwrites `a` with the factors of `source`, and for Cholesky with zeros above them.
+/// Overwrites `a` with the factors of `source`, which has its shape and count. Cholesky's get zeros above them.
 pub fn factor_copy(
     method: Method,
     [source, a]: [View; 2],
@@ -134,8 +134,9 @@ pub fn offer_solve(a: View, b: Option<View>, x: View, statuses: &Statuses) -> Re
     let agree = a.count() == x.count() && job.c.is_conjugated == x.is_conjugated;
     let is_done = agree && !x.is_empty() && job.offer()?;
     match b {
-        _ if !is_done => {}
-        Some(_) => trace(Method::Lu, a, Some(x)),
+        Some(_) if is_done => trace(Method::Lu, a, Some(x)),
+        Some(_) => {}
+        // Its stand-in notes only the two halves, from which a tuner would not try this kernel.
         None => trace_inverse(a),
     }
     Ok(is_done)

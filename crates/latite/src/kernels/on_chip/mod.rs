@@ -51,9 +51,8 @@ pub struct Job<'a> {
     /// Its conjugation is ignored in factoring, since that of the factors is the same.
     pub a: View<'a>,
     pub x: View<'a>,
-    /// A product's output, which is not conjugated. In a solve that also factors, the right-hand sides,
-    /// which are conjugated as X is, and may be X. In a factorization alone, what is factored, which
-    /// may be A.
+    /// A product's output, which is not conjugated. In `FactorAndSolve`, the right-hand sides, which are
+    /// conjugated as X is, and may be X. In `Factor`, what is factored, which may be A.
     pub c: View<'a>,
     /// The part of C that is written, if not all.
     pub triangle: Option<Triangle>,
