@@ -17,6 +17,7 @@ mod large;
 mod least_squares;
 mod lists;
 mod on_chip;
+mod overlap;
 mod refinement;
 mod routines;
 mod solve;

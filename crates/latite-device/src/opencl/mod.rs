@@ -3,6 +3,7 @@
 mod context;
 mod guest;
 mod program;
+mod turns;
 
 use std::ffi::c_void;
 use std::sync::{Arc, OnceLock};

@@ -12,6 +12,7 @@ use opencl3::device::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::kernel::{Kernel, create_kernel, set_kernel_arg};
 
 use super::context::{NVIDIA_ILLEGAL_ADDRESS, failure, release_event};
+use super::turns::{self, InTurns};
 use crate::card::lock;
 use crate::driver::{Compiled, Compiler, Function, Groups, Source, Stream};
 use crate::{Error, Info, Result};
@@ -21,6 +22,7 @@ pub struct Builder {
     device: Device,
     identity: String,
     rounds_correctly: bool,
+    takes_turns: bool,
     memory_bytes: u64,
 }
 
@@ -46,6 +48,7 @@ impl Builder {
             device,
             identity: format!("{} {} {}", info.vendor, info.model, info.driver),
             rounds_correctly: abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+            takes_turns: turns::are_needed(device),
             memory_bytes: info.memory_bytes,
         }
     }
@@ -79,12 +82,16 @@ impl Builder {
             },
         )?;
         let kernel = create_kernel(program.0, &terminated(source.entry)?).map_err(ClError)?;
-        Ok(Box::new(OpenClFunction {
+        let function = Box::new(OpenClFunction {
             kernel: Mutex::new(Kernel::new(kernel)),
             entry: source.entry,
             threads: source.threads,
             memory_bytes: self.memory_bytes,
-        }))
+        });
+        if self.takes_turns {
+            return Ok(Box::new(InTurns::new(function, source, self.context, self.memory_bytes)));
+        }
+        Ok(function)
     }
 
     /// A caller's context may have several devices, each with its own binary.
