@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
 use crate::compute::Job;
-use crate::dlpack::{Array, Axes, Importer, Place, dense_strides};
+use crate::dlpack::{Array, Axes, Importer, Place, dense_stride};
 use crate::errors::{Failure, Outcome};
 use crate::routine::{Routine, Spec};
 use crate::stack::{Core, Stack, common_batch};
@@ -76,7 +76,7 @@ pub fn run<'py>(
     let planned = call.plan()?;
     let mut results = Vec::with_capacity(planned.len());
     for (spec, shape) in planned {
-        let strides = PyTuple::new(py, dense_strides(&shape))?;
+        let strides = PyTuple::new(py, (0..shape.len()).map(|axis| dense_stride(&shape, axis)))?;
         let dtype = types.get_item(type_name(py, spec.element))?;
         let result = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
         let array = importer.import(&result)?;

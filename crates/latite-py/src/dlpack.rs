@@ -107,7 +107,7 @@ impl Array {
         // CuPy divides a negative stride as if it had no sign, which this undoes.
         let size = element.size() as isize;
         let stride = |axis: usize| match tensor.strides.is_null() {
-            true => shape[axis + 1..].iter().product::<usize>() as isize,
+            true => dense_stride(&shape, axis) as isize,
             // SAFETY: as before.
             false => unsafe { *tensor.strides.add(axis) }.wrapping_mul(size) / size,
         };
@@ -122,9 +122,9 @@ impl Array {
     }
 }
 
-/// Those of a new array, which is stored by rows.
-pub fn dense_strides(shape: &[usize]) -> impl ExactSizeIterator<Item = usize> {
-    (0..shape.len()).map(|axis| shape[axis + 1..].iter().map(|&extent| extent.max(1)).product())
+/// That of an array which is stored by rows, as a new one is.
+pub fn dense_stride(shape: &[usize], axis: usize) -> usize {
+    shape[axis + 1..].iter().map(|&extent| extent.max(1)).product()
 }
 
 /// How the arrays of one call are seen.
