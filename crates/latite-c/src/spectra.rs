@@ -64,7 +64,8 @@ pub unsafe extern "C" fn latite_sygst(
     })
 }
 
-/// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is.
+/// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is. It
+/// balances, as LAPACK's does, and leaves A as it is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_geev(
     queue: *mut Queue,
@@ -73,9 +74,23 @@ pub unsafe extern "C" fn latite_geev(
     vectors: Matrix,
     statuses: Matrix,
 ) -> Code {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { latite_geevx(queue, 1, a, values, vectors, statuses) }
+}
+
+/// `latite_geev`, but with a `balance` of 0 it neither permutes nor scales A first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn latite_geevx(
+    queue: *mut Queue,
+    balance: i32,
+    a: Matrix,
+    values: Matrix,
+    vectors: Matrix,
+    statuses: Matrix,
+) -> Code {
     run!(queue, [a] => [values, vectors, statuses], {
         let (vectors, statuses) = (vectors.optional()?, statuses.optional()?);
-        foreign::general_eigen(a.whole()?, values.whole()?, vectors, statuses)
+        foreign::general_eigen(a.whole()?, balance != 0, values.whole()?, vectors, statuses)
     })
 }
 

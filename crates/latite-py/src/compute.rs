@@ -104,8 +104,8 @@ impl Job<'_> {
                 let a = if is_upper { a.adjoint() } else { a };
                 foreign::hermitian_eigen(a, None, first, results.get(1).copied(), statuses)
             }
-            Routine::Eigen { .. } => {
-                foreign::general_eigen(a, first, results.get(1).copied(), statuses)
+            Routine::Eigen { balances, .. } => {
+                foreign::general_eigen(a, balances, first, results.get(1).copied(), statuses)
             }
             Routine::Svd { has_vectors, .. } => {
                 let sides = has_vectors.then(|| [first, results[2].adjoint()]);

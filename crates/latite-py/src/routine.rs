@@ -44,6 +44,7 @@ pub enum Routine {
         has_vectors: bool,
     },
     Eigen {
+        balances: bool,
         has_vectors: bool,
     },
     Svd {
@@ -141,7 +142,7 @@ impl Routine {
             "eigh" | "eigvalsh" => {
                 Self::HermitianEigen { is_upper: options.extract()?, has_vectors: name == "eigh" }
             }
-            "eig" | "eigvals" => Self::Eigen { has_vectors: name == "eig" },
+            "eig" | "eigvals" => Self::Eigen { balances: options.extract()?, has_vectors: name == "eig" },
             "svd" => Self::Svd { has_vectors: true, is_full: options.extract()? },
             "svdvals" => Self::Svd { has_vectors: false, is_full: false },
             "matmul" => Self::Product,
@@ -251,7 +252,7 @@ impl Routine {
             Self::HermitianEigen { has_vectors, .. } => {
                 [Spec::column(real, n), matrix(n, n)][..=usize::from(has_vectors)].to_vec()
             }
-            Self::Eigen { has_vectors } => {
+            Self::Eigen { has_vectors, .. } => {
                 let complex = element.complex();
                 [Spec::column(complex, n), Spec::matrix(complex, [n, n])]
                     [..=usize::from(has_vectors)]

@@ -84,7 +84,7 @@ pub use blas::{
 };
 pub use cholesky::Cholesky;
 pub use device::{Device, DeviceKind};
-pub use eigen::{Eigen, Generalized, HermitianEigen, reduce_to_standard};
+pub use eigen::{Eigen, EigenOptions, Generalized, HermitianEigen, reduce_to_standard};
 pub use error::{Error, ErrorKind, Result};
 pub use explain::{Step, explain};
 pub use fused::vector::Vector;

@@ -111,14 +111,17 @@ def eigvalsh(a: Any, UPLO: str = "L", *, check: bool = True) -> Any:
     return single(run("eigvalsh", _is_upper(UPLO), (a,), check), check)
 
 
-def eig(a: Any, *, check: bool = True) -> Any:
-    """The eigenvalues and right vectors, always complex. It waits, since the host iterates."""
-    return several(EigResult, run("eig", None, (a,), check), check)
+def eig(a: Any, *, balance: bool = True, check: bool = True) -> Any:
+    """The eigenvalues and right vectors, always complex. It waits, since the host iterates.
+
+    Without `balance`, a is not permuted and scaled first, as NumPy and LAPACK do.
+    """
+    return several(EigResult, run("eig", bool(balance), (a,), check), check)
 
 
-def eigvals(a: Any, *, check: bool = True) -> Any:
+def eigvals(a: Any, *, balance: bool = True, check: bool = True) -> Any:
     """The values of `eig` alone."""
-    return single(run("eigvals", None, (a,), check), check)
+    return single(run("eigvals", bool(balance), (a,), check), check)
 
 
 def svd(

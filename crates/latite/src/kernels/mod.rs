@@ -130,6 +130,7 @@ pub fn families() -> Vec<Entry> {
         entry::<blocking::Blocking>(),
         entry::<inversion::Inversion>(),
         entry::<divide::Divide>(),
+        entry::<eigen::Hseqr>(),
         entry::<eigen::Sygst>(),
         entry::<svd::Aspect>(),
         entry::<listed::Classes>(),

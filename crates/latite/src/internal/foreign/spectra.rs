@@ -51,6 +51,7 @@ pub fn hermitian_eigen<'a>(
 /// The values and vectors are complex. This waits, since the host runs the QR iteration.
 pub fn general_eigen<'a>(
     a: Operand<'a>,
+    balances: bool,
     values: Operand,
     vectors: Option<Operand<'a>>,
     statuses: Option<Operand>,
@@ -61,7 +62,7 @@ pub fn general_eigen<'a>(
     let outputs = [values, vectors_of(&a, vectors, element, [a.rows(); 2])?];
     let statuses = statuses_of(&a, statuses)?;
     let codes =
-        Vec::from_iter(eigen::decompose_general(a, outputs)?.into_iter().map(|own| own.code()));
+        Vec::from_iter(eigen::decompose_general(a, outputs, balances)?.into_iter().map(|own| own.code()));
     let Some(to) = statuses else { return Ok(()) };
     let dense = Scratch::like(&to, 1, 1)?;
     upload(bytemuck::cast_slice(&codes), dense.view())?;

@@ -13,7 +13,7 @@ use super::{halving_from, require_group_fits};
 use crate::device::Family;
 use crate::matrix::View;
 use crate::{Result, Scalar, ScalarType, c64, with_scalar};
-pub use scales::{Failure, Scales};
+pub use scales::{Failure, Scales, exponent_of};
 
 pub(super) const SCALE: &str = kernel_file!("scale.h");
 /// On the host, an element takes as long as this many multiply-adds.

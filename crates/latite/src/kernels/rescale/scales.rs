@@ -124,7 +124,7 @@ impl HostScale<'_> {
 }
 
 /// C's `ilogb`, of a positive finite number.
-fn exponent_of(size: f64) -> i32 {
+pub fn exponent_of(size: f64) -> i32 {
     let field = |size: f64| (size.to_bits() >> 52) as i32 - 1023;
     if size.is_normal() { field(size) } else { field(size * 2f64.powi(64)) - 64 }
 }

@@ -45,8 +45,8 @@ const SYGVD: About =
 const GEEV: About = About {
     name: "geev",
     options: &["values-only"],
-    families: &[],
-    small_cases: &["0", "1", "2", "9/3", "9:values-only", "70"],
+    families: &["hseqr"],
+    small_cases: &["0", "1", "2", "9/3", "9:values-only", "70", "139"],
     large_cases: &["300"],
     variations: &["", ":row-major"],
     ..SYEVD
@@ -265,7 +265,7 @@ impl Routine for General {
     fn run(&self, problem: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
         let outputs = [operands[1], operands[2]];
         if problem.scalar.is_complex() {
-            findings.statuses = decompose_general(operands[0], outputs)?;
+            findings.statuses = decompose_general(operands[0], outputs, true)?;
             return Ok(());
         }
         let scalar = if problem.scalar.is_double() { ScalarType::C64 } else { ScalarType::C32 };
@@ -274,7 +274,7 @@ impl Routine for General {
         };
         let (values, vectors) = (complex(outputs[0])?, complex(outputs[1])?);
         let results = [values.view(), vectors.view()];
-        findings.statuses = decompose_general(operands[0], results)?;
+        findings.statuses = decompose_general(operands[0], results, true)?;
         results.into_iter().zip(outputs).try_for_each(|(from, to)| {
             let (re, im) = to.split_at_col(from.cols());
             copy::run(c64::ONE, from.real_parts(), re)?;
