@@ -5,8 +5,8 @@ mod generalized;
 mod hermitian;
 mod schur;
 
-pub use general::{Eigen, EigenOptions};
 pub(crate) use general::decompose_general;
+pub use general::{Eigen, EigenOptions};
 pub use generalized::{Generalized, reduce_to_standard};
 pub(crate) use generalized::{Sygst, standardise};
 pub use hermitian::HermitianEigen;

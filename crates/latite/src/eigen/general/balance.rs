@@ -71,7 +71,8 @@ impl<T: Field> Balanced<T> {
                 *count += usize::from(*cell != T::ZERO);
             }
             let on_diagonal = usize::from(matrix[(col, col)] != T::ZERO);
-            in_col[col] = matrix.col(col).iter().filter(|cell| **cell != T::ZERO).count() - on_diagonal;
+            in_col[col] =
+                matrix.col(col).iter().filter(|cell| **cell != T::ZERO).count() - on_diagonal;
             in_row[col] -= on_diagonal;
         }
         loop {
@@ -93,7 +94,8 @@ impl<T: Field> Balanced<T> {
                 let cells = in_row[core.clone()].iter_mut().zip(&matrix.col(to)[core.clone()]);
                 cells.for_each(|(count, cell)| *count -= usize::from(*cell != T::ZERO));
             } else {
-                core.clone().for_each(|col| in_col[col] -= usize::from(matrix[(to, col)] != T::ZERO));
+                core.clone()
+                    .for_each(|col| in_col[col] -= usize::from(matrix[(to, col)] != T::ZERO));
             }
         }
     }
@@ -139,7 +141,8 @@ impl<T: Field> Balanced<T> {
         let whole_row = (0..matrix.cols()).map(|col| largest_part(&[matrix[(index, col)]]));
         let [col_room, row_room] = [largest_part(matrix.col(index)), whole_row.fold(0.0, f64::max)]
             .map(|largest| (MAX_EXPONENT - exponent_of(largest)).max(0));
-        let exponent = (((row.log2() - col.log2()) / 2.0).round() as i32).clamp(-row_room, col_room);
+        let exponent =
+            (((row.log2() - col.log2()) / 2.0).round() as i32).clamp(-row_room, col_room);
         (col.ldexp(exponent) + row.ldexp(-exponent) < LEAST_GAIN * (col + row)).then_some(exponent)
     }
 }

@@ -2,8 +2,6 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use faer::reborrow::ReborrowMut;
-use faer::{MatMut, MatRef};
 use latite_device::threads;
 use latite_tune::Bucket;
 
@@ -41,7 +39,9 @@ pub fn decompose_general(a: View, outputs: [View; 2], balances: bool) -> Result<
         balancing: if balances { Balancing::PermuteAndScale } else { Balancing::None },
         has_vectors,
         roundoff: a.scalar.unit_roundoff(),
-        parameters: a.device.parameters::<Hseqr>(Key { scalar: a.scalar, order: Bucket::of(order) })?,
+        parameters: a
+            .device
+            .parameters::<Hseqr>(Key { scalar: a.scalar, order: Bucket::of(order) })?,
     };
     let threads = match a.device.is_host() {
         _ if count == 1 => 1,
@@ -82,20 +82,16 @@ impl Chunk<'_> {
         let parts = inputs.chunks_exact(order * order).zip(values.chunks_exact_mut(order));
         let mut jobs = Vec::from_iter(parts.zip(statuses).map(|((a, values), status)| {
             let vectors = each_vectors.next().unwrap_or_default();
-            Job::<S> {
-                a: MatRef::from_column_major_slice(a, order, order),
-                values: MatMut::from_column_major_slice_mut(values, order, 1),
-                vectors: MatMut::from_column_major_slice_mut(vectors, order, cols),
-                status,
-                problem: None,
-            }
+            Job::<S> { a, values, vectors, status, problem: None }
         }));
         if self.reduces_on_device() {
             self.share(&mut jobs, |job| job.balance(&self.settings))?;
             self.reduce(&mut jobs)?;
             self.share(&mut jobs, |job| job.finish(&self.settings))?;
         } else {
-            self.share(&mut jobs, |job| job.balance(&self.settings).and_then(|()| job.finish(&self.settings)))?;
+            self.share(&mut jobs, |job| {
+                job.balance(&self.settings).and_then(|()| job.finish(&self.settings))
+            })?;
         }
         drop(jobs);
         upload(bytemuck::cast_slice(&values), self.outputs[0])?;
@@ -150,7 +146,8 @@ impl Chunk<'_> {
 
     /// Reduces normalised matrices in place, and gives Q. That has no columns unless vectors are wanted.
     fn form_q<'a>(&self, work: View<'a>) -> Result<Scratch<'a>> {
-        let condensation = Condensation::of_normalised(Form::Hessenberg, work, Scales::unset(&work)?)?;
+        let condensation =
+            Condensation::of_normalised(Form::Hessenberg, work, Scales::unset(&work)?)?;
         let cols = if self.settings.has_vectors { work.cols() } else { 0 };
         let q = Scratch::like(&work, work.rows(), cols)?;
         condensation.left(work).form(q.view())?;
@@ -158,7 +155,11 @@ impl Chunk<'_> {
     }
 
     /// Runs a task for each job, on the chunk's threads.
-    fn share<J: Send>(&self, jobs: &mut [J], task: impl Fn(&mut J) -> Result<()> + Sync) -> Result<()> {
+    fn share<J: Send>(
+        &self,
+        jobs: &mut [J],
+        task: impl Fn(&mut J) -> Result<()> + Sync,
+    ) -> Result<()> {
         let (threads, failure) = (self.threads.min(jobs.len()), OnceLock::new());
         let shares = Mutex::new(jobs.chunks_mut(jobs.len().div_ceil(SHARES_EACH * threads)));
         let next = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
@@ -183,22 +184,20 @@ fn convert<From: Scalar, To: Scalar>(from: &[From], to: &mut [To]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = To::from_c64(from.to_c64()));
 }
 
-/// One matrix of a chunk, in the host's memory.
+/// One matrix of a chunk and its results, by columns in the host's memory.
 struct Job<'a, S: Scalar> {
-    a: MatRef<'a, S>,
-    values: MatMut<'a, S::Complex>,
-    vectors: MatMut<'a, S::Complex>,
+    a: &'a [S],
+    values: &'a mut [S::Complex],
+    vectors: &'a mut [S::Complex],
     status: &'a mut Status,
     problem: Option<Problem<S::Wide>>,
 }
 
 impl<S: Scalar<Wide: Field>> Job<'_, S> {
     fn balance(&mut self, settings: &Settings) -> Result<()> {
-        let mut a = Matrix::zeros(self.a.nrows(), self.a.ncols())?;
-        for (col, column) in self.a.col_iter().enumerate() {
-            let cells = a.col_mut(col).iter_mut().zip(column.iter());
-            cells.for_each(|(to, from)| *to = Scalar::from_c64(from.to_c64()));
-        }
+        let order = self.values.len();
+        let mut a = Matrix::zeros(order, order)?;
+        (0..order).for_each(|col| convert(&self.a[col * order..], a.col_mut(col)));
         self.problem = Problem::new(a, settings)?.inspect_err(|status| self.fail(*status)).ok();
         Ok(())
     }
@@ -221,23 +220,22 @@ impl<S: Scalar<Wide: Field>> Job<'_, S> {
 
     fn fail(&mut self, status: Status) {
         *self.status = status;
-        for output in [self.values.rb_mut(), self.vectors.rb_mut()] {
-            let cells = output.col_iter_mut().flat_map(|column| column.iter_mut());
-            cells.for_each(|cell| *cell = Scalar::from_c64(c64::new(f64::NAN, f64::NAN)));
-        }
+        let nan = Scalar::from_c64(c64::new(f64::NAN, f64::NAN));
+        self.values.fill(nan);
+        self.vectors.fill(nan);
     }
 }
 
 impl<S: Scalar> Output for Job<'_, S> {
     fn set_value(&mut self, index: usize, value: c64) {
-        self.values[(index, 0)] = Scalar::from_c64(value);
-        if !self.values[(index, 0)].to_c64().is_finite() {
+        self.values[index] = Scalar::from_c64(value);
+        if !self.values[index].to_c64().is_finite() {
             *self.status = Status::Overflow;
         }
     }
 
     fn set_vector(&mut self, index: usize, rows: &[usize], vector: &[c64]) {
-        let mut column = self.vectors.rb_mut().col_mut(index);
+        let column = &mut self.vectors[index * rows.len()..][..rows.len()];
         rows.iter().zip(vector).for_each(|(&row, &cell)| column[row] = Scalar::from_c64(cell));
     }
 }

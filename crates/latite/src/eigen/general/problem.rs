@@ -47,7 +47,8 @@ impl<T: Field> Problem<T> {
         let balanced = Balanced::new(a, largest, settings.balancing)?;
         let mut core = balanced.matrix.diagonal_block(balanced.core.clone())?;
         let core_exponent = core.normalise();
-        let noise = settings.has_vectors.then(|| Noise::of(&core, settings.roundoff)).transpose()?;
+        let noise =
+            settings.has_vectors.then(|| Noise::of(&core, settings.roundoff)).transpose()?;
         let (core, noise) = (Schur::new(core, settings.has_vectors)?, noise.unwrap_or_default());
         Ok(Ok(Self { balanced, core, core_exponent, is_hessenberg: false, noise }))
     }
@@ -90,7 +91,8 @@ impl<T: Field> Problem<T> {
         t.ldexp(-exponent);
         self.core.t.ldexp(self.core_exponent - exponent);
         self.core.write_into(&mut t, core.start, 0..order)?;
-        let noise = self.noise.after(&self.core.z, [core.start, order], self.core_exponent - exponent)?;
+        let noise =
+            self.noise.after(&self.core.z, [core.start, order], self.core_exponent - exponent)?;
 
         let unscaled = self.balanced.scaling.as_mut().map(|own| std::mem::take(&mut own.unscaled));
         let refiner = unscaled.map(|a| Refiner::new(a, self.balanced.exponent, settings.roundoff));

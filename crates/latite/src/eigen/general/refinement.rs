@@ -87,7 +87,11 @@ impl<T: Field> InverseIteration<T> {
         let order = a.rows();
         let mut form = Schur::new(a.diagonal_block(0..order)?, true)?;
         form.reduce_to_hessenberg(order)?;
-        Ok(Self { h_adjoint: form.t.adjoint()?, q: form.z, r_adjoint: Matrix::zeros(order, order)? })
+        Ok(Self {
+            h_adjoint: form.t.adjoint()?,
+            q: form.z,
+            r_adjoint: Matrix::zeros(order, order)?,
+        })
     }
 
     /// Finds R by rotations, and raises each pivot to `least`. All directions that are as good as null
@@ -150,7 +154,11 @@ fn add_product<T: Field>(y: &mut [c64], a: &Matrix<T>, x: &[c64]) {
         || {
             for (col, &factor) in x.iter().enumerate() {
                 for (sum, cell) in y.iter_mut().zip(a.col(col)) {
-                    *sum += if T::IS_COMPLEX { factor * cell.to_c64() } else { factor * cell.to_c64().re };
+                    *sum += if T::IS_COMPLEX {
+                        factor * cell.to_c64()
+                    } else {
+                        factor * cell.to_c64().re
+                    };
                 }
             }
         },

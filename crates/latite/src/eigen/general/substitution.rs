@@ -120,7 +120,8 @@ impl<T: Field> Triangle<'_, T> {
     /// Finds the vector of a block's first eigenvalue. `x` is zero, and ends where the block does.
     pub fn solve(&self, own: Range<usize>, mut x: Parts<T>) {
         let (t, (value, start)) = (self.t, self.own_problem(&own));
-        let least = (ULP * value.l1_norm()).max(LEAST_PIVOT).max(self.noise.at(own.start, own.start));
+        let least =
+            (ULP * value.l1_norm()).max(LEAST_PIVOT).max(self.noise.at(own.start, own.start));
         with_simd(
             #[inline(always)]
             || {
@@ -154,7 +155,8 @@ impl<T: Field> Triangle<'_, T> {
             return (self.t[(first, first)].to_c64(), [c64::ONE, c64::ZERO]);
         }
         // The block is [[a, b], [c, a]], where b and c have opposite signs.
-        let [a, b, c] = [(first, first), (first, second), (second, first)].map(|at| self.t[at].to_c64().re);
+        let [a, b, c] =
+            [(first, first), (first, second), (second, first)].map(|at| self.t[at].to_c64().re);
         let [upper, lower] = [b, c].map(|cell| cell.abs().sqrt());
         let vector = match b.abs().max(c.abs()) > self.noise.at(first, second) {
             true => [upper, lower.copysign(b)].map(|cell| cell / upper.max(lower)),
@@ -165,12 +167,22 @@ impl<T: Field> Triangle<'_, T> {
 
     /// Solves with a diagonal block of T − λ, for what `x` holds in its rows.
     #[inline(always)]
-    fn solve_block(&self, block: &Range<usize>, value: c64, x: &Parts<T>, floor: Floor) -> [c64; 2] {
+    fn solve_block(
+        &self,
+        block: &Range<usize>,
+        value: c64,
+        x: &Parts<T>,
+        floor: Floor,
+    ) -> [c64; 2] {
         let at = |row, col| self.t[(block.start + row, block.start + col)].to_c64();
         if block.len() == 1 {
             let (pivot, rhs) = (at(0, 0) - value, x.get(block.start));
             let is_real = !T::IS_COMPLEX && x.imaginary.is_empty();
-            let cell = if is_real { floor.solve(pivot.re, rhs.re).into() } else { floor.solve(pivot, rhs) };
+            let cell = if is_real {
+                floor.solve(pivot.re, rhs.re).into()
+            } else {
+                floor.solve(pivot, rhs)
+            };
             return [cell, c64::ZERO];
         }
         let mut system = SmallSystem::zeros(2);

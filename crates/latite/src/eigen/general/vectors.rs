@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Par};
-
 use super::substitution::{Parts, Triangle};
 use crate::device::host_zeros;
 use crate::eigen::schur::field::{Field, exponent_of, largest_part};
-use crate::eigen::schur::matrix::Matrix;
+use crate::eigen::schur::matrix::{Matrix, multiply};
 use crate::kernels::host::with_simd;
 use crate::{Result, c64};
 
@@ -30,7 +27,8 @@ pub fn for_each_vector<T: Field>(
     let mut done = 0;
     while done < order {
         let group = done..triangle.block_at(order.min(done + TOGETHER) - 1).end;
-        let blocks = group.clone().filter_map(|k| Some(triangle.block_at(k)).filter(|own| own.start == k));
+        let blocks =
+            group.clone().filter_map(|k| Some(triangle.block_at(k)).filter(|own| own.start == k));
         x.cols_mut(0..order, 0..group.len()).for_each(|column| column.fill(T::ZERO));
         for own in blocks.clone() {
             triangle.solve(own.clone(), parts(&mut x, own.end, own.start - done..own.end - done));
@@ -40,7 +38,7 @@ pub fn for_each_vector<T: Field>(
         if !rows.is_empty() {
             let z = z.block(0..core.len(), 0..rows.len());
             let to = product.block_mut(0..core.len(), cols.clone());
-            matmul(to, Accum::Replace, z, x.block(rows, cols.clone()), T::ONE, Par::Seq);
+            multiply(to, z, x.block(rows, cols.clone()));
             cols.for_each(|col| x.col_mut(col)[core.clone()].copy_from_slice(product.col(col)));
         }
         for own in blocks {

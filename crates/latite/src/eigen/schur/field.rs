@@ -59,7 +59,8 @@ fn power_of_two(exponent: i32) -> f64 {
 #[inline(always)]
 pub fn largest_part<T: Field>(values: &[T]) -> f64 {
     // Sizes order as their bits do, with NaN on top, and maxima of integers use SIMD.
-    let bits = bytemuck::cast_slice::<T, f64>(values).iter().map(|part| part.abs().to_bits() as i64);
+    let bits =
+        bytemuck::cast_slice::<T, f64>(values).iter().map(|part| part.abs().to_bits() as i64);
     f64::from_bits(bits.max().unwrap_or(0) as u64)
 }
 

@@ -3,7 +3,6 @@
 use std::ops::{Index, IndexMut, Range};
 
 use faer::linalg::matmul::matmul;
-use faer::reborrow::ReborrowMut;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::field::{Field, exponent_of, largest_part};
@@ -66,12 +65,18 @@ impl<T: Field> Matrix<T> {
         columns.chunks_exact_mut(self.pitch).map(move |column| &mut column[rows.clone()])
     }
 
+    /// Overwrites the top left corner with a block of another matrix, and gives that corner.
+    fn copy_of(&mut self, other: &Self, rows: Range<usize>, cols: Range<usize>) -> MatRef<'_, T> {
+        for (own, col) in cols.clone().enumerate() {
+            self.col_mut(own)[..rows.len()].copy_from_slice(&other.col(col)[rows.clone()]);
+        }
+        self.block(0..rows.len(), 0..cols.len())
+    }
+
     /// A copy of the rows and columns in this range.
     pub fn diagonal_block(&self, range: Range<usize>) -> Result<Self> {
         let mut block = Self::zeros(range.len(), range.len())?;
-        for (own, col) in range.clone().enumerate() {
-            block.col_mut(own).copy_from_slice(&self.col(col)[range.clone()]);
-        }
+        block.copy_of(self, range.clone(), range);
         Ok(block)
     }
 
@@ -113,6 +118,10 @@ impl<T: Field> Matrix<T> {
         }
     }
 
+    fn whole(&self) -> MatRef<'_, T> {
+        self.block(0..self.rows, 0..self.cols)
+    }
+
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> MatRef<'_, T> {
         MatRef::from_column_major_slice(&self.cells, self.pitch, self.cols).get(rows, cols)
     }
@@ -124,26 +133,24 @@ impl<T: Field> Matrix<T> {
 
     /// Overwrites these rows of the columns from `first` on with their product with U.
     pub fn multiply_right(&mut self, rows: Range<usize>, first: usize, u: &Self) -> Result<()> {
-        let (all, mut copy) = (0..u.rows, Self::zeros(PANEL.min(rows.len()), u.rows)?);
+        let (cols, mut copy) = (first..first + u.rows, Self::zeros(PANEL.min(rows.len()), u.rows)?);
         for panel in panels(rows) {
-            let mut copy = copy.block_mut(0..panel.len(), all.clone());
-            let mut x = self.block_mut(panel, first..first + u.rows);
-            copy.copy_from(x.rb_mut());
-            matmul(x, Accum::Replace, copy, u.block(all.clone(), all.clone()), T::ONE, Par::Seq);
+            let x = copy.copy_of(self, panel.clone(), cols.clone());
+            multiply(self.block_mut(panel, cols.clone()), x, u.whole());
         }
         Ok(())
     }
 
     /// Overwrites these columns of the rows from `first` on with the product of Uᴴ with them.
     pub fn multiply_left(&mut self, first: usize, cols: Range<usize>, u: &Self) -> Result<()> {
-        let (all, mut copy) = (0..u.rows, Self::zeros(u.rows, PANEL.min(cols.len()))?);
+        if cols.is_empty() {
+            return Ok(());
+        }
+        let (rows, mut copy) = (first..first + u.rows, Self::zeros(u.rows, PANEL.min(cols.len()))?);
         let adjoint = u.adjoint()?;
         for panel in panels(cols) {
-            let mut copy = copy.block_mut(all.clone(), 0..panel.len());
-            let mut x = self.block_mut(first..first + u.rows, panel);
-            copy.copy_from(x.rb_mut());
-            let adjoint = adjoint.block(all.clone(), all.clone());
-            matmul(x, Accum::Replace, adjoint, copy, T::ONE, Par::Seq);
+            let x = copy.copy_of(self, rows.clone(), panel.clone());
+            multiply(self.block_mut(rows.clone(), panel), adjoint.whole(), x);
         }
         Ok(())
     }
@@ -155,6 +162,13 @@ impl<T: Field> Matrix<T> {
             cells.for_each(|(row, cell)| *cell = self[(col, row)].conjugate());
         }
         Ok(adjoint)
+    }
+}
+
+/// C = A·B
+pub fn multiply<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>) {
+    if a.ncols() > 0 {
+        matmul(c, Accum::Replace, a, b, T::ONE, Par::Seq);
     }
 }
 

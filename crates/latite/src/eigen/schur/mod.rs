@@ -30,11 +30,11 @@ const EXCEPTIONAL_SWEEP: usize = 10;
 const EXCEPTIONAL_CHAIN: usize = 6;
 /// From here on, early deflation looks at a window twice as wide.
 const WIDENING: usize = 5;
-/// From here on, an element is negligible beside the largest of its block. The usual tests, which keep
-/// small eigenvalues accurate, can ask for more than underflow allows.
-const RELAXING: usize = 40;
-/// Here the iteration gives up.
-const MOST_ROUNDS: usize = 300;
+
+/// The bulges for each row, where about two are usual, after which any element is negligible that is so
+/// beside the largest of its block. The finer tests, which keep small eigenvalues accurate, can ask for
+/// more than underflow allows. After as many again the iteration gives up.
+const PATIENCE: usize = 30;
 
 /// If early deflation splits off more than this percentage of its window, it goes again with no sweep.
 const NIBBLE: usize = 14;
@@ -51,7 +51,7 @@ latite_tune::key! {
 latite_tune::parameters! {
     pub struct Parameters {
         /// The largest matrix that the host also reduces to Hessenberg form, in place of the device.
-        unblocked: usize = [0, 16, 32, 64, 96, 128, 192, 256],
+        unblocked: usize = [0, 16, 32, 64, 96, 128, 192, 256, 384],
         /// The largest matrix that is swept by one bulge at a time, with no early deflation.
         leaf: usize = [8, 16, 32, 48, 64, 80, 100, 128],
         /// The most bulges in a chain. Early deflation looks at three rows for each.
@@ -70,12 +70,13 @@ impl Family for Hseqr {
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         let bulges = match key.order.size() {
-            ..3000 => 32,
-            3000..6000 => 64,
-            _ => 128,
+            ..400 => 8,
+            400..1500 => 16,
+            1500..3000 => 32,
+            _ => 64,
         };
-        let unblocked = if device.name.kind == Kind::Cpu { 128 } else { 0 };
-        vec![Parameters { unblocked, leaf: 100, bulges }]
+        let unblocked = if device.name.kind == Kind::Cpu { 256 } else { 0 };
+        vec![Parameters { unblocked, leaf: if key.scalar.is_complex() { 64 } else { 100 }, bulges }]
     }
 }
 
@@ -99,22 +100,25 @@ impl<T: Field> Schur<T> {
 
     /// Takes T from Hessenberg to Schur form, from the bottom up. Says whether that succeeded.
     pub fn iterate(&mut self, parameters: &Parameters) -> Result<bool> {
-        let (mut end, mut rounds) = (self.order(), 0);
+        let (mut end, mut rounds, mut all_rounds) = (self.order(), 0, 0);
+        let is_leaf = self.order() <= parameters.leaf;
+        let patience = PATIENCE * end.max(10) / if is_leaf { 1 } else { self.bulges(parameters) };
         while end > 0 {
             let mut active = self.split_before(end, TINY);
-            if rounds >= RELAXING {
-                let columns = active.clone().map(|col| largest_part(&self.t.col(col)[active.clone()]));
+            if all_rounds > patience {
+                let columns =
+                    active.clone().map(|col| largest_part(&self.t.col(col)[active.clone()]));
                 active = self.split_before(end, TINY.max(ULP * columns.fold(0.0, f64::max)));
             }
-            rounds += 1;
+            (rounds, all_rounds) = (rounds + 1, all_rounds + 1);
             let converged = match active.len() {
                 1 => Some(1),
                 2 => {
                     self.standardise(active.start);
                     Some(2)
                 }
-                _ if rounds > MOST_ROUNDS => None,
-                _ if self.order() <= parameters.leaf => {
+                _ if all_rounds > 2 * patience => None,
+                _ if is_leaf => {
                     self.sweep(active.clone(), self.francis_shifts(&active, rounds));
                     Some(0)
                 }
@@ -130,8 +134,17 @@ impl<T: Field> Schur<T> {
         Ok(true)
     }
 
+    /// The length of a chain, by LAPACK's rule.
+    fn bulges(&self, parameters: &Parameters) -> usize {
+        (self.order() / (2 * self.order().ilog2() as usize)).clamp(2, parameters.bulges)
+    }
+
     /// Solves a small block of a large matrix in a window. Gives its order, unless that fails.
-    fn solve_leaf(&mut self, block: Range<usize>, parameters: &Parameters) -> Result<Option<usize>> {
+    fn solve_leaf(
+        &mut self,
+        block: Range<usize>,
+        parameters: &Parameters,
+    ) -> Result<Option<usize>> {
         let mut window = self.window(block.clone())?;
         let has_converged = window.iterate(parameters)?;
         self.absorb(&window, block.start, &block)?;
@@ -145,8 +158,7 @@ impl<T: Field> Schur<T> {
         rounds: usize,
         parameters: &Parameters,
     ) -> Result<Option<usize>> {
-        let order = self.order();
-        let bulges = (order / (2 * order.ilog2() as usize)).clamp(2, parameters.bulges);
+        let bulges = self.bulges(parameters);
         let width = (3 * bulges * if rounds > WIDENING { 2 } else { 1 }).min(active.len() / 2);
         let Some(mut deflation) = self.deflate_early(&active, width, parameters)? else {
             return Ok(None);
@@ -168,7 +180,11 @@ impl<T: Field> Schur<T> {
     fn francis_shifts(&self, active: &Range<usize>, rounds: usize) -> Shifts {
         if rounds.is_multiple_of(EXCEPTIONAL_SWEEP) {
             let is_from_top = rounds.is_multiple_of(2 * EXCEPTIONAL_SWEEP);
-            return self.exceptional_shifts(if is_from_top { active.start + 2 } else { active.end - 1 });
+            return self.exceptional_shifts(if is_from_top {
+                active.start + 2
+            } else {
+                active.end - 1
+            });
         }
         match TwoByTwo::of(self.two_by_two(active.end - 2)).values {
             [_, nearer] if nearer.im == 0.0 => [nearer; 2],
@@ -203,7 +219,12 @@ impl<T: Field> Schur<T> {
 
     /// Puts T on the diagonal of a larger matrix, and applies Z to what lies above and beside it in
     /// the rows and columns that are `kept`.
-    pub fn write_into(&self, whole: &mut Matrix<T>, first: usize, kept: Range<usize>) -> Result<()> {
+    pub fn write_into(
+        &self,
+        whole: &mut Matrix<T>,
+        first: usize,
+        kept: Range<usize>,
+    ) -> Result<()> {
         whole.set_diagonal_block(first, &self.t);
         whole.multiply_right(kept.start..first, first, &self.z)?;
         whole.multiply_left(first, first + self.order()..kept.end, &self.z)

@@ -142,7 +142,13 @@ impl<T: Field> Schur<T> {
     }
 
     /// Takes a bulge through these steps. Before each, the rows of Z that matter grow by `growth`.
-    fn chase(&mut self, bulge: &mut Bulge<T>, steps: Range<usize>, mut reach: Reach, growth: usize) {
+    fn chase(
+        &mut self,
+        bulge: &mut Bulge<T>,
+        steps: Range<usize>,
+        mut reach: Reach,
+        growth: usize,
+    ) {
         with_simd(
             #[inline(always)]
             || {
