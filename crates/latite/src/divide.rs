@@ -12,9 +12,13 @@ use crate::kernels::gemm::Product;
 use crate::kernels::merge::{Children, Merged};
 use crate::kernels::rescale::Scales;
 use crate::kernels::sweeps::{self, Sweeps};
-use crate::kernels::{copy, halving_from};
+use crate::kernels::{bisection, copy, halving_from};
 use crate::matrix::{Layout, Scratch, View};
 use crate::{Result, ScalarType, c64};
+
+/// Small values get all their digits where LAPACK's do: without vectors, and in a small matrix. Elsewhere
+/// their vectors would not match them, and bisection would slow every matrix of low rank.
+const MAX_REFINED_WITH_VECTORS: usize = 32;
 
 pub struct Divide;
 
@@ -93,7 +97,12 @@ pub fn solve(
     while level.chain.nodes > 1 {
         level = level.merged(vectors.is_empty())?;
     }
-    copy::run(c64::ONE, level.values.view().row_range(0..order), values)?;
+    let merged = level.values.view().row_range(0..order);
+    if vectors.is_empty() || order <= MAX_REFINED_WITH_VECTORS {
+        bisection::run(whole, merged, values)?;
+    } else {
+        copy::run(c64::ONE, merged, values)?;
+    }
     vectors.iter().zip(&level.vectors).try_for_each(|(to, transposed)| {
         copy::run(c64::ONE, transposed.view().block(0..order, 0..order).transpose(), *to)
     })

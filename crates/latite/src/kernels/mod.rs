@@ -6,6 +6,7 @@
 
 pub mod assemble;
 pub mod band;
+pub mod bisection;
 mod block;
 pub mod chain;
 pub mod cholesky_panel;
@@ -111,6 +112,7 @@ pub fn families() -> Vec<Entry> {
         entry::<two_sided_teams::TwoSidedTeams>(),
         entry::<sweeps::Sweeps>(),
         entry::<merge::Merge>(),
+        entry::<bisection::Bisection>(),
         entry::<rescale::Rescale>(),
         entry::<column_sums::ColumnSums>(),
         entry::<fused::Fused>(),

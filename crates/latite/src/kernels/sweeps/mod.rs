@@ -2,6 +2,7 @@
 //! of divide and conquer.
 
 mod host;
+mod iteration;
 
 use bytemuck::{Pod, Zeroable};
 use latite_device::{Info, Source};
@@ -114,7 +115,7 @@ pub fn run(chain: Chain, values: View, vectors: &[View], scales: &Scales) -> Res
                     &right.strides(),
                     &left.memory,
                     &left.strides(),
-                    &scales.0.runs().memory,
+                    &scales.runs.runs().memory,
                 ],
             )
         }

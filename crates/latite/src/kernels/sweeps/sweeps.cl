@@ -1,8 +1,21 @@
-// The values and vectors of small tridiagonal or bidiagonal nodes, by the implicit QR iteration.
+// The values and vectors of small tridiagonal or, if IS_BIDIAGONAL, bidiagonal nodes, by the
+// implicit QR iteration: LAPACK's steqr and bdsqr.
 //
 // A work-group has `teams` nodes in local memory. In each round, thread t chases the bulge of node
 // t and notes its rotations, so that the lanes of a warp chase different nodes. Then each team
 // applies them to its vectors, with a thread for every row.
+//
+// A graded matrix keeps its small values. It is split by relative tests and swept from its large
+// end, and a bidiagonal block takes no shift while it is ill-conditioned, as Demmel and Kahan
+// advise. The cheaper absolute test serves all other matrices, and the nodes of a larger one, whose
+// merges would lose those digits.
+
+// A node is held times this, so that a bulge does not underflow before the elements do.
+#define HEADROOM BY_PRECISION(0x1p32f, 0x1p200)
+#define LEAST_ELEMENT (HEADROOM * BY_PRECISION(0x1p-126f, 0x1p-1022))
+#define TOLERANCE ((2 + 2 * IS_BIDIAGONAL) * UNIT_ROUNDOFF)
+// A block is ill-conditioned if its least value may be under its norm over this times its order.
+#define CONDITION_PER_ROW 100
 
 typedef struct {
     int sides; // with vectors: none, the right one, or both
@@ -15,8 +28,8 @@ typedef struct {
 typedef struct {
     LOCAL real* diagonal;
     LOCAL real* beside;
-    LOCAL real* range;     // the first and last index of the round's sweep
-    LOCAL real* rotations; // for each index and side, a cosine and a sine
+    LOCAL real* range;     // the indices at which the round's sweep starts and ends
+    LOCAL real* rotations; // for each step and side, a cosine and a sine
     LOCAL real* vectors;   // for each side, a matrix with an odd pitch
 } Held;
 
@@ -30,6 +43,29 @@ FUNCTION Held held_by(LOCAL real* shared, Problem problem, int capacity, int tea
     return held;
 }
 
+// An unreduced block, in the direction of its sweep. Read backwards, an upper bidiagonal matrix is
+// the transpose of one, so its two sides change places.
+typedef struct {
+    LOCAL real* diagonal;
+    LOCAL real* beside;
+    LOCAL real* rotations;
+    int step; // 1 or -1
+    int last; // the order less 1
+} Block;
+
+#define D(n) block.diagonal[(n)*block.step]
+#define E(n) block.beside[(n)*block.step]
+
+FUNCTION Block block_of(Held held, int from, int to) {
+    const Block block = {held.diagonal + from, held.beside + from - (to < from), held.rotations,
+                         to < from ? -1 : 1, to < from ? from - to : to - from};
+    return block;
+}
+
+FUNCTION LOCAL real* note_of(Block block, int n, int side) {
+    return block.rotations + 2 * (IS_BIDIAGONAL ? 2 * n + side : n);
+}
+
 typedef struct {
     real cosine;
     real sine;
@@ -37,13 +73,18 @@ typedef struct {
 } Rotation;
 
 // Takes (x, y) to (length, 0), and is noted. The cosine is not negative, so y = 0 changes nothing.
-FUNCTION Rotation rotation_of(real x, real y, Held held, int index, int side) {
-    const real squares = x * x + y * y;
-    const bool is_identity = y == 0 || squares < BY_PRECISION(0x1p-100f, 0x1p-900);
+FUNCTION Rotation rotation_of(real x, real y, LOCAL real* note) {
+    const bool is_identity = y == 0;
+    real squares = x * x + y * y, unscale = 1;
+    if (squares < BY_PRECISION(0x1p-100f, 0x1p-900)) {
+        unscale = BY_PRECISION(0x1p-100f, 0x1p-600);
+        x *= BY_PRECISION(0x1p100f, 0x1p600);
+        y *= BY_PRECISION(0x1p100f, 0x1p600);
+        squares = x * x + y * y;
+    }
     const real reciprocal = copysign(rsqrt(squares), x);
     const Rotation rotation = {is_identity ? 1 : x * reciprocal, is_identity ? 0 : y * reciprocal,
-                               is_identity ? x : squares * reciprocal};
-    LOCAL real* const note = held.rotations + 2 * ((1 + IS_BIDIAGONAL) * index + side);
+                               (is_identity ? x : squares * reciprocal) * unscale};
     note[0] = rotation.cosine;
     note[1] = rotation.sine;
     return rotation;
@@ -52,91 +93,162 @@ FUNCTION Rotation rotation_of(real x, real y, Held held, int index, int side) {
 // How far Wilkinson's shift is below the last cell of [[last + 2 * gap, beside], [beside, last]].
 // The shift itself would round away what tells a cluster's members apart.
 FUNCTION real shift_below_last(real gap, real beside) {
-    return beside * beside / (gap + copysign(sqrt(gap * gap + beside * beside), gap));
+    const real ratio = beside == 0 ? 0 : gap / beside;
+    return beside / (ratio + copysign(sqrt(ratio * ratio + 1), ratio));
 }
+
+// What a thread knows of the node that it sweeps.
+typedef struct {
+    int first; // of the block of the latest sweep
+    int last;  // all after it have converged
+    bool runs_backwards;
+    bool is_graded;
+    real norm;
+} Progress;
 
 #if IS_BIDIAGONAL
 
-FUNCTION void chase(Held held, int first, int last, real tolerance) {
-    LOCAL real *const d = held.diagonal, *const e = held.beside;
-    // A sweep with no shift splits the node at a zero of the diagonal.
-    bool is_singular = false;
-    for (int n = first; n <= last; n++)
-        if (fabs(d[n]) <= tolerance) {
-            d[n] = 0;
-            is_singular = true;
-        }
-    real diagonal = d[first], beside = e[first], x = diagonal, y = beside;
-    if (!is_singular) {
-        const real gap =
-            ((d[last - 1] - d[last]) * (d[last - 1] + d[last]) + e[last - 1] * e[last - 1]) / 2;
-        x = (diagonal - d[last]) * (diagonal + d[last]) +
-            shift_below_last(gap, e[last - 1] * d[last]);
-        y = diagonal * beside;
+// Estimates a block's least singular value. On the way it clears each element beside the diagonal
+// that changes no value by more than `tolerance` of itself.
+FUNCTION real least_value(Block block, real tolerance) {
+    real bound = fabs(D(0)), least = bound;
+    for (int n = 0; n < block.last; n++) {
+        if (fabs(E(n)) <= tolerance * bound) E(n) = 0;
+        bound = fabs(D(n + 1)) * (E(n) == 0 ? 1 : bound / (bound + fabs(E(n))));
+        least = fmin(least, bound);
     }
-    for (int n = first; n < last; n++) {
-        const real next_diagonal = d[n + 1], next_beside = n + 1 < last ? e[n + 1] : 0;
-        const Rotation right = rotation_of(x, y, held, n, 0);
-        if (n > first) e[n - 1] = right.length;
-        const real above = right.cosine * beside - right.sine * diagonal;
+    return least;
+}
+
+FUNCTION bool is_graded(Block block, real norm) {
+    return least_value(block, 0) * (CONDITION_PER_ROW * (block.last + 1)) < norm;
+}
+
+FUNCTION void split_relatively(Held held, int last) {
+    least_value(block_of(held, 0, last), TOLERANCE);
+    least_value(block_of(held, last, 0), TOLERANCE);
+}
+
+// `norm` bounds the block's elements.
+FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
+    // A sweep with no shift subtracts nothing. It also splits the node at a zero of the diagonal.
+    bool is_unshifted = false;
+    if (is_relative) norm = 0;
+    for (int n = 0; n <= block.last; n++) {
+        if (fabs(D(n)) <= negligible) {
+            D(n) = 0;
+            is_unshifted = true;
+        }
+        if (is_relative) norm = fmax(norm, fmax(fabs(D(n)), n > 0 ? fabs(E(n - 1)) : 0));
+    }
+    if (is_relative) is_unshifted |= is_graded(block, norm);
+
+    real diagonal = D(0), beside = E(0), x = diagonal, y = beside, weight = 1;
+    if (!is_unshifted) {
+        const real unit = 1 / norm, end = D(block.last), near = D(block.last - 1);
+        const real joint = E(block.last - 1);
+        const real gap = ((near - end) * ((near + end) * unit) + joint * (joint * unit)) / 2;
+        x = (diagonal - end) * ((diagonal + end) * unit) +
+            shift_below_last(gap, joint * (end * unit));
+        y = beside * (diagonal * unit);
+    }
+    for (int n = 0; n < block.last; n++) {
+        const real next_diagonal = D(n + 1), next_beside = n + 1 < block.last ? E(n + 1) : 0;
+        const Rotation right = rotation_of(x, y, note_of(block, n, block.step < 0));
+        if (n > 0) E(n - 1) = weight * right.length;
+        const real above = is_unshifted ? 0 : right.cosine * beside - right.sine * diagonal;
         const real corner = right.cosine * next_diagonal;
-        const Rotation left = rotation_of(right.cosine * diagonal + right.sine * beside,
-                                          right.sine * next_diagonal, held, n, 1);
-        d[n] = left.length;
-        x = left.cosine * above + left.sine * corner;
-        y = left.sine * next_beside;
+        const Rotation left =
+            rotation_of(right.cosine * diagonal + right.sine * beside, right.sine * next_diagonal,
+                        note_of(block, n, block.step > 0));
+        D(n) = left.length;
+        // With no shift the next two rows are parallel, and either may vanish.
+        weight = is_unshifted ? left.sine : 1;
+        x = is_unshifted ? corner : left.cosine * above + left.sine * corner;
+        y = is_unshifted ? next_beside : left.sine * next_beside;
         diagonal = left.cosine * corner - left.sine * above;
         beside = left.cosine * next_beside;
     }
-    d[last] = diagonal;
-    e[last - 1] = x;
+    D(block.last) = diagonal;
+    E(block.last - 1) = weight * x;
 }
 
 #else
 
-FUNCTION void chase(Held held, int first, int last, real tolerance) {
+// Whether a whole row is small.
+FUNCTION bool is_graded(Block block, real norm) {
+    real least = norm, before = 0;
+    for (int n = 0; n <= block.last; n++) {
+        const real after = n < block.last ? fabs(E(n)) : 0;
+        least = fmin(least, before + fabs(D(n)) + after);
+        before = after;
+    }
+    return least * CONDITION_PER_ROW < norm;
+}
+
+FUNCTION void split_relatively(Held held, int last) {
     LOCAL real *const d = held.diagonal, *const e = held.beside;
-    real diagonal = d[first], beside = e[first], y = beside;
-    real x = (diagonal - d[last]) + shift_below_last((d[last - 1] - d[last]) / 2, e[last - 1]);
-    for (int n = first; n < last; n++) {
-        const real next_diagonal = d[n + 1], next_beside = n + 1 < last ? e[n + 1] : 0;
-        const Rotation rotation = rotation_of(x, y, held, n, 0);
-        if (n > first) e[n - 1] = rotation.length;
+    for (int n = 0; n < last; n++)
+        if (fabs(e[n]) <= TOLERANCE * sqrt(fabs(d[n])) * sqrt(fabs(d[n + 1]))) e[n] = 0;
+}
+
+FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
+    real diagonal = D(0), beside = E(0), y = beside;
+    real x = (diagonal - D(block.last)) +
+             shift_below_last((D(block.last - 1) - D(block.last)) / 2, E(block.last - 1));
+    for (int n = 0; n < block.last; n++) {
+        const real next_diagonal = D(n + 1), next_beside = n + 1 < block.last ? E(n + 1) : 0;
+        const Rotation rotation = rotation_of(x, y, note_of(block, n, 0));
+        if (n > 0) E(n - 1) = rotation.length;
         const real turned =
             (next_diagonal - diagonal) * rotation.sine + 2 * rotation.cosine * beside;
-        d[n] = diagonal + rotation.sine * turned;
+        D(n) = diagonal + rotation.sine * turned;
         diagonal = next_diagonal - rotation.sine * turned;
         x = rotation.cosine * turned - beside;
         y = rotation.sine * next_beside;
         beside = rotation.cosine * next_beside;
     }
-    d[last] = diagonal;
-    e[last - 1] = x;
+    D(block.last) = diagonal;
+    E(block.last - 1) = x;
 }
 
 #endif
 
-// Sweeps the last block that has not converged, which ends at `last` or before. Gives its end.
-FUNCTION int sweep(Held held, int last, real tolerance) {
-    while (last > 0 && fabs(held.beside[last - 1]) <= tolerance) last--;
+// Sweeps the last block that has not converged, and notes its range.
+FUNCTION Progress sweep(Held held, Progress progress, bool is_relative) {
+    LOCAL const real *const d = held.diagonal, *const e = held.beside;
+    const real negligible = is_relative ? LEAST_ELEMENT : TOLERANCE * progress.norm;
+    int last = progress.last;
+    if (is_relative) split_relatively(held, last);
+    while (last > 0 && fabs(e[last - 1]) <= negligible) last--;
     int first = last;
-    while (first > 0 && fabs(held.beside[first - 1]) > tolerance) first--;
-    if (first < last) chase(held, first, last, tolerance);
-    held.range[0] = first;
-    held.range[1] = last;
-    return last;
+    while (first > 0 && fabs(e[first - 1]) > negligible) first--;
+    // A block keeps its direction, since to turn back would undo its convergence.
+    if (is_relative && first < last && last < progress.first)
+        progress.runs_backwards =
+            fabs(d[first]) + fabs(e[first]) < fabs(d[last]) + fabs(e[last - 1]);
+    const int from = progress.runs_backwards ? last : first, to = first + last - from;
+    if (first < last) chase(block_of(held, from, to), progress.norm, negligible, is_relative);
+    held.range[0] = from;
+    held.range[1] = to;
+    progress.first = first;
+    progress.last = last;
+    return progress;
 }
 
 FUNCTION void rotate_row(Held held, LOCAL real* row, int pitch, int side) {
-    const int first = held.range[0], last = held.range[1];
-    real carried = row[first * pitch];
-    for (int n = first; n < last; n++) {
-        LOCAL const real* const note = held.rotations + 2 * ((1 + IS_BIDIAGONAL) * n + side);
+    const int from = held.range[0];
+    const Block block = block_of(held, from, held.range[1]);
+    row += from * pitch;
+    pitch *= block.step;
+    real carried = row[0];
+    for (int n = 0; n < block.last; n++) {
+        LOCAL const real* const note = note_of(block, n, side);
         const real cosine = note[0], sine = note[1], next = row[(n + 1) * pitch];
         row[n * pitch] = cosine * carried + sine * next;
         carried = cosine * next - sine * carried;
     }
-    row[last * pitch] = carried;
+    row[block.last * pitch] = carried;
 }
 
 // The errors of the rotations' lengths can all lean one way.
@@ -149,7 +261,7 @@ FUNCTION void normalise(LOCAL real* vector, int length) {
 
 FUNCTION real value_of(Held held, Chain chain, Node node, int index) {
     if (!IS_BIDIAGONAL) return held.diagonal[index];
-    return chain.has_null_vectors && index == node.size - 1 ? NULL_VALUE
+    return chain.has_null_vectors && index == node.size - 1 ? HEADROOM * NULL_VALUE
                                                             : fabs(held.diagonal[index]);
 }
 
@@ -175,8 +287,8 @@ KERNEL iterate_sweeps(index_t first_group, Problem problem, Chain chain, GLOBAL 
         if (IS_BIDIAGONAL && chain.has_null_vectors && own == node.size - 1) diagonal = 0;
         if (!IS_BIDIAGONAL && own == 0) diagonal -= fabs(entry_of(buffer, chain, node, -1, 1));
         if (!IS_BIDIAGONAL && own == node.size - 1) diagonal -= fabs(beside);
-        held.diagonal[own] = diagonal;
-        held.beside[own] = own < node.size - 1 ? beside : 0;
+        held.diagonal[own] = HEADROOM * diagonal;
+        held.beside[own] = own < node.size - 1 ? HEADROOM * beside : 0;
     }
     for (int side = 0; side < sides; side++)
         for (int col = 0; col < capacity; col++)
@@ -185,31 +297,36 @@ KERNEL iterate_sweeps(index_t first_group, Problem problem, Chain chain, GLOBAL 
 
     const Node chased = nth_node(chain, GROUP * problem.teams + THREAD);
     const Held chased_held = held_by(shared, problem, capacity, THREAD);
-    int last = THREAD < teams ? max(chased.size - 1, 0) : 0;
+    const int last = THREAD < teams ? max(chased.size - 1, 0) : 0;
     // The matrix is normalised, so its norm is 1 or more whatever that of the node.
-    real norm = 1;
+    Progress progress = {capacity, last, false, false, HEADROOM};
     for (int n = 0; n <= last && THREAD < teams; n++)
-        norm = fmax(norm, fmax(fabs(chased_held.diagonal[n]), fabs(chased_held.beside[n])));
+        progress.norm =
+            fmax(progress.norm, fmax(fabs(chased_held.diagonal[n]), fabs(chased_held.beside[n])));
+    if (last > 0 && chain.nodes == 1)
+        progress.is_graded = is_graded(block_of(chased_held, 0, last), progress.norm);
 
     KEEP_ROLLED
     for (int round = 0; round < problem.most_rounds; round++) {
-        if (THREAD < teams)
-            last = sweep(chased_held, last, (2 + 2 * IS_BIDIAGONAL) * UNIT_ROUNDOFF * norm);
-        if (last > 0) RAISE_TO(busy_round, round);
+        // Near underflow the relative tests may never pass, so they get half of the rounds.
+        const bool is_relative = progress.is_graded && 2 * round < problem.most_rounds;
+        if (THREAD < teams) progress = sweep(chased_held, progress, is_relative);
+        if (progress.last > 0) RAISE_TO(busy_round, round);
         LOCAL_BARRIER();
         if (busy_round[0] != round) break;
         for (int side = 0; side < sides; side++)
             rotate_row(held, held.vectors + side * capacity * pitch + own, pitch, side);
         LOCAL_BARRIER();
     }
-    if (last > 0) RAISE_TO(&scales[chased.matrix].failure, NOT_CONVERGED);
+    if (progress.last > 0) RAISE_TO(&scales[chased.matrix].failure, NOT_CONVERGED);
 
     if (team < teams) {
         const real value = own < node.size ? value_of(held, chain, node, own) : 0;
         int rank = own < node.size ? 0 : own;
         for (int n = 0; n < node.size && own < node.size; n++)
             rank += precedes(value_of(held, chain, node, n), n, value, own);
-        values[matrix_start(value_strides, number) + rank * value_strides.row] = value;
+        values[matrix_start(value_strides, number) + rank * value_strides.row] =
+            value * (1 / HEADROOM);
         held.beside[own] = rank;
     }
     for (int side = 0; side < sides; side++)

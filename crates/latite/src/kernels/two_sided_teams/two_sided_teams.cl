@@ -23,6 +23,12 @@ FUNCTION void reflect(LOCAL scalar* x, int step, LOCAL const scalar* v, int head
         x[n * step] = multiply_subtract(conjugate_if(conjugates, v[n]), dot, x[n * step]);
 }
 
+FUNCTION real squares_of(LOCAL const scalar* x, int step, int first, int end, real scale) {
+    real squares = 0;
+    for (int n = first; n < end; n++) squares += squared_modulus(times_real(x[n * step], scale));
+    return squares;
+}
+
 KERNEL reduce_in_teams(index_t first_group, Problem problem, GLOBAL scalar* a, Strides strides,
                        GLOBAL scalar* taus, Strides tau_strides) {
     DYNAMIC_LOCAL_ARRAY(scalar, shared, LOCAL_CELLS);
@@ -51,13 +57,14 @@ KERNEL reduce_in_teams(index_t first_group, Problem problem, GLOBAL scalar* a, S
         const int lines = !exists ? 0 : side == ROWS ? cols : rows;
         LOCAL scalar* const line = held + step * across;
 
-        real squares = 0;
-        for (int n = head + 1; n < length; n++) squares += squared_modulus(line[n * along]);
-        const Reflector reflector =
-            normalised_reflector_of(exists ? line[head * along] : ZERO, squares);
+        const scalar first = exists ? line[head * along] : ZERO;
+        real squares = squares_of(line, along, head + 1, length, 1);
+        // A graded matrix needs the reflectors of its tiny lines too.
+        const real scale = scale_for_squares(squared_modulus(first) + squares);
+        if (scale != 1) squares = squares_of(line, along, head + 1, length, scale);
+        const Reflector reflector = reflector_of(first, squares, scale);
         const bool is_in_line = own >= head && own < length;
-        if (is_in_line)
-            v[own] = own == head ? ONE : multiply(line[own * along], reflector.divisor.reciprocal);
+        if (is_in_line) v[own] = own == head ? ONE : divided(line[own * along], reflector.divisor);
         if (exists && own == 0)
             taus[matrix_start(tau_strides, matrix) + at(tau_strides, step, side)] = reflector.tau;
         LOCAL_BARRIER();

@@ -15,7 +15,7 @@ const SYEVD: About = About {
     shapes: "N",
     options: &["upper", "lower", "values-only"],
     inputs: 0,
-    families: &["divide", "sweeps", "merge"],
+    families: &["divide", "sweeps", "merge", "bisection"],
     small_cases: &[
         "0",
         "1",
@@ -47,7 +47,7 @@ const GEEV: About = About {
     options: &["values-only"],
     families: &["hseqr"],
     small_cases: &["0", "1", "2", "9/3", "9:values-only", "70", "139"],
-    large_cases: &["300"],
+    large_cases: &["300", "8/20000"],
     variations: &["", ":row-major"],
     ..SYEVD
 };

@@ -14,7 +14,7 @@ const GESDD: About = About {
     shapes: "N or MxN",
     options: &["values-only", "full"],
     inputs: 0,
-    families: &["svd", "divide", "sweeps", "merge"],
+    families: &["svd", "divide", "sweeps", "merge", "bisection"],
     small_cases: &[
         "0",
         "3x0:full",
