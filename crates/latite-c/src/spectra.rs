@@ -1,7 +1,7 @@
 //! Eigenproblems and the SVD. A status of 1 says that a result overflows or did not converge.
 
 use latite::Generalized;
-use latite::internal::foreign::{self, Operand, Temporary};
+use latite::internal::foreign::{self, Operand, Temporary, ThinSvd};
 
 use crate::argument::Argument;
 use crate::code::{Code, Outcome, bad};
@@ -120,17 +120,18 @@ fn solve_any_rank(
     tolerance: f64,
     [x, values, ranks, statuses]: [Argument; 4],
 ) -> Outcome {
-    let tolerance = if tolerance < 0.0 { foreign::usual_tolerance(&a) } else { tolerance };
-    let thin = foreign::thin_svd(a, statuses.optional()?)?;
-    let [u, own_values, v] = thin.each_ref().map(Temporary::operand);
-    foreign::solve_singular([u, v], own_values, tolerance, b, x.whole()?)?;
-    values.optional()?.map(|values| values.copy_from(own_values)).transpose()?;
-    ranks.optional()?.map(|ranks| foreign::rank(own_values, tolerance, ranks)).transpose()?;
+    let given = if tolerance < 0.0 { None } else { Some(tolerance) };
+    let svd = ThinSvd::new(a, given, statuses.optional()?)?;
+    let [u, divisors, v] = [&svd.u, svd.divisors(), &svd.v].map(Temporary::operand);
+    foreign::solve_singular([u, v], divisors, svd.tolerance, b, x.whole()?)?;
+    values.optional()?.map(|values| values.copy_from(svd.values.operand())).transpose()?;
+    ranks.optional()?.map(|ranks| svd.rank(ranks)).transpose()?;
     Ok(())
 }
 
 /// The X of least norm among those that minimise |A * X - B|, or with no B the pseudo-inverse. Singular
-/// values up to `tolerance` times the largest count as zero; a negative one stands for eps * max(m, n).
+/// values up to `tolerance` times the largest count as zero; a negative one asks for the default,
+/// which is eps * max(m, n) in double precision and keeps all that single precision can resolve.
 /// A and B are left as they are. `values`, and `ranks` with an integer for each matrix, are optional.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_gelsd(

@@ -1,7 +1,9 @@
 //! Enqueues each routine. Inputs are never written, so what is factored is a copy.
 
 use latite::internal::Transposition;
-use latite::internal::foreign::{self, Element, Factors, Method, Operand, Pivots, Temporary};
+use latite::internal::foreign::{
+    self, Element, Factors, Method, Operand, Pivots, Temporary, ThinSvd,
+};
 use latite::{Result, c64};
 
 use crate::routine::Routine;
@@ -94,11 +96,13 @@ impl Job<'_> {
                 has_q.then(|| qr.form_q(first)).transpose()?;
                 self.allow_singular()
             }
-            Routine::LeastSquares(tolerance) => self.solve_any_rank(a, tolerance.for_matrix(&a)),
+            Routine::LeastSquares(tolerance) => {
+                self.solve_any_rank(ThinSvd::new(a, tolerance.for_matrix(&a), statuses)?)
+            }
             Routine::PseudoInverse(tolerance) => {
-                let thin = foreign::thin_svd(a, self.statuses)?;
-                let [u, values, v] = thin.each_ref().map(Temporary::operand);
-                foreign::solve_singular([u, v], values, tolerance.for_matrix(&a), None, first)
+                let svd = ThinSvd::new(a, tolerance.for_matrix(&a), statuses)?;
+                let [u, divisors, v] = [&svd.u, svd.divisors(), &svd.v].map(Temporary::operand);
+                foreign::solve_singular([u, v], divisors, svd.tolerance, None, first)
             }
             Routine::HermitianEigen { is_upper, .. } => {
                 let a = if is_upper { a.adjoint() } else { a };
@@ -176,17 +180,18 @@ impl Job<'_> {
             .solve(x, is_adjoint)
     }
 
-    fn solve_any_rank(&self, a: Operand, tolerance: f64) -> Result<()> {
+    fn solve_any_rank(&self, svd: ThinSvd) -> Result<()> {
         let [x, residuals, ranks, values] = [0, 1, 2, 3].map(|place| self.results[place]);
-        let (own, thin) = (&self.inputs[0], foreign::thin_svd(a, self.statuses)?);
-        values.copy_from(thin[1].operand())?;
-        foreign::rank(values, tolerance, ranks)?;
+        values.copy_from(svd.values.operand())?;
+        svd.rank(ranks)?;
 
+        let own = &self.inputs[0];
         let b = self.inputs[1].broadcast(self.batch)?;
-        let [u, values, v] = thin.each_ref().map(|part| self.serving(&own.beside(part)));
+        let [u, divisors, v] =
+            [&svd.u, svd.divisors(), &svd.v].map(|part| self.serving(&own.beside(part)));
         let (sides, b) = ([u?, v?], b.operand());
         let sides = sides.each_ref().map(|side| side.operand());
-        foreign::solve_singular(sides, values?.operand(), tolerance, Some(b), x)?;
+        foreign::solve_singular(sides, divisors?.operand(), svd.tolerance, Some(b), x)?;
         if residuals.rows() == 0 {
             return Ok(());
         }

@@ -1,7 +1,7 @@
 //! What each routine takes, and the shapes and types of what it gives.
 
 use latite::internal::Transposition;
-use latite::internal::foreign::{Element, Method, Operand, usual_tolerance};
+use latite::internal::foreign::{Element, Method, Operand};
 use pyo3::prelude::*;
 
 use crate::dlpack::Axes;
@@ -68,12 +68,13 @@ fn transposition_of(number: u8) -> Transposition {
 pub struct Tolerance(Option<f64>);
 
 impl Tolerance {
-    pub fn for_matrix(self, a: &Operand) -> f64 {
-        match self.0 {
-            None => usual_tolerance(a),
-            Some(..0.0) => usual_tolerance(&a.corner(1, 1)),
-            Some(given) => given.clamp(0.0, 1.0),
-        }
+    /// A negative one stands for the type's epsilon.
+    pub fn for_matrix(self, a: &Operand) -> Option<f64> {
+        let epsilon = match a.element() {
+            Element::Scalar(scalar) => 2.0 * scalar.unit_roundoff(),
+            Element::Integer => 0.0,
+        };
+        self.0.map(|given| if given < 0.0 { epsilon } else { given.min(1.0) })
     }
 }
 
@@ -142,7 +143,9 @@ impl Routine {
             "eigh" | "eigvalsh" => {
                 Self::HermitianEigen { is_upper: options.extract()?, has_vectors: name == "eigh" }
             }
-            "eig" | "eigvals" => Self::Eigen { balances: options.extract()?, has_vectors: name == "eig" },
+            "eig" | "eigvals" => {
+                Self::Eigen { balances: options.extract()?, has_vectors: name == "eig" }
+            }
             "svd" => Self::Svd { has_vectors: true, is_full: options.extract()? },
             "svdvals" => Self::Svd { has_vectors: false, is_full: false },
             "matmul" => Self::Product,

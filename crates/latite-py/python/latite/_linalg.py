@@ -76,7 +76,8 @@ def qr(a: Any, mode: str = "reduced", *, check: bool = True) -> Any:
 def lstsq(a: Any, b: Any, rcond: float | None = None, *, check: bool = True) -> Any:
     """The least-squares solution of least norm, its squared residuals, the rank and the values.
 
-    Singular values up to `rcond` times the largest count as zero. The default is eps·max(m, n).
+    Singular values up to `rcond` times the largest count as zero. The default is eps·max(m, n) in
+    double precision, and in single precision keeps every value that can be told from rounding.
     The residuals are empty unless m > n. For a single matrix that is checked at once, they are also
     empty if its rank is under n, as in NumPy.
     """

@@ -21,7 +21,7 @@ pub(crate) use product::multiply;
 pub use product::{gemm, gemmt, gemv};
 pub(crate) use rank_update::RankUpdate;
 pub use rank_update::{ger, her, her2, her2k, herk, syr, syr2, syr2k, syrk};
-pub(crate) use reduction::Reduction;
+pub(crate) use reduction::{Reduction, real_column_dots};
 pub use reduction::{asum, dot, iamax, iamin, imax, imin, nrm2, sum};
 pub use rotation::{ModifiedRotation, Rotation, rotg, rotmg};
 pub(crate) use structured_product::{Mirrored, StructuredProduct, multiply_triangular};

@@ -5,8 +5,8 @@ use latite_device::Memory;
 use crate::device::RunBuffer;
 use crate::error::during;
 use crate::kernels::reduce::{self, Measure};
-use crate::matrix::View;
-use crate::{Error, Mat, MatRef, Result, Scalar, trace};
+use crate::matrix::{Layout, Scratch, View};
+use crate::{Error, Mat, MatRef, Result, Scalar, c64, trace};
 
 /// xᵀ·y, as a 1×1 matrix for each pair of a batch. It does not wait. For xᴴ·y, conjugate the view of x.
 ///
@@ -23,6 +23,18 @@ use crate::{Error, Mat, MatRef, Result, Scalar, trace};
 #[doc(alias("dotu", "dotc"))]
 pub fn dot<T: Scalar>(x: MatRef<T>, y: MatRef<T>) -> Result<Mat<T>> {
     during("dot", || Reduction::new(Measure::Dot, x.view, y.view)?.into_mat())
+}
+
+/// Fills a real column with Re xᴴ·y for each column of X and the same of Y, which are dense.
+pub fn real_column_dots(pair: [&Scratch; 2], dots: View) -> Result<()> {
+    let [x, y] = pair.map(|own| {
+        let (own, parts) = (own.view(), own.view().scalar.size() / dots.scalar.size());
+        let layout = Layout::dense(dots.layout.elements(), own.rows() * parts, 1);
+        View::new(own.device, own.memory, dots.scalar, layout)
+    });
+    let sums = Reduction::new(Measure::Dot, x, y)?.into_runs()?;
+    let layout = Layout::dense(dots.count(), dots.rows(), 1);
+    super::copy(c64::ONE, View { memory: sums.runs().memory, layout, ..dots }, dots)
 }
 
 /// The sum of a vector's elements, like [`dot`].

@@ -1,5 +1,6 @@
 //! The singular value decomposition, and what it solves.
 
+mod cutoff;
 mod decompose;
 
 use std::fmt;
@@ -11,7 +12,9 @@ use crate::kernels::two_sided::Form;
 use crate::matrix::{Scratch, View};
 use crate::reduce::require_reducible;
 use crate::status::require_ok;
-use crate::{Error, Mat, MatRef, Result, Scalar, ScalarType, Status, blas, c64};
+use crate::{Error, Mat, MatRef, Result, Scalar, Status, blas, c64};
+use cutoff::largest_false_value;
+pub(crate) use cutoff::{Cutoff, rayleigh_quotients};
 pub(crate) use decompose::{Aspect, decompose};
 
 /// The decomposition A = U·Σ·Vᴴ of an m × n matrix, or of each in a batch.
@@ -38,6 +41,8 @@ pub struct Svd<T: Scalar> {
     u: Mat<T>,
     v: Mat<T>,
     scales: Scales,
+    /// A copy of A, if the default cut-off needs one.
+    a: Option<Mat<T>>,
 }
 
 impl<T: Scalar> Svd<T> {
@@ -64,7 +69,8 @@ impl<T: Scalar> Svd<T> {
         let mut u = Mat::unset(device, count, a.rows(), of_u)?;
         let mut v = Mat::unset(device, count, a.cols(), of_v)?;
         let scales = decompose(a, values.view_mut().view, [u.view_mut().view, v.view_mut().view])?;
-        Ok(Self { values, u, v, scales })
+        let is_needed = Cutoff::new(None, T::TYPE, [a.rows(), a.cols()])?.needs_quotients;
+        Ok(Self { values, u, v, scales, a: is_needed.then(|| Mat::copy_of(a)).transpose()? })
     }
 
     /// A column of min(m, n) for each matrix, in falling order.
@@ -89,16 +95,22 @@ impl<T: Scalar> Svd<T> {
 
     /// Waits, and counts each matrix's values that exceed `tolerance` times its largest.
     ///
-    /// `None` stands for max(m, n) times the type's epsilon, as in NumPy's `lstsq`.
+    /// In double precision, `None` stands for max(m, n) times the type's epsilon, as in NumPy's `lstsq`.
+    /// In single precision it keeps each value over 4 epsilons that A itself confirms, however large A
+    /// is. For that, the decomposition holds a copy of A.
     pub fn rank(&self, tolerance: Option<f64>) -> Result<Vec<usize>> {
         during("Svd::rank", || {
-            let (tolerance, steps) = (self.tolerance(tolerance)?, self.values.rows());
-            let values = self.values().view.to_c64()?;
-            let rank = |matrix: usize| {
-                let own = &values[matrix * steps..][..steps];
-                own.iter().filter(|value| value.re > tolerance * own[0].re).count()
-            };
-            Ok((0..self.values.count()).map(rank).collect())
+            let (shape, values) = ([self.u.rows(), self.v.rows()], self.values().view);
+            let cutoff = Cutoff::new(tolerance, T::TYPE, shape)?;
+            match self.a.as_ref().filter(|_| cutoff.needs_quotients && self.thin().is_err()) {
+                None => self.with_divisors(cutoff, |divisors| ranks(divisors, cutoff.tolerance)),
+                Some(a) => {
+                    // Only a value between the two bounds is worth finding the vectors for.
+                    let sure = ranks(values, largest_false_value(T::TYPE, shape))?;
+                    let is_clear = sure == ranks(values, cutoff.tolerance)?;
+                    if is_clear { Ok(sure) } else { Self::new(a.view())?.rank(None) }
+                }
+            }
         })
     }
 
@@ -119,7 +131,9 @@ impl<T: Scalar> Svd<T> {
         let [u, v] = self.thin()?;
         let like = b.unwrap_or(u.adjoint());
         let mut x = Mat::unset(like.device, like.count(), v.rows(), like.cols())?;
-        solve([u, v], self.values().view, self.tolerance(tolerance)?, b, x.view_mut().view)?;
+        let cutoff = Cutoff::new(tolerance, T::TYPE, [u.rows(), v.rows()])?;
+        let to = x.view_mut().view;
+        self.with_divisors(cutoff, |divisors| solve([u, v], divisors, cutoff.tolerance, b, to))?;
         Ok(x)
     }
 
@@ -133,23 +147,30 @@ impl<T: Scalar> Svd<T> {
         Ok([self.u(), self.v()].map(|side| side.view.col_range(0..steps)))
     }
 
-    fn tolerance(&self, given: Option<f64>) -> Result<f64> {
-        let usual = usual_tolerance(T::TYPE, [self.u.rows(), self.v.rows()]);
-        given.map_or(Ok(usual), checked_tolerance)
+    /// Gives `action` the values to which a cut-off applies.
+    fn with_divisors<R>(
+        &self,
+        cutoff: Cutoff,
+        action: impl FnOnce(View) -> Result<R>,
+    ) -> Result<R> {
+        let values = self.values().view;
+        let Some(a) = self.a.as_ref().filter(|_| cutoff.needs_quotients) else {
+            return action(values);
+        };
+        let quotients = Scratch::like(&values, values.rows(), 1)?;
+        rayleigh_quotients(a.view().view, self.thin()?, quotients.view())?;
+        action(quotients.view())
     }
 }
 
-pub(crate) fn usual_tolerance(scalar: ScalarType, [rows, cols]: [usize; 2]) -> f64 {
-    (rows.max(cols) as f64 * 2.0 * scalar.unit_roundoff()).min(1.0)
-}
-
-pub(crate) fn checked_tolerance(tolerance: f64) -> Result<f64> {
-    if !(0.0..=1.0).contains(&tolerance) {
-        return Err(Error::invalid(format!(
-            "the tolerance is {tolerance}, and must be from 0 to 1"
-        )));
-    }
-    Ok(tolerance)
+/// Waits, and counts each column's values that exceed `tolerance` times its first.
+fn ranks(values: View, tolerance: f64) -> Result<Vec<usize>> {
+    let (steps, all) = (values.rows(), values.to_c64()?);
+    let rank = |matrix: usize| {
+        let own = &all[matrix * steps..][..steps];
+        own.iter().filter(|value| value.re > tolerance * own[0].re).count()
+    };
+    Ok((0..values.count()).map(rank).collect())
 }
 
 /// X = V·Σ⁺·Uᴴ·B, from a thin decomposition. With no B, that is the identity.
@@ -162,16 +183,17 @@ pub(crate) fn solve(
 ) -> Result<()> {
     let projected = Scratch::like(&x, u.cols(), x.cols())?;
     let y = projected.view();
-    match b {
-        Some(b) => {
-            let [u, b] = [u.paired_with(&x)?, b.paired_with(&x)?];
-            u.require_same_rows(&b)?;
-            Product::assigning(u.adjoint(), b, y).run()?
-        }
-        None => blas::copy(c64::ONE, u.adjoint(), y)?,
-    }
-    divide_rows(y, values, tolerance)?;
-    Product::assigning(v.paired_with(&x)?, y, x).run()
+    let finish = || {
+        divide_rows(y, values, tolerance)?;
+        Product::assigning(v.paired_with(&x)?, y, x).run()
+    };
+    let Some(b) = b else { return blas::copy(c64::ONE, u.adjoint(), y).and_then(|()| finish()) };
+    let [u, b] = [u.paired_with(&x)?, b.paired_with(&x)?];
+    u.require_same_rows(&b)?;
+    let scaled = Scratch::like(&b, b.rows(), b.cols())?;
+    Scales::with_headroom([b, scaled.view(), x], || {
+        Product::assigning(u.adjoint(), scaled.view(), y).run().and_then(|()| finish())
+    })
 }
 
 impl<T: Scalar> fmt::Debug for Svd<T> {

@@ -2,8 +2,6 @@
 
 use super::factors::statuses_of;
 use super::{Element, Form, Operand, Temporary};
-use crate::blas::Reduction;
-use crate::kernels::reduce::Measure;
 use crate::kernels::renumber::Renumbering;
 use crate::kernels::rescale::Scales;
 use crate::kernels::summary::Summary;
@@ -61,8 +59,9 @@ pub fn general_eigen<'a>(
     let values = values.result(&a, "the values", element, [a.rows(), 1])?;
     let outputs = [values, vectors_of(&a, vectors, element, [a.rows(); 2])?];
     let statuses = statuses_of(&a, statuses)?;
-    let codes =
-        Vec::from_iter(eigen::decompose_general(a, outputs, balances)?.into_iter().map(|own| own.code()));
+    let codes = Vec::from_iter(
+        eigen::decompose_general(a, outputs, balances)?.into_iter().map(|own| own.code()),
+    );
     let Some(to) = statuses else { return Ok(()) };
     let dense = Scratch::like(&to, 1, 1)?;
     upload(bytemuck::cast_slice(&codes), dense.view())?;
@@ -89,23 +88,44 @@ pub fn singular_values<'a>(
     report(&svd::decompose(a, values, sides)?, statuses)
 }
 
-/// U, the values and V, in scratch.
-pub fn thin_svd<'a>(a: Operand<'a>, statuses: Option<Operand>) -> Result<[Temporary<'a>; 3]> {
-    let (element, steps) = (a.element(), a.rows().min(a.cols()));
-    let part = |element, extents| Temporary::new(a.device(), element, a.count(), extents);
-    let thin = [
-        part(element, [a.rows(), steps])?,
-        part(element.real(), [steps, 1])?,
-        part(element, [a.cols(), steps])?,
-    ];
-    let [u, values, v] = thin.each_ref().map(Temporary::operand);
-    singular_values(a, values, Some([u, v]), statuses)?;
-    Ok(thin)
+/// A thin decomposition in scratch, with its cut-off.
+pub struct ThinSvd<'a> {
+    pub u: Temporary<'a>,
+    pub values: Temporary<'a>,
+    pub v: Temporary<'a>,
+    quotients: Option<Temporary<'a>>,
+    /// The share of the first of the [`Self::divisors`] up to which another counts as zero.
+    pub tolerance: f64,
 }
 
-/// The share of the largest singular value under which another is only rounding.
-pub fn usual_tolerance(a: &Operand) -> f64 {
-    svd::usual_tolerance(a.view.scalar, [a.rows(), a.cols()])
+impl<'a> ThinSvd<'a> {
+    /// With no tolerance, the cut-off is that of [`Svd::rank`](crate::Svd::rank).
+    pub fn new(a: Operand<'a>, tolerance: Option<f64>, statuses: Option<Operand>) -> Result<Self> {
+        let (element, steps) = (a.element(), a.rows().min(a.cols()));
+        let cutoff = svd::Cutoff::new(tolerance, a.scalars()?.scalar, [a.rows(), a.cols()])?;
+        let part = |element, extents| Temporary::new(a.device(), element, a.count(), extents);
+        let (u, v) = (part(element, [a.rows(), steps])?, part(element, [a.cols(), steps])?);
+        let values = part(element.real(), [steps, 1])?;
+        singular_values(a, values.operand(), Some([u.operand(), v.operand()]), statuses)?;
+        let quotients =
+            cutoff.needs_quotients.then(|| part(element.real(), [steps, 1])).transpose()?;
+        if let Some(quotients) = &quotients {
+            svd::rayleigh_quotients(a.view, [u.view(), v.view()], quotients.view())?;
+        }
+        Ok(Self { u, values, v, quotients, tolerance: cutoff.tolerance })
+    }
+
+    /// The values to solve with.
+    pub fn divisors(&self) -> &Temporary<'a> {
+        self.quotients.as_ref().unwrap_or(&self.values)
+    }
+
+    /// Counts each matrix's values that are not dropped.
+    pub fn rank(&self, ranks: Operand) -> Result<()> {
+        let divisors = self.divisors().view();
+        let ranks = ranks.result(&divisors, "the ranks", Element::Integer, [1, 1])?;
+        Summary::Rank(self.tolerance, ranks).of(divisors)
+    }
 }
 
 /// X = V·Σ⁺·Uᴴ·B from a thin decomposition, or with no B the pseudo-inverse.
@@ -125,16 +145,7 @@ pub fn solve_singular(
     if [x.rows(), x.cols()] != [v.rows(), cols] {
         return Err(Error::shape(format!("the solution is {x}, and must be {}×{cols}", v.rows())));
     }
-    svd::solve([u, v], values, svd::checked_tolerance(tolerance)?, b, x)
-}
-
-/// Counts each matrix's singular values that exceed `tolerance` times the first.
-pub fn rank(values: Operand, tolerance: f64, ranks: Operand) -> Result<()> {
-    let values = values.scalars()?;
-    values.scalar.require_full()?;
-    values.require_column()?;
-    let ranks = ranks.result(&values, "the ranks", Element::Integer, [1, 1])?;
-    Summary::Rank(svd::checked_tolerance(tolerance)?, ranks).of(values)
+    svd::solve([u, v], values, tolerance, b, x)
 }
 
 /// For each matrix, a column with ‖b − A·x‖² for each of its columns.
@@ -145,12 +156,7 @@ pub fn squared_residuals([a, x, b]: [Operand; 3], squares: Operand) -> Result<()
     let residuals = Operand::of(scratch.view());
     residuals.copy_from(b)?;
     residuals.multiply(-c64::ONE, [a, x], c64::ONE)?;
-    let length = b.rows() * element.size() / element.real().size();
-    let layout = Layout::dense(squares.layout.elements(), length, 1);
-    let parts = View::new(squares.device, scratch.view().memory, squares.scalar, layout);
-    let sums = Reduction::new(Measure::Dot, parts, parts)?.into_runs()?;
-    let layout = Layout::dense(squares.count(), squares.rows(), 1);
-    blas::copy(c64::ONE, View { memory: sums.runs().memory, layout, ..squares }, squares)
+    blas::real_column_dots([&scratch; 2], squares)
 }
 
 /// A matrix that is reduced in its own memory, as LAPACK stores it.

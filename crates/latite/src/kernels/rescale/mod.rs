@@ -77,6 +77,7 @@ enum Operation<'a> {
 struct Problem {
     extents: [usize; 3],
     band: [usize; 2],
+    kept_exponent: usize,
     operation: i32,
     is_hermitian: i32,
 }
@@ -119,10 +120,11 @@ impl Rescaling<'_> {
         let problem = Problem {
             extents: [to.rows(), to.cols(), to.count()],
             band,
+            kept_exponent: scales.map_or(0, |scales| scales.kept_exponent as usize),
             operation: number,
             is_hermitian: is_hermitian.into(),
         };
-        let scales = scales.map_or(to.memory, |scales| scales.0.runs().memory);
+        let scales = scales.map_or(to.memory, |scales| scales.runs.runs().memory);
         let tolerance = Coefficient::new(tolerance.into(), scalar.real());
         to.device.with_plan::<Rescale, _>(Key { scalar, cols: Bucket::of(to.cols()) }, |plan| {
             let Parameters { run, threads } = plan.parameters;

@@ -11,6 +11,8 @@ typedef struct {
     index_t count;
     index_t scaled_below; // the diagonals that RESTORE scales; it copies the others
     index_t scaled_above;
+    index_t
+        kept_exponent; // if not 0, only finite sizes over this power of two count, as its excess
     int operation;
     int is_hermitian;
 } Problem;
@@ -39,6 +41,10 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from, 
         if (divisor <= tolerance * divisors[0]) divisor = 0;
     } else if (problem.operation != MEASURE) {
         code = scales[matrix].size;
+        if (problem.kept_exponent > 0 && code == 0) {
+            if (from == to) return;
+            code = EXPONENT_BIAS;
+        }
         // The whole power may be out of range.
         int power = code == 0 || is_non_finite(code) ? 0 : code - EXPONENT_BIAS;
         if (problem.operation == NORMALISE) power = -power;
@@ -51,7 +57,9 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from, 
         scalar value = value_at(from, from_steps, matrix, row, col);
         if (problem.is_hermitian && row == col) value = from_parts(real_part(value), 0);
         if (problem.operation == MEASURE) {
-            code = max(code, size_code(value, col));
+            const int own = size_code(value, col), excess = own - (int)problem.kept_exponent;
+            if (problem.kept_exponent == 0 || (excess > EXPONENT_BIAS && !is_non_finite(own)))
+                code = max(code, excess);
             continue;
         }
         if (problem.operation == DIVIDE) {
