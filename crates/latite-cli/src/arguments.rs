@@ -4,11 +4,13 @@ use clap::{Args, Parser, Subcommand};
 use latite::{Device, ScalarType, Workload};
 
 use crate::failure::{Failure, Outcome};
+use crate::files::{Paths, Role};
 use crate::{bench, check, database, solve, spectrum, tune};
 
 /// Dense linear algebra on CUDA, OpenCL and the CPU.
 ///
-/// Exit status: 0, 1 for a numerical or device failure, 2 for bad usage or an unreadable input.
+/// Exit status: 0, 1 for a numerical or device failure or a lack of memory, 2 for bad usage
+/// or a file that cannot be read or written.
 #[derive(Parser)]
 #[command(name = "latite", version)]
 pub struct Arguments {
@@ -49,6 +51,31 @@ pub enum Command {
         #[arg(help = "ROUTINE/TYPE/SHAPE[/BATCH][:OPTION…], such as getrf/f64/4096")]
         workload: String,
     },
+}
+
+impl Command {
+    /// Every file that the command reads or writes, whether an argument or a variable names it.
+    pub fn paths(&self) -> Paths {
+        let named = match self {
+            Self::Solve(arguments) => arguments.paths(),
+            Self::Eigh(arguments) | Self::Eig(arguments) => arguments.paths(),
+            Self::Svd(arguments) => arguments.paths(),
+            Self::Bench(arguments) => arguments.paths(),
+            Self::Tune(arguments) => arguments.paths(),
+            Self::Warm(subjects) => subjects.paths(),
+            Self::Db(action) => action.paths(),
+            Self::Devices | Self::Check(_) | Self::Worker | Self::Explain { .. } => {
+                Paths::default()
+            }
+        };
+        // `db` opens no device, so it may export anew the file that other commands are frozen to.
+        let frozen = std::env::var_os("LATITE_FREEZE")
+            .filter(|value| value != "model" && !matches!(self, Self::Db(_)));
+        named
+            .with(Role::Input, database::files())
+            .with(Role::Input, frozen)
+            .with(Role::Trace, std::env::var_os("LATITE_TRACE"))
+    }
 }
 
 #[derive(Args)]

@@ -1,22 +1,74 @@
 //! What the commands that work on a file's matrix, or its batch of matrices, have in common.
 
+use std::fmt;
 use std::path::Path;
 
 use latite::internal::{self, HostView};
-use latite::{Device, DeviceKind, Mat, Scalar, ScalarType};
-use serde::Serialize;
+use latite::{Device, DeviceKind, Mat, Scalar, ScalarType, Status};
+use serde::{Serialize, Serializer};
 
 use crate::failure::{Failure, Outcome};
-use crate::files::{self, HostMatrix};
+use crate::files::HostMatrix;
+use crate::memory;
+use crate::output::rounded;
 
 /// A batch can have a million failures. The JSON lists them all.
 const FAILURES_NAMED: usize = 10;
+/// The ratios that judge a result hold up to four vectors along each extent, of 40-byte sums.
+const JUDGING_BYTES_PER_INDEX: usize = 4 * 40;
 
 #[derive(Serialize)]
 pub struct Unsolved {
     pub matrix: usize,
     pub info: usize,
-    pub reason: String,
+    pub reason: Reason,
+}
+
+/// Why a matrix has no result. It becomes text only as it is printed, to take no memory before.
+#[derive(Clone, Copy)]
+pub enum Reason {
+    Status(Status),
+    OutOfRange(ScalarType),
+    Inaccurate { measure: &'static str, ratio: f64 },
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Status(status) => status.fmt(formatter),
+            Self::OutOfRange(scalar) => write!(
+                formatter,
+                "not solved: B is not finite, or the solution is too large or too small for {scalar}"
+            ),
+            Self::Inaccurate { measure, ratio } => {
+                write!(
+                    formatter,
+                    "not solved accurately: the scaled {measure} is {}",
+                    rounded(ratio)
+                )
+            }
+        }
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Raises the worst figure of a batch to this one.
+pub fn raise(worst: &mut Option<f64>, figure: f64) {
+    *worst = Some(worst.map_or(figure, |old| old.max(figure)));
+}
+
+/// Fails unless there is memory to judge results of these extents, since the ratios cannot fail.
+pub fn require_room_to_judge(extents: [usize; 3]) -> Outcome {
+    let mut room = Vec::<[u8; JUDGING_BYTES_PER_INDEX]>::new();
+    memory::reserve(&mut room, extents.into_iter().fold(0, usize::saturating_add))?;
+    // The optimiser would remove an allocation that nothing uses.
+    drop(std::hint::black_box(room));
+    Ok(())
 }
 
 /// Fails if any matrix has, and names them.
@@ -34,19 +86,6 @@ pub fn verdict(path: &Path, batch: usize, failures: &[Unsolved]) -> Outcome {
         }
     };
     Err(Failure::at_work(format!("{}: {cause}", path.display())))
-}
-
-/// Finds out before a long computation whether a result can be written there.
-pub fn check_output(path: &Path, is_batch: bool) -> Outcome {
-    files::check_output(path)?;
-    if is_batch && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-    {
-        return Err(Failure::usage(format!(
-            "{}: a batch can be written only as .npy",
-            path.display()
-        )));
-    }
-    Ok(())
 }
 
 /// The precision that was asked for, else the files' highest. Complex data stays complex.

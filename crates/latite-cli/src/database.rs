@@ -8,7 +8,8 @@ use serde_json::json;
 
 use crate::arguments::Common;
 use crate::failure::{Failure, Outcome};
-use crate::{files, output};
+use crate::files::{self, Paths, Role};
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -28,6 +29,23 @@ pub enum Action {
         #[arg(long)]
         stale: bool,
     },
+}
+
+impl Action {
+    pub fn paths(&self) -> Paths {
+        match self {
+            Self::Export { file } => Paths::default().with(Role::Output, file),
+            Self::Import { file } => Paths::default().with(Role::Input, [file]),
+            Self::Show { .. } | Self::Prune { .. } => Paths::default(),
+        }
+    }
+}
+
+/// The files of the user's database, which every command reads.
+pub fn files() -> impl Iterator<Item = PathBuf> {
+    let listing = latite_device::home::tuning_database().and_then(|folder| folder.read_dir().ok());
+    let paths = listing.into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
 }
 
 pub fn run(common: &Common, action: &Action) -> Outcome {

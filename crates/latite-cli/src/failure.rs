@@ -5,6 +5,7 @@ use std::io::Write;
 use latite::ErrorKind;
 
 use crate::files::FileError;
+use crate::memory::OutOfMemory;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -15,12 +16,12 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// A numerical or device failure.
+    /// A numerical or device failure, or a lack of memory.
     pub fn at_work(message: impl ToString) -> Self {
         Self { status: 1, message: message.to_string() }
     }
 
-    /// Bad usage, or an input that cannot be read.
+    /// Bad usage, or a file that cannot be read or written.
     pub fn usage(message: impl ToString) -> Self {
         Self { status: 2, message: message.to_string() }
     }
@@ -53,6 +54,12 @@ impl From<latite_device::Error> for Failure {
 
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
-        Self::usage(error)
+        if error.is_out_of_memory() { Self::at_work(error) } else { Self::usage(error) }
+    }
+}
+
+impl From<OutOfMemory> for Failure {
+    fn from(error: OutOfMemory) -> Self {
+        Self::at_work(error)
     }
 }

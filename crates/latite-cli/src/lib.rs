@@ -9,6 +9,7 @@ mod devices;
 mod explain;
 mod failure;
 mod files;
+mod memory;
 mod output;
 mod solve;
 mod spectrum;
@@ -18,7 +19,8 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, Common};
+use failure::Outcome;
 
 /// Runs a command line, and returns its exit status.
 pub fn run(command_line: impl IntoIterator<Item = OsString>) -> u8 {
@@ -35,7 +37,12 @@ pub fn run_as(program: Vec<OsString>, command_line: impl IntoIterator<Item = OsS
         }
     };
     output::show_warnings(common.verbose);
-    let outcome = match command {
+    dispatch(command, common, &program).map_or_else(|failure| failure.report(), |()| 0)
+}
+
+fn dispatch(command: Command, common: Common, program: &[OsString]) -> Outcome {
+    command.paths().check()?;
+    match command {
         Command::Devices => devices::run(&common),
         Command::Solve(arguments) => solve::run(&common, &arguments),
         Command::Eigh(arguments) => spectrum::eigen(&common, spectrum::Kind::Hermitian, &arguments),
@@ -43,11 +50,10 @@ pub fn run_as(program: Vec<OsString>, command_line: impl IntoIterator<Item = OsS
         Command::Svd(arguments) => spectrum::svd(&common, &arguments),
         Command::Check(arguments) => check::run(&common, &arguments),
         Command::Bench(arguments) => bench::run(&common, &arguments),
-        Command::Tune(arguments) => tune::run(&common, &arguments, &program),
+        Command::Tune(arguments) => tune::run(&common, &arguments, program),
         Command::Warm(subjects) => tune::warm(&common, &subjects),
         Command::Db(action) => database::run(&common, &action),
         Command::Worker => latite::serve_tuner(),
         Command::Explain { workload } => explain::run(&common, &workload),
-    };
-    outcome.map_or_else(|failure| failure.report(), |()| 0)
+    }
 }

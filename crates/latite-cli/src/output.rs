@@ -1,8 +1,9 @@
 //! Results go to standard output; warnings and progress go to standard error.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
+use latite::{Scalar, c64};
 use serde::Serialize;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::fmt::format::Writer;
@@ -11,9 +12,14 @@ use tracing_subscriber::registry::LookupSpan;
 
 use crate::failure::{Failure, Outcome};
 
-/// Prints a result. A reader that has gone, as `head` does, is no failure.
+/// Prints a result.
 pub fn line(text: impl Display) -> Outcome {
-    match writeln!(io::stdout(), "{text}") {
+    printed(writeln!(io::stdout(), "{text}"))
+}
+
+/// A reader that has gone, as `head` does, is no failure.
+fn printed(result: io::Result<()>) -> Outcome {
+    match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::at_work(format!("cannot write to standard output: {error}")))
         }
@@ -27,6 +33,11 @@ pub fn labelled<'a>(lines: impl IntoIterator<Item = (&'a str, Option<String>)>) 
     known.try_for_each(|(label, value)| line(format!("{label:<16} {value}")))
 }
 
+/// Prints lines in the column of values, with a label beside the first.
+pub fn block(label: &str, lines: impl Iterator<Item = String>) -> Outcome {
+    labelled(std::iter::once(label).chain(std::iter::repeat("")).zip(lines.map(Some)))
+}
+
 /// A command's time, which includes that of compiling.
 pub fn time(ms: f64, kernels_compiled: usize) -> String {
     match kernels_compiled {
@@ -35,9 +46,20 @@ pub fn time(ms: f64, kernels_compiled: usize) -> String {
     }
 }
 
-/// Numbers that are not finite become `null`.
+/// Prints JSON as it is made, since it can outgrow memory. Numbers that are not finite become `null`.
 pub fn json(value: &impl Serialize) -> Outcome {
-    line(serde_json::to_string_pretty(value).map_err(Failure::at_work)?)
+    let mut output = BufWriter::new(io::stdout());
+    let written = serde_json::to_writer_pretty(&mut output, value).map_err(io::Error::from);
+    printed(written.and_then(|()| writeln!(output)).and_then(|()| output.flush()))
+}
+
+/// A number with the digits that its type holds.
+pub fn precise<T: Scalar>(value: &T) -> String {
+    let digits = if T::TYPE.is_double() { 15 } else { 6 };
+    match value.to_c64() {
+        c64 { re, im: 0.0 } => format!("{re:.digits$e}"),
+        value => format!("{value:.digits$e}"),
+    }
 }
 
 /// A number to three or more significant digits.

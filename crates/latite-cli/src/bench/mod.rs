@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::arguments::Common;
 use crate::failure::{Failure, Outcome};
-use crate::files;
+use crate::files::{self, Paths, Role};
 use crate::output::{self, rounded};
 use peers::Peer;
 
@@ -33,6 +33,12 @@ pub struct Arguments {
     /// Draw the times against size, beside the peer and the floor
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
+}
+
+impl Arguments {
+    pub fn paths(&self) -> Paths {
+        Paths::default().with(Role::Input, &self.magma).with(Role::Output, &self.plot)
+    }
 }
 
 #[derive(Serialize)]
@@ -74,7 +80,6 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     if workloads.is_empty() {
         workloads = default_workloads(common)?;
     }
-    arguments.plot.as_deref().map(files::check_text_output).transpose()?;
     let mut benches: Vec<Bench> = Vec::new();
     let mut rows = Vec::new();
     let outcome = workloads.iter().try_for_each(|workload| {

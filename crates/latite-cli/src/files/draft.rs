@@ -1,56 +1,108 @@
-//! Files that appear whole or not at all.
+//! Files that appear whole and together, or not at all.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{Builder, NamedTempFile, TempPath};
 
+use super::paths::{folder_of, resolve};
 use super::{Cause, FileError};
 
-/// A temporary file beside the target, which either replaces it or is removed.
-pub(super) struct Draft {
+const PREFIX: &str = ".latite-";
+
+/// A complete temporary file beside its target, which it replaces if it is published.
+#[derive(Debug)]
+pub struct Draft {
     file: NamedTempFile,
+    /// The path as the user gave it.
+    path: PathBuf,
+    /// The end of any links, since a rename would replace a link and not the file that it names.
     target: PathBuf,
 }
 
 impl Draft {
-    pub fn begin(path: &Path) -> Result<Self, Cause> {
-        // A rename would replace a symbolic link rather than the file that it names.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        if target.exists() && !target.is_file() {
-            return Err(Cause::NotRegular);
-        }
-        let folder = target.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        // `create_new` follows the umask, whereas tempfile's own files are private to their owner.
-        let file = tempfile::Builder::new()
-            .prefix(".latite-")
-            .make_in(folder, |path| File::create_new(path))
-            .map_err(|error| Cause::Folder { folder: folder.to_owned(), error })?;
-        Ok(Self { file, target })
-    }
-
-    pub fn finish(
-        self,
+    pub(super) fn new(
+        path: &Path,
         write: impl FnOnce(&mut BufWriter<&File>) -> Result<(), Cause>,
-    ) -> Result<(), Cause> {
-        let mut output = BufWriter::with_capacity(1 << 16, self.file.as_file());
-        write(&mut output)?;
-        output.flush()?;
-        drop(output);
-        self.file.as_file().sync_all()?;
-        self.file.persist(self.target).map_err(io::Error::from)?;
-        Ok(())
+    ) -> Result<Self, FileError> {
+        let filled = Self::empty(path).and_then(|draft| {
+            let mut output = BufWriter::with_capacity(1 << 16, draft.file.as_file());
+            write(&mut output)?;
+            output.into_inner().map_err(io::Error::from)?.sync_all()?;
+            Ok(draft)
+        });
+        filled.map_err(|cause| cause.at(path, None))
+    }
+
+    fn empty(path: &Path) -> Result<Self, Cause> {
+        let unusable = |folder: &Path, error| Cause::Folder { folder: folder.to_owned(), error };
+        let target = resolve(path).map_err(|error| unusable(folder_of(path), error))?;
+        let (folder, mut builder) = (folder_of(&target), Builder::new());
+        let in_folder = |error| unusable(folder, error);
+        builder.prefix(PREFIX);
+        let file = match fs::metadata(&target) {
+            Ok(earlier) if earlier.is_file() => {
+                // A rename asks only the folder, so it would replace a file that is read-only.
+                File::options().write(true).open(&target)?;
+                let file = builder.tempfile_in(folder).map_err(in_folder)?;
+                inherit_access(file.as_file(), &earlier)?;
+                file
+            }
+            Ok(_) => return Err(Cause::NotRegular),
+            // `create_new` follows the umask, whereas tempfile's own files are private.
+            Err(_) => builder.make_in(folder, |path| File::create_new(path)).map_err(in_folder)?,
+        };
+        Ok(Self { file, path: path.to_owned(), target })
+    }
+
+    /// Moves the file that this draft is to replace, if there is one, to a temporary name.
+    fn set_target_aside(&self) -> io::Result<Option<TempPath>> {
+        if !self.target.is_file() {
+            return Ok(None);
+        }
+        let aside = NamedTempFile::with_prefix_in(PREFIX, folder_of(&self.target))?;
+        fs::rename(&self.target, &aside).map(|()| Some(aside.into_temp_path()))
+    }
+
+    /// Puts this draft in its place, in one step.
+    pub fn publish(self) -> Result<(), FileError> {
+        let replaced = self.file.persist(self.target).map(drop);
+        replaced.map_err(|failure| Cause::Io(failure.error).at(&self.path, None))
     }
 }
 
-/// Finds out before a long computation whether [`write_text`] can create `path`. Leaves no file.
-pub fn check_text_output(path: &Path) -> Result<(), FileError> {
-    Draft::begin(path).map(drop).map_err(|cause| cause.at(path, None))
+fn inherit_access(file: &File, earlier: &fs::Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only a group's members may give a file to it, and only root to another owner.
+        let _ = fchown(file, None, Some(earlier.gid()));
+        let _ = fchown(file, Some(earlier.uid()), None);
+    }
+    file.set_permissions(earlier.permissions())
 }
 
-/// On failure `path` is untouched.
+/// Puts every draft in its place. If one cannot go there, all places keep what they had.
+pub fn publish_all(mut drafts: Vec<Draft>) -> Result<(), FileError> {
+    let Some(draft) = drafts.pop() else { return Ok(()) };
+    if drafts.is_empty() {
+        return draft.publish();
+    }
+    let earlier =
+        draft.set_target_aside().map_err(|error| Cause::Io(error).at(&draft.path, None))?;
+    let target = draft.target.clone();
+    draft.publish().and_then(|()| publish_all(drafts)).inspect_err(|_| match earlier {
+        Some(mut earlier) => {
+            // If it cannot go back, it is better kept under its temporary name than lost.
+            earlier.disable_cleanup(true);
+            let _ = fs::rename(&earlier, &target);
+        }
+        None => drop(fs::remove_file(&target)),
+    })
+}
+
+/// Writes a text file. On failure `path` is untouched.
 pub fn write_text(path: &Path, text: &str) -> Result<(), FileError> {
-    let write = |draft: Draft| draft.finish(|output| Ok(output.write_all(text.as_bytes())?));
-    Draft::begin(path).and_then(write).map_err(|cause| cause.at(path, None))
+    Draft::new(path, |output| Ok(output.write_all(text.as_bytes())?))?.publish()
 }

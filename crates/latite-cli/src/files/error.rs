@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use latite::ScalarType;
 
+use super::Role;
+use crate::memory::OutOfMemory;
+
 /// A file that cannot be read or written. Displays as `PATH:LINE: cause` or `PATH: cause`.
 #[derive(Debug, thiserror::Error)]
 #[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
@@ -12,6 +15,13 @@ pub struct FileError {
     path: PathBuf,
     line: Option<u64>,
     cause: Cause,
+}
+
+impl FileError {
+    /// Whether memory ran short, through no fault of the file.
+    pub fn is_out_of_memory(&self) -> bool {
+        matches!(self.cause, Cause::OutOfMemory(_))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -28,8 +38,8 @@ pub(super) enum Cause {
     HugeShape,
     #[error("the matrix needs {needed} bytes of memory, but {limit} are available")]
     MemoryLimit { needed: u128, limit: u64 },
-    #[error("the matrix needs {0} bytes of memory, which cannot be allocated")]
-    OutOfMemory(u128),
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
     #[error("the values are complex, and cannot be read as {0}")]
     ComplexAsReal(ScalarType),
     #[error("{0} is too large for {1}")]
@@ -89,8 +99,13 @@ pub(super) enum Cause {
     // Output
     #[error("cannot create a file in {}: {error}", folder.display())]
     Folder { folder: PathBuf, error: io::Error },
-    #[error("a Matrix Market file holds one matrix, not a batch of {0}: write to a .npy file")]
-    BatchAsMarket(usize),
+    #[error(
+        "the file is named twice, as this {role} and as the {other_role} {}: choose another name",
+        other.display()
+    )]
+    NamedTwice { role: Role, other_role: Role, other: PathBuf },
+    #[error("a batch can be written only as .npy")]
+    BatchAsMarket,
     #[error("the values to write do not match their shape")]
     Inconsistent,
 }

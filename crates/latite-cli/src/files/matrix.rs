@@ -3,6 +3,7 @@
 use latite::{Scalar, ScalarType, c64};
 
 use super::Cause;
+use crate::memory;
 
 /// A vector, a matrix or a batch of matrices in the host's memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,9 +57,7 @@ impl Header {
         if needed > limit.into() {
             return Err(Cause::MemoryLimit { needed, limit });
         }
-        let mut values = Vec::new();
-        values.try_reserve_exact(self.elements()).map_err(|_| Cause::OutOfMemory(needed))?;
-        values.resize(self.elements(), T::ZERO);
+        let values = memory::filled(T::ZERO, self.elements())?;
         let Self { rows, cols, count, dimensions, .. } = self;
         Ok(HostMatrix { rows, cols, count, dimensions, values })
     }

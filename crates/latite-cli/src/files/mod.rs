@@ -10,17 +10,19 @@ mod market;
 mod matrix;
 mod npy;
 mod output;
+mod paths;
 #[cfg(test)]
 mod tests;
 
 use std::path::Path;
 
-pub use draft::{check_text_output, write_text};
+pub use draft::{Draft, publish_all, write_text};
 use error::Cause;
 pub use error::FileError;
 pub use input::MatrixFile;
 pub use matrix::{Header, HostMatrix};
-pub use output::{check_output, write};
+pub use output::{check_format, draft};
+pub use paths::{Paths, Role};
 
 #[derive(Clone, Copy)]
 enum Format {

@@ -4,28 +4,29 @@ use std::path::Path;
 
 use latite::Scalar;
 
-use super::draft::Draft;
-use super::{Cause, FileError, Format, HostMatrix, market, npy};
+use super::{Cause, Draft, FileError, Format, HostMatrix, market, npy};
 
-/// Finds out before a long computation whether [`write()`] can create `path`. Leaves no file.
-pub fn check_output(path: &Path) -> Result<(), FileError> {
-    begin(path).map(drop).map_err(|cause| cause.at(path, None))
+/// Finds out before a long computation whether `path` names a format that can hold the result.
+pub fn check_format(path: &Path, is_batch: bool) -> Result<(), FileError> {
+    format(path, is_batch).map(drop).map_err(|cause| cause.at(path, None))
 }
 
-/// Writes `matrix` exactly, in the format that the extension names. On failure `path` is untouched.
+/// Writes `matrix` exactly, in the format that the extension names, and leaves `path` as it is.
 ///
-/// A `.npy` file keeps the matrix's type and `dimensions`. A `.mtx` file cannot hold a batch.
-pub fn write<T: Scalar>(path: &Path, matrix: &HostMatrix<T>) -> Result<(), FileError> {
-    let finish = |(draft, format): (Draft, Format)| {
+/// A `.npy` file keeps the matrix's type and `dimensions`.
+pub fn draft<T: Scalar>(path: &Path, matrix: &HostMatrix<T>) -> Result<Draft, FileError> {
+    Draft::new(path, |output| {
         let shape = matrix.shape()?;
-        draft.finish(|output| match format {
+        Ok(match format(path, matrix.dimensions == 3)? {
             Format::Market => market::write(output, matrix),
-            Format::Npy => Ok(npy::write(output, &shape, matrix)?),
-        })
-    };
-    begin(path).and_then(finish).map_err(|cause| cause.at(path, None))
+            Format::Npy => npy::write(output, &shape, matrix),
+        }?)
+    })
 }
 
-fn begin(path: &Path) -> Result<(Draft, Format), Cause> {
-    Ok((Draft::begin(path)?, Format::of(path)?))
+fn format(path: &Path, is_batch: bool) -> Result<Format, Cause> {
+    match Format::of(path)? {
+        Format::Market if is_batch => Err(Cause::BatchAsMarket),
+        format => Ok(format),
+    }
 }

@@ -6,7 +6,9 @@ use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Qr, Result, Scalar, Status};
 use serde::Serialize;
 
 use super::system::System;
+use crate::failure::Outcome;
 use crate::files::HostMatrix;
+use crate::memory;
 
 /// A column has under 2³¹ elements, so at this scale their moduli have a finite sum.
 const INTO_RANGE: f64 = 1.0 / (1u64 << 32) as f64;
@@ -123,19 +125,21 @@ impl<T: Scalar> Factored<T> {
     }
 
     /// QR gives none of these, nor determinants.
-    pub fn reciprocal_condition(&self, system: &System<T>, norms: &[f64]) -> Result<Vec<f64>> {
+    pub fn reciprocal_condition(&self, system: &System<T>, norms: &[f64]) -> Outcome<Vec<f64>> {
         // A norm may overflow although its elements are finite. The condition is proportional to it.
-        let in_range = |(matrix, &norm): (usize, &f64)| match norm {
-            f64::INFINITY => (system.scaled_one_norm(matrix, INTO_RANGE), INTO_RANGE),
-            _ => (norm, 1.0),
-        };
-        let (norms, scales): (Vec<_>, Vec<_>) = norms.iter().enumerate().map(in_range).unzip();
-        let reciprocals = match self {
-            Self::Lu(lu) => lu.reciprocal_condition(&norms)?,
-            Self::Cholesky(cholesky) => cholesky.reciprocal_condition(&norms)?,
+        let in_range =
+            memory::collect(norms.iter().enumerate().map(|(matrix, &norm)| match norm {
+                f64::INFINITY => system.scaled_one_norm(matrix, INTO_RANGE),
+                _ => norm,
+            }))?;
+        let mut reciprocals = match self {
+            Self::Lu(lu) => lu.reciprocal_condition(&in_range)?,
+            Self::Cholesky(cholesky) => cholesky.reciprocal_condition(&in_range)?,
             Self::Qr { .. } => Vec::new(),
         };
-        Ok(reciprocals.iter().zip(scales).map(|(reciprocal, scale)| reciprocal * scale).collect())
+        let overflowed = reciprocals.iter_mut().zip(norms).filter(|(_, norm)| norm.is_infinite());
+        overflowed.for_each(|(reciprocal, _)| *reciprocal *= INTO_RANGE);
+        Ok(reciprocals)
     }
 
     pub fn log_abs_determinants(&self) -> Result<Vec<f64>> {

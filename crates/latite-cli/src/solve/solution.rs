@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use super::factored::{Factored, Method};
 use super::system::System;
+use crate::failure::Outcome;
+use crate::memory;
 
 /// What came of `--refine`, over the whole batch.
 #[derive(Clone, Copy, Serialize)]
@@ -28,7 +30,7 @@ pub struct Solution<T> {
 }
 
 impl<T: Scalar> Solution<T> {
-    pub fn direct(device: &Device, system: &System<T>, method: Method) -> Result<Self> {
+    pub fn direct(device: &Device, system: &System<T>, method: Method) -> Outcome<Self> {
         let start = Instant::now();
         let (factored, norms) = Factored::new(device, system, method)?;
         let values = factored.solve(device, &system.b)?;
@@ -47,7 +49,7 @@ impl<T: Scalar> Solution<T> {
     }
 
     /// If one matrix does not converge, all are solved directly, which also tells their condition.
-    pub fn refined(device: &Device, system: &System<T>) -> Result<Self> {
+    pub fn refined(device: &Device, system: &System<T>) -> Outcome<Self> {
         let start = Instant::now();
         let Some((values, steps)) = refine(device, system)? else {
             let (wasted, refined) = (start.elapsed(), Refined { converged: false, steps: None });
@@ -59,7 +61,7 @@ impl<T: Scalar> Solution<T> {
             method: Method::Lu,
             refined: Some(Refined { converged: true, steps: Some(steps) }),
             time: start.elapsed(),
-            statuses: vec![Status::Ok; system.a.count],
+            statuses: memory::filled(Status::Ok, system.a.count)?,
             reciprocal_conditions: Vec::new(),
             log_abs_determinants: Vec::new(),
         })

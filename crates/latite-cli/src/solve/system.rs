@@ -5,9 +5,9 @@ use std::path::Path;
 use latite::internal;
 use latite::{Device, Scalar, ScalarType, c64};
 
-use crate::batch;
 use crate::failure::{Failure, Outcome};
 use crate::files::{HostMatrix, MatrixFile};
+use crate::{batch, memory};
 
 /// Checking for symmetry goes by blocks, so that reading across the rows stays in the cache.
 const BLOCK: usize = 64;
@@ -77,12 +77,12 @@ impl SystemFiles {
                 HostMatrix {
                     count: a.count,
                     dimensions: 3,
-                    values: shared.values.repeat(a.count),
+                    values: memory::repeated(&shared.values, a.count)?,
                     ..shared
                 }
             }
             Some(file) => file.read(room)?,
-            None => row_sums(&a),
+            None => row_sums(&a)?,
         };
         // A wide matrix has longer solutions than right-hand sides.
         let solution_bytes = [a.cols, b.cols, b.count]
@@ -98,16 +98,16 @@ impl SystemFiles {
 }
 
 /// A·1, as a vector for a single matrix.
-fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> HostMatrix<T> {
-    let mut values = Vec::with_capacity(a.count * a.rows);
+fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> Outcome<HostMatrix<T>> {
+    let (mut values, mut sums) = (Vec::new(), memory::filled(c64::ZERO, a.rows * a.count.min(1))?);
+    memory::reserve(&mut values, a.count * a.rows)?;
     for matrix in 0..if a.rows == 0 { 0 } else { a.count } {
-        let mut sums = vec![c64::ZERO; a.rows];
         for column in a.nth(matrix).chunks(a.rows) {
             sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += value.to_c64());
         }
-        values.extend(sums.into_iter().map(T::from_c64));
+        values.extend(sums.iter_mut().map(|sum| T::from_c64(std::mem::take(sum))));
     }
-    HostMatrix { cols: 1, dimensions: if a.dimensions == 3 { 3 } else { 1 }, values, ..*a }
+    Ok(HostMatrix { cols: 1, dimensions: if a.dimensions == 3 { 3 } else { 1 }, values, ..*a })
 }
 
 /// A batch of matrices, each with its right-hand sides.
@@ -149,13 +149,14 @@ impl<T: Scalar> System<T> {
 
     /// For a tall matrix with one right-hand side, ‖b − A·x‖₂.
     pub fn misfit(&self, x: &HostMatrix<T>, matrix: usize) -> Option<f64> {
-        (self.is_tall() && x.cols == 1).then(|| {
-            let mut left = Vec::from_iter(self.b.nth(matrix).iter().map(|value| value.to_c64()));
-            for (column, weight) in self.a.nth(matrix).chunks(self.a.rows).zip(x.nth(matrix)) {
-                let terms = column.iter().map(|value| value.to_c64() * weight.to_c64());
-                left.iter_mut().zip(terms).for_each(|(left, term)| *left -= term);
-            }
-            left.iter().fold(0.0, |norm: f64, value| norm.hypot(value.norm()))
-        })
+        let (a, b, weights) = (self.a.nth(matrix), self.b.nth(matrix), x.nth(matrix));
+        let left = |row: usize| {
+            let terms = a[row..].iter().step_by(self.a.rows).zip(weights);
+            terms.fold(b[row].to_c64(), |left, (value, weight)| {
+                left - value.to_c64() * weight.to_c64()
+            })
+        };
+        (self.is_tall() && x.cols == 1)
+            .then(|| (0..self.a.rows).fold(0.0, |norm: f64, row| norm.hypot(left(row).norm())))
     }
 }

@@ -7,9 +7,10 @@ use latite::internal::{self, ACCURACY_LIMIT, HostView};
 use latite::{MatRef, Result, Scalar, Status};
 
 use super::Kind;
-use crate::batch::Unsolved;
+use crate::batch::{self, Reason, Unsolved, raise};
+use crate::failure::Outcome;
 use crate::files::HostMatrix;
-use crate::output::rounded;
+use crate::memory;
 
 pub struct Decomposition<Value, Cell> {
     /// A vector for each matrix.
@@ -61,13 +62,13 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
     }
 
     /// Also fills the results of a matrix that has failed with NaN.
-    pub fn judge<T: Scalar>(&mut self, kind: Kind, a: &HostMatrix<T>) -> Verdict {
+    pub fn judge<T: Scalar>(&mut self, kind: Kind, a: &HostMatrix<T>) -> Outcome<Verdict> {
         let mut verdict = Verdict::default();
-        let raise = |worst: &mut Option<f64>, ratio: f64| {
-            *worst = Some(worst.map_or(ratio, |old| old.max(ratio)))
-        };
-        for (matrix, status) in self.statuses.iter().enumerate() {
-            let mut reason = (!status.is_ok()).then(|| status.to_string());
+        if let Some(widest) = self.vectors.iter().map(|side| side.cols).max() {
+            batch::require_room_to_judge([a.rows, a.cols, widest])?;
+        }
+        for (matrix, &status) in self.statuses.iter().enumerate() {
+            let mut reason = (!status.is_ok()).then_some(Reason::Status(status));
             let sides = Vec::from_iter(self.vectors.iter().map(|side| side.nth_view(matrix)));
             if let (None, Some(u), Some(v)) = (&reason, sides.first(), sides.last()) {
                 let a = if kind == Kind::Hermitian {
@@ -83,28 +84,26 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
                     raise(&mut verdict.orthogonality, ratio);
                     worst = worst.max(ratio);
                 }
-                reason = (worst >= ACCURACY_LIMIT).then(|| {
-                    format!("not solved accurately: the scaled error is {}", rounded(worst))
-                });
+                reason = (worst >= ACCURACY_LIMIT)
+                    .then_some(Reason::Inaccurate { measure: "error", ratio: worst });
             }
             drop(sides);
             if let Some(reason) = reason {
-                verdict.failures.push(Unsolved { matrix, info: status.info(), reason });
+                let failure = Unsolved { matrix, info: status.info(), reason };
+                memory::push(&mut verdict.failures, failure)?;
                 self.values.spoil(matrix);
                 self.vectors.iter_mut().for_each(|side| side.spoil(matrix));
             }
         }
-        verdict
+        Ok(verdict)
     }
 
     /// As a file holds them: a vector, or for a batch a row for each matrix, as NumPy has it.
-    pub fn values_to_write(&self, is_batch: bool) -> HostMatrix<Value> {
+    pub fn values_to_write(&self, is_batch: bool) -> Outcome<HostMatrix<Value>> {
         let HostMatrix { rows: each, count, ref values, .. } = self.values;
-        if !is_batch {
-            return self.values.clone();
-        }
-        let values =
-            (0..each).flat_map(|index| values.iter().skip(index).step_by(each)).copied().collect();
-        HostMatrix { rows: count, cols: each, count: 1, dimensions: 2, values }
+        let transposed =
+            (0..values.len()).map(|index| values[index % count * each + index / count]);
+        let (rows, cols, dimensions) = if is_batch { (count, each, 2) } else { (each, 1, 1) };
+        Ok(HostMatrix { rows, cols, count: 1, dimensions, values: memory::collect(transposed)? })
     }
 }

@@ -3,7 +3,7 @@
 mod decomposition;
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use latite::{Device, Eigen, Hermitian, HermitianEigen, Scalar, Svd, c64, with_scalar};
@@ -11,7 +11,7 @@ use latite::{Device, Eigen, Hermitian, HermitianEigen, Scalar, Svd, c64, with_sc
 use crate::arguments::Common;
 use crate::batch;
 use crate::failure::{Failure, Outcome};
-use crate::files::{Header, HostMatrix, MatrixFile};
+use crate::files::{self, Header, HostMatrix, MatrixFile, Paths, Role};
 use decomposition::Decomposition;
 
 #[derive(clap::Args)]
@@ -42,6 +42,28 @@ pub struct SvdArguments {
     /// Make U and V square
     #[arg(long, requires = "vectors")]
     full: bool,
+}
+
+impl Input {
+    fn outputs<'a>(&'a self, vectors: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+        self.output.iter().chain(vectors)
+    }
+
+    fn paths(&self, vectors: &[PathBuf]) -> Paths {
+        Paths::default().with(Role::Input, [&self.a]).with(Role::Output, self.outputs(vectors))
+    }
+}
+
+impl EigenArguments {
+    pub fn paths(&self) -> Paths {
+        self.input.paths(self.vectors.as_slice())
+    }
+}
+
+impl SvdArguments {
+    pub fn paths(&self) -> Paths {
+        self.input.paths(&self.vectors)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +100,9 @@ impl Job<'_> {
         if rows.min(cols) == 0 {
             return Err(self.refusal(format!("it is {rows}×{cols}, and has no elements")));
         }
-        self.check_outputs(header.dimensions == 3)?;
+        for path in self.input.outputs(self.vectors) {
+            files::check_format(path, header.dimensions == 3)?;
+        }
         let scalar = batch::working_type(self.common.scalar, &[header.scalar])?;
         let device = self.common.open_device(scalar)?;
         // The host holds the vectors beside the matrix.
@@ -88,26 +112,6 @@ impl Job<'_> {
 
     fn refusal(&self, cause: String) -> Failure {
         Failure::usage(format!("{}: {cause}", self.input.a.display()))
-    }
-
-    /// A forgotten name after `--vectors` must not cost the user a file.
-    fn check_outputs(&self, is_batch: bool) -> Outcome {
-        let resolved = |path: &Path| {
-            let in_its_folder = || {
-                let path = std::path::absolute(path).ok()?;
-                Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-            };
-            path.canonicalize().ok().or_else(in_its_folder)
-        };
-        let mut taken = vec![resolved(&self.input.a)];
-        for path in self.input.output.iter().chain(self.vectors) {
-            batch::check_output(path, is_batch)?;
-            if taken.contains(&resolved(path)) {
-                return Err(Failure::usage(format!("{}: the file is named twice", path.display())));
-            }
-            taken.push(resolved(path));
-        }
-        Ok(())
     }
 
     fn decompose<T: Scalar>(&self, device: &Device, a: &HostMatrix<T>, header: Header) -> Outcome {

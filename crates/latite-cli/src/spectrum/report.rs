@@ -2,20 +2,21 @@
 
 use latite::internal::{self, ACCURACY_LIMIT};
 use latite::{Device, Scalar, c64};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::decomposition::{Decomposition, Verdict};
 use super::{Job, Kind};
 use crate::batch::{self, Unsolved};
 use crate::failure::Outcome;
 use crate::files::{self, HostMatrix};
-use crate::output::{self, rounded};
+use crate::output::{self, precise, rounded};
 
 /// Of more than twice as many values, this many are shown at each end.
 const SHOWN: usize = 5;
 
 #[derive(Serialize)]
-struct Report<'a> {
+#[serde(bound = "")]
+struct Report<'a, T: Scalar> {
     device: String,
     #[serde(rename = "type")]
     scalar: String,
@@ -27,25 +28,33 @@ struct Report<'a> {
     kernels_compiled: usize,
     residual: Option<f64>,
     orthogonality: Option<f64>,
-    values: Values,
+    values: Values<'a, T>,
     failures: &'a [Unsolved],
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Values {
-    Real(f64),
-    Complex([f64; 2]),
-    List(Vec<Values>),
+/// The values as JSON's lists, which borrow them where they lie.
+enum Values<'a, T> {
+    Batch(&'a HostMatrix<T>),
+    List(&'a [T]),
 }
 
-impl Values {
-    fn of<T: Scalar>(values: &[T]) -> Self {
-        let number = |value: &T| {
+impl<T: Scalar> Serialize for Values<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let parts = |value: &T| {
             let c64 { re, im } = value.to_c64();
-            if T::TYPE.is_complex() { Self::Complex([re, im]) } else { Self::Real(re) }
+            [re, im]
         };
-        Self::List(values.iter().map(number).collect())
+        match *self {
+            Self::Batch(batch) => {
+                serializer.collect_seq((0..batch.count).map(|matrix| Self::List(batch.nth(matrix))))
+            }
+            Self::List(values) if T::TYPE.is_complex() => {
+                serializer.collect_seq(values.iter().map(parts))
+            }
+            Self::List(values) => {
+                serializer.collect_seq(values.iter().map(|value| value.to_c64().re))
+            }
+        }
     }
 }
 
@@ -56,9 +65,8 @@ impl Job<'_> {
         a: &HostMatrix<T>,
         mut found: Decomposition<Value, Cell>,
     ) -> Outcome {
-        let Verdict { residual, orthogonality, failures } = found.judge(self.kind, a);
+        let Verdict { residual, orthogonality, failures } = found.judge(self.kind, a)?;
         let (compilations, is_batch) = (internal::queue(device).compilations(), a.dimensions == 3);
-        let of_matrix = |matrix| Values::of(found.values.nth(matrix));
         let report = Report {
             device: device.name(),
             scalar: T::TYPE.to_string(),
@@ -71,9 +79,9 @@ impl Job<'_> {
             residual,
             orthogonality,
             values: if is_batch {
-                Values::List((0..a.count).map(of_matrix).collect())
+                Values::Batch(&found.values)
             } else {
-                of_matrix(0)
+                Values::List(&found.values.values)
             },
             failures: &failures,
         };
@@ -87,19 +95,20 @@ impl Job<'_> {
         }
         // A batch keeps its good results. With none, earlier files are better left alone.
         if failures.len() < a.count.max(1) {
+            let mut drafts = Vec::new();
             if let Some(path) = &self.input.output {
-                files::write(path, &found.values_to_write(is_batch))?;
+                drafts.push(files::draft(path, &found.values_to_write(is_batch)?)?);
             }
-            self.vectors
-                .iter()
-                .zip(&found.vectors)
-                .try_for_each(|(path, side)| files::write(path, side))?;
+            for (path, side) in self.vectors.iter().zip(&found.vectors) {
+                drafts.push(files::draft(path, side)?);
+            }
+            files::publish_all(drafts)?;
         }
         batch::verdict(&self.input.a, a.count, &failures)
     }
 }
 
-fn print(report: &Report, device: &Device) -> Outcome {
+fn print<T: Scalar>(report: &Report<T>, device: &Device) -> Outcome {
     let Report { scalar, rows, cols, batch, .. } = report;
     let matrices = if *batch == 1 { String::new() } else { format!("{batch} matrices of ") };
     let judged = |ratio: f64| format!("{} (under {ACCURACY_LIMIT} is right)", rounded(ratio));
@@ -113,16 +122,11 @@ fn print(report: &Report, device: &Device) -> Outcome {
 }
 
 fn print_values<T: Scalar>(kind: Kind, values: &[T]) -> Outcome {
-    let digits = if T::TYPE.is_double() { 15 } else { 6 };
-    let text = |value: &T| match value.to_c64() {
-        c64 { re, im: 0.0 } => format!("{re:.digits$e}"),
-        value => format!("{value:.digits$e}"),
-    };
     let hidden = values.len().saturating_sub(2 * SHOWN);
     let (first, rest) = values.split_at(values.len().min(SHOWN));
     let gap = (hidden > 0).then(|| format!("… {hidden} more, which -o and --json give"));
-    let lines = first.iter().map(text).chain(gap).chain(rest[hidden..].iter().map(text));
+    let lines = first.iter().map(precise).chain(gap).chain(rest[hidden..].iter().map(precise));
     let label =
         if matches!(kind, Kind::Singular { .. }) { "singular values" } else { "eigenvalues" };
-    output::labelled(std::iter::once(label).chain(std::iter::repeat("")).zip(lines.map(Some)))
+    output::block(label, lines)
 }

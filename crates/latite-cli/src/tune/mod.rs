@@ -16,7 +16,8 @@ use serde_json::json;
 
 use crate::arguments::Common;
 use crate::failure::{Failure, Outcome};
-use crate::{files, output};
+use crate::files::{self, Paths, Role};
+use crate::output;
 pub use subjects::Subjects;
 
 #[derive(clap::Args)]
@@ -52,6 +53,15 @@ enum Replay {
     },
 }
 
+impl Arguments {
+    pub fn paths(&self) -> Paths {
+        match &self.replay {
+            Some(Replay::Replay { file, .. }) => Paths::default().with(Role::Input, [file]),
+            None => self.subjects.paths().with(Role::Output, &self.report),
+        }
+    }
+}
+
 fn parse_budget(text: &str) -> Result<Duration, String> {
     match text.parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
@@ -84,7 +94,6 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
         let texts = Vec::from_iter(workloads.iter().map(|(workload, _)| workload.to_string()));
         return if common.json { output::json(&texts) } else { output::line(texts.join("\n")) };
     }
-    arguments.report.as_deref().map(files::check_text_output).transpose()?;
     tracing::info!("tuning {device} for {}", humantime::format_duration(arguments.budget));
     // Opening the device and reading a trace count.
     let left = arguments.budget.saturating_sub(start.elapsed());

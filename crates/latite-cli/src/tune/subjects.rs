@@ -7,6 +7,7 @@ use latite::{Device, ScalarType, Workload, internal};
 
 use crate::arguments::Common;
 use crate::failure::{Failure, Outcome};
+use crate::files::{Paths, Role};
 
 #[derive(clap::Args)]
 pub struct Subjects {
@@ -19,6 +20,10 @@ pub struct Subjects {
 }
 
 impl Subjects {
+    pub fn paths(&self) -> Paths {
+        Paths::default().with(Role::Trace, &self.trace)
+    }
+
     /// The device, and each workload with its calls.
     pub fn resolve(&self, common: &Common) -> Outcome<(Device, Vec<(Workload, u64)>)> {
         let (named, mut routines): (Vec<&str>, Vec<&str>) =

@@ -17,6 +17,8 @@ mod large;
 mod least_squares;
 mod lists;
 mod on_chip;
+#[cfg(unix)]
+mod outputs;
 mod overlap;
 mod refinement;
 mod routines;

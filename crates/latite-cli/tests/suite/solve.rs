@@ -38,6 +38,33 @@ fn the_method_suits_the_matrix_unless_it_is_named() {
 }
 
 #[test]
+fn a_small_solution_is_printed_and_a_large_one_says_how_to_save_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let solution = |arguments: &[&str], status| {
+        let output = solve_in(folder.path(), arguments).expect(status, "").output;
+        let lines = output.lines().skip_while(|line| !line.starts_with("solution"));
+        Vec::from_iter(lines.map(|line| Vec::from_iter(line.split_whitespace()).join(" ")))
+    };
+    write_npy(&folder.path().join("a.npy"), &[2, 2], &[0.0, 2.0, 4.0, 0.0]);
+    write_npy(&folder.path().join("b.npy"), &[2, 2], &[1.0, 2.0, -8.0, 12.0]);
+    assert_eq!(
+        solution(&["a.npy", "b.npy"], 0),
+        ["solution 1 -2.000000e0 3.000000e0", "2 5.000000e-1 1.000000e0"]
+    );
+    write_npy(&folder.path().join("batch.npy"), &[2, 1, 1], &[0.0, 4.0]);
+    assert_eq!(solution(&["batch.npy"], 1), ["solution 0 1 NaN", "solution 1 1 1.000000e0"]);
+    write_matrix(folder.path(), "singular.mtx", &[0.0]);
+    assert!(solution(&["singular.mtx"], 1).is_empty());
+
+    write_npy(&folder.path().join("many.npy"), &[51, 1, 1], &[1.0; 51]);
+    write_npy(&folder.path().join("wide.npy"), &[2, 5], &[1.0; 10]);
+    for large in [&["many.npy"][..], &["a.npy", "wide.npy"]] {
+        assert_eq!(solution(large, 0), ["solution too large to print: add -o x.npy to save it"]);
+    }
+    assert_eq!(solution(&["many.npy", "-o", "y.npy"], 0), ["solution written to y.npy"]);
+}
+
+#[test]
 fn a_zero_column_is_singular_and_an_earlier_output_survives() {
     let folder = tempfile::tempdir().unwrap();
     let (matrix, output) =

@@ -1,7 +1,7 @@
 //! Splits a file into numbered lines, and a line into words, in bounded memory.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 
 use crate::files::Cause;
 
@@ -20,6 +20,13 @@ pub struct Lines {
 impl Lines {
     pub fn new(input: BufReader<File>, size: u64) -> Self {
         Self { input, bytes_left: size, number: 0, bytes: Vec::new(), text: String::new() }
+    }
+
+    /// Goes back to before the first line.
+    pub fn rewind(&mut self) -> Result<(), Cause> {
+        self.bytes_left += self.input.stream_position()?;
+        self.number = 0;
+        Ok(self.input.rewind()?)
     }
 
     /// Moves to the next line, if there is one.

@@ -3,8 +3,8 @@
 use latite::{Scalar, c64};
 
 use super::header::{Field, Storage};
-use super::symmetry::Symmetry;
-use super::{Layout, Lines, number};
+use super::symmetry::{Listed, Symmetry};
+use super::{Layout, Lines, number, read_header};
 use crate::files::matrix::narrow;
 use crate::files::{Cause, HostMatrix};
 
@@ -17,6 +17,8 @@ pub fn read_values<T: Scalar>(
     let (rows, cols) = (matrix.rows, matrix.cols);
     let mut array_positions =
         (0..cols).flat_map(|col| (symmetry.first_row(col)..rows).map(move |row| (row, col)));
+    let may_list_both = storage == Storage::Coordinate && symmetry != Symmetry::General;
+    let mut listed = Listed::new(if may_list_both { rows * cols } else { 0 })?;
     for found in 0..entries {
         if !lines.advance_to_data()? {
             return Err(Cause::TooFewEntries { found, declared: entries });
@@ -24,7 +26,8 @@ pub fn read_values<T: Scalar>(
         if storage == Storage::Coordinate {
             let (row, col, value) = coordinate_entry(lines, field, rows, cols)?;
             symmetry.check_diagonal(row, col, value)?;
-            accumulate(matrix, symmetry, row, col, value)?;
+            accumulate(matrix, row, col, value)?;
+            listed.insert(row + col * rows);
         } else if let Some((row, col)) = array_positions.next() {
             let value = array_entry(lines, field)?;
             symmetry.check_diagonal(row, col, value)?;
@@ -34,8 +37,18 @@ pub fn read_values<T: Scalar>(
     if lines.advance_to_data()? {
         return Err(Cause::TooManyEntries(entries));
     }
-    symmetry.expand(matrix);
-    Ok(())
+    // Duplicates stand for their sum, so the triangles can be compared only now.
+    let Err((row, col)) = symmetry.expand(matrix, &listed) else { return Ok(()) };
+    // The error names the current line, so this goes back to the entry.
+    lines.rewind()?;
+    read_header(lines)?;
+    while lines.advance_to_data()? {
+        let (listed_row, listed_col, _) = coordinate_entry(lines, field, rows, cols)?;
+        if (listed_row, listed_col) == (row, col) {
+            break;
+        }
+    }
+    Err(Cause::Asymmetric(row + 1, col + 1))
 }
 
 fn array_entry(lines: &Lines, field: Field) -> Result<c64, Cause> {
@@ -84,7 +97,6 @@ fn complex_value(re: &str, im: &str) -> Result<c64, Cause> {
 /// The entry is not mirrored yet. So a file that lists both triangles has them compared, not added.
 fn accumulate<T: Scalar>(
     matrix: &mut HostMatrix<T>,
-    symmetry: Symmetry,
     row: usize,
     col: usize,
     value: c64,
@@ -95,13 +107,6 @@ fn accumulate<T: Scalar>(
         let what = format!("the sum of the entries at ({}, {})", row + 1, col + 1);
         return Err(Cause::Overflow(what, T::TYPE));
     }
-    let total = narrow(total)?;
-    *entry = total;
-    if symmetry != Symmetry::General && row != col && total != T::ZERO {
-        let opposite = matrix.values[col + row * matrix.rows];
-        if opposite != T::ZERO && opposite != symmetry.mirror(total) {
-            return Err(Cause::Asymmetric(row + 1, col + 1));
-        }
-    }
+    *entry = narrow(total)?;
     Ok(())
 }

@@ -3,6 +3,28 @@
 use latite::{Scalar, c64};
 
 use crate::files::{Cause, HostMatrix};
+use crate::memory::{self, OutOfMemory};
+
+/// A bit for each element that a file lists, which tells an explicit zero from an absent entry.
+///
+/// It notes nothing beyond the length that it was made with.
+pub struct Listed(Vec<u8>);
+
+impl Listed {
+    pub fn new(elements: usize) -> Result<Self, OutOfMemory> {
+        memory::filled(0, elements.div_ceil(8)).map(Self)
+    }
+
+    pub fn insert(&mut self, element: usize) {
+        if let Some(bits) = self.0.get_mut(element / 8) {
+            *bits |= 1 << (element % 8);
+        }
+    }
+
+    fn contains(&self, element: usize) -> bool {
+        self.0.get(element / 8).is_some_and(|bits| bits & (1 << (element % 8)) != 0)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Symmetry {
@@ -33,12 +55,16 @@ impl Symmetry {
     }
 
     /// The value at (j, i), given the one at (i, j).
-    pub fn mirror<T: Scalar>(self, value: T) -> T {
+    fn mirror<T: Scalar>(self, value: T) -> T {
         match self {
             Self::General | Self::Symmetric => value,
             Self::Skew => T::from_c64(-value.to_c64()),
             Self::Hermitian => T::from_c64(value.to_c64().conj()),
         }
+    }
+
+    fn agree<T: Scalar>(self, value: T, opposite: T) -> bool {
+        self.mirror(value) == opposite || value.to_c64().is_nan() && opposite.to_c64().is_nan()
     }
 
     pub fn check_diagonal(self, row: usize, col: usize, value: c64) -> Result<(), Cause> {
@@ -52,18 +78,28 @@ impl Symmetry {
     }
 
     /// Fills in the mirror image of each non-zero entry, whichever triangle it is in.
-    pub fn expand<T: Scalar>(self, matrix: &mut HostMatrix<T>) {
+    ///
+    /// It fails with the row and column of an upper entry that contradicts the lower one.
+    pub fn expand<T: Scalar>(
+        self,
+        matrix: &mut HostMatrix<T>,
+        listed: &Listed,
+    ) -> Result<(), (usize, usize)> {
         // A band of columns at a time, so that the walk along rows stays in the cache.
         const BAND: usize = 32;
         if self == Self::General {
-            return;
+            return Ok(());
         }
         let (order, values) = (matrix.rows, &mut matrix.values);
         for first_col in (0..order).step_by(BAND) {
             for row in first_col..order {
                 for col in first_col..row.min(first_col + BAND) {
                     let (lower, upper) = (row + col * order, col + row * order);
-                    if values[lower] != T::ZERO {
+                    if listed.contains(lower) && listed.contains(upper) {
+                        if !self.agree(values[lower], values[upper]) {
+                            return Err((col, row));
+                        }
+                    } else if values[lower] != T::ZERO {
                         values[upper] = self.mirror(values[lower]);
                     } else if values[upper] != T::ZERO {
                         values[lower] = self.mirror(values[upper]);
@@ -71,5 +107,6 @@ impl Symmetry {
                 }
             }
         }
+        Ok(())
     }
 }

@@ -1,15 +1,12 @@
 //! Writes the array format.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use latite::{Scalar, c64};
 
-use crate::files::{Cause, HostMatrix};
+use crate::files::HostMatrix;
 
-pub fn write<T: Scalar>(output: &mut impl Write, matrix: &HostMatrix<T>) -> Result<(), Cause> {
-    if matrix.count != 1 {
-        return Err(Cause::BatchAsMarket(matrix.count));
-    }
+pub fn write<T: Scalar>(output: &mut impl Write, matrix: &HostMatrix<T>) -> io::Result<()> {
     let field = if T::TYPE.is_complex() { "complex" } else { "real" };
     writeln!(output, "%%MatrixMarket matrix array {field} general")?;
     writeln!(output, "{} {}", matrix.rows, matrix.cols)?;

@@ -23,7 +23,9 @@ pub struct Layout {
 pub fn read_header(input: &mut (impl Read + Seek), size: u64) -> Result<(Header, Layout), Cause> {
     let mut start = Vec::new();
     input.take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
-    let shape = plain_shape(&String::from_utf8_lossy(dictionary(&start)?))?;
+    let dictionary = dictionary(&mut start)?;
+    blank_long_suffixes(dictionary);
+    let shape = plain_shape(&String::from_utf8_lossy(dictionary))?;
     // npyz multiplies the extents unchecked.
     element_count(&shape)?;
 
@@ -44,13 +46,22 @@ pub fn read_header(input: &mut (impl Read + Seek), size: u64) -> Result<(Header,
 }
 
 /// The dictionary's text. It must lie within `start`, as npyz allocates any length that it reads.
-fn dictionary(start: &[u8]) -> Result<&[u8], Cause> {
-    let (length, rest) = match *start.strip_prefix(MAGIC).ok_or(Cause::NotNpy)? {
-        [1, 0, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
-        [2 | 3, 0, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+fn dictionary(start: &mut [u8]) -> Result<&mut [u8], Cause> {
+    let (length, skipped) = match *start.strip_prefix(MAGIC).ok_or(Cause::NotNpy)? {
+        [1, 0, a, b, ..] => (u32::from_le_bytes([a, b, 0, 0]), 4),
+        [2 | 3, 0, a, b, c, d, ..] => (u32::from_le_bytes([a, b, c, d]), 6),
         _ => return Err(Cause::DamagedHeader),
     };
-    rest.get(..length as usize).ok_or(Cause::DamagedHeader)
+    start[MAGIC.len() + skipped..].get_mut(..length as usize).ok_or(Cause::DamagedHeader)
+}
+
+/// Python 2 wrote a long integer as `2L`, which npyz cannot parse.
+fn blank_long_suffixes(dictionary: &mut [u8]) {
+    for index in 1..dictionary.len() {
+        if dictionary[index] == b'L' && dictionary[index - 1].is_ascii_digit() {
+            dictionary[index] = b' ';
+        }
+    }
 }
 
 /// The shape, which is all that nests in the dictionary of an array of numbers.

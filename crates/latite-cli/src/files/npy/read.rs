@@ -7,6 +7,7 @@ use npyz::Order;
 
 use super::Layout;
 use crate::files::{Cause, HostMatrix};
+use crate::memory;
 
 /// The elements in flight: enough rows of a large matrix to repay the TLB miss on each column.
 /// Tests use a small block, so that small matrices cross its edges.
@@ -19,11 +20,11 @@ pub fn read_values<T: Scalar>(
     Layout { element, order }: &Layout,
     matrix: &mut HostMatrix<T>,
 ) -> Result<(), Cause> {
-    let mut bytes = Vec::new();
+    let mut bytes = memory::filled(0, matrix.values.len().min(BLOCK) * element.size())?;
     let mut fill = |values: &mut [T]| {
-        bytes.resize(values.len() * element.size(), 0);
-        input.read_exact(&mut bytes)?;
-        element.decode(&bytes, values)
+        let bytes = &mut bytes[..values.len() * element.size()];
+        input.read_exact(bytes)?;
+        element.decode(bytes, values)
     };
     // Either order is a series of row-major tables. In Fortran's the batch index runs fastest,
     // which makes one table with a column for each matrix.
@@ -37,7 +38,7 @@ pub fn read_values<T: Scalar>(
 
     // A block is contiguous in the file: several whole rows, or a part of one.
     let (block_height, block_width) = ((BLOCK / width).clamp(1, height), width.min(BLOCK));
-    let mut buffer = vec![T::ZERO; block_height * block_width];
+    let mut buffer = memory::filled(T::ZERO, block_height * block_width)?;
     for table in matrix.values.chunks_mut(height * width) {
         for first_row in (0..height).step_by(block_height) {
             for columns in table.chunks_mut(height * block_width) {

@@ -35,7 +35,9 @@ fn real_files_are_expanded_column_by_column() {
         // The upper triangle, both triangles, and duplicates.
         ("coordinate real skew-symmetric|2 2 1|1 2 7", &[0, -7, 7, 0]),
         ("coordinate real symmetric|2 2 2|1 2 7|2 1 7", &[0, 7, 7, 0]),
-        ("coordinate real symmetric|2 2 3|2 1 3|2 1 4|1 2 0", &[0, 7, 7, 0]),
+        ("coordinate real symmetric|2 2 3|2 1 3|1 2 7|2 1 4", &[0, 7, 7, 0]),
+        ("coordinate real symmetric|2 2 3|1 2 0|2 1 7|1 2 7", &[0, 7, 7, 0]),
+        ("coordinate real skew-symmetric|2 2 2|2 1 0|1 2 0", &[0, 0, 0, 0]),
         ("coordinate unsigned-integer general|1 1 2|1 1 3|1 1 4", &[7]),
         // Empty matrices.
         ("coordinate real symmetric|0 0 0", &[]),
@@ -101,6 +103,8 @@ fn literal_infinities_and_nans_pass() {
     let values = values::<f32>("array real general|4 1|inf|-Infinity|1e-999|NaN");
     assert_eq!(values[..3], [f32::INFINITY, f32::NEG_INFINITY, 0.0]);
     assert!(values[3].is_nan());
+    let mirrored = self::values::<f32>("coordinate real symmetric|2 2 2|2 1 nan|1 2 nan");
+    assert!(mirrored[1].is_nan() && mirrored[2].is_nan());
 }
 
 #[test]
@@ -146,10 +150,27 @@ fn a_bad_entry_is_refused_with_its_line() {
         ("coordinate pattern general|2 2 1|1 1 1", ":3: expected a pattern's \"ROW COLUMN\""),
         ("coordinate real general|1 1 2|1 1 1e308|1 1 1e308", ":4: the sum of the entries at"),
         ("coordinate real skew-symmetric|2 2 1|2 2 1", ":3: entry (2, 2) is on the diagonal"),
-        ("coordinate real symmetric|2 2 2|2 1 1|1 2 3", ":4: entries (1, 2) and (2, 1) break"),
-        ("coordinate real skew-symmetric|2 2 2|2 1 1|1 2 1", ":4: entries (1, 2) and (2, 1)"),
     ] {
         assert_refused(read::<c64>("a.mtx", file(text)), expected);
+    }
+}
+
+#[test]
+fn triangles_that_contradict_each_other_are_refused() {
+    for (text, line) in [
+        ("real symmetric|3 3 2|3 2 1|2 3 3", 4),
+        ("real skew-symmetric|3 3 2|3 2 1|2 3 1", 4),
+        ("complex hermitian|3 3 2|3 2 1 1|2 3 1 1", 4),
+        ("real symmetric|3 3 2|3 2 nan|2 3 1", 4),
+        // An explicit zero is an entry like any other, and so is a sum that cancels.
+        ("real symmetric|3 3 3|3 2 5|2 3 0|1 1 1", 4),
+        ("real symmetric|3 3 2|2 3 0|3 2 5", 3),
+        ("integer skew-symmetric|3 3 2|3 2 0|2 3 5", 4),
+        ("complex hermitian|3 3 2|3 2 0 5|2 3 0 0", 4),
+        ("real symmetric|3 3 3|3 2 5|2 3 5|3 2 -5", 4),
+    ] {
+        let refusal = format!("a.mtx:{line}: entries (2, 3) and (3, 2) break");
+        assert_refused(read::<c64>("a.mtx", file(&format!("coordinate {text}"))), &refusal);
     }
 }
 
@@ -170,5 +191,5 @@ fn a_matrix_must_fit_the_memory() {
         square(10).read::<f32>(399),
         ":2: the matrix needs 400 bytes of memory, but 399",
     );
-    assert_refused(square(1 << 30).read::<f32>(u64::MAX), "cannot be allocated");
+    assert!(square(1 << 30).read::<f32>(u64::MAX).unwrap_err().is_out_of_memory());
 }

@@ -7,10 +7,11 @@ mod properties;
 
 use std::fmt::Debug;
 use std::fs;
+use std::path::Path;
 
 use latite::Scalar;
 
-use super::{FileError, HostMatrix, MatrixFile};
+use super::{FileError, HostMatrix, MatrixFile, draft};
 
 const MEMORY_LIMIT: u64 = 1 << 20;
 
@@ -23,6 +24,10 @@ fn open(name: &str, content: impl AsRef<[u8]>) -> Result<MatrixFile, FileError> 
 
 fn read<T: Scalar>(name: &str, content: impl AsRef<[u8]>) -> Result<HostMatrix<T>, FileError> {
     open(name, content)?.read(MEMORY_LIMIT)
+}
+
+fn write<T: Scalar>(path: &Path, matrix: &HostMatrix<T>) -> Result<(), FileError> {
+    draft(path, matrix)?.publish()
 }
 
 #[track_caller]

@@ -76,6 +76,16 @@ fn later_versions_have_a_longer_length_field() {
 }
 
 #[test]
+fn python_2_wrote_a_shape_with_long_integers() {
+    for (shape, expected) in
+        [("(2L, 2L)", [1, 3, 2, 4]), ("(4L,)", [1, 2, 3, 4]), ("(2L, 1, 2L)", [1, 2, 3, 4])]
+    {
+        let file = npy_file("'|u1'", false, shape, &[1, 2, 3, 4]);
+        assert_eq!(read::<f64>("a.npy", file).unwrap().values, expected.map(f64::from));
+    }
+}
+
+#[test]
 fn only_finite_values_overflow() {
     let file = |value: f64| npy_file("'<f8'", false, "(1,)", &value.to_le_bytes());
     assert_eq!(read::<f32>("a.npy", file(f64::INFINITY)).unwrap().values, [f32::INFINITY]);
@@ -97,6 +107,8 @@ fn a_bad_file_is_refused_on_opening() {
         ("'<f8'", "(4294967296, 4294967296)", "the shape is too large"),
         ("'<f8'", "(0, 4294967296, 4294967296)", "the shape is too large"),
         ("'<f8'", "(0x100000000, 0x100000000)", "the header is damaged"),
+        ("'<f8'", "(1LL,)", "the header is damaged"),
+        ("'<f8'", "(1L0,)", "the header is damaged"),
         ("'<f8'", "(-1,)", "the header is damaged"),
         ("'<f8'", &nested, "the header is damaged"),
     ] {

@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{MEMORY_LIMIT, npy_file, read};
-use crate::files::{HostMatrix, MatrixFile, write};
+use super::{MEMORY_LIMIT, npy_file, read, write};
+use crate::files::{HostMatrix, MatrixFile};
 
 fn seeded(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);

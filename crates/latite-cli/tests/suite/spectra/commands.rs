@@ -64,21 +64,17 @@ fn a_mistake_is_named_and_costs_no_file() {
     let folder = home.path();
     let path = write_matrix(folder, "a.mtx", &[1.0, 2.0, 3.0, 4.0]);
     let before = fs::read(&path).unwrap();
-    fs::create_dir(folder.join("inner")).unwrap();
     write_npy(&folder.join("wide.npy"), &[1, 2], &[1.0, 2.0]);
     for (line, cause) in [
         ("eigh a.mtx", "not symmetric: counted from 1, (2, 1) is 3 and (1, 2) is 2"),
         ("eig wide.npy", "1×2, and only a square matrix"),
-        ("eig a.mtx --vectors ./a.mtx", "named twice"),
-        ("svd a.mtx -o s.npy --vectors s.npy v.npy", "named twice"),
-        ("eig a.mtx -o x.npy --vectors inner/../x.npy", "named twice"),
         ("svd a.mtx --vectors u.npy", "2 values required"),
         ("svd a.mtx --full", "--vectors"),
         ("svd a.mtx --type f16", "only BLAS"),
     ] {
         run_in(folder, line).expect(2, cause);
     }
-    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(folder).unwrap().count()), (before, 3));
+    assert_eq!((fs::read(&path).unwrap(), fs::read_dir(folder).unwrap().count()), (before, 2));
 }
 
 #[test]

@@ -1,0 +1,125 @@
+//! What `latite solve` prints.
+
+use std::cmp::Ordering;
+use std::path::Path;
+
+use latite::internal::ACCURACY_LIMIT;
+use latite::{Device, Scalar, ScalarType};
+use serde::Serialize;
+
+use super::factored::Method;
+use super::solution::Refined;
+use crate::batch::Unsolved;
+use crate::failure::Outcome;
+use crate::files::HostMatrix;
+use crate::output;
+
+/// A solution is printed if it has no more rows than this, over the whole batch, and columns.
+const MAX_PRINTED_ROWS: usize = 50;
+const MAX_PRINTED_COLS: usize = 4;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub device: String,
+    #[serde(rename = "type")]
+    pub scalar: String,
+    /// The unknowns.
+    pub order: usize,
+    pub equations: usize,
+    pub batch: usize,
+    pub right_hand_sides: usize,
+    pub method: Method,
+    pub refinement: Option<Refined>,
+    pub ms: f64,
+    pub compile_ms: f64,
+    pub kernels_compiled: usize,
+    /// This and the condition are the worst of the matrices that were factored.
+    pub residual: Option<f64>,
+    /// Of tall systems with one right-hand side, the largest ‖b − A·x‖₂.
+    pub misfit: Option<f64>,
+    pub reciprocal_condition: Option<f64>,
+    pub log_abs_determinant: Option<f64>,
+    pub failures: Vec<Unsolved>,
+}
+
+pub fn print(report: &Report, device: &Device) -> Outcome {
+    let Report { scalar, order, equations, batch, right_hand_sides, method, .. } = report;
+    let matrices = if *batch == 1 { String::new() } else { format!("{batch} matrices of ") };
+    let plural = if *right_hand_sides == 1 { "" } else { "s" };
+    let aim = match equations.cmp(order) {
+        Ordering::Greater => ", for the least squares",
+        Ordering::Less => ", for the solution of least norm",
+        Ordering::Equal => "",
+    };
+    let refinement = report.refinement.map(|refined| match refined.steps {
+        Some(1) => "from single precision, in 1 step".into(),
+        Some(steps) => format!("from single precision, in {steps} steps"),
+        None => format!("did not converge, so it fell back to {scalar}"),
+    });
+    output::labelled([
+        ("device", Some(device.to_string())),
+        (
+            "system",
+            Some(format!(
+                "{matrices}{equations}×{order} in {scalar}, {right_hand_sides} right-hand side{plural}"
+            )),
+        ),
+        ("method", Some(format!("{method}{aim}"))),
+        ("refinement", refinement),
+        ("time", Some(output::time(report.ms, report.kernels_compiled))),
+        (
+            "scaled residual",
+            report.residual.map(|ratio| {
+                format!("{} (under {ACCURACY_LIMIT} is right)", output::rounded(ratio))
+            }),
+        ),
+        ("misfit", report.misfit.map(|norm| format!("{norm:.6e}"))),
+        (
+            "condition",
+            report
+                .reciprocal_condition
+                .map(|reciprocal| format!("about {:.1e}", reciprocal.recip())),
+        ),
+        (
+            "log |det|",
+            report.log_abs_determinant.filter(|log| log.is_finite()).map(|log| format!("{log:.6}")),
+        ),
+    ])
+}
+
+/// Prints a small solution, with its rows counted from 1. Of a large one it says where to find it.
+pub fn print_solution<T: Scalar>(x: &HostMatrix<T>, file: Option<&Path>) -> Outcome {
+    if x.values.is_empty() {
+        return Ok(());
+    }
+    if x.count * x.rows > MAX_PRINTED_ROWS || x.cols > MAX_PRINTED_COLS {
+        let place = match file {
+            Some(file) => format!("written to {}", file.display()),
+            None => "too large to print: add -o x.npy to save it".into(),
+        };
+        return output::labelled([("solution", Some(place))]);
+    }
+    let width = x.values.iter().map(|value| output::precise(value).len()).max().unwrap_or(0);
+    (0..x.count).try_for_each(|matrix| {
+        let line = |row: usize| {
+            let values = x.nth(matrix)[row..].iter().step_by(x.rows);
+            let cells = values.map(|value| format!("{:>width$}", output::precise(value)));
+            format!("{:<3} {}", row + 1, Vec::from_iter(cells).join("  "))
+        };
+        let label = if x.count == 1 { "solution".into() } else { format!("solution {matrix}") };
+        output::block(&label, (0..x.rows).map(line))
+    })
+}
+
+pub fn warn_if_nearly_singular(report: &Report, scalar: ScalarType) {
+    if let Some(reciprocal) =
+        report.reciprocal_condition.filter(|value| *value < scalar.unit_roundoff())
+    {
+        let subject = if report.batch == 1 { "the matrix" } else { "a matrix of the batch" };
+        tracing::warn!(
+            "{subject} is singular to working precision (condition about {:.1e} in {scalar}), so the \
+             solution may have no correct digit",
+            reciprocal.recip()
+        );
+    }
+}
