@@ -59,8 +59,18 @@ struct Row {
 #[derive(Default, Serialize)]
 struct Comparison {
     peer: Option<String>,
+    peer_version: Option<String>,
+    peer_mode: Option<&'static str>,
     peer_ms: Option<f64>,
     speedup: Option<f64>,
+}
+
+impl Comparison {
+    /// The peer's name, with its version if that is known.
+    fn release(&self) -> Option<String> {
+        let name = self.peer.clone()?;
+        Some(self.peer_version.iter().fold(name, |name, version| format!("{name} {version}")))
+    }
 }
 
 /// A device, with what is measured or loaded once for all its workloads.
@@ -153,7 +163,9 @@ impl Bench {
         let fastest =
             rivals.iter().zip(&times.rivals).min_by(|first, second| first.1.total_cmp(second.1));
         let comparison = fastest.map_or_else(Comparison::default, |(rival, seconds)| Comparison {
-            peer: Some(rival.name.clone()),
+            peer: Some(rival.label.name.clone()),
+            peer_version: rival.label.version.clone(),
+            peer_mode: rival.label.mode,
             peer_ms: Some(seconds * 1e3),
             speedup: Some(seconds / times.ours),
         });
@@ -174,8 +186,10 @@ fn describe(row: &Row) -> String {
     let [ms, gflops, floor, residual] =
         [row.ms, row.gflops, row.floor_ms, row.residual].map(rounded);
     let comparison = match &row.comparison {
-        Some(Comparison { peer: Some(peer), peer_ms: Some(ms), speedup: Some(speedup) }) => {
-            format!("  speed-up {speedup:.2} over {peer} at {} ms", rounded(*ms))
+        Some(fastest @ Comparison { peer_ms: Some(ms), speedup: Some(speedup), .. }) => {
+            let peer = fastest.release().unwrap_or_default();
+            let mode = fastest.peer_mode.map(|mode| format!(", {mode}")).unwrap_or_default();
+            format!("  speed-up {speedup:.2} over {peer} at {} ms{mode}", rounded(*ms))
         }
         Some(_) => "  no peer".into(),
         None => String::new(),

@@ -59,9 +59,8 @@ fn draw(sweep: &Sweep, panel: &DrawingArea<SVGBackend, Shift>) -> Result<(), Box
         let point = |&(size, row): &(f64, &Row)| Some((size, ms(row)? / row.floor_ms));
         Vec::from_iter(sweep.rows.iter().filter_map(point).filter(|(_, times)| *times > 0.0))
     };
-    let mut peers = Vec::from_iter(
-        sweep.rows.iter().filter_map(|(_, row)| row.comparison.as_ref()?.peer.clone()),
-    );
+    let mut peers =
+        Vec::from_iter(sweep.rows.iter().filter_map(|(_, row)| row.comparison.as_ref()?.release()));
     peers.sort();
     peers.dedup();
     let curves = [

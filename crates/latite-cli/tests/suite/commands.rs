@@ -66,6 +66,21 @@ fn bench_prints_one_object_for_each_workload() {
 }
 
 #[test]
+#[ignore = "needs OpenBLAS, CLBlast and an OpenCL device"]
+fn a_peer_gives_its_version_and_takes_its_workspace() {
+    let row = |device, workload| {
+        let line = ["bench", "--peers", "--json", "--device", device, workload];
+        finish(&mut latite(&line)).expect(0, "").json()[0].take()
+    };
+    let openblas = row("cpu", "gemm/f32/4");
+    let parts = openblas["peer_version"].as_str().unwrap().split('.');
+    assert_eq!(parts.flat_map(str::parse::<u32>).count(), 3, "{openblas}");
+    // A product this large pads its operands in the workspace. A wrong result would have no peer.
+    let clblast = row("opencl:0", "gemm/f32/901x903x899:trans=tn:beta=1");
+    assert!(clblast["peer"] == "CLBlast" && clblast["peer_version"].is_null(), "{clblast}");
+}
+
+#[test]
 fn explain_needs_no_memory_and_shows_where_a_value_came_from() {
     let mut command = latite(&[
         "explain",

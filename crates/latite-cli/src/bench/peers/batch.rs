@@ -7,6 +7,7 @@ use latite_device::{Buffer, Memory};
 
 use super::Call;
 use crate::failure::Outcome;
+use crate::memory;
 
 /// Arrays on the device, with an entry for each matrix.
 pub struct BatchArrays {
@@ -29,13 +30,13 @@ impl BatchArrays {
             Ok(buffer)
         };
         let addresses = |of: &dyn Fn(usize) -> usize| {
-            filled(0, bytemuck::cast_slice(&Vec::from_iter((0..count).map(of))))
+            filled(0, bytemuck::cast_slice(&memory::collect((0..count).map(of))?))
         };
         let value_bytes =
             if call.routine == "geqrf" { call.scalar.size() } else { size_of::<c_int>() };
         let run_bytes = a.rows.min(a.cols) as usize * value_bytes;
         let pivots =
-            if call.options.is_shared { call.pivots.repeat(count) } else { call.pivots.clone() };
+            memory::repeated(&call.pivots, if call.options.is_shared { count } else { 1 })?;
         let steps = filled(count * run_bytes, bytemuck::cast_slice(&pivots))?;
         let operands = call.matrices.iter().map(|operand| {
             addresses(&|matrix| operand.nth(matrix, call.scalar).start.expose_provenance())

@@ -6,6 +6,7 @@ use latite::internal::{Matrices, Options, Transposition};
 use latite::{Layout, Scalar, ScalarType, Workload, c32, c64};
 
 use crate::failure::Outcome;
+use crate::memory;
 
 /// BLAS's letter for a type, as a capital.
 pub fn letter(scalar: ScalarType) -> char {
@@ -97,7 +98,7 @@ impl Call {
         let (Some(matrices), Some(count @ 1..)) = (matrices.collect(), count) else {
             return Ok(None);
         };
-        let pivots = instance.pivots()?.iter().map(|pivot| pivot + 1).collect();
+        let pivots = memory::collect(instance.pivots()?.iter().map(|pivot| pivot + 1))?;
         let coefficients = [options.alpha, options.beta].map(Coefficient::new);
         Ok(Some(Self {
             routine: workload.routine(),

@@ -2,9 +2,10 @@
 
 use std::ffi::{c_int, c_void};
 
-use latite::{Device, Scalar, with_scalar};
+use latite::{Device, Scalar, internal, with_scalar};
+use latite_device::Buffer;
 
-use super::{Call, Library, Peer, Runner, invoke, require_success};
+use super::{Call, Label, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
 
 const NAME: &str = "CLBlast";
@@ -19,30 +20,51 @@ const LEFT: c_int = 141;
 struct ClBlast {
     library: Library,
     queue: *mut c_void,
+    device: Device,
 }
 
 pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
     let library = Library::open(NAME, &["libclblast.so.1", "libclblast.dylib"])?;
-    Ok(Box::new(ClBlast { library, queue: device.raw_queue() }))
+    Ok(Box::new(ClBlast { library, queue: device.raw_queue(), device: device.clone() }))
 }
 
 impl Peer for ClBlast {
-    fn name(&self) -> String {
-        NAME.into()
+    fn label(&self) -> Label {
+        Label::new(NAME, None)
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
         if call.count > 1 || !["gemm", "trsm", "syrk", "gemv", "trsv"].contains(&call.routine) {
             return Ok(None);
         }
-        let name = format!("CLBlast{}{}", call.letter(), call.routine);
-        Ok(Some(Box::new(move || with_scalar!(call.scalar, T => self.enqueue::<T>(&name, &call)))))
+        let workspace = if call.routine == "gemm" { self.gemm_workspace(&call)? } else { None };
+        let suffix = if call.routine == "gemm" { "WithTempBuffer" } else { "" };
+        let name = format!("CLBlast{}{}{suffix}", call.letter(), call.routine);
+        Ok(Some(Box::new(
+            move || with_scalar!(call.scalar, T => self.enqueue::<T>(&name, &call, workspace.as_ref())),
+        )))
     }
 }
 
 impl ClBlast {
+    /// A large product pads its operands in a buffer, which it would otherwise allocate in each call.
+    fn gemm_workspace(&self, call: &Call) -> Outcome<Option<Buffer>> {
+        let name = format!("CLBlast{}GemmTempBufferSize", call.letter());
+        let [trans_a, trans_b] = call.transpositions().map(|code| NOT_TRANSPOSED + code);
+        let ([a, b, c], mut bytes) = ([0, 1, 2].map(|operand| call.matrices[operand]), 0usize);
+        // SAFETY: these are the parameters of clblast_c.h.
+        require_success(NAME, unsafe {
+            invoke!(
+                self.library, &name => c_int, COLUMN_MAJOR, trans_a, trans_b,
+                c.rows as usize, c.cols as usize, call.depth() as usize, a.offset, a.ld as usize,
+                b.offset, b.ld as usize, c.offset, c.ld as usize, &raw const self.queue, &raw mut bytes,
+            )
+        })?;
+        Ok((bytes > 0).then(|| internal::queue(&self.device).allocate(bytes as u64)).transpose()?)
+    }
+
     /// CLBlast takes its coefficients by value, so each type has its own signature.
-    fn enqueue<T: Scalar>(&self, name: &str, call: &Call) -> Outcome {
+    fn enqueue<T: Scalar>(&self, name: &str, call: &Call, workspace: Option<&Buffer>) -> Outcome {
         let options = &call.options;
         let [alpha, beta] = [options.alpha, options.beta].map(T::from_c64);
         let [trans_a, trans_b] = call.transpositions().map(|code| NOT_TRANSPOSED + code);
@@ -72,6 +94,7 @@ impl ClBlast {
                     c.rows as usize, c.cols as usize, call.depth() as usize, alpha,
                     a.buffer, a.offset, a.ld as usize, b.buffer, b.offset, b.ld as usize, beta,
                     c.buffer, c.offset, c.ld as usize, queue, no_event,
+                    workspace.map_or(0, |buffer| buffer.memory().0),
                 ),
                 [a, b] => invoke!(
                     self.library, name => c_int, COLUMN_MAJOR, side, triangle, trans_a, diagonal,

@@ -7,7 +7,7 @@ use latite::{Device, ScalarType, c64, internal};
 use super::batch::BatchArrays;
 use super::call::letter;
 use super::sequence::{Level1, Sequence};
-use super::{Call, Library, Peer, Runner, invoke, require_success};
+use super::{Call, Label, Library, Peer, Runner, invoke, nvidia_version, require_success};
 use crate::failure::Outcome;
 
 const NAME: &str = "cuBLAS";
@@ -45,8 +45,8 @@ pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
 }
 
 impl Peer for Cublas {
-    fn name(&self) -> String {
-        NAME.into()
+    fn label(&self) -> Label {
+        Label::new(NAME, nvidia_version(self.library, "cublasGetProperty").ok())
     }
 
     fn takes(&self, _: ScalarType) -> bool {

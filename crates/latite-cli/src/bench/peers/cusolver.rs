@@ -6,18 +6,41 @@ use latite::{Device, Layout, Mat, MatMut, Scalar, ScalarType, internal, with_sca
 
 use super::batch::BatchArrays;
 use super::call::Matrix;
-use super::{Call, Library, Peer, Runner, invoke, require_success, spectral};
+use super::{
+    Call, Label, Library, Peer, Runner, invoke, nvidia_version, require_success, spectral,
+};
 use crate::failure::Outcome;
 
 pub const NAME: &str = "cuSOLVER";
+const ALLOW_NON_DETERMINISTIC_RESULTS: c_int = 2;
 
 pub struct Cusolver {
     pub(super) library: Library,
     pub handle: *mut c_void,
     pub device: Device,
+    mode: Option<&'static str>,
 }
 
 pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
+    Ok(Box::new(open(device)?))
+}
+
+/// Loads it with results allowed to differ between runs, which it has offered since CUDA 12.2.
+///
+/// That mode is meant to be faster, but is not promised to be, so it races as a peer of its own.
+pub fn load_non_deterministic(device: &Device) -> Outcome<Box<dyn Peer>> {
+    let peer = open(device)?;
+    // SAFETY: these are the parameters of cusolverDn.h.
+    require_success(NAME, unsafe {
+        invoke!(
+            peer.library, "cusolverDnSetDeterministicMode" => c_int, peer.handle,
+            ALLOW_NON_DETERMINISTIC_RESULTS,
+        )
+    })?;
+    Ok(Box::new(Cusolver { mode: Some("non-deterministic"), ..peer }))
+}
+
+fn open(device: &Device) -> Outcome<Cusolver> {
     let library = Library::open(NAME, &["libcusolver.so.12", "libcusolver.so.11"])?;
     let mut handle: *mut c_void = std::ptr::null_mut();
     // SAFETY: these are the parameters of cusolverDn.h, and the stream outlives the benchmark.
@@ -28,12 +51,13 @@ pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
             invoke!(library, "cusolverDnSetStream" => c_int, handle, device.raw_queue()),
         )?;
     }
-    Ok(Box::new(Cusolver { library, handle, device: device.clone() }))
+    Ok(Cusolver { library, handle, device: device.clone(), mode: None })
 }
 
 impl Peer for Cusolver {
-    fn name(&self) -> String {
-        NAME.into()
+    fn label(&self) -> Label {
+        let version = nvidia_version(self.library, "cusolverGetProperty").ok();
+        Label { mode: self.mode, ..Label::new(NAME, version) }
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {

@@ -7,8 +7,9 @@ use std::ptr::null_mut;
 use latite::{Device, Layout, MatRef, Scalar, internal, with_scalar};
 
 use super::batch::BatchArrays;
-use super::{Call, Library, Peer, Runner, invoke, require_success};
+use super::{Call, Label, Library, Peer, Runner, dotted, invoke, require_success};
 use crate::failure::Outcome;
+use crate::memory;
 
 const NAME: &str = "MAGMA";
 /// `MagmaNoTrans`, which the other two follow.
@@ -40,8 +41,8 @@ pub fn load(device: &Device, file: Option<&Path>) -> Outcome<Box<dyn Peer>> {
 }
 
 impl Peer for Magma {
-    fn name(&self) -> String {
-        NAME.into()
+    fn label(&self) -> Label {
+        Label::new(NAME, self.version().ok())
     }
 
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>> {
@@ -76,6 +77,14 @@ impl Peer for Magma {
 }
 
 impl Magma {
+    fn version(&self) -> Outcome<String> {
+        let mut parts: [c_int; 3] = [0; 3];
+        let [major, minor, patch] = parts.each_mut().map(|part| &raw mut *part);
+        // SAFETY: these are the parameters of magma_auxiliary.h.
+        unsafe { invoke!(self.library, "magma_version" => (), major, minor, patch) };
+        Ok(dotted(parts))
+    }
+
     /// It has this only for a matrix in the host's memory. Its time does not depend on the values, so
     /// each run takes what the last has left.
     fn hessenberg<T: Scalar>(&self, call: Call) -> Outcome<Runner<'_>> {
@@ -87,7 +96,8 @@ impl Magma {
         let mut cells =
             unsafe { MatRef::<T>::from_raw(&self.device, a.start, layout) }?.to_vec()?;
         let length = order * WIDEST_PANEL;
-        let (mut taus, mut work) = (vec![T::ZERO; order], vec![T::ZERO; length]);
+        let (mut taus, mut work) =
+            (memory::filled(T::ZERO, order)?, memory::filled(T::ZERO, length)?);
         let triangles = internal::queue(&self.device).allocate((length * size_of::<T>()) as u64)?;
         Ok(Box::new(move || {
             let mut info: c_int = 0;

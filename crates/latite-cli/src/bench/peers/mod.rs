@@ -10,6 +10,7 @@ mod openblas;
 mod sequence;
 mod spectral;
 
+use std::collections::HashSet;
 use std::error::Error;
 use std::ffi::{OsStr, c_int};
 use std::path::Path;
@@ -24,8 +25,24 @@ use sequence::Sequence;
 /// Enqueues a peer's routine once.
 pub type Runner<'a> = Box<dyn FnMut() -> Outcome + 'a>;
 
+/// Which library ran, and how.
+#[derive(Clone)]
+pub struct Label {
+    pub name: String,
+    /// It is known only if the library tells it.
+    pub version: Option<String>,
+    /// The mode that the library was put in, if it is timed in more than its default one.
+    pub mode: Option<&'static str>,
+}
+
+impl Label {
+    fn new(name: impl Into<String>, version: Option<String>) -> Self {
+        Self { name: name.into(), version, mode: None }
+    }
+}
+
 pub trait Peer {
-    fn name(&self) -> String;
+    fn label(&self) -> Label;
 
     fn takes(&self, scalar: ScalarType) -> bool {
         !scalar.is_half()
@@ -42,7 +59,7 @@ pub trait Peer {
 
 /// A peer that is ready to run one workload.
 pub struct Rival<'a> {
-    pub name: String,
+    pub label: Label,
     pub run: Runner<'a>,
 }
 
@@ -50,14 +67,23 @@ pub struct Rival<'a> {
 pub fn load(device: &Device, magma: Option<&Path>) -> Vec<Box<dyn Peer>> {
     type Loader<'a> = &'a dyn Fn(&Device) -> Outcome<Box<dyn Peer>>;
     let loaders: &[Loader] = match device.kind() {
-        DeviceKind::Cuda => &[&cublas::load, &cusolver::load, &|device| magma::load(device, magma)],
+        DeviceKind::Cuda => {
+            &[&cublas::load, &cusolver::load, &cusolver::load_non_deterministic, &|device| {
+                magma::load(device, magma)
+            }]
+        }
         DeviceKind::OpenCl => &[&clblast::load],
         _ => &[&openblas::load],
     };
     let loaded = loaders.iter().map(|load| in_context(device, || load(device)));
-    loaded
-        .filter_map(|peer| peer.inspect_err(|absence| tracing::warn!("{}", absence.message())).ok())
-        .collect()
+    // Both of cuSOLVER's modes may be absent for one reason.
+    let mut warned = HashSet::new();
+    let mut warn = |absence: &Failure| {
+        if warned.insert(absence.message().to_owned()) {
+            tracing::warn!("{}", absence.message());
+        }
+    };
+    loaded.filter_map(|peer| peer.inspect_err(&mut warn).ok()).collect()
 }
 
 /// The peers that have this routine, each run once and found to compute the same thing as we do.
@@ -81,10 +107,10 @@ pub fn prepare<'a>(
         instance.restore_all()?;
         in_context(device, &mut run)?;
         if can_be_judged(workload) && instance.residual_of_peer()? >= ACCURACY_LIMIT {
-            tracing::warn!("{} is left out: its result for {workload} is wrong", peer.name());
+            tracing::warn!("{} is left out: its result for {workload} is wrong", peer.label().name);
             continue;
         }
-        rivals.push(Rival { name: peer.name(), run });
+        rivals.push(Rival { label: peer.label(), run });
     }
     Ok(rivals)
 }
@@ -143,6 +169,21 @@ macro_rules! invoke {
     (@infer $argument:expr) => { _ };
 }
 use invoke;
+
+/// The version of one of NVIDIA's libraries, from its function such as `cublasGetProperty`.
+fn nvidia_version(library: Library, get_property: &str) -> Outcome<String> {
+    let mut parts = [0; 3];
+    for (property, part) in (0 as c_int..).zip(&mut parts) {
+        // SAFETY: it takes a `libraryPropertyType`, which numbers the three parts, and an `int *`.
+        let status = unsafe { invoke!(library, get_property => c_int, property, &raw mut *part) };
+        require_success(get_property, status)?;
+    }
+    Ok(dotted(parts))
+}
+
+fn dotted([major, minor, patch]: [c_int; 3]) -> String {
+    format!("{major}.{minor}.{patch}")
+}
 
 fn require_success(peer: &str, status: c_int) -> Outcome {
     if status == 0 {

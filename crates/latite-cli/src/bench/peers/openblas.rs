@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use latite::{Device, c64, internal};
 use latite_device::threads;
 
-use super::{Call, Library, Peer, Runner, invoke, require_success};
+use super::{Call, Label, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
+use crate::memory;
 
 /// gfortran passes the length of each character argument after the others.
 const ONE_LETTER: usize = 1;
@@ -17,23 +18,28 @@ const MOST_BLOCK: c_int = 64;
 
 struct OpenBlas {
     library: Library,
-    /// The processor whose kernels it chose. An old build may not know a new one, and be slow.
-    core: String,
+    label: Label,
     threads: usize,
 }
 
 pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
     let library = Library::open("OpenBLAS", &["libopenblas.so.0", "libopenblas.dylib"])?;
-    // SAFETY: this is the function of OpenBLAS's cblas.h, and the name is a static C string.
-    let core =
-        unsafe { CStr::from_ptr(invoke!(library, "openblas_get_corename" => *const c_char)) };
+    let text = |function: &str| -> Outcome<String> {
+        // SAFETY: these functions of OpenBLAS's cblas.h take nothing, and return a static C string.
+        let text = unsafe { CStr::from_ptr(invoke!(library, function => *const c_char)) };
+        Ok(text.to_string_lossy().into())
+    };
+    // This is the processor whose kernels it chose. An old build may not know a new one, and be slow.
+    let name = format!("OpenBLAS ({})", text("openblas_get_corename")?);
+    let config = text("openblas_get_config")?;
+    let version = config.strip_prefix("OpenBLAS ").and_then(|rest| rest.split(' ').next());
     let threads = internal::queue(device).info().compute_units;
-    Ok(Box::new(OpenBlas { library, core: core.to_string_lossy().into(), threads }))
+    Ok(Box::new(OpenBlas { library, label: Label::new(name, version.map(String::from)), threads }))
 }
 
 impl Peer for OpenBlas {
-    fn name(&self) -> String {
-        format!("OpenBLAS ({})", self.core)
+    fn label(&self) -> Label {
+        self.label.clone()
     }
 
     fn prepare(&self, mut call: Call) -> Outcome<Option<Runner<'_>>> {
@@ -48,7 +54,10 @@ impl Peer for OpenBlas {
             invoke!(library, "openblas_set_num_threads" => (), (self.threads / shares) as c_int);
             Symbol(library.function(&name)?)
         };
-        call.pivots.resize(count * call.matrices[0].rows as usize, 0);
+        let rows = count * call.matrices[0].rows as usize;
+        let absent = rows.saturating_sub(call.pivots.len());
+        memory::reserve(&mut call.pivots, absent)?;
+        call.pivots.resize(rows, 0);
         let batch = Batch { symbol, pivots: call.pivots.as_mut_ptr(), call };
 
         Ok(Some(Box::new(move || {

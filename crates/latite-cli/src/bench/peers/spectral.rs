@@ -11,6 +11,7 @@ use super::call::Matrix;
 use super::cusolver::{Cusolver, NAME};
 use super::{Call, Runner, invoke, require_success};
 use crate::failure::Outcome;
+use crate::memory;
 
 pub const ROUTINES: [&str; 4] = ["sytrd", "gebrd", "syevd", "gesdd"];
 const WITH_VECTORS: c_int = 1;
@@ -80,7 +81,7 @@ pub fn prepare(peer: &Cusolver, call: Call) -> Outcome<Option<Runner<'_>>> {
     };
     let [device_bytes, host_bytes] = spectral.invoke(None)?;
     let (on_device, mut on_host) =
-        (queue.allocate(device_bytes as u64)?, vec![0u128; host_bytes.div_ceil(16)]);
+        (queue.allocate(device_bytes as u64)?, memory::filled(0u128, host_bytes.div_ceil(16))?);
     Ok(Some(Box::new(move || {
         let _kept = &buffers;
         if a.start != input.start {
