@@ -6,6 +6,10 @@ use std::ffi::c_int;
 
 use latite::{c32, c64};
 
+/// An extent of a matrix that must be large if a GPU is to pay. The `nrhs` of `getrs` is one, and
+/// that of `gesv` is not.
+pub type Extent = c_int;
+
 /// An option such as `trans`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Choice {

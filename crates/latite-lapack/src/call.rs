@@ -1,16 +1,16 @@
 //! Checks the arguments of one call, and turns them into views.
 //!
 //! Each is named by its place in the Fortran call, from 1. A bad one gets a harmless value, and the
-//! first of them is reported before anything runs.
+//! call is rejected before anything runs.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 
 use latite::{Layout, MatMut, MatRef, Scalar, Triangular, TriangularMut};
 
 use crate::abi::Choice;
-use crate::devices::Layer;
 use crate::operand::Operand;
-use crate::report::Symbol;
+use crate::symbol::Symbol;
 
 const ROW_MAJOR: c_int = 101;
 const COLUMN_MAJOR: c_int = 102;
@@ -66,44 +66,69 @@ impl Triangle {
     }
 }
 
-#[derive(Clone)]
+/// What Latite has made of a call so far.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// There has been nothing to compute.
+    Idle,
+    /// The argument in this place is not valid.
+    Rejected(c_int),
+    /// The program's own library should have the call.
+    Declined,
+    /// The caller's memory may have changed, so no other library can take over.
+    Computed,
+    /// There was no memory and no other library, which this `info` must say.
+    OutOfMemory(*mut c_int),
+}
+
 pub struct Call {
     pub symbol: &'static Symbol,
-    pub layer: Layer,
     pub is_row_major: bool,
-    faults: Vec<c_int>,
+    pub progress: Cell<Progress>,
+    /// LAPACK's routines have one.
+    pub info: Cell<Option<*mut c_int>>,
+    has_library: bool,
+    /// A bit for each place whose argument is not valid.
+    faults: u32,
 }
 
 impl Call {
-    pub fn new(symbol: &'static Symbol, layer: Layer) -> Self {
-        Self { symbol, layer, is_row_major: false, faults: Vec::new() }
+    pub fn new(symbol: &'static Symbol, has_library: bool) -> Self {
+        let (progress, info) = (Cell::new(Progress::Idle), Cell::new(None));
+        Self { symbol, is_row_major: false, progress, info, has_library, faults: 0 }
     }
 
-    pub fn in_order(self, order: c_int) -> Self {
-        let mut call = Self { is_row_major: order == ROW_MAJOR, ..self };
-        call.require(ORDER_PLACE, [ROW_MAJOR, COLUMN_MAJOR].contains(&order));
-        call
+    /// Whether the program's own library can still take the call.
+    pub fn can_forward(&self) -> bool {
+        self.has_library && self.progress.get() != Progress::Computed
+    }
+
+    pub fn set_order(&mut self, order: c_int) {
+        self.is_row_major = order == ROW_MAJOR;
+        self.require(ORDER_PLACE, [ROW_MAJOR, COLUMN_MAJOR].contains(&order));
     }
 
     pub fn require(&mut self, place: c_int, holds: bool) {
-        self.faults.extend((!holds).then_some(place));
+        self.faults |= u32::from(!holds) << place;
     }
 
-    /// Whether all the arguments are valid. If not, it has reported the first.
+    /// Whether all the arguments are valid. If not, the call is rejected for the first.
     ///
     /// Netlib's CBLAS turns a row-major call into a column-major one before it checks them, and error
     /// handlers count on that. `swaps` are the pairs of places that change there.
     pub fn is_valid(&self, swaps: &[[c_int; 2]]) -> bool {
-        let swapped = |&place: &c_int| {
+        let swapped = |place: c_int| {
             let pair = swaps.iter().find(|pair| self.is_row_major && pair.contains(&place));
             pair.map_or(place, |[first, second]| first + second - place)
         };
-        self.faults.iter().map(swapped).min().map(|place| self.symbol.reject(place)).is_none()
+        let first = self.faults().map(swapped).min();
+        first.map(|place| self.progress.set(Progress::Rejected(place))).is_none()
     }
 
-    /// The place of the first argument that is not valid.
-    pub fn first_fault(&self) -> Option<c_int> {
-        self.faults.iter().copied().min()
+    /// The places of the arguments that are not valid, in ascending order.
+    pub fn faults(&self) -> impl Iterator<Item = c_int> {
+        let end = (u32::BITS - self.faults.leading_zeros()) as c_int;
+        (0..end).filter(|place| (self.faults >> place) & 1 == 1)
     }
 
     fn choose<V: Copy>(&mut self, place: c_int, given: Choice, options: &[(u8, c_int, V)]) -> V {

@@ -35,7 +35,7 @@ macro_rules! triangle {
 }
 
 pub unsafe fn gbmv<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     trans: Choice,
     m: c_int,
     n: c_int,
@@ -68,7 +68,7 @@ pub unsafe fn gbmv<T: Scalar>(
 
 /// `sbmv` and `hbmv`.
 pub unsafe fn mirrored_band<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     k: c_int,
@@ -103,7 +103,7 @@ pub unsafe fn mirrored_band<T: Scalar>(
 
 /// `spmv` and `hpmv`.
 pub unsafe fn mirrored_packed<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     alpha: T,
@@ -130,7 +130,7 @@ pub unsafe fn mirrored_packed<T: Scalar>(
 
 /// `tbmv` and `tbsv`.
 pub unsafe fn triangular_band<T: Scalar, const SOLVES: bool>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     trans: Choice,
     diag: Choice,
@@ -158,7 +158,7 @@ pub unsafe fn triangular_band<T: Scalar, const SOLVES: bool>(
 
 /// `tpmv` and `tpsv`.
 pub unsafe fn triangular_packed<T: Scalar, const SOLVES: bool>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     trans: Choice,
     diag: Choice,
@@ -184,7 +184,7 @@ pub unsafe fn triangular_packed<T: Scalar, const SOLVES: bool>(
 
 /// `spr` and `hpr`.
 pub unsafe fn rank_1<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     alpha: T::RealPart,
@@ -210,7 +210,7 @@ pub unsafe fn rank_1<T: Scalar>(
 
 /// `spr2` and `hpr2`.
 pub unsafe fn rank_2<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     alpha: T,

@@ -29,7 +29,7 @@ fn steps<T, const N: usize>(
 }
 
 pub unsafe fn axpy<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     alpha: T,
     x: *mut T,
@@ -46,7 +46,7 @@ pub unsafe fn axpy<T: Scalar>(
 }
 
 pub unsafe fn copy<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut T,
     incx: c_int,
@@ -60,26 +60,32 @@ pub unsafe fn copy<T: Scalar>(
     }
 }
 
-pub unsafe fn scal<T: Scalar>(call: Call, n: c_int, alpha: impl Scalar, x: *mut T, incx: c_int) {
+pub unsafe fn scal<T: Scalar>(
+    call: &mut Call,
+    n: c_int,
+    alpha: impl Scalar,
+    x: *mut T,
+    incx: c_int,
+) {
     let x = Operand::forward(x, incx, n);
     // SAFETY: the caller vouches for the array.
     unsafe { call.run(x.elements() as f64, [], x, &|[], x| latite::scal(convert(alpha), x)) }
 }
 
 unsafe fn update_both<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     vectors: [(*mut T, c_int); 2],
     routine: impl Fn(MatMut<T>, MatMut<T>) -> Result<()>,
 ) {
     for both in steps(n, vectors, 2) {
         // SAFETY: the caller vouches for the arrays.
-        unsafe { call.run_for(both[0].elements() as f64, [], both, &|[], [x, y]| routine(x, y)) }
+        unsafe { call.run_for(both[0].elements() as f64, [], both, &|[], [x, y]| routine(x, y)) };
     }
 }
 
 pub unsafe fn swap<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut T,
     incx: c_int,
@@ -91,7 +97,7 @@ pub unsafe fn swap<T: Scalar>(
 }
 
 pub unsafe fn rot<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut T,
     incx: c_int,
@@ -114,7 +120,7 @@ const IMPLIED: [(f64, [Option<f64>; 4]); 4] = [
 ];
 
 pub unsafe fn rotm<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut T,
     incx: c_int,
@@ -135,14 +141,16 @@ pub unsafe fn rotm<T: Scalar>(
 }
 
 pub unsafe fn rotmg<T: Scalar<RealPart = T>>(
-    call: Call,
+    call: &mut Call,
     d1: *mut T,
     d2: *mut T,
     x: *mut T,
     y: T,
     parameters: *mut T,
 ) {
-    call.stays_on_the_host();
+    if !call.stays_on_the_host() {
+        return;
+    }
     // SAFETY: the caller vouches for the addresses.
     unsafe {
         let found = latite::rotmg([*d1, *d2], *x, y);
@@ -161,8 +169,16 @@ pub unsafe fn rotmg<T: Scalar<RealPart = T>>(
 }
 
 /// A real `b` becomes the one number from which the rotation can be found again.
-pub unsafe fn rotg<T: Scalar>(call: Call, a: *mut T, b: *mut T, c: *mut T::RealPart, s: *mut T) {
-    call.stays_on_the_host();
+pub unsafe fn rotg<T: Scalar>(
+    call: &mut Call,
+    a: *mut T,
+    b: *mut T,
+    c: *mut T::RealPart,
+    s: *mut T,
+) {
+    if !call.stays_on_the_host() {
+        return;
+    }
     // SAFETY: the caller vouches for the addresses.
     unsafe {
         let (Rotation { cosine, sine }, r) = latite::rotg(*a, *b);
@@ -177,18 +193,20 @@ pub unsafe fn rotg<T: Scalar>(call: Call, a: *mut T, b: *mut T, c: *mut T::RealP
     }
 }
 
+/// The result is zero for a call that is left to the program's own library.
 unsafe fn reduce<T: Scalar, R: Scalar, const N: usize>(
-    call: Call,
+    call: &mut Call,
     vectors: [Operand<T>; N],
     routine: impl Fn([MatRef<T>; N]) -> Result<Mat<R>>,
 ) -> R {
     let work = vectors[0].elements() as f64;
     // SAFETY: the caller vouches for the arrays.
     unsafe { call.run_for(work, vectors, [], &|vectors, []| Ok(routine(vectors)?.to_vec()?[0])) }
+        .unwrap_or(R::ZERO)
 }
 
 pub unsafe fn dot<T: Scalar, const CONJUGATES: bool>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut T,
     incx: c_int,
@@ -205,7 +223,7 @@ pub unsafe fn dot<T: Scalar, const CONJUGATES: bool>(
 
 /// The form in which C gets a complex one.
 pub unsafe fn dot_into<T: Scalar, const CONJUGATES: bool>(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut T,
     incx: c_int,
@@ -214,12 +232,18 @@ pub unsafe fn dot_into<T: Scalar, const CONJUGATES: bool>(
     result: *mut T,
 ) {
     // SAFETY: the caller vouches for the arrays.
-    unsafe { result.write(dot::<T, CONJUGATES>(call, n, x, incx, y, incy)) }
+    unsafe {
+        let sum = dot::<T, CONJUGATES>(call, n, x, incx, y, incy);
+        // The result may lie in a vector that the program's own library has yet to read.
+        if !call.can_forward() {
+            result.write(sum);
+        }
+    }
 }
 
 /// `dsdot`, which sums in `f64`.
 pub unsafe fn wide_dot(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     x: *mut f32,
     incx: c_int,
@@ -237,7 +261,7 @@ pub unsafe fn wide_dot(
                 Vec::from_iter((0..share).map(|row| f64::from(part.at(row, 0).read())))
             });
             let both = wide.each_mut().map(|own| Operand::vector(own.as_mut_ptr(), 1, share));
-            reduce(call.clone(), both, |[x, y]| latite::dot(x, y))
+            reduce(call, both, |[x, y]| latite::dot(x, y))
         }
     });
     sums.fold(0.0, |total, sum| total + sum)
@@ -245,7 +269,7 @@ pub unsafe fn wide_dot(
 
 /// `sdsdot`.
 pub unsafe fn wide_dot_from(
-    call: Call,
+    call: &mut Call,
     n: c_int,
     start: f32,
     x: *mut f32,
@@ -257,25 +281,25 @@ pub unsafe fn wide_dot_from(
     (f64::from(start) + unsafe { wide_dot(call, n, x, incx, y, incy) }) as f32
 }
 
-pub unsafe fn nrm2<T: Scalar>(call: Call, n: c_int, x: *mut T, incx: c_int) -> T::RealPart {
+pub unsafe fn nrm2<T: Scalar>(call: &mut Call, n: c_int, x: *mut T, incx: c_int) -> T::RealPart {
     // SAFETY: the caller vouches for the array.
     unsafe { reduce(call, [Operand::vector(x, incx, n.max(0) as usize)], |[x]| latite::nrm2(x)) }
 }
 
-pub unsafe fn asum<T: Scalar>(call: Call, n: c_int, x: *mut T, incx: c_int) -> T::RealPart {
+pub unsafe fn asum<T: Scalar>(call: &mut Call, n: c_int, x: *mut T, incx: c_int) -> T::RealPart {
     // SAFETY: the caller vouches for the array.
     unsafe { reduce(call, [Operand::forward(x, incx, n)], |[x]| latite::asum(x)) }
 }
 
-pub unsafe fn iamax<T: Scalar>(call: Call, n: c_int, x: *mut T, incx: c_int) -> Index {
+pub unsafe fn iamax<T: Scalar>(call: &mut Call, n: c_int, x: *mut T, incx: c_int) -> Index {
     let x = Operand::forward(x, incx, n);
     // SAFETY: the caller vouches for the array.
-    Index(unsafe {
-        call.run_for(x.elements() as f64, [x], [], &|[x], []| Ok(latite::iamax(x)?[0]))
-    })
+    let found =
+        unsafe { call.run_for(x.elements() as f64, [x], [], &|[x], []| Ok(latite::iamax(x)?[0])) };
+    Index(found.flatten())
 }
 
-pub unsafe fn abs1<T: Scalar>(call: Call, value: T) -> T::RealPart {
+pub unsafe fn abs1<T: Scalar>(call: &mut Call, value: T) -> T::RealPart {
     call.stays_on_the_host();
     Scalar::from_c64(c64::from(value.to_c64().l1_norm()))
 }

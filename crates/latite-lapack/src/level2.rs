@@ -12,7 +12,7 @@ use crate::level3::{convert, multiply_mirrored};
 use crate::run::work;
 
 pub unsafe fn gemv<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     trans: Choice,
     m: c_int,
     n: c_int,
@@ -42,7 +42,7 @@ pub unsafe fn gemv<T: Scalar>(
 
 /// `symv` and `hemv`.
 pub unsafe fn mirrored<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     alpha: T,
@@ -69,7 +69,7 @@ pub unsafe fn mirrored<T: Scalar>(
 
 /// `trmv` and `trsv`.
 pub unsafe fn triangular<T: Scalar, const SOLVES: bool>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     trans: Choice,
     diag: Choice,
@@ -92,7 +92,7 @@ pub unsafe fn triangular<T: Scalar, const SOLVES: bool>(
 
 /// `ger`, `geru` and `gerc`.
 pub unsafe fn ger<T: Scalar, const CONJUGATES: bool>(
-    mut call: Call,
+    call: &mut Call,
     m: c_int,
     n: c_int,
     alpha: T,
@@ -118,7 +118,7 @@ pub unsafe fn ger<T: Scalar, const CONJUGATES: bool>(
 
 /// `syr` and `her`.
 pub unsafe fn rank_1<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     alpha: T::RealPart,
@@ -142,7 +142,7 @@ pub unsafe fn rank_1<T: Scalar>(
 
 /// `syr2` and `her2`.
 pub unsafe fn rank_2<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     alpha: T,

@@ -11,7 +11,7 @@ use crate::call::{Call, Half, Transposition};
 use crate::run::work;
 
 pub unsafe fn gemm<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     transa: Choice,
     transb: Choice,
     m: c_int,
@@ -42,7 +42,7 @@ pub unsafe fn gemm<T: Scalar>(
 }
 
 pub unsafe fn gemmt<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     transa: Choice,
     transb: Choice,
@@ -91,7 +91,7 @@ pub fn multiply_mirrored<T: Scalar>(
 
 /// `symm` and `hemm`.
 pub unsafe fn mirrored<T: Scalar, const IS_HERMITIAN: bool>(
-    mut call: Call,
+    call: &mut Call,
     side: Choice,
     uplo: Choice,
     m: c_int,
@@ -127,7 +127,7 @@ pub unsafe fn mirrored<T: Scalar, const IS_HERMITIAN: bool>(
 
 /// `trmm` and `trsm`.
 pub unsafe fn triangular<T: Scalar, const SOLVES: bool>(
-    mut call: Call,
+    call: &mut Call,
     side: Choice,
     uplo: Choice,
     trans: Choice,
@@ -171,7 +171,7 @@ fn update_options<T: Scalar>(
 
 /// `syrk` and `herk`. The coefficients of the second are real.
 pub unsafe fn rank_k<T: Scalar, C: Scalar, const IS_HERMITIAN: bool>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     trans: Choice,
     n: c_int,
@@ -183,7 +183,7 @@ pub unsafe fn rank_k<T: Scalar, C: Scalar, const IS_HERMITIAN: bool>(
     c: *mut T,
     ldc: c_int,
 ) {
-    let (half, of_a, [n, k]) = update_options::<T>(&mut call, IS_HERMITIAN, [uplo, trans], [n, k]);
+    let (half, of_a, [n, k]) = update_options::<T>(call, IS_HERMITIAN, [uplo, trans], [n, k]);
     let a = call.matrix(7, a, lda, of_a.extents([n, k]));
     let c = call.matrix(10, c, ldc, [n, n]).scaled_by(beta).only(half);
     let work = work(alpha, [n, n, k]) / 2.0;
@@ -201,7 +201,7 @@ pub unsafe fn rank_k<T: Scalar, C: Scalar, const IS_HERMITIAN: bool>(
 
 /// `syr2k` and `her2k`. The β of the second is real.
 pub unsafe fn rank_2k<T: Scalar, C: Scalar, const IS_HERMITIAN: bool>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     trans: Choice,
     n: c_int,
@@ -215,8 +215,7 @@ pub unsafe fn rank_2k<T: Scalar, C: Scalar, const IS_HERMITIAN: bool>(
     c: *mut T,
     ldc: c_int,
 ) {
-    let (half, of_both, [n, k]) =
-        update_options::<T>(&mut call, IS_HERMITIAN, [uplo, trans], [n, k]);
+    let (half, of_both, [n, k]) = update_options::<T>(call, IS_HERMITIAN, [uplo, trans], [n, k]);
     let a = call.matrix(7, a, lda, of_both.extents([n, k]));
     let b = call.matrix(9, b, ldb, of_both.extents([n, k]));
     let c = call.matrix(12, c, ldc, [n, n]).scaled_by(beta).only(half);

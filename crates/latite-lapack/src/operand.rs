@@ -104,6 +104,12 @@ impl<T: Scalar> Operand<T> {
         internal::send(unsafe { self.view(cpu) }?, to)
     }
 
+    /// An output's dense columns, or none if its old elements do not matter.
+    pub unsafe fn old_elements(&self, cpu: &Device) -> Result<Vec<T>> {
+        // SAFETY: the caller vouches for the memory.
+        if self.is_read { unsafe { self.view(cpu) }?.to_vec() } else { Ok(Vec::new()) }
+    }
+
     /// From dense columns. It cannot fail, so the caller has either the old elements or the new.
     pub unsafe fn overwrite(&self, values: &[T]) {
         for (col, column) in values.chunks(self.layout.rows().max(1)).enumerate() {

@@ -1,11 +1,13 @@
-//! Runs a routine on a GPU if that pays, and else or after any failure on `cpu`.
+//! Runs a routine on a GPU if that pays. Otherwise, or after a failure, it leaves the call to the
+//! program's own library, or runs it on `cpu` if there is none.
 
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use latite::{Device, Mat, MatMut, MatRef, Result, Scalar, internal};
+use latite::{Device, Error, ErrorKind, Mat, MatMut, MatRef, Result, Scalar, internal};
 
-use crate::call::Call;
-use crate::devices::{self, Host, Layer};
+use crate::call::{Call, Progress};
+use crate::devices::{self, Layer, settings};
 use crate::operand::Operand;
 use crate::report;
 
@@ -20,7 +22,7 @@ pub fn work(alpha: impl Scalar, extents: [usize; 3]) -> f64 {
 
 /// All that is unsafe here needs the operands to be as BLAS requires them of a caller.
 impl Call {
-    /// With no `work`, the inputs are not read.
+    /// Updates one output, as [`Self::run_for`] does. With no `work`, the inputs are not read.
     pub unsafe fn run<T: Scalar, const N: usize>(
         &self,
         work: f64,
@@ -32,32 +34,89 @@ impl Call {
             // SAFETY: the caller vouches for the operands.
             unsafe {
                 self.run_for(work, inputs, [output], &|inputs, [output]| routine(inputs, output))
-            }
+            };
         }
     }
 
-    /// The same, with any number of outputs and a result.
+    /// Runs a routine with any number of outputs. Without a result, the caller must write nothing.
     pub unsafe fn run_for<T: Scalar, R, const N: usize, const M: usize>(
         &self,
         work: f64,
         inputs: [Operand<T>; N],
         outputs: [Operand<T>; M],
         routine: Routine<T, R, N, M>,
-    ) -> R {
-        let (host, job) = (devices::host(), Job { work, inputs, outputs, routine });
-        // SAFETY: the caller vouches for the operands.
-        let (device, result) = unsafe { job.run(host, self.layer) }
-            .unwrap_or_else(|error| self.symbol.give_up(&error));
-        if host.is_verbose {
-            self.symbol.announce(device);
+    ) -> Option<R> {
+        if self.progress.get() == Progress::Declined {
+            return None;
         }
-        result
+        let job = Job { work, inputs, outputs, routine };
+        // SAFETY: the caller vouches for the operands.
+        let outcome = unsafe { job.run(self.symbol.layer, self.can_forward()) };
+        self.progress.set(match &outcome {
+            Ok(Some((device, _))) => {
+                self.symbol.announce_device(device);
+                Progress::Computed
+            }
+            Ok(None) => Progress::Declined,
+            Err(failure) => self.after(failure),
+        });
+        outcome.ok().flatten().map(|(_, result)| result)
     }
 
-    /// For a routine on a few numbers.
-    pub fn stays_on_the_host(&self) {
-        if let Host { is_verbose: true, cpu: Ok(cpu), .. } = devices::host() {
-            self.symbol.announce(cpu);
+    /// Whether a routine on a few numbers is Latite's to compute, which it then does on the host.
+    pub fn stays_on_the_host(&self) -> bool {
+        let stays = !self.can_forward() || self.symbol.layer.is_forced_to_cpu();
+        if stays
+            && settings().is_verbose
+            && let Ok(cpu) = devices::cpu()
+        {
+            self.symbol.announce_device(cpu);
+        }
+        stays
+    }
+
+    /// What becomes of a call that has failed on `cpu`.
+    fn after(&self, failure: &Failure) -> Progress {
+        match self.info.get() {
+            _ if self.can_forward() => {
+                report::fall_back(true, failure);
+                Progress::Declined
+            }
+            Some(info) if failure.is_lack_of_memory() => {
+                self.symbol.say_failed(failure);
+                Progress::OutOfMemory(info)
+            }
+            _ => self.symbol.give_up(failure),
+        }
+    }
+}
+
+enum Failure {
+    Error(Error),
+    Panic,
+}
+
+impl Failure {
+    fn catch<R>(work: impl FnOnce() -> Result<R>) -> Result<R, Self> {
+        Ok(catch_unwind(AssertUnwindSafe(work)).map_err(|_| Self::Panic)??)
+    }
+
+    fn is_lack_of_memory(&self) -> bool {
+        matches!(self, Self::Error(error) if matches!(error.kind(), ErrorKind::OutOfMemory { .. }))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error(error) => error.fmt(formatter),
+            Self::Panic => formatter.write_str("it panicked"),
         }
     }
 }
@@ -69,46 +128,54 @@ struct Job<'r, T, R, const N: usize, const M: usize> {
     routine: Routine<'r, T, R, N, M>,
 }
 
+/// The device that has done a job and the result, or nothing if the job was left.
+type Done<R> = Option<(&'static Device, R)>;
+
 /// All that is unsafe here needs the operands to be as BLAS requires them of a caller.
 impl<T: Scalar, R, const N: usize, const M: usize> Job<'_, T, R, N, M> {
-    /// Also returns the device that did it.
-    unsafe fn run(&self, host: &'static Host, layer: Layer) -> Result<(&'static Device, R)> {
-        let cpu = host.cpu.as_ref().map_err(Clone::clone)?;
-        let operands = self.inputs.iter().chain(&self.outputs).chain(&self.outputs);
-        let is_forced = host.forced(layer).is_some();
-        let moved = operands.map(Operand::elements).sum();
-        let is_wanted = self.work > 0.0
-            && (is_forced || internal::is_worth_offloading(cpu, T::TYPE, self.work, moved)?);
-        let is_able = |own: &&Device| own.supports(T::TYPE) || is_forced;
-        if let Some(accelerator) =
-            is_wanted.then(|| host.accelerator(layer)).flatten().filter(is_able)
-        {
-            // SAFETY: the caller vouches for the operands.
-            match catch_unwind(AssertUnwindSafe(|| unsafe { self.offload(cpu, accelerator) })) {
-                Ok(Ok((values, result))) => {
-                    // SAFETY: as before.
-                    self.outputs
-                        .iter()
-                        .zip(values)
-                        .for_each(|(own, new)| unsafe { own.overwrite(&new) });
-                    return Ok((accelerator, result));
-                }
-                Ok(Err(error)) => report::fall_back(&error),
-                Err(_) => report::fall_back(&"it panicked"),
+    /// If the call can be forwarded, a job that is left or fails has changed nothing that it reads.
+    unsafe fn run(&self, layer: Layer, can_forward: bool) -> Result<Done<R>, Failure> {
+        let cpu = devices::cpu()?;
+        // SAFETY: the caller vouches for the operands.
+        unsafe {
+            match Failure::catch(|| self.offload(cpu, layer)) {
+                Ok(None) => {}
+                Ok(done) => return Ok(done),
+                Err(failure) => report::fall_back(can_forward, &failure),
+            }
+            if !can_forward {
+                return Ok(Some((cpu, Failure::catch(|| self.in_place(cpu))?)));
+            }
+            if layer.is_forced_to_cpu() {
+                return Ok(Some((cpu, self.in_place_or_undone(cpu)?)));
+            }
+            if settings().is_tracing && self.work > 0.0 {
+                // A routine notes its workloads as it runs. The results are not wanted.
+                let _ = Failure::catch(|| self.on_copies(cpu, cpu));
             }
         }
-        // SAFETY: as before.
-        let (inputs, outputs) = unsafe {
-            (
-                self.inputs.each_ref().map(|own| own.view(cpu)),
-                self.outputs.each_ref().map(|own| own.view_mut(cpu)),
-            )
-        };
-        Ok((cpu, (self.routine)(all(inputs)?, all(outputs)?)?))
+        Ok(None)
+    }
+
+    /// Runs on the layer's GPU, if there is one and the job is worth sending.
+    unsafe fn offload(&self, cpu: &Device, layer: Layer) -> Result<Done<R>> {
+        let operands = self.inputs.iter().chain(&self.outputs).chain(&self.outputs);
+        let moved = operands.map(Operand::elements).sum();
+        let is_wanted = self.work > 0.0
+            && (layer.forced().is_some()
+                || internal::is_worth_offloading(cpu, T::TYPE, self.work, moved)?);
+        let accelerator = if is_wanted { layer.accelerator(T::TYPE)? } else { None };
+        let Some(accelerator) = accelerator else { return Ok(None) };
+        // SAFETY: the caller vouches for the operands.
+        unsafe {
+            let (values, result) = self.on_copies(cpu, accelerator)?;
+            self.overwrite(values);
+            Ok(Some((accelerator, result)))
+        }
     }
 
     /// Returns the outputs' columns, and writes nothing of the caller's.
-    unsafe fn offload(&self, cpu: &Device, to: &Device) -> Result<([Vec<T>; M], R)> {
+    unsafe fn on_copies(&self, cpu: &Device, to: &Device) -> Result<([Vec<T>; M], R)> {
         // SAFETY: the caller vouches for the operands.
         let upload = |operand: &Operand<T>| unsafe { operand.upload(cpu, to) };
         let inputs = all(self.inputs.each_ref().map(upload))?;
@@ -118,6 +185,31 @@ impl<T: Scalar, R, const N: usize, const M: usize> Job<'_, T, R, N, M> {
             outputs.each_mut().map(Mat::view_mut),
         )?;
         Ok((all(outputs.each_ref().map(Mat::to_vec))?, result))
+    }
+
+    unsafe fn in_place(&self, cpu: &Device) -> Result<R> {
+        // SAFETY: the caller vouches for the operands.
+        let (inputs, outputs) = unsafe {
+            (
+                self.inputs.each_ref().map(|own| own.view(cpu)),
+                self.outputs.each_ref().map(|own| own.view_mut(cpu)),
+            )
+        };
+        (self.routine)(all(inputs)?, all(outputs)?)
+    }
+
+    /// Runs in place, and after a failure puts the outputs' old elements back.
+    unsafe fn in_place_or_undone(&self, cpu: &Device) -> Result<R, Failure> {
+        // SAFETY: the caller vouches for the operands.
+        unsafe {
+            let old = all(self.outputs.each_ref().map(|own| own.old_elements(cpu)))?;
+            Failure::catch(|| self.in_place(cpu)).inspect_err(|_| self.overwrite(old))
+        }
+    }
+
+    unsafe fn overwrite(&self, values: [Vec<T>; M]) {
+        // SAFETY: the caller vouches for the operands.
+        self.outputs.iter().zip(values).for_each(|(own, new)| unsafe { own.overwrite(&new) });
     }
 }
 

@@ -12,7 +12,7 @@ use crate::abi::Choice;
 use crate::call::{Call, Transposition, Triangle};
 
 pub unsafe fn gehrd<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     n: c_int,
     ilo: c_int,
     ihi: c_int,
@@ -39,8 +39,10 @@ pub unsafe fn gehrd<T: Scalar>(
     };
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts_with(8, Workspace { first: work, given: lwork, least: n }, info) && n > 0 {
-            let own = call.run_for(5.0 * elimination([end - first; 2]), [], [a], &routine);
+        if call.accepts_with(8, Workspace { first: work, given: lwork, least: n }, info)
+            && n > 0
+            && let Some(own) = call.run_for(5.0 * elimination([end - first; 2]), [], [a], &routine)
+        {
             store(tau, &padded([vec![T::ZERO; first], own].concat(), n - 1));
         }
     }
@@ -56,7 +58,7 @@ fn download<T: Scalar>([first, second]: [MatRef<T>; 2]) -> Result<[Vec<T>; 2]> {
 }
 
 pub unsafe fn sytrd<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     a: *mut T,
@@ -76,9 +78,11 @@ pub unsafe fn sytrd<T: Scalar>(
     };
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts_with(9, Workspace { first: work, given: lwork, least: 1 }, info) && n > 0 {
-            let ([diagonal, beside], taus) =
-                call.run_for(2.0 * elimination([n, n]), [], [a], &routine);
+        if call.accepts_with(9, Workspace { first: work, given: lwork, least: 1 }, info)
+            && n > 0
+            && let Some(([diagonal, beside], taus)) =
+                call.run_for(2.0 * elimination([n, n]), [], [a], &routine)
+        {
             store(d, &diagonal);
             store(e, &beside);
             store(tau, &taus);
@@ -87,7 +91,7 @@ pub unsafe fn sytrd<T: Scalar>(
 }
 
 pub unsafe fn gebrd<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     m: c_int,
     n: c_int,
     a: *mut T,
@@ -110,10 +114,11 @@ pub unsafe fn gebrd<T: Scalar>(
     let least = if steps == 0 { 0 } else { m.max(n) };
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts_with(10, Workspace { first: work, given: lwork, least }, info) && steps > 0
+        if call.accepts_with(10, Workspace { first: work, given: lwork, least }, info)
+            && steps > 0
+            && let Some(([diagonal, beside], [of_q, of_p])) =
+                call.run_for(4.0 * elimination([m, n]), [], [a], &routine)
         {
-            let ([diagonal, beside], [of_q, of_p]) =
-                call.run_for(4.0 * elimination([m, n]), [], [a], &routine);
             store(d, &diagonal);
             store(e, &beside);
             store(tauq, &padded(of_q, steps));
@@ -132,7 +137,7 @@ impl Call {
 }
 
 pub unsafe fn sygst<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     itype: c_int,
     uplo: Choice,
     n: c_int,

@@ -48,7 +48,7 @@ unsafe fn write_outcome(
 }
 
 pub unsafe fn getrf<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     m: c_int,
     n: c_int,
     a: *mut T,
@@ -64,14 +64,17 @@ pub unsafe fn getrf<T: Scalar>(
     };
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts(info) && a.elements() > 0 {
-            write_outcome(call.run_for(elimination(extents), [], [a], &routine), ipiv, info);
+        if call.accepts(info)
+            && a.elements() > 0
+            && let Some(outcome) = call.run_for(elimination(extents), [], [a], &routine)
+        {
+            write_outcome(outcome, ipiv, info);
         }
     }
 }
 
 pub unsafe fn getrs<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     trans: Choice,
     n: c_int,
     nrhs: c_int,
@@ -89,7 +92,7 @@ pub unsafe fn getrs<T: Scalar>(
         if !call.accepts(info) || b.elements() == 0 {
             return;
         }
-        let pivots = read_pivots(&mut call, 6, ipiv, n);
+        let pivots = read_pivots(call, 6, ipiv, n);
         let routine = |[a]: [MatRef<T>; 1], b: MatMut<T>| {
             let lu = Lu::from_factors(a, &pivots)?;
             match transposition {
@@ -105,7 +108,7 @@ pub unsafe fn getrs<T: Scalar>(
 }
 
 pub unsafe fn gesv<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     n: c_int,
     nrhs: c_int,
     a: *mut T,
@@ -128,14 +131,17 @@ pub unsafe fn gesv<T: Scalar>(
     };
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts(info) && n > 0 {
-            write_outcome(call.run_for(work, [], [a, b], &routine), ipiv, info);
+        if call.accepts(info)
+            && n > 0
+            && let Some(outcome) = call.run_for(work, [], [a, b], &routine)
+        {
+            write_outcome(outcome, ipiv, info);
         }
     }
 }
 
 pub unsafe fn getri<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     n: c_int,
     a: *mut T,
     lda: c_int,
@@ -152,7 +158,7 @@ pub unsafe fn getri<T: Scalar>(
         if !call.accepts_with(6, work, info) || !is_invertible(&a, n, info) {
             return;
         }
-        let pivots = read_pivots(&mut call, 4, ipiv, n);
+        let pivots = read_pivots(call, 4, ipiv, n);
         let routine = |[]: [MatRef<T>; 0], a: MatMut<T>| {
             let factors = a.view().to_mat()?;
             internal::invert_from_the_left(&Lu::from_factors(factors.view(), &pivots)?, a)

@@ -78,7 +78,7 @@ fn multiply_adds(n: usize, has_vectors: bool) -> f64 {
 }
 
 unsafe fn standard<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     [jobz, uplo]: [Choice; 2],
     n: c_int,
     (a, lda): (*mut T, c_int),
@@ -95,8 +95,11 @@ unsafe fn standard<T: Scalar>(
         |[]: [MatRef<T>; 0], [a]: [MatMut<T>; 1]| results(solve(hermitian(half, a.view()))?, a);
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts_all(8, workspaces, (n, has_vectors), info) && n > 0 {
-            let (values, failure) = call.run_for(multiply_adds(n, has_vectors), [], [a], &routine);
+        if call.accepts_all(8, workspaces, (n, has_vectors), info)
+            && n > 0
+            && let Some((values, failure)) =
+                call.run_for(multiply_adds(n, has_vectors), [], [a], &routine)
+        {
             store(w, &values);
             info.write(failure);
         }
@@ -104,7 +107,7 @@ unsafe fn standard<T: Scalar>(
 }
 
 unsafe fn generalized<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     (itype, [jobz, uplo]): (c_int, [Choice; 2]),
     n: c_int,
     [(a, lda), (b, ldb)]: [(*mut T, c_int); 2],
@@ -129,11 +132,13 @@ unsafe fn generalized<T: Scalar>(
             minor => Ok((Vec::new(), (n + minor) as c_int)),
         }
     };
+    let work = multiply_adds(n, has_vectors) + 2.0 * elimination([n, n]);
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts_all(11, workspaces, (n, has_vectors), info) && n > 0 {
-            let work = multiply_adds(n, has_vectors) + 2.0 * elimination([n, n]);
-            let (values, failure) = call.run_for(work, [], [a, b], &routine);
+        if call.accepts_all(11, workspaces, (n, has_vectors), info)
+            && n > 0
+            && let Some((values, failure)) = call.run_for(work, [], [a, b], &routine)
+        {
             store(w, &values);
             info.write(failure);
         }
@@ -144,7 +149,7 @@ unsafe fn generalized<T: Scalar>(
 macro_rules! drivers {
     ($standard:ident, $generalized:ident, [$($rwork:ident, $lrwork:ident)?], $real:expr) => {
         pub unsafe fn $standard<T: Scalar>(
-            call: Call, jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int,
+            call: &mut Call, jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int,
             w: *mut T::RealPart, work: *mut T, lwork: c_int,
             $($rwork: *mut T::RealPart, $lrwork: c_int,)?
             iwork: *mut c_int, liwork: c_int, info: *mut c_int,
@@ -155,7 +160,7 @@ macro_rules! drivers {
         }
 
         pub unsafe fn $generalized<T: Scalar>(
-            call: Call, itype: c_int, jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int,
+            call: &mut Call, itype: c_int, jobz: Choice, uplo: Choice, n: c_int, a: *mut T, lda: c_int,
             b: *mut T, ldb: c_int, w: *mut T::RealPart, work: *mut T, lwork: c_int,
             $($rwork: *mut T::RealPart, $lrwork: c_int,)?
             iwork: *mut c_int, liwork: c_int, info: *mut c_int,

@@ -9,7 +9,7 @@ use crate::abi::Choice;
 use crate::call::Call;
 
 pub unsafe fn gels<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     trans: Choice,
     m: c_int,
     n: c_int,
@@ -34,8 +34,9 @@ pub unsafe fn gels<T: Scalar>(
     unsafe {
         if call.accepts_with(10, Workspace { first: work, given: lwork, least }, info)
             && b.elements() > 0
+            && let Some(failure) = call.run_for(multiply_adds, [], [a, b], &routine)
         {
-            info.write(call.run_for(multiply_adds, [], [a, b], &routine));
+            info.write(failure);
         }
     }
 }

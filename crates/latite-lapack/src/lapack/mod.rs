@@ -15,7 +15,7 @@ use std::ffi::c_int;
 use latite::{MatRef, Result, Scalar, Status};
 
 use crate::abi::Choice;
-use crate::call::{Call, Transposition};
+use crate::call::{Call, Progress, Transposition};
 use crate::operand::Operand;
 
 /// The `lwork` that asks for the size of the workspace.
@@ -29,10 +29,11 @@ struct Workspace<T> {
 }
 
 impl Call {
-    /// Whether all the arguments are valid. It has set `info`, and reported the first that is not.
+    /// Whether all the arguments are valid. It has set `info`.
     unsafe fn accepts(&self, info: *mut c_int) -> bool {
+        self.info.set(Some(info));
         // SAFETY: the caller vouches for the address.
-        unsafe { info.write(-self.first_fault().unwrap_or(0)) };
+        unsafe { info.write(-self.faults().next().unwrap_or(0)) };
         self.is_valid(&[])
     }
 
@@ -44,6 +45,10 @@ impl Call {
         info: *mut c_int,
     ) -> bool {
         let is_query = work.given == QUERY;
+        if is_query {
+            // The program's own library may get the call, and would want more.
+            self.progress.set(Progress::Declined);
+        }
         // SAFETY: the caller vouches for both addresses.
         unsafe {
             self.measure(place, work);
@@ -60,7 +65,7 @@ impl Call {
         let is_short = size.to_c64().re < least;
         let size =
             if is_short { T::from_c64(f64::from((least as f32).next_up()).into()) } else { size };
-        if self.first_fault().is_none_or(|fault| fault == place && work.given > 0) {
+        if self.faults().next().is_none_or(|fault| fault == place && work.given > 0) {
             // SAFETY: the caller vouches for the address.
             unsafe { work.first.write(size) };
         }

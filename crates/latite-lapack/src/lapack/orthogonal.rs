@@ -44,7 +44,7 @@ fn oriented(form: u8, [first, second]: [usize; 2]) -> [usize; 2] {
 }
 
 pub unsafe fn factor<T: Scalar, const FORM: u8>(
-    mut call: Call,
+    call: &mut Call,
     m: c_int,
     n: c_int,
     a: *mut T,
@@ -67,7 +67,7 @@ pub unsafe fn factor<T: Scalar, const FORM: u8>(
 }
 
 pub unsafe fn form_q<T: Scalar, const FORM: u8>(
-    mut call: Call,
+    call: &mut Call,
     m: c_int,
     n: c_int,
     k: c_int,
@@ -98,7 +98,7 @@ pub unsafe fn form_q<T: Scalar, const FORM: u8>(
 }
 
 pub unsafe fn apply_q<T: Scalar, const FORM: u8>(
-    mut call: Call,
+    call: &mut Call,
     side: Choice,
     trans: Choice,
     m: c_int,

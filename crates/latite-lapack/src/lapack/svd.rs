@@ -13,7 +13,7 @@ const PLACE_OF_A: c_int = 4;
 
 /// It uses no `iwork`. It asks for min(m, n) of `work`, which is less than any LAPACK does.
 pub unsafe fn real_gesdd<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     jobz: Choice,
     m: c_int,
     n: c_int,
@@ -66,8 +66,8 @@ pub unsafe fn real_gesdd<T: Scalar>(
     unsafe {
         if call.accepts_with(12, Workspace { first: work, given: lwork, least: steps }, info)
             && steps > 0
+            && let Some((values, status)) = call.run_for(multiply_adds, [], [a, u, vt], &routine)
         {
-            let (values, status) = call.run_for(multiply_adds, [], [a, u, vt], &routine);
             store(s, &values);
             let is_finite = !matches!(status, Status::NonFinite { .. });
             info.write(if is_finite { info_of_spectrum(status) } else { -PLACE_OF_A });
@@ -76,7 +76,7 @@ pub unsafe fn real_gesdd<T: Scalar>(
 }
 
 pub unsafe fn complex_gesdd<T: Scalar>(
-    call: Call,
+    call: &mut Call,
     jobz: Choice,
     m: c_int,
     n: c_int,

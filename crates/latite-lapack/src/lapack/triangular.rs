@@ -13,7 +13,7 @@ fn info_of<T: Scalar>(cholesky: &Cholesky<T>) -> Result<c_int> {
 }
 
 pub unsafe fn potrf<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     a: *mut T,
@@ -26,14 +26,17 @@ pub unsafe fn potrf<T: Scalar>(
         |[]: [MatRef<T>; 0], [a]: [MatMut<T>; 1]| info_of(&Cholesky::in_place(half.of(a))?);
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts(info) && n > 0 {
-            info.write(call.run_for(elimination([n, n]) / 2.0, [], [a], &routine));
+        if call.accepts(info)
+            && n > 0
+            && let Some(failure) = call.run_for(elimination([n, n]) / 2.0, [], [a], &routine)
+        {
+            info.write(failure);
         }
     }
 }
 
 pub unsafe fn potrs<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     nrhs: c_int,
@@ -57,7 +60,7 @@ pub unsafe fn potrs<T: Scalar>(
 }
 
 pub unsafe fn posv<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     nrhs: c_int,
@@ -80,14 +83,17 @@ pub unsafe fn posv<T: Scalar>(
     };
     // SAFETY: the caller vouches for the arrays.
     unsafe {
-        if call.accepts(info) && n > 0 {
-            info.write(call.run_for(work, [], [a, b], &routine));
+        if call.accepts(info)
+            && n > 0
+            && let Some(failure) = call.run_for(work, [], [a, b], &routine)
+        {
+            info.write(failure);
         }
     }
 }
 
 pub unsafe fn potri<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     n: c_int,
     a: *mut T,
@@ -106,7 +112,7 @@ pub unsafe fn potri<T: Scalar>(
 }
 
 pub unsafe fn trtri<T: Scalar>(
-    mut call: Call,
+    call: &mut Call,
     uplo: Choice,
     diag: Choice,
     n: c_int,

@@ -146,45 +146,45 @@ export! {
 }
 
 export! {
-    (transa: Choice, transb: Choice, m: c_int, n: c_int, k: c_int, alpha: T, a: *mut T, lda: c_int,
+    (transa: Choice, transb: Choice, m: Extent, n: Extent, k: Extent, alpha: T, a: *mut T, lda: c_int,
      b: *mut T, ldb: c_int, beta: T, c: *mut T, ldc: c_int);
     sgemm: f32, dgemm: f64, cgemm: c32, zgemm: c64 => level3::gemm;
 }
 export! {
-    (uplo: Choice, transa: Choice, transb: Choice, n: c_int, k: c_int, alpha: T, a: *mut T, lda: c_int,
+    (uplo: Choice, transa: Choice, transb: Choice, n: Extent, k: Extent, alpha: T, a: *mut T, lda: c_int,
      b: *mut T, ldb: c_int, beta: T, c: *mut T, ldc: c_int);
     sgemmt: f32, dgemmt: f64, cgemmt: c32, zgemmt: c64 => level3::gemmt;
     sgemmtr: f32, dgemmtr: f64, cgemmtr: c32, zgemmtr: c64 => level3::gemmt;
 }
 export! {
-    (side: Choice, uplo: Choice, m: c_int, n: c_int, alpha: T, a: *mut T, lda: c_int, b: *mut T,
+    (side: Choice, uplo: Choice, m: Extent, n: Extent, alpha: T, a: *mut T, lda: c_int, b: *mut T,
      ldb: c_int, beta: T, c: *mut T, ldc: c_int);
     ssymm: f32, dsymm: f64, csymm: c32, zsymm: c64 => level3::mirrored::<T, false>;
     chemm: c32, zhemm: c64 => level3::mirrored::<T, true>;
 }
 export! {
-    (side: Choice, uplo: Choice, trans: Choice, diag: Choice, m: c_int, n: c_int, alpha: T, a: *mut T,
+    (side: Choice, uplo: Choice, trans: Choice, diag: Choice, m: Extent, n: Extent, alpha: T, a: *mut T,
      lda: c_int, b: *mut T, ldb: c_int);
     strmm: f32, dtrmm: f64, ctrmm: c32, ztrmm: c64 => level3::triangular::<T, false>;
     strsm: f32, dtrsm: f64, ctrsm: c32, ztrsm: c64 => level3::triangular::<T, true>;
 }
 export! {
-    (uplo: Choice, trans: Choice, n: c_int, k: c_int, alpha: T, a: *mut T, lda: c_int, beta: T,
+    (uplo: Choice, trans: Choice, n: Extent, k: Extent, alpha: T, a: *mut T, lda: c_int, beta: T,
      c: *mut T, ldc: c_int);
     ssyrk: f32, dsyrk: f64, csyrk: c32, zsyrk: c64 => level3::rank_k::<T, T, false>;
 }
 export! {
-    (uplo: Choice, trans: Choice, n: c_int, k: c_int, alpha: R, a: *mut T, lda: c_int, beta: R,
+    (uplo: Choice, trans: Choice, n: Extent, k: Extent, alpha: R, a: *mut T, lda: c_int, beta: R,
      c: *mut T, ldc: c_int);
     cherk: c32, zherk: c64 => level3::rank_k::<T, R, true>;
 }
 export! {
-    (uplo: Choice, trans: Choice, n: c_int, k: c_int, alpha: T, a: *mut T, lda: c_int, b: *mut T,
+    (uplo: Choice, trans: Choice, n: Extent, k: Extent, alpha: T, a: *mut T, lda: c_int, b: *mut T,
      ldb: c_int, beta: T, c: *mut T, ldc: c_int);
     ssyr2k: f32, dsyr2k: f64, csyr2k: c32, zsyr2k: c64 => level3::rank_2k::<T, T, false>;
 }
 export! {
-    (uplo: Choice, trans: Choice, n: c_int, k: c_int, alpha: T, a: *mut T, lda: c_int, b: *mut T,
+    (uplo: Choice, trans: Choice, n: Extent, k: Extent, alpha: T, a: *mut T, lda: c_int, b: *mut T,
      ldb: c_int, beta: R, c: *mut T, ldc: c_int);
     cher2k: c32, zher2k: c64 => level3::rank_2k::<T, R, true>;
 }
