@@ -23,7 +23,7 @@ const POWERS: std::ops::Range<u32> = 5..14;
 #[inline(always)]
 pub fn size_of_call<const N: usize>(extents: [c_int; N]) -> usize {
     let is_thin = extents.iter().any(|&extent| extent < LEAST_EXTENT);
-    if is_thin { 0 } else { extents.into_iter().max().unwrap_or(0) as usize }
+    if is_thin { 0 } else { extents.iter().fold(0, |most, &extent| most.max(extent)) as usize }
 }
 
 /// A size under which Latite has no use for one routine's calls.

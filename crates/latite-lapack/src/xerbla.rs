@@ -18,7 +18,9 @@ const SHORTEST_NAME: usize = 6;
 /// Tells the program's handler of a bad argument of `symbol`. `place` is that in the Fortran call.
 pub fn reject(symbol: &CStr, place: c_int) {
     if let Some(routine) = symbol.to_bytes().strip_suffix(b"_") {
-        let mut name = [b' '; LONGEST_NAME];
+        // A handler that is written in C may look for a zero.
+        let mut name = [0; LONGEST_NAME];
+        name[..SHORTEST_NAME].fill(b' ');
         name[..routine.len()].copy_from_slice(routine);
         name.make_ascii_uppercase();
         // SAFETY: the name has that many letters.

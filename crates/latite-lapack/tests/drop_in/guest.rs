@@ -1,23 +1,13 @@
 //! A C program that links no other BLAS.
 
-use std::path::Path;
-use std::process::Command;
-
-use crate::{accelerators, command, finish, library};
+use crate::{accelerators, command, compile, finish, library};
 
 #[test]
 #[ignore = "needs a C compiler with OpenMP"]
 fn calls_are_right_from_threads_exit_handlers_and_forks_and_when_the_device_fails() {
     let folder = tempfile::tempdir().unwrap();
-    let (source, program) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/drop_in/guest.c"),
-        folder.path().join("guest"),
-    );
-    finish(Command::new("cc").args(["-O1", "-fopenmp", "-Wall", "-Werror", "-o"]).args([
-        &program,
-        &source,
-        &library(),
-    ]));
+    let program = folder.path().join("guest");
+    compile("guest.c", &program, ["-fopenmp", library().to_str().unwrap()]);
     let run = |variables: &[(&str, &str)]| {
         let [places, said] = finish(command(&program).envs(variables.iter().copied()));
         assert_eq!(

@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::{accelerators, command, finish, library};
+use crate::{accelerators, finish, has_strayed, standalone_tester};
 
 /// Those that test our routines, with how many lines of success each prints.
 const PATHS: [(&str, usize); 8] =
@@ -52,8 +52,8 @@ pub fn run_tester(
 ) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, input).unwrap();
-    let mut tester = command(&programs().join(program));
-    tester.env("LD_PRELOAD", library()).stdin(file.reopen().unwrap());
+    let mut tester = standalone_tester(&programs().join(program));
+    tester.stdin(file.reopen().unwrap());
     tester
         .env("LATITE_DEVICE", device)
         .env("LATITE_BLAS_DEVICE", "cpu")
@@ -63,7 +63,7 @@ pub fn run_tester(
     let is_clean = ["fail", "***", "rror code", "not tested", "INFO"]
         .iter()
         .all(|sign| !summary.contains(sign));
-    assert!(is_clean && summary.contains("End of tests") && !said.contains("warning"), "{context}");
+    assert!(is_clean && summary.contains("End of tests") && !has_strayed(&said), "{context}");
     for routine in routines {
         assert!(
             said.contains(&format!("latite: {routine}_ runs on {device} ")),

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod eigenvalues;
+mod forwarding;
 mod guest;
 mod lapack;
 mod netlib;
@@ -32,6 +33,26 @@ fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env("LATITE_HOME", home).env("LATITE_VERBOSE", "1").env_remove("LATITE_DEVICE");
     command
+}
+
+/// One of Netlib's programs. No call of ours can go to its own library, not even a bad one.
+fn standalone_tester(program: &Path) -> Command {
+    let mut tester = command(program);
+    tester.env("LD_PRELOAD", library()).env("LATITE_STANDALONE", "1");
+    tester
+}
+
+/// Whether a tester has said that a device failed, or that its own library had a call.
+fn has_strayed(said: &str) -> bool {
+    said.contains("warning") || said.contains("forwarded")
+}
+
+/// Builds one of the C files here. Every library in `flags` is loaded, even if it seems unused.
+fn compile<'a>(source: &str, output: &Path, flags: impl IntoIterator<Item = &'a str>) {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/drop_in").join(source);
+    let mut compiler = Command::new("cc");
+    compiler.args(["-O1", "-Wall", "-Werror", "-Wl,--no-as-needed", "-o"]).args([output, &source]);
+    finish(compiler.args(flags));
 }
 
 /// Its output and its errors.

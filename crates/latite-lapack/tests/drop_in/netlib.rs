@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::{accelerators, command, finish, library};
+use crate::{accelerators, finish, has_strayed, standalone_tester};
 
 /// The programs allow up to 65. Their calls grow with the cube of the count, and are slow on PoCL.
 const SIZES_ON_CPU: &str = "0 1 2 7 33 65";
@@ -16,10 +16,10 @@ const SIZES_ELSEWHERE: &str = "0 1 18 65";
 const DIAGONALS: &str = "0 1 4 20";
 
 fn tester(program: &str, device: &str) -> Command {
-    let mut tester = command(&programs().join(program));
+    let mut tester = standalone_tester(&programs().join(program));
     // The CBLAS testers need a variable that only Netlib's own library has.
     tester.env("LD_LIBRARY_PATH", programs());
-    tester.env("LD_PRELOAD", library()).env("LATITE_BLAS_DEVICE", device);
+    tester.env("LATITE_BLAS_DEVICE", device);
     tester
 }
 
@@ -35,10 +35,7 @@ fn assert_level_1_passes(device: &str, letter: char, is_cblas: bool) {
         (summary.to_ascii_lowercase(), format!("{program} on {device}:\n{summary}\n{said}"));
     let tested = summary.lines().filter(|line| line.contains("test of subprogram number"));
     let routines = Vec::from_iter(tested.filter_map(|line| line.split_whitespace().last()));
-    assert!(
-        routines.len() >= 10 && !summary.contains("fail") && !said.contains("warning"),
-        "{context}"
-    );
+    assert!(routines.len() >= 10 && !summary.contains("fail") && !has_strayed(&said), "{context}");
     assert_eq!(summary.matches("- pass -").count(), routines.len(), "{context}");
     // The CBLAS tester calls `cscal` through Fortran, so either interface will do.
     let said = said.replace("cblas_", "");
@@ -89,7 +86,7 @@ fn assert_passes(device: &str, letter: char, level: u8, is_cblas: bool) {
     }
     let summary = summary.to_ascii_lowercase();
     let context = format!("{program} on {device}:\n{summary}\n{said}");
-    assert!(!summary.contains("***") && !said.contains("warning"), "{context}");
+    assert!(!summary.contains("***") && !has_strayed(&said), "{context}");
     // These are counted together, since the CBLAS testers name `geru` in the line for `gerc`.
     let error_exits = summary.matches("passed the tests of error-exits").count();
     assert_eq!(error_exits, routines.len(), "{context}");
