@@ -40,6 +40,8 @@ macro_rules! symbol {
                 }
             }
 
+            /// Takes the calls that have no shortcut.
+            #[allow(clippy::let_unit_value)]
             unsafe extern "C-unwind" fn offered(
                 $($order: c_int,)? $($argument: <$kind as Argument>::$abi,)+ $($length: usize,)*
             ) -> Output {

@@ -10,6 +10,7 @@ type Variable<'a> = (&'a str, &'a str);
 
 const OPENBLAS: &str = "-l:libopenblas.so.0";
 const ON_CPU: Variable = ("LATITE_DEVICE", "cpu");
+const NO_SUCH_DEVICE: Variable = ("LATITE_DEVICE", "opencl:99");
 const STANDALONE: Variable = ("LATITE_STANDALONE", "1");
 /// PoCL is then the best device, and has no `f64`.
 const POSING_AS_A_GPU: Variable = ("LATITE_POSE", "laptop,uncached");
@@ -92,7 +93,7 @@ fn small_calls_are_forwarded_before_any_device_is_opened() {
 fn a_forwarded_call_keeps_its_arguments_and_the_lengths_of_its_strings() {
     let expected = [1, 1, 200, 200].map(|order| format!("No,Transpose,{order},1 ")).concat();
     let program = Program::linking(&["scenes.c", "mock.c"]);
-    for variables in [&[][..], &[LOW_CROSS_OVER, POSING_AS_A_GPU]] {
+    for variables in [&[][..], &[NO_SUCH_DEVICE]] {
         program.expect(&["long_options"], variables, &expected);
     }
 }
@@ -152,7 +153,7 @@ fn a_large_call_is_forwarded_unless_a_gpu_completes_it() {
     };
     assert!(run(&[ON_CPU]).contains("cblas_sgemm runs on cpu"));
     assert_only_forwards(&run(&[POSING_AS_A_GPU]), &["cblas_sgemm"]);
-    assert_only_forwards(&run(&[("LATITE_DEVICE", "opencl:99")]), &["cblas_sgemm"]);
+    assert_only_forwards(&run(&[NO_SUCH_DEVICE]), &["cblas_sgemm"]);
 
     if latite::Device::best().unwrap().kind() == latite::DeviceKind::Cpu {
         assert_only_forwards(&run(&[LOW_CROSS_OVER]), &["cblas_sgemm"]);
@@ -168,6 +169,23 @@ fn a_large_call_is_forwarded_unless_a_gpu_completes_it() {
             assert_eq!(said.matches("warning").count(), 1, "{said}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs a C compiler, OpenBLAS and OpenCL"]
+fn a_tuned_cross_over_sends_a_call_that_would_be_forwarded() {
+    let (program, cpu) = (Program::over_openblas(), latite::Device::cpu().unwrap());
+    let records = program.folder.path().join("records.jsonl");
+    let record = r#"{"format":"latite-tuning","version":1}
+        {"device":{"backend":"cpu","model":"MODEL","architecture":"","vendor":"","gpu":false},
+            "family":"offload","key":{"order":256,"scalar":"f32"},"parameters":{"order":"128"},
+            "workload":"offload/f32/200","ms":1,"evaluations":8,"won":true,"kernel":"",
+            "driver":"","time":0}"#;
+    std::fs::write(&records, record.replace(",\n", ",").replace("MODEL", cpu.model()) + "\n")
+        .unwrap();
+    let tuned = ("LATITE_FREEZE", records.to_str().unwrap());
+    let said = program.expect(&["product"], &[tuned, POSING_AS_A_GPU], "801 801");
+    assert!(said.contains("cblas_sgemm runs on") && !said.contains("on cpu"), "{said}");
 }
 
 #[test]
