@@ -9,15 +9,20 @@ mod slicing;
 use super::assemble::clear_imaginary_diagonal;
 use super::gemv::Action;
 use super::interleaved;
+use super::map::{Mapping, Operation};
 use super::on_chip::{Job, Structure, Task};
 use super::outer::Update;
-use crate::matrix::{Triangle, View};
-use crate::{Result, c64};
+use crate::matrix::{Scratch, Triangle, View};
+use crate::{Result, ScalarType, c64};
 pub use host::Slabs;
 pub(super) use launch::is_aligned;
 pub use parameters::Gemm;
 pub(super) use parameters::{HALF_STAGE, Key, Parameters, TENSOR_PIPELINE, Variant};
 pub use slicing::Slicing;
+
+/// The most terms that the host adds in one chain, if there are also this many for each row and column of C.
+const MAX_CHAIN: usize = 8192;
+const THINNESS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Product<'a> {
@@ -73,11 +78,31 @@ impl<'a> Product<'a> {
             let Self { alpha, a: x, b, c, triangle, .. } = product;
             let a = triangle.map_or(c.into(), |triangle| c.triangular(triangle).into());
             Update { alpha, x, y: b.transpose(), mirror: None, a }.run()
+        } else if product.is_long_host_sum() {
+            product.sum_in_halves()
         } else if product.c.device.is_host() {
             host::multiply(product)
         } else {
             product.launch(room)
         }
+    }
+
+    /// Whether this is a thin product in single precision on `cpu`, whose sums would be one long chain.
+    /// The errors of such a chain can all lean one way. A GPU cuts it into slices.
+    fn is_long_host_sum(&self) -> bool {
+        let Self { a, c, triangle, .. } = self;
+        let is_single = matches!(c.scalar, ScalarType::F32 | ScalarType::C32);
+        let is_long = a.cols() > MAX_CHAIN.max(THINNESS * c.rows().max(c.cols()));
+        c.device.is_host() && is_single && is_long && triangle.is_none()
+    }
+
+    fn sum_in_halves(self) -> Result<()> {
+        let Self { a, b, c, .. } = self;
+        let ((a1, a2), (b1, b2)) = (a.split_at_col(a.cols() / 2), b.split_at_row(a.cols() / 2));
+        Self { a: a1, b: b1, ..self }.run()?;
+        let later = Scratch::like(&c, c.rows(), c.cols())?;
+        Product { a: a2, b: b2, beta: c64::ZERO, c: later.view(), ..self }.run()?;
+        Mapping::new(Operation::Add(c64::ONE), later.view(), c).run()
     }
 
     /// The same with a real β, and zeros in the imaginary parts of C's diagonal.
