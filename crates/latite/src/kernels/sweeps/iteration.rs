@@ -83,6 +83,8 @@ impl Node {
             let [from, to] = if runs_backwards { [last, first] } else { [first, last] };
             if self.is_bidiagonal {
                 self.chase_bidiagonal(Block { from, to }, norm, negligible, is_relative);
+            } else if is_relative {
+                self.factor_shifted(Block { from, to });
             } else {
                 self.chase_tridiagonal(Block { from, to });
             }
@@ -161,6 +163,27 @@ impl Node {
     #[inline(always)]
     fn row(&self, block: Block, n: usize) -> [f64; 2] {
         [self.diagonal[block.d(n)], if n < block.last() { self.beside[block.e(n)] } else { 0.0 }]
+    }
+
+    #[inline(always)]
+    fn factor_shifted(&mut self, block: Block) {
+        let (last, end) = (block.last(), self.diagonal[block.to]);
+        let [near, joint] = self.row(block, last - 1);
+        let below_last = shift_below_last((near - end) / 2.0, joint);
+        let mut pivot = (self.diagonal[block.from] - end) + below_last;
+        let (mut on_diagonal, mut previous) = (pivot, [1.0, 0.0]);
+        for n in 0..last {
+            let (next, beside) = (self.diagonal[block.d(n + 1)], self.beside[block.e(n)]);
+            let [cosine, sine, length] = self.rotate([pivot, beside], block, n, 0);
+            if n > 0 {
+                self.beside[block.e(n - 1)] = previous[1] * length;
+            }
+            pivot = cosine * ((next - end) + below_last) - sine * (previous[0] * beside);
+            self.diagonal[block.d(n)] = on_diagonal + (next - cosine * pivot);
+            (on_diagonal, previous) = (cosine * pivot, [cosine, sine]);
+        }
+        self.diagonal[block.to] = end + (on_diagonal - below_last);
+        self.beside[block.e(last - 1)] = previous[1] * pivot;
     }
 
     #[inline(always)]

@@ -192,10 +192,34 @@ FUNCTION void split_relatively(Held held, int last) {
         if (fabs(e[n]) <= TOLERANCE * sqrt(fabs(d[n])) * sqrt(fabs(d[n + 1]))) e[n] = 0;
 }
 
+// Sweeps by a QR factorization of the shifted block, as in LAPACK's sterf. An implicit sweep
+// gets each small pivot as the difference of two large numbers.
+FUNCTION void factor_shifted(Block block, real below_last) {
+    const real end = D(block.last);
+    real pivot = (D(0) - end) + below_last, on_diagonal = pivot;
+    Rotation previous = {1, 0, 0};
+    for (int n = 0; n < block.last; n++) {
+        const real next = D(n + 1), beside = E(n), earlier = on_diagonal;
+        const Rotation rotation = rotation_of(pivot, beside, note_of(block, n, 0));
+        if (n > 0) E(n - 1) = previous.sine * rotation.length;
+        pivot = rotation.cosine * ((next - end) + below_last) -
+                rotation.sine * (previous.cosine * beside);
+        on_diagonal = rotation.cosine * pivot;
+        D(n) = earlier + (next - on_diagonal);
+        previous = rotation;
+    }
+    D(block.last) = end + (on_diagonal - below_last);
+    E(block.last - 1) = previous.sine * pivot;
+}
+
 FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
-    real diagonal = D(0), beside = E(0), y = beside;
-    real x = (diagonal - D(block.last)) +
-             shift_below_last((D(block.last - 1) - D(block.last)) / 2, E(block.last - 1));
+    const real below_last =
+        shift_below_last((D(block.last - 1) - D(block.last)) / 2, E(block.last - 1));
+    if (is_relative) {
+        factor_shifted(block, below_last);
+        return;
+    }
+    real diagonal = D(0), beside = E(0), x = (diagonal - D(block.last)) + below_last, y = beside;
     for (int n = 0; n < block.last; n++) {
         const real next_diagonal = D(n + 1), next_beside = n + 1 < block.last ? E(n + 1) : 0;
         const Rotation rotation = rotation_of(x, y, note_of(block, n, 0));
