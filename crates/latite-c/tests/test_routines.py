@@ -488,6 +488,8 @@ def test_spectra(full):
     c.geev(c.put(a), roots := c.room(N, dtype=wide), vectors := c.room(N, N, wide), NONE)
     c.expect(a @ vectors.values, vectors.values * roots.values.mT)
     c.expect(np.linalg.norm(vectors.values, axis=1), 1)
+    c.geevx(0, c.put(a), roots, vectors, NONE)
+    c.expect(a @ vectors.values, vectors.values * roots.values.mT)
 
     a = c.uniform(M, N)
     c.gesdd(c.put(a), values, NONE, NONE, NONE)

@@ -29,7 +29,7 @@ pub enum Command {
     /// Find the eigenvalues of a symmetric or Hermitian matrix, in rising order
     Eigh(spectrum::EigenArguments),
     /// Find the eigenvalues of any square matrix, as complex numbers
-    Eig(spectrum::EigenArguments),
+    Eig(spectrum::GeneralArguments),
     /// Find the singular values of a matrix, in falling order
     Svd(spectrum::SvdArguments),
     /// Verify this build on a device against a host reference
@@ -58,7 +58,8 @@ impl Command {
     pub fn paths(&self) -> Paths {
         let named = match self {
             Self::Solve(arguments) => arguments.paths(),
-            Self::Eigh(arguments) | Self::Eig(arguments) => arguments.paths(),
+            Self::Eigh(arguments) => arguments.paths(),
+            Self::Eig(arguments) => arguments.eigen.paths(),
             Self::Svd(arguments) => arguments.paths(),
             Self::Bench(arguments) => arguments.paths(),
             Self::Tune(arguments) => arguments.paths(),

@@ -46,7 +46,10 @@ fn dispatch(command: Command, common: Common, program: &[OsString]) -> Outcome {
         Command::Devices => devices::run(&common),
         Command::Solve(arguments) => solve::run(&common, &arguments),
         Command::Eigh(arguments) => spectrum::eigen(&common, spectrum::Kind::Hermitian, &arguments),
-        Command::Eig(arguments) => spectrum::eigen(&common, spectrum::Kind::General, &arguments),
+        Command::Eig(arguments) => {
+            let kind = spectrum::Kind::General { balances: !arguments.no_balance };
+            spectrum::eigen(&common, kind, &arguments.eigen)
+        }
         Command::Svd(arguments) => spectrum::svd(&common, &arguments),
         Command::Check(arguments) => check::run(&common, &arguments),
         Command::Bench(arguments) => bench::run(&common, &arguments),

@@ -79,7 +79,7 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
                 let values = self.values.nth_view(matrix);
                 let mut worst = internal::decomposition_ratio(T::TYPE, &a, &values, [u, v]);
                 raise(&mut verdict.residual, worst);
-                for side in sides.iter().filter(|_| kind != Kind::General) {
+                for side in sides.iter().filter(|_| !matches!(kind, Kind::General { .. })) {
                     let ratio = internal::orthogonality_ratio(T::TYPE, side);
                     raise(&mut verdict.orthogonality, ratio);
                     worst = worst.max(ratio);

@@ -6,7 +6,9 @@ mod report;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use latite::{Device, Eigen, Hermitian, HermitianEigen, Scalar, Svd, c64, with_scalar};
+use latite::{
+    Device, Eigen, EigenOptions, Hermitian, HermitianEigen, Scalar, Svd, c64, with_scalar,
+};
 
 use crate::arguments::Common;
 use crate::batch;
@@ -30,6 +32,15 @@ pub struct EigenArguments {
     /// Also find the eigenvectors, and write them here as columns
     #[arg(long, value_name = "X")]
     vectors: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct GeneralArguments {
+    #[command(flatten)]
+    pub eigen: EigenArguments,
+    /// Do not permute and scale the matrix first, as when its small elements are only rounding errors
+    #[arg(long)]
+    pub no_balance: bool,
 }
 
 #[derive(clap::Args)]
@@ -69,7 +80,7 @@ impl SvdArguments {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Hermitian,
-    General,
+    General { balances: bool },
     Singular { is_full: bool },
 }
 
@@ -133,8 +144,9 @@ impl Job<'_> {
                     Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start)?,
                 )
             }
-            Kind::General => {
-                let own = if has_vectors { Eigen::new(view) } else { Eigen::values_only(view) }?;
+            Kind::General { balances } => {
+                let options = EigenOptions::default().vectors(has_vectors).balance(balances);
+                let own = Eigen::with_options(view, options)?;
                 self.finish(
                     device,
                     a,

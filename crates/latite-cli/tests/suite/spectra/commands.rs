@@ -32,6 +32,12 @@ fn each_command_prints_and_writes_its_results() {
     assert_eq!(report["values"], json!([[0.0, 1.0], [0.0, -1.0]]));
     assert!(fs::read_to_string(folder.join("x.mtx")).unwrap().contains("complex"));
 
+    // Balancing finds that this is triangular, and otherwise the iteration meets a defective value.
+    write_matrix(folder, "lower.mtx", &[2.0, 0.0, 0.0, 1.0, 2.0, 0.0, 1.0, 1.0, 2.0]);
+    let values = |line| run_in(folder, line).expect(0, "").json()["values"].clone();
+    assert_eq!(values("eig lower.mtx --json"), json!([[2.0, 0.0], [2.0, 0.0], [2.0, 0.0]]));
+    assert_ne!(values("eig lower.mtx --json --no-balance"), values("eig lower.mtx --json"));
+
     write_npy(&folder.join("wide.npy"), &[2, 3], &[0.0, 2.0, 0.0, 0.0, 0.0, 5.0]);
     for (flag, cols_of_v) in [("", 2), (" --full", 3)] {
         let report = run_in(folder, &format!("svd wide.npy --json --vectors u.npy v.npy{flag}"))

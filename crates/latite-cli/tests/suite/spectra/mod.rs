@@ -3,6 +3,8 @@
 mod accuracy;
 mod commands;
 mod general;
+mod graded;
+mod rank;
 mod small;
 
 use latite::internal::{ACCURACY_LIMIT, HostView, decomposition_ratio, orthogonality_ratio};
