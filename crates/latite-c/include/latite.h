@@ -571,7 +571,10 @@ latite_code latite_getrf_nopiv(latite_queue *queue,
                                latite_matrix pivots,
                                latite_matrix statuses);
 
-// Solves over B with those factors. A pivot outside its range is taken as the nearest within.
+// Solves over B with those factors.
+//
+// Here and in `latite_getri` and `latite_det`, a matrix whose pivot k is not from k to n gets NaN for
+// all of its results. `latite_check_factors` gives it a status.
 latite_code latite_getrs(latite_queue *queue,
                          latite_trans trans,
                          latite_matrix factors,
@@ -598,6 +601,16 @@ latite_code latite_det(latite_queue *queue,
                        latite_matrix pivots,
                        latite_matrix values,
                        latite_matrix logarithms);
+
+// The statuses of a triangle or of factors, for the routines that have none: the solves and inverses
+// that take factors, and `latite_geqrf` and its kin. `pivots` is optional, and is for square factors.
+//
+// A status is `INT32_MAX` for a pivot outside its range, else minus the first column that holds a NaN
+// or an infinity, else the first column that has a zero on the main diagonal, else 0.
+latite_code latite_check_factors(latite_queue *queue,
+                                 latite_matrix factors,
+                                 latite_matrix pivots,
+                                 latite_matrix statuses);
 
 // `dsgesv` and `zcgesv`: solves with factors in single precision, leaves A and B as they are, and waits.
 // Unless `steps` is NULL, the host gets the corrections of each X, or -1 where double precision did it.
@@ -646,7 +659,7 @@ latite_code latite_langb(latite_queue *queue,
                          double *norms);
 
 // Waits, and estimates each reciprocal condition number from the factors of `latite_getrf` and the
-// 1-norm from before. Both arrays are the host's.
+// 1-norm from before. Both arrays are the host's. A pivot outside its range is a bad argument.
 latite_code latite_gecon(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix pivots,

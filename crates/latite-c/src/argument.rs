@@ -101,8 +101,8 @@ impl<'a> Argument<'a> {
         self.operand.map(|_| self.whole()).transpose()
     }
 
-    pub fn pivots(self) -> Outcome<Option<Pivots<'a>>> {
-        Ok(Some(Pivots { rows: self.whole()?, base: 1 }))
+    pub fn pivots(self) -> Outcome<Pivots<'a>> {
+        Ok(Pivots { rows: self.whole()?, base: 1 })
     }
 
     /// Also whether it is the lower one.

@@ -1,11 +1,11 @@
 //! LU, Cholesky and the inverses.
 
 use latite::Refinement;
-use latite::internal::foreign::{self, Factors, Method, Temporary};
+use latite::internal::foreign::{self, Factors, Method, Operand, Part, Temporary};
 
 use crate::argument::{Argument, apart};
 use crate::code::{Code, Outcome};
-use crate::matrix::{LATITE_UNIT_DIAGONAL, Matrix, Trans};
+use crate::matrix::{LATITE_LOWER, LATITE_UNIT_DIAGONAL, LATITE_UPPER, Matrix, Trans};
 use crate::queue::Queue;
 use crate::run::run;
 
@@ -22,7 +22,8 @@ pub unsafe extern "C" fn latite_getrf(
     statuses: Matrix,
 ) -> Code {
     run!(queue, [] => [a, pivots, statuses], {
-        Factors::new(Method::Lu, a.whole()?, None, pivots.pivots()?, statuses.optional()?).map(drop)
+        let (a, statuses) = (a.whole()?, statuses.optional()?);
+        Factors::new(Method::Lu, a, None, Some(pivots.pivots()?), statuses).map(drop)
     })
 }
 
@@ -36,11 +37,14 @@ pub unsafe extern "C" fn latite_getrf_nopiv(
 ) -> Code {
     run!(queue, [] => [a, pivots, statuses], {
         let (a, statuses) = (a.whole()?, statuses.optional()?);
-        Factors::new(Method::UnpivotedLu, a, None, pivots.pivots()?, statuses).map(drop)
+        Factors::new(Method::UnpivotedLu, a, None, Some(pivots.pivots()?), statuses).map(drop)
     })
 }
 
-/// Solves over B with those factors. A pivot outside its range is taken as the nearest within.
+/// Solves over B with those factors.
+///
+/// Here and in `latite_getri` and `latite_det`, a matrix whose pivot k is not from k to n gets NaN for
+/// all of its results. `latite_check_factors` gives it a status.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_getrs(
     queue: *mut Queue,
@@ -50,9 +54,9 @@ pub unsafe extern "C" fn latite_getrs(
     b: Matrix,
 ) -> Code {
     run!(queue, [factors, pivots] => [b], {
-        let lu = Factors::from_parts(Method::Lu, factors.whole()?, pivots.pivots()?)?;
-        let (b, is_adjoint) = b.acted_on(trans)?;
-        lu.solve(b, is_adjoint)
+        let (pivots, (b, is_adjoint)) = (pivots.pivots()?, b.acted_on(trans)?);
+        Factors::from_parts(Method::Lu, factors.whole()?, Some(pivots))?.solve(b, is_adjoint)?;
+        pivots.flag_strays(b)
     })
 }
 
@@ -67,7 +71,7 @@ pub unsafe extern "C" fn latite_gesv(
 ) -> Code {
     run!(queue, [] => [a, pivots, b, statuses], {
         let (a, b) = (a.whole()?, Some(b.whole()?));
-        Factors::new(Method::Lu, a, b, pivots.pivots()?, statuses.optional()?).map(drop)
+        Factors::new(Method::Lu, a, b, Some(pivots.pivots()?), statuses.optional()?).map(drop)
     })
 }
 
@@ -82,8 +86,9 @@ pub unsafe extern "C" fn latite_getri(
     run!(queue, [factors, pivots] => [inverse], {
         let (pivots, inverse) = (pivots.pivots()?, inverse.whole()?);
         apart(factors.whole()?, inverse, |factors| {
-            Factors::from_parts(Method::Lu, factors, pivots)?.invert(inverse)
-        })
+            Factors::from_parts(Method::Lu, factors, Some(pivots))?.invert(inverse)
+        })?;
+        pivots.flag_strays(inverse)
     })
 }
 
@@ -98,8 +103,47 @@ pub unsafe extern "C" fn latite_det(
     logarithms: Matrix,
 ) -> Code {
     run!(queue, [factors, pivots] => [values, logarithms], {
-        let lu = Factors::from_parts(Method::Lu, factors.whole()?, pivots.pivots()?)?;
-        lu.determinant(values.whole()?, logarithms.optional()?)
+        let (pivots, values) = (pivots.pivots()?, values.whole()?);
+        let lu = Factors::from_parts(Method::Lu, factors.whole()?, Some(pivots))?;
+        let logarithms = logarithms.optional()?;
+        lu.determinant(values, logarithms)?;
+        [values].into_iter().chain(logarithms).try_for_each(|results| pivots.flag_strays(results))
+    })
+}
+
+fn check_factors(factors: Argument, statuses: Operand) -> Outcome {
+    let has_diagonal = !factors.has_unit_diagonal();
+    let (stored, part) = match factors.flags & (LATITE_LOWER | LATITE_UPPER) {
+        0 => (factors.whole()?, Part::Whole),
+        _ => factors
+            .triangle()
+            .map(|(stored, is_lower)| (stored, Part::triangle(is_lower, has_diagonal)))?,
+    };
+    foreign::triangle_status(stored, has_diagonal.then_some(Method::Lu), statuses)?;
+    Ok(foreign::find_non_finite(stored, part, None, statuses)?)
+}
+
+/// The statuses of a triangle or of factors, for the routines that have none: the solves and inverses
+/// that take factors, and `latite_geqrf` and its kin. `pivots` is optional, and is for square factors.
+///
+/// A status is `INT32_MAX` for a pivot outside its range, else minus the first column that holds a NaN
+/// or an infinity, else the first column that has a zero on the main diagonal, else 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn latite_check_factors(
+    queue: *mut Queue,
+    factors: Matrix,
+    pivots: Matrix,
+    statuses: Matrix,
+) -> Code {
+    run!(queue, [factors, pivots] => [statuses], {
+        let statuses = statuses.whole()?;
+        if pivots.operand.is_none() {
+            return check_factors(factors, statuses);
+        }
+        let pivots = pivots.pivots()?;
+        pivots.require_to_fit(factors.whole()?)?;
+        check_factors(factors, statuses)?;
+        pivots.flag_strays(statuses)
     })
 }
 
@@ -180,7 +224,7 @@ pub unsafe extern "C" fn latite_trtri(queue: *mut Queue, a: Matrix, statuses: Ma
         let is_unit = a.has_unit_diagonal();
         let triangle = Argument { flags: a.flags & !LATITE_UNIT_DIAGONAL, ..a }.triangular_mut::<T>()?;
         if let Some(statuses) = statuses.optional()? {
-            foreign::triangle_status(a.triangle()?.0, (!is_unit).then_some(Method::Lu), statuses)?;
+            check_factors(a, statuses)?;
         }
         match is_unit {
             true => latite::invert_unit_triangular(triangle),

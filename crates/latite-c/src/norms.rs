@@ -1,6 +1,6 @@
 //! Norms and condition numbers, which are values of the host.
 
-use latite::internal::foreign::{Factors, Method};
+use latite::internal::foreign::{self, Element, Factors, Method, Temporary};
 
 use crate::argument::Argument;
 use crate::code::{Code, Outcome, bad};
@@ -114,8 +114,20 @@ fn estimate(factors: Factors, a: Argument, one_norms: *const f64, estimates: *mu
     }
 }
 
+/// Waits.
+fn require_in_range(factors: Argument, pivots: Argument) -> Outcome {
+    let a = factors.whole()?;
+    let statuses = Temporary::new(a.device(), Element::Integer, a.count(), [1, 1])?;
+    foreign::triangle_status(a, None, statuses.operand())?;
+    pivots.pivots()?.flag_strays(statuses.operand())?;
+    let stray = statuses.operand().to_integers()?.iter().position(|status| *status != 0);
+    stray.map_or(Ok(()), |matrix| {
+        bad(format!("matrix {} has a pivot outside its range", factors.first_matrix + matrix))
+    })
+}
+
 /// Waits, and estimates each reciprocal condition number from the factors of `latite_getrf` and the
-/// 1-norm from before. Both arrays are the host's.
+/// 1-norm from before. Both arrays are the host's. A pivot outside its range is a bad argument.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_gecon(
     queue: *mut Queue,
@@ -125,7 +137,8 @@ pub unsafe extern "C" fn latite_gecon(
     estimates: *mut f64,
 ) -> Code {
     run!(queue, [factors, pivots] => [], {
-        let lu = Factors::from_parts(Method::Lu, factors.whole()?, pivots.pivots()?)?;
+        let lu = Factors::from_parts(Method::Lu, factors.whole()?, Some(pivots.pivots()?))?;
+        require_in_range(factors, pivots)?;
         estimate(lu, factors, one_norms, estimates)
     })
 }

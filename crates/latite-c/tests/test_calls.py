@@ -66,6 +66,7 @@ def test_a_bad_argument_is_named_and_nothing_is_written():
         ("i32", lib.latite_getrf, changed(a, type=lib.LATITE_I32), pivots, NONE),
         ("right-hand side", lib.latite_gesv, a, pivots, changed(b, rows=2), NONE),
         ("trans is 3", lib.latite_getrs, 3, a, pivots, b),
+        ("must be 2 × 3×1", lib.latite_check_factors, a, changed(pivots, rows=2), pivots),
         ("must be real", lib.latite_scal, number(1j), a),
         ("of f32 where f64", lib.latite_axpy, ONE, b, changed(b, type=lib.LATITE_F32)),
         ("the norm is 0", lib.latite_lange, 0, a, ffi.NULL),

@@ -362,6 +362,60 @@ def test_each_matrix_has_its_own_status(full):
         assert statuses.values.ravel().tolist() == [0, of_singular, -2]
 
 
+@pytest.mark.parametrize("fault", [np.nan, np.inf])
+def test_a_value_that_is_not_finite_fails_its_matrix_from_every_cell(full, fault):
+    c = full
+    for rows, cols in [(N, N), (K, N), (N, K)]:
+        for row, col in np.ndindex(rows, cols):
+            a = np.eye(rows, cols) * [[[1.0]], [[1]], [[0]]]
+            a[1:, row, col] = fault
+            pivots, b = c.room(min(rows, cols), dtype="i"), c.put(c.uniform(N))
+            calls = [
+                (c.getrf, [c.put(a), pivots], col),
+                (c.getrf_nopiv, [c.put(a), pivots], max(row, col) if row < cols else col),
+                (c.gels, [c.put(a), b], col if rows >= cols else row),
+                (c.check_factors, [c.put(a), NONE], col),
+            ]
+            if rows == cols:
+                calls.append((c.gesv, [c.put(a), pivots, b], col))
+            if rows == cols and c.mask[row, col]:
+                calls += [(c.trtri, [c.triangle(a)], col)]
+                calls += [(c.check_factors, [c.triangle(a), NONE], col)]
+            for routine, arguments, column in calls:
+                routine(*arguments, statuses := c.statuses())
+                assert statuses.values.ravel().tolist() == [0, -1 - column, -1 - column]
+            c.operands.clear()
+
+
+def test_a_unit_diagonal_has_no_say_in_a_status(full):
+    c = full
+    triangle = c.triangle(np.tile(np.diag([np.nan, 0, 1, 1, 1]), (COUNT, 1, 1)))
+    c.check_factors(lib.latite_unit_diagonal(triangle.matrix), NONE, statuses := c.statuses())
+    assert not statuses.values.any()
+
+
+@pytest.mark.parametrize("stray", [0, 2, N + 1, 2**31 - 1, -(2**31)])
+def test_a_pivot_out_of_range_fails_its_own_matrix(full, stray):
+    c = full
+    c.getrf(lu := c.put(c.regular()), pivots := c.room(N, dtype="i"), NONE)
+    pivots.values[1, 2] = stray
+    c.check_factors(lu, pivots, statuses := c.statuses())
+    assert statuses.values.ravel().tolist() == [0, 2**31 - 1, 0]
+
+    results = [c.put(c.uniform(N, K)) for _ in TRANSPOSITIONS]
+    for trans, x in zip(TRANSPOSITIONS, results, strict=True):
+        c.getrs(trans, lu, pivots, x)
+    c.getri(lu, pivots, inverse := c.room(N, N))
+    c.det(lu, pivots, sign := c.room(1), logarithm := c.room(1, dtype=c.real))
+    for result in (*results, inverse, sign, logarithm):
+        assert np.isnan(result.values[1]).all()
+        assert np.isfinite(result.values[::2]).all()
+
+    norms = ffi.new("double[]", [1] * COUNT)
+    code = lib.latite_gecon(c.queue, lu.matrix, pivots.matrix, norms, norms)
+    assert (code, message()) == (lib.LATITE_BAD_ARGUMENT, "matrix 1 has a pivot outside its range")
+
+
 @pytest.mark.parametrize("kind", ["qr", "lq", "ql", "rq"])
 def test_orthogonal_factors(full, kind):
     c, is_wide = full, kind in ("lq", "rq")

@@ -2,6 +2,7 @@
 
 use latite::internal::foreign::{Element, Operand, Temporary};
 use latite::{Device, DeviceKind};
+use pyo3::exceptions::PyBufferError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
@@ -83,6 +84,10 @@ pub fn run<'py>(
         if (array.element, &array.shape) != (spec.element, &shape) {
             let element = spec.element;
             return Err(Failure::value(format!("the library cannot make {shape:?} of {element}")));
+        }
+        if array.is_copied {
+            let message = "the library exports only a copy of a result, so Latite cannot write it";
+            return Err(PyBufferError::new_err(message).into());
         }
         call.results.push((array, spec.core));
         results.push(result);
@@ -176,13 +181,22 @@ impl Call {
             return job.run().map(|()| None);
         }
         if let (false, [results @ .., statuses]) = (self.checks, results) {
-            return Job { results, statuses: Some(*statuses), ..job }.run().map(|()| None);
+            Job { results, statuses: Some(*statuses), ..job }.run()?;
+            // A card would pay a launch for this, whether or not a matrix has failed.
+            if self.device.kind() == DeviceKind::Cpu {
+                job.explain_failures(*statuses)?;
+            }
+            return Ok(None);
         }
         let statuses = Temporary::new(&self.device, Element::Integer, inputs[0].count(), [1, 1])?;
         Job { statuses: Some(statuses.operand()), ..job }.run()?;
-        let statuses = statuses.operand().to_integers()?;
-        let first = statuses.iter().position(|status| *status != 0);
-        Ok(first.map(|matrix| (index_in(inputs[0].batch, matrix), statuses[matrix])))
+        let statuses = statuses.operand();
+        let Some(matrix) = statuses.to_integers()?.iter().position(|status| *status != 0) else {
+            return Ok(None);
+        };
+        job.explain_failures(statuses)?;
+        let status = statuses.matrices(matrix..matrix + 1).to_integers()?[0];
+        Ok(Some((index_in(inputs[0].batch, matrix), status)))
     }
 
     /// A framework orders the reuse of its results' memory on its own stream, and not on ours.

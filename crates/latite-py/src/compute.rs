@@ -2,7 +2,7 @@
 
 use latite::internal::Transposition;
 use latite::internal::foreign::{
-    self, Element, Factors, Method, Operand, Pivots, Temporary, ThinSvd,
+    self, Element, Factors, Method, Operand, Part, Pivots, Temporary, ThinSvd,
 };
 use latite::{Result, c64};
 
@@ -31,22 +31,23 @@ impl Job<'_> {
         // Only the product has no statuses, which follow A's own matrices.
         let a =
             if routine == Routine::Product { self.serving(&inputs[0]) } else { inputs[0].whole() }?;
-        let a = a.operand();
+        let whole =
+            routine.needs_mirror().then(|| Temporary::hermitian(a.operand())).transpose()?;
+        let a = whole.as_ref().map_or(a.operand(), Temporary::operand);
         match routine {
             Routine::Product => {
                 first.multiply(c64::ONE, [a, self.serving(&inputs[1])?.operand()], c64::ZERO)
             }
             Routine::LuSolve(transposition) => {
-                self.report_diagonal(a, Some(Method::Lu))?;
-                let pivots = inputs[2].whole()?;
-                let pivots = Pivots { rows: pivots.operand(), base: 0 };
-                statuses.map(|to| pivots.flag_strays(to)).transpose()?;
                 self.copy_b_into(first)?;
                 let (x, is_adjoint) = first.acted_on(transposition);
-                self.solve_with(Method::Lu, [&inputs[0], &inputs[2]], x, is_adjoint)
+                self.solve_with(Method::Lu, [&inputs[0], &inputs[2]], x, is_adjoint)?;
+                self.report_factors(a, Some(Method::Lu), Part::Whole)?;
+                let pivots = inputs[2].whole()?;
+                statuses
+                    .map_or(Ok(()), |to| Pivots { rows: pivots.operand(), base: 0 }.flag_strays(to))
             }
             Routine::QrSolve => {
-                self.report_diagonal(a, Some(Method::Qr))?;
                 let rotated = Temporary::new(
                     a.device(),
                     a.element(),
@@ -55,38 +56,47 @@ impl Job<'_> {
                 )?;
                 self.copy_b_into(rotated.operand())?;
                 self.solve_with(Method::Qr, [&inputs[0], &inputs[2]], rotated.operand(), false)?;
-                first.copy_from(rotated.operand().corner(first.rows(), first.cols()))
+                first.copy_from(rotated.operand().corner(first.rows(), first.cols()))?;
+                self.report_factors(a, Some(Method::Qr), Part::Whole)?;
+                let taus = inputs[2].whole()?;
+                let taus = taus.operand().transpose();
+                statuses.map_or(Ok(()), |to| foreign::find_non_finite(taus, Part::Whole, None, to))
             }
             Routine::CholeskySolve { is_lower } => {
-                self.report_diagonal(a, Some(Method::Cholesky))?;
                 self.copy_b_into(first)?;
                 let stored = self.serving(&inputs[0])?;
                 let l = if is_lower { stored.operand() } else { stored.operand().adjoint() };
-                Factors::from_parts(Method::Cholesky, l, None)?.solve(first, false)
+                Factors::from_parts(Method::Cholesky, l, None)?.solve(first, false)?;
+                self.report_factors(a, Some(Method::Cholesky), Part::triangle(is_lower, true))
             }
             Routine::TriangularSolve { is_lower, transposition, has_unit_diagonal } => {
-                self.report_diagonal(a, (!has_unit_diagonal).then_some(Method::Lu))?;
+                let part = Part::triangle(is_lower, !has_unit_diagonal);
                 self.copy_b_into(first)?;
                 let stored = self.serving(&inputs[0])?;
                 let is_lower = is_lower == (transposition == Transposition::None);
-                first.substitute(stored.operand().under(transposition), is_lower, has_unit_diagonal)
+                first.substitute(
+                    stored.operand().under(transposition),
+                    is_lower,
+                    has_unit_diagonal,
+                )?;
+                self.report_factors(a, (!has_unit_diagonal).then_some(Method::Lu), part)
             }
             Routine::Solve => self.solve(a),
             Routine::Invert if let (1, Some(to)) = (inputs.len(), statuses) => {
                 foreign::solve(a, None, first, to)
             }
             Routine::Invert => self.with_lu(a, |lu| lu.invert(first)),
-            Routine::Determinant { .. } => {
-                self.with_lu(a, |lu| lu.determinant(first, results.get(1).copied()))?;
-                self.allow_singular()
-            }
+            Routine::Determinant { .. } => self.with_lu(a, |lu| {
+                lu.determinant(first, results.get(1).copied())?;
+                self.allow_singular(&lu)
+            }),
             Routine::Cholesky { is_upper } => {
                 let [a, l] = [a, first].map(|own| if is_upper { own.adjoint() } else { own });
                 Factors::of_copy(Method::Cholesky, a, l, None, statuses).map(drop)
             }
             Routine::Factor(method) => {
-                Factors::of_copy(method, a, first, from_zero(results[1]), statuses)?;
-                if method == Method::Qr { self.allow_singular() } else { Ok(()) }
+                let factors = Factors::of_copy(method, a, first, from_zero(results[1]), statuses)?;
+                if method == Method::Qr { self.allow_singular(&factors) } else { Ok(()) }
             }
             Routine::Qr { has_q, .. } => {
                 let (copy, r) = (Temporary::to_factor(&a)?, results[usize::from(has_q)]);
@@ -94,12 +104,12 @@ impl Job<'_> {
                 let top = copy.operand().corner(r.rows(), r.cols());
                 r.transpose().copy_lower_from(top.transpose(), true)?;
                 has_q.then(|| qr.form_q(first)).transpose()?;
-                self.allow_singular()
+                self.allow_singular(&qr)
             }
             Routine::LeastSquares(tolerance) => {
                 self.solve_any_rank(ThinSvd::new(a, tolerance.for_matrix(&a), statuses)?)
             }
-            Routine::PseudoInverse(tolerance) => {
+            Routine::PseudoInverse { tolerance, .. } => {
                 let svd = ThinSvd::new(a, tolerance.for_matrix(&a), statuses)?;
                 let [u, divisors, v] = [&svd.u, svd.divisors(), &svd.v].map(Temporary::operand);
                 foreign::solve_singular([u, v], divisors, svd.tolerance, None, first)
@@ -118,6 +128,22 @@ impl Job<'_> {
         }
     }
 
+    /// Looks for a NaN or an infinity behind the pivot at which a matrix failed. Where that pivot is a
+    /// failure too, [`Self::run`] spends no launch on this.
+    pub fn explain_failures(&self, statuses: Operand) -> Result<()> {
+        let (method, is_upper) = match self.routine {
+            Routine::Solve | Routine::Invert | Routine::Factor(Method::Lu) => (Method::Lu, false),
+            Routine::Cholesky { is_upper } => (Method::Cholesky, is_upper),
+            _ => return Ok(()),
+        };
+        let a = self.inputs[0].whole()?;
+        foreign::explain_failures(
+            if is_upper { a.operand().adjoint() } else { a.operand() },
+            method,
+            statuses,
+        )
+    }
+
     /// An input as it serves the results: a single matrix is not repeated.
     fn serving<'s>(&self, input: &Stack<'s>) -> Result<Batch<'s>> {
         if input.count() == 1 { input.whole() } else { input.broadcast(self.batch) }
@@ -128,11 +154,20 @@ impl Job<'_> {
     }
 
     /// Q, R and a determinant are right whatever the rank.
-    fn allow_singular(&self) -> Result<()> {
-        self.statuses.map_or(Ok(()), foreign::keep_non_finite)
+    fn allow_singular(&self, factors: &Factors) -> Result<()> {
+        let Some(statuses) = self.statuses else { return Ok(()) };
+        factors.look_behind_zero_pivots(statuses)?;
+        foreign::keep_non_finite(statuses)
     }
 
-    /// The statuses of a first input that is a factor already.
+    /// The statuses of a first input that is factored already, once the solution has been found.
+    fn report_factors(&self, factors: Operand, method: Option<Method>, part: Part) -> Result<()> {
+        self.report_diagonal(factors, method)?;
+        let solution = Some(self.results[0]);
+        self.statuses.map_or(Ok(()), |to| foreign::find_non_finite(factors, part, solution, to))
+    }
+
+    /// The diagonal alone tells of factors that Latite has just computed.
     fn report_diagonal(&self, factor: Operand, method: Option<Method>) -> Result<()> {
         self.statuses.map_or(Ok(()), |to| foreign::triangle_status(factor, method, to))
     }

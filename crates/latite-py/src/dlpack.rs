@@ -18,6 +18,8 @@ const VERSION: (u32, u32) = (1, 3);
 /// `__dlpack__` has this for the stream that CUDA calls null.
 const DEFAULT_STREAM: usize = 1;
 const CUDA: c_int = 2;
+/// The flag of an export that is a copy of its array.
+const IS_COPIED: u64 = 1 << 1;
 
 /// A `DLTensor`.
 #[repr(C)]
@@ -79,6 +81,8 @@ pub struct Array {
     pub shape: Axes,
     /// In elements.
     pub strides: Axes<isize>,
+    /// Whether the memory is that of a copy, so that the array would not see what is written there.
+    pub is_copied: bool,
 }
 
 impl Array {
@@ -118,6 +122,7 @@ impl Array {
             element,
             strides: axes.map(stride).collect(),
             shape,
+            is_copied: false,
         })
     }
 }
@@ -200,7 +205,8 @@ impl Importer {
             let versioned = capsule.pointer_checked(Some(c"dltensor_versioned"))?;
             match versioned.cast::<u32>().read() {
                 major if major == VERSION.0 => {
-                    Array::of(&versioned.cast::<Versioned>().as_ref().tensor, &exported)
+                    let Versioned { flags, tensor, .. } = versioned.cast().as_ref();
+                    Ok(Array { is_copied: flags & IS_COPIED != 0, ..Array::of(tensor, &exported)? })
                 }
                 major => {
                     Err(PyBufferError::new_err(format!("the array has DLPack {major}, not 1")))

@@ -38,7 +38,10 @@ pub enum Routine {
         is_complete: bool,
     },
     LeastSquares(Tolerance),
-    PseudoInverse(Tolerance),
+    PseudoInverse {
+        tolerance: Tolerance,
+        is_hermitian: bool,
+    },
     HermitianEigen {
         is_upper: bool,
         has_vectors: bool,
@@ -50,6 +53,7 @@ pub enum Routine {
     Svd {
         has_vectors: bool,
         is_full: bool,
+        is_hermitian: bool,
     },
     Product,
 }
@@ -139,15 +143,20 @@ impl Routine {
                 options.extract().map(|(has_q, is_complete)| Self::Qr { has_q, is_complete })?
             }
             "lstsq" => Self::LeastSquares(Tolerance(options.extract()?)),
-            "pinv" => Self::PseudoInverse(Tolerance(options.extract()?)),
+            "pinv" => {
+                let (tolerance, is_hermitian) = options.extract()?;
+                Self::PseudoInverse { tolerance: Tolerance(tolerance), is_hermitian }
+            }
             "eigh" | "eigvalsh" => {
                 Self::HermitianEigen { is_upper: options.extract()?, has_vectors: name == "eigh" }
             }
             "eig" | "eigvals" => {
                 Self::Eigen { balances: options.extract()?, has_vectors: name == "eig" }
             }
-            "svd" => Self::Svd { has_vectors: true, is_full: options.extract()? },
-            "svdvals" => Self::Svd { has_vectors: false, is_full: false },
+            "svd" | "svdvals" => {
+                let (is_full, is_hermitian) = options.extract()?;
+                Self::Svd { has_vectors: name == "svd", is_full, is_hermitian }
+            }
             "matmul" => Self::Product,
             _ => return Err(Failure::value(format!("there is no routine {name:?}"))),
         })
@@ -175,6 +184,14 @@ impl Routine {
         self != Self::Product
     }
 
+    /// Whether A is given by its lower triangle to an algorithm that reads all of it.
+    pub fn needs_mirror(self) -> bool {
+        matches!(
+            self,
+            Self::PseudoInverse { is_hermitian: true, .. } | Self::Svd { is_hermitian: true, .. }
+        )
+    }
+
     fn needs_square(self) -> bool {
         use Routine::*;
         !matches!(
@@ -183,8 +200,8 @@ impl Routine {
                 | QrSolve
                 | Qr { .. }
                 | LeastSquares(_)
-                | PseudoInverse(_)
-                | Svd { .. }
+                | PseudoInverse { is_hermitian: false, .. }
+                | Svd { is_hermitian: false, .. }
                 | Product
         )
     }
@@ -235,7 +252,7 @@ impl Routine {
             | Self::CholeskySolve { .. }
             | Self::QrSolve
             | Self::TriangularSolve { .. } => vec![Spec::solution(last, n)],
-            Self::Invert | Self::Cholesky { .. } | Self::PseudoInverse(_) => vec![matrix(n, m)],
+            Self::Invert | Self::Cholesky { .. } | Self::PseudoInverse { .. } => vec![matrix(n, m)],
             Self::Determinant { is_logarithm: false } => vec![Spec::scalar(element)],
             Self::Determinant { .. } => vec![Spec::scalar(element), Spec::scalar(real)],
             Self::Factor(Method::Qr) => vec![matrix(m, n), Spec::column(element, steps)],

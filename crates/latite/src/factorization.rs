@@ -16,6 +16,8 @@ pub struct Auxiliary {
     /// LU's pivots, or QR's taus. Row i was swapped with row `pivots[i]`, which is i or a later one.
     pub steps: RunBuffer,
     pub statuses: Statuses,
+    /// Whether a caller gave the factors, so that the statuses tell only of their diagonals.
+    pub is_given: bool,
 }
 
 impl Auxiliary {
@@ -26,7 +28,7 @@ impl Auxiliary {
             Method::Cholesky => RunBuffer::of_integers(device, count, 0),
             Method::Qr => RunBuffer::new(device, count, steps, a.scalar.size()),
         }?;
-        Ok(Self { method, steps, statuses: Statuses::unset(device, count)? })
+        Ok(Self { method, steps, statuses: Statuses::unset(device, count)?, is_given: false })
     }
 
     /// QR's taus, as a column for each matrix of `factors`, and conjugated if those are.
@@ -35,7 +37,7 @@ impl Auxiliary {
         View { memory: self.steps.runs().memory, layout, ..factors }
     }
 
-    /// Waits.
+    /// Waits, and returns each matrix's first failure, as the kernels noted it.
     pub fn read_statuses(&self) -> Result<Vec<Status>> {
         self.statuses.read(match self.method {
             Method::Cholesky => |column| Status::NotPositiveDefinite { column },

@@ -63,6 +63,7 @@ pub mod krylov;
 mod listed;
 mod lu;
 mod matrix;
+mod non_finite;
 mod offload;
 mod qr;
 mod recursion;

@@ -7,6 +7,9 @@ use crate::matrix::View;
 use crate::{Device, Error, ErrorKind, Result, Scalar, c64};
 
 /// The outcome of factoring one matrix. Columns count from 0, and the first failure is kept.
+///
+/// A NaN or an infinity takes precedence over a zero pivot. Cholesky looks no further than the first
+/// minor that is not positive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Status {
@@ -28,8 +31,7 @@ pub enum Status {
     },
     /// The matrix holds a NaN or an infinity, or its factors overflow.
     NonFinite {
-        /// The first column whose pivot is not finite or, in an eigenproblem, an SVD or a reduction,
-        /// the first that holds such an element.
+        /// The first column that holds such a value, or comes to one.
         column: usize,
     },
     /// The columns are dependent within rounding, so least squares has no single solution. Only
@@ -117,11 +119,12 @@ impl Statuses {
         Ok(Self(RunBuffer::from_values(factors.device, codes.len(), &codes)?))
     }
 
-    /// That of one matrix with these pivots.
+    /// The code of one matrix with these pivots. One that is not finite takes precedence.
     pub fn code_of(pivots: impl Iterator<Item = c64>, is_usable: fn(c64) -> bool) -> i32 {
-        let failure =
-            pivots.enumerate().find(|(_, pivot)| !(pivot.is_finite() && is_usable(*pivot)));
-        failure.map_or(0, |(column, pivot)| Self::code(column, pivot.is_finite()))
+        let failures =
+            pivots.enumerate().filter(|(_, pivot)| !(pivot.is_finite() && is_usable(*pivot)));
+        let first = failures.min_by_key(|(_, pivot)| pivot.is_finite());
+        first.map_or(0, |(column, pivot)| Self::code(column, pivot.is_finite()))
     }
 
     /// The code of a matrix that first fails at this column.

@@ -16,6 +16,7 @@ mod krylov;
 mod large;
 mod least_squares;
 mod lists;
+mod non_finite;
 mod on_chip;
 #[cfg(unix)]
 mod outputs;

@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 34] = [
+const EVERY_KERNEL: [&str; 35] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -23,6 +23,7 @@ const EVERY_KERNEL: [&str; 34] = [
     "lange/f64/3",
     "det/c64/3",
     "gather/f16/3/4",
+    "scan/c32/3x5/4",
     "axpy/bf16/999",
     "nrm2/c32/99999",
     "gemv/f16/999",
@@ -96,7 +97,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 34 + 4 * usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 35 + 4 * usize::from(capability >= 80), "{kernels:?}");
     }
 }
 
@@ -114,6 +115,7 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         "gesv/f32/4/9:mixed",
         "det/c32/5/3",
         "gather/f32/5x3/6:step=-2",
+        "scan/c32/9x7/3:row-major",
     ];
     let small_blocks = "on_chip.enabled=false,lu.leaf=4,trsm.leaf=8,cholesky.leaf=8,lu_panel.threads=8,cholesky_panel.threads=16,substitution.threads=32,\
                         permute.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";

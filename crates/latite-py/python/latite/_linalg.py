@@ -33,7 +33,10 @@ def _tolerance(given: float | None) -> float | None:
 
 
 def matmul(x1: Any, x2: Any, /) -> Any:
-    """The product. It also takes 16-bit types. It has no status, and never waits."""
+    """The product. It also takes 16-bit types, and has no status.
+
+    Integers give float64, and are refused where that might be rounded. Only that test can wait.
+    """
     return run("matmul", None, (x1, x2), False)[0]
 
 
@@ -96,10 +99,11 @@ def pinv(
     rtol: float | None = None,
     check: bool = True,
 ) -> Any:
-    """The pseudo-inverse. `rcond` or `rtol` is as in `lstsq`. `hermitian` changes nothing."""
+    """The pseudo-inverse. `rcond` or `rtol` is as in `lstsq`. `hermitian` is as in `svd`."""
     if rcond is not None and rtol is not None:
         raise ValueError("give rcond or rtol, not both")
-    return single(run("pinv", _tolerance(rtol if rcond is None else rcond), (a,), check), check)
+    options = (_tolerance(rtol if rcond is None else rcond), bool(hermitian))
+    return single(run("pinv", options, (a,), check), check)
 
 
 def eigh(a: Any, UPLO: str = "L", *, check: bool = True) -> Any:
@@ -133,12 +137,13 @@ def svd(
     *,
     check: bool = True,
 ) -> Any:
-    """U, the falling singular values S, and Vh. `hermitian` changes nothing."""
+    """U, the falling singular values S, and Vh. Of a `hermitian` a, the lower triangle is read."""
+    options = (bool(full_matrices), bool(hermitian))
     if not compute_uv:
-        return svdvals(a, check=check)
-    return several(SVDResult, run("svd", bool(full_matrices), (a,), check), check)
+        return single(run("svdvals", options, (a,), check), check)
+    return several(SVDResult, run("svd", options, (a,), check), check)
 
 
 def svdvals(x: Any, /, *, check: bool = True) -> Any:
     """The values of `svd` alone."""
-    return single(run("svdvals", None, (x,), check), check)
+    return single(run("svdvals", (False, False), (x,), check), check)

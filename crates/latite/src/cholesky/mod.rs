@@ -69,7 +69,7 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
 
     /// Rebuilds a factorization from a lower L or an upper Lᴴ, which is not listed.
     ///
-    /// This waits, because the host finds the statuses from the diagonal.
+    /// This waits, because the host checks the diagonal.
     pub fn from_factor(factor: Triangular<'a, T>) -> Result<Self> {
         during("Cholesky::from_factor", || {
             if factor.inner.has_unit_diagonal {
@@ -80,7 +80,7 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
             lower.require_square()?;
             let statuses = Statuses::from_diagonal(lower, |root| root.re > 0.0)?;
             let steps = RunBuffer::of_integers(lower.device, lower.count(), 0)?;
-            let auxiliary = Auxiliary { method: Method::Cholesky, steps, statuses };
+            let auxiliary = Auxiliary { method: Method::Cholesky, steps, statuses, is_given: true };
             Ok(Self { factor: Stored::Borrowed(lower), auxiliary })
         })
     }
@@ -92,7 +92,7 @@ impl<'a, T: Scalar> Cholesky<'a, T> {
 
     /// Waits, and returns one status for each matrix.
     pub fn status(&self) -> Result<Vec<Status>> {
-        during("Cholesky::status", || self.auxiliary.read_statuses())
+        during("Cholesky::status", || self.auxiliary.read_complete_statuses(self.factor.view()))
     }
 
     pub(crate) fn auxiliary(&self) -> &Auxiliary {
@@ -158,7 +158,7 @@ fn log_determinants(l: View, auxiliary: &Auxiliary) -> Result<Vec<f64>> {
     let if_ok = |(logarithm, status): (f64, Status)| {
         if status.is_ok() { 2.0 * logarithm } else { f64::NAN }
     };
-    Ok(logarithms.into_iter().zip(auxiliary.read_statuses()?).map(if_ok).collect())
+    Ok(logarithms.into_iter().zip(auxiliary.read_complete_statuses(l)?).map(if_ok).collect())
 }
 
 fn log_products_of_diagonals(l: View) -> Result<Vec<f64>> {

@@ -34,6 +34,7 @@ pub mod qr_panel;
 pub mod reduce;
 pub mod renumber;
 pub mod rescale;
+pub mod scan;
 pub mod scattered;
 mod source;
 pub mod strip;
@@ -103,6 +104,7 @@ pub fn families() -> Vec<Entry> {
         entry::<scattered::Scattered>(),
         entry::<renumber::Renumber>(),
         entry::<summary::Summarise>(),
+        entry::<scan::Scanning>(),
         entry::<permute::Permute>(),
         entry::<substitution::Substitution>(),
         entry::<lu_panel::LuPanel>(),

@@ -20,8 +20,8 @@ pub(crate) use solve::Solve;
 
 /// The factorization P·A = L·U of a matrix, or of each in a batch.
 ///
-/// An m × n matrix, where m < 2³¹, has min(m, n) pivots, and its status tells of those alone. Solves,
-/// determinants and condition estimates need a square one.
+/// An m × n matrix, where m < 2³¹, has min(m, n) pivots. Solves, determinants and condition estimates
+/// need a square one.
 ///
 /// A singular or non-finite matrix is no error: it gets its own [`Status`], its solutions are
 /// meaningless, and the other matrices are not affected.
@@ -87,7 +87,7 @@ impl<'a, T: Scalar> Lu<'a, T> {
 
     /// Rebuilds a factorization from what [`Lu::factors`] and [`Lu::pivots`] gave, unless it is listed.
     ///
-    /// This waits, because the host checks the pivots and finds the statuses from U's diagonal.
+    /// This waits, because the host checks the pivots and U's diagonal.
     pub fn from_factors(factors: MatRef<'a, T>, pivots: &[usize]) -> Result<Self> {
         let auxiliary = during("Lu::from_factors", || rebuild(factors.view, pivots))?;
         Ok(Self { factors: Stored::Borrowed(factors.view), auxiliary })
@@ -108,7 +108,7 @@ impl<'a, T: Scalar> Lu<'a, T> {
 
     /// Waits, and returns one status for each matrix.
     pub fn status(&self) -> Result<Vec<Status>> {
-        during("Lu::status", || self.auxiliary.read_statuses())
+        during("Lu::status", || self.auxiliary.read_complete_statuses(self.factors.view()))
     }
 
     /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
@@ -206,7 +206,7 @@ pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
         a.view.require_square()?;
         let (mut factors, mut inverse) = (a.to_mat()?, Mat::unset_like(a.view)?);
         let auxiliary = factor_and_invert(factors.view_mut().view, inverse.view_mut().view)?;
-        require_ok(&auxiliary.read_statuses()?)?;
+        require_ok(&auxiliary.read_complete_statuses(factors.view().view)?)?;
         Ok(inverse)
     })
 }
@@ -239,5 +239,6 @@ fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
         method: Method::Lu,
         steps: RunBuffer::from_values(factors.device, count, &pivots)?,
         statuses: Statuses::from_diagonal(factors, |pivot| pivot != c64::ZERO)?,
+        is_given: true,
     })
 }

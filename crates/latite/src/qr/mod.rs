@@ -14,6 +14,7 @@ use crate::device::RunBuffer;
 use crate::error::during;
 use crate::factorization::{Auxiliary, factor, factor_and_solve};
 use crate::kernels::Method;
+use crate::kernels::scan::Scan;
 use crate::matrix::{Stored, View};
 use crate::status::{Statuses, require_ok};
 use crate::{Error, Mat, MatMut, MatRef, Result, Scalar, Status, blas, c64};
@@ -25,9 +26,8 @@ pub use turned::{Lq, Ql, Rq, Turn};
 
 /// The factorization A = Q·R of an m × n matrix, or of each in a batch, by Householder reflectors.
 ///
-/// Q is unitary and R upper triangular whatever the rank of A. A matrix whose first min(m, n) columns
-/// are not finite, or whose R has an exact zero on its diagonal, gets its own [`Status`], and the
-/// others are not affected.
+/// Q is unitary and R upper triangular whatever the rank of A. A matrix that is not finite, or whose
+/// R has an exact zero on its diagonal, gets its own [`Status`], and the others are not affected.
 ///
 /// ```
 /// use latite::{Device, Mat, Qr};
@@ -70,7 +70,7 @@ impl<'a, T: Scalar> Qr<'a, T> {
 
     /// Rebuilds a factorization from what [`Qr::factors`] and [`Qr::taus`] gave.
     ///
-    /// This waits, because the host finds the statuses from R's diagonal.
+    /// This waits, because the host checks R's diagonal.
     pub fn from_factors(factors: MatRef<'a, T>, taus: MatRef<T>) -> Result<Self> {
         let auxiliary = during("Qr::from_factors", || rebuild(factors.view, taus.view))?;
         Ok(Self { factors: Stored::Borrowed(factors.view), auxiliary })
@@ -88,7 +88,7 @@ impl<'a, T: Scalar> Qr<'a, T> {
 
     /// Waits, and returns one status for each matrix.
     pub fn status(&self) -> Result<Vec<Status>> {
-        during("Qr::status", || self.auxiliary.read_statuses())
+        during("Qr::status", || self.read_statuses())
     }
 
     /// For m ≥ n, like [`Qr::status`], but it also finds each matrix that is [`Status::RankDeficient`].
@@ -106,7 +106,7 @@ impl<'a, T: Scalar> Qr<'a, T> {
                     "{count} × {factors} was factored, not {given} × {a}"
                 )));
             }
-            let mut statuses = self.auxiliary.read_statuses()?;
+            let mut statuses = self.read_statuses()?;
             rank::mark_deficient(a, self.reflectors(), &mut statuses)?;
             Ok(statuses)
         })
@@ -163,6 +163,10 @@ impl<'a, T: Scalar> Qr<'a, T> {
         during("Qr::solve_adjoint_in_place", || self.reflectors().solve_least_norm(b.view))
     }
 
+    fn read_statuses(&self) -> Result<Vec<Status>> {
+        self.auxiliary.read_complete_statuses(self.factors.view())
+    }
+
     fn reflectors(&self) -> Reflectors<'_> {
         Reflectors::new(self.factors.view(), &self.auxiliary)
     }
@@ -211,7 +215,9 @@ fn rebuild(factors: View, taus: View) -> Result<Auxiliary> {
         method: Method::Qr,
         steps: RunBuffer::new(factors.device, count, steps, factors.scalar.size())?,
         statuses: Statuses::from_diagonal(factors, |beta| beta != c64::ZERO)?,
+        is_given: true,
     };
     blas::copy(c64::ONE, taus, auxiliary.taus(factors))?;
+    Scan::of(taus.transpose()).run(auxiliary.statuses.0.integers())?;
     Ok(auxiliary)
 }

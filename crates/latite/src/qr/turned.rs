@@ -37,7 +37,8 @@ impl Turn {
 
     /// One of QR's statuses, with the place that its element has on the triangle's diagonal.
     fn of_status(self, status: Status, steps: usize) -> Status {
-        let place = |column| if self.is_reversed { steps - 1 - column } else { column };
+        let place =
+            |column| if self.is_reversed { steps.saturating_sub(column + 1) } else { column };
         match status {
             Status::Singular { column } => Status::Singular { column: place(column) },
             Status::NonFinite { column } => Status::NonFinite { column: place(column) },
@@ -55,6 +56,7 @@ macro_rules! turned {
         $(#[$about])*
         ///
         /// Failures are as in [`Qr`](crate::Qr). A [`Status`] counts along the triangle's diagonal.
+        /// A line of the matrix that comes before the diagonal's start counts as 0.
         pub struct $name<'a, T> {
             factors: Stored<'a, T>,
             auxiliary: Auxiliary,
@@ -100,7 +102,9 @@ macro_rules! turned {
             /// Waits, and returns one status for each matrix.
             pub fn status(&self) -> Result<Vec<Status>> {
                 let steps = self.taus().rows();
-                let of_qr = during(concat!(stringify!($name), "::status"), || self.auxiliary.read_statuses())?;
+                let of_qr = during(concat!(stringify!($name), "::status"), || {
+                    self.auxiliary.read_complete_statuses(Self::TURN.of(self.factors.view()))
+                })?;
                 Ok(of_qr.into_iter().map(|status| Self::TURN.of_status(status, steps)).collect())
             }
 

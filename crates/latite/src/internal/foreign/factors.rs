@@ -1,12 +1,14 @@
 //! LU, Cholesky and QR, with their pivots, taus and statuses in the caller's memory.
 
 use super::operand::runs_for;
+use super::statuses::summarise_diagonal;
 use super::{Element, Method, Operand, Temporary};
 use crate::device::RunBuffer;
 use crate::factorization::{Auxiliary, factor_copy, factor_strided, offer_solve};
 use crate::kernels::renumber::Renumbering;
 use crate::kernels::summary::Summary;
 use crate::matrix::View;
+use crate::non_finite::{behind_zero_pivots, beyond_the_pivots};
 use crate::qr::Reflectors;
 use crate::status::Statuses;
 use crate::trace::Call;
@@ -18,16 +20,6 @@ pub struct Pivots<'a> {
     pub rows: Operand<'a>,
     /// The number of the first row.
     pub base: i32,
-}
-
-impl Pivots<'_> {
-    /// Sets the status of each square matrix that has a pivot outside its range to `i32::MAX`.
-    pub fn flag_strays(self, statuses: Operand) -> Result<()> {
-        let rows = self.rows.holding(Element::Integer)?;
-        rows.require_column()?;
-        let to = statuses.result(&rows, "the statuses", Element::Integer, [1, 1])?;
-        Renumbering::FlagStrays(-self.base).run(rows, to.repeated(rows.rows()).transpose())
-    }
 }
 
 /// A factorization for the length of one call. That of Cholesky is the lower triangle.
@@ -50,34 +42,9 @@ fn hand_over(runs: &RunBuffer, shift: i32, to: Option<View>) -> Result<()> {
     }
 }
 
-/// Clears each status that tells only of a zero pivot.
-pub fn keep_non_finite(statuses: Operand) -> Result<()> {
-    let view = statuses.output(Element::Integer)?;
-    view.require_column()?;
-    Renumbering::KeepNonFinite.run(view, view)
-}
-
-/// The statuses that the diagonal of a triangular factor implies. With no method it is one of ones.
-pub fn triangle_status(factor: Operand, method: Option<Method>, statuses: Operand) -> Result<()> {
-    let factor = factor.scalars()?;
-    factor.scalar.require_full()?;
-    summarise_diagonal(
-        factor,
-        method,
-        statuses.result(&factor, "the statuses", Element::Integer, [1, 1])?,
-    )
-}
-
-fn summarise_diagonal(factor: View, method: Option<Method>, to: View) -> Result<()> {
-    let diagonal = factor.diagonal();
-    match method {
-        Some(Method::Cholesky) => Summary::RootStatus(to).of(diagonal),
-        Some(_) => Summary::PivotStatus(to).of(diagonal),
-        None => Summary::PivotStatus(to).of(diagonal.row_range(0..0)),
-    }
-}
-
 /// X = A⁻¹·B by LU, or with no B just A⁻¹. It leaves A and B as they are. A single A serves a whole batch.
+///
+/// A zero pivot may hide a NaN: see [`explain_failures`](super::explain_failures).
 pub fn solve(a: Operand, b: Option<Operand>, x: Operand, statuses: Operand) -> Result<()> {
     let (element, view) = (a.element(), a.scalars()?);
     view.require_solvable(&x.view)?;
@@ -95,8 +62,8 @@ pub fn solve(a: Operand, b: Option<Operand>, x: Operand, statuses: Operand) -> R
         return Factors::of_copy(Method::Lu, a, room.operand(), None, Some(statuses))?.invert(x);
     };
     x.copy_from(b)?;
-    Factors::new(Method::Lu, Temporary::copy_of(a)?.operand(), Some(x), None, Some(statuses))
-        .map(drop)
+    let copy = Temporary::copy_of(a)?;
+    Factors::in_place(Method::Lu, copy.operand(), Some(x), None, Some(statuses)).map(drop)
 }
 
 impl<'a> Factors<'a> {
@@ -108,11 +75,26 @@ impl<'a> Factors<'a> {
         steps: Option<Pivots>,
         statuses: Option<Operand>,
     ) -> Result<Self> {
+        let factors = Self::in_place(method, a, x, steps, statuses)?;
+        if method != Method::Cholesky {
+            statuses.map(|to| factors.look_behind_zero_pivots(to)).transpose()?;
+        }
+        Ok(factors)
+    }
+
+    fn in_place(
+        method: Method,
+        a: Operand<'a>,
+        x: Option<Operand>,
+        steps: Option<Pivots>,
+        statuses: Option<Operand>,
+    ) -> Result<Self> {
         let x = x.map(|x| x.output(a.element())).transpose()?;
         Self::by(method, a, steps, statuses, |unset| factor_strided(method, a.view, x, unset))
     }
 
-    /// The same for a `source` that is left as it is. A Cholesky factor gets zeros above it.
+    /// Overwrites `a` with the factors of `source`, which is left as it is. A Cholesky factor gets zeros
+    /// above it. This may be one launch, so it leaves [`Self::look_behind_zero_pivots`] to the caller.
     pub fn of_copy(
         method: Method,
         source: Operand,
@@ -149,6 +131,7 @@ impl<'a> Factors<'a> {
                 method,
                 steps: runs_for(direct, &view, length, of_steps.size())?,
                 statuses: Statuses(runs_for(statuses, &view, 1, size_of::<i32>())?),
+                is_given: false,
             })
         })?;
         match kept {
@@ -161,11 +144,13 @@ impl<'a> Factors<'a> {
             kept => hand_over(&auxiliary.steps, base, kept)?,
         }
         hand_over(&auxiliary.statuses.0, 0, statuses)?;
+        statuses.map(|to| beyond_the_pivots(method, view).run(to)).transpose()?;
         Ok(Self { stored: a, auxiliary })
     }
 
     /// From what [`Self::new`] left. LU's factors are square, and a pivot outside its range is taken as
-    /// the nearest one within. QR may have fewer taus than it left.
+    /// the nearest one within, which [`Pivots::flag_strays`] is to make known. QR may have fewer taus
+    /// than it left.
     pub fn from_parts(method: Method, stored: Operand<'a>, steps: Option<Pivots>) -> Result<Self> {
         let view = stored.scalars()?;
         view.scalar.require_full()?;
@@ -191,6 +176,14 @@ impl<'a> Factors<'a> {
             _ => return Err(Error::invalid("the factors need their pivots or taus")),
         }
         Ok(Self { stored, auxiliary })
+    }
+
+    /// Gives a negative status to each matrix of LU or QR that has failed, and has a pivot that is not
+    /// finite.
+    pub fn look_behind_zero_pivots(&self, statuses: Operand) -> Result<()> {
+        let factors = self.stored.view;
+        let statuses = statuses.result(&factors, "the statuses", Element::Integer, [1, 1])?;
+        behind_zero_pivots(factors, statuses).run(statuses)
     }
 
     fn reflectors(&self) -> Reflectors<'_> {

@@ -8,11 +8,13 @@
 mod factors;
 mod operand;
 mod spectra;
+mod statuses;
 mod uneven;
 
-pub use factors::{Factors, Pivots, keep_non_finite, solve, triangle_status};
+pub use factors::{Factors, Pivots, solve};
 pub use operand::{Element, Operand, Temporary};
 pub use spectra::*;
+pub use statuses::{explain_failures, find_non_finite, keep_non_finite, triangle_status};
 pub use uneven::{Part, Uneven};
 
 pub use crate::kernels::Method;

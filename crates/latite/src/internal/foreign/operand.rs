@@ -8,7 +8,7 @@ use latite_device::Memory;
 
 use super::{Axis, Turn, Uneven};
 use crate::device::RunBuffer;
-use crate::kernels::assemble::{Assembly, Fill};
+use crate::kernels::assemble::{Assembly, Fill, clear_imaginary_diagonal};
 use crate::kernels::gemm::Product;
 use crate::matrix::{Scratch, View, download, over_handle, upload};
 use crate::workload::matrices::Transposition;
@@ -355,6 +355,16 @@ impl<'a> Temporary<'a> {
     pub fn copy_of(source: Operand<'a>) -> Result<Self> {
         let copy = Self::to_factor(&source)?;
         copy.operand().copy_from(source).map(|()| copy)
+    }
+
+    /// The whole of the Hermitian matrices that have this lower triangle.
+    pub fn hermitian(lower: Operand<'a>) -> Result<Self> {
+        lower.view.require_square()?;
+        let whole = Self::like(lower.device(), &lower, lower.count())?;
+        whole.operand().copy_lower_from(lower, false)?;
+        Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], lower.view.adjoint(), whole.view())
+            .run()?;
+        clear_imaginary_diagonal(whole.view()).map(|()| whole)
     }
 
     pub(crate) fn view(&self) -> View<'_> {

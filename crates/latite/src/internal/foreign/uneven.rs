@@ -12,12 +12,18 @@ use crate::matrix::View;
 use crate::trace::Call;
 use crate::{Device, DeviceKind, Error, ErrorKind, Layout, Result};
 
-/// The cells of each matrix that are moved.
+/// The cells of each matrix that are used.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
     Whole,
     Lower { has_diagonal: bool },
     Upper { has_diagonal: bool },
+}
+
+impl Part {
+    pub fn triangle(is_lower: bool, has_diagonal: bool) -> Self {
+        if is_lower { Self::Lower { has_diagonal } } else { Self::Upper { has_diagonal } }
+    }
 }
 
 #[derive(Clone, Copy)]

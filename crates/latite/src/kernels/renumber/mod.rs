@@ -9,7 +9,7 @@ use super::source::{Defines, kernel_file};
 use super::{halving_from, host, require_group_fits};
 use crate::device::Family;
 use crate::matrix::View;
-use crate::{Result, ScalarType};
+use crate::{Result, ScalarType, with_scalar};
 
 /// On the host, an integer takes as long as this many multiply-adds.
 const HOST_COST: usize = 16;
@@ -58,35 +58,38 @@ pub enum Renumbering {
     KeepNonFinite,
     /// The status that the two integers of [`Scales`] stand for.
     FromScale,
-    /// Sets a status to `i32::MAX` if a pivot would have to be confined. Its column repeats that cell.
+    /// If a pivot would have to be confined, fills its matrix of the target with `i32::MAX`. The target
+    /// may also be of any shape and full type, in which those bits are NaN.
     FlagStrays(i32),
 }
 
 impl Renumbering {
     /// Both are columns of integers in views of `f32`, and may be the same.
     pub fn run(self, from: View, to: View) -> Result<()> {
-        if to.is_empty() {
+        if from.is_empty() || to.is_empty() {
             return Ok(());
         }
-        let (device, scalar, length) = (to.device, to.scalar, to.rows());
+        let (device, scalar) = (to.device, ScalarType::F32);
         if device.is_host() {
-            return host::spread_batch(Renumber::NAME, &to, length * HOST_COST, 1, &|matrices| {
+            let work = from.rows() * HOST_COST;
+            return host::spread_batch(Renumber::NAME, &to, work, 1, &|matrices| {
                 // SAFETY: the ranges are disjoint.
                 matrices.for_each(|matrix| unsafe { self.on_host(from, to, matrix) });
             });
         }
-        let (operation, shift) = match self {
-            Self::Shift(shift) => (0, shift),
-            Self::Confine(shift) => (1, shift),
-            Self::KeepNonFinite => (2, 0),
-            Self::FromScale => (3, 0),
-            Self::FlagStrays(shift) => (4, shift),
+        let (operation, shift, length, moved) = match self {
+            Self::Shift(shift) => (0, shift, to.rows(), 8),
+            Self::Confine(shift) => (1, shift, to.rows(), 8),
+            Self::KeepNonFinite => (2, 0, to.rows(), 8),
+            Self::FromScale => (3, 0, to.rows(), 8),
+            Self::FlagStrays(shift) => (4, shift, to.cols(), from.rows() + to.rows()),
         };
-        let problem = [length as isize, to.count() as isize, operation, shift as isize];
+        let problem =
+            [length, to.count(), operation, shift as usize, from.rows(), to.rows(), words_of(to)];
         device.with_plan::<Renumber, _>(Key { scalar }, |plan| {
             let threads = plan.parameters.threads;
-            let groups = to.layout.elements().div_ceil(threads);
-            let grid = Grid { groups, scalar, multiply_adds: 0, elements_moved: 8 * threads };
+            let groups = (length * to.count()).div_ceil(threads);
+            let grid = Grid { groups, scalar, multiply_adds: 0, elements_moved: moved * threads };
             // SAFETY: these are the kernel's parameters, and it stays within the views.
             unsafe {
                 plan.launch(
@@ -106,19 +109,40 @@ impl Renumbering {
         let read = |step| unsafe { *cell(from, step) };
         for step in 0..to.rows() {
             let value = match self {
+                // SAFETY: the caller vouches for the target.
+                Self::FlagStrays(shift) => return unsafe { flag_strays(from, shift, to, matrix) },
                 Self::Shift(shift) => read(step) + shift,
                 Self::Confine(shift) => {
                     read(step).saturating_add(shift).clamp(step as i32, to.rows() as i32 - 1)
                 }
                 Self::KeepNonFinite => read(step).min(0),
                 Self::FromScale => Scales::status_of([read(0), read(1)]).code(),
-                Self::FlagStrays(shift) => match read(step).saturating_add(shift) {
-                    pivot if (step as i32..to.rows() as i32).contains(&pivot) => continue,
-                    _ => i32::MAX,
-                },
             };
             // SAFETY: likewise.
             unsafe { *cell(to, step) = value };
         }
+    }
+}
+
+/// The integers that an element has room for.
+fn words_of(view: View) -> usize {
+    view.scalar.size() / size_of::<i32>()
+}
+
+/// # Safety
+/// This call alone writes the matrix of `to`.
+unsafe fn flag_strays(pivots: View, shift: i32, to: View, matrix: usize) {
+    let is_in_range = |step| {
+        // SAFETY: it is a cell of the view.
+        let pivot = unsafe { *pivots.address::<f32>(matrix, step, 0).cast::<i32>() };
+        (step as i32..pivots.rows() as i32).contains(&pivot.saturating_add(shift))
+    };
+    if (0..pivots.rows()).all(is_in_range) {
+        return;
+    }
+    for (row, col) in (0..to.cols()).flat_map(|col| (0..to.rows()).map(move |row| (row, col))) {
+        let first = with_scalar!(to.scalar, T => to.address::<T>(matrix, row, col).cast::<i32>());
+        // SAFETY: the words are those of a cell of the view.
+        unsafe { std::slice::from_raw_parts_mut(first, words_of(to)) }.fill(i32::MAX);
     }
 }

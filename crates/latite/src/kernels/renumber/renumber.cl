@@ -1,13 +1,27 @@
-// Copies pivots or statuses between our numbering and a caller's. A thread takes one integer.
+// Copies pivots or statuses between our numbering and a caller's. A thread takes one integer, or
+// in FLAG_STRAYS one column of the target.
 
+// The bits of STRAY_PIVOT make a NaN in either precision.
 enum { SHIFT, CONFINE, KEEP_NON_FINITE, FROM_SCALE, FLAG_STRAYS, STRAY_PIVOT = 2147483647 };
 
 typedef struct {
-    index_t length;
+    index_t length; // the threads of each matrix
     index_t count;
     index_t operation;
     index_t shift;
+    index_t from_rows;
+    index_t to_rows;
+    index_t words; // the integers that an element of the target has room for
 } Problem;
+
+FUNCTION bool has_stray(Problem problem, GLOBAL const int* pivots, index_t stride) {
+    bool is_found = false;
+    for (index_t step = 0; step < problem.from_rows; step++) {
+        const index_t pivot = pivots[step * stride] + problem.shift;
+        is_found |= (pivot < step) | (pivot >= problem.from_rows);
+    }
+    return is_found;
+}
 
 KERNEL renumber(index_t first_group, Problem problem, GLOBAL const int* from, Strides from_strides,
                 GLOBAL int* to, Strides to_strides) {
@@ -15,12 +29,16 @@ KERNEL renumber(index_t first_group, Problem problem, GLOBAL const int* from, St
     const index_t matrix = number / problem.length, step = number - matrix * problem.length;
     if (matrix >= problem.count) return;
     from += matrix_start(from_strides, matrix);
-    index_t value = from[step * from_strides.row] + problem.shift;
     if (problem.operation == FLAG_STRAYS) {
-        if (value < step || value >= problem.length)
-            to[matrix_start(to_strides, matrix)] = STRAY_PIVOT;
+        if (!has_stray(problem, from, from_strides.row)) return;
+        for (index_t row = 0; row < problem.to_rows; row++) {
+            const index_t cell = matrix_start(to_strides, matrix) + at(to_strides, row, step);
+            for (int word = 0; word < problem.words; word++)
+                to[cell * problem.words + word] = STRAY_PIVOT;
+        }
         return;
     }
+    index_t value = from[step * from_strides.row] + problem.shift;
     if (problem.operation == CONFINE)
         value = value < step ? step : SMALLER(value, problem.length - 1);
     if (problem.operation == KEEP_NON_FINITE) value = SMALLER(value, 0);

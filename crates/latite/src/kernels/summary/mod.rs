@@ -62,6 +62,8 @@ pub enum Summary<'a> {
     PivotStatus(View<'a>),
     /// The same for a Cholesky factor's diagonal.
     RootStatus(View<'a>),
+    /// The code of values that may be anything finite.
+    FiniteStatus(View<'a>),
     /// How many values exceed this many times the first.
     Rank(f64, View<'a>),
     /// From U's diagonal and these interchanges.
@@ -100,9 +102,10 @@ impl Summary<'_> {
         let (operation, pivots, tolerance, [result, logarithm]) = match self {
             Self::PivotStatus(to) => (0, None, 0.0, [to; 2]),
             Self::RootStatus(to) => (1, None, 0.0, [to; 2]),
-            Self::Rank(tolerance, to) => (2, None, tolerance, [to; 2]),
-            Self::Determinant(pivots, to) => (3, Some(pivots), 0.0, [to; 2]),
-            Self::LogDeterminant(pivots, to) => (4, Some(pivots), 0.0, to),
+            Self::FiniteStatus(to) => (2, None, 0.0, [to; 2]),
+            Self::Rank(tolerance, to) => (3, None, tolerance, [to; 2]),
+            Self::Determinant(pivots, to) => (4, Some(pivots), 0.0, [to; 2]),
+            Self::LogDeterminant(pivots, to) => (5, Some(pivots), 0.0, to),
         };
         let (device, scalar, length, count) =
             (column.device, column.scalar, column.rows(), column.count());
@@ -162,6 +165,7 @@ impl Summary<'_> {
                 Self::RootStatus(to) => {
                     set_integer(to, Statuses::code_of(values, |root| root.re > 0.0))
                 }
+                Self::FiniteStatus(to) => set_integer(to, Statuses::code_of(values, |_| true)),
                 Self::Rank(tolerance, to) => {
                     let is_kept = |own: &c64| own.re > tolerance * value(0).re;
                     set_integer(to, values.filter(is_kept).count() as i32)

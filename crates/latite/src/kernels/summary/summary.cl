@@ -3,7 +3,10 @@
 // LANES neighbouring threads share a column. Each takes every LANES-th element, and they merge in a
 // tree.
 
-enum { PIVOT_STATUS, ROOT_STATUS, RANK, DETERMINANT, LOG_DETERMINANT, NO_FAILURE = 2147483647 };
+enum { PIVOT_STATUS, ROOT_STATUS, FINITE_STATUS, RANK, DETERMINANT, LOG_DETERMINANT };
+
+// A failure's number is its row, plus UNUSABLE if its value is finite. The least one is reported.
+enum { UNUSABLE = 1 << 30, NO_FAILURE = 2147483647 };
 
 typedef struct {
     index_t length;
@@ -62,8 +65,9 @@ KERNEL summary(index_t first_group, Problem problem, GLOBAL const scalar* column
             next.number = real_part(value) > tolerance * largest;
         } else {
             const bool is_usable =
-                operation == ROOT_STATUS ? real_part(value) > 0 : !is_zero(value);
-            next.number = !is_finite(value) ? 2 * row + 1 : is_usable ? NO_FAILURE : 2 * row;
+                operation == FINITE_STATUS ||
+                (operation == ROOT_STATUS ? real_part(value) > 0 : !is_zero(value));
+            next.number = !is_finite(value) ? row : is_usable ? NO_FAILURE : UNUSABLE + row;
         }
         own = merged(operation, own, next);
     }
@@ -94,7 +98,7 @@ KERNEL summary(index_t first_group, Problem problem, GLOBAL const scalar* column
     } else if (operation == RANK) {
         integers[place] = own.number;
     } else {
-        const int info = own.number / 2 + 1;
-        integers[place] = own.number == NO_FAILURE ? 0 : own.number % 2 == 0 ? info : -info;
+        const int info = own.number % UNUSABLE + 1;
+        integers[place] = own.number == NO_FAILURE ? 0 : own.number >= UNUSABLE ? info : -info;
     }
 }

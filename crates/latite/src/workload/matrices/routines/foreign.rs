@@ -1,4 +1,4 @@
-//! `det` and `gather`, whose kernels serve the C and Python interfaces.
+//! `det`, `gather` and `scan`, whose kernels serve the C and Python interfaces.
 
 use super::{About, Evidence, Findings, Routine, column, rectangle};
 use crate::device::RunBuffer;
@@ -6,11 +6,12 @@ use crate::factorization::factor;
 use crate::internal::foreign::{Axis, Element, Factors, Operand, Part, Pivots, Temporary, Uneven};
 use crate::kernels::Method;
 use crate::kernels::renumber::Renumbering;
+use crate::kernels::scan::Scan;
 use crate::matrix::{Layout, View};
 use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem};
 use crate::workload::oracle;
-use crate::{DeviceKind, Result, ScalarType, c64};
+use crate::{DeviceKind, Result, ScalarType, blas, c64};
 
 const DET: About = About {
     name: "det",
@@ -31,6 +32,7 @@ const GATHER: About = About {
     variations: &[":ld=40", ":row-major:step=-2"],
     ..DET
 };
+const SCAN: About = About { name: "scan", families: &["scan"], ..GATHER };
 
 /// From LU factors and pivots that count from 1: the determinant, its sign and its logarithm.
 pub struct Determinant;
@@ -158,5 +160,63 @@ impl Routine for Gather {
             (evidence.operands[0].initial(matrix), evidence.outputs[0].matrix(matrix));
         let is_equal = |col| (0..given.rows).all(|row| given.at(row, col) == copy.at(row, col));
         if (0..given.cols).all(is_equal) { 0.0 } else { f64::INFINITY }
+    }
+}
+
+/// The search for a NaN or an infinity. The later half of the batch has two.
+pub struct NonFinite;
+
+impl Routine for NonFinite {
+    fn about(&self) -> &'static About {
+        &SCAN
+    }
+
+    fn types(&self) -> &'static [ScalarType] {
+        ScalarType::ALL
+    }
+
+    fn shape(&self, extents: &[usize], _: &Options) -> Option<[usize; 3]> {
+        rectangle(extents)
+    }
+
+    fn operands(&self, problem: &Problem) -> Vec<Spec> {
+        let a = Spec::input((problem.shape[0], problem.shape[1]), Entries::Uniform);
+        vec![Spec { is_inspected: true, ..a }]
+    }
+
+    fn multiply_adds(&self, _: &Problem) -> f64 {
+        0.0
+    }
+
+    fn prepare(&self, _: &Problem, operands: &[View], _: &mut Findings) -> Result<()> {
+        let a = operands[0].matrices(operands[0].count() / 2..operands[0].count());
+        if a.is_empty() {
+            return Ok(());
+        }
+        let faults = [(a.rows() - 1, a.cols() / 2, f64::INFINITY), (0, a.cols() - 1, f64::NAN)];
+        faults.into_iter().try_for_each(|(row, col, factor)| {
+            let cell = a.block(row..row + 1, col..col + 1);
+            blas::copy(factor.into(), cell, cell)
+        })
+    }
+
+    fn run(&self, _: &Problem, operands: &[View], findings: &mut Findings) -> Result<()> {
+        let a = operands[0];
+        // Results are read as indices, so each status is the low half of one.
+        let mut results = RunBuffer::new(a.device, a.count(), 1, size_of::<usize>())?;
+        results.clear()?;
+        let layout = Layout::dense(a.count(), 2, 1);
+        let halves = View::new(a.device, results.runs().memory, ScalarType::F32, layout);
+        Scan::of(a).run(halves.row_range(0..1))?;
+        findings.results = Some((results, None));
+        Ok(())
+    }
+
+    /// The status must be exact.
+    fn ratio(&self, _: &Problem, evidence: &Evidence, matrix: usize) -> f64 {
+        let a = evidence.outputs[0].matrix(matrix);
+        let first = (0..a.cols).find(|&col| (0..a.rows).any(|row| !a.at(row, col).is_finite()));
+        let expected = first.map_or(0, |col| -1 - col as i32);
+        if evidence.results[matrix].re as u32 == expected as u32 { 0.0 } else { f64::INFINITY }
     }
 }

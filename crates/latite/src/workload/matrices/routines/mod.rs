@@ -38,7 +38,7 @@ use reduction::Reduction;
 use structured::Mirrored;
 use triangular::Action;
 
-pub const ALL: [&dyn Routine; 75] = [
+pub const ALL: [&dyn Routine; 76] = [
     &product::Product::General,
     &product::Product::OnTriangle,
     &product::Product::WithVector,
@@ -86,6 +86,7 @@ pub const ALL: [&dyn Routine; 75] = [
     &svd::LeastNorm,
     &auxiliary::Copy,
     &foreign::Gather,
+    &foreign::NonFinite,
     &auxiliary::Norms,
     &offload::Offload,
     &Elementwise::Axpy,
