@@ -80,6 +80,14 @@ def test_a_pivot_out_of_range_fails_its_own_matrix(kit):
         latite.lu_solve(factors, b)
 
 
+def test_a_pivot_of_64_bits_does_not_wrap_into_its_range(kit):
+    factors, b = kit.send(np.tile(EYE, (2, 1, 1))), kit.send(ONES)
+    for dtype, stray in [(np.int64, 2**32 + 1), (np.int64, 1 - 2**32), (np.uint64, 2**63 + 1)]:
+        pivots = kit.send(np.array([[0, 1, 2], [0, stray, 2]], dtype))
+        statuses = latite.lu_solve((factors, pivots), b, check=False)[1]
+        assert kit.fetch(statuses).tolist() == [0, 2**31 - 1]
+
+
 def test_a_solve_in_one_kernel_writes_no_input(kit):
     a = np.tile(np.array([[0, 1j], [2, 0]], np.complex64), (600, 1, 1))
     a[7] = 0
@@ -115,6 +123,10 @@ def test_a_batch_of_many_axes_broadcasts(kit):
         (lambda: latite.inv(np.eye(2, dtype=np.float16)), TypeError, "not float16"),
         (lambda: latite.inv(np.eye(2, dtype=np.longdouble)), TypeError, "takes integers"),
         (lambda: latite.inv([["a"]]), TypeError, "takes integers"),
+        (lambda: latite.matmul(*[np.eye(2, dtype=np.clongdouble)] * 2), TypeError, "takes integ"),
+        (lambda: latite.matmul([[2**70]], [[1]]), TypeError, "not object"),
+        (lambda: latite.svd(EYE[:2], hermitian=True), latite.LinAlgError, "must be square"),
+        (lambda: latite.pinv(EYE[:2], hermitian=True), latite.LinAlgError, "must be square"),
         (lambda: latite.qr(EYE, "economic"), ValueError, "mode"),
         (lambda: latite.eigh(EYE, "X"), ValueError, "UPLO"),
         (lambda: latite.pinv(EYE, np.nan), ValueError, "one number"),

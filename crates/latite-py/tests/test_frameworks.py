@@ -74,6 +74,23 @@ class TestGradients:
         for a, b in [((3,), (3,)), ((3,), (2, 3, 4)), ((2, 4, 3), (3, 2)), ((0, 3), (3, 2))]:
             assert_differentiable(latite.matmul, make(dtype, *a), make(dtype, *b))
 
+    def test_of_cholesky_has_the_hermitian_part_of_pytorchs(self, make, dtype):
+        p = make(dtype, 3, 3)
+        with torch.no_grad():
+            p += p.mH.clone()
+        weights, eye = make(dtype, 3, 3).detach(), torch.eye(3, device=p.device)
+
+        def gradients(matrix_of):
+            factors = (own(matrix_of(p)) for own in (latite.cholesky, torch.linalg.cholesky))
+            return [torch.autograd.grad((own * weights).real.sum(), p)[0] for own in factors]
+
+        for as_it_is in (lambda p: p, lambda p: p + 1e-6 * eye):
+            ours, theirs = gradients(as_it_is)
+            assert (ours.triu(1).any(), theirs.triu(1).any()) == (False, True)
+            torch.testing.assert_close(ours + ours.mH, theirs + theirs.mH)
+        for hermitian in (lambda p: p @ p.mH, lambda p: (p + p.mH) / 2):
+            torch.testing.assert_close(*gradients(hermitian))
+
 
 @needs_torch
 def test_the_backward_pass_factors_nothing(make, monkeypatch):
@@ -180,6 +197,17 @@ def test_jax_keeps_its_precision_and_refuses_tracing():
     for transform in (jax.jit, jax.grad, jax.vmap):
         with pytest.raises(TypeError, match=r"under jax\.jit"):
             transform(latite.det)(jax.numpy.ones((2, 2, 2)))
+
+
+@needs_jax
+def test_jax_without_64_bits_rounds_and_wraps_no_integer():
+    with jax.enable_x64(False):
+        a = jax.numpy.array([[4095]])
+        assert latite.matmul(a, a).tolist() == [[4095**2]]
+        with pytest.raises(ValueError, match=r"in float32.*2\*\*24"):
+            latite.matmul(a + 2, a + 2)
+        with pytest.raises(ValueError, match="do not fit"):
+            latite.matmul(a, np.array([[2**32 + 1]]))
 
 
 @needs_jax

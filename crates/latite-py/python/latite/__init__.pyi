@@ -182,30 +182,72 @@ def svdvals(x: _Like[_A], /, *, check: Literal[True] = True) -> _A: ...
 @overload
 def svdvals(x: _Like[_A], /, *, check: Literal[False]) -> tuple[_A, _A]: ...
 @overload
-def lu_factor(a: _Like[_A], *, check: Literal[True] = True) -> tuple[_A, _A]: ...
+def lu_factor(
+    a: _Like[_A],
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[True] = True,
+) -> tuple[_A, _A]: ...
 @overload
-def lu_factor(a: _Like[_A], *, check: Literal[False]) -> tuple[tuple[_A, _A], _A]: ...
+def lu_factor(
+    a: _Like[_A], overwrite_a: bool = False, check_finite: bool = True, *, check: Literal[False]
+) -> tuple[tuple[_A, _A], _A]: ...
 @overload
 def lu_solve(
-    lu_and_piv: tuple[_A, _A], b: _Like[_A], trans: _Trans = 0, *, check: Literal[True] = True
+    lu_and_piv: tuple[_A, _A],
+    b: _Like[_A],
+    trans: _Trans = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[True] = True,
 ) -> _A: ...
 @overload
 def lu_solve(
-    lu_and_piv: tuple[_A, _A], b: _Like[_A], trans: _Trans = 0, *, check: Literal[False]
+    lu_and_piv: tuple[_A, _A],
+    b: _Like[_A],
+    trans: _Trans = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[False],
 ) -> tuple[_A, _A]: ...
 @overload
 def cho_factor(
-    a: _Like[_A], lower: bool = False, *, check: Literal[True] = True
+    a: _Like[_A],
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[True] = True,
 ) -> tuple[_A, bool]: ...
 @overload
 def cho_factor(
-    a: _Like[_A], lower: bool = False, *, check: Literal[False]
+    a: _Like[_A],
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[False],
 ) -> tuple[tuple[_A, bool], _A]: ...
 @overload
-def cho_solve(c_and_lower: tuple[_A, bool], b: _Like[_A], *, check: Literal[True] = True) -> _A: ...
+def cho_solve(
+    c_and_lower: tuple[_A, bool],
+    b: _Like[_A],
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[True] = True,
+) -> _A: ...
 @overload
 def cho_solve(
-    c_and_lower: tuple[_A, bool], b: _Like[_A], *, check: Literal[False]
+    c_and_lower: tuple[_A, bool],
+    b: _Like[_A],
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    check: Literal[False],
 ) -> tuple[_A, _A]: ...
 @overload
 def qr_factor(a: _Like[_A], *, check: Literal[True] = True) -> tuple[_A, _A]: ...
@@ -224,6 +266,8 @@ def solve_triangular(
     trans: _Trans = 0,
     lower: bool = False,
     unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
     *,
     check: Literal[True] = True,
 ) -> _A: ...
@@ -234,6 +278,8 @@ def solve_triangular(
     trans: _Trans = 0,
     lower: bool = False,
     unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
     *,
     check: Literal[False],
 ) -> tuple[_A, _A]: ...

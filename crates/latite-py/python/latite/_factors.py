@@ -1,4 +1,8 @@
-"""Factorizations to reuse, and triangular solves, as `scipy.linalg` has them."""
+"""Factorizations to reuse, and triangular solves, as `scipy.linalg` has them.
+
+SciPy's `overwrite_a`, `overwrite_b` and `check_finite` are accepted, and change nothing: no input
+is ever written, and a matrix that is not finite always fails.
+"""
 
 from typing import Any
 
@@ -14,26 +18,48 @@ def _transposition(trans: int | str) -> int:
     return _TRANSPOSITIONS[trans]
 
 
-def lu_factor(a: Any, *, check: bool = True) -> Any:
+def lu_factor(
+    a: Any, overwrite_a: bool = False, check_finite: bool = True, *, check: bool = True
+) -> Any:
     """`(lu, pivots)`: L below the diagonal and U on and above it, and pivots that count from 0."""
     return several(plain, run("lu_factor", None, (a,), check), check)
 
 
 def lu_solve(
-    lu_and_piv: tuple[Any, Any], b: Any, trans: int | str = 0, *, check: bool = True
+    lu_and_piv: tuple[Any, Any],
+    b: Any,
+    trans: int | str = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    check: bool = True,
 ) -> Any:
     """Solves with the result of `lu_factor`. A `trans` of 1 or 2 takes Aᵀ or Aᴴ."""
     lu, pivots = lu_and_piv
     return single(run("lu_solve", _transposition(trans), (lu, b, pivots), check), check)
 
 
-def cho_factor(a: Any, lower: bool = False, *, check: bool = True) -> Any:
+def cho_factor(
+    a: Any,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    *,
+    check: bool = True,
+) -> Any:
     """`(c, lower)`, where c is the Cholesky factor that has this triangle."""
     factor, *statuses = run("cholesky", not lower, (a,), check)
     return several(plain, (factor, bool(lower), *statuses), check)
 
 
-def cho_solve(c_and_lower: tuple[Any, bool], b: Any, *, check: bool = True) -> Any:
+def cho_solve(
+    c_and_lower: tuple[Any, bool],
+    b: Any,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    check: bool = True,
+) -> Any:
     """Solves with the result of `cho_factor`, or with `(cholesky(a), True)`."""
     factor, lower = c_and_lower
     return single(run("cho_solve", bool(lower), (factor, b), check), check)
@@ -56,6 +82,8 @@ def solve_triangular(
     trans: int | str = 0,
     lower: bool = False,
     unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
     *,
     check: bool = True,
 ) -> Any:

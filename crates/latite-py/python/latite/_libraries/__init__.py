@@ -3,11 +3,27 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from .base import Library
 from .numpy import NUMPY
 
 
+def _means_more_than_its_values(kind: type) -> bool:
+    """Whether a subclass of NumPy's array has a mask, or its own arithmetic as units do."""
+    hooks = ("__array_ufunc__", "__array_function__")
+    return issubclass(kind, np.ndarray) and (
+        hasattr(kind, "mask")
+        or any(getattr(kind, hook) is not getattr(np.ndarray, hook) for hook in hooks)
+    )
+
+
 def _library_of(kind: type) -> Library:
+    if _means_more_than_its_values(kind):
+        raise TypeError(
+            f"Latite takes no {kind.__name__}, since it would drop a mask or a unit: "
+            "pass plain values, as from a.filled(0) or numpy.asarray(a)"
+        )
     packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if "torch" in packages:
         from .torch import TORCH

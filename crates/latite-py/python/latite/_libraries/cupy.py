@@ -28,11 +28,14 @@ class CuPy(Library):
     def run(
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
-        dtypes = working_dtypes(routine, *[operand.dtype for operand in operands])
+        given = [operand.dtype for operand in operands]
+        dtypes = working_dtypes(routine, *given)
         # A kernel loads a complex element whole, which a view of reals need not allow.
         are_aligned = [operand.data.ptr % operand.itemsize == 0 for operand in operands]
         with operands[0].device:
             arrays = list(map(exportable, operands, dtypes, are_aligned))
+            if routine == "matmul" and given[0] != dtypes[0]:
+                self.require_exact_product(arrays, [dtype.name for dtype in given])
             try:
                 return _native.run(routine, options, arrays, 0, check, _HOOKS, None)
             except MemoryError:

@@ -108,7 +108,8 @@ class Dask(Library):
         def unpacked(place: int) -> Any:
             core = {f"axis {axis}": extent for axis, extent in enumerate(shapes[place])}
             axes = (*batch, *core)
-            meta = da.utils.meta_from_array(a, len(axes), dtypes[place])
+            # A cast from a complex sample would warn, though it is empty.
+            meta = da.utils.meta_from_array(a._meta.real, len(axes), dtypes[place])
             return da.blockwise(itemgetter(place), axes, packed, batch, new_axes=core, meta=meta)
 
         return tuple(map(unpacked, range(len(shapes))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _devices, _native
 from .base import Hooks, Library
-from .promotion import working_types
+from .promotion import PIVOT_LIMITS, working_types
 
 _HOOKS = Hooks(lambda shape, _, dtype: np.empty(shape, dtype))
 
@@ -21,6 +21,8 @@ def working_dtypes(routine: str, *dtypes: np.dtype[Any]) -> list[np.dtype[Any]]:
 
 def exportable(array: Any, dtype: np.dtype[Any], is_aligned: bool) -> Any:
     """DLPack counts strides in elements, and kernels need aligned ones."""
+    if dtype.kind == "i" and array.itemsize == 8:
+        array = array.astype(np.int64).clip(*PIVOT_LIMITS)
     is_whole = is_aligned and not any(step % dtype.itemsize for step in array.strides)
     return array.astype(dtype, copy=not is_whole)
 
@@ -43,8 +45,11 @@ class NumPy(Library):
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
         arrays = [_as_array(operand) for operand in operands]
-        dtypes = working_dtypes(routine, *[array.dtype for array in arrays])
+        given = [array.dtype for array in arrays]
+        dtypes = working_dtypes(routine, *given)
         arrays = list(map(exportable, arrays, dtypes, [array.flags.aligned for array in arrays]))
+        if routine == "matmul" and given[0] != dtypes[0]:
+            self.require_exact_product(arrays, [dtype.name for dtype in given])
         results = _native.run(routine, options, arrays, 0, check, _HOOKS, _devices.chosen.get())
         return tuple(result if result.ndim else result[()] for result in results)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import _devices, _native
 from .base import Axes, Hooks, Library
-from .promotion import FULL, HALVES, INTEGERS, working_types
+from .promotion import FULL, HALVES, INTEGERS, PIVOT_LIMITS, working_types
 
 _CUDA = (2, 13)
 _DEFAULT_STREAM = 1
@@ -47,13 +47,10 @@ def _name_of(dtype: Any, xp: Any) -> str:
     return next((name for name in names if dtype == getattr(xp, name)), None) or str(dtype)
 
 
-def _promoted(routine: str, arrays: Sequence[Any]) -> list[Any]:
-    xp = arrays[0].__array_namespace__()
-    # With JAX's x64 mode off, the usual type is float32.
-    usual = _name_of(xp.__array_namespace_info__().default_dtypes()["real floating"], xp)
-    names = working_types(routine, [_name_of(array.dtype, xp) for array in arrays], usual)
-    pairs = zip(arrays, names, strict=True)
-    return [xp.astype(array, getattr(xp, name), copy=False) for array, name in pairs]
+def _converted(array: Any, given: str, working: str, xp: Any) -> Any:
+    if working == "int32" and given.endswith("64"):
+        array = xp.clip(xp.astype(array, xp.int64), *PIVOT_LIMITS)
+    return xp.astype(array, getattr(xp, working), copy=False)
 
 
 def _hooks(like: Any) -> Hooks:
@@ -76,14 +73,35 @@ class Standard(Library):
         _require_concrete(like)
         if isinstance(value, type(like)):
             return value
-        return like.__array_namespace__().asarray(value, device=like.device)
+        xp = like.__array_namespace__()
+        array = xp.asarray(value, device=like.device)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
+            # With its x64 mode off, JAX wraps NumPy's integers to 32 bits.
+            limits = xp.iinfo(array.dtype)
+            if value.min(initial=0) < limits.min or value.max(initial=0) > limits.max:
+                raise ValueError(f"the integers do not fit the library's {array.dtype}")
+        return array
+
+    def largest(self, array: Any) -> int:
+        return int(array.__array_namespace__().max(array))
+
+    def _promoted(self, routine: str, operands: Sequence[Any]) -> list[Any]:
+        xp = operands[0].__array_namespace__()
+        # With JAX's x64 mode off, the usual type is float32.
+        usual = _name_of(xp.__array_namespace_info__().default_dtypes()["real floating"], xp)
+        given = [_name_of(array.dtype, xp) for array in operands]
+        triples = zip(operands, given, working_types(routine, given, usual), strict=True)
+        arrays = [_converted(*triple, xp) for triple in triples]
+        if routine == "matmul":
+            self.require_exact_product(arrays, given, usual)
+        return arrays
 
     def run(
         self, routine: str, options: object, operands: Sequence[Any], check: bool
     ) -> tuple[Any, ...]:
         like = operands[0]
         _require_concrete(like)
-        arrays, hooks = _promoted(routine, operands), _hooks(like)
+        arrays, hooks = self._promoted(routine, operands), _hooks(like)
         results = _native.run(routine, options, arrays, 0, check, hooks, _devices.chosen.get())
         if check or like.__dlpack_device__()[0] not in _CUDA:
             return results

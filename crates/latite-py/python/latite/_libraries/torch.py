@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 
 from .. import _devices, _native
 from .base import TYPE_NAMES, Hooks, Library
-from .promotion import WITH_PIVOTS, working_types
+from .promotion import PIVOT_LIMITS, WITH_PIVOTS, working_types
 
 _TYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPE_NAMES}
 _REAL, _COMPLEX = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
@@ -20,12 +20,22 @@ _DTYPE = attrgetter("dtype")
 _PROMOTIONS: dict[tuple[str, tuple[torch.dtype, ...]], tuple[torch.dtype, ...]] = {}
 
 
+def _name_of(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def _converted(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+    if dtype is torch.int32 and tensor.itemsize == 8:
+        tensor = tensor.to(torch.int64).clamp(*PIVOT_LIMITS)
+    return tensor.to(dtype)
+
+
 def _promoted(routine: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
     given = tuple(map(_DTYPE, tensors))
     if (dtypes := _PROMOTIONS.get((routine, given))) is None:
-        names = working_types(routine, [str(dtype).removeprefix("torch.") for dtype in given])
+        names = working_types(routine, list(map(_name_of, given)))
         dtypes = _PROMOTIONS[routine, given] = tuple(_TYPES[name] for name in names)
-    return tensors if dtypes == given else list(map(Tensor.to, tensors, dtypes))
+    return tensors if dtypes == given else list(map(_converted, tensors, dtypes))
 
 
 def _has_memory(tensor: Tensor) -> bool:
@@ -126,6 +136,8 @@ class Torch(Library):
         if _are_plain(routine, operands):
             return _call(routine, options, operands, 0, check)
         tensors = _promoted(routine, operands)
+        if routine == "matmul" and tensors is not operands:
+            self.require_exact_product(tensors, [_name_of(own.dtype) for own in operands])
         if forward_ad._current_level >= 0 and any(map(_has_tangent, tensors)):
             raise NotImplementedError("Latite has no derivatives in forward mode")
         for tensor in tensors:
