@@ -48,7 +48,12 @@ pub fn open_best(pose: &Pose) -> Arc<Card> {
     (0..cuda_cards)
         .find_map(|index| try_open(Name { kind: Kind::Cuda, index }))
         .or_else(|| {
-            let devices = opencl::list().ok()?.into_iter().flatten();
+            let listed = opencl::list().inspect_err(|error| {
+                if matches!(error, Error::NoRoom { .. }) {
+                    tracing::warn!("OpenCL is passed over: {error}");
+                }
+            });
+            let devices = listed.ok()?.into_iter().flatten();
             let mut gpus: Vec<Info> =
                 devices.map(|info| pose.apply(info)).filter(|info| info.is_gpu).collect();
             // A laptop may list its integrated GPU first. Having `f64` marks the other one.

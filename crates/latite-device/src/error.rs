@@ -20,6 +20,12 @@ pub enum Error {
         /// The device's memory.
         limit: u64,
     },
+    /// The host's memory is full, or the process is too near its limit.
+    #[error("out of memory: the host has no room for {requested} bytes more")]
+    NoRoom {
+        /// The bytes asked for.
+        requested: u64,
+    },
     /// No single buffer can be this large.
     #[error("{requested} bytes are more than the device's largest allocation, {limit} bytes")]
     TooLarge {

@@ -32,7 +32,7 @@ pub use cuda::nvrtc::Nvrtc;
 pub use discover::{Listing, list};
 pub use driver::{Groups, Mark, Memory, Source};
 pub use error::{Error, Result};
-pub use host::threads;
+pub use host::{room, threads};
 pub use info::Info;
 pub use name::{Kind, Name};
 pub use pool::MemoryUse;

@@ -11,7 +11,7 @@ use crate::driver::{Driver, Stream};
 use crate::pool::{Block, Pool, Tenure};
 use crate::{
     Buffer, Compilations, Error, Groups, Info, Kernel, Kind, Mark, Memory, MemoryUse, Name, Pose,
-    Result, Source, cuda, discover, dry, opencl,
+    Result, Source, cuda, discover, dry, opencl, room,
 };
 
 /// Runs transfers and kernels in the order given. Clones are the same queue.
@@ -51,6 +51,7 @@ enum Origin {
 impl Queue {
     /// Opens a new queue on the named device, or with no name on the best one.
     pub fn open(name: Option<Name>, pose: Pose) -> Result<Self> {
+        room::require_headroom()?;
         let card = match name {
             Some(name) => discover::open(name)?,
             None => discover::open_best(&pose),

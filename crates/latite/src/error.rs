@@ -34,7 +34,7 @@ pub enum ErrorKind {
     OutOfMemory {
         /// The bytes asked for.
         requested: u64,
-        /// The limit that was met.
+        /// The device's limit that was met, or 0 if it is the host that has no room.
         limit: u64,
     },
     /// The device has stopped working. Every later call on it fails the same way.
@@ -102,6 +102,7 @@ impl From<latite_device::Error> for Error {
             OutOfMemory { requested, limit } | TooLarge { requested, limit } => {
                 ErrorKind::OutOfMemory { requested, limit }
             }
+            NoRoom { requested } => ErrorKind::OutOfMemory { requested, limit: 0 },
             Lost(_) => ErrorKind::DeviceLost,
             Rejected { .. } | Driver(_) => ErrorKind::Driver,
         };

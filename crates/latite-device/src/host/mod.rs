@@ -1,5 +1,6 @@
 //! The host as a device. It finishes each call before it returns, and runs no kernel text.
 
+pub mod room;
 pub mod threads;
 
 use std::alloc::{self, Layout};
@@ -10,7 +11,7 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use crate::card::Card;
 use crate::driver::{Driver, Memory, Stream};
-use crate::{Info, Name, Result};
+use crate::{Error, Info, Name, Result};
 
 /// A cache line, and the widest SIMD register.
 const ALIGNMENT: usize = 64;
@@ -81,10 +82,11 @@ impl Driver for Host {
 
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {
         let Ok(layout) = Layout::from_size_align(bytes.max(1), ALIGNMENT) else { return Ok(None) };
+        let _claim = room::claim(bytes)?;
         // SAFETY: the layout is not empty.
         let address = unsafe { alloc::alloc(layout) };
         if address.is_null() {
-            return Ok(None);
+            return Err(Error::NoRoom { requested: bytes as u64 });
         }
         #[cfg(target_os = "linux")]
         ask_for_huge_pages(address, bytes);

@@ -16,11 +16,15 @@ use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::{ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 
 use crate::card::{Card, Registry};
-use crate::{Error, Info, Kind, Name, Result, fork};
+use crate::{Error, Info, Kind, Name, Result, fork, room};
 use context::Context;
 
 /// A `cl_device_id`, and the caller's `cl_context` if the card is not in one of our own.
 static CARDS: Registry<(usize, Option<usize>)> = Registry::new();
+
+/// The address space that PoCL takes as it starts, for its compiler and for a thread on each core.
+const DRIVER_BYTES: usize = 384 << 20;
+const DRIVER_BYTES_PER_CORE: usize = 96 << 20;
 
 impl From<ClError> for Error {
     fn from(error: ClError) -> Self {
@@ -33,8 +37,15 @@ fn devices() -> Result<&'static [Device]> {
     static OWNER: fork::Owner = fork::Owner::new();
     static DEVICES: OnceLock<Result<Vec<Device>>> = OnceLock::new();
     OWNER.claim()?;
+    // The loader starts every driver, and PoCL aborts if it runs out of memory meanwhile.
+    let _claim = DEVICES.get().is_none().then(claim_room_for_drivers).transpose()?;
     let devices = DEVICES.get_or_init(|| guest::with_signals_kept(query_devices));
     devices.as_deref().map_err(Clone::clone)
+}
+
+fn claim_room_for_drivers() -> Result<room::Claim> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    room::claim(DRIVER_BYTES + cores * DRIVER_BYTES_PER_CORE)
 }
 
 fn query_devices() -> Result<Vec<Device>> {

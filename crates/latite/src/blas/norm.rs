@@ -1,6 +1,6 @@
 //! Matrix norms. The device measures each column, and the host combines those.
 
-use crate::device::host_zeros;
+use crate::device::{host_collect, host_zeros};
 use crate::error::during;
 use crate::kernels::column_sums::{self, Measure};
 use crate::kernels::gemv::Mirror;
@@ -103,7 +103,7 @@ pub(crate) fn norms(norm: Norm, a: Band, mirror: Option<Mirror>) -> Result<Vec<f
     let a = mirror.map_or(a, |own| own.settled(a));
     let sums = measure_columns(of_column, a, mirror.is_some())?;
     let of_sums = |sums: &[f64]| of_matrix.of(sums.iter().map(c64::from));
-    Ok(sums.chunks(a.cols()).map(of_sums).collect())
+    host_collect(sums.chunks(a.cols()).map(of_sums))
 }
 
 /// Waits, and returns the 1-norm of each column of each matrix.
@@ -128,6 +128,6 @@ fn measure_columns(measure: Measure, a: Band, is_mirrored: bool) -> Result<Vec<f
     }
     with_scalar!(real, Real => {
         let decode = |stored: Real| column_sums::decode(stored.to_c64().re);
-        Ok(download_vec::<Real>(sums)?.into_iter().map(decode).collect())
+        host_collect(download_vec::<Real>(sums)?.into_iter().map(decode))
     })
 }

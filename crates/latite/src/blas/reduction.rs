@@ -2,7 +2,7 @@
 
 use latite_device::Memory;
 
-use crate::device::RunBuffer;
+use crate::device::{RunBuffer, host_collect};
 use crate::error::during;
 use crate::kernels::reduce::{self, Measure};
 use crate::matrix::{Layout, Scratch, View};
@@ -136,6 +136,6 @@ impl<'a> Reduction<'a> {
     fn into_indices(self) -> Result<Vec<Option<usize>>> {
         let length = self.x.rows();
         let indices = self.into_runs()?.to_vec::<usize>()?;
-        Ok(indices.into_iter().map(|index| (index < length).then_some(index)).collect())
+        host_collect(indices.into_iter().map(|index| (index < length).then_some(index)))
     }
 }

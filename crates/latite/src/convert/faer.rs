@@ -1,5 +1,7 @@
 //! faer's matrices.
 
+use latite_device::room;
+
 use super::sealed::{Borrowed, Owned};
 use super::{HostMut, HostOwned, HostRef, download_single};
 use crate::{Layout, MatRef, Result, Scalar};
@@ -20,6 +22,8 @@ impl<T> Borrowed<T> for faer::MatMut<'_, T> {
 impl<T: Scalar> Owned<T> for faer::Mat<T> {
     fn download(from: MatRef<T>) -> Result<Self> {
         let (values, rows) = (download_single(from, false)?, from.rows());
+        // faer pads each column to whole cache lines.
+        let _claim = room::claim((rows * size_of::<T>()).next_multiple_of(64) * from.cols())?;
         Ok(Self::from_fn(rows, from.cols(), |row, col| values[col * rows + row]))
     }
 }

@@ -1,6 +1,7 @@
 //! Where matrices live and work runs.
 
 mod family;
+mod host_memory;
 mod knowledge;
 mod planner;
 mod runs;
@@ -11,13 +12,15 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use latite_device::{Buffer, Info, Kind, Name, Pose, Queue, Side};
+use latite_device::{Buffer, Info, Kind, Name, Pose, Queue, Side, room};
 use latite_tune::Knowledge;
 
 use crate::error::during;
 use crate::kernels::fused::expression::Expression;
 use crate::{Error, ErrorKind, Result, ScalarType};
 pub(crate) use family::Family;
+pub use host_memory::host_collect;
+pub(crate) use host_memory::{host_with_capacity, host_zeros};
 pub use knowledge::SHIPPED;
 pub(crate) use planner::{Plan, Planner};
 pub(crate) use runs::{RunBuffer, Runs};
@@ -116,6 +119,7 @@ impl Device {
     }
 
     pub(crate) fn new(queue: Queue) -> Result<Self> {
+        room::require_headroom()?;
         let frozen = std::env::var_os("LATITE_FREEZE").filter(|value| !value.is_empty());
         let device = Self::knowing(
             queue,
@@ -305,13 +309,4 @@ impl fmt::Debug for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Device({self})")
     }
-}
-
-/// A host vector of zeros, or an error where `vec!` would abort.
-pub(crate) fn host_zeros<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(length).map_err(|()| {
-        let requested = (length as u64).saturating_mul(size_of::<T>() as u64);
-        let kind = ErrorKind::OutOfMemory { requested, limit: 0 };
-        Error::new(kind, format!("the host has no room for {requested} bytes"))
-    })
 }

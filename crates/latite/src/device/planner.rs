@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
-use latite_device::Kernel;
+use latite_device::{Kernel, room};
 use latite_tune::{Choice, Knowledge, Overrides, Parameters, Site};
 use rustc_hash::FxHashMap;
 
@@ -170,6 +170,7 @@ impl Device {
         key: F::Key,
         mut rejection: Option<Rejection>,
     ) -> Result<Arc<Plan<F>>> {
+        room::require_headroom()?;
         let (planner, info) = (self.planner(), self.info());
         let (knowledge, rules) = (planner.knowledge(), || OnDevice::<F>(info.clone(), PhantomData));
         let choices = knowledge

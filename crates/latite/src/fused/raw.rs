@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use latite_device::Buffer;
 
-use crate::device::host_zeros;
+use crate::device::{host_collect, host_zeros};
 use crate::kernels::fused::Place;
 use crate::kernels::fused::storage::{Format, Storage};
 use crate::{Device, Result, Scalar, c64, with_scalar};
@@ -52,12 +52,12 @@ impl Encoded {
 
     pub fn from_c64(format: Format, values: &[c64]) -> Result<Self> {
         with_scalar!(format.scalar, T => {
-            Self::new(format, cast_slice(&Vec::from_iter(values.iter().map(|&z| T::from_c64(z)))))
+            Self::new(format, cast_slice(&host_collect(values.iter().map(|&z| T::from_c64(z)))?))
         })
     }
 
     pub fn to_c64(&self) -> Result<Vec<c64>> {
-        with_scalar!(self.format.scalar, T => Ok(self.decode::<T>()?.into_iter().map(T::to_c64).collect()))
+        with_scalar!(self.format.scalar, T => host_collect(self.decode::<T>()?.into_iter().map(T::to_c64)))
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::raw::{Encoded, Raw};
+use crate::device::host_collect;
 use crate::error::during;
 use crate::kernels::fused::storage::{Format, Storage};
 use crate::matrix::{Layout, View};
@@ -47,7 +48,7 @@ impl<T: Scalar> Vector<T> {
         mut element: impl FnMut(usize) -> T,
     ) -> Result<Self> {
         let mut vector = Self::zeros(device, storage, length)?;
-        during("Vector::from_fn", || vector.set(|part| part.map(&mut element).collect()))?;
+        during("Vector::from_fn", || vector.set(&mut element))?;
         Ok(vector)
     }
 
@@ -63,15 +64,15 @@ impl<T: Scalar> Vector<T> {
             if given != length {
                 return Err(Error::shape(format!("the vector takes {length} values, not {given}")));
             }
-            self.set(|part| values[part].to_vec())
+            self.set(|index| values[index])
         })
     }
 
-    fn set(&mut self, mut values: impl FnMut(Range<usize>) -> Vec<T>) -> Result<()> {
+    fn set(&mut self, mut element: impl FnMut(usize) -> T) -> Result<()> {
         let (format, length) = (self.raw.format, self.len());
         let staged = STAGED_ELEMENTS.next_multiple_of(format.granule());
         (0..length).step_by(staged).try_for_each(|first| {
-            let values = values(first..length.min(first + staged));
+            let values = host_collect((first..length.min(first + staged)).map(&mut element))?;
             self.raw.upload(first, &Encoded::new(format, bytemuck::cast_slice(&values))?)
         })
     }

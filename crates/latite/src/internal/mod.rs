@@ -10,7 +10,7 @@ use latite_tune::database::Record;
 pub use crate::check::shipped::product_is_exact;
 pub use crate::check::{Report, check, check_workload, routine_names};
 pub use crate::cholesky::invert_from_factor;
-pub use crate::device::{SHIPPED, name_in_environment};
+pub use crate::device::{SHIPPED, host_collect, name_in_environment};
 pub use crate::kernels::peak;
 pub use crate::lu::invert_from_the_left;
 pub use crate::offload::{is_worth_offloading, send};

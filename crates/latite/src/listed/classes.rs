@@ -1,12 +1,12 @@
 //! How coarsely mixed sizes are rounded: fewer classes need fewer launches, and more padding.
 
-use latite_device::{Info, Kind};
+use latite_device::{Info, Kind, room};
 use latite_tune::{Bucket, Constraint, require};
 use rustc_hash::FxHashMap;
 
 use super::Extents;
-use crate::ScalarType;
 use crate::device::Family;
+use crate::{Result, ScalarType};
 
 /// Each further run of this many steps makes a class take as long again to start and to drain.
 const STEPS_PER_LATENCY: f64 = 32.0;
@@ -56,18 +56,27 @@ pub struct Rounding(u32);
 
 impl Rounding {
     /// The cheapest for these extents, where one matrix of a class costs its `elements`.
-    pub fn choose(all: &[Extents], class_cost: usize, elements: impl Fn(Extents) -> f64) -> Self {
-        let distinct = tally(all.iter().map(|extents| (*extents, 1)));
-        let cost = |rounding: Self| -> f64 {
-            let classes = tally(distinct.iter().map(|(&own, &count)| (rounding.class(own), count)));
+    pub fn choose(
+        all: &[Extents],
+        class_cost: usize,
+        elements: impl Fn(Extents) -> f64,
+    ) -> Result<Self> {
+        let distinct = tally(all.iter().map(|extents| (*extents, 1)))?;
+        let cost = |rounding: Self| -> Result<f64> {
+            let classes =
+                tally(distinct.iter().map(|(&own, &count)| (rounding.class(own), count)))?;
             let of_class = |(class, count): (Extents, usize)| {
                 let latency = 1.0 + class[0] as f64 / STEPS_PER_LATENCY;
                 class_cost as f64 * latency + count as f64 * elements(class)
             };
-            classes.into_iter().map(of_class).sum()
+            Ok(classes.into_iter().map(of_class).sum())
         };
-        let costs = [usize::BITS, 4, 3, 2, 1].map(|bits| (cost(Self(bits)), Self(bits)));
-        costs.into_iter().fold(costs[0], |best, next| if next.0 < best.0 { next } else { best }).1
+        let mut best = (cost(Self(usize::BITS))?, Self(usize::BITS));
+        for rounding in [4, 3, 2, 1].map(Self) {
+            let next = (cost(rounding)?, rounding);
+            best = if next.0 < best.0 { next } else { best };
+        }
+        Ok(best.1)
     }
 
     pub fn class(self, extents: Extents) -> Extents {
@@ -78,10 +87,15 @@ impl Rounding {
     }
 }
 
-fn tally(counts: impl Iterator<Item = (Extents, usize)>) -> FxHashMap<Extents, usize> {
+fn tally(counts: impl Iterator<Item = (Extents, usize)>) -> Result<FxHashMap<Extents, usize>> {
     let mut totals = FxHashMap::default();
-    counts.for_each(|(extents, count)| *totals.entry(extents).or_default() += count);
-    totals
+    for (extents, count) in counts {
+        // A full table doubles, and keeps some slots empty.
+        let grown = 3 * totals.len() * size_of::<(Extents, usize)>();
+        let _claim = (totals.len() == totals.capacity()).then(|| room::claim(grown)).transpose()?;
+        *totals.entry(extents).or_default() += count;
+    }
+    Ok(totals)
 }
 
 #[cfg(test)]
@@ -90,7 +104,8 @@ mod tests {
 
     fn classes(orders: impl Iterator<Item = usize>, class_cost: usize) -> Vec<usize> {
         let all = Vec::from_iter(orders.map(|order| [order, 1, 0]));
-        let rounding = Rounding::choose(&all, class_cost, |[order, ..]| (order * order) as f64);
+        let rounding =
+            Rounding::choose(&all, class_cost, |[order, ..]| (order * order) as f64).unwrap();
         let mut classes = Vec::from_iter(all.iter().map(|extents| rounding.class(*extents)[0]));
         classes.sort_unstable();
         classes.dedup();

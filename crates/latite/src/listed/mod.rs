@@ -12,7 +12,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use crate::Result;
-use crate::device::RunBuffer;
+use crate::device::{RunBuffer, host_collect, host_with_capacity};
 use crate::factorization::Auxiliary;
 use crate::kernels::Method;
 use crate::kernels::gather::{self, Way};
@@ -119,11 +119,11 @@ impl<'a, const OPERANDS: usize> Batch<'a, OPERANDS> {
         &self,
         routine: impl Fn(&Chunk<OPERANDS>) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        let mut values = Vec::new();
+        let mut values = host_with_capacity(self.plan.order.len())?;
         self.for_each(|chunk| routine(chunk).map(|found| values.extend(found)))?;
-        let mut numbered = Vec::from_iter(self.plan.order.iter().zip(values));
+        let mut numbered = host_collect(self.plan.order.iter().zip(values))?;
         numbered.sort_unstable_by_key(|(matrix, _)| **matrix);
-        Ok(numbered.into_iter().map(|(_, value)| value).collect())
+        host_collect(numbered.into_iter().map(|(_, value)| value))
     }
 
     /// Has `routine` factor the first operand of each chunk, and joins the pivots and statuses.

@@ -8,7 +8,7 @@ use latite_tune::Bucket;
 
 use super::classes::{Classes, Key, Parameters, Rounding};
 use super::{Extents, Operand};
-use crate::device::RunBuffer;
+use crate::device::{RunBuffer, host_collect, host_with_capacity};
 use crate::kernels::gather::Member;
 use crate::kernels::gather::pivots::Seat;
 use crate::matrix::{Layout, View};
@@ -87,22 +87,27 @@ impl Plan {
             let area = |[rows, cols]: [usize; 2]| class[rows] as f64 * class[cols] as f64;
             operands.iter().map(|operand| area(operand.axes)).sum()
         };
-        let all =
-            (0..count).map(|matrix| extents_of(operands, matrix)).collect::<Result<Vec<_>>>()?;
-        let rounding = Rounding::choose(&all, class_cost, elements);
-        let class = |matrix: &usize| rounding.class(all[*matrix]);
-        let mut order = Vec::from_iter(0..count);
-        order.sort_by_cached_key(class);
+        let mut all = host_with_capacity(count)?;
+        for matrix in 0..count {
+            all.push(extents_of(operands, matrix)?);
+        }
+        let rounding = Rounding::choose(&all, class_cost, elements)?;
+        let mut sorted =
+            host_collect(all.into_iter().map(|own| rounding.class(own)).zip(0..count))?;
+        sorted.sort_unstable();
+        let order = host_collect(sorted.iter().map(|(_, matrix)| *matrix))?;
 
-        let (mut parts, mut start) = (Vec::new(), 0);
-        for alike in order.chunk_by(|first, second| class(first) == class(second)) {
-            let (class, end) = (class(&alike[0]), start + alike.len());
+        let mut placed = 0;
+        let parts = sorted.chunk_by(|first, second| first.0 == second.0).flat_map(|alike| {
+            let (class, start, end) = (alike[0].0, placed, placed + alike.len());
+            placed = end;
             let fitting = (chunk_bytes / premises.element_bytes) as f64 / elements(class).max(1.0);
             let size = alike.len().div_ceil(alike.len().div_ceil((fitting as usize).max(1)));
-            let places = (start..end).step_by(size).map(|first| first..end.min(first + size));
-            parts.extend(places.map(|places| Part { places, class }));
-            start = end;
-        }
+            let part = move |first| Part { places: first..end.min(first + size), class };
+            (start..end).step_by(size).map(part)
+        });
+        let parts = host_collect(parts)?;
+        drop(sorted);
         let tables = operands.iter().map(|operand| Table::new(operand.view, &order));
         let tables = tables.collect::<Result<_>>()?;
         let (seats, steps) = seats(operands[0].view, &order)?;
@@ -138,7 +143,7 @@ impl Table {
         };
         let is_transposed = layouts.clone().map(vote).sum::<i128>() > 0;
         let members = layouts.map(|layout| if is_transposed { layout.transpose() } else { layout });
-        let members = Vec::from_iter(members.map(Member::from));
+        let members = host_collect(members.map(Member::from))?;
         Ok(Self { members: RunBuffer::from_values(view.device, 1, &members)?, is_transposed })
     }
 }
@@ -155,7 +160,7 @@ fn seats(factors: View, order: &[usize]) -> Result<(RunBuffer, usize)> {
             [member.rows(), steps].map(|extent| extent.try_into().unwrap_or(i32::MAX));
         Seat { matrix, first_step, rows, steps }
     };
-    let own = Vec::from_iter((0..factors.count()).map(seat));
-    let seats = Vec::from_iter(order.iter().map(|&matrix| own[matrix % own.len()]));
+    let own = host_collect((0..factors.count()).map(seat))?;
+    let seats = host_collect(order.iter().map(|&matrix| own[matrix % own.len()]))?;
     Ok((RunBuffer::from_values(factors.device, 1, &seats)?, total))
 }

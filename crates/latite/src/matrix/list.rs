@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Layout, View};
-use crate::device::host_zeros;
+use crate::device::{host_collect, host_zeros};
 use crate::error::during;
 use crate::listed::Plans;
 use crate::{Error, ErrorKind, Result};
@@ -75,12 +75,13 @@ impl List {
 
     /// Column-major matrices of these rows and columns, one after another.
     pub fn packed(extents: impl IntoIterator<Item = (usize, usize)>) -> Result<Self> {
-        let layouts = extents.into_iter().scan(0usize, |offset, (rows, cols)| {
-            let layout = Layout::column_major(rows, cols).with_offset(*offset);
-            *offset = offset.saturating_add(layout.elements());
-            Some(layout)
+        let mut offset = 0usize;
+        let layouts = extents.into_iter().map(|(rows, cols)| {
+            let layout = Layout::column_major(rows, cols).with_offset(offset);
+            offset = offset.saturating_add(layout.elements());
+            layout
         });
-        Self::new(layouts.collect())
+        Self::new(during("List::packed", || host_collect(layouts))?)
     }
 
     /// Those of the matrices, in turn.
@@ -100,7 +101,7 @@ impl List {
     /// Fails if two elements share a cell. The span must be that of real memory.
     pub(super) fn require_distinct(&self) -> Result<()> {
         if self.is_distinct.get().is_none() {
-            if !self.is_plainly_distinct() {
+            if !self.is_plainly_distinct()? {
                 self.mark_every_cell()?;
             }
             self.is_distinct.get_or_init(|| ());
@@ -112,11 +113,11 @@ impl List {
         self.layouts.iter().enumerate().filter(|(_, layout)| !layout.is_empty())
     }
 
-    fn is_plainly_distinct(&self) -> bool {
-        let mut reaches = Vec::from_iter(self.filled().map(|(_, layout)| reach(layout)));
+    fn is_plainly_distinct(&self) -> Result<bool> {
+        let mut reaches = host_collect(self.filled().map(|(_, layout)| reach(layout)))?;
         reaches.sort_unstable_by_key(|reach| reach.start);
-        reaches.windows(2).all(|pair| pair[0].end <= pair[1].start)
-            && self.layouts.iter().all(|layout| layout.require_distinct().is_ok())
+        Ok(reaches.windows(2).all(|pair| pair[0].end <= pair[1].start)
+            && self.layouts.iter().all(|layout| layout.require_distinct().is_ok()))
     }
 
     /// For matrices that interleave, as the blocks of a larger one do.

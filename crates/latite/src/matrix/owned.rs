@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use latite_device::Buffer;
 
 use super::{Layout, MatMut, MatRef, View, transfer};
+use crate::device::host_with_capacity;
 use crate::error::during;
 use crate::{Device, Result, Scalar, blas, c64};
 
@@ -70,7 +71,8 @@ impl<T: Scalar> Mat<T> {
                 .flat_map(|(matrix, col)| (0..rows).map(move |row| (matrix, row, col)))
                 .map(|(matrix, row, col)| element(matrix, row, col));
             for start in (0..length).step_by(STAGED_ELEMENTS) {
-                let staged: Vec<T> = values.by_ref().take(STAGED_ELEMENTS).collect();
+                let mut staged = host_with_capacity(STAGED_ELEMENTS.min(length - start))?;
+                staged.extend(values.by_ref().take(STAGED_ELEMENTS));
                 let part = all.row_range(start..start + staged.len());
                 transfer::upload(bytemuck::cast_slice(&staged), part)?;
             }

@@ -1,7 +1,7 @@
 //! Moves a view's elements to and from the host, where they are dense and column-major.
 
 use super::{Scratch, View};
-use crate::device::host_zeros;
+use crate::device::{host_collect, host_zeros};
 use crate::{Error, Result, Scalar, blas, c64, with_any_scalar};
 
 /// The view's offset in bytes, if its elements are one run of bytes.
@@ -52,14 +52,14 @@ impl View<'_> {
     /// Downloads a few values of any type, for a stage on the host.
     pub fn to_c64(self) -> Result<Vec<c64>> {
         with_any_scalar!(self.scalar, T => {
-            Ok(download_vec::<T>(self)?.into_iter().map(Scalar::to_c64).collect())
+            host_collect(download_vec::<T>(self)?.into_iter().map(Scalar::to_c64))
         })
     }
 
     /// The reverse of [`View::to_c64`].
     pub fn set_from_c64(self, values: &[c64]) -> Result<()> {
         with_any_scalar!(self.scalar, T => {
-            let rounded: Vec<T> = values.iter().map(|&value| T::from_c64(value)).collect();
+            let rounded = host_collect(values.iter().map(|&value| T::from_c64(value)))?;
             upload(bytemuck::cast_slice(&rounded), self)
         })
     }

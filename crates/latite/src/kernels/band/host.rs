@@ -1,7 +1,7 @@
 //! The product of a small triangle with many columns on `cpu`, with SIMD across the columns.
 
 use super::BandProduct;
-use crate::device::Family;
+use crate::device::{Family, host_zeros};
 use crate::kernels::gemv::{Action, Mirror};
 use crate::kernels::host::{self, Element, Line, Storable};
 use crate::{Result, Scalar, with_any_scalar};
@@ -22,10 +22,15 @@ pub fn multiply(action: Action) -> Result<()> {
 
 /// # Safety
 /// This call alone uses its share of the columns of Y, and nothing writes A or those of X.
-unsafe fn multiply_share<T: Storable>(action: &Action, matrix: usize, piece: host::Piece) {
+unsafe fn multiply_share<T: Storable>(
+    action: &Action,
+    matrix: usize,
+    piece: host::Piece,
+) -> Result<()> {
     let Action { alpha, a, mirror, x, beta, y, .. } = *action;
-    let (share, zeros) = (piece.share(y.cols(), LANES), [T::Computed::ZERO; LANES]);
-    let (mut factors, mut sums) = (vec![zeros; x.rows()], vec![zeros; y.rows()]);
+    let share = piece.share(y.cols(), LANES);
+    let mut cells = host_zeros::<[T::Computed; LANES]>(x.rows() + y.rows())?;
+    let (factors, sums) = cells.split_at_mut(x.rows());
     let coefficients = [alpha, beta].map(T::Computed::from_c64);
     for first in share.clone().step_by(LANES) {
         let lanes = (first..share.end.min(first + LANES)).enumerate();
@@ -61,4 +66,5 @@ unsafe fn multiply_share<T: Storable>(action: &Action, matrix: usize, piece: hos
                 .for_each(|row| unsafe { line.update(row, coefficients, sums[row][lane]) });
         }
     }
+    Ok(())
 }

@@ -67,8 +67,8 @@ pub fn run(capacity: usize, Block { a, origin, statuses, .. }: Block) -> Result<
                 let status = &mut (*statuses.on_host(matrix))[0];
                 host::with_dense_copy(a.matrix(matrix).on_host_mut::<T>(), |col| col, |block| {
                     host::with_simd(#[inline(always)] || factor(block, origin, status));
-                });
-            });
+                })
+            })
         });
     }
     let key = Key { scalar, capacity, count: Bucket::of(a.count()) };

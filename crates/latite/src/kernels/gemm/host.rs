@@ -6,11 +6,11 @@ use std::ops::Range;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 
-use latite_device::{Info, Memory};
+use latite_device::{Info, Memory, room};
 use latite_tune::{Bucket, Constraint};
 
 use super::{Gemm, Product};
-use crate::device::Family;
+use crate::device::{Family, host_zeros};
 use crate::kernels::host::{self, Element, Line, Piece, Storable};
 use crate::matrix::{Band, Layout, Triangle, View};
 use crate::{Result, ScalarType, bf16, c64, f16, with_scalar};
@@ -24,6 +24,8 @@ const LEAST_BLOCKED_COLS: usize = 16;
 /// From this height of C, a copy of B is used often enough to pay. It takes this many columns at a time.
 const LEAST_PACKED_ROWS: usize = 96;
 const PACKED_COLS: usize = 480;
+/// The elements of a cache line of f64. As padding, they keep the copy's columns out of one another's sets.
+const LINE: usize = 8;
 /// The largest diagonal block that is multiplied whole. A multiple of the microkernels' height.
 const COPIED_ORDER: usize = 24;
 /// Up to this order, a product with one column is too small to gain from its own code.
@@ -88,6 +90,7 @@ pub fn multiply(product: Product) -> Result<()> {
                 in_rows(Product { b, c, ..product }, own_rows)
             }
         };
+        host::prepare_products()?;
         for block in share {
             // SAFETY: the blocks of C are disjoint, and C overlaps neither A nor B.
             unsafe {
@@ -96,8 +99,9 @@ pub fn multiply(product: Product) -> Result<()> {
                     ScalarType::Bf16 => multiply_widened::<bf16>(block, slab),
                     full => with_scalar!(full, T => multiply_in_slabs::<T>(block, slab)),
                 }
-            }
+            }?;
         }
+        Ok(())
     })
 }
 
@@ -139,14 +143,18 @@ fn in_cols(product: Product, cols: Range<usize>) -> impl Iterator<Item = Product
 
 /// # Safety
 /// As for [`multiply_block`].
-unsafe fn multiply_in_slabs<T: Element>(product: Product, slab: Slab) {
+unsafe fn multiply_in_slabs<T: Element>(product: Product, slab: Slab) -> Result<()> {
     let Product { a, b, c, beta, .. } = product;
     let is_blocked = c.cols() >= LEAST_BLOCKED_COLS;
     let [depth, height] = if is_blocked { [slab.depth, slab.rows] } else { [usize::MAX; 2] };
     // faer reads B in place, down its columns. By rows that would be a page for each step.
     let packs =
         is_blocked && c.rows() >= LEAST_PACKED_ROWS && b.layout.runs_along_rows() && !b.is_empty();
-    let (width, mut packed) = (if packs { PACKED_COLS } else { usize::MAX }, Vec::<T>::new());
+    let (width, mut packed) = if packs {
+        (PACKED_COLS, host_zeros::<T>((depth.min(a.cols()) + LINE) * PACKED_COLS.min(c.cols()))?)
+    } else {
+        (usize::MAX, Vec::new())
+    };
     for part in cuts(c.cols(), width).flat_map(|cols| in_cols(product, cols)) {
         for inner in cuts(a.cols(), depth) {
             let beta = if inner.start == 0 { beta } else { c64::ONE };
@@ -160,18 +168,16 @@ unsafe fn multiply_in_slabs<T: Element>(product: Product, slab: Slab) {
             }
         }
     }
+    Ok(())
 }
 
 /// A column-major copy.
 ///
 /// # Safety
 /// Nothing writes B, and `cells` stays as it is while the result is used.
-unsafe fn pack<'a, T: Element>(b: View<'a>, cells: &mut Vec<T>) -> View<'a> {
-    /// Those of a cache line of f64. As padding, they keep the columns out of one another's sets.
-    const LINE: usize = 8;
+unsafe fn pack<'a, T: Element>(b: View<'a>, cells: &mut [T]) -> View<'a> {
     // SAFETY: the caller rules out writers.
     let (stored, pitch) = (unsafe { b.on_host::<T>() }, b.rows() + LINE);
-    cells.resize(cells.len().max(pitch * b.cols()), T::ZERO);
     for rows in cuts(b.rows(), LINE) {
         for (col, column) in cells.chunks_exact_mut(pitch).take(b.cols()).enumerate() {
             rows.clone().for_each(|row| column[row] = stored[(row, col)]);
@@ -190,7 +196,10 @@ fn cuts(length: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
 ///
 /// # Safety
 /// As for [`multiply_block`].
-unsafe fn multiply_widened<T: Storable<Computed = f32>>(product: Product, slab: Slab) {
+unsafe fn multiply_widened<T: Storable<Computed = f32>>(
+    product: Product,
+    slab: Slab,
+) -> Result<()> {
     let Product { alpha, a, b, beta, c, triangle } = product;
     // SAFETY: the caller rules out writers.
     let widened = |view: View| unsafe {
@@ -198,6 +207,10 @@ unsafe fn multiply_widened<T: Storable<Computed = f32>>(product: Product, slab: 
         faer::Mat::from_fn(view.rows(), view.cols(), |row, col| stored[(row, col)].widen())
     };
     let coefficients = [alpha, beta].map(|value| value.re as f32);
+    // faer allocates the sums and two slabs, and pads their columns to cache lines.
+    let side = slab.rows.min(c.rows().max(c.cols())) + 2 * LINE;
+    let depth = slab.depth.min(a.cols()) + 2 * LINE;
+    let _claim = room::claim(side * (side + 2 * depth) * size_of::<f32>())?;
     for (rows, cols) in cuts(c.rows(), slab.rows)
         .flat_map(|rows| cuts(c.cols(), slab.rows).map(move |cols| (rows.clone(), cols)))
     {
@@ -221,6 +234,7 @@ unsafe fn multiply_widened<T: Storable<Computed = f32>>(product: Product, slab: 
                 .for_each(|row| unsafe { line.update(row, coefficients, sums[(row, col)]) });
         }
     }
+    Ok(())
 }
 
 /// Of the grids of exactly `blocks` blocks, the one whose threads read the least of A and B.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Action, Gemv, Mirror, Sums};
-use crate::device::Family;
+use crate::device::{Family, host_zeros};
 use crate::kernels::copy;
 use crate::kernels::host::{self, Element, Line, Piece, Storable, over_lines, sum_of};
 use crate::matrix::{Band, Diagonal, Scratch};
@@ -60,12 +60,12 @@ impl Walk<'_> {
     fn share_columns<T: Storable>(&self, work: usize) -> Result<()> {
         let y = self.action.y;
         let sum_share = |matrix, piece: Piece| {
-            let mut totals = vec![T::Computed::ZERO; y.rows()];
+            let mut totals = host_zeros(y.rows())?;
             for col in (piece.index..self.a.cols()).step_by(piece.of) {
                 // SAFETY: nothing writes A or x.
                 unsafe { self.add_column::<T>(matrix, col, 0..y.rows(), &mut totals) };
             }
-            totals
+            Ok(totals)
         };
         host::spread_and_merge(Gemv::NAME, &y, work, sum_share, |matrix, shares| {
             let [totals, others @ ..] = shares else { return };

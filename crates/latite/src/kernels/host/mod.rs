@@ -1,12 +1,14 @@
 //! What the families' code for `cpu` shares: arithmetic, access to views, and threads.
 
 mod element;
+mod packing;
 mod reflector;
 mod squares;
 mod storable;
 mod threads;
 
 pub use element::Element;
+pub use packing::prepare_products;
 pub use reflector::Reflector;
 pub use squares::Squares;
 pub(super) use storable::over_lines;
@@ -16,8 +18,9 @@ pub use threads::{
     useful_threads,
 };
 
-use crate::Scalar;
+use crate::device::host_with_capacity;
 use crate::matrix::View;
+use crate::{Result, Scalar};
 
 impl View<'_> {
     pub(super) fn first_element<T: Scalar>(&self) -> *mut T {
@@ -115,9 +118,9 @@ pub fn with_dense_copy<T: Element>(
     matrix: faer::MatMut<T>,
     first_row: fn(usize) -> usize,
     work: impl FnOnce(&mut [T]),
-) {
+) -> Result<()> {
     let rows = matrix.nrows();
-    let mut dense = Vec::with_capacity(rows * matrix.ncols());
+    let mut dense = host_with_capacity(rows * matrix.ncols())?;
     for (col, column) in matrix.as_ref().col_iter().enumerate() {
         dense.resize(col * rows + first_row(col), T::ZERO);
         let column = column.get(first_row(col)..);
@@ -131,4 +134,5 @@ pub fn with_dense_copy<T: Element>(
         let values = faer::ColRef::from_slice(&values[first_row(col)..]);
         column.get_mut(first_row(col)..).copy_from(values);
     }
+    Ok(())
 }

@@ -94,11 +94,6 @@ impl<T: Storable> Line<T> {
         unsafe { *self.first.offset(index as isize * self.step) = stored };
     }
 
-    pub unsafe fn to_vec(self) -> Vec<T::Computed> {
-        // SAFETY: the caller vouches for the elements.
-        Vec::from_iter((0..self.length).map(|index| unsafe { self.get(index) }))
-    }
-
     /// Element = α·sum + β·element. With β = 0 it is not read.
     #[inline(always)]
     pub unsafe fn update(self, index: usize, [alpha, beta]: [T::Computed; 2], sum: T::Computed) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use latite_device::{Info, threads};
+use latite_device::{Info, room, threads};
 use latite_tune::{Bucket, Constraint};
 
 use crate::device::Family;
@@ -14,6 +14,8 @@ use crate::{Result, ScalarType};
 const CHUNK_BYTES: usize = 256 << 10;
 /// With fewer matrices than this for each thread, whole matrices cannot be shared out evenly.
 const LEAST_MATRICES_EACH: usize = 4;
+/// From this much work, a look at the headroom costs nothing beside it.
+const HEAVY_WORK: usize = 1 << 23;
 
 pub struct Threads;
 
@@ -64,9 +66,40 @@ impl Piece {
     }
 }
 
+/// What a task returns: nothing, or a result if it allocates.
+pub trait Outcome {
+    fn into_result(self) -> Result<()>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Outcome for Result<()> {
+    fn into_result(self) -> Result<()> {
+        self
+    }
+}
+
+/// Runs every task, in any order, and gives the first failure.
+fn try_for_each(tasks: usize, task: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    let failure = OnceLock::new();
+    threads::for_each(tasks, &|index| {
+        if let Err(error) = task(index) {
+            failure.get_or_init(|| error);
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
 /// How many threads `work` for each matrix of `output` deserves.
 pub fn useful_threads(family: &'static str, output: &View, work: usize) -> Result<usize> {
     let total = work.saturating_mul(output.count());
+    if total >= HEAVY_WORK {
+        room::require_headroom()?;
+    }
     let order = Bucket::of(1 << (total.max(1).ilog2() / 3));
     let key = Key { scalar: output.scalar, work: family, order };
     let grain = output.device.parameters::<Threads>(key)?.grain;
@@ -77,27 +110,27 @@ pub fn useful_threads(family: &'static str, output: &View, work: usize) -> Resul
 ///
 /// `work` is that of one matrix, in the units of the grain. `pieces` says into how many a matrix is
 /// cut when that many threads have to share it.
-pub fn spread(
+pub fn spread<O: Outcome>(
     family: &'static str,
     output: &View,
     work: usize,
     pieces: fn(usize) -> usize,
-    task: &(dyn Fn(usize, Piece) + Sync),
+    task: &(dyn Fn(usize, Piece) -> O + Sync),
 ) -> Result<()> {
     let (threads, count) = (useful_threads(family, output, work)?, output.count());
     if output.device.queue().is_dry() {
         return Ok(());
     }
+    let task = |matrix, piece| task(matrix, piece).into_result();
     if count >= threads {
-        threads::for_each(threads, &|index| {
-            let matrices = Piece { index, of: threads }.share(count, 1);
-            matrices.for_each(|matrix| task(matrix, Piece { index: 0, of: 1 }));
-        });
+        try_for_each(threads, |index| {
+            let mut matrices = Piece { index, of: threads }.share(count, 1);
+            matrices.try_for_each(|matrix| task(matrix, Piece { index: 0, of: 1 }))
+        })
     } else {
         let of = pieces(threads.div_ceil(count));
-        threads::for_each(count * of, &|index| task(index / of, Piece { index: index % of, of }));
+        try_for_each(count * of, |index| task(index / of, Piece { index: index % of, of }))
     }
-    Ok(())
 }
 
 /// Like [`spread`], and then gives `merge` what the pieces of each matrix returned, in their order.
@@ -105,16 +138,17 @@ pub fn spread_and_merge<T: Send>(
     family: &'static str,
     output: &View,
     work: usize,
-    task: impl Fn(usize, Piece) -> T + Sync,
+    task: impl Fn(usize, Piece) -> Result<T> + Sync,
     merge: impl Fn(usize, &mut [T]) + Sync,
 ) -> Result<()> {
     let waiting = Mutex::new(Vec::new());
     spread(family, output, work, |threads| threads, &|matrix, piece| {
-        let part = task(matrix, piece);
+        let part = task(matrix, piece)?;
         match piece.of {
             1 => merge(matrix, &mut [part]),
             _ => waiting.lock().unwrap_or_else(PoisonError::into_inner).push((matrix, piece, part)),
         }
+        Ok(())
     })?;
     let mut waiting = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
     waiting.sort_unstable_by_key(|(matrix, piece, _)| (*matrix, piece.index));
@@ -138,19 +172,19 @@ pub fn map_in_shares<T: Send + Sync>(
 }
 
 /// Like [`spread`], but gives each thread a range of whole matrices that starts at a multiple of `unit`.
-pub fn spread_batch(
+pub fn spread_batch<O: Outcome>(
     family: &'static str,
     output: &View,
     work: usize,
     unit: usize,
-    task: &(dyn Fn(Range<usize>) + Sync),
+    task: &(dyn Fn(Range<usize>) -> O + Sync),
 ) -> Result<()> {
     let count = output.count();
     let of = useful_threads(family, output, work)?.min(count.div_ceil(unit));
-    if !output.device.queue().is_dry() {
-        threads::for_each(of, &|index| task(Piece { index, of }.share(count, unit)));
+    if output.device.queue().is_dry() {
+        return Ok(());
     }
-    Ok(())
+    try_for_each(of, |index| task(Piece { index, of }.share(count, unit)).into_result())
 }
 
 /// Runs an algorithm on ranges of matrices that make up the batch of `output`.
@@ -187,13 +221,6 @@ pub fn in_chunks(
     if threads == 1 {
         return run_chunks(0..chunks);
     }
-    let (of, failure) = (threads.min(chunks), OnceLock::new());
-    threads::enter(|| {
-        threads::for_each(of, &|index| {
-            if let Err(error) = run_chunks(Piece { index, of }.share(chunks, 1)) {
-                failure.get_or_init(|| error);
-            }
-        })
-    });
-    failure.into_inner().map_or(Ok(()), Err)
+    let of = threads.min(chunks);
+    threads::enter(|| try_for_each(of, |index| run_chunks(Piece { index, of }.share(chunks, 1))))
 }

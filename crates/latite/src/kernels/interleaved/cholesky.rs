@@ -21,8 +21,8 @@ pub fn factor(whole: Block) -> Result<()> {
 unsafe fn factor_share<T: Element, const LANES: usize>(
     Block { a, statuses, .. }: Block,
     matrices: Range<usize>,
-) {
-    let (mut group, order) = (Group::<T, LANES>::new(a, |row, col| row >= col), a.rows());
+) -> Result<()> {
+    let (mut group, order) = (Group::<T, LANES>::new(a, |row, col| row >= col)?, a.rows());
     for matrices in groups(matrices, LANES) {
         // SAFETY: the caller has them alone.
         let statuses = unsafe {
@@ -46,6 +46,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         // SAFETY: as above.
         unsafe { group.store(matrices) };
     }
+    Ok(())
 }
 
 /// Updates a column, from its diagonal down, with all those before it. The sums stay in registers.

@@ -1,8 +1,11 @@
 //! A few matrices of a batch, stored side by side.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::pack::Pack;
+use crate::Result;
+use crate::device::{host_collect, host_with_capacity};
 use crate::kernels::host::{self, Element};
 use crate::matrix::View;
 
@@ -25,18 +28,19 @@ pub struct Group<'a, T, const LANES: usize> {
 
 impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
     /// For the cells of `view` at which `holds(row, col)`. The others stay zero.
-    pub fn new(view: View<'a>, holds: impl Fn(usize, usize) -> bool) -> Self {
+    pub fn new(view: View<'a>, holds: impl Fn(usize, usize) -> bool) -> Result<Self> {
         let (rows, layout) = (view.rows(), view.layout);
         let all = (0..view.cols()).flat_map(|col| (0..rows).map(move |row| (row, col)));
         let cell = |(row, col)| (col * rows + row, layout.position(0, row, col) - layout.offset);
-        let cells = all.filter(|&(row, col)| holds(row, col)).map(cell).collect();
-        Self {
-            packs: vec![Pack::splat(T::ZERO); rows * view.cols()],
+        let mut cells = host_with_capacity(rows * view.cols())?;
+        cells.extend(all.filter(|&(row, col)| holds(row, col)).map(cell));
+        Ok(Self {
+            packs: host_collect(repeat_n(Pack::splat(T::ZERO), rows * view.cols()))?,
             view,
             cells,
             next: std::ptr::null(),
             homes: Vec::new(),
-        }
+        })
     }
 
     /// Takes the values as they are stored, without the view's conjugation.

@@ -23,8 +23,8 @@ pub fn factor(whole: Block) -> Result<()> {
 unsafe fn factor_share<T: Element, const LANES: usize>(
     Block { method, a, steps: pivots, statuses, .. }: Block,
     matrices: Range<usize>,
-) {
-    let mut group = Group::<T, LANES>::new(a, |_, _| true);
+) -> Result<()> {
+    let mut group = Group::<T, LANES>::new(a, |_, _| true)?;
     let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
     let mut swaps = vec![[0; LANES]; steps];
     for matrices in groups(matrices, LANES) {
@@ -55,6 +55,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         // SAFETY: as above.
         unsafe { group.store_interchanged(matrices, &swaps) };
     }
+    Ok(())
 }
 
 /// Each lane's position. NaN counts as largest, so that it becomes a pivot and is reported.

@@ -21,16 +21,16 @@ pub fn multiply(product: Product) -> Result<()> {
 unsafe fn multiply_share<T: Element, const LANES: usize>(
     Product { alpha, a, b, beta, c, triangle }: Product,
     matrices: Range<usize>,
-) {
+) -> Result<()> {
     let (depth, reads_c) = (a.cols(), beta != c64::ZERO);
     let [negated_alpha, beta] = [-alpha, beta].map(T::from_c64);
-    let [mut a_rows, mut b_cols] =
-        [a.transpose(), b].map(|view| Group::<T, LANES>::new(view, |_, _| true));
+    let whole = |view| Group::<T, LANES>::new(view, |_, _| true);
+    let (mut a_rows, mut b_cols) = (whole(a.transpose())?, whole(b)?);
     let mut output = Group::<T, LANES>::new(c, |row, col| match triangle {
         None => true,
         Some(Triangle::Lower) => row >= col,
         Some(Triangle::Upper) => row <= col,
-    });
+    })?;
     for matrices in groups(matrices, LANES) {
         // SAFETY: the caller rules out other writers.
         unsafe {
@@ -53,4 +53,5 @@ unsafe fn multiply_share<T: Element, const LANES: usize>(
         // SAFETY: the caller has them alone.
         unsafe { output.store(matrices) };
     }
+    Ok(())
 }

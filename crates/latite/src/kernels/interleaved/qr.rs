@@ -22,8 +22,8 @@ pub fn factor(whole: Block) -> Result<()> {
 unsafe fn factor_share<T: Element, const LANES: usize>(
     Block { a, steps: taus, statuses, .. }: Block,
     matrices: Range<usize>,
-) {
-    let mut group = Group::<T, LANES>::new(a, |_, _| true);
+) -> Result<()> {
+    let mut group = Group::<T, LANES>::new(a, |_, _| true)?;
     let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
     for matrices in groups(matrices, LANES) {
         // SAFETY: the caller has them alone.
@@ -45,6 +45,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         // SAFETY: as above.
         unsafe { group.store(matrices) };
     }
+    Ok(())
 }
 
 /// `columns` start with the reflector's.

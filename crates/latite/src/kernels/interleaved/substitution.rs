@@ -21,11 +21,11 @@ unsafe fn solve_share<T: Element, const LANES: usize>(
     l: TriangularView,
     x: View,
     matrices: Range<usize>,
-) {
+) -> Result<()> {
     let (order, is_unit) = (x.rows(), l.has_unit_diagonal);
     let mut triangles =
-        Group::<T, LANES>::new(l.view, |row, col| row >= col + usize::from(is_unit));
-    let mut solutions = Group::<T, LANES>::new(x, |_, _| true);
+        Group::<T, LANES>::new(l.view, |row, col| row >= col + usize::from(is_unit))?;
+    let mut solutions = Group::<T, LANES>::new(x, |_, _| true)?;
     for matrices in groups(matrices, LANES) {
         // SAFETY: the caller rules out other writers.
         unsafe {
@@ -44,4 +44,5 @@ unsafe fn solve_share<T: Element, const LANES: usize>(
         // SAFETY: the caller has them alone.
         unsafe { solutions.store(matrices) };
     }
+    Ok(())
 }

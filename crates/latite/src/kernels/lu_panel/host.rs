@@ -19,8 +19,8 @@ pub fn run(Block { method, a, origin, steps: pivots, statuses }: Block) -> Resul
             let status = &mut (*statuses.on_host(matrix))[0];
             host::with_dense_copy(a.matrix(matrix).on_host_mut::<T>(), |_| 0, |panel| {
                 host::with_simd(#[inline(always)] || factor(method, panel, origin, pivots, status));
-            });
-        });
+            })
+        })
     })
 }
 

@@ -48,7 +48,7 @@ pub unsafe fn run(measure: Measure, x: View, y: View, results: Memory) -> Result
                 unsafe { tally(measure, lines, first) }
             })
         });
-        tallies.fold(Tally::EMPTY, Tally::merged)
+        Ok(tallies.fold(Tally::EMPTY, Tally::merged))
     };
     let work = x.rows().saturating_mul(COST);
     host::spread_and_merge(Reduce::NAME, &x, work, tally_piece, |matrix, tallies| {

@@ -1,8 +1,10 @@
 //! Forward substitution on `cpu`, with SIMD across the right-hand sides.
 
+use std::iter::repeat_n;
+
 use super::Substitution;
-use crate::device::Family;
-use crate::kernels::host::{self, Element, Storable};
+use crate::device::{Family, host_collect, host_with_capacity};
+use crate::kernels::host::{self, Element, Line, Storable};
 use crate::matrix::{TriangularView, View};
 use crate::{Result, Scalar, with_any_scalar};
 
@@ -17,38 +19,43 @@ pub fn run(l: TriangularView, x: View) -> Result<()> {
         let is_narrow = x.cols() < LANES / 4;
         let x = x.matrix(matrix).col_range(piece.share(x.cols(), LANES));
         if x.is_empty() {
-            return;
+            return Ok(());
         }
         with_any_scalar!(x.scalar, T => {
             // SAFETY: the pieces are disjoint, and none overlaps the triangle.
-            let (stored, x) = unsafe { (l.view.matrix(matrix).on_host::<T>(), x.on_host_mut()) };
-            let triangle = pack_rows(stored, &l);
+            let (triangle, x) = unsafe { (pack_rows::<T>(&l, matrix)?, x.on_host_mut()) };
             if is_narrow {
-                solve::<T, 1>(&triangle, l.has_unit_diagonal, x);
+                solve::<T, 1>(&triangle, l.has_unit_diagonal, x)
             } else {
-                solve::<T, LANES>(&triangle, l.has_unit_diagonal, x);
+                solve::<T, LANES>(&triangle, l.has_unit_diagonal, x)
             }
-        });
+        })
     })
 }
 
 /// The triangle row by row, each row ending with its diagonal element.
-fn pack_rows<T: Storable>(stored: faer::MatRef<T>, l: &TriangularView) -> Vec<T::Computed> {
-    let mut packed = Vec::with_capacity(stored.nrows() * (stored.nrows() + 1) / 2);
-    for row in 0..stored.nrows() {
-        let element = |col| stored[(row, col)].widen().conjugate_if(l.view.is_conjugated);
+///
+/// # Safety
+/// Nothing writes the triangle.
+unsafe fn pack_rows<T: Storable>(l: &TriangularView, matrix: usize) -> Result<Vec<T::Computed>> {
+    let (order, rows) = (l.view.rows(), l.view.transpose());
+    let mut packed = host_with_capacity(order * (order + 1) / 2)?;
+    for row in 0..order {
+        let line = Line::<T>::of(&rows, matrix, 0..row + 1, row);
+        // SAFETY: these are cells of the triangle.
+        let element = |col| unsafe { line.get(col) };
         packed.extend((0..row).map(element));
         packed.push(if l.has_unit_diagonal { Scalar::ONE } else { element(row) });
     }
-    packed
+    Ok(packed)
 }
 
 fn solve<T: Storable, const WIDTH: usize>(
     triangle: &[T::Computed],
     is_unit: bool,
     mut x: faer::MatMut<T>,
-) {
-    let mut rows = vec![[T::Computed::ZERO; WIDTH]; x.nrows()];
+) -> Result<()> {
+    let mut rows = host_collect(repeat_n([T::Computed::ZERO; WIDTH], x.nrows()))?;
     for first in (0..x.ncols()).step_by(WIDTH) {
         let width = WIDTH.min(x.ncols() - first);
         let mut block = x.as_mut().subcols_mut(first, width);
@@ -75,4 +82,5 @@ fn solve<T: Storable, const WIDTH: usize>(
             lanes.iter().zip(row.iter_mut()).for_each(|(lane, value)| *value = T::narrow(*lane));
         }
     }
+    Ok(())
 }
