@@ -4,6 +4,9 @@
 //! gradient, whose largest component names the unit vector to try next. Every value met on the way
 //! is a lower bound, and the last is seldom under a third of the norm. A batch moves in step.
 
+use std::iter::repeat_n;
+
+use crate::device::{host_collect, host_zeros};
 use crate::matrix::{Scratch, View};
 use crate::{Error, Result, Status, c64};
 
@@ -31,20 +34,20 @@ pub fn estimate(
         )));
     }
     if factors.is_empty() {
-        return Ok(vec![1.0; count]);
+        return host_collect(repeat_n(1.0, count));
     }
     let scratch = Scratch::like(&factors, order, 1)?;
     let vectors = scratch.view();
     // At this size, neither a vector nor its image overflows or underflows just because A is huge or tiny.
-    let scales: Vec<f64> = one_norms.iter().map(|norm| norm.sqrt()).collect();
+    let scales = host_collect(one_norms.iter().map(|norm| norm.sqrt()))?;
     let apply = |solve: &dyn Fn(View) -> Result<()>, component: &dyn Fn(usize, usize) -> c64| {
         let scaled = |index| component(index / order, index % order) * scales[index / order];
-        vectors.set_from_c64(&(0..count * order).map(scaled).collect::<Vec<_>>())?;
+        vectors.set_from_c64(&host_collect((0..count * order).map(scaled))?)?;
         solve(vectors)?;
         vectors.to_c64()
     };
 
-    let mut bounds = vec![0.0; count];
+    let mut bounds = host_zeros::<f64>(count)?;
     // Takes in the images of vectors of this length, and says whether any bound rose.
     let mut raise_bounds = |images: &[c64], length: f64| {
         let mut has_risen = false;
@@ -62,7 +65,7 @@ pub fn estimate(
     for _ in 0..MOST_UNIT_VECTORS {
         let gradients =
             apply(system.solve_adjoint, &|matrix, row| sign(images[matrix * order + row]))?;
-        let steepest: Vec<usize> = gradients.chunks(order).map(position_of_largest).collect();
+        let steepest = host_collect(gradients.chunks(order).map(position_of_largest))?;
         images = apply(system.solve, &|matrix, row| f64::from(row == steepest[matrix]).into())?;
         if !raise_bounds(&images, 1.0) {
             break;
@@ -78,13 +81,13 @@ pub fn estimate(
         let condition = bounds[matrix] * scales[matrix];
         if statuses[matrix].is_ok() && condition > 0.0 { condition.recip() } else { 0.0 }
     };
-    Ok((0..count).map(reciprocal).collect())
+    host_collect((0..count).map(reciprocal))
 }
 
 /// The same on every call, and in no matrix's range or null space but by chance.
-pub fn arbitrary_vector(length: usize) -> Vec<c64> {
+pub fn arbitrary_vector(length: usize) -> impl Iterator<Item = c64> {
     let mut random = fastrand::Rng::with_seed(0);
-    (0..length).map(|_| c64::from(2.0 * random.f64() - 1.0)).collect()
+    (0..length).map(move |_| c64::from(2.0 * random.f64() - 1.0))
 }
 
 fn sign(value: c64) -> c64 {

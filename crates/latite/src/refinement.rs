@@ -4,8 +4,10 @@
 //! scaled by a power of two before they are rounded, so the range of single does not matter.
 
 use std::fmt;
+use std::iter::repeat_n;
 
 use crate::blas::column_norms;
+use crate::device::host_collect;
 use crate::error::during;
 use crate::factorization::{Auxiliary, factor_into};
 use crate::kernels::convert::Conversion;
@@ -113,7 +115,7 @@ pub(crate) fn refine(a: View, b: View, x: View) -> Result<Vec<Refinement>> {
     let single = single_of(a.scalar)?;
     a.require_solvable(&b)?;
     if a.is_empty() || b.count() == 0 {
-        return Ok(vec![Refinement::Converged { steps: 0 }; b.count()]);
+        return host_collect(repeat_n(Refinement::Converged { steps: 0 }, b.count()));
     }
     Call { routine: "refine", shape: &[a.rows()], inputs: &[], output: x }
         .note(|| format!(":rhs={}", x.cols()));
@@ -123,7 +125,7 @@ pub(crate) fn refine(a: View, b: View, x: View) -> Result<Vec<Refinement>> {
         Refinement::FellBack => Refinement::FellBack,
         Refinement::Converged { .. } => own,
     };
-    Ok(refinements.into_iter().zip(trials.iter().cycle()).map(if_regular).collect())
+    host_collect(refinements.into_iter().zip(trials.iter().cycle()).map(if_regular))
 }
 
 /// The LU factors, in single precision, of each matrix over the [`magnitude`] of its norm.
@@ -152,8 +154,8 @@ fn upload_weights<'a>(like: View<'a>, length: usize, values: &[f64]) -> Result<S
 impl<'a> Factored<'a> {
     fn new(a: View<'a>, single: ScalarType) -> Result<Self> {
         let largest = |sums: &[f64]| sums.iter().copied().fold(0.0, f64::max);
-        let norms = Vec::from_iter(column_norms(a.into())?.chunks(a.cols()).map(largest));
-        let scales = Vec::from_iter(norms.iter().map(|&norm| magnitude(norm).recip()));
+        let norms = host_collect(column_norms(a.into())?.chunks(a.cols()).map(largest))?;
+        let scales = host_collect(norms.iter().map(|&norm| magnitude(norm).recip()))?;
         let scales = upload_weights(a, 1, &scales)?;
         let factors = Scratch::like(&View { scalar: single, ..a }, a.rows(), a.cols())?;
         let weights = scales.view().repeated(a.cols());
@@ -168,14 +170,15 @@ impl<'a> Factored<'a> {
     fn try_out(&self) -> Result<Vec<Refinement>> {
         let (a, order) = (self.a, self.a.rows());
         let (probe, pair) = (Scratch::new(&a, 1, order, 1)?, Scratch::like(&a, order, 2)?);
-        probe.view().set_from_c64(&condition::arbitrary_vector(order))?;
+        probe.view().set_from_c64(&host_collect(condition::arbitrary_vector(order))?)?;
         let (b, x) = pair.view().split_at_col(1);
         copy::run(c64::ONE, probe.view().paired_with(&b)?, b)?;
         self.iterate(b, x)
     }
 
     fn iterate(&self, b: View, x: View) -> Result<Vec<Refinement>> {
-        let mut refinements = vec![Refinement::Converged { steps: 0 }; b.count()];
+        let mut refinements =
+            host_collect(repeat_n(Refinement::Converged { steps: 0 }, b.count()))?;
         if b.is_empty() {
             return Ok(refinements);
         }
@@ -183,7 +186,7 @@ impl<'a> Factored<'a> {
         let (residual, eps) = (residual.view(), b.scalar.unit_roundoff());
         copy::run(c64::ZERO, x, x)?;
         // For each column that is still improving, the norm of its residual.
-        let mut open = Vec::from_iter(column_norms(b.into())?.into_iter().map(Some));
+        let mut open = host_collect(column_norms(b.into())?.into_iter().map(Some))?;
         for steps in 0.. {
             self.correct(if steps == 0 { b } else { residual }, &open, x)?;
             copy::run(c64::ONE, b, residual)?;
@@ -224,7 +227,7 @@ impl<'a> Factored<'a> {
                 let of_a = magnitude(self.of_matrix(column / x.cols()).0);
                 norm.map_or(0.0, |norm| of(magnitude(norm), of_a))
             };
-            upload_weights(x, x.cols(), &Vec::from_iter(norms.iter().enumerate().map(weight)))
+            upload_weights(x, x.cols(), &host_collect(norms.iter().enumerate().map(weight))?)
         };
         let (there, back) = (weights(&|own, _| own.recip())?, weights(&|own, of_a| own / of_a)?);
         let step = Scratch::new(&self.factors.view(), x.count(), x.rows(), x.cols())?;

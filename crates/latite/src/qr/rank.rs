@@ -9,6 +9,7 @@
 
 use super::Reflectors;
 use crate::blas::{column_lengths, solve_triangular};
+use crate::device::{host_collect, host_with_capacity};
 use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::gemm::Product;
 use crate::matrix::{Scratch, TriangularView, View};
@@ -27,7 +28,7 @@ pub fn mark_deficient(a: View, qr: Reflectors, statuses: &mut [Status]) -> Resul
     let (r, order, roundoff) = (qr.top(), a.cols(), a.scalar.unit_roundoff());
     let limit = f64::from(if r.scalar.is_double() { 1020 } else { 124 }).exp2();
     let weight = |length: f64| c64::from(length.recip().clamp(limit.recip(), limit));
-    let weights = Vec::from_iter(column_lengths(r.upper().into())?.into_iter().map(weight));
+    let weights = host_collect(column_lengths(r.upper().into())?.into_iter().map(weight))?;
     let (vectors, scaled) = (Scratch::like(&r, order, 1)?, Scratch::like(&r, order, order)?);
     let (vectors, scaled) = (vectors.view(), scaled.view());
     vectors.set_from_c64(&weights)?;
@@ -73,10 +74,12 @@ impl Weakest {
                 image.iter_mut().for_each(|element| *element *= shrinking);
                 shrinking
             };
-            let sigmas = images.chunks_mut(vectors.rows()).map(normalise).collect();
+            let sigmas = host_collect(images.chunks_mut(vectors.rows()).map(normalise))?;
             Ok((images, sigmas))
         };
-        let start = condition::arbitrary_vector(vectors.rows()).repeat(vectors.count());
+        let mut start = host_with_capacity(vectors.layout.elements())?;
+        start
+            .extend((0..vectors.count()).flat_map(|_| condition::arbitrary_vector(vectors.rows())));
         let (left, _) = solve(r.adjoint(), &solve(r, &start)?.0)?;
         let (right, sigmas) = solve(r, &left)?;
         Ok(Self { sigmas, left, right })
@@ -96,9 +99,9 @@ impl Weakest {
             let roots = weights.iter().map(|weight| weight.re.powf(-0.25));
             roots.clone().fold(0.0, f64::max) * roots.fold(f64::INFINITY, f64::min)
         };
-        let scales = Vec::from_iter(weights.chunks(order).map(middle));
+        let scales = host_collect(weights.chunks(order).map(middle))?;
         let element = |cell: usize| self.right[cell] * (weights[cell] * scales[cell / order]);
-        vectors.set_from_c64(&Vec::from_iter((0..weights.len()).map(element)))?;
+        vectors.set_from_c64(&host_collect((0..weights.len()).map(element))?)?;
         let images = Scratch::like(&a, a.rows(), 1)?;
         Product::assigning(a, vectors, images.view()).run()?;
         qr.on(true, images.view())?.run()?;
@@ -107,6 +110,6 @@ impl Weakest {
             let cells = matrix * order..(matrix + 1) * order;
             cells.map(|cell| self.left[cell].conj() * (images[cell] / scales[matrix])).sum()
         };
-        Ok((0..a.count()).map(along_left).collect())
+        host_collect((0..a.count()).map(along_left))
     }
 }
