@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::device::{RunBuffer, host_zeros};
+use crate::device::{RunBuffer, host_collect, host_zeros};
 use crate::matrix::View;
 use crate::{Device, Error, ErrorKind, Result, Scalar, c64};
 
@@ -158,7 +158,7 @@ impl Statuses {
             1.. => unusable(code as usize - 1),
             _ => Status::NonFinite { column: code.unsigned_abs() as usize - 1 },
         };
-        Ok(self.0.to_integers()?.into_iter().map(decode).collect())
+        host_collect(self.0.to_integers()?.into_iter().map(decode))
     }
 }
 

@@ -5,7 +5,7 @@ mod solve;
 
 use std::fmt;
 
-use crate::device::RunBuffer;
+use crate::device::{RunBuffer, host_collect};
 use crate::error::during;
 use crate::factorization::{Auxiliary, factor, factor_and_solve};
 use crate::kernels::Method;
@@ -158,11 +158,11 @@ fn log_determinants(l: View, auxiliary: &Auxiliary) -> Result<Vec<f64>> {
     let if_ok = |(logarithm, status): (f64, Status)| {
         if status.is_ok() { 2.0 * logarithm } else { f64::NAN }
     };
-    Ok(logarithms.into_iter().zip(auxiliary.read_complete_statuses(l)?).map(if_ok).collect())
+    host_collect(logarithms.into_iter().zip(auxiliary.read_complete_statuses(l)?).map(if_ok))
 }
 
 fn log_products_of_diagonals(l: View) -> Result<Vec<f64>> {
     let (roots, order) = (l.diagonal().to_c64()?, l.rows());
     let of_matrix = |matrix| roots[matrix * order..][..order].iter().map(|root| root.re.ln()).sum();
-    Ok((0..l.count()).map(of_matrix).collect())
+    host_collect((0..l.count()).map(of_matrix))
 }

@@ -1,5 +1,6 @@
 //! Determinants, from the diagonal of U and the interchanges.
 
+use crate::device::host_collect;
 use crate::factorization::Auxiliary;
 use crate::listed::{Batch, Operand};
 use crate::matrix::View;
@@ -68,5 +69,5 @@ pub fn determinants(factors: View, auxiliary: &Auxiliary) -> Result<Vec<Determin
         let steps = matrix * order..(matrix + 1) * order;
         Determinant::of(diagonal[steps.clone()].iter().copied(), &pivots[steps])
     };
-    Ok((0..factors.count()).map(of_matrix).collect())
+    host_collect((0..factors.count()).map(of_matrix))
 }

@@ -6,7 +6,7 @@ mod solve;
 
 use std::fmt;
 
-use crate::device::RunBuffer;
+use crate::device::{RunBuffer, host_collect, host_with_capacity};
 use crate::error::during;
 use crate::factorization::{Auxiliary, factor, factor_and_invert, factor_and_solve};
 use crate::kernels::Method;
@@ -102,8 +102,11 @@ impl<'a, T: Scalar> Lu<'a, T> {
     ///
     /// Row i was swapped with row `pivots[i]`, for i = 0, 1, 2… in that order.
     pub fn pivots(&self) -> Result<Vec<usize>> {
-        let pivots = during("Lu::pivots", || self.auxiliary.steps.to_integers())?;
-        Ok(pivots.into_iter().map(|pivot| pivot as usize).collect())
+        during("Lu::pivots", || {
+            host_collect(
+                self.auxiliary.steps.to_integers()?.into_iter().map(|pivot| pivot as usize),
+            )
+        })
     }
 
     /// Waits, and returns one status for each matrix.
@@ -143,7 +146,7 @@ impl<'a, T: Scalar> Lu<'a, T> {
     #[doc(alias = "det")]
     pub fn determinant(&self) -> Result<Vec<T>> {
         let all = during("Lu::determinant", || determinants(self.factors.view(), &self.auxiliary))?;
-        Ok(all.into_iter().map(|determinant| T::from_c64(determinant.value())).collect())
+        host_collect(all.into_iter().map(|determinant| T::from_c64(determinant.value())))
     }
 
     /// The same, in a form that any size fits.
@@ -155,7 +158,7 @@ impl<'a, T: Scalar> Lu<'a, T> {
             sign: T::from_c64(determinant.sign()),
             log_abs: determinant.log_abs(),
         };
-        Ok(all.into_iter().map(round).collect())
+        host_collect(all.into_iter().map(round))
     }
 
     /// Estimates 1 / (‖A‖₁·‖A⁻¹‖₁) for each matrix, given [`MatRef::one_norm`] from before factoring.
@@ -234,7 +237,10 @@ fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
             ))
         })
     });
-    let pivots = checked.collect::<Result<Vec<_>>>()?;
+    let mut pivots = host_with_capacity(pivots.len())?;
+    for pivot in checked {
+        pivots.push(pivot?);
+    }
     Ok(Auxiliary {
         method: Method::Lu,
         steps: RunBuffer::from_values(factors.device, count, &pivots)?,
