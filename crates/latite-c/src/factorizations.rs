@@ -2,6 +2,7 @@
 
 use latite::Refinement;
 use latite::internal::foreign::{self, Factors, Method, Operand, Part, Temporary};
+use latite::internal::host_collect;
 
 use crate::argument::{Argument, apart};
 use crate::code::{Code, Outcome};
@@ -156,7 +157,7 @@ fn tell_steps(refinements: &[Refinement], x: Argument, steps: *mut i64) -> Outco
         return Ok(());
     }
     // SAFETY: the crate's contract.
-    unsafe { x.tell(&Vec::from_iter(refinements.iter().map(number)), steps) }
+    unsafe { x.tell(&host_collect(refinements.iter().map(number))?, steps) }
 }
 
 /// `dsgesv` and `zcgesv`: solves with factors in single precision, leaves A and B as they are, and waits.

@@ -1,6 +1,7 @@
 //! BLAS of level 1. What works element by element also takes matrices.
 
 use latite::internal::foreign::Element;
+use latite::internal::host_collect;
 use latite::{Mat, MatRef, Rotation, Scalar};
 
 use crate::argument::{Argument, real};
@@ -102,7 +103,7 @@ type Search<T> = fn(MatRef<T>) -> latite::Result<Vec<Option<usize>>>;
 fn locate<T: Scalar>(search: Search<T>, x: Argument, indices: *mut i64) -> Outcome {
     let from_one = |index: Option<usize>| index.map_or(0, |index| index as i64 + 1);
     // SAFETY: the crate's contract.
-    unsafe { x.tell(&Vec::from_iter(search(x.read()?)?.into_iter().map(from_one)), indices) }
+    unsafe { x.tell(&host_collect(search(x.read()?)?.into_iter().map(from_one))?, indices) }
 }
 
 /// Waits, and gives the host the index of each vector's largest |re| + |im|: from 1, or 0 if it

@@ -1,6 +1,7 @@
 //! Norms and condition numbers, which are values of the host.
 
 use latite::internal::foreign::{self, Element, Factors, Method, Temporary};
+use latite::internal::host_collect;
 
 use crate::argument::Argument;
 use crate::code::{Code, Outcome, bad};
@@ -109,7 +110,7 @@ fn estimate(factors: Factors, a: Argument, one_norms: *const f64, estimates: *mu
     // SAFETY: the crate's contract.
     unsafe {
         let one_norms =
-            Vec::from_iter((0..count).map(|matrix| *one_norms.add(a.first_matrix + matrix)));
+            host_collect((0..count).map(|matrix| *one_norms.add(a.first_matrix + matrix)))?;
         a.tell(&factors.reciprocal_condition(&one_norms)?, estimates)
     }
 }
