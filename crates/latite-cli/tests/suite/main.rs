@@ -17,6 +17,8 @@ mod large;
 mod least_squares;
 mod lists;
 mod non_finite;
+#[cfg(target_os = "linux")]
+mod memory_limits;
 mod on_chip;
 #[cfg(unix)]
 mod outputs;
