@@ -1,13 +1,20 @@
 //! Vectors whose size depends on the input. Where Rust's own would abort the process, these fail.
 
+use latite_device::room;
+
 #[derive(Debug, thiserror::Error)]
 #[error("out of memory: {0} bytes cannot be allocated")]
-pub struct OutOfMemory(u128);
+pub struct OutOfMemory(usize);
 
-/// Makes room for so many more elements.
+/// Makes room for so many more elements. A vector that must grow at least doubles.
 pub fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
-    let bytes = (vector.len() as u128 + more as u128) * size_of::<T>() as u128;
-    vector.try_reserve(more).map_err(|_| OutOfMemory(bytes))
+    if more <= vector.capacity() - vector.len() {
+        return Ok(());
+    }
+    let length = vector.len().saturating_add(more.max(vector.len()));
+    let bytes = length.saturating_mul(size_of::<T>());
+    let _claim = room::claim(bytes).map_err(|_| OutOfMemory(bytes))?;
+    vector.try_reserve_exact(length - vector.len()).map_err(|_| OutOfMemory(bytes))
 }
 
 pub fn push<T>(vector: &mut Vec<T>, element: T) -> Result<(), OutOfMemory> {

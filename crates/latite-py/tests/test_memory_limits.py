@@ -26,6 +26,8 @@ CALLS = [
     (latite.qr, (2, 400_000)),
     (latite.qr, (100_000, 3, 2)),
     (latite.eigh, (200, 200)),
+    (latite.eigvalsh, (2_000, 40, 40)),
+    (latite.eig, (100_000, 2, 2)),
     (latite.pinv, (20_000, 20)),
 ]
 

@@ -3,6 +3,7 @@
 use crate::device::RunBuffer;
 use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::on_chip::{Job, Task};
+use crate::kernels::rescale::Scales;
 use crate::kernels::{Block, Method};
 use crate::listed::{Batch, M, N, Operand};
 use crate::matrix::{Layout, Triangle, View};
@@ -86,12 +87,16 @@ pub fn factor_strided(
     trace(method, a, x);
     let mut auxiliary = unset()?;
     let Some(x) = x else { return factor_into(&mut auxiliary, a).map(|()| auxiliary) };
-    let job = auxiliary.block(a).job(Task::FactorAndSolve(method), x);
-    let can_fuse = a.count() == x.count() && !a.is_empty() && !x.is_empty();
-    if !(can_fuse && (Job { is_adjoint: method == Method::Qr, ..job }).offer()?) {
+    let mut run = || {
+        let job = auxiliary.block(a).job(Task::FactorAndSolve(method), x);
+        let can_fuse = a.count() == x.count() && !a.is_empty() && !x.is_empty();
+        if can_fuse && (Job { is_adjoint: method == Method::Qr, ..job }).offer()? {
+            return Ok(());
+        }
         factor_into(&mut auxiliary, a)?;
-        solve(&auxiliary, a, x)?;
-    }
+        solve(&auxiliary, a, x)
+    };
+    if method == Method::Qr { Scales::with_headroom([x; 3], run) } else { run() }?;
     Ok(auxiliary)
 }
 
@@ -148,7 +153,7 @@ fn solve(auxiliary: &Auxiliary, factors: View, x: View) -> Result<()> {
     match auxiliary.method {
         Method::Lu | Method::UnpivotedLu => lu::Solve::step(factors, auxiliary, x).run(),
         Method::Cholesky => cholesky::Solve::step(factors, x).run(),
-        Method::Qr => qr::Reflectors::new(factors, auxiliary).solve_least_squares(x),
+        Method::Qr => qr::Reflectors::new(factors, auxiliary).solve_in_range(x),
     }
 }
 

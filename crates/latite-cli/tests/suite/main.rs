@@ -16,9 +16,9 @@ mod krylov;
 mod large;
 mod least_squares;
 mod lists;
-mod non_finite;
 #[cfg(target_os = "linux")]
 mod memory_limits;
+mod non_finite;
 mod on_chip;
 #[cfg(unix)]
 mod outputs;

@@ -8,9 +8,9 @@ use std::os::unix::process::CommandExt;
 
 use bytemuck::{Pod, cast_slice};
 use latite::{
-    BandedTriangle, Cholesky, Device, ErrorKind, Hermitian, HermitianEigen, List, Lu, Mat, Result,
-    Scalar, Storage, Svd, Vector, f16, gemm, iamax, inverse, least_squares, solve, solve_refined,
-    tbsv,
+    BandedTriangle, Cholesky, Device, Eigen, ErrorKind, Hermitian, HermitianEigen, List, Lu, Mat,
+    Result, Scalar, Storage, Svd, Vector, f16, gemm, iamax, inverse, least_squares, solve,
+    solve_refined, tbsv,
 };
 
 use crate::support::{cpu, finish, in_own_process, latite, write_npy};
@@ -103,6 +103,8 @@ fn sweep_batches(limit: Limit) {
     limit.sweep("iamax", step, || Ok(iamax(a.view())?.len() as u64));
     limit.sweep("least squares", step, || digest_of(least_squares(a.view(), a.view())));
     limit.sweep("refined", step, || solve_refined(a.view(), a.view())?.0.to_vec().map(digest));
+    limit.sweep("eig", step, || Ok(Eigen::new(a.view())?.status()?.len() as u64));
+    limit.sweep("rank", step, || Svd::values_only(a.view())?.rank(None).map(digest));
     limit.sweep("listed", step, || {
         let (list, mut cells) =
             (List::packed((0..MILLION / 8).map(|_| (1, 1)))?, a.view().to_mat()?);
@@ -122,6 +124,7 @@ fn sweep_single_matrices(limit: Limit) {
     limit.sweep("eigh", step, || {
         HermitianEigen::new(Hermitian::from_lower(small.view()))?.vectors().to_vec().map(digest)
     });
+    limit.sweep("eig", step, || Eigen::new(small.view())?.vectors().to_vec().map(digest));
     for a in [&small, &tall, &wide] {
         let b = a.view().block(.., ..1).unwrap();
         limit.sweep("lu", step, || Lu::new(a.view().to_mat()?)?.factors().to_vec().map(digest));

@@ -9,7 +9,7 @@ use crate::on_chip::{self, EXACT_CASES};
 use crate::support::{finish, isolate, latite};
 
 /// With the blocked routines they use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 35] = [
+const EVERY_KERNEL: [&str; 37] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -38,7 +38,9 @@ const EVERY_KERNEL: [&str; 35] = [
     "getrf/c32/20000x32",
     "geqrf/f64/20000x32",
     "syevd/f32/3000",
+    "syevd/f64/300:values-only",
     "gesdd/f64/300",
+    "gesdd/f32/300:values-only",
     "gehrd/c64/3000",
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
@@ -97,7 +99,7 @@ fn every_cuda_variant_compiles_for_each_architecture() {
             );
         }
         let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 35 + 4 * usize::from(capability >= 80), "{kernels:?}");
+        assert_eq!(kernels.len(), 36 + 4 * usize::from(capability >= 80), "{kernels:?}");
     }
 }
 

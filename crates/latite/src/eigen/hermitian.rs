@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::generalized::{Generalized, standardise};
 use crate::blas::{multiply_triangular, solve_triangular};
+use crate::device::host_collect;
 use crate::error::during;
 use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::rescale::Scales;
@@ -108,7 +109,7 @@ impl<T: Scalar> HermitianEigen<T> {
             let Some(of_b) = &self.definiteness else { return Ok(own) };
             let of_b = of_b.read(|column| Status::NotPositiveDefinite { column })?;
             let first = |(own, of_b): (Status, &Status)| if of_b.is_ok() { own } else { *of_b };
-            Ok(own.into_iter().zip(of_b.iter().cycle()).map(first).collect())
+            host_collect(own.into_iter().zip(of_b.iter().cycle()).map(first))
         })
     }
 }

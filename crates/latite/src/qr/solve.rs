@@ -5,6 +5,7 @@ use crate::blas::solve_triangular;
 use crate::factorization::Auxiliary;
 use crate::kernels::assemble::{Assembly, Fill};
 use crate::kernels::copy;
+use crate::kernels::rescale::Scales;
 use crate::matrix::View;
 use crate::trace::Call;
 use crate::{Error, Result, c64};
@@ -81,6 +82,11 @@ impl<'a> Reflectors<'a> {
     /// X = Qᴴ·X, and then its first rows become R⁻¹ times themselves.
     pub fn solve_least_squares(self, x: View<'a>) -> Result<()> {
         require_tall_system(&self.factors, &x)?;
+        Scales::with_headroom([x; 3], || self.solve_in_range(x))
+    }
+
+    /// Solves for least squares, where the columns of X are too short to overflow.
+    pub fn solve_in_range(self, x: View<'a>) -> Result<()> {
         self.on(true, x)?.run()?;
         solve_triangular(c64::ONE, self.top().upper(), x.row_range(0..self.factors.cols()))
     }
@@ -89,9 +95,11 @@ impl<'a> Reflectors<'a> {
     pub fn solve_least_norm(self, x: View<'a>) -> Result<()> {
         require_tall_system(&self.factors, &x)?;
         let (b, rest) = x.split_at_row(self.factors.cols());
-        solve_triangular(c64::ONE, self.top().upper().adjoint(), b)?;
         copy::run(c64::ZERO, rest, rest)?;
-        self.on(false, x)?.run()
+        Scales::with_headroom([b, b, x], || {
+            solve_triangular(c64::ONE, self.top().upper().adjoint(), b)?;
+            self.on(false, x)?.run()
+        })
     }
 }
 

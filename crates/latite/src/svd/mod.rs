@@ -5,6 +5,7 @@ mod decompose;
 
 use std::fmt;
 
+use crate::device::host_collect;
 use crate::error::during;
 use crate::kernels::gemm::Product;
 use crate::kernels::rescale::{Scales, divide_rows};
@@ -170,7 +171,7 @@ fn ranks(values: View, tolerance: f64) -> Result<Vec<usize>> {
         let own = &all[matrix * steps..][..steps];
         own.iter().filter(|value| value.re > tolerance * own[0].re).count()
     };
-    Ok((0..values.count()).map(rank).collect())
+    host_collect((0..values.count()).map(rank))
 }
 
 /// X = V·Σ⁺·Uᴴ·B, from a thin decomposition. With no B, that is the identity.

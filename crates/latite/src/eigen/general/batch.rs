@@ -1,13 +1,13 @@
 //! Takes a batch through the eigensolver a chunk at a time, so that the host's copies stay small.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use latite_device::threads;
 use latite_tune::Bucket;
 
 use super::balance::Balancing;
 use super::problem::{Output, Problem, Settings};
-use crate::device::{Family, host_zeros};
+use crate::device::{Family, host_collect, host_zeros};
 use crate::eigen::schur::field::Field;
 use crate::eigen::schur::matrix::Matrix;
 use crate::eigen::schur::{Hseqr, Key, Schur};
@@ -30,8 +30,7 @@ const SHARES_EACH: usize = 4;
 pub fn decompose_general(a: View, outputs: [View; 2], balances: bool) -> Result<Vec<Status>> {
     let (order, count, has_vectors) = (a.rows(), a.count(), outputs[1].cols() > 0);
     note_spectral("geev", a, has_vectors, "");
-    let mut statuses = Vec::new();
-    statuses.resize(count, Status::Ok);
+    let mut statuses = host_collect(std::iter::repeat_n(Status::Ok, count))?;
     if a.is_empty() {
         return Ok(statuses);
     }
@@ -80,10 +79,10 @@ impl Chunk<'_> {
         let mut vectors = host_zeros(statuses.len() * order * cols)?;
         let mut each_vectors = vectors.chunks_exact_mut((order * cols).max(1));
         let parts = inputs.chunks_exact(order * order).zip(values.chunks_exact_mut(order));
-        let mut jobs = Vec::from_iter(parts.zip(statuses).map(|((a, values), status)| {
+        let mut jobs = host_collect(parts.zip(statuses).map(|((a, values), status)| {
             let vectors = each_vectors.next().unwrap_or_default();
             Job::<S> { a, values, vectors, status, problem: None }
-        }));
+        }))?;
         if self.reduces_on_device() {
             self.share(&mut jobs, |job| job.balance(&self.settings))?;
             self.reduce(&mut jobs)?;
@@ -160,15 +159,10 @@ impl Chunk<'_> {
         jobs: &mut [J],
         task: impl Fn(&mut J) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (threads, failure) = (self.threads.min(jobs.len()), OnceLock::new());
+        let threads = self.threads.min(jobs.len());
         let shares = Mutex::new(jobs.chunks_mut(jobs.len().div_ceil(SHARES_EACH * threads)));
         let next = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
-        threads::for_each(threads, &|_| {
-            if let Err(error) = std::iter::from_fn(next).flatten().try_for_each(&task) {
-                failure.get_or_init(|| error);
-            }
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+        host::try_for_each(threads, |_| std::iter::from_fn(next).flatten().try_for_each(&task))
     }
 }
 

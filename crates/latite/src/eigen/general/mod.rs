@@ -12,6 +12,7 @@ mod vectors;
 
 use std::fmt;
 
+use crate::device::host_collect;
 use crate::error::during;
 use crate::kernels::two_sided::Form;
 use crate::matrix::View;
@@ -118,7 +119,7 @@ impl<T: Scalar> Eigen<T> {
 
     /// One status for each matrix.
     pub fn status(&self) -> Result<Vec<Status>> {
-        Ok(self.statuses.clone())
+        during("Eigen::status", || host_collect(self.statuses.iter().copied()))
     }
 }
 

@@ -38,7 +38,7 @@ pub fn for_each_vector<T: Field>(
         if !rows.is_empty() {
             let z = z.block(0..core.len(), 0..rows.len());
             let to = product.block_mut(0..core.len(), cols.clone());
-            multiply(to, z, x.block(rows, cols.clone()));
+            multiply(to, z, x.block(rows, cols.clone()))?;
             cols.for_each(|col| x.col_mut(col)[core.clone()].copy_from_slice(product.col(col)));
         }
         for own in blocks {

@@ -64,6 +64,7 @@ impl<T: Field, const N: usize> Householder<T, N> {
         let (length, mut columns) = (rows.len(), matrix.cols_mut(rows, first..first + N));
         let mut next = || &mut columns.next().unwrap_or_default()[..length];
         let columns: [&mut [T]; N] = array::from_fn(|_| next());
+        #[expect(clippy::needless_range_loop, reason = "it indexes each of the columns")]
         for row in 0..length {
             let reflected = self.on_row(array::from_fn(|n| columns[n][row]));
             (0..N).for_each(|n| columns[n][row] = reflected[n]);

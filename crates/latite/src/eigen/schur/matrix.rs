@@ -8,7 +8,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 use super::field::{Field, exponent_of, largest_part};
 use crate::Result;
 use crate::device::host_zeros;
-use crate::kernels::host::with_simd;
+use crate::kernels::host::{prepare_products, with_simd};
 
 /// A product in place goes through a copy of this many rows or columns at a time.
 const PANEL: usize = 192;
@@ -136,7 +136,7 @@ impl<T: Field> Matrix<T> {
         let (cols, mut copy) = (first..first + u.rows, Self::zeros(PANEL.min(rows.len()), u.rows)?);
         for panel in panels(rows) {
             let x = copy.copy_of(self, panel.clone(), cols.clone());
-            multiply(self.block_mut(panel, cols.clone()), x, u.whole());
+            multiply(self.block_mut(panel, cols.clone()), x, u.whole())?;
         }
         Ok(())
     }
@@ -150,7 +150,7 @@ impl<T: Field> Matrix<T> {
         let adjoint = u.adjoint()?;
         for panel in panels(cols) {
             let x = copy.copy_of(self, rows.clone(), panel.clone());
-            multiply(self.block_mut(rows.clone(), panel), adjoint.whole(), x);
+            multiply(self.block_mut(rows.clone(), panel), adjoint.whole(), x)?;
         }
         Ok(())
     }
@@ -166,10 +166,12 @@ impl<T: Field> Matrix<T> {
 }
 
 /// C = A·B
-pub fn multiply<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>) {
+pub fn multiply<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>) -> Result<()> {
     if a.ncols() > 0 {
+        prepare_products()?;
         matmul(c, Accum::Replace, a, b, T::ONE, Par::Seq);
     }
+    Ok(())
 }
 
 fn panels(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {

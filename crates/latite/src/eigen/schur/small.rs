@@ -54,7 +54,7 @@ impl<T: Field> SmallSystem<T> {
             for row in step + 1..order {
                 let (top, multiple) = (rows[step], floor.solve(rows[step][step], rows[row][step]));
                 rows[row].iter_mut().zip(top).for_each(|(cell, above)| *cell -= multiple * above);
-                rhs[row] = rhs[row] - multiple * rhs[step];
+                rhs[row] -= multiple * rhs[step];
             }
         }
         let mut x = [T::ZERO; 4];

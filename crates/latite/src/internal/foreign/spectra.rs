@@ -2,12 +2,13 @@
 
 use super::factors::statuses_of;
 use super::{Element, Form, Operand, Temporary};
+use crate::device::host_collect;
 use crate::kernels::renumber::Renumbering;
 use crate::kernels::rescale::Scales;
 use crate::kernels::summary::Summary;
 use crate::matrix::{Layout, Scratch, Triangle, View, upload};
 use crate::reduce::{Reduced, require_reducible};
-use crate::{Error, Generalized, Result, blas, c64, eigen, svd};
+use crate::{Error, Generalized, Result, Status, blas, c64, eigen, svd};
 
 fn report(scales: &Scales, statuses: Option<View>) -> Result<()> {
     statuses.map_or(Ok(()), |to| scales.write_statuses(to))
@@ -59,9 +60,8 @@ pub fn general_eigen<'a>(
     let values = values.result(&a, "the values", element, [a.rows(), 1])?;
     let outputs = [values, vectors_of(&a, vectors, element, [a.rows(); 2])?];
     let statuses = statuses_of(&a, statuses)?;
-    let codes = Vec::from_iter(
-        eigen::decompose_general(a, outputs, balances)?.into_iter().map(|own| own.code()),
-    );
+    let found = eigen::decompose_general(a, outputs, balances)?;
+    let codes = host_collect(found.into_iter().map(Status::code))?;
     let Some(to) = statuses else { return Ok(()) };
     let dense = Scratch::like(&to, 1, 1)?;
     upload(bytemuck::cast_slice(&codes), dense.view())?;

@@ -14,7 +14,7 @@ pub use squares::Squares;
 pub(super) use storable::over_lines;
 pub use storable::{Line, Storable, band_entry, sum_of};
 pub use threads::{
-    Piece, Threads, in_chunks, map_in_shares, spread, spread_and_merge, spread_batch,
+    Piece, Threads, in_chunks, map_in_shares, spread, spread_and_merge, spread_batch, try_for_each,
     useful_threads,
 };
 

@@ -84,7 +84,7 @@ impl Outcome for Result<()> {
 }
 
 /// Runs every task, in any order, and gives the first failure.
-fn try_for_each(tasks: usize, task: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+pub fn try_for_each(tasks: usize, task: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
     let failure = OnceLock::new();
     threads::for_each(tasks, &|index| {
         if let Err(error) = task(index) {

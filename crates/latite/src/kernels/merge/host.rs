@@ -2,16 +2,20 @@
 
 use std::sync::OnceLock;
 
+use latite_device::room;
+
 use super::secular::{Equation, Root};
 use super::{Children, Merge, ROOT_COST};
 use crate::Result;
-use crate::device::Family;
+use crate::device::{Family, host_collect, host_zeros};
 use crate::kernels::chain::Chain;
 use crate::kernels::host;
 use crate::matrix::View;
 
 /// A cell of the mixing matrix takes as long as this many multiply-adds of a large product.
 const CELL_COST: usize = 64;
+/// A node's vectors and their copies take less than this for each of its columns.
+const COLUMN_BYTES: usize = 4 * size_of::<Slot>();
 /// The vectors that are written together, so that they fill cache lines.
 const TOGETHER: usize = 16;
 
@@ -36,11 +40,12 @@ pub struct Node {
 }
 
 pub fn find_values(chain: Chain, children: Children, values: View) -> Result<Vec<Node>> {
-    let nodes = Vec::from_iter((0..chain.all_nodes()).map(|_| OnceLock::new()));
+    let nodes = host_collect((0..chain.all_nodes()).map(|_| OnceLock::new()))?;
     let work = chain.capacity.pow(2).saturating_mul(ROOT_COST);
     let threads =
         if nodes.len() == 1 { host::useful_threads(Merge::NAME, &values, work)? } else { 1 };
-    host::spread(Merge::NAME, &values, work, |_| 1, &|number, _| {
+    host::spread(Merge::NAME, &values, work, |_| 1, &|number, _| -> Result<()> {
+        let _claim = room::claim(chain.capacity * COLUMN_BYTES)?;
         let mut node = Node::deflated(chain, children, number);
         let (equation, groups) = (&node.equation, node.equation.poles.len());
         node.roots = host::map_in_shares(threads, groups, |group| equation.root_after(group));
@@ -56,16 +61,17 @@ pub fn find_values(chain: Chain, children: Children, values: View) -> Result<Vec
             unsafe { values.set_real(number, rank, 0, node.value_of(*slot)) };
         }
         nodes[number].get_or_init(|| node);
+        Ok(())
     })?;
-    Ok(nodes.into_iter().filter_map(OnceLock::into_inner).collect())
+    host_collect(nodes.into_iter().filter_map(OnceLock::into_inner))
 }
 
 pub fn mix(nodes: &[Node], is_left: bool, mixing: View) -> Result<()> {
     let capacity = mixing.rows();
     let work = capacity.pow(2).saturating_mul(CELL_COST);
-    host::spread(Merge::NAME, &mixing, work, |threads| threads, &|number, piece| {
+    host::spread(Merge::NAME, &mixing, work, |threads| threads, &|number, piece| -> Result<()> {
         let (node, share) = (&nodes[number], piece.share(capacity, TOGETHER));
-        let mut vectors = vec![0.0; TOGETHER * capacity];
+        let mut vectors = host_zeros(TOGETHER * capacity)?;
         for first in share.clone().step_by(TOGETHER) {
             let ranks = first..share.end.min(first + TOGETHER);
             vectors.fill(0.0);
@@ -85,6 +91,7 @@ pub fn mix(nodes: &[Node], is_left: bool, mixing: View) -> Result<()> {
                 }
             }
         }
+        Ok(())
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use super::{Operation, Rescaling};
-use crate::device::RunBuffer;
+use crate::device::{RunBuffer, host_collect};
 use crate::kernels::renumber::Renumbering;
 use crate::matrix::View;
 use crate::{Result, Status, c64};
@@ -83,7 +83,7 @@ impl Scales {
 
     /// Waits.
     pub fn read_statuses(&self) -> Result<Vec<Status>> {
-        Ok(self.runs.to_integers()?.as_chunks().0.iter().copied().map(Self::status_of).collect())
+        host_collect(self.runs.to_integers()?.as_chunks().0.iter().copied().map(Self::status_of))
     }
 
     /// Enqueues [`Status::code`] of each, into integers in a view of `f32`.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use latite_device::room;
+
 use super::{Form, Reduced, TwoSided};
 use crate::device::Family;
 use crate::kernels::host::{self, Element, Reflector, subtract_multiple, sum_over};
@@ -23,7 +25,11 @@ pub fn reduce_panel<'a>(form: Form, width: usize, a: View<'a>, taus: View) -> Re
     });
     let work = (rows * cols).saturating_mul(COST);
     let threads = if count == 1 { host::useful_threads(TwoSided::NAME, &a, work)? } else { 1 };
-    host::spread(TwoSided::NAME, &a, work.saturating_mul(steps), |_| 1, &|matrix, _| {
+    host::spread(TwoSided::NAME, &a, work.saturating_mul(steps), |_| 1, &|matrix,
+                                                                          _|
+     -> Result<()> {
+        // A turn has its reflector, and each thread a product on both sides.
+        let _claim = room::claim((threads + 1) * (rows + cols) * a.scalar.size())?;
         with_scalar!(a.scalar, T => {
             // SAFETY: this task alone has the matrix's L and R, which are dense.
             let factors = factors.map(|factor| unsafe {
@@ -33,6 +39,7 @@ pub fn reduce_panel<'a>(form: Form, width: usize, a: View<'a>, taus: View) -> Re
             let mut panel = Panel::<T> { form, a, taus, factors, lengths: [rows, cols], threads };
             (0..form.turns(steps, cols)).for_each(|turn| panel.take_turn(turn));
         });
+        Ok(())
     })?;
     Ok(Reduced { steps, factors, _workspace: workspace })
 }
