@@ -158,7 +158,11 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
     let in_teams = "on_chip.enabled=false,two_sided_teams.threads=16,sweeps.threads=16,rescale.threads=8,\
                     gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     for (pose, overrides, workloads) in [
-        ("checked,laptop", in_panels, &["gehrd/c32/7", "syevd/f32/9", "gesdd/f32/10x9"][..]),
+        (
+            "checked,laptop",
+            in_panels,
+            &["gehrd/c32/7", "syevd/f32/9", "gesdd/f32/10x9:values-only", "gesdd/f32/10x9"][..],
+        ),
         ("checked,laptop", in_teams, &["gehrd/f32/4/5", "syevd/c32/4/5", "gelsd/f32/5x3/4"]),
         ("checked,hopper", in_crews, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"]),
         ("checked", "on_chip.enabled=false", &["refine/c64/5/2:rhs=2"]),

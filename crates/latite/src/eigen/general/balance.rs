@@ -12,7 +12,7 @@ use crate::kernels::host::Squares;
 use crate::{Result, c64};
 
 /// No element grows past this power of two, so that no norm overflows.
-const MAX_EXPONENT: i32 = 990;
+const MAX_EXPONENT: i32 = 1000;
 /// An index is scaled only if the sum of its two norms falls to this share or less.
 const LEAST_GAIN: f64 = 0.95;
 /// Most matrices take a few passes, and a long chain some hundreds. To stop early is still exact.

@@ -16,6 +16,8 @@ use crate::matrix::View;
 const CELL_COST: usize = 64;
 /// A node's vectors and their copies take less than this for each of its columns.
 const COLUMN_BYTES: usize = 4 * size_of::<Slot>();
+/// Each of those vectors may also take a page of its own.
+const NODE_BYTES: usize = 24 << 10;
 /// The vectors that are written together, so that they fill cache lines.
 const TOGETHER: usize = 16;
 
@@ -45,7 +47,7 @@ pub fn find_values(chain: Chain, children: Children, values: View) -> Result<Vec
     let threads =
         if nodes.len() == 1 { host::useful_threads(Merge::NAME, &values, work)? } else { 1 };
     host::spread(Merge::NAME, &values, work, |_| 1, &|number, _| -> Result<()> {
-        let _claim = room::claim(chain.capacity * COLUMN_BYTES)?;
+        let _claim = room::claim(chain.capacity * COLUMN_BYTES + NODE_BYTES)?;
         let mut node = Node::deflated(chain, children, number);
         let (equation, groups) = (&node.equation, node.equation.poles.len());
         node.roots = host::map_in_shares(threads, groups, |group| equation.root_after(group));

@@ -11,6 +11,7 @@ use super::source::{BAND, Defines, ELEMENT, kernel_file};
 use super::{halving_from, require_group_fits};
 use crate::device::Family;
 use crate::matrix::{Band, View};
+use crate::trace::Call;
 use crate::{Result, Scalar, ScalarType, with_scalar};
 
 /// On the host, an element takes as long as this many multiply-adds.
@@ -91,6 +92,8 @@ impl<'a> Scan<'a> {
         if view.is_empty() {
             return Ok(());
         }
+        Call { routine: "scan", shape: &[view.rows(), view.cols()], inputs: &[], output: view }
+            .note(String::new);
         let is_transposed = self.cells.runs_along_rows();
         let walked =
             Self { cells: if is_transposed { self.cells.transpose() } else { self.cells }, ..self };
