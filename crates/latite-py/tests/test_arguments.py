@@ -138,3 +138,15 @@ def test_scipys_options_have_their_names_and_places_and_change_nothing(name):
     options = {f"overwrite_{'ab'[len(operands) - 1]}": True, "check_finite": False}
     np.testing.assert_equal(ours(*operands, **options), ours(*operands))
     assert (a.tolist(), b.tolist()) == ((LOWER + LOWER.T).tolist(), [1] * 3)
+
+
+@pytest.mark.parametrize(
+    "name",
+    sorted(set(latite.__all__) & set(scipy.linalg.__all__) & set(dir(np.linalg)) - {"LinAlgError"}),
+)
+def test_numpys_functions_take_scipys_options_too_and_no_others(name):
+    ours, a = getattr(latite, name), 2 * np.eye(3)
+    operands = [a, a][: 1 + (name in ("solve", "lstsq"))]
+    np.testing.assert_equal(ours(*operands, overwrite_a=True, check_finite=False), ours(*operands))
+    with pytest.raises(TypeError, match="lower"):
+        ours(*operands, lower=True)

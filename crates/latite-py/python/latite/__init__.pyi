@@ -1,11 +1,12 @@
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias, overload
+from typing import Any, Literal, Protocol, TypeAlias, Unpack, overload
 
 from numpy.typing import NDArray
 from typing_extensions import TypeVar
 
 from ._devices import assign_devices, devices, release_memory, using
 from ._errors import LinAlgError
+from ._hints import Hints
 from ._results import EighResult, EigResult, QRResult, SlogdetResult, SVDResult
 from ._tuning import tune
 
@@ -58,50 +59,82 @@ _Uplo: TypeAlias = Literal["L", "U", "l", "u"]
 
 def matmul(x1: _Like[_A], x2: _Like[_A], /) -> _A: ...
 @overload
-def solve(a: _Like[_A], b: _Like[_A], *, check: Literal[True] = True) -> _A: ...
+def solve(
+    a: _Like[_A], b: _Like[_A], *, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> _A: ...
 @overload
-def solve(a: _Like[_A], b: _Like[_A], *, check: Literal[False]) -> tuple[_A, _A]: ...
+def solve(
+    a: _Like[_A], b: _Like[_A], *, check: Literal[False], **hints: Unpack[Hints]
+) -> tuple[_A, _A]: ...
 @overload
-def inv(a: _Like[_A], *, check: Literal[True] = True) -> _A: ...
+def inv(a: _Like[_A], *, check: Literal[True] = True, **hints: Unpack[Hints]) -> _A: ...
 @overload
-def inv(a: _Like[_A], *, check: Literal[False]) -> tuple[_A, _A]: ...
+def inv(a: _Like[_A], *, check: Literal[False], **hints: Unpack[Hints]) -> tuple[_A, _A]: ...
 @overload
-def det(a: _Like[_A], *, check: Literal[True] = True) -> _A: ...
+def det(a: _Like[_A], *, check: Literal[True] = True, **hints: Unpack[Hints]) -> _A: ...
 @overload
-def det(a: _Like[_A], *, check: Literal[False]) -> tuple[_A, _A]: ...
+def det(a: _Like[_A], *, check: Literal[False], **hints: Unpack[Hints]) -> tuple[_A, _A]: ...
 @overload
 def slogdet(a: _Like[_A], *, check: Literal[True] = True) -> SlogdetResult[_A]: ...
 @overload
 def slogdet(a: _Like[_A], *, check: Literal[False]) -> tuple[SlogdetResult[_A], _A]: ...
 @overload
-def cholesky(a: _Like[_A], /, *, upper: bool = False, check: Literal[True] = True) -> _A: ...
+def cholesky(
+    a: _Like[_A], /, *, upper: bool = False, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> _A: ...
 @overload
-def cholesky(a: _Like[_A], /, *, upper: bool = False, check: Literal[False]) -> tuple[_A, _A]: ...
+def cholesky(
+    a: _Like[_A], /, *, upper: bool = False, check: Literal[False], **hints: Unpack[Hints]
+) -> tuple[_A, _A]: ...
 @overload
 def qr(
-    a: _Like[_A], mode: Literal["reduced", "complete"] = "reduced", *, check: Literal[True] = True
+    a: _Like[_A],
+    mode: Literal["reduced", "complete"] = "reduced",
+    *,
+    check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> QRResult[_A]: ...
 @overload
 def qr(
-    a: _Like[_A], mode: Literal["reduced", "complete"] = "reduced", *, check: Literal[False]
+    a: _Like[_A],
+    mode: Literal["reduced", "complete"] = "reduced",
+    *,
+    check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[QRResult[_A], _A]: ...
 @overload
-def qr(a: _Like[_A], mode: Literal["r"], *, check: Literal[True] = True) -> _A: ...
-@overload
-def qr(a: _Like[_A], mode: Literal["r"], *, check: Literal[False]) -> tuple[_A, _A]: ...
-@overload
-def qr(a: _Like[_A], mode: Literal["raw"], *, check: Literal[True] = True) -> tuple[_A, _A]: ...
+def qr(
+    a: _Like[_A], mode: Literal["r"], *, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> _A: ...
 @overload
 def qr(
-    a: _Like[_A], mode: Literal["raw"], *, check: Literal[False]
+    a: _Like[_A], mode: Literal["r"], *, check: Literal[False], **hints: Unpack[Hints]
+) -> tuple[_A, _A]: ...
+@overload
+def qr(
+    a: _Like[_A], mode: Literal["raw"], *, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> tuple[_A, _A]: ...
+@overload
+def qr(
+    a: _Like[_A], mode: Literal["raw"], *, check: Literal[False], **hints: Unpack[Hints]
 ) -> tuple[tuple[_A, _A], _A]: ...
 @overload
 def lstsq(
-    a: _Like[_A], b: _Like[_A], rcond: float | None = None, *, check: Literal[True] = True
+    a: _Like[_A],
+    b: _Like[_A],
+    rcond: float | None = None,
+    *,
+    check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> tuple[_A, _A, _A, _A]: ...
 @overload
 def lstsq(
-    a: _Like[_A], b: _Like[_A], rcond: float | None = None, *, check: Literal[False]
+    a: _Like[_A],
+    b: _Like[_A],
+    rcond: float | None = None,
+    *,
+    check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[tuple[_A, _A, _A, _A], _A]: ...
 @overload
 def pinv(
@@ -111,6 +144,7 @@ def pinv(
     *,
     rtol: float | None = None,
     check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> _A: ...
 @overload
 def pinv(
@@ -120,27 +154,40 @@ def pinv(
     *,
     rtol: float | None = None,
     check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[_A, _A]: ...
 @overload
-def eigh(a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[True] = True) -> EighResult[_A]: ...
+def eigh(
+    a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> EighResult[_A]: ...
 @overload
 def eigh(
-    a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[False]
+    a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[False], **hints: Unpack[Hints]
 ) -> tuple[EighResult[_A], _A]: ...
 @overload
-def eigvalsh(a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[True] = True) -> _A: ...
+def eigvalsh(
+    a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> _A: ...
 @overload
-def eigvalsh(a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[False]) -> tuple[_A, _A]: ...
-@overload
-def eig(a: _Like[_A], *, balance: bool = True, check: Literal[True] = True) -> EigResult[_A]: ...
+def eigvalsh(
+    a: _Like[_A], UPLO: _Uplo = "L", *, check: Literal[False], **hints: Unpack[Hints]
+) -> tuple[_A, _A]: ...
 @overload
 def eig(
-    a: _Like[_A], *, balance: bool = True, check: Literal[False]
+    a: _Like[_A], *, balance: bool = True, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> EigResult[_A]: ...
+@overload
+def eig(
+    a: _Like[_A], *, balance: bool = True, check: Literal[False], **hints: Unpack[Hints]
 ) -> tuple[EigResult[_A], _A]: ...
 @overload
-def eigvals(a: _Like[_A], *, balance: bool = True, check: Literal[True] = True) -> _A: ...
+def eigvals(
+    a: _Like[_A], *, balance: bool = True, check: Literal[True] = True, **hints: Unpack[Hints]
+) -> _A: ...
 @overload
-def eigvals(a: _Like[_A], *, balance: bool = True, check: Literal[False]) -> tuple[_A, _A]: ...
+def eigvals(
+    a: _Like[_A], *, balance: bool = True, check: Literal[False], **hints: Unpack[Hints]
+) -> tuple[_A, _A]: ...
 @overload
 def svd(
     a: _Like[_A],
@@ -149,6 +196,7 @@ def svd(
     hermitian: bool = False,
     *,
     check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> SVDResult[_A]: ...
 @overload
 def svd(
@@ -158,6 +206,7 @@ def svd(
     hermitian: bool = False,
     *,
     check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[SVDResult[_A], _A]: ...
 @overload
 def svd(
@@ -167,6 +216,7 @@ def svd(
     compute_uv: Literal[False],
     hermitian: bool = False,
     check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> _A: ...
 @overload
 def svd(
@@ -176,11 +226,12 @@ def svd(
     compute_uv: Literal[False],
     hermitian: bool = False,
     check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[_A, _A]: ...
 @overload
-def svdvals(x: _Like[_A], /, *, check: Literal[True] = True) -> _A: ...
+def svdvals(x: _Like[_A], /, *, check: Literal[True] = True, **hints: Unpack[Hints]) -> _A: ...
 @overload
-def svdvals(x: _Like[_A], /, *, check: Literal[False]) -> tuple[_A, _A]: ...
+def svdvals(x: _Like[_A], /, *, check: Literal[False], **hints: Unpack[Hints]) -> tuple[_A, _A]: ...
 @overload
 def lu_factor(
     a: _Like[_A],

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
+from ._hints import Hints, accept
 from ._libraries import run
 from ._results import EighResult, EigResult, QRResult, SlogdetResult, SVDResult
 
@@ -40,18 +41,21 @@ def matmul(x1: Any, x2: Any, /) -> Any:
     return run("matmul", None, (x1, x2), False)[0]
 
 
-def solve(a: Any, b: Any, *, check: bool = True) -> Any:
+def solve(a: Any, b: Any, *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The x for which a @ x = b, by LU with partial pivoting. Only a b of one axis is a vector."""
+    accept(hints)
     return single(run("solve", None, (a, b), check), check)
 
 
-def inv(a: Any, *, check: bool = True) -> Any:
+def inv(a: Any, *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The inverse."""
+    accept(hints)
     return single(run("inv", None, (a,), check), check)
 
 
-def det(a: Any, *, check: bool = True) -> Any:
+def det(a: Any, *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The determinant. A singular matrix is no failure."""
+    accept(hints)
     return single(run("det", None, (a,), check), check)
 
 
@@ -60,13 +64,15 @@ def slogdet(a: Any, *, check: bool = True) -> Any:
     return several(SlogdetResult, run("slogdet", None, (a,), check), check)
 
 
-def cholesky(a: Any, /, *, upper: bool = False, check: bool = True) -> Any:
+def cholesky(a: Any, /, *, upper: bool = False, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The L for which L @ Lᴴ = a, or with `upper` Lᴴ. Only that triangle of a is read."""
+    accept(hints)
     return single(run("cholesky", bool(upper), (a,), check), check)
 
 
-def qr(a: Any, mode: str = "reduced", *, check: bool = True) -> Any:
+def qr(a: Any, mode: str = "reduced", *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """Q and R, by Householder reflectors. The modes are "reduced", "complete", "r" and "raw"."""
+    accept(hints)
     if mode == "raw":
         factors, *rest = run("qr_factor", None, (a,), check)
         return several(plain, (factors.swapaxes(-1, -2), *rest), check)
@@ -76,7 +82,9 @@ def qr(a: Any, mode: str = "reduced", *, check: bool = True) -> Any:
     return single(results, check) if mode == "r" else several(QRResult, results, check)
 
 
-def lstsq(a: Any, b: Any, rcond: float | None = None, *, check: bool = True) -> Any:
+def lstsq(
+    a: Any, b: Any, rcond: float | None = None, *, check: bool = True, **hints: Unpack[Hints]
+) -> Any:
     """The least-squares solution of least norm, its squared residuals, the rank and the values.
 
     Singular values up to `rcond` times the largest count as zero. The default is eps·max(m, n) in
@@ -84,6 +92,7 @@ def lstsq(a: Any, b: Any, rcond: float | None = None, *, check: bool = True) -> 
     The residuals are empty unless m > n. For a single matrix that is checked at once, they are also
     empty if its rank is under n, as in NumPy.
     """
+    accept(hints)
     x, residuals, rank, values, *statuses = run("lstsq", _tolerance(rcond), (a, b), check)
     is_known = check and rank.ndim == 0 and not hasattr(rank, "compute")
     if is_known and int(rank) < values.shape[-1]:
@@ -98,34 +107,40 @@ def pinv(
     *,
     rtol: float | None = None,
     check: bool = True,
+    **hints: Unpack[Hints],
 ) -> Any:
     """The pseudo-inverse. `rcond` or `rtol` is as in `lstsq`. `hermitian` is as in `svd`."""
+    accept(hints)
     if rcond is not None and rtol is not None:
         raise ValueError("give rcond or rtol, not both")
     options = (_tolerance(rtol if rcond is None else rcond), bool(hermitian))
     return single(run("pinv", options, (a,), check), check)
 
 
-def eigh(a: Any, UPLO: str = "L", *, check: bool = True) -> Any:
+def eigh(a: Any, UPLO: str = "L", *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The rising eigenvalues and the vectors of the Hermitian matrix that has this triangle."""
+    accept(hints)
     return several(EighResult, run("eigh", _is_upper(UPLO), (a,), check), check)
 
 
-def eigvalsh(a: Any, UPLO: str = "L", *, check: bool = True) -> Any:
+def eigvalsh(a: Any, UPLO: str = "L", *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The values of `eigh` alone."""
+    accept(hints)
     return single(run("eigvalsh", _is_upper(UPLO), (a,), check), check)
 
 
-def eig(a: Any, *, balance: bool = True, check: bool = True) -> Any:
+def eig(a: Any, *, balance: bool = True, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The eigenvalues and right vectors, always complex. It waits, since the host iterates.
 
     Without `balance`, a is not permuted and scaled first, as NumPy and LAPACK do.
     """
+    accept(hints)
     return several(EigResult, run("eig", bool(balance), (a,), check), check)
 
 
-def eigvals(a: Any, *, balance: bool = True, check: bool = True) -> Any:
+def eigvals(a: Any, *, balance: bool = True, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The values of `eig` alone."""
+    accept(hints)
     return single(run("eigvals", bool(balance), (a,), check), check)
 
 
@@ -136,14 +151,17 @@ def svd(
     hermitian: bool = False,
     *,
     check: bool = True,
+    **hints: Unpack[Hints],
 ) -> Any:
     """U, the falling singular values S, and Vh. Of a `hermitian` a, the lower triangle is read."""
+    accept(hints)
     options = (bool(full_matrices), bool(hermitian))
     if not compute_uv:
         return single(run("svdvals", options, (a,), check), check)
     return several(SVDResult, run("svd", options, (a,), check), check)
 
 
-def svdvals(x: Any, /, *, check: bool = True) -> Any:
+def svdvals(x: Any, /, *, check: bool = True, **hints: Unpack[Hints]) -> Any:
     """The values of `svd` alone."""
+    accept(hints)
     return single(run("svdvals", (False, False), (x,), check), check)
