@@ -1,6 +1,8 @@
 //! Moves a view's elements to and from the host, where they are dense and column-major.
 
-use super::{Scratch, View};
+use latite_device::Memory;
+
+use super::{Layout, Scratch, View};
 use crate::device::{host_collect, host_zeros};
 use crate::{Error, Result, Scalar, blas, c64, with_any_scalar};
 
@@ -10,6 +12,13 @@ fn contiguous_start(view: &View) -> Option<usize> {
         .then(|| view.layout.offset().wrapping_mul(view.scalar.size()))
 }
 
+/// On `cpu`, a dense batch like `other` whose elements start here.
+fn over<'a>(first: *const u8, other: &View<'a>) -> View<'a> {
+    let layout = Layout::dense(other.count(), other.rows(), other.cols());
+    View::new(other.device, Memory(first.expose_provenance()), other.scalar, layout)
+}
+
+/// The bytes are those of a slice of the view's type.
 pub fn upload(bytes: &[u8], to: View) -> Result<()> {
     to.require_strided()?;
     let (given, needed) = (bytes.len() / to.scalar.size(), to.layout.elements());
@@ -20,6 +29,7 @@ pub fn upload(bytes: &[u8], to: View) -> Result<()> {
     match contiguous_start(&to) {
         // SAFETY: the range is exactly the view's elements.
         Some(start) => Ok(unsafe { to.device.queue().write(to.memory, start, bytes) }?),
+        None if to.device.is_host() => blas::copy(c64::ONE, over(bytes.as_ptr(), &to), to),
         None => {
             let dense = Scratch::like(&to, to.rows(), to.cols())?;
             upload(bytes, dense.view())?;
@@ -33,6 +43,9 @@ pub fn download(from: View, bytes: &mut [u8]) -> Result<()> {
     match contiguous_start(&from) {
         // SAFETY: the range is exactly the view's elements.
         Some(start) => Ok(unsafe { from.device.queue().read(from.memory, start, bytes) }?),
+        None if from.device.is_host() => {
+            blas::copy(c64::ONE, from, over(bytes.as_mut_ptr(), &from))
+        }
         None => {
             let dense = Scratch::like(&from, from.rows(), from.cols())?;
             blas::copy(c64::ONE, from, dense.view())?;
