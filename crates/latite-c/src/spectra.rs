@@ -28,7 +28,7 @@ pub unsafe extern "C" fn latite_syevd(
 ) -> Code {
     run!(queue, [a] => [values, vectors, statuses], {
         let (vectors, statuses) = (vectors.optional()?, statuses.optional()?);
-        foreign::hermitian_eigen(a.as_lower()?, None, values.whole()?, vectors, statuses)
+        foreign::hermitian_eigen(a.half()?, None, values.whole()?, vectors, statuses)
     })
 }
 
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn latite_sygvd(
     statuses: Matrix,
 ) -> Code {
     run!(queue, [a, factor] => [values, vectors, statuses], {
-        let (a, b) = (a.as_lower()?, Some((problem_of(itype)?, factor.as_lower()?)));
+        let (a, b) = (a.half()?, Some((problem_of(itype)?, factor.as_lower()?)));
         foreign::hermitian_eigen(a, b, values.whole()?, vectors.optional()?, statuses.optional()?)
     })
 }

@@ -114,10 +114,13 @@ impl Job<'_> {
                 let [u, divisors, v] = [&svd.u, svd.divisors(), &svd.v].map(Temporary::operand);
                 foreign::solve_singular([u, v], divisors, svd.tolerance, None, first)
             }
-            Routine::HermitianEigen { is_upper, .. } => {
-                let a = if is_upper { a.adjoint() } else { a };
-                foreign::hermitian_eigen(a, None, first, results.get(1).copied(), statuses)
-            }
+            Routine::HermitianEigen { is_upper, .. } => foreign::hermitian_eigen(
+                (a, !is_upper),
+                None,
+                first,
+                results.get(1).copied(),
+                statuses,
+            ),
             Routine::Eigen { balances, .. } => {
                 foreign::general_eigen(a, balances, first, results.get(1).copied(), statuses)
             }

@@ -7,6 +7,7 @@ use crate::blas::{multiply_triangular, solve_triangular};
 use crate::device::host_collect;
 use crate::error::during;
 use crate::kernels::assemble::{Assembly, Fill};
+use crate::kernels::copy;
 use crate::kernels::rescale::Scales;
 use crate::kernels::two_sided::Form;
 use crate::matrix::{Scratch, View};
@@ -74,14 +75,14 @@ impl<T: Scalar> HermitianEigen<T> {
         b: Option<(Generalized, &Cholesky<T>)>,
         has_vectors: bool,
     ) -> Result<Self> {
-        let a = a.lower.view;
+        let (a, is_upper) = (a.lower.view, a.is_upper);
         require_reducible(Form::Tridiagonal, &a)?;
         let (device, count, order) = (a.device, a.count(), a.rows());
         let mut values = Mat::unset(device, count, order, 1)?;
         let mut vectors = Mat::unset(device, count, order, if has_vectors { order } else { 0 })?;
         let outputs = [values.view_mut().view, vectors.view_mut().view];
         let scales = match b {
-            None => decompose_hermitian(a, outputs),
+            None => decompose_hermitian(a, is_upper, outputs),
             Some((problem, b)) => decompose_generalized(problem, a, b.factor().inner.view, outputs),
         }?;
         let definiteness =
@@ -124,12 +125,27 @@ impl<T: Scalar> fmt::Debug for HermitianEigen<T> {
 }
 
 /// Fills the values and, unless they have no columns, the vectors. Only A's lower triangle is read.
-pub fn decompose_hermitian(a: View, outputs: [View; 2]) -> Result<Scales> {
-    note_spectral("syevd", a, outputs[1].cols() > 0, "");
-    decompose_in(a, Scratch::for_copy_of(&a)?.view(), outputs)
+///
+/// If the caller gave the upper one, A is reduced from its last row up, as in LAPACK. That decides which
+/// way a matrix may be graded and keep its small values.
+pub fn decompose_hermitian(
+    a: View,
+    is_upper: bool,
+    [values, vectors]: [View; 2],
+) -> Result<Scales> {
+    note_spectral("syevd", a, vectors.cols() > 0, if is_upper { ":upper" } else { "" });
+    let (scales, work) = (Scales::of(a, true)?, Scratch::for_copy_of(&a)?);
+    if !is_upper {
+        return decompose_in(a, work.view(), scales, [values, vectors]);
+    }
+    let reversed = Scratch::like(&vectors, vectors.rows(), vectors.cols())?;
+    let scales =
+        decompose_in(a.adjoint().reversed(), work.view(), scales, [values, reversed.view()])?;
+    copy::run(c64::ONE, reversed.view().reverse_rows(), vectors)?;
+    Ok(scales)
 }
 
-/// The same, given B's lower Cholesky factor.
+/// Solves a generalized problem, given the lower triangles of A and of B's Cholesky factor.
 pub fn decompose_generalized(
     problem: Generalized,
     a: View,
@@ -141,7 +157,7 @@ pub fn decompose_generalized(
     note_spectral("sygvd", a, true, [":type=1", ":type=2", ":type=3"][problem as usize]);
     Assembly::new([Fill::Copy, Fill::Copy, Fill::Keep], a, copy.view()).run()?;
     standardise(problem, l, copy.view())?;
-    let scales = decompose_in(copy.view(), copy.view(), outputs)?;
+    let scales = decompose_in(copy.view(), copy.view(), Scales::of(copy.view(), true)?, outputs)?;
     match problem {
         Generalized::AxBx | Generalized::ABx => {
             solve_triangular(c64::ONE, l.paired_with(&a)?.lower().adjoint(), vectors)
@@ -151,8 +167,14 @@ pub fn decompose_generalized(
     Ok(scales)
 }
 
-fn decompose_in(a: View, work: View, [values, vectors]: [View; 2]) -> Result<Scales> {
-    let condensation = Condensation::normalised(Form::Tridiagonal, a, work)?;
+fn decompose_in(
+    a: View,
+    work: View,
+    scales: Scales,
+    [values, vectors]: [View; 2],
+) -> Result<Scales> {
+    scales.normalise(a, work, true)?;
+    let condensation = Condensation::of_normalised(Form::Tridiagonal, work, scales)?;
     if vectors.scalar.is_complex() {
         Assembly::new([Fill::Zero; 3], vectors, vectors).run()?;
     }

@@ -148,23 +148,25 @@ impl<'a, T: Scalar> TriangularMut<'a, T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Hermitian<'a, T> {
     pub(crate) lower: MatRef<'a, T>,
+    /// Whether `lower` is the adjoint of what is stored.
+    pub(crate) is_upper: bool,
 }
 
 impl<'a, T: Scalar> Hermitian<'a, T> {
     /// The matrix whose lower triangle is that of `stored`.
     pub fn from_lower(stored: MatRef<'a, T>) -> Self {
-        Self { lower: stored }
+        Self { lower: stored, is_upper: false }
     }
 
     /// The matrix whose upper triangle is that of `stored`.
     pub fn from_upper(stored: MatRef<'a, T>) -> Self {
-        Self { lower: stored.adjoint() }
+        Self { lower: stored.adjoint(), is_upper: true }
     }
 
     /// Aᵀ, which is also the conjugate.
     #[must_use]
     pub fn transpose(self) -> Self {
-        Self { lower: self.lower.conjugate() }
+        Self { lower: self.lower.conjugate(), ..self }
     }
 
     /// Short for `self.norm(Norm::One)`.

@@ -34,14 +34,7 @@ impl Condensation {
         Ok(condensation)
     }
 
-    /// Leaves the factors of `a`, normalised, in `work`, whose columns are contiguous.
-    pub fn normalised(form: Form, a: View, work: View) -> Result<Self> {
-        let scales = Scales::of(a, form == Form::Tridiagonal)?;
-        scales.normalise(a, work, form == Form::Tridiagonal)?;
-        Self::of_normalised(form, work, scales)
-    }
-
-    /// The same, for a matrix that has been normalised.
+    /// Overwrites a normalised matrix, whose columns are contiguous, with its factors.
     pub fn of_normalised(form: Form, a: View, scales: Scales) -> Result<Self> {
         let condensation = Self::unset(form, &a, scales)?;
         let taus = condensation.taus(a);

@@ -1,4 +1,4 @@
-//! Eigenproblems, the SVD and the reductions under them. Of a Hermitian matrix they take the lower triangle.
+//! Eigenproblems, the SVD and the reductions under them.
 
 use super::factors::statuses_of;
 use super::{Element, Form, Operand, Temporary};
@@ -25,21 +25,22 @@ fn vectors_of<'a>(
     to.map_or(Ok(none), |to| to.result(a, "the vectors", element, [rows, cols]))
 }
 
-/// With the Cholesky factor of a B, the problem is a generalized one. The vectors may overwrite A.
+/// Reads one triangle of A. With the lower Cholesky factor of a B, the problem is a generalized one.
+/// The vectors may overwrite A.
 pub fn hermitian_eigen<'a>(
-    a: Operand<'a>,
+    (a, is_lower): (Operand<'a>, bool),
     b: Option<(Generalized, Operand)>,
     values: Operand,
     vectors: Option<Operand<'a>>,
     statuses: Option<Operand>,
 ) -> Result<()> {
-    let (element, a) = (a.element(), a.scalars()?);
+    let (element, a) = (a.element(), if is_lower { a } else { a.adjoint() }.scalars()?);
     require_reducible(Form::Tridiagonal, &a)?;
     let values = values.result(&a, "the values", element.real(), [a.rows(), 1])?;
     let outputs = [values, vectors_of(&a, vectors, element, [a.rows(); 2])?];
     let statuses = statuses_of(&a, statuses)?;
     let scales = match b {
-        None => eigen::decompose_hermitian(a, outputs),
+        None => eigen::decompose_hermitian(a, !is_lower, outputs),
         Some((problem, l)) => {
             eigen::decompose_generalized(problem, a, l.holding(element)?, outputs)
         }

@@ -186,7 +186,7 @@ impl Routine for Hermitian {
         findings.scales = None;
         findings.scales = Some(match self.is_generalized {
             true => decompose_generalized(problem.options.generalized, a, b, outputs),
-            false => decompose_hermitian(a, outputs),
+            false => decompose_hermitian(a, problem.options.triangle() == Triangle::Upper, outputs),
         }?);
         Ok(())
     }
