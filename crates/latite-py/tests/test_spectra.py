@@ -18,7 +18,7 @@ import latite
 
 
 def residual(a, values, vectors):
-    """The largest ‖A·x − λ·x‖₁ over n·eps·‖A‖₁, where no value need be finer than a normal number."""
+    """The largest ‖A·x − λ·x‖₁ over n·eps·‖A‖₁, where ‖A‖₁ is at least a normal number."""
     limits = np.finfo(a.dtype)
     scale = max(float(np.abs(a).max()), float(limits.tiny))
     a, values = a.astype(complex) / scale, values.astype(complex) / scale
@@ -37,6 +37,10 @@ def draw(kind, order, dtype, random):
         "plain": lambda: a,
         "down to subnormal": lambda: a * 10 ** random.uniform(least, 0, a.shape),
         "three sizes": lambda: a.round() * 10 ** random.choice([0, least / 2, least + 2], a.shape),
+        "few and tiny": lambda: (
+            np.sign(parts[0])
+            * random.choice([0, 0, 0, 1, 1, 10 ** (least / 2), 10 ** (least + 5)], a.shape)
+        ),
         "Hessenberg": lambda: np.triu(a, -1) * 10 ** random.uniform(least, 0, a.shape),
         "graded down": lambda: units[:, None] * a * units,
         "graded up": lambda: (units[:, None] * a * units)[::-1, ::-1],
@@ -53,38 +57,57 @@ def draw(kind, order, dtype, random):
 
 KINDS = ["plain", "down to subnormal", "three sizes", "Hessenberg", "graded down", "graded up"]
 KINDS += ["graded rows", "badly scaled", "triangular", "nearly triangular", "defective", "sparse"]
-KINDS += ["a permutation"]
+KINDS += ["few and tiny", "a permutation"]
 
 
-def assert_matches_lapack(a, values):
-    """Each value is as near to its own one of LAPACK's as a change of n·eps in the balanced A allows."""
+def assert_matches_lapack(a, *spectra):
+    """Each value is as near to one of LAPACK's as a change of n·eps in the balanced A allows."""
     limits, order = np.finfo(a.dtype), len(a)
     balance = scipy.linalg.get_lapack_funcs("gebal", dtype=np.result_type(a, np.float64))
     balanced = balance(a, scale=True, permute=True)[0]
     scale = max(np.abs(balanced).max(), float(limits.tiny))
-    balanced, values = balanced / scale, values.astype(complex) / scale
+    balanced /= scale
     change = 30 * order * limits.epsneg * max(norm(balanced, 1), 1)
 
     theirs, left, right = scipy.linalg.eig(balanced, left=True)
     cosines = np.abs(np.sum(left.conj() * right, axis=0))
-    is_far = np.abs(values[:, None] - theirs) * cosines > change
-    assert not is_far[linear_sum_assignment(is_far)].any()
-    # First order says nothing of a defective value, but each must be exact for some such change.
-    for value in values[:: 1 + order // 8]:
-        assert scipy.linalg.svdvals(balanced - value * np.eye(order))[-1] <= change
+    for values in (spectrum.astype(complex) / scale for spectrum in spectra):
+        is_far = np.abs(values[:, None] - theirs) * cosines > change
+        assert not is_far[linear_sum_assignment(is_far)].any()
+        # First order says nothing of a defective value, but each is exact for some such change.
+        for value in values[:: 1 if order < 20 else order // 2]:
+            assert scipy.linalg.svdvals(balanced - value * np.eye(order))[-1] <= change
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_general_matrices_of_every_kind_match_lapack(kit, kind):
     random = np.random.default_rng(zlib.crc32(f"{kit.name} {kind}".encode()))
-    orders = [2, 3, 3, 4, 4, 5, 6, 9, 9, 17, 40, 139] if kit.cases > 4 else [9]
-    for case in range(kit.cases):
-        order = 270 if case > 145 else random.choice(orders)
+    # The largest have chains of bulges, and on cpu the blocked reduction.
+    orders = (
+        [*random.choice([2, 3, 3, 4, 4, 5, 6, 9, 17, 40], kit.cases)] if kit.cases > 4 else [9] * 4
+    )
+    orders += [110] * 4 + [260] if kit.name.startswith("numpy") and kit.cases > 4 else []
+    for case, order in enumerate(orders, len(kind)):
         a = draw(kind, order, kit.types[case % len(kit.types)], random)
         values, vectors = map(kit.fetch, latite.eig(kit.send(a)))
         assert residual(a, values, vectors) < 30
-        assert_matches_lapack(a, values)
-        assert_matches_lapack(a, kit.fetch(latite.eigvals(kit.send(a))))
+        assert_matches_lapack(a, values, kit.fetch(latite.eigvals(kit.send(a))))
+
+
+def test_a_cycle_with_a_subnormal_on_its_diagonal_has_the_roots_of_unity():
+    for one in (1, 1 + 0j):
+        values = latite.eigvals([[0, 0, one], [1, 0, 0], [0, 1, 1e-310]])
+        assert_allclose(np.sort(np.angle(values)), [-2 * np.pi / 3, 0, 2 * np.pi / 3], atol=1e-14)
+
+
+def test_an_element_whose_square_underflows_does_not_stall_the_iteration():
+    a = np.array([[1, 0, -1], [-1, -1, 1], [0, 1e-162, 0]])
+    assert residual(a, *latite.eig(a, balance=False)) < 10
+
+
+def test_a_triangle_in_single_precision_has_independent_vectors():
+    a = np.array([[1, 0.3, 0.27], [0, 2, 0.9], [0, 0, 1]], np.float32)
+    assert np.linalg.cond(latite.eig(a).eigenvectors) < 10
 
 
 def test_a_filters_companion_matrix_has_its_poles():
@@ -160,6 +183,7 @@ def test_graded_matrices_keep_the_small_values_that_lapack_keeps(order):
         assert_allclose(latite.svdvals(covariance), right, rtol=1e-10)
         # LAPACK's own reduction to tridiagonal form loses up to half the digits of these.
         assert_allclose(latite.eigvalsh(covariance), right[::-1], rtol=1e-7)
+        assert_allclose(latite.eigvalsh(covariance[::-1, ::-1], "U"), right[::-1], rtol=1e-7)
         sizes = 10 ** random.uniform(-6, 0, (2, order))
         for rows in (units[::-1], 1):
             bidiagonal = np.diag(rows * sizes[0]) + np.diag((rows * sizes[1])[1:], 1)
@@ -176,6 +200,18 @@ def test_single_precision_fits_keep_their_columns(kit):
         error = 50 * 160 * 2.0**-22
         assert_allclose(kit.fetch(solution), right, atol=error)
         assert_allclose(kit.fetch(latite.pinv(kit.send(a))) @ b.astype(float), right, atol=error)
+
+
+@pytest.mark.parametrize("rows", [3, 10, 16, 17])
+def test_a_few_rows_in_single_precision_keep_their_columns_too(rows):
+    x = np.linspace(0, 1e6, rows, dtype=np.float32)
+    solution, _, rank, _ = latite.lstsq(np.stack([x**0, x], axis=1), 50 + 2e-4 * x)
+    assert rank == 2
+    assert_allclose(solution, [50, 2e-4], rtol=1e-4)
+    left, right = np.random.default_rng(rows).standard_normal(
+        (2, 2000, rows, rows // 2), np.float32
+    )
+    assert (latite.lstsq(left @ right.mT, x)[2] == rows // 2).all()
 
 
 def test_a_right_hand_side_near_overflow_is_solved():

@@ -15,8 +15,6 @@ use crate::{Error, Result, ScalarType, blas, c64};
 
 /// The rounding of A's own elements can make or hide a value of up to this many eps of the largest.
 const LEAST_RESOLVED: f64 = 4.0;
-/// Up to this extent NumPy's bound is near enough to that.
-const MAX_UNCHECKED: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Cutoff {
@@ -30,7 +28,7 @@ impl Cutoff {
     /// The cut-off that the caller has given, or the default for a matrix of this type and shape.
     pub fn new(given: Option<f64>, scalar: ScalarType, [rows, cols]: [usize; 2]) -> Result<Self> {
         let needs_quotients =
-            given.is_none() && !scalar.is_double() && rows.max(cols) > MAX_UNCHECKED;
+            given.is_none() && !scalar.is_double() && rows.max(cols) as f64 > LEAST_RESOLVED;
         let tolerance = match given {
             Some(given @ 0.0..=1.0) => given,
             Some(given) => {

@@ -98,17 +98,23 @@ impl<T: Field> Problem<T> {
         let refiner = unscaled.map(|a| Refiner::new(a, self.balanced.exponent, settings.roundoff));
         let mut refiner = refiner.transpose()?;
         let Balanced { permutation, scaling, .. } = &self.balanced;
-        for_each_vector(&Triangle { t: &t, values, noise }, &self.core.z, &core, |block, vector| {
-            scaling.iter().for_each(|scaling| scaling.undo(vector));
-            normalise(vector);
-            let value = (values[block.start], self.exponent_at(block.start));
-            let is_sound = refiner.as_mut().map_or(Ok(true), |own| own.refine(value, vector))?;
-            output.set_vector(block.start, permutation, vector);
-            if block.len() == 2 {
-                vector.iter_mut().for_each(|cell| *cell = cell.conj());
-                output.set_vector(block.start + 1, permutation, vector);
-            }
-            Ok(is_sound)
-        })
+        for_each_vector(
+            &Triangle { t: &t, values, noise, ulp: 2.0 * settings.roundoff },
+            &self.core.z,
+            &core,
+            |block, vector| {
+                scaling.iter().for_each(|scaling| scaling.undo(vector));
+                normalise(vector);
+                let value = (values[block.start], self.exponent_at(block.start));
+                let is_sound =
+                    refiner.as_mut().map_or(Ok(true), |own| own.refine(value, vector))?;
+                output.set_vector(block.start, permutation, vector);
+                if block.len() == 2 {
+                    vector.iter_mut().for_each(|cell| *cell = cell.conj());
+                    output.set_vector(block.start + 1, permutation, vector);
+                }
+                Ok(is_sound)
+            },
+        )
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::device::host_zeros;
-use crate::eigen::schur::field::{Field, ULP};
+use crate::eigen::schur::field::Field;
 use crate::eigen::schur::matrix::Matrix;
 use crate::eigen::schur::small::{Floor, SmallSystem};
 use crate::kernels::host::{subtract_multiple, with_simd};
@@ -71,6 +71,8 @@ pub struct Triangle<'a, T> {
     /// T's eigenvalues at any scale. They tell where its blocks of order 2 lie.
     pub values: &'a [c64],
     pub noise: Noise,
+    /// The caller's type cannot tell eigenvalues apart that differ by less than this share.
+    pub ulp: f64,
 }
 
 /// A vector as a column or, if it is complex and T is real, as two.
@@ -121,7 +123,7 @@ impl<T: Field> Triangle<'_, T> {
     pub fn solve(&self, own: Range<usize>, mut x: Parts<T>) {
         let (t, (value, start)) = (self.t, self.own_problem(&own));
         let least =
-            (ULP * value.l1_norm()).max(LEAST_PIVOT).max(self.noise.at(own.start, own.start));
+            (self.ulp * value.l1_norm()).max(LEAST_PIVOT).max(self.noise.at(own.start, own.start));
         with_simd(
             #[inline(always)]
             || {

@@ -26,11 +26,11 @@ pub struct TwoByTwo<T> {
 impl<T: Field> TwoByTwo<T> {
     #[inline(always)]
     pub fn of([[a, b], [c, d]]: [[T; 2]; 2]) -> Self {
+        if b == T::ZERO || c == T::ZERO {
+            return Self { values: [a.to_c64(), d.to_c64()], vector: Some([a - d, c]) };
+        }
         let half_gap = (a - d) * 0.5;
         let scale = half_gap.magnitude().max(b.magnitude().sqrt() * c.magnitude().sqrt());
-        if scale == 0.0 {
-            return Self { values: [a.to_c64(), d.to_c64()], vector: Some([T::ZERO, c]) };
-        }
         let [p, q, r] = [half_gap, b, c].map(|cell| cell / scale);
         let root = (p * p + q * r).to_c64().sqrt() * scale;
         if !T::IS_COMPLEX && root.im != 0.0 {

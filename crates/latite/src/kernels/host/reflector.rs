@@ -22,7 +22,11 @@ impl<T: Element> Reflector<T> {
         Self::from_squares(
             head,
             #[inline(always)]
-            |scale| tail.clone().map(|value| (value.to_c64() * scale).norm_sqr()).sum(),
+            |scale| match tail.clone().map(|value| (value.to_c64() * scale).norm_sqr()).sum() {
+                // A tail whose squares underflow is still reflected, since small eigenvalues depend on it.
+                0.0 if tail.clone().any(|value| value != T::ZERO) => f64::MIN_POSITIVE,
+                squares => squares,
+            },
         )
     }
 
