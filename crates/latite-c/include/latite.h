@@ -849,12 +849,21 @@ latite_code latite_sygvd(latite_queue *queue,
 // Overwrites the triangle of A with that of the problem's standard form. It is also `hegst`.
 latite_code latite_sygst(latite_queue *queue, int32_t itype, latite_matrix a, latite_matrix factor);
 
-// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is.
+// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is. It
+// balances, as LAPACK's does, and leaves A as it is.
 latite_code latite_geev(latite_queue *queue,
                         latite_matrix a,
                         latite_matrix values,
                         latite_matrix vectors,
                         latite_matrix statuses);
+
+// `latite_geev`, but with a `balance` of 0 it neither permutes nor scales A first.
+latite_code latite_geevx(latite_queue *queue,
+                         int32_t balance,
+                         latite_matrix a,
+                         latite_matrix values,
+                         latite_matrix vectors,
+                         latite_matrix statuses);
 
 // A = U * S * Vh, where the values are real and fall. Each of U and Vh is thin or square, or both are
 // left out. A is left as it is.
@@ -866,7 +875,8 @@ latite_code latite_gesdd(latite_queue *queue,
                          latite_matrix statuses);
 
 // The X of least norm among those that minimise |A * X - B|, or with no B the pseudo-inverse. Singular
-// values up to `tolerance` times the largest count as zero; a negative one stands for eps * max(m, n).
+// values up to `tolerance` times the largest count as zero; a negative one asks for the default,
+// which is eps * max(m, n) in double precision and keeps all that single precision can resolve.
 // A and B are left as they are. `values`, and `ranks` with an integer for each matrix, are optional.
 latite_code latite_gelsd(latite_queue *queue,
                          latite_matrix a,

@@ -52,7 +52,7 @@ fn singular_values<T: Scalar>(device: &Device, a: &Dense) -> Vec<Vec<f64>> {
     [alone].into_iter().chain((a.rows <= 32).then_some(with_vectors)).collect()
 }
 
-/// The same for the rising eigenvalues.
+/// The rising eigenvalues without vectors and, where those promise as much, with them.
 fn eigenvalues<T: Scalar>(device: &Device, a: &Dense) -> Vec<Vec<f64>> {
     let on_device = a.on::<T>(device);
     let alone = HermitianEigen::values_only(Hermitian::from_lower(on_device.view())).unwrap();
