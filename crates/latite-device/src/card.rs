@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 use crate::cache::{Cache, Key};
 use crate::driver::{Driver, Function, Source};
 use crate::pool::Pools;
-use crate::{Error, Info, Result, fork};
+use crate::{Error, Info, Result, fork, room};
+
+/// The room that a compiler gets under a limit on memory, since NVRTC and PoCL abort when they run out.
+const COMPILER_BYTES: usize = 256 << 20;
 
 /// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -96,6 +99,7 @@ impl Card {
         let function = match cached {
             Some(function) => function,
             None => {
+                let _claim = room::claim(COMPILER_BYTES)?;
                 let (function, binary) = compiler.compile(source, stores)?;
                 if let Some(binary) = binary {
                     cache.store(&key, &binary);

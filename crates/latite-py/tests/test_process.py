@@ -62,7 +62,7 @@ def test_other_threads_run_during_a_call():
     try:
         counter.start()
         before = steps[0]
-        run("eig", None, [a], 0, True, latite._libraries.numpy._HOOKS, "cpu")
+        run("eig", True, [a], 0, True, latite._libraries.numpy._HOOKS, "cpu")
         assert steps[0] > before
     finally:
         has_ended.set()

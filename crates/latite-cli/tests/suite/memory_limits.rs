@@ -208,9 +208,9 @@ fn the_program_solves_or_says_that_memory_is_short() {
     let cells = Vec::from_iter((0..order * order).map(cell));
     write_npy(&folder.path().join("a.npy"), &[order as u64; 2], &cells);
     write_npy(&folder.path().join("b.npy"), &[order as u64], &cells[..order]);
-    let solves_within = |limit: Limit, megabytes: u64| {
+    let solves_within = |limit: Limit, megabytes: u64, flags: &[&str]| {
         let mut command = latite(&["solve", "a.npy", "b.npy", "-o", "x.npy"]);
-        command.current_dir(&folder).env_remove("LATITE_DEVICE");
+        command.args(flags).current_dir(&folder).env_remove("LATITE_DEVICE");
         let restrict = move || {
             limit.set(megabytes * MIB);
             Ok(())
@@ -222,7 +222,15 @@ fn the_program_solves_or_says_that_memory_is_short() {
         assert!(finished.status == Some(0) || is_refused, "{megabytes} MiB: {finished:#?}");
         !is_refused
     };
-    let solved = Vec::from_iter((8..32).map(|megabytes| solves_within(Limit::Data, megabytes)));
+    // A GPU's compiler needs more than any of these, and must be kept from aborting.
+    (8..32).step_by(4).for_each(|megabytes| _ = solves_within(Limit::Data, megabytes, &[]));
+    let solved = Vec::from_iter(
+        (8..32).map(|megabytes| solves_within(Limit::Data, megabytes, &["--device", "cpu"])),
+    );
     assert!(!solved[0] && solved[solved.len() - 1], "{solved:?}");
-    assert!((200..400).step_by(10).all(|megabytes| solves_within(Limit::AddressSpace, megabytes)));
+    assert!((200..400).step_by(10).all(|megabytes| solves_within(
+        Limit::AddressSpace,
+        megabytes,
+        &[]
+    )));
 }
