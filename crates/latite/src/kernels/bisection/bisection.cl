@@ -37,16 +37,18 @@ FUNCTION void count_values(GLOBAL const real* matrix, Chain chain, const real* p
         counts[n] = IS_BIDIAGONAL ? -(int)chain.order : 0;
     }
     real beside = 0;
+    UNROLL_BY(4)
     for (index_t row = 0; row < chain.order << IS_BIDIAGONAL; row++) {
         const index_t col = row >> IS_BIDIAGONAL, next = col + (IS_BIDIAGONAL ? row & 1 : 1);
         const real diagonal = IS_BIDIAGONAL ? 0 : matrix[at(chain.strides, col, col)];
         UNROLL_ON_GPU
         for (int n = 0; n < POINTS; n++) {
-            const real pivot = (diagonal - points[n]) - beside * (beside / pivots[n]);
-            pivots[n] = pivot == 0 ? -LEAST_NORMAL : pivot;
-            counts[n] += pivot <= 0;
+            const real pivot =
+                (diagonal - points[n]) - beside * (beside * reciprocal_of(pivots[n]));
+            pivots[n] = fabs(pivot) < LEAST_NORMAL ? -LEAST_NORMAL : pivot;
+            counts[n] += pivot < LEAST_NORMAL;
         }
-        beside = next < chain.order ? matrix[at(chain.strides, next, col)] : 0;
+        beside = matrix[at(chain.strides, SMALLER(next, chain.order - 1), col)];
     }
 }
 

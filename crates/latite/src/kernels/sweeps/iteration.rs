@@ -30,6 +30,10 @@ impl Block {
         self.from.abs_diff(self.to)
     }
 
+    fn reversed(self) -> Self {
+        Self { from: self.to, to: self.from }
+    }
+
     fn runs_backwards(self) -> bool {
         self.to < self.from
     }
@@ -47,7 +51,7 @@ impl Block {
 
 /// How far Wilkinson's shift is below the last cell of [[last + 2·gap, beside], [beside, last]].
 fn shift_below_last(gap: f64, beside: f64) -> f64 {
-    let ratio = if beside == 0.0 { 0.0 } else { gap / beside };
+    let ratio = gap / beside;
     beside / (ratio + (ratio * ratio + 1.0).sqrt().copysign(ratio))
 }
 
@@ -55,42 +59,59 @@ impl Node {
     /// Says whether it converged. Only a whole matrix is worth the relative tests.
     #[inline(always)]
     pub fn iterate(&mut self, is_whole: bool) -> bool {
+        let Some(last) = self.diagonal.len().checked_sub(1) else { return true };
         self.diagonal.iter_mut().chain(&mut self.beside).for_each(|cell| *cell *= HEADROOM);
-        let mut last = self.diagonal.len().saturating_sub(1);
-        let cells = self.diagonal.iter().chain(&self.beside[..last]);
-        let norm = cells.fold(HEADROOM, |norm, cell| norm.max(cell.abs()));
-        let is_graded = is_whole && last > 0 && self.is_graded(Block { from: 0, to: last }, norm);
-        let most_rounds = MOST_SWEEPS_PER_VALUE * self.diagonal.len();
-        let (mut first, mut runs_backwards) = (usize::MAX, false);
+        let (whole, most_rounds) =
+            (Block { from: 0, to: last }, MOST_SWEEPS_PER_VALUE * (last + 1));
+        let whole_norm = self.norm_of(whole).max(HEADROOM);
+        // The rows from `plain` on are not graded, and have this norm.
+        let mut plain = if is_whole && self.is_graded(whole, whole_norm) { last } else { 0 };
+        let (mut norm, mut runs_backwards) = (whole_norm, false);
+        let mut block = Block { from: usize::MAX, to: last };
         for round in 0..=most_rounds {
-            let is_relative = is_graded && 2 * round < most_rounds;
-            let negligible = if is_relative { LEAST_ELEMENT } else { self.tolerance() * norm };
-            if is_relative {
-                self.split_relatively(last);
+            if round == most_rounds / 2 {
+                (plain, norm) = (0, whole_norm);
             }
-            let (d, e) = (&self.diagonal, &self.beside);
-            let is_negligible = |cell: &f64| cell.abs() <= negligible;
-            last = e[..last].iter().rposition(|cell| !is_negligible(cell)).map_or(0, |end| end + 1);
-            if last == 0 {
-                break;
+            let (earlier_first, mut is_graded) = (block.from, false);
+            block = self.last_block(plain, block.to, self.tolerance() * norm);
+            if (1..=plain).contains(&block.to) {
+                self.split_relatively(block.to);
+                block = self.last_block(0, block.to, LEAST_ELEMENT);
+                norm = self.norm_of(block);
+                is_graded = self.is_graded(block, norm);
+                plain = if is_graded { plain } else { block.from };
+                if block.to < earlier_first {
+                    let [first, last] = [block, block.reversed()].map(|from| self.row(from, 0));
+                    runs_backwards =
+                        first[0].abs() + first[1].abs() < last[0].abs() + last[1].abs();
+                }
             }
-            let is_new = last < first;
-            first = e[..last].iter().rposition(is_negligible).map_or(0, |gap| gap + 1);
-            if is_relative && is_new {
-                runs_backwards =
-                    d[first].abs() + e[first].abs() < d[last].abs() + e[last - 1].abs();
-            }
-            let [from, to] = if runs_backwards { [last, first] } else { [first, last] };
-            if self.is_bidiagonal {
-                self.chase_bidiagonal(Block { from, to }, norm, negligible, is_relative);
-            } else if is_relative {
-                self.factor_shifted(Block { from, to });
-            } else {
-                self.chase_tridiagonal(Block { from, to });
+            let turned = if runs_backwards { block.reversed() } else { block };
+            match (self.is_bidiagonal, is_graded) {
+                _ if block.to == 0 => break,
+                (true, true) => self.chase_bidiagonal(turned, norm, LEAST_ELEMENT, true),
+                (true, false) => self.chase_bidiagonal(block, norm, self.tolerance() * norm, false),
+                (false, true) => self.factor_shifted(turned),
+                (false, false) => self.chase_tridiagonal(block),
             }
         }
         self.diagonal.iter_mut().for_each(|value| *value /= HEADROOM);
-        last == 0
+        block.to == 0
+    }
+
+    /// The last block that has not converged, among the rows from `top` to `last`.
+    fn last_block(&self, top: usize, mut last: usize, negligible: f64) -> Block {
+        while last > top && self.beside[last - 1].abs() <= negligible {
+            last -= 1;
+        }
+        let first = (top..last).rfind(|&row| self.beside[row].abs() <= negligible);
+        Block { from: first.map_or(top.min(last), |gap| gap + 1), to: last }
+    }
+
+    fn norm_of(&self, block: Block) -> f64 {
+        (0..=block.last())
+            .flat_map(|n| self.row(block, n))
+            .fold(0.0, |norm, cell| cell.abs().max(norm))
     }
 
     fn tolerance(&self) -> f64 {
@@ -208,21 +229,11 @@ impl Node {
     }
 
     #[inline(always)]
-    fn chase_bidiagonal(
-        &mut self,
-        block: Block,
-        mut norm: f64,
-        negligible: f64,
-        is_relative: bool,
-    ) {
+    fn chase_bidiagonal(&mut self, block: Block, norm: f64, negligible: f64, is_graded: bool) {
         let cells = self.diagonal[block.from.min(block.to)..=block.from.max(block.to)].iter_mut();
         let zeros = cells.filter(|cell| cell.abs() <= negligible).map(|cell| *cell = 0.0).count();
         let (last, end) = (block.last(), self.diagonal[block.to]);
-        if is_relative {
-            norm =
-                (0..=last).flat_map(|n| self.row(block, n)).fold(0.0, |most, x| x.abs().max(most));
-        }
-        let is_unshifted = zeros > 0 || is_relative && self.is_graded(block, norm);
+        let is_unshifted = zeros > 0 || is_graded;
 
         let ([mut diagonal, mut beside], [near, joint]) =
             (self.row(block, 0), self.row(block, last - 1));

@@ -7,8 +7,10 @@
 //
 // A graded matrix keeps its small values. It is split by relative tests and swept from its large
 // end, and a bidiagonal block takes no shift while it is ill-conditioned, as Demmel and Kahan
-// advise. The cheaper absolute test serves all other matrices, and the nodes of a larger one, whose
-// merges would lose those digits.
+// advise. The cheaper absolute test serves all other matrices, each block that splits off and is
+// not graded, and the nodes of a larger matrix, whose merges would lose those digits.
+//
+// The chasing thread's loops stay rolled, since its registers limit the nodes in flight.
 
 // A node is held times this, so that a bulge does not underflow before the elements do.
 #define HEADROOM BY_PRECISION(0x1p32f, 0x1p200)
@@ -62,6 +64,13 @@ FUNCTION Block block_of(Held held, int from, int to) {
     return block;
 }
 
+// A block whose direction the compiler knows.
+FUNCTION Block forwards(Held held, int first, int last) {
+    const Block block = {held.diagonal + first, held.beside + first, held.rotations, 1,
+                         last - first};
+    return block;
+}
+
 FUNCTION LOCAL real* note_of(Block block, int n, int side) {
     return block.rotations + 2 * (IS_BIDIAGONAL ? 2 * n + side : n);
 }
@@ -74,17 +83,15 @@ typedef struct {
 
 // Takes (x, y) to (length, 0), and is noted. The cosine is not negative, so y = 0 changes nothing.
 FUNCTION Rotation rotation_of(real x, real y, LOCAL real* note) {
-    const bool is_identity = y == 0;
-    real squares = x * x + y * y, unscale = 1;
-    if (squares < BY_PRECISION(0x1p-100f, 0x1p-900)) {
-        unscale = BY_PRECISION(0x1p-100f, 0x1p-600);
-        x *= BY_PRECISION(0x1p100f, 0x1p600);
-        y *= BY_PRECISION(0x1p100f, 0x1p600);
-        squares = x * x + y * y;
+    const real squares = x * x + y * y, reciprocal = copysign(rsqrt(squares), x);
+    Rotation rotation = {x * reciprocal, y * reciprocal, squares * reciprocal};
+    if (y == 0 || squares < BY_PRECISION(0x1p-100f, 0x1p-900)) {
+        const real lift = BY_PRECISION(0x1p100f, 0x1p600), u = x * lift, v = y * lift;
+        const real inverse = copysign(rsqrt(u * u + v * v), x);
+        rotation.cosine = y == 0 ? 1 : u * inverse;
+        rotation.sine = y == 0 ? 0 : v * inverse;
+        rotation.length = rotation.cosine * x + rotation.sine * y;
     }
-    const real reciprocal = copysign(rsqrt(squares), x);
-    const Rotation rotation = {is_identity ? 1 : x * reciprocal, is_identity ? 0 : y * reciprocal,
-                               (is_identity ? x : squares * reciprocal) * unscale};
     note[0] = rotation.cosine;
     note[1] = rotation.sine;
     return rotation;
@@ -92,19 +99,28 @@ FUNCTION Rotation rotation_of(real x, real y, LOCAL real* note) {
 
 // How far Wilkinson's shift is below the last cell of [[last + 2 * gap, beside], [beside, last]].
 // The shift itself would round away what tells a cluster's members apart.
-FUNCTION real shift_below_last(real gap, real beside) {
-    const real ratio = beside == 0 ? 0 : gap / beside;
-    return beside / (ratio + copysign(sqrt(ratio * ratio + 1), ratio));
+// `unit` brings both numbers to where their squares are in range.
+FUNCTION real shift_below_last(real gap, real beside, real unit) {
+    const real g = gap * unit, b = beside * unit;
+    return beside * b / (g + copysign(sqrt(g * g + b * b), g));
 }
 
 // What a thread knows of the node that it sweeps.
 typedef struct {
     int first; // of the block of the latest sweep
     int last;  // all after it have converged
+    int plain; // the rows from here to `last` are not graded
+    real norm; // of those rows
+    real unit; // its reciprocal
     bool runs_backwards;
-    bool is_graded;
-    real norm;
 } Progress;
+
+FUNCTION real norm_of(Block block) {
+    real norm = fabs(D(0));
+    KEEP_ROLLED
+    for (int n = 0; n < block.last; n++) norm = fmax(norm, fmax(fabs(E(n)), fabs(D(n + 1))));
+    return norm;
+}
 
 #if IS_BIDIAGONAL
 
@@ -112,6 +128,7 @@ typedef struct {
 // that changes no value by more than `tolerance` of itself.
 FUNCTION real least_value(Block block, real tolerance) {
     real bound = fabs(D(0)), least = bound;
+    KEEP_ROLLED
     for (int n = 0; n < block.last; n++) {
         if (fabs(E(n)) <= tolerance * bound) E(n) = 0;
         bound = fabs(D(n + 1)) * (E(n) == 0 ? 1 : bound / (bound + fabs(E(n))));
@@ -125,33 +142,28 @@ FUNCTION bool is_graded(Block block, real norm) {
 }
 
 FUNCTION void split_relatively(Held held, int last) {
-    least_value(block_of(held, 0, last), TOLERANCE);
+    least_value(forwards(held, 0, last), TOLERANCE);
     least_value(block_of(held, last, 0), TOLERANCE);
 }
 
-// `norm` bounds the block's elements.
-FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
+FUNCTION void chase(Block block, real unit, real negligible, bool is_graded) {
     // A sweep with no shift subtracts nothing. It also splits the node at a zero of the diagonal.
-    bool is_unshifted = false;
-    if (is_relative) norm = 0;
-    for (int n = 0; n <= block.last; n++) {
+    bool is_unshifted = is_graded;
+    KEEP_ROLLED
+    for (int n = 0; n <= block.last; n++)
         if (fabs(D(n)) <= negligible) {
             D(n) = 0;
             is_unshifted = true;
         }
-        if (is_relative) norm = fmax(norm, fmax(fabs(D(n)), n > 0 ? fabs(E(n - 1)) : 0));
-    }
-    if (is_relative) is_unshifted |= is_graded(block, norm);
-
     real diagonal = D(0), beside = E(0), x = diagonal, y = beside, weight = 1;
     if (!is_unshifted) {
-        const real unit = 1 / norm, end = D(block.last), near = D(block.last - 1);
-        const real joint = E(block.last - 1);
+        const real end = D(block.last), near = D(block.last - 1), joint = E(block.last - 1);
         const real gap = ((near - end) * ((near + end) * unit) + joint * (joint * unit)) / 2;
         x = (diagonal - end) * ((diagonal + end) * unit) +
-            shift_below_last(gap, joint * (end * unit));
+            shift_below_last(gap, joint * (end * unit), unit);
         y = beside * (diagonal * unit);
     }
+    KEEP_ROLLED
     for (int n = 0; n < block.last; n++) {
         const real next_diagonal = D(n + 1), next_beside = n + 1 < block.last ? E(n + 1) : 0;
         const Rotation right = rotation_of(x, y, note_of(block, n, block.step < 0));
@@ -178,6 +190,7 @@ FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
 // Whether a whole row is small.
 FUNCTION bool is_graded(Block block, real norm) {
     real least = norm, before = 0;
+    KEEP_ROLLED
     for (int n = 0; n <= block.last; n++) {
         const real after = n < block.last ? fabs(E(n)) : 0;
         least = fmin(least, before + fabs(D(n)) + after);
@@ -188,6 +201,7 @@ FUNCTION bool is_graded(Block block, real norm) {
 
 FUNCTION void split_relatively(Held held, int last) {
     LOCAL real *const d = held.diagonal, *const e = held.beside;
+    KEEP_ROLLED
     for (int n = 0; n < last; n++)
         if (fabs(e[n]) <= TOLERANCE * sqrt(fabs(d[n])) * sqrt(fabs(d[n + 1]))) e[n] = 0;
 }
@@ -198,6 +212,7 @@ FUNCTION void factor_shifted(Block block, real below_last) {
     const real end = D(block.last);
     real pivot = (D(0) - end) + below_last, on_diagonal = pivot;
     Rotation previous = {1, 0, 0};
+    KEEP_ROLLED
     for (int n = 0; n < block.last; n++) {
         const real next = D(n + 1), beside = E(n), earlier = on_diagonal;
         const Rotation rotation = rotation_of(pivot, beside, note_of(block, n, 0));
@@ -212,14 +227,15 @@ FUNCTION void factor_shifted(Block block, real below_last) {
     E(block.last - 1) = previous.sine * pivot;
 }
 
-FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
-    const real below_last =
-        shift_below_last((D(block.last - 1) - D(block.last)) / 2, E(block.last - 1));
-    if (is_relative) {
-        factor_shifted(block, below_last);
+FUNCTION void chase(Block block, real unit, real negligible, bool is_graded) {
+    const real gap = (D(block.last - 1) - D(block.last)) / 2, joint = E(block.last - 1);
+    if (is_graded) {
+        factor_shifted(block, shift_below_last(gap, joint, 1 / (fabs(gap) + fabs(joint))));
         return;
     }
+    const real below_last = shift_below_last(gap, joint, unit);
     real diagonal = D(0), beside = E(0), x = (diagonal - D(block.last)) + below_last, y = beside;
+    KEEP_ROLLED
     for (int n = 0; n < block.last; n++) {
         const real next_diagonal = D(n + 1), next_beside = n + 1 < block.last ? E(n + 1) : 0;
         const Rotation rotation = rotation_of(x, y, note_of(block, n, 0));
@@ -238,25 +254,43 @@ FUNCTION void chase(Block block, real norm, real negligible, bool is_relative) {
 
 #endif
 
+// Finds the last block that has not converged, among the rows from `top` to `last`.
+FUNCTION Progress last_block(Held held, Progress progress, int top, real negligible) {
+    while (progress.last > top && fabs(held.beside[progress.last - 1]) <= negligible)
+        progress.last--;
+    progress.first = progress.last;
+    while (progress.first > top && fabs(held.beside[progress.first - 1]) > negligible)
+        progress.first--;
+    return progress;
+}
+
 // Sweeps the last block that has not converged, and notes its range.
-FUNCTION Progress sweep(Held held, Progress progress, bool is_relative) {
-    LOCAL const real *const d = held.diagonal, *const e = held.beside;
-    const real negligible = is_relative ? LEAST_ELEMENT : TOLERANCE * progress.norm;
-    int last = progress.last;
-    if (is_relative) split_relatively(held, last);
-    while (last > 0 && fabs(e[last - 1]) <= negligible) last--;
-    int first = last;
-    while (first > 0 && fabs(e[first - 1]) > negligible) first--;
-    // A block keeps its direction, since to turn back would undo its convergence.
-    if (is_relative && first < last && last < progress.first)
-        progress.runs_backwards =
-            fabs(d[first]) + fabs(e[first]) < fabs(d[last]) + fabs(e[last - 1]);
-    const int from = progress.runs_backwards ? last : first, to = first + last - from;
-    if (first < last) chase(block_of(held, from, to), progress.norm, negligible, is_relative);
+FUNCTION Progress sweep(Held held, Progress progress) {
+    const int earlier_first = progress.first;
+    progress = last_block(held, progress, progress.plain, TOLERANCE * progress.norm);
+    bool is_block_graded = false;
+    if (progress.last > 0 && progress.last <= progress.plain) {
+        split_relatively(held, progress.last);
+        progress = last_block(held, progress, 0, LEAST_ELEMENT);
+        const Block block = forwards(held, progress.first, progress.last);
+        progress.norm = norm_of(block);
+        progress.unit = 1 / progress.norm;
+        is_block_graded = block.last > 0 && is_graded(block, progress.norm);
+        if (!is_block_graded) progress.plain = progress.first;
+        // A block keeps its direction, since to turn back would undo its convergence.
+        if (block.last > 0 && progress.last < earlier_first)
+            progress.runs_backwards =
+                fabs(D(0)) + fabs(E(0)) < fabs(D(block.last)) + fabs(E(block.last - 1));
+    }
+    const int first = progress.first, last = progress.last;
+    const int from = is_block_graded && progress.runs_backwards ? last : first,
+              to = first + last - from;
+    if (is_block_graded)
+        chase(block_of(held, from, to), progress.unit, LEAST_ELEMENT, true);
+    else if (first < last)
+        chase(forwards(held, first, last), progress.unit, TOLERANCE * progress.norm, false);
     held.range[0] = from;
     held.range[1] = to;
-    progress.first = first;
-    progress.last = last;
     return progress;
 }
 
@@ -323,18 +357,20 @@ KERNEL iterate_sweeps(index_t first_group, Problem problem, Chain chain, GLOBAL 
     const Held chased_held = held_by(shared, problem, capacity, THREAD);
     const int last = THREAD < teams ? max(chased.size - 1, 0) : 0;
     // The matrix is normalised, so its norm is 1 or more whatever that of the node.
-    Progress progress = {capacity, last, false, false, HEADROOM};
-    for (int n = 0; n <= last && THREAD < teams; n++)
-        progress.norm =
-            fmax(progress.norm, fmax(fabs(chased_held.diagonal[n]), fabs(chased_held.beside[n])));
-    if (last > 0 && chain.nodes == 1)
-        progress.is_graded = is_graded(block_of(chased_held, 0, last), progress.norm);
+    const real norm = last > 0 ? fmax(norm_of(forwards(chased_held, 0, last)), HEADROOM) : HEADROOM;
+    Progress progress = {capacity, last, 0, norm, 1 / norm, false};
+    if (last > 0 && chain.nodes == 1 && is_graded(forwards(chased_held, 0, last), norm))
+        progress.plain = last;
 
     KEEP_ROLLED
     for (int round = 0; round < problem.most_rounds; round++) {
         // Near underflow the relative tests may never pass, so they get half of the rounds.
-        const bool is_relative = progress.is_graded && 2 * round < problem.most_rounds;
-        if (THREAD < teams) progress = sweep(chased_held, progress, is_relative);
+        if (round == problem.most_rounds / 2) {
+            progress.plain = 0;
+            progress.norm = norm;
+            progress.unit = 1 / norm;
+        }
+        if (THREAD < teams) progress = sweep(chased_held, progress);
         if (progress.last > 0) RAISE_TO(busy_round, round);
         LOCAL_BARRIER();
         if (busy_round[0] != round) break;
