@@ -12,7 +12,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output;
 
 /// Most of a check's time goes into compiling, which threads share. Each needs a case's memory.
-const MOST_THREADS: u64 = 16;
+const MAX_THREADS: u64 = 16;
 const BYTES_PER_THREAD: u64 = 1 << 30;
 
 #[derive(clap::Args)]
@@ -54,7 +54,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let (next, rows): (AtomicUsize, Vec<_>) =
         (0.into(), jobs.iter().map(|_| OnceLock::new()).collect());
     let fitting =
-        (internal::queue(&device).info().memory_bytes / BYTES_PER_THREAD).clamp(2, MOST_THREADS);
+        (internal::queue(&device).info().memory_bytes / BYTES_PER_THREAD).clamp(2, MAX_THREADS);
     std::thread::scope(|scope| {
         for _ in 0..latite_device::threads::count().min(fitting as usize) {
             scope.spawn(|| {

@@ -36,7 +36,7 @@ pub struct Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Groups {
     /// This many, in any order.
-    Apart(usize),
+    Independent(usize),
     /// On `sm_90` and later, clusters that can reach one another's local memory.
     Clusters {
         /// The number of clusters.
@@ -45,7 +45,7 @@ pub enum Groups {
         size: usize,
     },
     /// On CUDA, all of this many at once.
-    Together(usize),
+    Cooperative(usize),
 }
 
 /// A point in a queue's work. It may outlive the queue.

@@ -11,18 +11,18 @@ use once_cell::race::OnceNonZeroUsize;
 use crate::devices::{self, Layer, settings};
 
 /// A call with a smaller extent uses each element too seldom to pay for sending it.
-const LEAST_EXTENT: c_int = 32;
+const MIN_EXTENT: c_int = 32;
 /// The tuner times no smaller product, so a smaller call need not read the tuning database.
-const LEAST_TUNED_SIZE: usize = 128;
+const MIN_TUNED_SIZE: usize = 128;
 /// No routine is as good as a square product of more than this many times its size.
-const MOST_ORDER_PER_SIZE: usize = 4;
+const MAX_ORDER_PER_SIZE: usize = 4;
 /// The orders that are asked about lie between these powers of two.
 const POWERS: std::ops::Range<u32> = 5..14;
 
 /// The size of a call, or 0 if it is too thin to be sent. Levels 1 and 2 give no extents.
 #[inline(always)]
 pub fn size_of_call<const N: usize>(extents: [c_int; N]) -> usize {
-    let is_thin = extents.iter().any(|&extent| extent < LEAST_EXTENT);
+    let is_thin = extents.iter().any(|&extent| extent < MIN_EXTENT);
     if is_thin { 0 } else { extents.iter().fold(0, |most, &extent| most.max(extent)) as usize }
 }
 
@@ -39,7 +39,7 @@ impl Threshold {
 
     /// The threshold, as far as a call of this size needs it known. It never opens a GPU.
     pub fn as_seen_by(&self, size: usize, layer: Layer) -> usize {
-        let small = if settings().has_overrides { 1 } else { LEAST_TUNED_SIZE };
+        let small = if settings().has_overrides { 1 } else { MIN_TUNED_SIZE };
         if settings().is_tracing || layer.is_forced_to_cpu() {
             0
         } else if layer.is_known_to_lack(self.scalar) {
@@ -49,7 +49,7 @@ impl Threshold {
         } else if size < small {
             small
         } else {
-            let find = || (self.cross_over() / MOST_ORDER_PER_SIZE).max(small).try_into();
+            let find = || (self.cross_over() / MAX_ORDER_PER_SIZE).max(small).try_into();
             self.of_cross_over.get_or_try_init(find).map_or(0, usize::from)
         }
     }

@@ -15,7 +15,7 @@ use crate::errors::Outcome;
 use crate::warnings;
 
 /// A program may make any number of streams, and never says when one is gone.
-const MOST_STREAMS: usize = 256;
+const MAX_STREAMS: usize = 256;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
@@ -36,7 +36,7 @@ fn kept(key: Key, make: impl FnOnce() -> Outcome<Device>) -> Outcome<Device> {
     }
     warnings::collect();
     let (device, mut open) = (make()?, open());
-    if open.len() > MOST_STREAMS {
+    if open.len() > MAX_STREAMS {
         open.retain(|key, _| !matches!(key, Key::Stream(..)));
     }
     Ok(open.entry(key).or_insert(device).clone())

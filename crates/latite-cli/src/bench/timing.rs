@@ -8,8 +8,8 @@ use latite::{Device, DeviceKind};
 use super::peers::Rival;
 use crate::failure::Outcome;
 
-const LEAST_ROUNDS: usize = 7;
-const MOST_ROUNDS: usize = 201;
+const MIN_ROUNDS: usize = 7;
+const MAX_ROUNDS: usize = 201;
 const BUDGET: Duration = Duration::from_millis(500);
 const SHORT_RUN: Duration = Duration::from_millis(1);
 /// A library's idle threads spin for a while, and would take cores from the one timed next.
@@ -34,7 +34,7 @@ pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> O
 
     let (mut ours, mut host, mut theirs) = (Vec::new(), Vec::new(), vec![Vec::new(); rivals.len()]);
     let start = Instant::now();
-    while ours.len() < LEAST_ROUNDS || (ours.len() < MOST_ROUNDS && start.elapsed() < BUDGET) {
+    while ours.len() < MIN_ROUNDS || (ours.len() < MAX_ROUNDS && start.elapsed() < BUDGET) {
         let mut run_ours = |instance: &mut Instance| {
             let called = Instant::now();
             instance.run()?;

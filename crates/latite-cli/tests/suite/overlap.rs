@@ -43,7 +43,9 @@ fn increment_ever_wider(devices: &[Device], first_groups: usize) {
         unsafe {
             for &groups in &widths {
                 let arguments = [buffer.memory()];
-                queue.launch(&kernel, Groups::Apart(groups), &[bytes_of(&arguments)]).unwrap();
+                queue
+                    .launch(&kernel, Groups::Independent(groups), &[bytes_of(&arguments)])
+                    .unwrap();
             }
             queue.read(buffer.memory(), 0, cast_slice_mut(&mut counts)).unwrap();
         }

@@ -8,7 +8,7 @@ use super::context::Handle;
 use crate::driver::{Function, Groups, Source, Stream};
 use crate::{Error, Result};
 
-const MOST_ARGUMENTS: usize = 32;
+const MAX_ARGUMENTS: usize = 32;
 /// A kernel must ask for larger clusters, which not every card has.
 const PORTABLE_CLUSTER: usize = 8;
 
@@ -69,7 +69,7 @@ impl CudaFunction {
 
 impl Function for CudaFunction {
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
-        let mut pointers = [null_mut(); MOST_ARGUMENTS];
+        let mut pointers = [null_mut(); MAX_ARGUMENTS];
         for (pointer, argument) in pointers[..arguments.len()].iter_mut().zip(arguments) {
             *pointer = argument.as_ptr() as *mut c_void;
         }
@@ -78,13 +78,13 @@ impl Function for CudaFunction {
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
         let launched = self.context.enter(|| unsafe {
             match groups {
-                Groups::Apart(count) => {
+                Groups::Independent(count) => {
                     let (count, extra) = (count as u32, null_mut());
                     cuLaunchKernel(
                         function, count, 1, 1, threads, 1, 1, bytes, stream, pointers, extra,
                     )
                 }
-                Groups::Together(count) => {
+                Groups::Cooperative(count) => {
                     let count = count as u32;
                     cuLaunchCooperativeKernel(
                         function, count, 1, 1, threads, 1, 1, bytes, stream, pointers,

@@ -134,7 +134,7 @@ struct OpenClFunction {
 
 impl Function for OpenClFunction {
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
-        let Groups::Apart(groups) = groups else {
+        let Groups::Independent(groups) = groups else {
             return Err(Error::Invalid("OpenCL cannot run work-groups together".into()));
         };
         let kernel = lock(&self.kernel);

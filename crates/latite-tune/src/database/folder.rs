@@ -13,7 +13,7 @@ use super::{Database, Record};
 
 const EXTENSION: &str = "jsonl";
 /// How often a reader starts again because a file was replaced under it.
-const MOST_LISTINGS: usize = 100;
+const MAX_LISTINGS: usize = 100;
 
 /// What a folder held when it was read.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Folder {
         let mut folder = Self::default();
         // A listing that races a writer can miss both the old file and the new, so it must repeat.
         let mut listed = Vec::new();
-        for _ in 0..MOST_LISTINGS {
+        for _ in 0..MAX_LISTINGS {
             let files = list(path).unwrap_or_else(|error| {
                 folder.blame(path, &error);
                 Vec::new()

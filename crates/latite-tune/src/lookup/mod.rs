@@ -96,7 +96,7 @@ pub trait Rules {
     /// The largest ratio, in any dimension, between a record's shape and one that it serves.
     fn reach(&self) -> f64;
     /// The point's predicted time over that of the model's best, up to a factor of the point's own.
-    fn handicap(&self, parameters: &Self::Parameters, key: &Self::Key) -> f64;
+    fn predicted_slowdown(&self, parameters: &Self::Parameters, key: &Self::Key) -> f64;
     /// Whether the point needs nothing special of a device.
     fn is_portable(&self, parameters: &Self::Parameters) -> bool;
 }
@@ -264,7 +264,8 @@ fn carries_over<R: Rules>(
 ) -> bool {
     gap.widest <= rules.reach()
         && first_modelled(rules, tuned) == first_modelled(rules, wanted)
-        && rules.handicap(point, wanted) <= HANDICAP_GROWTH * rules.handicap(point, tuned)
+        && rules.predicted_slowdown(point, wanted)
+            <= HANDICAP_GROWTH * rules.predicted_slowdown(point, tuned)
 }
 
 /// How far a record's shape is from a key's.

@@ -40,7 +40,7 @@ impl Rules for Tiling {
     fn reach(&self) -> f64 {
         4.0
     }
-    fn handicap(&self, _: &Tile, shape: &Shape) -> f64 {
+    fn predicted_slowdown(&self, _: &Tile, shape: &Shape) -> f64 {
         if shape.cols.size() == 3072 { 2.0 } else { 1.0 }
     }
     fn is_portable(&self, tile: &Tile) -> bool {

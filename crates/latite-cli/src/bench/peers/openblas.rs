@@ -14,7 +14,7 @@ use crate::memory;
 
 /// gfortran passes the length of each character argument after the others.
 const ONE_LETTER: usize = 1;
-const MOST_BLOCK: c_int = 64;
+const MAX_BLOCK: c_int = 64;
 
 struct OpenBlas {
     library: Library,
@@ -129,7 +129,7 @@ impl Batch {
                 "getrf" => call!(symbol, n, &a.cols, a.start, &a.ld, pivots, info),
                 "geqrf" => {
                     // The taus, and then room for any block size that LAPACK may choose.
-                    let length = a.cols.saturating_mul(MOST_BLOCK);
+                    let length = a.cols.saturating_mul(MAX_BLOCK);
                     let mut cells = Vec::<c64>::with_capacity(a.cols as usize + length as usize);
                     let (taus, work) =
                         (cells.as_mut_ptr(), cells.as_mut_ptr().add(a.cols as usize));

@@ -1,0 +1,7 @@
+//! elementwise
+
+pub mod assemble;
+pub mod convert;
+pub mod copy;
+pub mod map;
+pub mod rescale;

@@ -1,0 +1,99 @@
+//! A pass on `cpu`. Each operation sweeps a block of elements, which stays in the cache for the next.
+//!
+//! Threads take whole strips, whose length is fixed. So a sum's bits depend on neither the block nor
+//! the threads.
+
+mod machine;
+mod vectors;
+
+use std::sync::{Mutex, PoisonError};
+
+use latite_device::{Info, Memory};
+use latite_tune::{Bucket, Constraint};
+
+use super::{Job, Program};
+use crate::base::Result;
+use crate::kernels::host::{spread, with_simd};
+use crate::plan::Family;
+use crate::view::{Layout, View};
+use machine::{LANES, Machine};
+
+const STRIP: usize = 1 << 14;
+/// The values of all nodes for one block should fit in this.
+const CACHE_BYTES: usize = 32 << 10;
+/// An operation on an element takes as long as this many multiply-adds.
+const HOST_COST: usize = 4;
+
+pub struct Blocks;
+
+latite_tune::key! {
+    pub struct Key {
+        expression: &'static Program,
+        strips: Bucket,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        /// The elements of a block, before they are rounded up to what the storage needs.
+        elements: usize = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096],
+    }
+}
+
+impl Family for Blocks {
+    const NAME: &'static str = "blocks";
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(_: &Parameters, _: &Key, _: &Info) -> Constraint {
+        Ok(())
+    }
+
+    fn model(Key { expression: program, .. }: &Key, _: &Info) -> Vec<Parameters> {
+        let fitting = CACHE_BYTES / (program.types.len().max(1) * program.precision.size());
+        vec![Parameters { elements: 1 << fitting.clamp(128, 1024).ilog2() }]
+    }
+}
+
+pub fn run(job: &Job, program: &'static Program, totals: Memory) -> Result<()> {
+    let (device, length, results) = (job.device, job.length, program.results);
+    let granule = LANES * program.expression.granule();
+    let strip = STRIP.next_multiple_of(granule);
+    let strips = length.div_ceil(strip).max(1);
+    let key = Key { expression: program, strips: Bucket::of(strips) };
+    let block = device.parameters::<Blocks>(key)?.elements.next_multiple_of(granule);
+
+    let all_sums = Mutex::new(Vec::new());
+    let shape = View::new(device, Memory(0), program.precision, Layout::column_major(length, 1));
+    let work = length.saturating_sub(strip).saturating_mul(HOST_COST * program.types.len());
+    spread(Blocks::NAME, &shape, work, |threads| threads, &|_, piece| {
+        let (mut machine, mut sums) = (Machine::new(job, program, block), Vec::new());
+        for first in piece.share(strips, 1).map(|number| number * strip) {
+            with_simd(
+                #[inline(always)]
+                // SAFETY: the job vouches for its vectors, and no other thread has this strip.
+                || unsafe { machine.sweep(first..length.min(first + strip), &mut sums) },
+            );
+        }
+        all_sums.lock().unwrap_or_else(PoisonError::into_inner).push((piece.index, sums));
+    })?;
+    if results == 0 || device.queue().is_dry() {
+        return Ok(());
+    }
+
+    let mut pieces = all_sums.into_inner().unwrap_or_else(PoisonError::into_inner);
+    pieces.sort_by_key(|(index, _)| *index);
+    let sums = Vec::from_iter(pieces.into_iter().flat_map(|(_, sums)| sums));
+    let total = |result| in_pairs(&Vec::from_iter(sums[result..].iter().step_by(results).copied()));
+    let values = Vec::from_iter((0..results).map(total));
+    // SAFETY: the buffer is new, and of this size.
+    Ok(unsafe { device.queue().write(totals, 0, bytemuck::cast_slice(&values)) }?)
+}
+
+fn in_pairs(terms: &[f64]) -> f64 {
+    match terms {
+        [] => 0.0,
+        [only] => *only,
+        _ => in_pairs(&terms[..terms.len() / 2]) + in_pairs(&terms[terms.len() / 2..]),
+    }
+}

@@ -1,0 +1,142 @@
+//! The launch shape of a pass: its key, its constraints and its cost model.
+
+use std::ops::RangeInclusive;
+
+use latite_device::{Info, Kind, Source};
+use latite_tune::{Bucket, Constraint, require};
+
+use super::expression::{Op, PACK_BYTES};
+use super::program::Program;
+use super::{LANES, SUM_BYTES, generate};
+use crate::base::ScalarType;
+use crate::kernels::source::{Defines, kernel_file};
+use crate::kernels::{halving_from, require_group_fits};
+use crate::plan::Family;
+
+pub(super) const ARITHMETIC: &str = kernel_file!("arithmetic.h");
+pub(super) const SUMS: &str = kernel_file!("sums.h");
+
+/// The words that a thread should have in flight, and the most that its registers are to hold.
+const WORDS_IN_FLIGHT: usize = 16;
+const MAX_WORDS_IN_FLIGHT: usize = 128;
+/// Unrolling more operations than this would compile slowly.
+const MAX_UNROLLED: usize = 4096;
+/// With so many rows in a slab its sums cost little. More would scatter the accesses in flight.
+const MAX_STEPS: usize = 8;
+/// So many slabs fill the largest GPU a few times over.
+const AMPLE_SLABS: usize = 512;
+/// A warp stores units of so many packs through local memory. Fewer are as fast without.
+const WIDE_PACKS: RangeInclusive<usize> = 4..=24;
+/// What a CUDA kernel may declare.
+const MAX_STATIC_BYTES: usize = 48 << 10;
+
+pub struct Fused;
+
+latite_tune::key! {
+    pub struct Key {
+        expression: &'static Program,
+        is_reproducible: bool,
+        /// Whether an index needs more than 31 bits.
+        is_long: bool,
+        /// The length, in rows of units.
+        rows: Bucket,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        threads: usize = [1, 8, 16, 32, 64, 128, 256, 512, 1024],
+        /// The units that a thread fetches at once.
+        depth: usize = [1, 2, 4, 8],
+        /// The units that it takes in all. A reproducible pass has its own number.
+        steps: usize = [1, 2, 4, 8, 16, 32, 64, 128],
+    }
+}
+
+/// For a pass with sums. It depends on the length alone.
+pub fn steps_for_sums(rows: usize) -> usize {
+    1 << (rows / AMPLE_SLABS).clamp(1, MAX_STEPS).ilog2()
+}
+
+pub(super) fn require_whole_warps(device: &Info, threads: usize) -> Constraint {
+    require(device.name.kind != Kind::Cuda || threads >= 32, "a work-group has whole warps")
+}
+
+/// Those of one unit.
+fn fetched_words(Program { expression, unit, .. }: &Program) -> usize {
+    let bytes = expression.ops.iter().map(|op| match *op {
+        Op::Read { vector, .. } => unit * expression.formats[vector].element_bytes(),
+        _ => 0,
+    });
+    bytes.sum::<usize>() / size_of::<u32>()
+}
+
+/// Those of the widest unit that is stored through local memory, or else 0.
+fn staged_packs(Program { expression, unit, .. }: &Program, device: &Info) -> usize {
+    let formats = expression.formats.iter().enumerate();
+    let written = formats.filter(|(vector, _)| expression.writes(*vector));
+    let bytes = written.map(|(_, format)| unit * format.element_bytes());
+    let packs =
+        bytes.filter(|bytes| bytes.is_multiple_of(PACK_BYTES)).map(|bytes| bytes / PACK_BYTES);
+    let has_warps = device.name.kind == Kind::Cuda;
+    packs.filter(|packs| has_warps && WIDE_PACKS.contains(packs)).max().unwrap_or(0)
+}
+
+impl Family for Fused {
+    const NAME: &'static str = "fused";
+    const TEXT: &'static [&'static str] =
+        &[ARITHMETIC, SUMS, kernel_file!("storage.h"), kernel_file!("fused.cl")];
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
+        let (Parameters { threads, depth, .. }, program) = (*parameters, key.expression);
+        let is_light = depth * fetched_words(program) <= MAX_WORDS_IN_FLIGHT
+            && depth * program.unit * program.types.len() <= MAX_UNROLLED;
+        require(depth == 1 || is_light, "so many units at once would not fit in registers")?;
+        require_whole_warps(device, threads)?;
+        let sharing = if device.name.kind == Kind::Cuda { threads / 32 } else { threads };
+        let pitch = Some(staged_packs(program, device))
+            .filter(|packs| *packs > 0)
+            .map_or(0, |packs| packs | 1);
+        let bytes = (program.results * sharing * SUM_BYTES).next_multiple_of(PACK_BYTES)
+            + threads * pitch * PACK_BYTES;
+        require(pitch == 0 || bytes <= MAX_STATIC_BYTES, "the stores need too much local memory")?;
+        require_group_fits(device, threads, bytes)
+    }
+
+    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+        let program = key.expression;
+        let (threads, deepest) = if device.is_gpu {
+            // Sums take registers, which leaves fewer threads to keep the memory busy.
+            let least = if program.results > 0 { 2 } else { 1 };
+            (128, (WORDS_IN_FLIGHT / fetched_words(program).max(1)).clamp(least, 4))
+        } else {
+            (32, 1)
+        };
+        let most_steps = steps_for_sums(key.rows.size());
+        let point = |threads, depth: usize| {
+            let steps = if program.results > 0 { most_steps } else { depth.min(most_steps) };
+            Parameters { threads, depth, steps }
+        };
+        let with_depth = |depth| halving_from(threads).map(move |threads| point(threads, depth));
+        halving_from(deepest).flat_map(with_depth).collect()
+    }
+
+    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
+        let program = key.expression;
+        // The steps are an argument, so points that differ in them share a kernel.
+        let shared = Parameters { steps: 0, ..*parameters };
+        let defines = Defines::new(ScalarType::F32, &shared, parameters.threads)
+            .with("USES_DOUBLE", device.has_f64)
+            .with("IS_LONG", key.is_long)
+            .with("LANES", LANES)
+            .with("UNIT", program.unit)
+            .with("WIDE_PACKS", *WIDE_PACKS.start())
+            .with("STAGED_PACKS", staged_packs(program, device))
+            .with("WORDS", program.expression.words())
+            .with("RESULTS", program.results);
+        let macros = generate::macros(program);
+        Some(defines.source("fused", &[&[macros.as_str()], Self::TEXT].concat()))
+    }
+}

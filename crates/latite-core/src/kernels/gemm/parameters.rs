@@ -1,0 +1,346 @@
+//! The product's key and parameters, their constraints, and the kernel that they select.
+
+use std::fmt;
+
+use latite_device::{Info, Source};
+use latite_tune::{Bucket, Constraint, require};
+
+use super::model;
+use crate::base::ScalarType;
+use crate::kernels::source::{ASYNC_COPY, Defines, ELEMENT, MATRIX_INSTRUCTION, kernel_file};
+use crate::kernels::{
+    PACK_BYTES, THREAD_REGISTERS, UNIT_REGISTERS, pack_length, require_group_fits,
+};
+use crate::plan::Family;
+
+const WARP_SIZE: usize = 32;
+/// What a thread needs for addresses and counters.
+const BOOKKEEPING_REGISTERS: usize = 24;
+
+const TILE: &str = kernel_file!("tile.h");
+const EPILOGUE: &str = kernel_file!("epilogue.h");
+const STAGES: &str = kernel_file!("stages.h");
+const WARP_LAYOUT: &str = kernel_file!("tensor_layout.h");
+const PORTABLE: [&str; 2] = [kernel_file!("portable_layout.h"), kernel_file!("portable.cl")];
+const TENSOR: &str = kernel_file!("tensor.cl");
+/// What multiplies slabs on the f64 instruction.
+pub const TENSOR_PIPELINE: [&str; 8] = [
+    ELEMENT,
+    ASYNC_COPY,
+    MATRIX_INSTRUCTION,
+    TILE,
+    WARP_LAYOUT,
+    kernel_file!("padded_slabs.h"),
+    STAGES,
+    kernel_file!("tensor_pipeline.h"),
+];
+const HALF: &str = kernel_file!("half.cl");
+/// What multiplies a stage of 16-bit elements.
+pub const HALF_STAGE: [&str; 3] =
+    [WARP_LAYOUT, kernel_file!("swizzled_slabs.h"), kernel_file!("half_instruction.h")];
+
+/// The elements of a swizzled line, and so the depth of a slab of 16-bit elements.
+const LINE: usize = 64;
+
+pub struct Gemm;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        /// Whether A is contiguous along the inner dimension, as a transposed A is.
+        a_along_depth: bool,
+        /// Whether B is, as an untransposed B is.
+        b_along_depth: bool,
+        /// Whether both can be read in aligned packs. Otherwise any strides will do.
+        aligned: bool,
+        c_is_contiguous: bool,
+        triangular: bool,
+        rows: Bucket,
+        cols: Bucket,
+        depth: Bucket,
+        count: Bucket,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    Portable,
+    /// On the f64 matrix instruction.
+    Tensor,
+    /// On the 16-bit instruction of a warp, and on that of four.
+    Half,
+    Warpgroup,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Portable => "portable",
+            Self::Tensor => "tensor",
+            Self::Half => "half",
+            Self::Warpgroup => "warpgroup",
+        })
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        variant: Variant = [Variant::Portable, Variant::Tensor, Variant::Half, Variant::Warpgroup],
+        /// The part of C that a work-group computes, and the depth that it takes at a time.
+        /// Multiples of three waste less on an order that is just over a power of two.
+        tile_rows: usize = [16, 32, 48, 64, 96, 128, 256],
+        tile_cols: usize = [8, 16, 32, 48, 64, 96, 128, 256],
+        tile_depth: usize = [8, 16, 32, 64] if |point| !point.is_swizzled(),
+        /// The part of a tile that a thread computes, or with a matrix instruction a warp.
+        part_rows: usize = [1, 2, 4, 8, 16, 32, 48, 64] if Self::has_parts,
+        part_cols: usize = [1, 2, 4, 8, 16, 24, 32, 48, 64] if Self::has_parts,
+        /// The tiles down a band of C, in the order in which work-groups start.
+        band: usize = [1, 4, 8, 16, 32],
+        /// The adjacent rows, and columns, that a thread has.
+        run: usize = [1, 2, 4, 8, 16, 32] if Self::is_portable,
+        /// The steps in depth that are unrolled.
+        unrolled_depth: usize = [1, 2, 4, 8, 16] if Self::is_portable,
+        /// The slabs in flight.
+        stages: usize = [2, 3, 4, 5, 6] if |point| !point.is_portable(),
+        /// The work-groups that share a multiprocessor, which limits their registers.
+        resident: usize = [1, 2, 3, 4] if |point| !point.is_portable(),
+        /// The shape of the matrix instruction.
+        mma_rows: usize = [8, 16] if Self::is_tensor,
+        mma_depth: usize = [4, 8, 16] if Self::is_tensor,
+    }
+}
+
+impl Parameters {
+    fn is_portable(&self) -> bool {
+        self.variant == Variant::Portable
+    }
+
+    fn is_tensor(&self) -> bool {
+        self.variant == Variant::Tensor
+    }
+
+    fn is_swizzled(&self) -> bool {
+        matches!(self.variant, Variant::Half | Variant::Warpgroup)
+    }
+
+    fn has_parts(&self) -> bool {
+        self.variant != Variant::Warpgroup
+    }
+
+    fn part(&self) -> [usize; 2] {
+        if self.has_parts() { [self.part_rows, self.part_cols] } else { [16, self.tile_cols] }
+    }
+
+    pub fn threads(&self) -> usize {
+        let [rows, cols] = self.part();
+        let parts = (self.tile_rows / rows) * (self.tile_cols / cols);
+        if self.is_portable() { parts } else { parts * WARP_SIZE }
+    }
+
+    /// The parameters, what the variant fixes in their place, and how the operands lie.
+    pub fn defines(&self, scalar: ScalarType, along_depth: [bool; 2], aligned: bool) -> Defines {
+        let mut defines = Defines::new(scalar, self, self.threads())
+            .with("A_ALONG_DEPTH", along_depth[0])
+            .with("B_ALONG_DEPTH", along_depth[1])
+            .with("ALIGNED", aligned)
+            .with("PACK", pack_length(scalar, aligned));
+        if self.is_swizzled() {
+            defines = defines.with("TILE_DEPTH", LINE).with("WARPGROUPS", !self.has_parts());
+        }
+        if !self.has_parts() {
+            defines = defines.with("PART_ROWS", self.part()[0]).with("PART_COLS", self.part()[1]);
+        }
+        defines
+    }
+
+    /// The padded length of a line of A's and of B's slab in local memory, and the number of lines.
+    fn slabs(&self, key: &Key) -> [(usize, usize); 2] {
+        let size = key.scalar.computed().size();
+        let operands = [(self.tile_rows, key.a_along_depth), (self.tile_cols, key.b_along_depth)];
+        operands.map(|(extent, along_depth)| match (self.variant, along_depth) {
+            // A transposing store then spreads over the banks, and lines stay aligned.
+            (Variant::Portable, true) => (extent + PACK_BYTES / size, self.tile_depth),
+            (Variant::Portable, false) => (extent, self.tile_depth),
+            // The lanes of a fragment read four steps in depth, and 32 bytes of the other direction.
+            (Variant::Tensor, true) => (self.tile_depth + 4, extent),
+            (Variant::Tensor, false) => (extent + 32 / size, self.tile_depth),
+            (Variant::Half | Variant::Warpgroup, _) => (LINE, extent),
+        })
+    }
+
+    pub fn with_pitches(&self, defines: Defines, key: &Key) -> Defines {
+        let [(a_pitch, _), (b_pitch, _)] = self.slabs(key);
+        defines.with("A_PITCH", a_pitch).with("B_PITCH", b_pitch)
+    }
+
+    pub fn local_bytes(&self, key: &Key) -> usize {
+        let stage: usize = self.slabs(key).iter().map(|(pitch, lines)| pitch * lines).sum();
+        match self.variant {
+            Variant::Portable => stage * key.scalar.computed().size(),
+            _ => stage * key.scalar.size() * self.stages,
+        }
+    }
+
+    /// The bytes of A and B that a thread moves for each slab.
+    fn fetched_bytes(&self, key: &Key) -> usize {
+        (self.tile_rows + self.tile_cols) * self.tile_depth * key.scalar.size() / self.threads()
+    }
+
+    /// Whether the threads can read each slab in whole turns, as `open_reader` has them do.
+    fn shares_slabs_evenly(&self, key: &Key) -> bool {
+        let pack = pack_length(key.scalar, key.aligned);
+        let nests = |packs: usize| {
+            packs.is_multiple_of(self.threads()) || self.threads().is_multiple_of(packs)
+        };
+        let operands = [(self.tile_rows, key.a_along_depth), (self.tile_cols, key.b_along_depth)];
+        operands.into_iter().all(|(extent, along_depth)| {
+            let line = if along_depth { self.tile_depth } else { extent };
+            nests(line / pack) && nests(extent * self.tile_depth / pack)
+        })
+    }
+
+    fn check_portable(&self, key: &Key, device: &Info) -> Constraint {
+        let area = self.tile_rows * self.tile_cols;
+        require(area.is_power_of_two(), "the sides of a portable tile are powers of two")?;
+        let sums = self.part_rows * self.part_cols * key.scalar.computed().size();
+        require(sums <= 1024, "a thread's sums must fit in 1 KiB")?;
+        require(
+            self.fetched_bytes(key) <= 512,
+            "a thread's share of a slab must fit in 512 bytes",
+        )?;
+        // PoCL compiles a group of one or two threads in another way, and aborts on this kernel.
+        require(self.threads() > 2, "a work-group has at least four threads")?;
+        let sides = [self.part_rows, self.part_cols];
+        let (short, long) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
+        require(long <= 8 * short, "so thin a part reuses little, and compiles slowly")?;
+        require(self.run <= long, "run is longer than a part")?;
+        require(self.unrolled_depth <= self.tile_depth, "unrolled_depth exceeds tile_depth")?;
+        let unrolled_work = sums * self.unrolled_depth;
+        require(unrolled_work <= 8192, "the unrolled loop would compile slowly")?;
+        require_group_fits(device, self.threads(), self.local_bytes(key))
+    }
+
+    fn check_tensor(&self, key: &Key, device: &Info) -> Constraint {
+        require(!key.scalar.is_half(), "16-bit types have variants of their own")?;
+        let oldest = if self.mma_rows == 8 { 80 } else { 90 };
+        require(device.capability >= oldest, "the device lacks this f64 matrix instruction")?;
+        require(self.mma_rows == 16 || self.mma_depth == 4, "mma_rows=8 needs mma_depth=4")?;
+        require(self.mma_depth <= self.tile_depth, "mma_depth exceeds tile_depth")?;
+        require(self.part_rows >= 16 && self.part_cols >= 8, "a warp's part is at least 16×8")?;
+        require(self.shares_slabs_evenly(key), "the threads must share out a slab evenly")?;
+        require(
+            self.fetched_bytes(key) <= 512,
+            "a thread's share of a slab must fit in 512 bytes",
+        )?;
+
+        let wide_registers = if key.scalar.is_complex() { 4 } else { 2 };
+        let fragments = (self.part_rows + self.part_cols) * self.mma_depth;
+        let values = (self.part_rows * self.part_cols + fragments) / WARP_SIZE;
+        self.check_residence(values * wide_registers, key, device)
+    }
+
+    fn check_swizzled(&self, key: &Key, device: &Info) -> Constraint {
+        require(key.scalar.is_half() && key.aligned, "it needs aligned 16-bit operands")?;
+        let ([rows, cols], sides) = (self.part(), [self.tile_rows, self.tile_cols]);
+        if self.has_parts() {
+            require(device.capability >= 80, "the device lacks this matrix instruction")?;
+            require(rows % 16 == 0 && cols % 16 == 0, "a warp's part is made of 16×16 blocks")?;
+        } else {
+            require(device.capability == 90, "only sm_90 has warpgroups")?;
+            require(self.stages >= 3, "two stages are in use at once")?;
+        }
+        require(sides.iter().all(|side| side % LINE == 0), "a tile is made of 64×64 squares")?;
+        // A turn of the threads must cover a multiple of eight lines, after which the swizzle repeats.
+        let across = sides.into_iter().zip([key.a_along_depth, key.b_along_depth]);
+        let widest = across.map(|(side, along_depth)| if along_depth { LINE } else { side });
+        let turn = self.threads() / widest.fold(LINE, usize::max);
+        require((1..=8).contains(&turn), "the threads must share out a slab evenly")?;
+        let fragments = if self.has_parts() { (rows + cols) / 4 } else { 0 };
+        self.check_residence(
+            rows * cols / WARP_SIZE + fragments + BOOKKEEPING_REGISTERS,
+            key,
+            device,
+        )
+    }
+
+    fn check_residence(&self, registers: usize, key: &Key, device: &Info) -> Constraint {
+        let available = THREAD_REGISTERS.min(UNIT_REGISTERS / (self.threads() * self.resident));
+        let needed = registers + BOOKKEEPING_REGISTERS;
+        require(needed <= available, "the sums and fragments must fit in registers")?;
+        let local_bytes = self.local_bytes(key) * self.resident;
+        require(local_bytes <= device.dynamic_local_bytes, "the stages must fit in local memory")?;
+        require_group_fits(device, self.threads(), 0)
+    }
+}
+
+impl Family for Gemm {
+    const NAME: &'static str = "gemm";
+    const TEXT: &'static [&'static str] = &[
+        ELEMENT,
+        ASYNC_COPY,
+        MATRIX_INSTRUCTION,
+        TILE,
+        EPILOGUE,
+        STAGES,
+        PORTABLE[0],
+        PORTABLE[1],
+        TENSOR_PIPELINE[5],
+        TENSOR_PIPELINE[7],
+        TENSOR,
+        HALF_STAGE[0],
+        HALF_STAGE[1],
+        HALF_STAGE[2],
+        HALF,
+    ];
+    const REACH: f64 = 4.0;
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
+        let (Parameters { tile_rows, tile_cols, .. }, [part_rows, part_cols]) =
+            (*parameters, parameters.part());
+        require(
+            tile_rows.is_multiple_of(part_rows) && tile_cols.is_multiple_of(part_cols),
+            "a tile is a whole number of parts",
+        )?;
+        match parameters.variant {
+            Variant::Portable => parameters.check_portable(key, device),
+            Variant::Tensor => parameters.check_tensor(key, device),
+            Variant::Half | Variant::Warpgroup => parameters.check_swizzled(key, device),
+        }
+    }
+
+    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+        model::rank(key, device)
+    }
+
+    fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
+        model::predicted_slowdown(parameters, key, device)
+    }
+
+    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
+        let defines = parameters
+            .defines(key.scalar, [key.a_along_depth, key.b_along_depth], key.aligned)
+            .with("C_IS_CONTIGUOUS", key.c_is_contiguous);
+        let padded = |defines| parameters.with_pitches(defines, key);
+        let source = match parameters.variant {
+            Variant::Portable => {
+                let files = [ELEMENT, TILE, PORTABLE[0], EPILOGUE, PORTABLE[1]];
+                return Some(padded(defines).source("gemm_portable", &files));
+            }
+            Variant::Tensor => {
+                let files = [&TENSOR_PIPELINE[..], &[EPILOGUE, TENSOR]].concat();
+                padded(defines).with("USES_DOUBLE", true).source("gemm_tensor", &files)
+            }
+            Variant::Half | Variant::Warpgroup => {
+                let files = [[ELEMENT, ASYNC_COPY, TILE], HALF_STAGE, [STAGES, EPILOGUE, HALF]];
+                defines.source("gemm_half", files.as_flattened())
+            }
+        };
+        Some(Source { dynamic_local_bytes: parameters.local_bytes(key), ..source })
+    }
+
+    fn is_portable(parameters: &Parameters) -> bool {
+        parameters.is_portable()
+    }
+}

@@ -1,0 +1,3 @@
+//! geqrf
+
+pub mod qr_panel;

@@ -1,0 +1,62 @@
+//! The LU panel on `cpu`. It works on a dense copy, whatever the view's strides.
+
+use super::LuPanel;
+use crate::base::Result;
+use crate::kernels::host::{self, Element};
+use crate::kernels::{Block, Method};
+use crate::plan::Family;
+use crate::view::Statuses;
+use crate::with_scalar;
+
+/// A multiply-add here takes as long as this many in a large product.
+const COST: usize = 16;
+
+pub fn run(Block { method, a, origin, steps: pivots, statuses }: Block) -> Result<()> {
+    let work = a.rows() * a.cols() * a.cols() * COST;
+    host::spread(LuPanel::NAME, &a, work, |_| 1, &|matrix, _| {
+        // SAFETY: this task alone has the matrix, its pivots and its status.
+        with_scalar!(a.scalar, T => unsafe {
+            let pivots = &mut (&mut *pivots.on_host(matrix))[origin..origin + a.cols()];
+            let status = &mut (*statuses.on_host(matrix))[0];
+            host::with_dense_copy(a.matrix(matrix).on_host_mut::<T>(), |_| 0, |panel| {
+                host::with_simd(#[inline(always)] || factor(method, panel, origin, pivots, status));
+            })
+        })
+    })
+}
+
+#[inline(always)]
+fn factor<T: Element>(
+    method: Method,
+    panel: &mut [T],
+    origin: usize,
+    pivots: &mut [i32],
+    status: &mut i32,
+) {
+    let rows = panel.len() / pivots.len();
+    for (step, recorded) in pivots.iter_mut().enumerate() {
+        let end = if method == Method::Lu { rows } else { step + 1 };
+        let winner = step + first_largest(&panel[step * rows..][step..end]);
+        *recorded = (origin + winner) as i32;
+        panel.chunks_exact_mut(rows).for_each(|column| column.swap(step, winner));
+
+        let (column, later_columns) = panel[step * rows..].split_at_mut(rows);
+        let (pivot, factors) = (column[step], &mut column[step + 1..]);
+        Statuses::note_pivot(status, origin + step, pivot);
+        if pivot != T::ZERO {
+            let divide = pivot.divider();
+            factors.iter_mut().for_each(|factor| *factor = divide(*factor));
+        }
+        for later in later_columns.chunks_exact_mut(rows) {
+            let in_pivot_row = later[step];
+            host::subtract_multiple(&mut later[step + 1..], factors, in_pivot_row);
+        }
+    }
+}
+
+/// NaN counts as largest, so that it becomes a pivot and is reported.
+#[inline(always)]
+fn first_largest<T: Element>(values: &[T]) -> usize {
+    let largest = values.iter().map(|value| value.merit()).fold(0, i64::max);
+    values.iter().position(|value| value.merit() == largest).unwrap_or(0)
+}

@@ -1,0 +1,3 @@
+//! getrf
+
+pub mod lu_panel;

@@ -1,0 +1,137 @@
+//! What the families' code for `cpu` shares: arithmetic, access to views, and threads.
+
+mod element;
+mod packing;
+mod reflector;
+mod squares;
+mod storable;
+mod threads;
+
+pub use element::Element;
+pub use packing::prepare_products;
+pub use reflector::Reflector;
+pub use squares::Squares;
+pub(super) use storable::over_lines;
+pub use storable::{Line, Storable, band_entry, sum_of};
+pub use threads::{
+    Piece, Threads, in_chunks, map_in_shares, spread, spread_and_merge, spread_batch, try_for_each,
+    useful_threads,
+};
+
+use crate::base::{Result, Scalar, host_with_capacity};
+use crate::view::View;
+
+impl View<'_> {
+    pub(super) fn first_element<T: Scalar>(&self) -> *mut T {
+        assert!(self.device.is_host() && self.scalar == T::TYPE);
+        assert!(self.count() == 1 && !self.is_empty());
+        std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
+            .wrapping_offset(self.layout.offset)
+    }
+
+    /// Where an element lies.
+    #[inline(always)]
+    pub(super) fn address<T: Scalar>(&self, matrix: usize, row: usize, col: usize) -> *mut T {
+        debug_assert!(self.device.is_host() && self.scalar == T::TYPE);
+        debug_assert!(matrix < self.count() && row < self.rows() && col < self.cols());
+        std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
+            .wrapping_offset(self.layout.position(matrix, row, col))
+    }
+
+    /// One non-empty matrix as it is stored, without its conjugation.
+    ///
+    /// # Safety
+    /// Nothing writes the elements that are read through the result.
+    pub(super) unsafe fn on_host<'a, T: Scalar>(&self) -> faer::MatRef<'a, T> {
+        let (first, layout) = (self.first_element(), self.layout);
+        let (down, across) = (layout.row_stride, layout.col_stride);
+        // SAFETY: a view's elements are live and aligned, and the caller rules out writers.
+        unsafe { faer::MatRef::from_raw_parts(first, layout.rows, layout.cols, down, across) }
+    }
+
+    /// Like [`View::on_host`], for writing.
+    ///
+    /// # Safety
+    /// The view is part of an output, and nothing else uses its elements meanwhile.
+    pub(super) unsafe fn on_host_mut<'a, T: Scalar>(&self) -> faer::MatMut<'a, T> {
+        let (first, layout) = (self.first_element(), self.layout);
+        let (down, across) = (layout.row_stride, layout.col_stride);
+        // SAFETY: an output's elements are live, aligned and distinct, and the caller has them alone.
+        unsafe { faer::MatMut::from_raw_parts_mut(first, layout.rows, layout.cols, down, across) }
+    }
+}
+
+/// Runs `body` compiled for the widest SIMD of this processor. It must be `#[inline(always)]`.
+#[inline(always)]
+pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}
+
+/// Whether code under [`with_simd`] has an instruction for a fused multiply-add.
+pub fn has_fma() -> bool {
+    !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
+}
+
+/// A hint, for which any address will do.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, which never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+}
+
+/// `y -= x * factor`
+#[inline(always)]
+pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {
+    y.iter_mut().zip(x).for_each(|(y, &x)| *y -= x * factor);
+}
+
+/// Sums a run at a time, since the errors of one long chain can all lean one way.
+#[inline(always)]
+pub fn sum_over<T: Element, Sum: Element>(x: &[T], y: &[T], term: impl Fn(T, T) -> Sum) -> Sum {
+    /// The partial sums of a product of two columns: a few SIMD registers' worth.
+    const LANES: usize = 16;
+    const RUN: usize = 32 * LANES;
+    let mut total = Sum::ZERO;
+    for (x, y) in x.chunks(RUN).zip(y.chunks(RUN)) {
+        let ((x_packs, x_rest), (y_packs, y_rest)) =
+            (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
+        let mut sums = [Sum::ZERO; LANES];
+        for (x, y) in x_packs.iter().zip(y_packs) {
+            sums = std::array::from_fn(|lane| sums[lane] + term(x[lane], y[lane]));
+        }
+        let rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| term(x, y));
+        total += sums.into_iter().chain(rest).fold(Sum::ZERO, |sum, term| sum + term);
+    }
+    total
+}
+
+/// Runs `work` on a dense, column-major copy of `matrix`, and copies the result back.
+///
+/// Each column is moved from its `first_row` down. The cells above are zero in the copy.
+pub fn with_dense_copy<T: Element>(
+    matrix: faer::MatMut<T>,
+    first_row: fn(usize) -> usize,
+    work: impl FnOnce(&mut [T]),
+) -> Result<()> {
+    let rows = matrix.nrows();
+    let mut dense = host_with_capacity(rows * matrix.ncols())?;
+    for (col, column) in matrix.as_ref().col_iter().enumerate() {
+        dense.resize(col * rows + first_row(col), T::ZERO);
+        let column = column.get(first_row(col)..);
+        match column.try_as_col_major() {
+            Some(contiguous) => dense.extend_from_slice(contiguous.as_slice()),
+            None => dense.extend(column.iter().copied()),
+        }
+    }
+    work(&mut dense);
+    for (col, (column, values)) in matrix.col_iter_mut().zip(dense.chunks_exact(rows)).enumerate() {
+        let values = faer::ColRef::from_slice(&values[first_row(col)..]);
+        column.get_mut(first_row(col)..).copy_from(values);
+    }
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! latrd
+
+pub mod two_sided;
+pub mod two_sided_teams;

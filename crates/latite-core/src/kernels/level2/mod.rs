@@ -1,0 +1,5 @@
+//! level2
+
+pub mod band;
+pub mod gemv;
+pub mod outer;

@@ -1,0 +1,5 @@
+//! pivots
+
+pub mod permute;
+pub mod pivot_rows;
+pub mod renumber;

@@ -1,0 +1,4 @@
+//! potrf
+
+pub mod cholesky_panel;
+pub mod cholesky_tiles;

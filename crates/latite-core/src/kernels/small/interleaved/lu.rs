@@ -1,0 +1,112 @@
+//! LU. Each lane swaps its own rows, and all else is in step.
+//!
+//! Its products are not fused, so that a matrix gets the bits, and the status, that it would alone.
+
+use std::ops::Range;
+
+use super::group::{Group, groups};
+use super::pack::{Pack, divide_all};
+use super::share_out;
+use crate::base::Result;
+use crate::kernels::host::Element;
+use crate::kernels::{Block, Method};
+use crate::view::Statuses;
+
+/// Overwrites whole matrices, of any shape, with their factors.
+pub fn factor(whole: Block) -> Result<()> {
+    share_out!(whole.a, factor_share(whole))
+}
+
+/// # Safety
+/// Nothing else uses these matrices, their pivots or their statuses meanwhile.
+#[inline(always)]
+unsafe fn factor_share<T: Element, const LANES: usize>(
+    Block { method, a, steps: pivots, statuses, .. }: Block,
+    matrices: Range<usize>,
+) -> Result<()> {
+    let mut group = Group::<T, LANES>::new(a, |_, _| true)?;
+    let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
+    let mut swaps = vec![[0; LANES]; steps];
+    for matrices in groups(matrices, LANES) {
+        // SAFETY: the caller has them alone.
+        let (pivots, statuses) = unsafe {
+            group.load(matrices.clone());
+            (
+                &mut *pivots.of(matrices.clone()).all_on_host::<i32>(),
+                &mut *statuses.of(matrices.clone()).all_on_host::<i32>(),
+            )
+        };
+        for step in 0..steps {
+            group.prefetch(step, steps);
+            let end = if method == Method::Lu { rows } else { step + 1 };
+            let winners = first_largest(&group.packs[step * rows..][step..end]);
+            let winners = winners.map(|below| step + below as usize);
+            // Finished columns are read no more, and their rows move for free as they are stored.
+            for column in group.packs[step * rows..].chunks_exact_mut(rows) {
+                interchange(column, step, winners);
+            }
+            swaps[step] = winners;
+            for (lane, status) in statuses.iter_mut().enumerate().take(LANES) {
+                pivots[lane * steps + step] = winners[lane] as i32;
+                Statuses::note_pivot(status, step, group.packs[step * rows + step].get(lane));
+            }
+            eliminate(&mut group.packs[step * rows..], rows, step);
+        }
+        // SAFETY: as above.
+        unsafe { group.store_interchanged(matrices, &swaps) };
+    }
+    Ok(())
+}
+
+/// Each lane's position. NaN counts as largest, so that it becomes a pivot and is reported.
+#[inline(always)]
+fn first_largest<T: Element, const LANES: usize>(values: &[Pack<T, LANES>]) -> [i64; LANES] {
+    let (mut largest, mut positions) = ([-1; LANES], [0; LANES]);
+    for (position, pack) in (0..).zip(values) {
+        let merits: [i64; LANES] = std::array::from_fn(|lane| pack.get(lane).merit());
+        positions = std::array::from_fn(|lane| {
+            if merits[lane] > largest[lane] { position } else { positions[lane] }
+        });
+        largest = std::array::from_fn(|lane| merits[lane].max(largest[lane]));
+    }
+    positions
+}
+
+/// Each lane swaps row `step` with a row of its own choice.
+#[inline(always)]
+fn interchange<T: Element, const LANES: usize>(
+    column: &mut [Pack<T, LANES>],
+    step: usize,
+    winners: [usize; LANES],
+) {
+    let sinking = column[step];
+    let rising = Pack::from_fn(
+        #[inline(always)]
+        |lane| column[winners[lane]].get(lane),
+    );
+    (0..LANES).for_each(|lane| column[winners[lane]].set(lane, sinking.get(lane)));
+    column[step] = rising;
+}
+
+/// `columns` start with the pivot's.
+#[inline(always)]
+fn eliminate<T: Element, const LANES: usize>(
+    columns: &mut [Pack<T, LANES>],
+    rows: usize,
+    step: usize,
+) {
+    let (column, later_columns) = columns.split_at_mut(rows);
+    // Under a zero pivot the whole column is zero, and stays so.
+    let divisors = column[step].map(|pivot| if pivot == T::ZERO { T::ONE } else { pivot });
+    let factors = &mut column[step + 1..];
+    divide_all(factors, divisors);
+    for later in later_columns.chunks_exact_mut(rows) {
+        let in_pivot_row = later[step];
+        for (pack, factor) in later[step + 1..].iter_mut().zip(&*factors) {
+            *pack = Pack::from_fn(
+                #[inline(always)]
+                |lane| pack.get(lane) - factor.get(lane) * in_pivot_row.get(lane),
+            );
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! QR. Each lane finds its own reflector, and all else is in step.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use super::group::{Group, groups};
+use super::pack::{Pack, subtract_multiple};
+use super::share_out;
+use crate::base::Result;
+use crate::kernels::Block;
+use crate::kernels::host::{Element, Reflector};
+use crate::view::Statuses;
+
+/// Overwrites whole matrices, of any shape, with their factors.
+pub fn factor(whole: Block) -> Result<()> {
+    share_out!(whole.a, factor_share(whole))
+}
+
+/// # Safety
+/// Nothing else uses these matrices, their taus or their statuses meanwhile.
+#[inline(always)]
+unsafe fn factor_share<T: Element, const LANES: usize>(
+    Block { a, steps: taus, statuses, .. }: Block,
+    matrices: Range<usize>,
+) -> Result<()> {
+    let mut group = Group::<T, LANES>::new(a, |_, _| true)?;
+    let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
+    for matrices in groups(matrices, LANES) {
+        // SAFETY: the caller has them alone.
+        let (taus, statuses) = unsafe {
+            group.load(matrices.clone());
+            (
+                &mut *taus.of(matrices.clone()).all_on_host::<T>(),
+                &mut *statuses.of(matrices.clone()).all_on_host::<i32>(),
+            )
+        };
+        for step in 0..steps {
+            group.prefetch(step, steps);
+            let reflectors = reflect(&mut group.packs[step * rows..], rows, step);
+            for (lane, (status, reflector)) in statuses.iter_mut().zip(reflectors).enumerate() {
+                taus[lane * steps + step] = reflector.tau;
+                Statuses::note_pivot(status, step, reflector.beta);
+            }
+        }
+        // SAFETY: as above.
+        unsafe { group.store(matrices) };
+    }
+    Ok(())
+}
+
+/// `columns` start with the reflector's.
+#[inline(always)]
+fn reflect<T: Element, const LANES: usize>(
+    columns: &mut [Pack<T, LANES>],
+    rows: usize,
+    step: usize,
+) -> [Reflector<T>; LANES] {
+    let (column, later_columns) = columns.split_at_mut(rows);
+    let v = &mut column[step..];
+    let reflectors: [Reflector<T>; LANES] =
+        from_fn(|lane| Reflector::of(v[0].get(lane), v[1..].iter().map(|pack| pack.get(lane))));
+    for pack in &mut v[1..] {
+        *pack = Pack::from_fn(|lane| reflectors[lane].vector_from(pack.get(lane)));
+    }
+    v[0] = Pack::splat(T::ONE);
+    for later in later_columns.chunks_exact_mut(rows) {
+        let mut negated = Pack::splat(T::ZERO);
+        for (v, value) in v.iter().zip(&later[step..]) {
+            negated.subtract_product(&v.map(|v| v.conjugate_if(true)), value);
+        }
+        let weights =
+            Pack::from_fn(|lane| -reflectors[lane].tau.conjugate_if(true) * negated.get(lane));
+        subtract_multiple(&mut later[step..], v, weights);
+    }
+    v[0] = Pack::from_fn(|lane| reflectors[lane].beta);
+    reflectors
+}

@@ -1,0 +1,4 @@
+//! small
+
+pub mod interleaved;
+pub mod on_chip;

@@ -1,0 +1,186 @@
+//! The sizes that follow from a key and a point: capacities, tiles, registers and local memory.
+
+use latite_device::{Info, Kind};
+use latite_tune::Bucket;
+
+use super::parameters::{Key, Parameters};
+use crate::kernels::Method;
+
+/// A key holds an extent up to this as it is, and a larger one as a range.
+pub const LARGEST_EXACT: usize = 192;
+/// A kernel that is not exact has at least this capacity, so that all tiny sizes share one.
+const MIN_CAPACITY: usize = 32;
+/// Stages of LU begin so far apart, or they would not repay storing the tiles and loading them again.
+const MIN_STAGE: usize = 8;
+
+/// Of a multiprocessor on every NVIDIA card, and typical of other GPUs.
+pub const UNIT_REGISTERS: usize = 65_536;
+const UNIT_GROUPS: usize = 16;
+const UNIT_THREADS: usize = 1024;
+/// The local memory that the driver adds to each work-group's.
+const RESERVED_BYTES: usize = 1024;
+/// The alignment of each part of a workspace, and the width of the widest load.
+const PACK_BYTES: usize = 16;
+/// The least that global memory moves.
+pub const SECTOR_BYTES: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Geometry {
+    pub key: Key,
+    pub parameters: Parameters,
+    /// The threads that work together without local memory.
+    pub warp: usize,
+    /// The capacities.
+    pub rows: usize,
+    pub cols: usize,
+    pub rhs: usize,
+}
+
+impl Geometry {
+    pub fn new(&parameters: &Parameters, &key: &Key, device: &Info) -> Self {
+        let Parameters { exact, columns, .. } = parameters;
+        let capacity = |extent: Bucket| match extent.size() {
+            size if exact => size,
+            size => size.next_power_of_two().max(MIN_CAPACITY),
+        };
+        let rhs = match key.rhs.size() {
+            0 => 0,
+            size @ ..=LARGEST_EXACT if exact => size.div_ceil(size.div_ceil(columns)),
+            _ => columns,
+        };
+        let warp = if device.name.kind == Kind::Cuda { 32 } else { 1 };
+        Self { key, parameters, warp, rows: capacity(key.rows), cols: capacity(key.cols), rhs }
+    }
+
+    /// Whether the kernel is compiled for just this many rows, columns and right-hand sides.
+    pub fn exact_extents(&self) -> [bool; 3] {
+        let Key { rows, cols, rhs, .. } = self.key;
+        [(rows, self.rows), (cols, self.cols), (rhs, self.rhs)].map(|(extent, capacity)| {
+            self.parameters.exact && extent.size() == capacity && capacity <= LARGEST_EXACT
+        })
+    }
+
+    pub fn team(&self) -> usize {
+        self.parameters.lane_rows * self.parameters.lane_cols
+    }
+
+    pub fn teams(&self) -> usize {
+        self.parameters.threads / self.team()
+    }
+
+    /// The runs of lanes down a column that must meet through local memory.
+    pub fn links(&self) -> usize {
+        self.parameters.lane_rows.div_ceil(self.warp)
+    }
+
+    pub fn steps(&self) -> usize {
+        self.rows.min(self.cols)
+    }
+
+    pub fn x_rows(&self) -> usize {
+        if self.key.task.is_product() { self.cols } else { self.rows }
+    }
+
+    /// A thread's rows, its columns of A, and its columns of X.
+    pub fn tile(&self) -> [usize; 3] {
+        let Parameters { lane_rows, lane_cols, .. } = self.parameters;
+        [self.rows.div_ceil(lane_rows), self.cols.div_ceil(lane_cols), self.rhs.div_ceil(lane_cols)]
+    }
+
+    /// How many of a thread's rows a factorization updates in its column `j`, at its column `first`.
+    pub fn live_rows(&self, first: usize, j: usize) -> usize {
+        let Parameters { lane_rows, lane_cols, .. } = self.parameters;
+        let finished = match self.key.task.factors() {
+            Some(Method::Cholesky) => j * lane_cols / lane_rows * lane_rows,
+            Some(Method::Qr) => first * lane_cols / lane_rows * lane_rows,
+            _ => self
+                .later_stages()
+                .into_iter()
+                .rfind(|&begin| begin <= first * lane_cols)
+                .unwrap_or(0),
+        };
+        self.rows.saturating_sub(finished).div_ceil(lane_rows)
+    }
+
+    /// The steps at which LU goes on with shorter tiles, which the rows that are left then fill.
+    pub fn later_stages(&self) -> [usize; 3] {
+        let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
+        if !exact || self.rows <= 2 * MIN_STAGE {
+            return [self.steps(); 3];
+        }
+        let length = lane_rows.max(lane_cols).max(MIN_STAGE);
+        let second = ((self.rows - 1) % length + 1).next_multiple_of(lane_cols);
+        [0, 1, 2].map(|stages| self.steps().min(second + stages * length))
+    }
+
+    /// Whether LU may move its tiles straight to and from global memory. That pays only if each
+    /// request is for a whole column.
+    pub fn can_bypass(&self) -> bool {
+        let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
+        let has_a_lane_a_row = lane_cols == 1 && (self.rows..=self.warp).contains(&lane_rows);
+        let is_long = lane_rows * self.key.scalar.size() > SECTOR_BYTES;
+        exact && self.key.task.factors_lu() && self.rhs == 0 && has_a_lane_a_row && is_long
+    }
+
+    /// An estimate of what a thread needs.
+    pub fn registers(&self) -> usize {
+        let ([rows, a_cols, x_cols], task) = (self.tile(), self.key.task);
+        let words = self.key.scalar.size() / 4;
+        let sums = |cols| if task.has_reflectors() { cols + 4 } else { 2 };
+        let factoring = task.factors().map_or(0, |_| {
+            let tile: usize = (0..a_cols).map(|j| self.live_rows(0, j)).sum();
+            (tile + rows + sums(a_cols)) * words + if task.factors_lu() { rows + 8 } else { 0 }
+        });
+        let column = if task.has_reflectors() { rows } else { rows.min(4) };
+        let solving = (rows * x_cols + column + x_cols + 2) * words;
+        factoring.max(solving) + self.parameters.spare_registers
+    }
+
+    /// An odd pitch spreads both a row and a column over the banks.
+    pub fn pitch(rows: usize) -> usize {
+        rows | 1
+    }
+
+    pub fn pivot_row_pitch(&self) -> usize {
+        let size = self.key.scalar.size();
+        Self::pitch((self.tile()[1] * size).div_ceil(PACK_BYTES)) * PACK_BYTES / size
+    }
+
+    /// At least the size of the kernels' `Workspace`.
+    pub fn workspace_bytes(&self) -> usize {
+        let (Key { scalar, task, .. }, [_, a_cols, x_cols]) = (self.key, self.tile());
+        let (size, lane_cols, links) = (scalar.size(), self.parameters.lane_cols, self.links());
+        let divisor = 2 * size;
+        let candidate = (divisor + 2 * scalar.real().size() + size).next_multiple_of(PACK_BYTES);
+        let has_divisors = task.substitutions() > 0 || task.factors() == Some(Method::Cholesky);
+        let parts = [
+            (true, Self::pitch(self.rows) * self.cols * size),
+            (true, Self::pitch(self.x_rows()) * x_cols * lane_cols * size),
+            (task.factors_lu(), lane_cols * self.pivot_row_pitch() * size + links * candidate),
+            (has_divisors, self.steps() * divisor),
+            (task.has_reflectors(), self.steps() * size),
+            (task.has_reflectors() && links > 1, (a_cols + x_cols) * lane_cols * links * size),
+            (task.has_pivots(), self.steps() * size_of::<i32>()),
+            (task.has_pivots() && task.inverts(), self.rhs * size_of::<i32>()),
+            (true, size_of::<i32>()),
+        ];
+        let packs = parts.iter().filter(|part| part.0).map(|part| part.1.div_ceil(PACK_BYTES));
+        Self::pitch(packs.sum()) * PACK_BYTES
+    }
+
+    pub fn local_bytes(&self) -> usize {
+        self.workspace_bytes() * self.teams()
+    }
+
+    /// How many work-groups a compute unit can hold. The compiler is asked to leave room for them.
+    pub fn resident(&self, device: &Info) -> usize {
+        let threads = self.parameters.threads.next_multiple_of(32);
+        // Each quarter of a multiprocessor has its own registers, and gives them out in eights.
+        let warps = UNIT_REGISTERS / 4 / (32 * self.registers().next_multiple_of(8)) * 4;
+        let by_memory =
+            (device.dynamic_local_bytes + RESERVED_BYTES) / (self.local_bytes() + RESERVED_BYTES);
+        // Data-centre cards hold twice as many.
+        let most = UNIT_GROUPS.min(UNIT_THREADS / threads) * (1 + usize::from(device.has_fast_f64));
+        (warps * 32 / threads).min(by_memory).min(most).max(1)
+    }
+}

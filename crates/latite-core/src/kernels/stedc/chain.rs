@@ -1,0 +1,113 @@
+//! A real tridiagonal or bidiagonal matrix, as divide and conquer cuts it into nodes.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::base::ScalarType;
+use crate::kernels::launch::Strides;
+use crate::kernels::source::kernel_file;
+use crate::view::View;
+
+pub(super) const CHAIN: &str = kernel_file!("../prelude/chain.h");
+/// Stands for a null vector's value, so that it sorts after a singular value of zero.
+pub(super) const NULL_VALUE: f64 = -1.0;
+
+/// A batch of normalised matrices, each cut into `nodes` runs of `capacity` columns.
+///
+/// The last nodes may be short or empty. A node of a tridiagonal matrix is square, less the terms of
+/// rank one that join it to its neighbours. One of a bidiagonal matrix lacks its last row, and so has
+/// a null vector. For that, a bidiagonal matrix of several nodes gets one more column, of zeros.
+#[derive(Clone, Copy)]
+pub struct Chain<'a> {
+    /// Real and square. Only its diagonal and the one below are read, so a bidiagonal is transposed.
+    pub matrix: View<'a>,
+    pub is_bidiagonal: bool,
+    pub has_null_vectors: bool,
+    pub nodes: usize,
+    pub capacity: usize,
+}
+
+/// The kernels' `Chain`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ChainArgument {
+    strides: Strides,
+    order: usize,
+    nodes: usize,
+    all_nodes: usize,
+    capacity: i32,
+    has_null_vectors: i32,
+}
+
+impl Chain<'_> {
+    /// Those of the whole batch.
+    pub fn all_nodes(&self) -> usize {
+        self.nodes * self.matrix.count()
+    }
+
+    pub(super) fn argument(&self) -> ChainArgument {
+        ChainArgument {
+            strides: self.matrix.strides(),
+            order: self.matrix.rows(),
+            nodes: self.nodes,
+            all_nodes: self.all_nodes(),
+            capacity: self.capacity as i32,
+            has_null_vectors: self.has_null_vectors.into(),
+        }
+    }
+
+    /// The matrix, the first column and the columns of a node of the batch.
+    pub(super) fn node(&self, number: usize) -> [usize; 3] {
+        let (columns, first) = (
+            self.matrix.rows() + usize::from(self.has_null_vectors),
+            number % self.nodes * self.capacity,
+        );
+        [number / self.nodes, first, columns.saturating_sub(first).min(self.capacity)]
+    }
+
+    /// The indices of a node's results: eigenvalues rise and singular values fall.
+    pub(super) fn in_order(&self, size: usize, value: impl Fn(usize) -> f64) -> Vec<usize> {
+        let key = |index: &usize| if self.is_bidiagonal { -value(*index) } else { value(*index) };
+        let mut order = Vec::from_iter(0..size);
+        order.sort_by(|first, second| key(first).total_cmp(&key(second)));
+        order
+    }
+
+    /// On `cpu`, a cell of the diagonal or, `below` it, of the next. It is zero outside the matrix.
+    pub(super) fn entry(&self, matrix: usize, index: usize, below: usize) -> f64 {
+        let row = index.saturating_add(below);
+        if row >= self.matrix.rows() {
+            return 0.0;
+        }
+        // SAFETY: it is a cell of the view, which nothing writes while it is being solved.
+        unsafe { self.matrix.real_at(matrix, row, index) }
+    }
+}
+
+/// The host computes in `f64` whichever real type a view has.
+impl View<'_> {
+    /// # Safety
+    /// It is a cell of the view, and nothing writes it meanwhile.
+    #[inline(always)]
+    pub(super) unsafe fn real_at(&self, matrix: usize, row: usize, col: usize) -> f64 {
+        // SAFETY: the caller vouches for the cell.
+        unsafe {
+            match self.scalar {
+                ScalarType::F32 => (*self.address::<f32>(matrix, row, col)).into(),
+                _ => *self.address::<f64>(matrix, row, col),
+            }
+        }
+    }
+
+    /// # Safety
+    /// It is a cell of the view, and nothing else uses it meanwhile.
+    #[inline(always)]
+    pub(super) unsafe fn set_real(&self, matrix: usize, row: usize, col: usize, value: f64) {
+        // SAFETY: the caller vouches for the cell.
+        unsafe {
+            match self.scalar {
+                ScalarType::F32 => *self.address(matrix, row, col) = value as f32,
+                _ => *self.address(matrix, row, col) = value,
+            }
+        }
+    }
+}

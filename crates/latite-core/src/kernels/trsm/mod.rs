@@ -1,0 +1,5 @@
+//! trsm
+
+pub mod strip;
+pub mod substitution;
+pub mod trsv;

@@ -1,0 +1,66 @@
+//! The larger shifts of multi-shift CG, after Jegerlehner (1996).
+//!
+//! The residual of each is ζ times that of the smallest shift, so it needs no product of its own.
+
+use super::reliable::{Work, real};
+use crate::Vector;
+use crate::base::Scalar;
+
+/// Those of one step of the smallest shift.
+#[derive(Clone, Copy)]
+pub struct Coefficients {
+    pub alpha: f64,
+    pub beta: f64,
+}
+
+pub struct Follower<'x, T, L> {
+    /// Its shift less the smallest.
+    excess: f64,
+    x: &'x mut Vector<T>,
+    /// Its direction over ζ, which so keeps the size of r.
+    p: Vector<L>,
+    zeta: f64,
+    /// β/α·(1 − ζ′/ζ) of the last step.
+    memory: f64,
+    has_started: bool,
+}
+
+impl<'x, T: Scalar, L: Scalar> Follower<'x, T, L> {
+    pub fn new(work: &Work<T, L>, excess: f64, x: &'x mut Vector<T>) -> crate::base::Result<Self> {
+        Ok(Self { excess, x, p: work.vector()?, zeta: 1.0, memory: 0.0, has_started: false })
+    }
+
+    /// Returns whether it can follow. A restart leaves the space that the shifts share.
+    pub fn start(&mut self, work: &mut Work<T, L>) -> bool {
+        let (p, r) = (&mut self.p, &work.r);
+        work.team.run(|pass| _ = pass.write(p, pass.read(r)));
+        !std::mem::replace(&mut self.has_started, true)
+    }
+
+    pub fn rescale(&mut self, work: &mut Work<T, L>, growth: f64) {
+        work.team.run(|pass| _ = pass.update(&mut self.p, |p| p.scale(real::<L>(growth))));
+    }
+
+    /// `norm` is that of the new r. Returns whether it has further to go.
+    pub fn step(
+        &mut self,
+        work: &mut Work<T, L>,
+        Coefficients { alpha, beta }: Coefficients,
+        norm: f64,
+    ) -> bool {
+        let ratio = (1.0 + alpha * (self.excess + self.memory)).recip();
+        (self.zeta, self.memory) = (self.zeta * ratio, beta / alpha * (1.0 - ratio));
+        // In exact arithmetic it lies in (0, 1].
+        if !(ratio > 0.0 && self.zeta.is_finite()) {
+            return false;
+        }
+        let (Self { x, p, zeta, .. }, r, scale) = (&mut *self, &work.r, work.scale);
+        work.team.run(|pass| {
+            pass.update(p, |p| {
+                pass.update(x, |x| x + scale.undo(p.cast::<T>().scale(real::<T>(alpha * *zeta))));
+                pass.read(r) + p.scale(real::<L>(beta * ratio))
+            });
+        });
+        self.zeta * norm > work.goal
+    }
+}

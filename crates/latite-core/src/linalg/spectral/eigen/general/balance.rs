@@ -1,0 +1,166 @@
+//! Balancing, as in LAPACK's `gebal`: an exact similarity after which rounding harms the eigenvalues less.
+//!
+//! A permutation moves each eigenvalue that can be read off the diagonal to one end, out of the
+//! iteration's way. Powers of two then give each remaining row about the norm of its column.
+
+use std::ops::Range;
+
+use crate::base::{Result, c64, host_zeros};
+use crate::kernels::host::Squares;
+use crate::linalg::spectral::eigen::schur::field::{Field, exponent_of, largest_part};
+use crate::linalg::spectral::eigen::schur::matrix::Matrix;
+
+/// No element grows past this power of two, so that no norm overflows.
+const MAX_EXPONENT: i32 = 1000;
+/// An index is scaled only if the sum of its two norms falls to this share or less.
+const MIN_GAIN: f64 = 0.95;
+/// Most matrices take a few passes, and a long chain some hundreds. To stop early is still exact.
+const MAX_PASSES: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Balancing {
+    None,
+    Permute,
+    PermuteAndScale,
+}
+
+/// B = D⁻¹·Pᵀ·A·P·D over a power of two. It is upper triangular but for its `core`.
+pub struct Balanced<T> {
+    pub matrix: Matrix<T>,
+    pub exponent: i32,
+    pub core: Range<usize>,
+    /// A's index for each of B's.
+    pub permutation: Vec<usize>,
+    /// It is `None` if D is the identity.
+    pub scaling: Option<Scaling<T>>,
+}
+
+pub struct Scaling<T> {
+    /// The powers of two on D's diagonal.
+    exponents: Vec<i32>,
+    /// B as it would be without D.
+    pub unscaled: Matrix<T>,
+}
+
+impl<T: Field> Balanced<T> {
+    /// Balances a finite matrix, whose largest part is given.
+    pub fn new(mut matrix: Matrix<T>, largest: f64, balancing: Balancing) -> Result<Self> {
+        // A large matrix shrinks only as far as it must, since its small elements may yet grow.
+        let exponent = exponent_of(largest) - exponent_of(largest).clamp(0, MAX_EXPONENT);
+        matrix.ldexp(-exponent);
+        let (core, mut permutation) = (0..matrix.rows(), host_zeros(matrix.rows())?);
+        permutation.iter_mut().zip(0..).for_each(|(own, index)| *own = index);
+        let mut balanced = Self { matrix, exponent, core, permutation, scaling: None };
+        if balancing >= Balancing::Permute {
+            balanced.permute()?;
+        }
+        if balancing == Balancing::PermuteAndScale {
+            balanced.scale()?;
+        }
+        Ok(balanced)
+    }
+
+    fn permute(&mut self) -> Result<()> {
+        let Self { matrix, core, permutation, .. } = self;
+        // These count the elements off the diagonal, and within the core, that are not zero.
+        let mut counts = host_zeros::<usize>(2 * core.end)?;
+        let (in_row, in_col) = counts.split_at_mut(core.end);
+        for col in core.clone() {
+            for (count, cell) in in_row.iter_mut().zip(matrix.col(col)) {
+                *count += usize::from(*cell != T::ZERO);
+            }
+            let on_diagonal = usize::from(matrix[(col, col)] != T::ZERO);
+            in_col[col] =
+                matrix.col(col).iter().filter(|cell| **cell != T::ZERO).count() - on_diagonal;
+            in_row[col] -= on_diagonal;
+        }
+        loop {
+            let (from, to) = if let Some(row) = core.clone().rfind(|&row| in_row[row] == 0) {
+                core.end -= 1;
+                (row, core.end)
+            } else if let Some(col) = core.clone().find(|&col| in_col[col] == 0) {
+                core.start += 1;
+                (col, core.start - 1)
+            } else {
+                return Ok(());
+            };
+            matrix.swap_indices(from, to);
+            for list in [&mut *in_row, &mut *in_col, &mut **permutation] {
+                list.swap(from, to);
+            }
+            // Of the row and the column that leave, one is empty.
+            if to == core.end {
+                let cells = in_row[core.clone()].iter_mut().zip(&matrix.col(to)[core.clone()]);
+                cells.for_each(|(count, cell)| *count -= usize::from(*cell != T::ZERO));
+            } else {
+                core.clone()
+                    .for_each(|col| in_col[col] -= usize::from(matrix[(to, col)] != T::ZERO));
+            }
+        }
+    }
+
+    fn scale(&mut self) -> Result<()> {
+        let order = self.matrix.rows();
+        for _ in 0..MAX_PASSES {
+            let mut is_settled = true;
+            for index in self.core.clone() {
+                let Some(exponent) = self.better_exponent(index) else { continue };
+                let scaling = match &mut self.scaling {
+                    Some(scaling) => scaling,
+                    none => none.insert(Scaling {
+                        exponents: host_zeros(order)?,
+                        unscaled: self.matrix.diagonal_block(0..order)?,
+                    }),
+                };
+                scaling.exponents[index] += exponent;
+                for other in (0..order).filter(|other| *other != index) {
+                    self.matrix[(other, index)] = self.matrix[(other, index)].ldexp(exponent);
+                    self.matrix[(index, other)] = self.matrix[(index, other)].ldexp(-exponent);
+                }
+                is_settled = false;
+            }
+            if is_settled {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The power of two by which a column should grow and its row shrink, if that is worthwhile.
+    ///
+    /// Both norms include the diagonal, as James, Langou and Lowery advise. Scaling that leaves the
+    /// diagonal dominant gains nothing, and costs the eigenvectors digits.
+    fn better_exponent(&self, index: usize) -> Option<i32> {
+        let Self { matrix, core, .. } = self;
+        let col = norm(matrix.col(index)[core.clone()].iter().copied());
+        let row = norm(core.clone().map(|col| matrix[(index, col)]));
+        if col.max(row) <= 2.0 * col.min(row) || col.min(row) == 0.0 {
+            return None;
+        }
+        let whole_row = (0..matrix.cols()).map(|col| largest_part(&[matrix[(index, col)]]));
+        let [col_room, row_room] = [largest_part(matrix.col(index)), whole_row.fold(0.0, f64::max)]
+            .map(|largest| (MAX_EXPONENT - exponent_of(largest)).max(0));
+        let exponent =
+            (((row.log2() - col.log2()) / 2.0).round() as i32).clamp(-row_room, col_room);
+        (col.ldexp(exponent) + row.ldexp(-exponent) < MIN_GAIN * (col + row)).then_some(exponent)
+    }
+}
+
+impl<T> Scaling<T> {
+    /// Multiplies a vector by D, and by a power of two that keeps it in range.
+    pub fn undo(&self, vector: &mut [c64]) {
+        let cells = vector.iter().zip(&self.exponents).filter(|(cell, _)| **cell != c64::ZERO);
+        let largest = cells.map(|(cell, own)| exponent_of(cell.l1_norm()) + own).max().unwrap_or(0);
+        for (cell, own) in vector.iter_mut().zip(&self.exponents) {
+            *cell = cell.ldexp(own - largest);
+        }
+    }
+}
+
+fn norm<T: Field>(cells: impl Iterator<Item = T> + Clone) -> f64 {
+    let plain: f64 = cells.clone().map(|cell| cell.to_c64().norm_sqr()).sum();
+    match Squares::from_plain(plain) {
+        Some(_) => plain.sqrt(),
+        None => cells.map(|cell| Squares::of(cell.to_c64())).sum::<Squares>().root(),
+    }
+}

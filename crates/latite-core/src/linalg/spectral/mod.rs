@@ -1,0 +1,6 @@
+//! Eigenproblems, the SVD and the reductions under them.
+
+pub mod divide;
+pub mod eigen;
+pub mod reduce;
+pub mod svd;

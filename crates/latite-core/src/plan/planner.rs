@@ -1,0 +1,214 @@
+//! Maps a problem's key to its parameters and compiled kernel.
+//!
+//! The first call with a key consults the look-up and compiles. Later ones find the plan in a map
+//! that they read without a lock, which also keeps the `cpu` device safe across a fork.
+
+use std::any::{Any, TypeId};
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arc_swap::ArcSwap;
+use latite_device::{Kernel, room};
+use latite_tune::{Choice, Knowledge, Overrides, Parameters, Site};
+use rustc_hash::FxHashMap;
+
+use super::Device;
+use super::family::{Family, OnDevice};
+use crate::base::{Error, Result};
+use crate::explain::Step;
+
+pub(crate) struct Plan<F: Family> {
+    pub parameters: F::Parameters,
+    /// `None` for an algorithm, and in a rehearsal.
+    pub kernel: Option<Kernel>,
+    /// Its place among the look-up's choices.
+    rank: usize,
+    /// Its place in a rehearsal's journal.
+    step: usize,
+}
+
+type Plans<F> = FxHashMap<<F as Family>::Key, Arc<Plan<F>>>;
+type AnyPlans = Arc<dyn Any + Send + Sync>;
+
+#[derive(Clone, Default)]
+struct Table {
+    knowledge: Arc<Knowledge>,
+    /// Holds a `Plans<F>` for each family `F`.
+    families: FxHashMap<TypeId, AnyPlans>,
+}
+
+impl Table {
+    fn plans<F: Family>(&self) -> Option<&Plans<F>> {
+        self.families.get(&TypeId::of::<F>())?.downcast_ref()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Planner {
+    table: ArcSwap<Table>,
+    /// Only a rehearsal keeps one.
+    journal: Option<Mutex<Vec<Step>>>,
+    fallbacks: AtomicUsize,
+    is_frozen: AtomicBool,
+}
+
+impl Planner {
+    pub(super) fn new(knowledge: Knowledge, is_rehearsal: bool) -> Self {
+        let table = Table { knowledge: Arc::new(knowledge), ..Table::default() };
+        Self {
+            table: ArcSwap::from_pointee(table),
+            journal: is_rehearsal.then(Mutex::default),
+            ..Self::default()
+        }
+    }
+
+    pub fn knowledge(&self) -> Arc<Knowledge> {
+        self.table.load().knowledge.clone()
+    }
+
+    /// Changes what choices depend on, and forgets those that were made.
+    pub fn revise(&self, change: impl Fn(&mut Knowledge)) {
+        self.table.rcu(|table| {
+            let mut knowledge = Knowledge::clone(&table.knowledge);
+            change(&mut knowledge);
+            Table { knowledge: Arc::new(knowledge), ..Table::default() }
+        });
+    }
+
+    pub fn set_overrides(&self, text: &str) -> Result<()> {
+        let families: Vec<_> = crate::registry::families()
+            .into_iter()
+            .map(|family| (family.name, family.axes))
+            .collect();
+        let overrides =
+            Overrides::parse(text, &families).map_err(|bad| Error::invalid(bad.to_string()))?;
+        self.revise(|knowledge| knowledge.overrides = overrides.clone());
+        Ok(())
+    }
+
+    pub(super) fn freeze(&self, frozen: &Knowledge) {
+        self.is_frozen.store(true, Ordering::Relaxed);
+        self.revise(|knowledge| {
+            (knowledge.user, knowledge.shipped) = (frozen.user.clone(), frozen.shipped.clone())
+        });
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.is_frozen.load(Ordering::Relaxed)
+    }
+
+    /// The plans that a rehearsal has used, in the order of their first use.
+    pub fn journal(&self) -> Vec<Step> {
+        self.write_journal(|steps| steps.clone()).unwrap_or_default()
+    }
+
+    /// How many kernels a driver has rejected. Checks and tests require none.
+    pub fn fallbacks(&self) -> usize {
+        self.fallbacks.load(Ordering::Relaxed)
+    }
+
+    fn write_journal<T>(&self, write: impl FnOnce(&mut Vec<Step>) -> T) -> Option<T> {
+        Some(write(&mut self.journal.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, knowledge: &Arc<Knowledge>) {
+        self.replace_plans(TypeId::of::<F>(), knowledge, &|table| {
+            let mut plans = table.plans::<F>().cloned().unwrap_or_default();
+            plans.insert(key, plan.clone());
+            Arc::new(plans)
+        });
+    }
+
+    /// Not generic, so that it is compiled once and not for each family.
+    fn replace_plans(
+        &self,
+        family: TypeId,
+        knowledge: &Arc<Knowledge>,
+        plans: &dyn Fn(&Table) -> AnyPlans,
+    ) {
+        self.table.rcu(|table| {
+            let mut table = Table::clone(table);
+            // A plan made from knowledge that has since been revised is used only once.
+            if Arc::ptr_eq(&table.knowledge, knowledge) {
+                table.families.insert(family, plans(&table));
+            }
+            table
+        });
+    }
+}
+
+/// A driver's refusal of the choice of this rank.
+type Rejection = (usize, latite_device::Error);
+
+impl Device {
+    /// The parameters of an algorithm.
+    pub(crate) fn parameters<F: Family>(&self, key: F::Key) -> Result<F::Parameters> {
+        self.with_plan::<F, _>(key, |plan| Ok(plan.parameters))
+    }
+
+    /// Calls `launch` with the plan for `key`, and again with the next if the driver rejects that.
+    pub(crate) fn with_plan<F: Family, T>(
+        &self,
+        key: F::Key,
+        mut launch: impl FnMut(&Plan<F>) -> latite_device::Result<T>,
+    ) -> Result<T> {
+        let known =
+            self.planner().table.load().plans::<F>().and_then(|plans| plans.get(&key).cloned());
+        let mut plan = known.map_or_else(|| self.make_plan::<F>(key, None), Ok)?;
+        self.planner().write_journal(|steps| steps[plan.step].calls += 1);
+        loop {
+            match launch(&plan) {
+                Err(rejection @ latite_device::Error::Rejected { .. }) => {
+                    plan = self.make_plan::<F>(key, Some((plan.rank, rejection)))?;
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
+    #[cold]
+    fn make_plan<F: Family>(
+        &self,
+        key: F::Key,
+        mut rejection: Option<Rejection>,
+    ) -> Result<Arc<Plan<F>>> {
+        room::require_headroom()?;
+        let (planner, info) = (self.planner(), self.info());
+        let (knowledge, rules) = (planner.knowledge(), || OnDevice::<F>(info.clone(), PhantomData));
+        let choices = knowledge
+            .look_up(&rules(), &key)
+            .map_err(|bad| Error::invalid(format!("on {self}, {bad}")))?;
+
+        for (rank, Choice { parameters, origin }) in choices.into_iter().enumerate() {
+            if let Some((rejected, reason)) = &rejection {
+                if rank <= *rejected || !F::is_portable(&parameters) {
+                    continue;
+                }
+                if planner.fallbacks.fetch_add(1, Ordering::Relaxed) == 0 {
+                    tracing::warn!("a portable kernel stands in on {self}, because {reason}");
+                }
+            }
+            let source = F::source(&parameters, &key, info);
+            let step = planner.write_journal(|steps| {
+                let site = Site::new(rules(), key, parameters, knowledge.clone());
+                steps.push(Step::new(site, parameters.settings(), origin, source.clone()));
+                steps.len() - 1
+            });
+            let to_compile = source.filter(|_| step.is_none());
+            match to_compile.map(|source| self.queue().kernel(source)).transpose() {
+                Err(reason @ latite_device::Error::Rejected { .. }) => {
+                    rejection = Some((rank, reason))
+                }
+                kernel => {
+                    let step = step.unwrap_or_default();
+                    let plan = Arc::new(Plan { parameters, kernel: kernel?, rank, step });
+                    planner.remember(key, &plan, &knowledge);
+                    return Ok(plan);
+                }
+            }
+        }
+        let (_, reason) = rejection.expect("the look-up gives at least one choice");
+        Err(reason.into())
+    }
+}

@@ -1,0 +1,213 @@
+//! The one form in which kernels take dense, triangular, banded and packed matrices.
+
+use std::ops::Range;
+
+use super::{Triangle, TriangularView, View};
+use crate::base::Result;
+
+/// What the cells of the diagonal stand for, in the order of the kernels' constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Diagonal {
+    Stored,
+    /// They are not read.
+    One,
+    RealPart,
+}
+
+/// A matrix of which only some diagonals are stored. The rest is zero, or is their mirror image.
+///
+/// LAPACK's band storage is an ordinary view whose columns are one cell closer together. In packed
+/// storage the lines change in length, which adds a quadratic term to their starts. So only the cells
+/// of `view` that are in the band need lie in live memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Band<'a> {
+    pub view: View<'a>,
+    /// The greatest row − column that is stored. It may be negative in a block off the diagonal.
+    pub below: isize,
+    /// The greatest column − row.
+    pub above: isize,
+    /// Row or column k starts this many times k·(k + 1)/2 further on than its stride says.
+    pub bends: [isize; 2],
+    /// Unless it is `Stored`, the band is a square triangle, and ends at the diagonal.
+    pub diagonal: Diagonal,
+}
+
+/// More diagonals than any matrix in memory has, and few enough to add to.
+const EVERY_DIAGONAL: isize = 1 << 60;
+
+fn triangle_number(index: usize) -> isize {
+    (index as u128 * (index as u128 + 1) / 2) as isize
+}
+
+impl<'a> From<View<'a>> for Band<'a> {
+    fn from(view: View<'a>) -> Self {
+        let (below, above) = (EVERY_DIAGONAL, EVERY_DIAGONAL);
+        Self { view, below, above, bends: [0; 2], diagonal: Diagonal::Stored }
+    }
+}
+
+impl<'a> From<TriangularView<'a>> for Band<'a> {
+    fn from(TriangularView { view, triangle, has_unit_diagonal }: TriangularView<'a>) -> Self {
+        let diagonal = if has_unit_diagonal { Diagonal::One } else { Diagonal::Stored };
+        match triangle {
+            Triangle::Lower => Self { above: 0, diagonal, ..view.into() },
+            Triangle::Upper => Self { below: 0, diagonal, ..view.into() },
+        }
+    }
+}
+
+impl<'a> Band<'a> {
+    /// Column j of `storage` holds that of the matrix, with the diagonal in row `above`.
+    pub fn in_band_storage(storage: View<'a>, rows: usize, above: usize) -> Self {
+        let (mut view, below) = (storage, storage.rows() - 1 - above);
+        view.layout.offset = storage.layout.position(0, above, 0);
+        view.layout.col_stride = view.layout.col_stride.wrapping_sub(view.layout.row_stride);
+        view.layout.rows = rows;
+        let [below, above] = [below, above].map(|count| (count as isize).min(EVERY_DIAGONAL));
+        Self { below, above, ..view.into() }
+    }
+
+    /// The one column of `storage` holds the columns of the triangle, one after another.
+    pub fn in_packed_storage(storage: View<'a>, order: usize, triangle: Triangle) -> Self {
+        let (mut view, step) = (storage, storage.layout.row_stride);
+        let (col_stride, bend) = match triangle {
+            Triangle::Lower => (step.wrapping_mul(order as isize), step.wrapping_neg()),
+            Triangle::Upper => (0, step),
+        };
+        (view.layout.rows, view.layout.cols, view.layout.col_stride) = (order, order, col_stride);
+        Self { bends: [0, bend], ..view.triangular(triangle).into() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.view.rows()
+    }
+
+    pub fn cols(&self) -> usize {
+        self.view.cols()
+    }
+
+    /// The most cells that a row or a column has in the band.
+    pub fn width(&self) -> usize {
+        ((self.below + self.above + 1).max(0) as usize).min(self.rows().max(self.cols()))
+    }
+
+    /// Whether most lines end at the band's edges on both sides, and not at the matrix's.
+    pub fn is_narrow(&self) -> bool {
+        self.width() < self.rows().min(self.cols())
+    }
+
+    /// The rows of a column that are in the band.
+    #[inline]
+    pub fn rows_of(&self, col: usize) -> Range<usize> {
+        let clipped = |row: isize| (row.max(0) as usize).min(self.rows());
+        let top = clipped(col as isize - self.above);
+        top..clipped(col as isize + self.below + 1).max(top)
+    }
+
+    /// Those of them whose cells stand for themselves alone.
+    #[inline]
+    pub fn plain_rows_of(&self, col: usize, is_mirrored: bool) -> Range<usize> {
+        let rows = self.rows_of(col);
+        match self.above {
+            _ if self.diagonal == Diagonal::Stored && !is_mirrored => rows,
+            0 => rows.start + 1..rows.end,
+            _ => rows.start..rows.end - 1,
+        }
+    }
+
+    #[inline]
+    pub fn position(&self, matrix: usize, row: usize, col: usize) -> isize {
+        let bent = |bend: isize, line: usize| bend.wrapping_mul(triangle_number(line));
+        (self.view.layout.position(matrix, row, col))
+            .wrapping_add(bent(self.bends[0], row))
+            .wrapping_add(bent(self.bends[1], col))
+    }
+
+    /// Whether its rows, and not its columns, are the lines to walk along.
+    pub fn runs_along_rows(&self) -> bool {
+        match (self.bends, self.rows(), self.cols()) {
+            ([0, 0], 1, 2..) => true,
+            ([0, 0], _, 2..) => self.view.layout.runs_along_rows(),
+            ([row_bend, _], ..) => row_bend != 0,
+        }
+    }
+
+    pub fn transpose(self) -> Self {
+        let Self { view, below, above, bends: [row_bend, col_bend], .. } = self;
+        Self {
+            view: view.transpose(),
+            below: above,
+            above: below,
+            bends: [col_bend, row_bend],
+            ..self
+        }
+    }
+
+    pub fn conjugate_if(self, condition: bool) -> Self {
+        Self { view: self.view.conjugate_if(condition), ..self }
+    }
+
+    pub fn with_diagonal(self, diagonal: Diagonal) -> Self {
+        Self { diagonal, ..self }
+    }
+
+    /// Like [`View::paired_with`].
+    pub fn paired_with(self, output: &View) -> Result<Self> {
+        Ok(Self { view: self.view.paired_with(output)?, ..self })
+    }
+
+    /// A block that lies along the diagonal, or does not meet it.
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        let (row, col) = (rows.start as isize, cols.start as isize);
+        let mut view = self.view.block(rows.clone(), cols.clone());
+        view.layout.offset = self.position(0, rows.start, cols.start);
+        view.layout.row_stride += self.bends[0] * row;
+        view.layout.col_stride += self.bends[1] * col;
+        let diagonal = if row == col { self.diagonal } else { Diagonal::Stored };
+        let (below, above) = (self.below - (row - col), self.above + (row - col));
+        Self { view, below, above, diagonal, ..self }
+    }
+
+    /// It is not empty, and is read backwards in both directions.
+    pub fn reversed(self) -> Self {
+        let (mut view, [rows, cols]) = (self.view.reversed(), [self.rows(), self.cols()]);
+        view.layout.offset = self.position(0, rows - 1, cols - 1);
+        view.layout.row_stride -= self.bends[0] * rows as isize;
+        view.layout.col_stride -= self.bends[1] * cols as isize;
+        let excess = rows as isize - cols as isize;
+        Self { view, below: self.above + excess, above: self.below - excess, ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use latite_device::Memory;
+
+    use super::*;
+    use crate::{Device, Layout, ScalarType};
+
+    fn cells(band: Band) -> Vec<isize> {
+        let column = |col| band.rows_of(col).map(move |row| band.position(0, row, col));
+        (0..band.cols()).flat_map(column).collect()
+    }
+
+    #[test]
+    fn cells_lie_where_lapack_has_them_also_in_blocks_and_backwards() {
+        let device = Device::cpu().unwrap();
+        let storage = |rows, cols| {
+            View::new(&device, Memory(0), ScalarType::F32, Layout::column_major(rows, cols))
+        };
+        let banded = Band::in_band_storage(storage(3, 4), 3, 1);
+        assert_eq!(cells(banded), [1, 2, 3, 4, 5, 6, 7, 9]);
+        assert_eq!(cells(banded.block(1..3, 0..1)), [2]);
+
+        let [lower, upper] = [Triangle::Lower, Triangle::Upper]
+            .map(|triangle| Band::in_packed_storage(storage(10, 1), 4, triangle));
+        for packed in [lower, upper] {
+            assert_eq!(cells(packed), Vec::from_iter(0..10));
+            assert_eq!(cells(packed.reversed()), Vec::from_iter((0..10).rev()));
+        }
+        assert_eq!(cells(lower.block(2..4, 1..2)), [5, 6]);
+        assert_eq!(cells(upper.transpose().block(1..4, 1..4)), [2, 4, 7, 5, 8, 9]);
+    }
+}
