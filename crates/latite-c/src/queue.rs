@@ -36,7 +36,7 @@ pub unsafe extern "C" fn latite_queue_open(name: *const c_char, queue: *mut *mut
     // SAFETY: the crate's contract, and a name ends in a zero.
     unsafe {
         let name = (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy());
-        open(queue, || name.map_or_else(Device::best, |name| Device::open(&name)))
+        open(queue, || name.map_or_else(internal::open_best, |name| Device::open(&name)))
     }
 }
 
@@ -51,7 +51,10 @@ pub unsafe extern "C" fn latite_queue_on_cuda(
     // SAFETY: the crate's contract, and the caller vouches for the stream.
     unsafe {
         open(queue, || {
-            Ok(internal::visiting(&Device::from_cuda_stream(card as usize, null_mut())?, stream))
+            Ok(internal::on_transient_stream(
+                &Device::from_cuda_stream(card as usize, null_mut())?,
+                stream,
+            ))
         })
     }
 }

@@ -124,7 +124,8 @@ fn run_job(common: &Common, arguments: &Arguments, mut device: Device, job: &Job
             )
         }
         Job::Workload(ref workload) => {
-            let own_queue = common.open_device(workload.scalar())?;
+            let name = common.open_device(workload.scalar())?.name();
+            let own_queue = common.with_overrides(Device::open(&name)?)?;
             device = own_queue.clone();
             (workload.routine(), workload.scalar(), internal::check_workload(&own_queue, workload))
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use latite::internal;
-use latite_tune::database::{self, Database, Folder, Ledger, Record};
+use latite_tune::database::{self, Database, Folder, Record, Writer};
 use serde_json::json;
 
 use crate::arguments::Common;
@@ -77,7 +77,7 @@ pub fn run(common: &Common, action: &Action) -> Outcome {
             let count = records.len();
             let dated =
                 records.into_iter().map(|record| Record { time: database::now(), ..record });
-            Ledger::new(path.clone()).store(dated, &folder.database).map_err(unwritable)?;
+            Writer::new(path.clone()).store(dated, &folder.database).map_err(unwritable)?;
             ("imported", count)
         }
         Action::Prune { stale } => {

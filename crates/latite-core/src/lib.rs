@@ -12,6 +12,7 @@ pub mod krylov;
 mod linalg;
 mod listed;
 mod matrix;
+mod open;
 mod plan;
 mod registry;
 mod trace;
@@ -22,7 +23,7 @@ mod workload;
 pub use base::Status;
 pub use base::{Error, ErrorKind, Result};
 pub use base::{Scalar, ScalarType, bf16, c32, c64, f16};
-pub use explain::{Step, explain};
+pub use explain::explain;
 pub use fused::vector::Vector;
 pub use kernels::fused::storage::Storage;
 pub use linalg::blas::{
@@ -45,7 +46,7 @@ pub use matrix::{
     Banded, BandedTriangle, Hermitian, Mat, MatMut, MatRef, Packed, PackedMut, Symmetric,
     Triangular, TriangularMut,
 };
-pub use plan::{Device, DeviceKind};
+pub use plan::{Device, DeviceKind, Step};
 pub use trace::read_trace;
 pub use tune::{
     FailedCandidate, SkippedWorkload, TunedWorkload, Tuner, TuningReport, serve_tuner, warm,

@@ -18,8 +18,8 @@ pub const IDLE_SHARE: u64 = 8;
 #[derive(Clone, Copy, Debug)]
 pub struct MemoryUse {
     /// The bytes that it holds now, idle ones included.
-    pub held: u64,
-    /// The most that it has held.
+    pub reserved: u64,
+    /// The most that it has reserved.
     pub peak: u64,
     /// How often it has asked the driver.
     pub allocations: u64,
@@ -48,7 +48,7 @@ pub struct Pool {
 /// That of a queue and of those that run beside it.
 #[derive(Default)]
 struct Account {
-    held: AtomicU64,
+    reserved: AtomicU64,
     idle: AtomicU64,
     peak: AtomicU64,
     allocations: AtomicU64,
@@ -56,18 +56,18 @@ struct Account {
 
 /// How long a buffer will be kept.
 #[derive(Clone, Copy)]
-pub enum Tenure {
-    Lasting,
+pub enum Lifetime {
+    Persistent,
     /// For a call. It may have a block that is far too large, or else an algorithm whose
     /// temporaries shrink at each step would leave one of every size idle.
-    Brief,
+    Temporary,
 }
 
-impl Tenure {
+impl Lifetime {
     fn slack(self) -> usize {
         match self {
-            Self::Lasting => 1,
-            Self::Brief => 64,
+            Self::Persistent => 1,
+            Self::Temporary => 64,
         }
     }
 }
@@ -95,12 +95,12 @@ impl Pools {
         pool: &Pool,
         driver: &dyn Driver,
         requested: u64,
-        tenure: Tenure,
+        lifetime: Lifetime,
     ) -> Result<Block> {
-        match pool.take(driver, requested, tenure) {
+        match pool.take(driver, requested, lifetime) {
             Err(Error::OutOfMemory { .. }) if driver.compiler().is_some() => {
                 lock(&self.0).iter().for_each(|sibling| sibling.empty(driver));
-                pool.take(driver, requested, tenure)
+                pool.take(driver, requested, lifetime)
             }
             outcome => outcome,
         }
@@ -134,12 +134,13 @@ impl Pool {
     }
 
     pub fn usage(&self) -> MemoryUse {
-        let Account { held, peak, allocations, .. } = &*self.account;
-        let [held, peak, allocations] = [held, peak, allocations].map(|count| count.load(Relaxed));
-        MemoryUse { held, peak, allocations }
+        let Account { reserved, peak, allocations, .. } = &*self.account;
+        let [reserved, peak, allocations] =
+            [reserved, peak, allocations].map(|count| count.load(Relaxed));
+        MemoryUse { reserved, peak, allocations }
     }
 
-    fn take(&self, driver: &dyn Driver, requested: u64, tenure: Tenure) -> Result<Block> {
+    fn take(&self, driver: &dyn Driver, requested: u64, lifetime: Lifetime) -> Result<Block> {
         if requested > self.largest_allocation {
             return Err(Error::TooLarge { requested, limit: self.largest_allocation });
         }
@@ -151,7 +152,7 @@ impl Pool {
         if let Some(idle) = &self.idle {
             bytes = size_class(bytes).min(self.largest_allocation as usize);
             let mut idle = lock(idle);
-            let mut sizes = idle.range_mut(bytes..=bytes.saturating_mul(tenure.slack()));
+            let mut sizes = idle.range_mut(bytes..=bytes.saturating_mul(lifetime.slack()));
             let least = sizes.find_map(|(&bytes, all)| Some(Block { memory: all.pop()?, bytes }));
             if let Some(block) = least {
                 self.account.idle.fetch_sub(block.bytes as u64, Relaxed);
@@ -193,18 +194,18 @@ impl Pool {
     fn allocate(&self, driver: &dyn Driver, bytes: usize) -> Result<Option<Block>> {
         // Some drivers, and Linux, grant more than they have and fail at first use. So count.
         let size = bytes as u64;
-        let held = self.account.held.fetch_add(size, Relaxed) + size;
+        let reserved = self.account.reserved.fetch_add(size, Relaxed) + size;
         let memory = match self.is_ordered {
-            _ if held > self.memory_bytes => Ok(None),
+            _ if reserved > self.memory_bytes => Ok(None),
             // SAFETY: a pool is used only while its stream lives.
             true => unsafe { driver.allocate_in_order(self.stream, bytes) },
             false => driver.allocate(bytes),
         };
         if let Ok(Some(_)) = memory {
-            self.account.peak.fetch_max(held, Relaxed);
+            self.account.peak.fetch_max(reserved, Relaxed);
             self.account.allocations.fetch_add(1, Relaxed);
         } else {
-            self.account.held.fetch_sub(size, Relaxed);
+            self.account.reserved.fetch_sub(size, Relaxed);
         }
         Ok(memory?.map(|memory| Block { memory, bytes }))
     }
@@ -218,7 +219,7 @@ impl Pool {
                 false => driver.free(self.stream, block.memory, block.bytes),
             }
         }
-        self.account.held.fetch_sub(block.bytes as u64, Relaxed);
+        self.account.reserved.fetch_sub(block.bytes as u64, Relaxed);
     }
 }
 
@@ -245,21 +246,21 @@ mod tests {
 
     #[test]
     fn similar_sizes_share_a_block_unless_the_pool_is_exact() {
-        for (exact, allocations, held) in [(false, 1, 1024), (true, 2, 0)] {
+        for (exact, allocations, reserved) in [(false, 1, 1024), (true, 2, 0)] {
             let pool = pool(exact);
             for bytes in [1000, 1001] {
-                pool.give_back(&Dry, pool.take(&Dry, bytes, Tenure::Lasting).unwrap());
+                pool.give_back(&Dry, pool.take(&Dry, bytes, Lifetime::Persistent).unwrap());
             }
-            assert_eq!((pool.usage().allocations, pool.usage().held), (allocations, held));
+            assert_eq!((pool.usage().allocations, pool.usage().reserved), (allocations, reserved));
         }
     }
 
     #[test]
     fn shrinking_temporaries_share_the_first_ones_block() {
-        for (tenure, allocations) in [(Tenure::Brief, 1), (Tenure::Lasting, 4)] {
+        for (lifetime, allocations) in [(Lifetime::Temporary, 1), (Lifetime::Persistent, 4)] {
             let pool = pool(false);
             for size in [4, 3, 2, 1] {
-                pool.give_back(&Dry, pool.take(&Dry, size * MIB, tenure).unwrap());
+                pool.give_back(&Dry, pool.take(&Dry, size * MIB, lifetime).unwrap());
             }
             assert_eq!(pool.usage().allocations, allocations);
         }
@@ -269,12 +270,12 @@ mod tests {
     fn idle_memory_stays_under_its_cap_and_can_be_emptied() {
         let pool = pool(false);
         for size in [4, 5, 6, 30] {
-            pool.give_back(&Dry, pool.take(&Dry, size * MIB, Tenure::Lasting).unwrap());
-            assert!(pool.usage().held <= 10 * MIB);
+            pool.give_back(&Dry, pool.take(&Dry, size * MIB, Lifetime::Persistent).unwrap());
+            assert!(pool.usage().reserved <= 10 * MIB);
         }
-        assert_eq!(pool.usage().held, 6 * MIB);
+        assert_eq!(pool.usage().reserved, 6 * MIB);
         pool.empty(&Dry);
-        assert_eq!(pool.usage().held, 0);
+        assert_eq!(pool.usage().reserved, 0);
     }
 
     #[test]
@@ -282,21 +283,24 @@ mod tests {
         let first = pool(false);
         let second = first.beside(first.stream);
         for pool in [&first, &second, &second] {
-            pool.give_back(&Dry, pool.take(&Dry, 6 * MIB, Tenure::Brief).unwrap());
+            pool.give_back(&Dry, pool.take(&Dry, 6 * MIB, Lifetime::Temporary).unwrap());
         }
-        assert_eq!((first.usage().held, first.usage().allocations), (6 * MIB, 3));
+        assert_eq!((first.usage().reserved, first.usage().allocations), (6 * MIB, 3));
     }
 
     #[test]
     fn the_pool_empties_itself_before_it_reports_lack_of_memory() {
         let pool = pool(false);
-        pool.give_back(&Dry, pool.take(&Dry, 8 * MIB, Tenure::Lasting).unwrap());
-        pool.take(&Dry, 78 * MIB, Tenure::Lasting).unwrap();
+        pool.give_back(&Dry, pool.take(&Dry, 8 * MIB, Lifetime::Persistent).unwrap());
+        pool.take(&Dry, 78 * MIB, Lifetime::Persistent).unwrap();
         assert!(matches!(
-            pool.take(&Dry, 3 * MIB, Tenure::Lasting),
+            pool.take(&Dry, 3 * MIB, Lifetime::Persistent),
             Err(Error::OutOfMemory { .. })
         ));
-        assert!(matches!(pool.take(&Dry, u64::MAX, Tenure::Lasting), Err(Error::TooLarge { .. })));
-        assert_eq!(pool.usage().held, 78 * MIB);
+        assert!(matches!(
+            pool.take(&Dry, u64::MAX, Lifetime::Persistent),
+            Err(Error::TooLarge { .. })
+        ));
+        assert_eq!(pool.usage().reserved, 78 * MIB);
     }
 }

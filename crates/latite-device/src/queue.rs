@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::card::{Card, lock};
 use crate::driver::{Driver, Stream};
-use crate::pool::{Block, Pool, Tenure};
+use crate::pool::{Block, Lifetime, Pool};
 use crate::{
     Buffer, Compilations, Error, Groups, Info, Kernel, Kind, Mark, Memory, MemoryUse, Name, Pose,
     Result, Source, cuda, discover, dry, opencl, room,
@@ -44,7 +44,7 @@ struct History {
 enum Origin {
     Created,
     Borrowed,
-    Visited,
+    Transient,
     Dry,
 }
 
@@ -85,9 +85,9 @@ impl Queue {
     ///
     /// # Safety
     /// Whenever the result is used, `stream` is a `CUstream` of the card's primary context.
-    pub unsafe fn visiting(&self, stream: *mut c_void) -> Self {
+    pub unsafe fn on_transient_stream(&self, stream: *mut c_void) -> Self {
         let (card, pose) = (self.0.card.clone(), self.0.pose.clone());
-        Self::new(card, pose, Stream(stream as usize), Origin::Visited)
+        Self::new(card, pose, Stream(stream as usize), Origin::Transient)
     }
 
     /// Works on the caller's queue, in its context.
@@ -108,7 +108,7 @@ impl Queue {
     fn new(card: Arc<Card>, pose: Pose, stream: Stream, origin: Origin) -> Self {
         let info = pose.apply(card.info.clone());
         let pool = Pool::new(&info, stream, pose.checked);
-        let pool = Arc::new(if origin == Origin::Visited { pool.ordered() } else { pool });
+        let pool = Arc::new(if origin == Origin::Transient { pool.ordered() } else { pool });
         card.pools.add(&pool);
         let (history, sides, owner) = Default::default();
         Self(Arc::new(State { card, info, pose, stream, origin, pool, history, sides, owner }))
@@ -221,17 +221,17 @@ impl Queue {
 
     /// A buffer of arbitrary contents.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        self.allocate_for(bytes, Tenure::Lasting)
+        self.allocate_for(bytes, Lifetime::Persistent)
     }
 
     /// The same, for one that is dropped before the call that wants it returns.
     pub fn allocate_briefly(&self, bytes: u64) -> Result<Buffer> {
-        self.allocate_for(bytes, Tenure::Brief)
+        self.allocate_for(bytes, Lifetime::Temporary)
     }
 
-    fn allocate_for(&self, bytes: u64, tenure: Tenure) -> Result<Buffer> {
+    fn allocate_for(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         let State { card, pool, .. } = &*self.0;
-        let block = self.call(|driver, _| card.pools.take(pool, driver, bytes, tenure))?;
+        let block = self.call(|driver, _| card.pools.take(pool, driver, bytes, lifetime))?;
         let mut buffer = Buffer::of(self, block, bytes as usize);
         if self.0.pose.checked {
             buffer.fill(0xff)?;

@@ -60,7 +60,7 @@ pub fn on_card(py: Python, card: usize, stream: Option<usize>) -> Outcome<Device
     kept(Key::Stream(card, stream, thread), || {
         let ours = on_card(py, card, None)?;
         // SAFETY: the device is used only in calls for which the framework has just named this stream.
-        Ok(unsafe { internal::visiting(&ours, with_exposed_provenance_mut(stream)) })
+        Ok(unsafe { internal::on_transient_stream(&ours, with_exposed_provenance_mut(stream)) })
     })
 }
 

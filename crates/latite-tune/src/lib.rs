@@ -5,23 +5,25 @@
 //!
 //! A family of kernels declares its [`Parameters`] and its [`Key`] once each, with [`parameters!`]
 //! and [`key!`]. The kernel's defines, the space of points and the stored form all derive from that.
-//! [`Knowledge`] looks a key up. A [`Contest`] improves on that choice through an [`Evaluator`].
+//! [`TuningContext`] looks a key up. A [`Search`] improves on that choice through an [`Evaluator`].
 
-mod contest;
 pub mod database;
 mod evaluate;
+mod hash;
 mod key;
 mod lookup;
+pub mod optimizer;
 mod overrides;
-pub mod search;
-mod site;
+mod search;
 mod space;
+mod tunable;
 pub mod worker;
 
-pub use contest::{Arena, Contest, Findings};
 pub use evaluate::{Evaluator, Fault, Reply, Request, Task};
+pub use hash::{fnv, kernel_hash};
 pub use key::{Bucket, Field, FieldValue, Key};
-pub use lookup::{Choice, Knowledge, Origin, Rules, Source, Trial};
+pub use lookup::{Choice, Origin, Rules, Source, Trial, TuningContext};
 pub use overrides::{BadOverride, Overrides};
-pub use site::{Site, Space};
+pub use search::{Benchmark, Findings, Search};
 pub use space::{Axis, Constraint, Parameters, Setting, require};
+pub use tunable::{Space, Tunable};

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use latite::{Device, Tuner, TuningReport, Workload, internal};
-use latite_tune::search::RecordedSpace;
+use latite_tune::optimizer::RecordedSpace;
 use serde_json::json;
 
 use crate::arguments::Common;

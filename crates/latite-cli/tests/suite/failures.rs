@@ -27,7 +27,7 @@ fn lack_of_memory_at_any_allocation_is_an_error_and_leaks_nothing() {
                 }
             }
             device.release_idle_memory();
-            assert_eq!(internal::queue(&device).memory_use().held, 0);
+            assert_eq!(internal::queue(&device).memory_use().reserved, 0);
             outcomes.push(outcome.is_ok());
         }
         assert!(outcomes.is_sorted() && !outcomes[0] && outcomes[outcomes.len() - 1]);
@@ -150,9 +150,9 @@ fn a_queue_that_runs_out_of_memory_empties_its_siblings_pools() {
     crate::support::in_own_process(&[], || {
         for device in accelerators() {
             drop(Mat::<f32>::zeros(&device, 100, 100).unwrap());
-            assert!(internal::queue(&device).memory_use().held > 0);
+            assert!(internal::queue(&device).memory_use().reserved > 0);
             Mat::<f32>::zeros(&posed(&device, "memory=1000"), 100, 100).unwrap_err();
-            assert_eq!(internal::queue(&device).memory_use().held, 0);
+            assert_eq!(internal::queue(&device).memory_use().reserved, 0);
         }
     });
 }

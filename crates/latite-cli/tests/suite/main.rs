@@ -25,6 +25,7 @@ mod outputs;
 mod overlap;
 mod refinement;
 mod routines;
+mod shared_device;
 mod solve;
 mod spectra;
 mod streams;

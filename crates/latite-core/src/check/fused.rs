@@ -1,13 +1,12 @@
 //! Verifies fused passes: the named kernels, random expressions, and the reproducible mode.
 
-use super::{Report, huge, is_large, random_expression, random_point, shipped, turn_among_types};
+use super::{Report, huge, is_large, place_among_types, random_expression, random_point, shipped};
 use crate::Workload;
 use crate::base::{Result, ScalarType};
 use crate::plan::Device;
 use crate::workload::vectors::{self, EXPRESSION, SMALL_LENGTHS};
 use crate::workload::{Instance, Operands, mix};
 
-const FAMILIES: [&str; 3] = ["fused", "partial_sums", "blocks"];
 /// Long enough for a thread to take several units, and for two rounds of partial sums.
 const LONG: usize = 9_000_001;
 
@@ -18,17 +17,17 @@ pub fn check(
     quick: bool,
     seed: u64,
 ) -> Result<Report> {
-    let (mut report, (turn, types)) = (Report::default(), turn_among_types(device, scalar));
-    let mut random = fastrand::Rng::with_seed(seed ^ mix(turn as u64, routine.len()));
+    let (mut report, (place, types)) = (Report::default(), place_among_types(device, scalar));
+    let mut random = fastrand::Rng::with_seed(seed ^ mix(place as u64, routine.len()));
     let (storages, is_all) = (vectors::types_of(scalar), routine == EXPRESSION);
     let has_large = !quick && is_large(device);
 
-    for (place, name) in vectors::kernels_of(routine).enumerate() {
+    for (index, name) in vectors::kernels_of(routine).enumerate() {
         // Together, the kernels share out the 16-bit storages, and in a quick check the types too.
         let is_due = |storage: usize| match (is_all, quick) {
             (false, _) => true,
-            (true, false) => storage == 0 || storage == 1 + (place + turn) % (storages.len() - 1),
-            (true, true) => place % types == turn && storage == place / types % storages.len(),
+            (true, false) => storage == 0 || storage == 1 + (index + place) % (storages.len() - 1),
+            (true, true) => index % types == place && storage == index / types % storages.len(),
         };
         for storage in (0..storages.len()).filter(|storage| is_due(*storage)) {
             let (stored, option) = storages[storage];
@@ -55,7 +54,7 @@ pub fn check(
     }
     for _ in 0..if quick { 2 } else { 16 } {
         let workloads = in_small_lengths(&random_expression::draw(scalar, &mut random)?)?;
-        let overrides = random_point::draw(device, &FAMILIES, &workloads, 1, &mut random)?;
+        let overrides = random_point::draw(device, &workloads, 1, random.u64(..))?;
         report.run(device, &workloads, &overrides);
     }
     let length = if quick { LONG / 16 } else { LONG };
@@ -92,7 +91,7 @@ fn repeats(
     device.set_parameters("")?;
     let own = sums()?;
     for _ in 0..shapes {
-        random_point::draw(device, &FAMILIES, std::slice::from_ref(workload), 1, random)?;
+        random_point::draw(device, std::slice::from_ref(workload), 1, random.u64(..))?;
         if sums()? != own {
             return Ok(false);
         }

@@ -52,7 +52,7 @@ pub fn cases(
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         // A queue of its own counts its own memory, and gives all of it back.
         let own = Device::open(&device.name());
-        let overrides = &device.planner().knowledge().overrides;
+        let overrides = &device.planner().context().overrides;
         (
             name,
             own.and_then(|own| {

@@ -5,10 +5,12 @@ mod huge;
 mod random_expression;
 mod random_point;
 pub mod shipped;
+#[cfg(test)]
+mod tests;
 
 use crate::Workload;
 use crate::base::{Result, ScalarType};
-use crate::plan::{Device, DeviceKind};
+use crate::plan::Device;
 use crate::workload::matrices::routines::{self, About};
 use crate::workload::oracle::ACCURACY_LIMIT;
 use crate::workload::{Instance, require_type, vectors};
@@ -90,19 +92,24 @@ pub fn check(
     }
     let (about, mut report) = (routines::named(routine)?.about(), Report::default());
 
-    let (turn, types) = turn_among_types(&device, scalar);
+    let (place, types) = place_among_types(&device, scalar);
     let variations = about.variations.iter().cycle();
     let variations: Vec<&str> = if quick {
         let share = about.variations.len().div_ceil(types);
-        variations.skip(turn * share).take(share).copied().collect()
+        variations.skip(place * share).take(share).copied().collect()
     } else {
         about.variations.to_vec()
     };
     for variation in &variations {
         report.run(&device, &workloads(about, scalar, about.small_cases, variation)?, "");
     }
-    if about.options.contains(&"mixed") {
-        check_mixed(&mut report, &device, about, scalar, &variations)?;
+    // Mixed sizes also run in coarse classes that are cut into many chunks.
+    let classes = ["listed.class_cost=2097152,listed.chunk_bytes=65536", ""];
+    for overrides in classes.into_iter().filter(|_| about.options.contains(&"mixed")) {
+        device.set_parameters(overrides)?;
+        for variation in &variations {
+            report.run(&device, &mixed_workloads(about, scalar, variation)?, overrides);
+        }
     }
     if !quick && is_large(&device) {
         report.run(&device, &workloads(about, scalar, about.large_cases, "")?, "");
@@ -118,25 +125,25 @@ pub fn check(
         }
     }
 
-    let mut random =
-        fastrand::Rng::with_seed(seed ^ crate::workload::mix(turn as u64, about.name.len()));
-    let rounds = match about.families {
-        [] => 0,
-        _ if quick => 1,
-        _ => 4,
-    };
-    for (round, variation) in variations.iter().enumerate().take(rounds) {
-        let workloads = workloads(about, scalar, about.small_cases, variation)?;
-        let families = if device.kind() == DeviceKind::Cpu {
-            &[about.families, &["threads", "interleaved"]].concat()
-        } else {
-            about.families
-        };
-        let overrides =
-            random_point::draw(&device, families, &workloads, round + turn, &mut random)?;
-        report.run(&device, &workloads, &overrides);
+    for (round, workloads) in random_rounds(about, scalar, &variations, quick)?.iter().enumerate() {
+        let overrides = random_point::draw(&device, workloads, round + place, seed)?;
+        report.run(&device, workloads, &overrides);
     }
     Ok(report.with_fallbacks(&device))
+}
+
+/// The workloads of each round under random parameters.
+fn random_rounds(
+    about: &About,
+    scalar: ScalarType,
+    variations: &[&str],
+    quick: bool,
+) -> Result<Vec<Vec<Workload>>> {
+    let round = |variation: &&str| {
+        let uniform = workloads(about, scalar, about.small_cases, variation)?;
+        Ok([uniform, mixed_workloads(about, scalar, variation)?].concat())
+    };
+    variations.iter().take(if quick { 1 } else { 4 }).map(round).collect()
 }
 
 fn is_large(device: &Device) -> bool {
@@ -144,33 +151,23 @@ fn is_large(device: &Device) -> bool {
 }
 
 /// This type's place among those of the device, and their number.
-fn turn_among_types(device: &Device, scalar: ScalarType) -> (usize, usize) {
+fn place_among_types(device: &Device, scalar: ScalarType) -> (usize, usize) {
     let types = Vec::from_iter(ScalarType::ALL.iter().filter(|known| device.supports(**known)));
-    // A 16-bit type takes the turn of one of the others again.
+    // A 16-bit type takes the place of one of the others again.
     let place = types.iter().position(|known| **known == scalar);
     (place.unwrap_or(usize::from(scalar == ScalarType::F16)), types.len())
 }
 
-/// Under the device's own classes, and under coarse ones that are cut into many chunks.
-fn check_mixed(
-    report: &mut Report,
-    device: &Device,
-    about: &About,
-    scalar: ScalarType,
-    variations: &[&str],
-) -> Result<()> {
+/// Batches of mixed sizes, if the routine takes those.
+fn mixed_workloads(about: &About, scalar: ScalarType, variation: &str) -> Result<Vec<Workload>> {
+    if !about.options.contains(&"mixed") {
+        return Ok(Vec::new());
+    }
     let rhs = if about.options.contains(&"rhs") { ":rhs=3" } else { "" };
     let wide = if about.name == "getrf" { "x9" } else { "" };
     let cases = [format!("13{wide}/70{rhs}"), format!("40/9{rhs}")];
-    let cases = cases.each_ref().map(String::as_str);
-    for overrides in ["listed.class_cost=2097152,listed.chunk_bytes=65536", ""] {
-        device.set_parameters(overrides)?;
-        for variation in variations {
-            let variation = variation.replace(":shared", "") + ":mixed";
-            report.run(device, &workloads(about, scalar, &cases, &variation)?, overrides);
-        }
-    }
-    Ok(())
+    let variation = variation.replace(":shared", "") + ":mixed";
+    workloads(about, scalar, &cases.each_ref().map(String::as_str), &variation)
 }
 
 /// Runs one workload under the device's own parameters.

@@ -17,14 +17,14 @@ pub const EDGES: [(&str, Edge); 2] = [("smallest", Bucket::smallest), ("largest"
 
 /// Those that may serve this device, each with the workload that it was tuned on.
 fn records(device: &Device, scalar: ScalarType) -> Vec<(&'static Record, Workload)> {
-    let own = device.planner().knowledge().hardware.clone();
-    let is_kin = |record: &&Record| {
+    let own = device.planner().context().hardware.clone();
+    let is_related = |record: &&Record| {
         let Record { device, .. } = record;
         (&device.backend, &device.architecture, &device.vendor)
             == (&own.backend, &own.architecture, &own.vendor)
     };
     let with_workload = |record: &'static Record| Some((record, record.workload.parse().ok()?));
-    let records = SHIPPED.records().filter(is_kin).filter_map(with_workload);
+    let records = SHIPPED.records().filter(is_related).filter_map(with_workload);
     records.filter(|(_, workload): &(_, Workload)| workload.scalar() == scalar).collect()
 }
 

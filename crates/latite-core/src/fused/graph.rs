@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use latite_device::Memory;
+use latite_device::{Info, Memory, Queue};
 
 use super::raw::Raw;
 use super::value::{Origin, Results};
@@ -12,7 +12,6 @@ use crate::kernels::fused::expression::{Expression, Kind, Node, Op};
 use crate::kernels::fused::{Job, Place};
 use crate::plan::Device;
 use crate::trace;
-use crate::workload::vectors;
 
 /// The nodes of a number's real and imaginary parts. A real number has its one twice.
 pub type Parts = [Node; 2];
@@ -140,14 +139,34 @@ impl Graph {
             is_reproducible: device.is_reproducible(),
         };
         if device.queue().is_dry() {
-            *device.heard() = expression;
+            CAPTURED.set(expression);
             return Ok(());
         }
         let buffer = job.run()?;
-        trace::note(|| vectors::describe(&job));
+        trace::note(|| describe(&job));
         if let Some((results, buffer)) = results.zip(buffer) {
             results.on_device.get_or_init(|| (device, buffer));
         }
         Ok(())
     }
+}
+
+/// The workload of a pass, for a trace.
+fn describe(job: &Job) -> String {
+    let own_length =
+        |vector: usize| Some(job.vectors[vector].length).filter(|own| *own != job.length);
+    let (scalar, code) = (job.expression.scalar(), job.expression.code(own_length));
+    let mode = if job.is_reproducible { ":reproducible" } else { "" };
+    format!("fused/{scalar}/{}{mode}:code={code}", job.length)
+}
+
+thread_local! {
+    /// The expression of the last pass that this thread gave to a dry device.
+    static CAPTURED: RefCell<Expression> = RefCell::default();
+}
+
+/// The expression of the pass that `call` makes. It gets a dry device, so nothing runs.
+pub(crate) fn capture(call: impl FnOnce(&Device) -> Result<()>) -> Result<Expression> {
+    call(&Device::with_context(Queue::dry(Info::imaginary_cuda(90)), Default::default()))?;
+    Ok(CAPTURED.take())
 }

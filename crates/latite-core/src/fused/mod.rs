@@ -36,6 +36,7 @@ use crate::base::{Result, Scalar, during};
 use crate::kernels::fused::expression::{Node, Op};
 pub use expr::{Condition, Expr};
 use graph::Graph;
+pub(crate) use graph::capture;
 pub use named::*;
 use operand::{Enters, Sealed};
 pub use operand::{Number, Operand, Ordered};

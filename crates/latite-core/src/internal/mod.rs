@@ -17,8 +17,9 @@ pub use crate::linalg::cholesky::invert_from_factor;
 pub use crate::linalg::lu::invert_from_the_left;
 pub use crate::linalg::offload::{is_worth_offloading, send};
 pub use crate::linalg::refinement::refine_in_single;
+pub use crate::open::{name_in_environment, open_best};
 use crate::plan::Device;
-pub use crate::plan::{SHIPPED, name_in_environment};
+pub use crate::plan::SHIPPED;
 pub use crate::tune::{BASIC_ROUTINES, default_workloads};
 pub use crate::workload::matrices::{Instance as Matrices, Options, Transposition};
 pub use crate::workload::oracle::{ACCURACY_LIMIT, HostView, least_squares_ratio, solve_ratio};
@@ -36,13 +37,13 @@ pub fn open_cuda(index: usize) -> Result<Device> {
     Device::new(Queue::open_cuda(index, Pose::from_environment()?)?)
 }
 
-/// A device on a CUDA stream of this one's card, as [`Queue::visiting`] is. It shares the parameters.
+/// A device on a CUDA stream of this one's card, as [`Queue::on_transient_stream`] is. It shares the parameters.
 ///
 /// # Safety
-/// As for that.
-pub unsafe fn visiting(device: &Device, stream: *mut c_void) -> Device {
+/// Whenever the result is used, `stream` is a `CUstream` of the card's primary context.
+pub unsafe fn on_transient_stream(device: &Device, stream: *mut c_void) -> Device {
     // SAFETY: the caller vouches for the stream.
-    device.on(unsafe { device.queue().visiting(stream) })
+    device.on(unsafe { device.queue().on_transient_stream(stream) })
 }
 
 /// The queue under a device.
@@ -69,7 +70,7 @@ pub fn fallbacks(device: &Device) -> usize {
 pub fn sources(info: Info, overrides: &str, workload: &Workload) -> Result<Vec<Source>> {
     let device = Device::cpu()?;
     device.set_parameters(overrides)?;
-    let steps = crate::explain::rehearse(&device, info, workload)?;
+    let steps = crate::explain::dry_run(&device, info, workload)?;
     Ok(steps.into_iter().filter_map(|step| step.source).collect())
 }
 
@@ -80,5 +81,5 @@ pub fn judge(record: &Record) -> std::result::Result<bool, String> {
     let family = family.ok_or_else(|| format!("there is no family {:?}", record.family))?;
     latite_tune::Overrides::parse(&record.as_overrides(), &[(family.name, family.axes)])
         .map_err(|bad| bad.to_string())?;
-    Ok(record.kernel != crate::kernels::hash_of(family.text))
+    Ok(record.kernel != latite_tune::kernel_hash(&crate::kernels::PRELUDE, family.text))
 }

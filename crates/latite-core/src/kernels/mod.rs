@@ -34,7 +34,7 @@ use latite_tune::{Constraint, require};
 use crate::base::ScalarType;
 
 pub use block::{Block, Method};
-pub use source::hash_of;
+pub use source::PRELUDE;
 
 /// The bytes of the widest load.
 const PACK_BYTES: usize = 16;

@@ -15,7 +15,7 @@ macro_rules! kernel_file {
 }
 pub(super) use kernel_file;
 
-const PRELUDE: [&str; 3] = [
+pub const PRELUDE: [&str; 3] = [
     kernel_file!("prelude/language.h"),
     kernel_file!("prelude/scalar.h"),
     kernel_file!("prelude/view.h"),
@@ -69,19 +69,4 @@ impl Defines {
         let Self { text, threads } = self;
         Source { entry, text, threads, dynamic_local_bytes: 0, flushes_denormals: false }
     }
-}
-
-/// That of a family's files and the prelude.
-pub fn hash_of(files: &[&str]) -> String {
-    let prelude = if files.is_empty() { &[][..] } else { &PRELUDE };
-    let bytes =
-        prelude.iter().chain(files).flat_map(|file| file.bytes()).filter(|byte| *byte != b'\r');
-    format!("{:016x}", fnv(bytes))
-}
-
-/// FNV-1a, which is the same in every build on every platform.
-pub fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
 }

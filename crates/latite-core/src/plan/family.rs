@@ -5,8 +5,6 @@ use std::marker::PhantomData;
 use latite_device::{Info, Source};
 use latite_tune::{Constraint, Key, Parameters, Rules};
 
-use crate::kernels;
-
 /// Something with parameters: a family of kernels, or an algorithm above them.
 pub(crate) trait Family: 'static {
     const NAME: &'static str;
@@ -55,8 +53,8 @@ impl<F: Family> Rules for OnDevice<F> {
     fn family(&self) -> &'static str {
         F::NAME
     }
-    fn kernel_hash(&self) -> String {
-        kernels::hash_of(F::TEXT)
+    fn text(&self) -> &'static [&'static str] {
+        F::TEXT
     }
     fn check(&self, parameters: &F::Parameters, key: &F::Key) -> Constraint {
         F::check(parameters, key, &self.0)

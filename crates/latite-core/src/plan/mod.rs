@@ -1,28 +1,32 @@
-//! Where matrices live and work runs.
+//! The device, and the planner that picks each kernel's parameters on it.
+//!
+//! Opening a device needs the list of all families, so that is done above, in `crate::open`.
 
+pub(crate) mod context;
 mod family;
-mod knowledge;
 mod planner;
+mod step;
 
 use std::ffi::c_void;
 use std::fmt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Weak};
 
-use latite_device::{Buffer, Info, Kind, Name, Pose, Queue, Side, room};
-use latite_tune::Knowledge;
+use latite_device::{Buffer, Info, Kind, Queue, Side};
+use latite_tune::TuningContext;
 
 use crate::base::{Error, ErrorKind, Result, ScalarType, during};
-use crate::kernels::fused::expression::Expression;
+pub use context::SHIPPED;
 pub(crate) use family::Family;
-pub use knowledge::SHIPPED;
 pub(crate) use planner::{Plan, Planner};
+pub use step::Step;
 
 /// One in-order queue on a GPU or the host, with its own pool of memory.
 ///
-/// Clones are cheap and share the queue. Opening the same card again gives another queue, which
-/// shares compiled kernels with this one but cannot use its matrices.
+/// Clones are cheap and share the queue, and so do all the results of [`Device::best`].
+/// [`Device::open`] gives another queue, which shares compiled kernels with this one but cannot use
+/// its matrices.
 ///
 /// On a GPU, a call enqueues its work and returns, unless its result is a host value. The `cpu`
 /// device finishes each call before it returns.
@@ -33,8 +37,16 @@ struct State {
     queue: Queue,
     planner: Arc<Planner>,
     is_reproducible: AtomicBool,
-    /// On a device that is listening, the expression of its last pass.
-    heard: Mutex<Expression>,
+}
+
+/// A handle that does not keep its device open.
+#[derive(Clone)]
+pub(crate) struct WeakDevice(Weak<State>);
+
+impl WeakDevice {
+    pub fn upgrade(&self) -> Option<Device> {
+        self.0.upgrade().map(Device)
+    }
 }
 
 /// The back end of a [`Device`].
@@ -49,118 +61,35 @@ pub enum DeviceKind {
     Cpu,
 }
 
-/// The device that `LATITE_DEVICE` names.
-pub fn name_in_environment() -> Option<String> {
-    std::env::var("LATITE_DEVICE").ok().filter(|name| !name.trim().is_empty())
-}
-
 impl Device {
-    /// The device that `LATITE_DEVICE` names, else a CUDA card, else an OpenCL GPU, else `cpu`.
-    pub fn best() -> Result<Self> {
-        Self::open_posed(name_in_environment().as_deref(), Pose::from_environment()?)
+    /// A device on `queue` that chooses its parameters from `context`.
+    pub(crate) fn with_context(queue: Queue, context: TuningContext) -> Self {
+        let planner = Planner::new(context::for_device(queue.info(), context), queue.is_dry());
+        Self::with_planner(queue, Arc::new(planner))
     }
 
-    /// Like [`Device::best`], but a GPU that lacks this type gives way to `cpu`, with a warning.
-    /// A device that `LATITE_DEVICE` names is never replaced.
-    pub fn best_for(scalar: ScalarType) -> Result<Self> {
-        let best = Self::best()?;
-        if best.supports(scalar) || name_in_environment().is_some() {
-            return Ok(best);
-        }
-        tracing::warn!("{best} has no f64, so {scalar} work runs on cpu");
-        Self::cpu()
+    fn with_planner(queue: Queue, planner: Arc<Planner>) -> Self {
+        Self(Arc::new(State { queue, planner, is_reproducible: false.into() }))
     }
 
-    /// Opens `cuda:N`, `opencl:N` or `cpu`.
-    ///
-    /// A CUDA card for which no NVRTC is found is opened through OpenCL, with a warning.
-    pub fn open(name: &str) -> Result<Self> {
-        Self::open_posed(Some(name), Pose::from_environment()?)
-    }
-
-    /// The host's own cores. This starts no driver.
-    pub fn cpu() -> Result<Self> {
-        Self::open("cpu")
-    }
-
-    /// The names of the devices that can be opened. This starts every driver.
-    pub fn names() -> Vec<String> {
-        let listings = latite_device::list(&Pose::default()).into_iter();
-        listings.filter_map(|listing| Some(listing.device.ok()?.name.to_string())).collect()
-    }
-
-    /// A device that works on the caller's CUDA stream. Null is the default stream.
-    ///
-    /// # Safety
-    /// `stream` is a `CUstream` in the primary context of card `index`. It outlives the device,
-    /// its clones and its matrices.
-    pub unsafe fn from_cuda_stream(index: usize, stream: *mut c_void) -> Result<Self> {
-        // SAFETY: the caller vouches for the stream.
-        Self::new(unsafe { Queue::on_cuda_stream(index, stream, Pose::from_environment()?) }?)
-    }
-
-    /// A device that works on the caller's in-order OpenCL queue, in that queue's context.
-    ///
-    /// # Safety
-    /// `queue` is a `cl_command_queue`. It outlives the device, its clones and its matrices.
-    pub unsafe fn from_opencl_queue(queue: *mut c_void) -> Result<Self> {
-        // SAFETY: the caller vouches for the queue.
-        Self::new(unsafe { Queue::on_opencl_queue(queue, Pose::from_environment()?) }?)
-    }
-
-    pub(crate) fn open_posed(name: Option<&str>, pose: Pose) -> Result<Self> {
-        Self::new(Queue::open(name.map(str::parse::<Name>).transpose()?, pose)?)
-    }
-
-    pub(crate) fn new(queue: Queue) -> Result<Self> {
-        room::require_headroom()?;
-        let frozen = std::env::var_os("LATITE_FREEZE").filter(|value| !value.is_empty());
-        let device = Self::knowing(
-            queue,
-            if frozen.is_some() { Knowledge::default() } else { knowledge::stored() },
-        );
-        if let Some(value) = frozen {
-            during("LATITE_FREEZE", || {
-                device.freeze((value != "model").then(|| Path::new(&value)))
-            })?;
-        }
-        let overrides = std::env::var("LATITE_SET").unwrap_or_default();
-        during("LATITE_SET", || device.planner().set_overrides(&overrides))?;
-        Ok(device)
-    }
-
-    fn knowing(queue: Queue, knowledge: Knowledge) -> Self {
-        let planner = Planner::new(knowledge::about(queue.info(), knowledge), queue.is_dry());
-        Self::planned_by(queue, Arc::new(planner))
-    }
-
-    fn planned_by(queue: Queue, planner: Arc<Planner>) -> Self {
-        let (is_reproducible, heard) = Default::default();
-        Self(Arc::new(State { queue, planner, is_reproducible, heard }))
-    }
-
-    /// Another queue of this card, with the same parameters.
+    /// A device on another queue of this card. It shares this device's parameters.
     pub(crate) fn on(&self, queue: Queue) -> Self {
-        Self::planned_by(queue, self.0.planner.clone())
+        Self::with_planner(queue, self.0.planner.clone())
     }
 
-    /// A device that runs nothing, and only remembers the expression that it is given.
-    pub(crate) fn listening() -> Self {
-        Self::knowing(Queue::dry(Info::imaginary_cuda(90)), Knowledge::default())
+    /// A device for a dry run: it looks like `info`, chooses parameters as this device does, and
+    /// records its plans in place of running them.
+    pub(crate) fn dry(&self, info: Info) -> Self {
+        Self::with_context(Queue::dry(info), TuningContext::clone(&self.planner().context()))
     }
 
-    pub(crate) fn heard(&self) -> MutexGuard<'_, Expression> {
-        self.0.heard.lock().unwrap_or_else(PoisonError::into_inner)
+    /// A device on the same queue, whose parameters can change without affecting this device's.
+    pub(crate) fn with_own_parameters(&self) -> Self {
+        Self::with_context(self.queue().clone(), TuningContext::clone(&self.planner().context()))
     }
 
-    /// A device like `info`, which knows what this one does, notes its plans and runs nothing.
-    pub(crate) fn rehearsal(&self, info: Info) -> Self {
-        Self::knowing(Queue::dry(info), Knowledge::clone(&self.planner().knowledge()))
-    }
-
-    /// The same queue, with parameters that can change without affecting this device's.
-    pub(crate) fn twin(&self) -> Self {
-        Self::knowing(self.queue().clone(), Knowledge::clone(&self.planner().knowledge()))
+    pub(crate) fn downgrade(&self) -> WeakDevice {
+        WeakDevice(Arc::downgrade(&self.0))
     }
 
     /// Runs two tasks that share no output. Where a driver can, they overlap and `urgent` goes first.
@@ -218,20 +147,12 @@ impl Device {
         self.queue().release_idle_memory();
     }
 
-    /// Replaces the parameter overrides, `LATITE_SET`'s included, of this device and its clones.
-    ///
-    /// The text is a list such as `gemm.variant=portable,lu.leaf=8`. [`explain`](crate::explain)
-    /// shows the names in use; they may change between releases.
-    pub fn set_parameters(&self, overrides: &str) -> Result<()> {
-        self.planner().set_overrides(overrides)
-    }
-
     /// Fixes the parameters, so that results repeat to the bit whatever is tuned later.
     ///
     /// The records of `file`, from `latite db export`, take the place of the user's database. With no
-    /// file, the cost model alone decides. Overrides still apply.
+    /// file, the cost model alone decides. Overrides still apply. This device's clones are frozen too.
     pub fn freeze(&self, file: Option<&Path>) -> Result<()> {
-        self.planner().freeze(&during("freeze", || knowledge::frozen(file))?);
+        self.planner().freeze(&during("freeze", || context::frozen(file))?);
         Ok(())
     }
 
@@ -269,12 +190,12 @@ impl Device {
         Err(Error::new(ErrorKind::Unsupported, message))
     }
 
-    /// A buffer of as many bytes as the product of `factors`, which may overflow.
+    /// A buffer of as many bytes as the product of `factors`. A product that overflows is an error.
     pub(crate) fn allocate(&self, factors: &[usize]) -> Result<Buffer> {
         Ok(self.queue().allocate(product_of(factors))?)
     }
 
-    /// The same, for one that does not outlive the call.
+    /// Like [`Self::allocate`], for a buffer that does not outlive the call.
     pub(crate) fn allocate_briefly(&self, factors: &[usize]) -> Result<Buffer> {
         Ok(self.queue().allocate_briefly(product_of(factors))?)
     }

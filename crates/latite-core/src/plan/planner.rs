@@ -10,21 +10,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
 use latite_device::{Kernel, room};
-use latite_tune::{Choice, Knowledge, Overrides, Parameters, Site};
+use latite_tune::{Choice, Parameters, Tunable, TuningContext};
 use rustc_hash::FxHashMap;
 
 use super::Device;
 use super::family::{Family, OnDevice};
+use super::step::Step;
 use crate::base::{Error, Result};
-use crate::explain::Step;
 
 pub(crate) struct Plan<F: Family> {
     pub parameters: F::Parameters,
-    /// `None` for an algorithm, and in a rehearsal.
+    /// `None` for an algorithm, and in a dry run.
     pub kernel: Option<Kernel>,
-    /// Its place among the look-up's choices.
+    /// The plan's index among the look-up's choices.
     rank: usize,
-    /// Its place in a rehearsal's journal.
+    /// The plan's index in a dry run's journal.
     step: usize,
 }
 
@@ -33,7 +33,7 @@ type AnyPlans = Arc<dyn Any + Send + Sync>;
 
 #[derive(Clone, Default)]
 struct Table {
-    knowledge: Arc<Knowledge>,
+    context: Arc<TuningContext>,
     /// Holds a `Plans<F>` for each family `F`.
     families: FxHashMap<TypeId, AnyPlans>,
 }
@@ -47,50 +47,39 @@ impl Table {
 #[derive(Default)]
 pub(crate) struct Planner {
     table: ArcSwap<Table>,
-    /// Only a rehearsal keeps one.
+    /// The plans in the order of first use. Only a dry run records them.
     journal: Option<Mutex<Vec<Step>>>,
     fallbacks: AtomicUsize,
     is_frozen: AtomicBool,
 }
 
 impl Planner {
-    pub(super) fn new(knowledge: Knowledge, is_rehearsal: bool) -> Self {
-        let table = Table { knowledge: Arc::new(knowledge), ..Table::default() };
+    pub(super) fn new(context: TuningContext, is_dry: bool) -> Self {
+        let table = Table { context: Arc::new(context), ..Table::default() };
         Self {
             table: ArcSwap::from_pointee(table),
-            journal: is_rehearsal.then(Mutex::default),
+            journal: is_dry.then(Mutex::default),
             ..Self::default()
         }
     }
 
-    pub fn knowledge(&self) -> Arc<Knowledge> {
-        self.table.load().knowledge.clone()
+    pub fn context(&self) -> Arc<TuningContext> {
+        self.table.load().context.clone()
     }
 
-    /// Changes what choices depend on, and forgets those that were made.
-    pub fn revise(&self, change: impl Fn(&mut Knowledge)) {
+    /// Changes the tuning context, and forgets the plans that were made from the old one.
+    pub fn revise(&self, change: impl Fn(&mut TuningContext)) {
         self.table.rcu(|table| {
-            let mut knowledge = Knowledge::clone(&table.knowledge);
-            change(&mut knowledge);
-            Table { knowledge: Arc::new(knowledge), ..Table::default() }
+            let mut context = TuningContext::clone(&table.context);
+            change(&mut context);
+            Table { context: Arc::new(context), ..Table::default() }
         });
     }
 
-    pub fn set_overrides(&self, text: &str) -> Result<()> {
-        let families: Vec<_> = crate::registry::families()
-            .into_iter()
-            .map(|family| (family.name, family.axes))
-            .collect();
-        let overrides =
-            Overrides::parse(text, &families).map_err(|bad| Error::invalid(bad.to_string()))?;
-        self.revise(|knowledge| knowledge.overrides = overrides.clone());
-        Ok(())
-    }
-
-    pub(super) fn freeze(&self, frozen: &Knowledge) {
+    pub(super) fn freeze(&self, frozen: &TuningContext) {
         self.is_frozen.store(true, Ordering::Relaxed);
-        self.revise(|knowledge| {
-            (knowledge.user, knowledge.shipped) = (frozen.user.clone(), frozen.shipped.clone())
+        self.revise(|context| {
+            (context.user, context.shipped) = (frozen.user.clone(), frozen.shipped.clone())
         });
     }
 
@@ -98,7 +87,7 @@ impl Planner {
         self.is_frozen.load(Ordering::Relaxed)
     }
 
-    /// The plans that a rehearsal has used, in the order of their first use.
+    /// The plans that a dry run has used, in the order of their first use.
     pub fn journal(&self) -> Vec<Step> {
         self.write_journal(|steps| steps.clone()).unwrap_or_default()
     }
@@ -112,8 +101,8 @@ impl Planner {
         Some(write(&mut self.journal.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, knowledge: &Arc<Knowledge>) {
-        self.replace_plans(TypeId::of::<F>(), knowledge, &|table| {
+    fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, context: &Arc<TuningContext>) {
+        self.replace_plans(TypeId::of::<F>(), context, &|table| {
             let mut plans = table.plans::<F>().cloned().unwrap_or_default();
             plans.insert(key, plan.clone());
             Arc::new(plans)
@@ -124,13 +113,13 @@ impl Planner {
     fn replace_plans(
         &self,
         family: TypeId,
-        knowledge: &Arc<Knowledge>,
+        context: &Arc<TuningContext>,
         plans: &dyn Fn(&Table) -> AnyPlans,
     ) {
         self.table.rcu(|table| {
             let mut table = Table::clone(table);
-            // A plan made from knowledge that has since been revised is used only once.
-            if Arc::ptr_eq(&table.knowledge, knowledge) {
+            // A plan made from a context that has since been revised is used only once.
+            if Arc::ptr_eq(&table.context, context) {
                 table.families.insert(family, plans(&table));
             }
             table
@@ -138,7 +127,7 @@ impl Planner {
     }
 }
 
-/// A driver's refusal of the choice of this rank.
+/// The index of a choice that the driver has rejected, and its reason.
 type Rejection = (usize, latite_device::Error);
 
 impl Device {
@@ -175,8 +164,8 @@ impl Device {
     ) -> Result<Arc<Plan<F>>> {
         room::require_headroom()?;
         let (planner, info) = (self.planner(), self.info());
-        let (knowledge, rules) = (planner.knowledge(), || OnDevice::<F>(info.clone(), PhantomData));
-        let choices = knowledge
+        let (context, rules) = (planner.context(), || OnDevice::<F>(info.clone(), PhantomData));
+        let choices = context
             .look_up(&rules(), &key)
             .map_err(|bad| Error::invalid(format!("on {self}, {bad}")))?;
 
@@ -191,8 +180,8 @@ impl Device {
             }
             let source = F::source(&parameters, &key, info);
             let step = planner.write_journal(|steps| {
-                let site = Site::new(rules(), key, parameters, knowledge.clone());
-                steps.push(Step::new(site, parameters.settings(), origin, source.clone()));
+                let tunable = Tunable::new(rules(), key, parameters, context.clone());
+                steps.push(Step::new(tunable, parameters.settings(), origin, source.clone()));
                 steps.len() - 1
             });
             let to_compile = source.filter(|_| step.is_none());
@@ -203,7 +192,7 @@ impl Device {
                 kernel => {
                     let step = step.unwrap_or_default();
                     let plan = Arc::new(Plan { parameters, kernel: kernel?, rank, step });
-                    planner.remember(key, &plan, &knowledge);
+                    planner.remember(key, &plan, &context);
                     return Ok(plan);
                 }
             }

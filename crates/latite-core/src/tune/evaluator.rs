@@ -48,12 +48,12 @@ impl From<Error> for Fault {
 
 impl OnDevice {
     pub fn new(device: Device) -> Self {
-        Self { stored: device.planner().knowledge().user.clone(), device, loaded: None }
+        Self { stored: device.planner().context().user.clone(), device, loaded: None }
     }
 
     fn try_out(&self, trial: Option<&Record>, serves_all_sizes: bool) {
         let trial = trial.map(|record| Trial { record: record.clone(), serves_all_sizes });
-        self.device.planner().revise(|knowledge| knowledge.trial = trial.clone());
+        self.device.planner().revise(|context| context.trial = trial.clone());
     }
 
     fn load(&mut self, text: &str) -> Result<Loaded> {
@@ -154,7 +154,7 @@ impl Evaluator for OnDevice {
         let mut user = Database::clone(&self.stored);
         user.extend(request.settled.iter().cloned());
         let user = Arc::new(user);
-        self.device.planner().revise(|knowledge| knowledge.user = user.clone());
+        self.device.planner().revise(|context| context.user = user.clone());
 
         let mut loaded = self.load(&request.workload)?;
         let rejections = self.device.planner().fallbacks();

@@ -14,7 +14,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use latite_device::home;
-use latite_tune::database::Ledger;
+use latite_tune::database::Writer;
 use latite_tune::worker::{self, Worker};
 use latite_tune::{Evaluator, Fault};
 
@@ -110,10 +110,10 @@ impl<'a> Tuner<'a> {
             if workloads.is_empty() {
                 workloads = default_workloads(device, &BASIC_ROUTINES, ScalarType::ALL)?;
             }
-            let run = Run::new(device, Ledger::new(folder), budget, &mut on_progress);
+            let run = Run::new(device, Writer::new(folder), budget, &mut on_progress);
             match worker {
                 Some(command) => run.tune(&mut worker_for(device, command), &workloads),
-                None => run.tune(&mut OnDevice::new(device.twin()), &workloads),
+                None => run.tune(&mut OnDevice::new(device.with_own_parameters()), &workloads),
             }
         })
     }
@@ -121,7 +121,7 @@ impl<'a> Tuner<'a> {
 
 /// A worker that makes the same choices as `device`.
 fn worker_for(device: &Device, mut command: Command) -> Worker {
-    let overrides = device.planner().knowledge().overrides.to_string();
+    let overrides = device.planner().context().overrides.to_string();
     command.env("LATITE_DEVICE", device.name()).env("LATITE_SET", overrides);
     command.env_remove("LATITE_TRACE").env_remove("LATITE_FREEZE");
     Worker::new(command)
@@ -157,7 +157,7 @@ pub fn default_workloads(
 
 /// Makes this process a [`Tuner`]'s worker, over standard input and output. It ends with its parent.
 pub fn serve_tuner() -> ! {
-    let mut evaluator = Device::best().map(OnDevice::new);
+    let mut evaluator = crate::open::open_best().map(OnDevice::new);
     worker::serve(|request| match &mut evaluator {
         Ok(evaluator) => evaluator.evaluate(request, Instant::now()),
         Err(error) => Err(Fault::Lost(error.to_string())),

@@ -1,11 +1,11 @@
-//! One run of the tuner: visits workloads in turn, and their sites in turn, until the budget ends.
+//! One run of the tuner: visits workloads in turn, and their tunables in turn, until the budget ends.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use latite_tune::database::{Database, Fields, Ledger, Record};
-use latite_tune::{Arena, Contest, Evaluator, Fault, Site};
+use latite_tune::database::{Database, Fields, Record, Writer};
+use latite_tune::{Benchmark, Evaluator, Fault, Search, Tunable};
 
 use super::report::TuningReport;
 use super::schedule;
@@ -31,33 +31,33 @@ enum Visit {
 }
 
 /// A family and a key.
-type SiteName = (String, Fields);
+type TunableId = (String, Fields);
 
-fn name_of(site: &Site) -> SiteName {
-    (site.incumbent.family.clone(), site.incumbent.key.clone())
+fn name_of(tunable: &Tunable) -> TunableId {
+    (tunable.incumbent.family.clone(), tunable.incumbent.key.clone())
 }
 
 pub struct Run<'a> {
     device: &'a Device,
-    ledger: Ledger,
+    writer: Writer,
     start: Instant,
     budget: Duration,
     on_progress: &'a mut dyn FnMut(&TuningReport),
     report: TuningReport,
-    /// Workloads that share a site share its search.
-    contests: BTreeMap<SiteName, Contest>,
+    /// Workloads that share a tunable share its search.
+    searches: BTreeMap<TunableId, Search>,
 }
 
 impl<'a> Run<'a> {
     /// Starts the clock.
     pub fn new(
         device: &'a Device,
-        ledger: Ledger,
+        writer: Writer,
         budget: Duration,
         on_progress: &'a mut dyn FnMut(&TuningReport),
     ) -> Self {
-        let (start, report, contests) = (Instant::now(), TuningReport::default(), BTreeMap::new());
-        Self { device, ledger, start, budget, on_progress, report, contests }
+        let (start, report, searches) = (Instant::now(), TuningReport::default(), BTreeMap::new());
+        Self { device, writer, start, budget, on_progress, report, searches }
     }
 
     fn left(&self) -> Duration {
@@ -65,7 +65,7 @@ impl<'a> Run<'a> {
     }
 
     fn known(&self) -> Arc<Database> {
-        self.device.planner().knowledge().user.clone()
+        self.device.planner().context().user.clone()
     }
 
     pub fn tune(
@@ -78,10 +78,10 @@ impl<'a> Run<'a> {
         while !waiting.is_empty() && !self.left().is_zero() {
             let mut pass = std::mem::take(&mut waiting);
             while !pass.is_empty() && !self.left().is_zero() {
-                let prospects = Vec::from_iter(pass.iter().map(|(prospect, _)| *prospect));
-                let (prospect, workload) = pass.remove(0);
-                match self.visit(evaluator, workload, schedule::share(self.left(), &prospects)) {
-                    Ok(Visit::Unfinished) => waiting.push((prospect, workload)),
+                let gains = Vec::from_iter(pass.iter().map(|(gain, _)| *gain));
+                let (gain, workload) = pass.remove(0);
+                match self.visit(evaluator, workload, schedule::share(self.left(), &gains)) {
+                    Ok(Visit::Unfinished) => waiting.push((gain, workload)),
                     Ok(Visit::Finished) => {}
                     Ok(Visit::TooSlow) => {
                         let cost = |workload| schedule::busy_seconds(workload, self.device.info());
@@ -99,11 +99,11 @@ impl<'a> Run<'a> {
         refusal.filter(|_| self.report.workloads.is_empty()).map_or(Ok(self.report), Err)
     }
 
-    /// Each workload with its prospect, the best first.
+    /// Each workload with its gain, the best first.
     fn rank<'w>(&self, workloads: &'w [(Workload, u64)]) -> Vec<(f64, &'w Workload)> {
         let (info, known) = (self.device.info(), self.known());
         let guess = |(workload, calls): &(Workload, u64)| {
-            schedule::prospect(workload, *calls, &[], info, &known)
+            schedule::gain(workload, *calls, &[], info, &known)
         };
         let mut by_guess = Vec::from_iter(workloads.iter().map(|entry| (guess(entry), entry)));
         by_guess.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -112,12 +112,12 @@ impl<'a> Run<'a> {
         for (guess, (workload, calls)) in by_guess {
             let has_time = ranked.len() < schedule::ALWAYS_TUNED
                 || self.start.elapsed() < self.budget / RANKING_SHARE;
-            let prospect = match has_time.then(|| explain(self.device, workload)) {
-                Some(Ok(steps)) => schedule::prospect(workload, *calls, &steps, info, &known),
+            let gain = match has_time.then(|| explain(self.device, workload)) {
+                Some(Ok(steps)) => schedule::gain(workload, *calls, &steps, info, &known),
                 // A refusal is reported when its turn comes.
                 _ => guess,
             };
-            ranked.push((prospect, workload));
+            ranked.push((gain, workload));
         }
         schedule::rank(&mut ranked);
         ranked
@@ -134,9 +134,10 @@ impl<'a> Run<'a> {
         // However slow its candidates are, those that come after it keep half of their time.
         let overrun = self.left().saturating_sub(share) / 2;
         let overrun = overrun.max(GRACE + self.budget / GRACE_SHARE);
-        let opened = Arena::open(evaluator, workload.to_string(), self.found(), until + overrun);
-        let mut arena = match opened {
-            Ok(arena) => arena,
+        let opened =
+            Benchmark::open(evaluator, workload.to_string(), self.found(), until + overrun);
+        let mut benchmark = match opened {
+            Ok(benchmark) => benchmark,
             Err(Fault::OutOfTime) => {
                 // One that only met the end of the run is not to blame.
                 if share + overrun > self.budget / 4 && self.report.row(workload).is_none() {
@@ -146,7 +147,7 @@ impl<'a> Run<'a> {
             }
             Err(fault) => return Err(Error::new(ErrorKind::Driver, fault.to_string())),
         };
-        self.report.note_arrival(workload, arena.incumbent_ms());
+        self.report.note_arrival(workload, benchmark.incumbent_ms());
 
         let (mut visited, mut has_more) = (BTreeSet::new(), false);
         while let Some(step) = steps.first() {
@@ -155,35 +156,34 @@ impl<'a> Run<'a> {
                 return Ok(Visit::Unfinished);
             }
             let until = Instant::now() + time_left / steps.len() as u32;
-            has_more |= self.search(&mut arena, workload, &step.site, until)?;
-            visited.insert(name_of(&step.site));
-            // A new record may change which sites there are, and what the others choose.
+            has_more |= self.search(&mut benchmark, workload, &step.tunable, until)?;
+            visited.insert(name_of(&step.tunable));
+            // A new record may change which tunables there are, and what the others choose.
             steps = schedule::worth_tuning(explain(self.device, workload)?);
-            steps.retain(|step| !visited.contains(&name_of(&step.site)));
+            steps.retain(|step| !visited.contains(&name_of(&step.tunable)));
         }
         Ok(if has_more { Visit::Unfinished } else { Visit::Finished })
     }
 
-    /// Works on one site, and says whether it has points left to try.
+    /// Works on one tunable, and says whether it has points left to try.
     fn search(
         &mut self,
-        arena: &mut Arena,
+        benchmark: &mut Benchmark,
         workload: &Workload,
-        site: &Site,
+        tunable: &Tunable,
         until: Instant,
     ) -> Result<bool> {
         let is_current =
-            |contest: &Contest| contest.incumbent().parameters == site.incumbent.parameters;
-        let mut contest = self
-            .contests
-            .remove(&name_of(site))
-            .filter(is_current)
-            .unwrap_or_else(|| Contest::new(site, self.known().counterpart(&site.incumbent)));
-        // Even a site that is out of time gets one step, so that the workload has its record.
-        while !contest.is_exhausted() {
-            let findings = contest.step(arena, batch_size(self.device), until);
-            self.store(contest.incumbent().clone())?;
-            arena.settled = self.found();
+            |search: &Search| search.incumbent().parameters == tunable.incumbent.parameters;
+        let mut search =
+            self.searches.remove(&name_of(tunable)).filter(is_current).unwrap_or_else(|| {
+                Search::new(tunable, self.known().counterpart(&tunable.incumbent))
+            });
+        // Even a tunable that is out of time gets one step, so that the workload has its record.
+        while !search.is_exhausted() {
+            let findings = search.step(benchmark, batch_size(self.device), until);
+            self.store(search.incumbent().clone())?;
+            benchmark.settled = self.found();
             self.report.note_findings(workload, findings);
             self.report.elapsed = self.start.elapsed();
             (self.on_progress)(&self.report);
@@ -191,25 +191,25 @@ impl<'a> Run<'a> {
                 break;
             }
         }
-        let has_more = !contest.is_exhausted();
-        self.contests.insert(name_of(site), contest);
+        let has_more = !search.is_exhausted();
+        self.searches.insert(name_of(tunable), search);
         Ok(has_more)
     }
 
     fn found(&self) -> Vec<Record> {
-        self.ledger.found().records().cloned().collect()
+        self.writer.found().records().cloned().collect()
     }
 
     /// Writes a record at once, so that a kill loses nothing, and puts it to use on the device.
     fn store(&mut self, record: Record) -> Result<()> {
         let mut user = Database::clone(&self.known());
-        self.ledger.store([record], &user).map_err(|error| {
-            let folder = self.ledger.folder().display();
+        self.writer.store([record], &user).map_err(|error| {
+            let folder = self.writer.folder().display();
             Error::new(ErrorKind::Storage, format!("cannot write to {folder}: {error}"))
         })?;
         user.extend(self.found());
         let user = Arc::new(user);
-        self.device.planner().revise(|knowledge| knowledge.user = user.clone());
+        self.device.planner().revise(|context| context.user = user.clone());
         Ok(())
     }
 }

@@ -29,8 +29,8 @@ pub fn busy_seconds(workload: &Workload, device: &Info) -> f64 {
 
 /// The seconds that tuning may save a workload, over all its calls. Without steps it is a guess.
 ///
-/// It falls as the workload's sites gather evaluations, so a later run turns to the others.
-pub fn prospect(
+/// It falls as the workload's tunables gather evaluations, so a later run turns to the others.
+pub fn gain(
     workload: &Workload,
     calls: u64,
     steps: &[Step],
@@ -40,37 +40,36 @@ pub fn prospect(
     let launches = steps.iter().map(|step| step.calls).sum::<usize>().max(1) as f64;
     let tried = steps
         .iter()
-        .filter_map(|step| known.counterpart(&step.site.incumbent))
+        .filter_map(|step| known.counterpart(&step.tunable.incumbent))
         .map(|record| record.evaluations);
     calls as f64 * (busy_seconds(workload, device) + launches * LAUNCH_SECONDS)
         / (1.0 + tried.max().unwrap_or(0) as f64).powi(2)
 }
 
-/// Sorts by prospect. The sizes of one routine and type learn from each other, so each counts for
+/// Sorts by gain. The sizes of one routine and type learn from each other, so each counts for
 /// less than the one before.
 pub fn rank(workloads: &mut [(f64, &Workload)]) {
     workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut taken = HashMap::new();
-    for (prospect, workload) in workloads.iter_mut() {
+    for (gain, workload) in workloads.iter_mut() {
         let place = taken.entry((workload.routine(), workload.scalar())).or_insert(0.0f64);
         *place += 1.0;
-        *prospect /= place.powi(2);
+        *gain /= place.powi(2);
     }
     workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
 }
 
-/// The first workload's part of what is left. Half is shared evenly, and half by prospect.
-pub fn share(left: Duration, prospects: &[f64]) -> Duration {
+/// The first workload's part of what is left. Half is shared evenly, and half by gain.
+pub fn share(left: Duration, gains: &[f64]) -> Duration {
     let affordable = (left.as_secs_f64() / USEFUL_SHARE.as_secs_f64()) as usize;
-    let sharing = if prospects.len() <= ALWAYS_TUNED {
-        prospects
+    let sharing = if gains.len() <= ALWAYS_TUNED {
+        gains
     } else {
-        &prospects[..prospects.len().min(affordable.max(1))]
+        &gains[..gains.len().min(affordable.max(1))]
     };
-    let by_prospect = sharing[0] / sharing.iter().sum::<f64>();
+    let by_gain = sharing[0] / sharing.iter().sum::<f64>();
     left.mul_f64(
-        (1.0 / sharing.len() as f64 + if by_prospect.is_finite() { by_prospect } else { 0.0 })
-            / 2.0,
+        (1.0 / sharing.len() as f64 + if by_gain.is_finite() { by_gain } else { 0.0 }) / 2.0,
     )
 }
 
@@ -80,7 +79,7 @@ pub fn worth_tuning(mut steps: Vec<Step>) -> Vec<Step> {
         let size = |value: &FieldValue| {
             if let FieldValue::Size(bucket) = value { bucket.size() as f64 } else { 1.0 }
         };
-        step.calls as f64 * step.site.incumbent.key.values().map(size).product::<f64>()
+        step.calls as f64 * step.tunable.incumbent.key.values().map(size).product::<f64>()
     };
     steps.retain(|step| step.origin != "override");
     steps.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
@@ -97,17 +96,17 @@ pub fn worth_tuning(mut steps: Vec<Step>) -> Vec<Step> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Device, explain::rehearse};
+    use crate::{Device, explain::dry_run};
 
     fn steps(workload: &str) -> Vec<Step> {
-        rehearse(&Device::cpu().unwrap(), Info::imaginary_cuda(90), &workload.parse().unwrap())
+        dry_run(&Device::cpu().unwrap(), Info::imaginary_cuda(90), &workload.parse().unwrap())
             .unwrap()
     }
 
     #[test]
     fn time_goes_to_what_is_long_frequent_and_untried() {
         let of = |text: &str, calls, known: &Database| {
-            prospect(&text.parse().unwrap(), calls, &steps(text), &Info::imaginary_cuda(90), known)
+            gain(&text.parse().unwrap(), calls, &steps(text), &Info::imaginary_cuda(90), known)
         };
         let (large, small, nothing) = ("gemm/f64/4096", "gemm/f64/512", Database::default());
         assert!(
@@ -116,7 +115,7 @@ mod tests {
         );
         let tried = latite_tune::database::Record {
             evaluations: 100,
-            ..steps(large)[0].site.incumbent.clone()
+            ..steps(large)[0].tunable.incumbent.clone()
         };
         assert!(of(large, 1, &[tried].into_iter().collect()) < of(small, 1, &nothing));
 
@@ -138,10 +137,10 @@ mod tests {
     fn the_widths_of_crews_are_searched_only_where_there_are_crews() {
         let widths_searched = |steps: Vec<Step>| {
             let blocking = steps.iter().find(|step| step.family == "blocking").unwrap();
-            let space = blocking.site.space();
+            let space = blocking.tunable.space();
             assert_eq!(
                 (space.values)(&space.points[space.starts[0]]),
-                blocking.site.incumbent.parameters
+                blocking.tunable.incumbent.parameters
             );
             let points = space.points.iter().map(|point| (space.values)(point));
             let widths = points.map(|values| [values["leaf"].clone(), values["run"].clone()]);

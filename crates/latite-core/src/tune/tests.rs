@@ -2,13 +2,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use latite_device::Info;
-use latite_tune::database::{self, Ledger, Record};
+use latite_tune::database::{self, Record, Writer};
 use latite_tune::{Evaluator, Fault, Reply, Request};
 
 use super::run::Run;
 use crate::Step;
 use crate::base::ScalarType;
-use crate::explain::rehearse;
+use crate::explain::dry_run;
 use crate::plan::{Device, SHIPPED};
 use crate::workload::matrices::routines;
 use crate::workload::vectors;
@@ -21,8 +21,8 @@ fn h100() -> Info {
 fn steps(info: &Info, records: &[Record], workload: &str) -> Vec<Step> {
     let (device, user) = (Device::cpu().unwrap(), Arc::new(records.iter().cloned().collect()));
     device.freeze(None).unwrap();
-    device.planner().revise(|knowledge| knowledge.user = Arc::clone(&user));
-    rehearse(&device, info.clone(), &workload.parse().unwrap()).unwrap()
+    device.planner().revise(|context| context.user = Arc::clone(&user));
+    dry_run(&device, info.clone(), &workload.parse().unwrap()).unwrap()
 }
 
 #[test]
@@ -36,17 +36,17 @@ fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
             types.map(move |(stored, option)| format!("{name}/{stored}/100{option}"))
         });
         for workload in on_matrices.chain(on_vectors) {
-            let rival = |(place, Step { site, .. }): (usize, Step)| {
-                let space = site.space();
+            let rival = |(place, Step { tunable, .. }): (usize, Step)| {
+                let space = tunable.space();
                 let mut points = space.points.iter().map(|point| (space.values)(point));
-                let parameters = points.find(|point| *point != site.incumbent.parameters)?;
-                Some((place, Record { parameters, ..site.incumbent.clone() }))
+                let parameters = points.find(|point| *point != tunable.incumbent.parameters)?;
+                Some((place, Record { parameters, ..tunable.incumbent.clone() }))
             };
             // A problem that cannot fit on chip has only one point there.
             let mut rivals = steps(&info, &[], &workload).into_iter().enumerate().filter_map(rival);
             let (place, record) = rivals.next().unwrap();
             let step = steps(&info, std::slice::from_ref(&record), &workload).remove(place);
-            assert_eq!((step.origin.as_str(), &step.site.incumbent), ("user database", &record));
+            assert_eq!((step.origin.as_str(), &step.tunable.incumbent), ("user database", &record));
         }
     }
 }
@@ -56,7 +56,7 @@ fn served<const N: usize>(family: &str, changes: &[(&str, &str)], texts: [&str; 
     let step = |records: &[Record], text| {
         steps(&h100(), records, text).into_iter().find(|step| step.family == family).unwrap()
     };
-    let mut record = Record { won: true, ..step(&[], texts[0]).site.incumbent.clone() };
+    let mut record = Record { won: true, ..step(&[], texts[0]).tunable.incumbent.clone() };
     record.parameters.extend(changes.iter().map(|&(name, value)| (name.into(), value.into())));
     texts.map(|text| step(std::slice::from_ref(&record), text).origin.starts_with("user"))
 }
@@ -93,7 +93,7 @@ fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
     let (device, folder) = (Device::cpu().unwrap(), tempfile::tempdir().unwrap());
     let (mut evaluator, mut ignore) = (SlowDevice(Vec::new()), |_: &_| {});
     let run =
-        Run::new(&device, Ledger::new(folder.path().into()), Duration::from_secs(60), &mut ignore);
+        Run::new(&device, Writer::new(folder.path().into()), Duration::from_secs(60), &mut ignore);
     let report = run.tune(&mut evaluator, &workloads).unwrap();
 
     evaluator.0.dedup();
@@ -111,7 +111,7 @@ fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
     for record in &shipped {
         let steps = steps(&h100(), &shipped, &record.workload);
         let is_its_own = |step: &Step| {
-            let chosen = &step.site.incumbent;
+            let chosen = &step.tunable.incumbent;
             (&chosen.key, &chosen.parameters) == (&record.key, &record.parameters)
         };
         // A later record for an algorithm may have led its workload away from a kernel's key.

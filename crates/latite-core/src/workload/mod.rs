@@ -4,6 +4,7 @@ mod instance;
 pub mod matrices;
 pub mod oracle;
 pub mod spectrum;
+mod values;
 pub mod vectors;
 
 use std::fmt;

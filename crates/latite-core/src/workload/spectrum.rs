@@ -65,8 +65,6 @@ pub fn order_ratio(values: &HostView, rises: bool) -> f64 {
 }
 
 /// How far a power sum of the values is from the trace of the product, over n·eps·‖·‖_F of each factor.
-///
-/// Without the vectors, these invariants are what a cheap check can see.
 pub fn trace_ratio(
     scalar: ScalarType,
     values: &HostView,

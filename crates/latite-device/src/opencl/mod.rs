@@ -3,7 +3,7 @@
 mod context;
 mod guest;
 mod program;
-mod turns;
+mod serialized;
 
 use std::ffi::c_void;
 use std::sync::{Arc, OnceLock};

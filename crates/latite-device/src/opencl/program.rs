@@ -12,7 +12,7 @@ use opencl3::device::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::kernel::{Kernel, create_kernel, set_kernel_arg};
 
 use super::context::{NVIDIA_ILLEGAL_ADDRESS, failure, release_event};
-use super::turns::{self, InTurns};
+use super::serialized::{self, Serialized};
 use crate::card::lock;
 use crate::driver::{Compiled, Compiler, Function, Groups, Source, Stream};
 use crate::{Error, Info, Result};
@@ -48,7 +48,7 @@ impl Builder {
             device,
             identity: format!("{} {} {}", info.vendor, info.model, info.driver),
             rounds_correctly: abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-            takes_turns: turns::are_needed(device),
+            takes_turns: serialized::is_needed(device),
             memory_bytes: info.memory_bytes,
         }
     }
@@ -89,7 +89,12 @@ impl Builder {
             memory_bytes: self.memory_bytes,
         });
         if self.takes_turns {
-            return Ok(Box::new(InTurns::new(function, source, self.context, self.memory_bytes)));
+            return Ok(Box::new(Serialized::new(
+                function,
+                source,
+                self.context,
+                self.memory_bytes,
+            )));
         }
         Ok(function)
     }

@@ -110,13 +110,13 @@ fn write_new_file(folder: &Path, database: &Database) -> io::Result<PathBuf> {
 }
 
 /// The records of one run, kept in a file of its own.
-pub struct Ledger {
+pub struct Writer {
     folder: PathBuf,
     file: Option<PathBuf>,
     found: Database,
 }
 
-impl Ledger {
+impl Writer {
     /// Nothing is written until there is a record.
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, file: None, found: Database::default() }
@@ -164,16 +164,16 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path();
         std::thread::scope(|scope| {
-            for writer in 0..4 {
+            for thread in 0..4 {
                 scope.spawn(move || {
-                    let mut ledger = Ledger::new(path.into());
+                    let mut writer = Writer::new(path.into());
                     for number in 0..20 {
-                        ledger
-                            .store([record(100 * writer + number)], &Database::default())
+                        writer
+                            .store([record(100 * thread + number)], &Database::default())
                             .unwrap();
                         let seen = Folder::read(path);
                         assert!(
-                            ledger
+                            writer
                                 .found()
                                 .records()
                                 .all(|own| seen.database.counterpart(own).is_some())
@@ -194,7 +194,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, newer) = (folder.path(), "{\"format\":\"latite-tuning\",\"version\":9}\n");
         fs::write(path.join("newer.jsonl"), newer).unwrap();
-        Ledger::new(path.into())
+        Writer::new(path.into())
             .store([record("kept"), record("dropped")], &Database::default())
             .unwrap();
         assert_eq!(Folder::read(path).compact(path, |record| record.family == "kept").unwrap(), 1);
@@ -208,7 +208,7 @@ mod tests {
         let path = folder.path();
         for family in ["a", "b"] {
             let large = Record { workload: " ".repeat(9 << 20), ..record(family) };
-            Ledger::new(path.into()).store([large], &Database::default()).unwrap();
+            Writer::new(path.into()).store([large], &Database::default()).unwrap();
         }
         assert!(Folder::read(path).compact(path, |_| true).is_err());
         let all = Folder::read(path);
@@ -220,7 +220,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut database: Database =
             [Record { time: u64::MAX / 2, ..record("a") }].into_iter().collect();
-        Ledger::new(folder.path().into())
+        Writer::new(folder.path().into())
             .store([Record { ms: 1.0, ..record("a") }], &database)
             .unwrap();
         database.extend(Folder::read(folder.path()).database.records().cloned());

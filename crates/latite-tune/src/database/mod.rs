@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::FieldValue;
-pub use folder::{Folder, Ledger, now};
+pub use folder::{Folder, Writer, now};
 pub use format::{LARGEST_FILE_BYTES, Unreadable, parse, read_file, to_file_text, to_text};
 
 /// A key's fields by name.

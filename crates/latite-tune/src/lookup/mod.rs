@@ -9,9 +9,9 @@ use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
 
 /// Past this size a dimension fills any device, so all larger ones want the same parameters.
 const SATURATED: usize = 2048;
-/// A record does not serve where its handicap grows more than this: a tile that suits n = 2048 can
+/// A record does not serve where its predicted slowdown grows more than this: a tile that suits n = 2048 can
 /// halve the speed at 1024, by leaving half of the device idle.
-const HANDICAP_GROWTH: f64 = 1.03;
+const MAX_SLOWDOWN_GROWTH: f64 = 1.03;
 
 /// Where a choice of parameters came from, in the order in which they are consulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,8 +83,8 @@ pub trait Rules {
 
     /// The name in records and overrides.
     fn family(&self) -> &'static str;
-    /// A hash of the kernel text.
-    fn kernel_hash(&self) -> String;
+    /// The files of its kernels. A change to one marks the family's records stale.
+    fn text(&self) -> &'static [&'static str];
     /// Every point that passes computes the right result.
     fn check(&self, parameters: &Self::Parameters, key: &Self::Key) -> Constraint;
     /// Promising points, best first. They need not be valid.
@@ -112,11 +112,13 @@ pub struct Trial {
 
 /// All that a device's choices depend on, beside the families themselves.
 #[derive(Clone, Default)]
-pub struct Knowledge {
+pub struct TuningContext {
     /// The device.
     pub hardware: Hardware,
     /// The versions of its driver and compiler.
     pub driver: String,
+    /// The text that stands in front of every family's kernels.
+    pub prelude: &'static [&'static str],
     /// The caller's own values.
     pub overrides: Overrides,
     /// The tuner's candidate.
@@ -127,7 +129,7 @@ pub struct Knowledge {
     pub shipped: Arc<Database>,
 }
 
-impl Knowledge {
+impl TuningContext {
     /// Returns the point to use, followed by those to fall back on if a driver rejects it.
     pub fn look_up<R: Rules>(
         &self,
@@ -173,7 +175,7 @@ impl Knowledge {
         only_near: bool,
     ) -> Vec<Choice<R::Parameters>> {
         // Hashing reads all of the family's text, and most keys have no record.
-        let kernel_hash = LazyCell::new(|| rules.kernel_hash());
+        let kernel_hash = LazyCell::new(|| crate::kernel_hash(self.prelude, rules.text()));
         let judge = |(source, record, gap): (Source, &Record, Gap)| {
             let parameters = completed(rules, key, &record.parameters)
                 .filter(|point| rules.check(point, key).is_ok())?;
@@ -217,7 +219,7 @@ impl Knowledge {
 
     fn records_of(&self, family: &str) -> impl Iterator<Item = (Source, &Record)> {
         let own = &self.hardware;
-        let kinship = move |other: &Hardware| match other {
+        let relation = move |other: &Hardware| match other {
             _ if other.backend != own.backend => None,
             _ if other.model == own.model => Some(Source::Shipped),
             _ if other.architecture == own.architecture && !own.architecture.is_empty() => {
@@ -230,11 +232,11 @@ impl Knowledge {
         let user = self
             .user
             .records()
-            .filter(move |record| kinship(&record.device) == Some(Source::Shipped));
+            .filter(move |record| relation(&record.device) == Some(Source::Shipped));
         let shipped = self
             .shipped
             .records()
-            .filter_map(move |record| Some((kinship(&record.device)?, record)));
+            .filter_map(move |record| Some((relation(&record.device)?, record)));
         let all = trial.chain(user.map(|record| (Source::User, record))).chain(shipped);
         all.filter(move |(_, record)| record.family == family)
     }
@@ -265,7 +267,7 @@ fn carries_over<R: Rules>(
     gap.widest <= rules.reach()
         && first_modelled(rules, tuned) == first_modelled(rules, wanted)
         && rules.predicted_slowdown(point, wanted)
-            <= HANDICAP_GROWTH * rules.predicted_slowdown(point, tuned)
+            <= MAX_SLOWDOWN_GROWTH * rules.predicted_slowdown(point, tuned)
 }
 
 /// How far a record's shape is from a key's.

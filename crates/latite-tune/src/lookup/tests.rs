@@ -27,8 +27,8 @@ impl Rules for Tiling {
     fn family(&self) -> &'static str {
         "tile"
     }
-    fn kernel_hash(&self) -> String {
-        "today".into()
+    fn text(&self) -> &'static [&'static str] {
+        &["today"]
     }
     fn check(&self, tile: &Tile, _: &Shape) -> Constraint {
         require(tile.rows * tile.cols <= 8, "at most 8 cells")
@@ -70,19 +70,24 @@ fn record(shape: Shape, rows: usize, cols: usize) -> Record {
         key: shape.fields(),
         parameters,
         won: true,
-        kernel: "today".into(),
+        kernel: crate::kernel_hash(&[], &["today"]),
         ..Record::default()
     }
 }
 
-fn knowing(user: &[Record], shipped: &[Record]) -> Knowledge {
+fn knowing(user: &[Record], shipped: &[Record]) -> TuningContext {
     let [user, shipped] =
         [user, shipped].map(|records| Arc::new(records.iter().cloned().collect()));
-    Knowledge { hardware: hardware("A", "sm_1", "N"), user, shipped, ..Knowledge::default() }
+    TuningContext {
+        hardware: hardware("A", "sm_1", "N"),
+        user,
+        shipped,
+        ..TuningContext::default()
+    }
 }
 
-fn choices(knowledge: &Knowledge, shape: Shape) -> Vec<String> {
-    let choices = knowledge.look_up(&Tiling, &shape).unwrap();
+fn choices(context: &TuningContext, shape: Shape) -> Vec<String> {
+    let choices = context.look_up(&Tiling, &shape).unwrap();
     choices
         .iter()
         .map(|choice| {
@@ -99,8 +104,8 @@ fn sources_are_consulted_in_order() {
         [hardware("D", "sm_9", "M"), hardware("C", "sm_2", "N"), hardware("B", "sm_1", "N")]
             .map(from);
     let user = [record(shape(768, 512), 4, 1), record(wanted, 4, 2), others[2].clone()];
-    let mut knowledge = knowing(&user, &[&others[..], &[record(wanted, 2, 2)]].concat());
-    knowledge.overrides = Overrides::parse("tile.cols=1", &[("tile", Tile::axes())]).unwrap();
+    let mut context = knowing(&user, &[&others[..], &[record(wanted, 2, 2)]].concat());
+    context.overrides = Overrides::parse("tile.cols=1", &[("tile", Tile::axes())]).unwrap();
     let expected = [
         "4x1 override",
         "4x2 user database",
@@ -110,13 +115,13 @@ fn sources_are_consulted_in_order() {
         "2x1 shipped database, same vendor",
         "2x4 cost model",
     ];
-    assert_eq!(choices(&knowledge, wanted)[..7], expected);
+    assert_eq!(choices(&context, wanted)[..7], expected);
 }
 
 #[test]
 fn a_record_serves_only_shapes_that_are_like_its_own() {
-    let knowledge = knowing(&[record(shape(192, 4096), 4, 2)], &[]);
-    let serves = |shape| choices(&knowledge, shape)[0].contains("user");
+    let context = knowing(&[record(shape(192, 4096), 4, 2)], &[]);
+    let serves = |shape| choices(&context, shape)[0].contains("user");
     assert!(serves(shape(128, 4096)) && serves(shape(768, 1 << 20)));
     assert!(!serves(shape(4096, 192)) && !serves(shape(96, 4096)) && !serves(shape(1024, 4096)));
     assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }) && !serves(shape(192, 3072)));
@@ -124,8 +129,8 @@ fn a_record_serves_only_shapes_that_are_like_its_own() {
 
 #[test]
 fn a_record_that_has_won_no_race_serves_only_its_own_key() {
-    let knowledge = knowing(&[Record { won: false, ..record(shape(512, 512), 4, 2) }], &[]);
-    let firsts = [512, 768].map(|rows| choices(&knowledge, shape(rows, 512)).remove(0));
+    let context = knowing(&[Record { won: false, ..record(shape(512, 512), 4, 2) }], &[]);
+    let firsts = [512, 768].map(|rows| choices(&context, shape(rows, 512)).remove(0));
     assert_eq!(firsts, ["4x2 user database", "2x4 cost model"]);
 }
 
@@ -158,9 +163,9 @@ fn a_stale_record_serves_and_an_invalid_or_unsuitable_one_does_not() {
 
 #[test]
 fn an_override_is_completed_from_the_nearest_valid_point_or_names_the_rule() {
-    let under = |text| Knowledge {
+    let under = |text| TuningContext {
         overrides: Overrides::parse(text, &[("tile", Tile::axes())]).unwrap(),
-        ..Knowledge::default()
+        ..TuningContext::default()
     };
     assert_eq!(choices(&under("tile.cols=2"), shape(512, 1))[0], "1x2 override");
     assert_eq!(choices(&under("tile.rows=8"), shape(512, 1))[0], "8x1 override");

@@ -1,159 +1,121 @@
-//! Finds a fast point of a discrete space in few measurements, by Bayesian optimisation.
+//! Searches one tunable. A candidate replaces the incumbent only after a race and a verification.
 
-mod grid;
-mod model;
-mod pool;
-mod replay;
+mod benchmark;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, VecDeque};
+use std::time::Instant;
 
-use grid::Grid;
-use model::Model;
-pub use replay::{RecordedSpace, ReplayError};
+use crate::database::{self, Record, Values};
+use crate::optimizer::Optimizer;
+use crate::{Fault, Reply, Space, Tunable};
+pub use benchmark::Benchmark;
 
-/// Points drawn blindly when there are no starts.
-const RANDOM_STARTS: usize = 10;
-/// How many of the fastest points have their surroundings searched.
-const LEADERS: usize = 4;
-/// The most observations that a new model takes in.
-const MODEL_CAPACITY: usize = 256;
-/// Proposals after which the pool is drawn again.
-const MODEL_LIFETIME: usize = 32;
-/// Times beyond this multiple of the median count as equally bad, so as not to swamp the others.
-const CEILING_OVER_MEDIAN: f64 = 1.5;
-/// How far below the mean cost the unknown is expected, in gaps between that mean and the ceiling.
-const OPTIMISM: f32 = 0.5;
+/// What one [`Search::step`] found.
+#[derive(Default)]
+pub struct Findings {
+    /// Each candidate, with its time or its fault.
+    pub outcomes: Vec<(Record, Reply)>,
+    /// The new incumbent's time over the old one's, if there is a new one.
+    pub improvement: Option<f64>,
+}
 
-/// A search for the fastest point of a space, which is deterministic for a seed.
+/// The state of one tunable's search.
 pub struct Search {
-    grid: Grid,
-    rng: fastrand::Rng,
-    /// The starts that are yet to be proposed.
-    starts: VecDeque<usize>,
-    /// Whether there were any starts.
-    guided: bool,
-    /// Whether each point has been proposed or observed.
-    taken: Vec<bool>,
-    /// Points and their times, fastest first; a failure takes infinitely long.
-    observations: Vec<(usize, f64)>,
-    model: Option<Model>,
-    /// How many proposals `model` has made.
-    model_age: usize,
+    incumbent: Record,
+    /// The incumbent's time over the first one's. The search sees times on this scale, which holds
+    /// while the device's clock drifts, and while other tunables of the workload improve.
+    relative_time: f64,
+    optimizer: Optimizer,
+    values: fn(&[u8]) -> Values,
+    is_exhausted: bool,
 }
 
 impl Search {
-    /// Starts a search of `points`, each given as the rank of its value on each axis. `starts`
-    /// holds the indices of promising points, best first, and may be empty.
+    /// Goes on from the `earlier` record for this tunable, whose count seeds a search of new points.
+    pub fn new(tunable: &Tunable, earlier: Option<&Record>) -> Self {
+        let evaluations = earlier.map_or(0, |record| record.evaluations);
+        let won =
+            earlier.is_some_and(|old| old.won && old.parameters == tunable.incumbent.parameters);
+        let Space { points, starts, values } = tunable.space();
+        let mut optimizer = Optimizer::new(&points, &starts, evaluations);
+        starts.first().into_iter().for_each(|incumbent| optimizer.observe(*incumbent, Some(1.0)));
+        let incumbent = Record { evaluations, won, ..tunable.incumbent.clone() };
+        Self { incumbent, relative_time: 1.0, optimizer, values, is_exhausted: false }
+    }
+
+    /// The best point so far, with the count of evaluations.
+    pub fn incumbent(&self) -> &Record {
+        &self.incumbent
+    }
+
+    /// Whether every valid point has been proposed.
+    pub fn is_exhausted(&self) -> bool {
+        self.is_exhausted
+    }
+
+    /// Tries up to `batch` candidates, and races the best.
     ///
-    /// # Panics
-    ///
-    /// If the points differ in length, or a start is out of range.
-    pub fn new(points: &[Vec<u8>], starts: &[usize], seed: u64) -> Self {
-        assert!(starts.iter().all(|&start| start < points.len()), "a start is out of range");
-        Self {
-            grid: Grid::new(points),
-            rng: fastrand::Rng::with_seed(seed),
-            starts: starts.iter().copied().collect(),
-            guided: !starts.is_empty(),
-            taken: vec![false; points.len()],
-            observations: Vec::new(),
-            model: None,
-            model_age: 0,
+    /// Past `until` it starts no further one, unless they are so quick that compiling was the cost.
+    pub fn step(&mut self, benchmark: &mut Benchmark, batch: usize, until: Instant) -> Findings {
+        let (points, start) = (self.optimizer.propose(batch), Instant::now());
+        self.is_exhausted = points.len() < batch;
+        let candidates: Vec<Record> = points.iter().map(|point| self.candidate(*point)).collect();
+        // If this fails, the candidate that is to blame will fail again alone.
+        let _ = benchmark.prepare(candidates.clone());
+        let until = until.max(Instant::now() + start.elapsed());
+
+        let mut findings = Findings::default();
+        for (&point, candidate) in points.iter().zip(candidates) {
+            if benchmark.is_over() || (!findings.outcomes.is_empty() && Instant::now() >= until) {
+                break;
+            }
+            let Some(reply) = benchmark.time(&candidate) else { break };
+            let scale = self.relative_time / benchmark.incumbent_ms();
+            self.optimizer.observe(point, reply.as_ref().ok().map(|ms| ms * scale));
+            self.incumbent.evaluations = self.incumbent.evaluations.saturating_add(1);
+            findings.outcomes.push((candidate, reply));
         }
+        self.race_contenders(benchmark, &points, &mut findings);
+        (self.incumbent.workload, self.incumbent.ms) =
+            (benchmark.workload().into(), benchmark.incumbent_ms());
+        findings
     }
 
-    /// The ranks of the point at `index`.
-    pub fn point(&self, index: usize) -> &[u8] {
-        self.grid.point(index)
+    fn candidate(&self, point: usize) -> Record {
+        let parameters = (self.values)(self.optimizer.point(point));
+        // It is tried as the record that it would become.
+        Record { parameters, won: true, ..self.incumbent.clone() }
     }
 
-    /// Up to `count` diverse points that were never proposed or observed before: fewer only once
-    /// the space is exhausted.
-    pub fn propose(&mut self, count: usize) -> Vec<usize> {
-        std::iter::from_fn(|| self.propose_one()).take(count).collect()
-    }
-
-    /// Records the time of a point, proposed or not, in place of any earlier one. `None` is a
-    /// failure, as is a time that is not a positive number.
-    pub fn observe(&mut self, index: usize, time: Option<f64>) {
-        let time = time.filter(|&time| time > 0.0).unwrap_or(f64::INFINITY);
-        self.taken[index] = true;
-        self.observations.retain(|&(point, _)| point != index);
-        let place = self.observations.partition_point(|&(_, other)| other <= time);
-        self.observations.insert(place, (index, time));
-        // A pool lacks the surroundings of a new fastest point, and points it did not propose.
-        self.model.take_if(|model| place == 0 || model.conditions().all(|point| point != index));
-    }
-
-    fn propose_one(&mut self) -> Option<usize> {
-        let point = self.next_start().or_else(|| self.most_promising()).or_else(|| self.any())?;
-        self.taken[point] = true;
-        Some(point)
-    }
-
-    fn next_start(&mut self) -> Option<usize> {
-        std::iter::from_fn(|| self.starts.pop_front()).find(|&start| !self.taken[start])
-    }
-
-    /// A random untaken point. The closing scan finds the last few, which the draws may miss.
-    fn any(&mut self) -> Option<usize> {
-        let len = self.taken.len();
-        let drawn = (0..len).map(|_| self.rng.usize(..len));
-        drawn.chain(0..len).find(|&point| !self.taken[point])
-    }
-
-    /// The candidate of greatest expected improvement, once there is something to go by.
-    fn most_promising(&mut self) -> Option<usize> {
-        if !self.guided && self.observations.len() < RANDOM_STARTS {
-            return None;
+    /// The fastest contender races. The next gets its turn only if that one proves faulty.
+    fn race_contenders(
+        &mut self,
+        benchmark: &mut Benchmark,
+        points: &[usize],
+        findings: &mut Findings,
+    ) {
+        let times = findings.outcomes.iter().map(|(_, reply)| *reply.as_ref().unwrap_or(&f64::MAX));
+        let mut contenders: Vec<(usize, f64)> =
+            times.enumerate().filter(|(_, ms)| *ms < benchmark.incumbent_ms()).collect();
+        contenders.sort_by(|a, b| a.1.total_cmp(&b.1));
+        for (position, _) in contenders {
+            let (contender, reply) = &mut findings.outcomes[position];
+            match benchmark.challenge(contender) {
+                Ok(None) | Err(Fault::OutOfTime) => return,
+                Ok(Some(ratio)) => {
+                    self.relative_time *= ratio;
+                    self.optimizer.observe(points[position], Some(self.relative_time));
+                    self.incumbent.parameters = contender.parameters.clone();
+                    (self.incumbent.won, self.incumbent.time) = (true, database::now());
+                    findings.improvement = Some(ratio);
+                    return;
+                }
+                Err(fault) => {
+                    self.optimizer.observe(points[position], None);
+                    *reply = Err(fault);
+                }
+            }
         }
-        let costs = self.costs()?;
-        let current = self.model.take().filter(|_| self.model_age < MODEL_LIFETIME);
-        let mut model = current.unwrap_or_else(|| self.new_model());
-        let forecast = model.forecast(|point| costs.get(&point).copied());
-        let (slot, point, _) = (model.pool().iter().copied().enumerate())
-            .filter(|&(_, point)| !self.taken[point])
-            .map(|(slot, point)| (slot, point, model.expected_improvement(slot, &forecast)))
-            .max_by(|a, b| a.2.total_cmp(&b.2))?;
-
-        // This steers the rest of the batch away from the point.
-        model.condition_on(slot, &self.grid);
-        self.model = Some(model);
-        self.model_age += 1;
-        Some(point)
-    }
-
-    /// The log time of each observed point, relative to what is expected of an unknown one.
-    /// `None` until a point has succeeded.
-    fn costs(&self) -> Option<HashMap<usize, f32>> {
-        let successes = self.observations.partition_point(|&(_, time)| time.is_finite());
-        let &(_, median) = self.observations[..successes].get(successes / 2)?;
-        let cost = |time: f64| (time / median).min(CEILING_OVER_MEDIAN).ln() as f32;
-        let costs = self.observations.iter().map(|&(point, time)| (point, cost(time)));
-        let mean = costs.clone().map(|(_, cost)| cost).sum::<f32>() / costs.len() as f32;
-        let ceiling = cost(f64::INFINITY);
-        // Starts are far better than the space at large, and expecting the worst of the unknown
-        // keeps the search around them. With none, optimism gets it out of the first valley.
-        let expected = if self.guided { ceiling } else { mean - OPTIMISM * (ceiling - mean) };
-        Some(costs.map(|(point, cost)| (point, cost - expected)).collect())
-    }
-
-    fn new_model(&mut self) -> Model {
-        let mut observed: Vec<_> = self.observations.iter().map(|&(point, _)| point).collect();
-        // The fastest show where to look, and a sample of the others where not to.
-        if observed.len() > MODEL_CAPACITY {
-            self.rng.shuffle(&mut observed[MODEL_CAPACITY / 2..]);
-            observed.truncate(MODEL_CAPACITY);
-        }
-        let leaders = &observed[..observed.len().min(LEADERS)];
-        let untaken = (0..self.taken.len()).filter(|&point| !self.taken[point]);
-        let candidates = pool::draw(untaken, leaders, &self.grid, &mut self.rng);
-
-        let mut model = Model::new([observed.as_slice(), &candidates].concat());
-        (0..observed.len()).for_each(|slot| model.condition_on(slot, &self.grid));
-        self.model_age = 0;
-        model
     }
 }

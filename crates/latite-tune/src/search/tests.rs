@@ -1,84 +1,96 @@
-use super::Search;
+use std::sync::Arc;
+use std::time::Duration;
 
-const SIDE: u8 = 6;
-const OPTIMUM: [u8; 5] = [4, 1, 3, 2, 5];
+use super::*;
+use crate::lookup::tests::{Tile, Tiling, shape};
+use crate::{Evaluator, Parameters, Request, Task};
 
-/// Every point with ranks below `SIDE` on so many axes.
-fn cube(axes: u32) -> Vec<Vec<u8>> {
-    let side = usize::from(SIDE);
-    let point = |index| (0..axes).map(|axis| (index / side.pow(axis) % side) as u8).collect();
-    (0..side.pow(axes)).map(point).collect()
-}
+/// Answers for the tile that a request would run.
+struct Simulated<F>(Tile, F);
 
-/// A steep valley around `OPTIMUM`, next to a region that fails.
-fn seconds(point: &[u8]) -> Option<f64> {
-    let steps: u8 = point.iter().zip(OPTIMUM).map(|(rank, best)| rank.abs_diff(best)).sum();
-    (point[0] < 5).then(|| 1.6_f64.powi(steps.into()))
-}
-
-/// The points that `search` measures, in order.
-fn run(search: &mut Search, batches: usize, batch: usize) -> Vec<usize> {
-    let mut measured = Vec::new();
-    for _ in 0..batches {
-        for point in search.propose(batch) {
-            search.observe(point, seconds(search.point(point)));
-            measured.push(point);
-        }
-    }
-    measured
-}
-
-#[test]
-fn finds_the_optimum_in_a_hundredth_of_the_space() {
-    for seed in 0..3 {
-        let mut search = Search::new(&cube(5), &[], seed);
-        let measured = run(&mut search, 19, 4);
-        assert!(measured.iter().any(|&point| search.point(point) == OPTIMUM), "seed {seed}");
+impl<F: FnMut(&Task, (usize, usize)) -> Reply> Evaluator for Simulated<F> {
+    fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
+        let record = match &request.task {
+            Task::Time(Some(trial)) | Task::Verify(trial) => Some(trial),
+            _ => request.settled.first(),
+        };
+        let tile = record.map_or(self.0, |record| Tile::from_values(&record.parameters).unwrap());
+        (self.1)(&request.task, (tile.rows, tile.cols))
     }
 }
 
-#[test]
-fn proposes_the_starts_and_then_stays_among_good_points() {
-    let points = cube(5);
-    let starts = [[3, 1, 3, 3, 4], [4, 2, 2, 2, 3]]
-        .map(|start| points.iter().position(|point| *point == start).unwrap());
-    let mut search = Search::new(&points, &starts, 0);
-    let measured = run(&mut search, 20, 2);
-    assert_eq!(measured[..2], starts);
-    assert!(measured.iter().any(|&point| search.point(point) == OPTIMUM));
-    // Under a tenth of the space is this fast.
-    let good = |&&point: &&usize| seconds(search.point(point)).is_some_and(|time| time < 11.0);
-    assert!(measured.iter().filter(good).count() > measured.len() / 2);
-}
-
-#[test]
-fn proposes_every_unobserved_point_once() {
-    let mut search = Search::new(&cube(3), &[7, 7, 0], 0);
-    search.observe(0, Some(1.0));
-    let mut proposed = search.propose(5);
-    proposed.extend(run(&mut search, 14, 16));
-    proposed.sort_unstable();
-    assert_eq!(proposed, Vec::from_iter(1..216));
-    assert!(search.propose(1).is_empty());
-}
-
-#[test]
-fn exhausts_a_space_whatever_the_times() {
-    for time in [None, Some(1.0), Some(0.0), Some(f64::NAN), Some(f64::MAX)] {
-        let mut search = Search::new(&cube(2), &[], 0);
-        for _ in 0..36 {
-            let point = search.propose(1)[0];
-            search.observe(point, time);
-        }
-        assert!(search.propose(1).is_empty());
+/// Tries all 9 tiles, from 2×4. Returns the winner, and the faults in order of their tiles.
+fn tune(answer: impl FnMut(&Task, (usize, usize)) -> Reply) -> (String, Vec<Fault>) {
+    let (first, end) = (Tile { rows: 2, cols: 4 }, Instant::now() + Duration::from_secs(3600));
+    let mut search =
+        Search::new(&Tunable::new(Tiling, shape(500, 500), first, Arc::default()), None);
+    let mut evaluator = Simulated(first, answer);
+    let mut benchmark =
+        Benchmark::open(&mut evaluator, "simulated".into(), Vec::new(), end).unwrap();
+    let mut outcomes = Vec::new();
+    while !search.is_exhausted() {
+        outcomes.extend(search.step(&mut benchmark, 3, end).outcomes);
+        benchmark.settled = vec![search.incumbent().clone()];
     }
-    assert!(Search::new(&[], &[], 0).propose(1).is_empty());
-    assert_eq!(Search::new(&cube(0), &[], 0).propose(2), [0]);
+    assert_eq!((outcomes.len(), search.incumbent().evaluations), (8, 8));
+    outcomes.sort_by_key(|(record, _)| record.as_overrides());
+    let faults = outcomes.into_iter().filter_map(|(_, reply)| reply.err());
+    (search.incumbent().as_overrides(), faults.collect())
 }
 
 #[test]
-fn the_seed_decides_the_course() {
-    let course = |seed| run(&mut Search::new(&cube(4), &[], seed), 10, 3);
-    assert_eq!(course(1), course(1));
-    assert_ne!(course(1), course(2));
+fn the_fastest_of_those_that_are_right_wins() {
+    let (wrong, crashed) = (Fault::Wrong("zeros".into()), Fault::Crashed("signal 11".into()));
+    let outcome = tune(|task, tile| match (task, tile) {
+        (Task::Verify(_), (1, 1)) => Err(wrong.clone()),
+        (Task::Time(_), (1, 1)) => Ok(0.1),
+        (Task::Time(_), (1, 2)) => Err(Fault::Hung),
+        (Task::Time(_), (1, 4)) => Err(crashed.clone()),
+        (_, (4, 2)) => Ok(0.8),
+        (_, (2, 2)) => Ok(0.9),
+        _ => Ok(1.0),
+    });
+    assert_eq!(outcome, ("tile.cols=2,tile.rows=4".into(), vec![wrong, Fault::Hung, crashed]));
+}
+
+#[test]
+fn a_candidate_that_crashes_the_compiler_does_not_cost_its_batch() {
+    let is_poison = |record: &Record| record.as_overrides() == "tile.cols=2,tile.rows=1";
+    let crashed = Fault::Crashed("signal 6".into());
+    let outcome = tune(|task, tile| match (task, tile) {
+        (Task::Prepare(batch), _) if batch.iter().any(is_poison) => Err(crashed.clone()),
+        (Task::Time(_), (1, 2)) => Err(crashed.clone()),
+        (_, (1, 1)) => Ok(0.5),
+        _ => Ok(1.0),
+    });
+    assert_eq!(outcome, ("tile.cols=1,tile.rows=1".into(), vec![crashed]));
+}
+
+#[test]
+fn neither_noise_nor_drift_lets_a_slower_candidate_win() {
+    for seed in 0..50 {
+        let (mut random, mut clock) = (fastrand::Rng::with_seed(seed), 1.0);
+        let (winner, _) = tune(|_, tile| {
+            // The device speeds up, so whatever is timed later looks better.
+            clock *= 0.99;
+            Ok(clock * (1.0 + 0.2 * random.f64()) * if tile == (2, 4) { 1.0 } else { 1.05 })
+        });
+        assert_eq!(winner, "tile.cols=4,tile.rows=2", "seed {seed}");
+    }
+}
+
+#[test]
+fn a_candidate_that_the_budget_cuts_short_is_neither_blamed_nor_counted() {
+    let (first, end) = (Tile { rows: 2, cols: 4 }, Instant::now() + Duration::from_secs(1));
+    let tunable = Tunable::new(Tiling, shape(500, 500), first, Arc::default());
+    let earlier = Record { evaluations: 7, won: true, ..tunable.incumbent.clone() };
+    let mut search = Search::new(&tunable, Some(&earlier));
+    let mut evaluator = Simulated(first, |task: &Task, _| match task {
+        Task::Time(Some(_)) => Err(Fault::OutOfTime),
+        _ => Ok(1.0),
+    });
+    let mut benchmark =
+        Benchmark::open(&mut evaluator, "simulated".into(), Vec::new(), end).unwrap();
+    assert!(search.step(&mut benchmark, 3, end).outcomes.is_empty());
+    assert_eq!((search.incumbent().evaluations, search.incumbent().won), (7, true));
 }

@@ -80,7 +80,7 @@ fn from_order_4096_scratch_is_at_most_a_tenth_of_the_matrix() {
             let own = Device::open(&device.name()).unwrap();
             let (mut a, ones) = (Mat::zeros(&own, order, order).unwrap(), vec![1.0; order]);
             a.view_mut().diagonal().copy_from_slice(&ones).unwrap();
-            let before = internal::queue(&own).memory_use().held;
+            let before = internal::queue(&own).memory_use().reserved;
             factor(a);
             let scratch = internal::queue(&own).memory_use().peak - before;
             let share = scratch as f64 / (order * order * size_of::<f32>()) as f64;

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use super::expression::{Expression, Op, Type};
 use crate::base::{Result, ScalarType};
-use crate::kernels::source::fnv;
 
 /// It lasts as long as the process, as its kernel does. So a key can hold it, and compare addresses.
 #[derive(Debug)]
@@ -76,6 +75,6 @@ impl Hash for Program {
 /// Its name in a record: a hash of its text, which no release changes.
 impl fmt::Display for Program {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:016x}", fnv(self.expression.code(|_| None).bytes()))
+        write!(formatter, "{:016x}", latite_tune::fnv(self.expression.code(|_| None).bytes()))
     }
 }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use super::{mix, parse_extent};
 use crate::base::{Error, Result, ScalarType};
-use crate::kernels::fused::Job;
 use crate::kernels::fused::expression::{Expression, Kind, Op};
 use crate::kernels::fused::storage::{Format, Storage};
 pub use instance::Instance;
@@ -52,15 +51,6 @@ pub fn types_of(scalar: ScalarType) -> Vec<(&'static str, &'static str)> {
     let option = if scalar.is_complex() { ":complex" } else { "" };
     let narrow = NARROW.iter().filter(|_| !scalar.is_double()).map(|&(name, _)| (name, option));
     [(scalar.name(), "")].into_iter().chain(narrow).collect()
-}
-
-/// The workload of a pass, for a trace.
-pub fn describe(job: &Job) -> String {
-    let own_length =
-        |vector: usize| Some(job.vectors[vector].length).filter(|own| *own != job.length);
-    let (scalar, code) = (job.expression.scalar(), job.expression.code(own_length));
-    let mode = if job.is_reproducible { ":reproducible" } else { "" };
-    format!("{EXPRESSION}/{scalar}/{}{mode}:code={code}", job.length)
 }
 
 #[derive(Clone)]

@@ -39,18 +39,19 @@ pub const COEFFICIENTS: [c64; 2] = [c64::new(0.75, -0.5), c64::new(-1.25, 0.375)
 
 /// `source` is the format that a copy is made from.
 pub fn expression(name: &str, format: Format, source: Format) -> Result<Expression> {
-    let device = Device::listening();
-    if name == COPY {
-        with_scalar!(source.scalar, T => with_scalar!(format.scalar, U => {
-            let x = Vector::<T>::zeros(&device, source.storage, 1)?;
-            let mut y = Vector::<U>::zeros(&device, format.storage, 1)?;
-            // `fused::copy` is this, for the pairs of types that it takes.
-            fused::fuse(|pass| _ = pass.write(&mut y, pass.read(&x).cast::<U>()))?;
-        }));
-    } else {
-        with_scalar!(format.scalar, T => call::<T>(name, &device, format))?;
+    if name != COPY {
+        return fused::capture(
+            |device| with_scalar!(format.scalar, T => call::<T>(name, device, format)),
+        );
     }
-    Ok(device.heard().clone())
+    fused::capture(|device| {
+        with_scalar!(source.scalar, T => with_scalar!(format.scalar, U => {
+            let x = Vector::<T>::zeros(device, source.storage, 1)?;
+            let mut y = Vector::<U>::zeros(device, format.storage, 1)?;
+            // `fused::copy` is this, for the pairs of types that it takes.
+            fused::fuse(|pass| _ = pass.write(&mut y, pass.read(&x).cast::<U>()))
+        }))
+    })
 }
 
 fn call<T: Scalar>(name: &str, device: &Device, format: Format) -> Result<()> {

@@ -13,7 +13,6 @@ const LACPY: About = About {
     shapes: "N or MxN",
     options: &["trans", "alpha", "shared"],
     inputs: 1,
-    families: &["copy"],
     small_cases: &["1", "0x2", "2x0", "32", "31x65", "130x1", "5x4/9"],
     large_cases: &["3001x2047:trans=c", "2/70000"],
     variations: &[
@@ -26,7 +25,6 @@ const LACPY: About = About {
 const LANGE: About = About {
     name: "lange",
     options: &["norm"],
-    families: &["column_sums"],
     large_cases: &["3001x2047", "2/70000"],
     variations: &["", ":step=-2:row-major:norm=f", ":norm=i", ":norm=m"],
     ..LACPY

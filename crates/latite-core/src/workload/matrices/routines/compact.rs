@@ -20,7 +20,6 @@ const GBMV: About = About {
     shapes: "N, or the stored A's MxN",
     options: &["trans", "alpha", "beta", "shared", "kl", "ku"],
     inputs: 1,
-    families: &["band"],
     small_cases: &[
         "1",
         "0x3",
@@ -39,7 +38,6 @@ const SBMV: About = About {
     name: "sbmv",
     shapes: "N",
     options: &["alpha", "beta", "lower", "upper", "shared", "k"],
-    families: &[],
     small_cases: &["0", "1", "33:k=0", "9:k=20", "130:k=1", "260:k=70", "20/9:k=3"],
     large_cases: &["300001:k=1", "5000:k=300"],
     variations: &[":upper:alpha=0.5+i:beta=2-i", ":step=-2:shared:row-major"],
@@ -52,7 +50,7 @@ const TBMV: About = About {
     variations: &["", ":upper:unit:shared", ":trans=c:step=-2", ":upper:trans=t:row-major"],
     ..SBMV
 };
-const TBSV: About = About { name: "tbsv", families: &["trsv_leaf"], ..TBMV };
+const TBSV: About = About { name: "tbsv", ..TBMV };
 const SPMV: About = About {
     name: "spmv",
     options: &["alpha", "beta", "lower", "upper", "shared"],
@@ -67,7 +65,7 @@ const TPMV: About = About {
     variations: TBMV.variations,
     ..SPMV
 };
-const TPSV: About = About { name: "tpsv", families: &["trsv_leaf"], ..TPMV };
+const TPSV: About = About { name: "tpsv", ..TPMV };
 const SPR: About = About {
     name: "spr",
     options: &["alpha", "lower", "upper", "shared"],

@@ -16,7 +16,6 @@ const GEHRD: About = About {
     shapes: "N",
     options: &[],
     inputs: 0,
-    families: &["two_sided", "two_sided_teams", "rescale"],
     small_cases: &["0", "1", "2", "3/50", "17/3", "33", "139"],
     large_cases: &["1700", "300/20", "64/300", "270/150"],
     variations: &["", ":row-major:offset=1", ":step=-2:ld=144"],

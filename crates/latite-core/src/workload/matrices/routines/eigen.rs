@@ -13,13 +13,13 @@ use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{HostView, worst};
 use crate::workload::spectrum::{self, difference_ratio};
+use crate::workload::values::{general_ratio, hermitian_ratio};
 
 const SYEVD: About = About {
     name: "syevd",
     shapes: "N",
     options: &["upper", "lower", "values-only"],
     inputs: 0,
-    families: &["divide", "sweeps", "merge", "bisection"],
     small_cases: &[
         "0",
         "1",
@@ -38,18 +38,15 @@ const SYEVD: About = About {
 const SYGST: About = About {
     name: "sygst",
     options: &["upper", "lower", "type", "shared"],
-    families: &["sygst"],
     small_cases: &["0", "1", "9/3", "9/3:type=2", "70", "70:type=3"],
     large_cases: &["1300", "1300:type=2"],
     variations: &["", ":upper:shared"],
     ..SYEVD
 };
-const SYGVD: About =
-    About { name: "sygvd", families: &[], large_cases: &["700", "20/1000:type=2"], ..SYGST };
+const SYGVD: About = About { name: "sygvd", large_cases: &["700", "20/1000:type=2"], ..SYGST };
 const GEEV: About = About {
     name: "geev",
     options: &["values-only"],
-    families: &["hseqr"],
     small_cases: &["0", "1", "2", "9/3", "9:values-only", "70", "139"],
     large_cases: &["300", "8/20000"],
     variations: &["", ":row-major"],
@@ -223,8 +220,7 @@ impl Routine for Hermitian {
                 ],
             }
         } else if problem.options.omits_vectors {
-            [(1, &identity), (2, &a)]
-                .map(|(power, b)| spectrum::trace_ratio(scalar, &values, power, [&a, b]))
+            [hermitian_ratio(scalar, &a, &values), 0.0]
         } else {
             [
                 spectrum::decomposition_ratio(scalar, &a, &values, [&x, &x]),
@@ -298,10 +294,7 @@ impl Routine for General {
             }
         });
         if problem.options.omits_vectors {
-            let others = [(1, &HostView::identity(a.rows, a.rows)), (2, &a)];
-            return worst(
-                others.map(|(power, b)| spectrum::trace_ratio(scalar, &values, power, [&a, b])),
-            );
+            return general_ratio(scalar, &a, &values);
         }
         let squares = |col| (0..x.rows).map(|row| x.at(row, col).norm_sqr()).sum::<f64>();
         let lengths =

@@ -15,7 +15,6 @@ const AXPY: About = About {
     shapes: "a vector's N, or MxN",
     options: &["alpha", "shared"],
     inputs: 1,
-    families: &["map"],
     small_cases: &["1", "0", "7", "93", "2051", "5x4/9", "1x33", "131x3"],
     large_cases: &["5000003", "1001x999:offset=1", "2/70000"],
     variations: &[":alpha=0.5-i", ":ld=2056:shared", ":step=-2:alpha=3", ":row-major:offset=1"],
@@ -23,7 +22,6 @@ const AXPY: About = About {
 const SCAL: About = About {
     name: "scal",
     options: &["alpha"],
-    families: &[],
     variations: &[":alpha=0.5-i", ":step=-2:alpha=0"],
     ..AXPY
 };

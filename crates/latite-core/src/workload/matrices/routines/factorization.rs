@@ -14,7 +14,6 @@ const GETRF: About = About {
     shapes: "N or MxN",
     options: &["no-pivoting", "mixed"],
     inputs: 1,
-    families: &["blocking", "crew", "pivot_rows", "lu", "lu_panel", "permute", "on_chip"],
     small_cases: &[
         "0", "1", "2", "8", "15", "17", "33", "64", "139", "5/40", "20/3", "0x3", "70x19", "19x70",
         "7x3/19", "3x7/19",
@@ -37,7 +36,6 @@ const GETRS: About = About {
     name: "getrs",
     shapes: "N",
     options: &["rhs", "trans", "shared", "mixed"],
-    families: &["trsm", "substitution", "permute", "on_chip"],
     small_cases: &["0", "1", "4:rhs=0", "16:rhs=17", "33", "139:rhs=3", "5/40:rhs=2"],
     large_cases: &["2500:rhs=300", "2049:trans=c", "21/3000:trans=c"],
     variations: &[":ld=144", ":trans=c:shared", ":trans=t:row-major:offset=1", ":step=-1"],
@@ -47,7 +45,6 @@ const GESV: About = About {
     name: "gesv",
     shapes: "N",
     options: &["rhs", "mixed"],
-    families: &["on_chip"],
     small_cases: &["1", "19/7:rhs=3", "40:rhs=2", "3/2:rhs=1025"],
     large_cases: &["2000", "21/3000", "99/150"],
     variations: &["", ":row-major"],
@@ -57,7 +54,6 @@ const POTRF: About = About {
     name: "potrf",
     shapes: "N",
     options: &["lower", "upper", "mixed"],
-    families: &["blocking", "cholesky_tiles", "cholesky", "cholesky_panel", "on_chip"],
     small_cases: &["0", "1", "2", "31", "32", "33", "65", "139", "5/40", "40/3"],
     large_cases: &["3000", "4500:upper", "1025:row-major", "3/70000", "33/3000", "300/100"],
     variations: &["", ":upper:ld=144", ":row-major:offset=1", ":upper:step=-2"],
@@ -66,7 +62,6 @@ const POTRF: About = About {
 const POTRS: About = About {
     name: "potrs",
     options: &["rhs", "lower", "upper", "shared", "mixed"],
-    families: &["trsm", "on_chip"],
     large_cases: &["2500:rhs=300", "2049:upper", "21/3000"],
     variations: &[":shared", ":upper:ld=144"],
     ..GETRS
@@ -80,7 +75,6 @@ const POSV: About = About {
 const GETRI: About = About {
     name: "getri",
     options: &["mixed"],
-    families: &["inversion", "assemble"],
     small_cases: &["0", "1", "33", "139", "5/40"],
     large_cases: &["1000", "21/3000"],
     ..GESV
@@ -88,7 +82,6 @@ const GETRI: About = About {
 const INVERSE: About = About {
     name: "inverse",
     options: &[],
-    families: &["on_chip"],
     small_cases: &["0", "33", "5/40"],
     large_cases: &["4100", "21/900"],
     ..GETRI

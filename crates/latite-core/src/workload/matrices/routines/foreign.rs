@@ -19,7 +19,6 @@ const DET: About = About {
     shapes: "N",
     options: &[],
     inputs: 0,
-    families: &["summary", "renumber"],
     small_cases: &["0", "1", "2/3", "5/70", "33", "139"],
     large_cases: &["2000", "3/70000"],
     variations: &["", ":row-major"],
@@ -27,13 +26,12 @@ const DET: About = About {
 const GATHER: About = About {
     name: "gather",
     shapes: "N or MxN",
-    families: &["scattered"],
     small_cases: &["0", "1", "33x5/6", "3x7/35"],
     large_cases: &["1500/4", "3/70000"],
     variations: &[":ld=40", ":row-major:step=-2"],
     ..DET
 };
-const SCAN: About = About { name: "scan", families: &["scan"], ..GATHER };
+const SCAN: About = About { name: "scan", ..GATHER };
 
 /// From LU factors and pivots that count from 1: the determinant, its sign and its logarithm.
 pub struct Determinant;

@@ -149,9 +149,6 @@ pub struct About {
     pub options: &'static [&'static str],
     /// How many letters `trans` has.
     pub inputs: usize,
-    /// The families whose parameters are its own, algorithms before their kernels. A routine that is
-    /// just a case of another has none.
-    pub families: &'static [&'static str],
     /// For `check`: shapes around the edges of tiles, each with its batch and any options of its own.
     pub small_cases: &'static [&'static str],
     /// For `check`: cases that need a real GPU.

@@ -18,7 +18,6 @@ const OFFLOAD: About = About {
     shapes: "N or MxNxK",
     options: &[],
     inputs: 0,
-    families: &[],
     small_cases: &["33"],
     large_cases: &[],
     variations: &[""],

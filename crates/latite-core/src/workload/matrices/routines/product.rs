@@ -14,7 +14,6 @@ const GEMM: About = About {
     shapes: "N or MxNxK",
     options: &["trans", "alpha", "beta", "shared", "mixed"],
     inputs: 2,
-    families: &["gemm", "slab", "slicing", "on_chip"],
     small_cases: &[
         "1",
         "32",
@@ -80,7 +79,6 @@ const GEMV: About = About {
     shapes: "N, or the stored A's MxN",
     options: &["trans", "alpha", "beta", "shared"],
     inputs: 1,
-    families: &["gemv", "sum_parts"],
     small_cases: &["1", "0x3", "3x0", "33", "130x17", "5x270", "263x131", "6x5/9", "140x70/3"],
     large_cases: &["3001x2047", "4096x4100:trans=t", "1000000x3:trans=t", "3x1000000", "32/3000"],
     variations: &[
@@ -95,7 +93,6 @@ const GER: About = About {
     name: "ger",
     shapes: "N or MxN",
     options: &["alpha", "shared"],
-    families: &["outer"],
     large_cases: &["3001x2047", "32/3000"],
     variations: &[":alpha=0.5-i:shared", ":row-major"],
     ..GEMV

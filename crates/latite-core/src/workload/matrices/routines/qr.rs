@@ -15,7 +15,6 @@ const GEQRF: About = About {
     shapes: "N or MxN",
     options: &[],
     inputs: 1,
-    families: &["blocking", "tall", "crew", "qr", "reflect", "qr_panel", "on_chip"],
     small_cases: &[
         "0", "1", "2", "17", "32", "139", "5/40", "0x3", "70x19", "19x70", "7x3/19", "3x7/19",
     ],
@@ -35,7 +34,6 @@ const GELS: About = About {
     name: "gels",
     shapes: "N, or MxN with M ≥ N",
     options: &["rhs"],
-    families: &["on_chip"],
     small_cases: &["1", "3x0", "9:rhs=3", "30x17/3:rhs=2", "139x70"],
     large_cases: &["3000x700:rhs=20", "20x7/3000"],
     variations: &["", ":row-major"],
@@ -51,7 +49,6 @@ const ORGQR: About = About {
 const ORMQR: About = About {
     name: "ormqr",
     options: &["rhs", "trans", "shared"],
-    families: &["reflect", "assemble", "on_chip"],
     small_cases: &["1", "3x0", "9:rhs=3", "30x17/3:rhs=35", "139x70:rhs=2", "7x12/2"],
     large_cases: &["2000x700:rhs=300:trans=c", "20x7/3000:rhs=5"],
     variations: &[":ld=144", ":trans=c:shared:row-major", ":trans=t:step=-1"],

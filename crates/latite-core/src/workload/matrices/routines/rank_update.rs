@@ -14,7 +14,6 @@ const SYRK: About = About {
     shapes: "N, or A's NxK",
     options: &["trans", "alpha", "beta", "lower", "upper", "shared"],
     inputs: 1,
-    families: &[],
     small_cases: &["1", "4x0", "33", "131x40", "6x5/9"],
     large_cases: &["1500x200:upper", "32/3000"],
     variations: &[":alpha=-2:beta=0.5:shared", ":upper:trans=t:row-major"],

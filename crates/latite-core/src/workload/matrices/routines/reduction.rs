@@ -14,18 +14,12 @@ const DOT: About = About {
     shapes: "N",
     options: &["trans", "shared"],
     inputs: 1,
-    families: &["reduce"],
     small_cases: &["1", "0", "7", "93", "2051", "40003", "13/9", "1100/3"],
     large_cases: &["5000003", "1000001:offset=1", "2/70000"],
     variations: &["", ":trans=c:ld=40008:shared", ":step=-2"],
 };
-const SUM: About = About {
-    name: Measure::Sum.name(),
-    options: &[],
-    families: &[],
-    variations: &["", ":step=-2"],
-    ..DOT
-};
+const SUM: About =
+    About { name: Measure::Sum.name(), options: &[], variations: &["", ":step=-2"], ..DOT };
 const ABOUT: [About; 8] = [
     DOT,
     SUM,

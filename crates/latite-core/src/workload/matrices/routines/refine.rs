@@ -13,7 +13,6 @@ const REFINE: About = About {
     shapes: "N",
     options: &["rhs", "shared"],
     inputs: 0,
-    families: &["convert"],
     small_cases: &["0", "1", "19/7:rhs=3", "139"],
     large_cases: &["2000:rhs=2", "21/3000"],
     variations: &["", ":shared:row-major"],

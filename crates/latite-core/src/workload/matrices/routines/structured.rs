@@ -14,7 +14,6 @@ const SYMM: About = About {
     shapes: "N, or C's MxN",
     options: &["alpha", "beta", "lower", "upper", "left", "right", "shared"],
     inputs: 2,
-    families: &["structured_product", "on_chip"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "130x3", "2x70", "7x5/9"],
     large_cases: &["1500x700:upper", "32/3000"],
     variations: &[
@@ -29,13 +28,12 @@ const SYMV: About = About {
     name: "symv",
     shapes: "N",
     options: &["alpha", "beta", "lower", "upper", "shared"],
-    families: &["gemv", "on_chip"],
     small_cases: &["0", "1", "32", "130", "263", "7/9", "140/3"],
     large_cases: &["1500", "4100:upper", "32/3000"],
     variations: &[":upper:alpha=0.5+i:beta=2-i:ld=272", ":step=-2:shared", ":ld=272:row-major"],
     ..SYMM
 };
-const HEMV: About = About { name: "hemv", families: &[], ..SYMV };
+const HEMV: About = About { name: "hemv", ..SYMV };
 
 /// A product whose A is symmetric or Hermitian.
 pub struct Mirrored {

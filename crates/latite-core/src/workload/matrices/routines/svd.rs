@@ -10,6 +10,7 @@ use crate::workload::matrices::spec::{Entries, Spec};
 use crate::workload::matrices::{Options, Problem, Transposition};
 use crate::workload::oracle::{self, worst};
 use crate::workload::spectrum;
+use crate::workload::values::singular_ratio;
 use crate::{Svd, with_scalar};
 
 const GESDD: About = About {
@@ -17,7 +18,6 @@ const GESDD: About = About {
     shapes: "N or MxN",
     options: &["values-only", "full"],
     inputs: 0,
-    families: &["svd", "divide", "sweeps", "merge", "bisection"],
     small_cases: &[
         "0",
         "3x0:full",
@@ -39,7 +39,6 @@ const GESDD: About = About {
 const GELSD: About = About {
     name: "gelsd",
     options: &["rhs", "shared"],
-    families: &[],
     small_cases: &["0", "1", "17x9/3:rhs=2", "9x17/3", "70x33:rhs=3"],
     large_cases: &["900x300:rhs=20", "20x7/3000"],
     variations: &["", ":shared:row-major"],
@@ -107,7 +106,7 @@ impl Routine for Decomposition {
         let (values, adjoint) = (real_parts(values), a.clone().transposed(Transposition::Adjoint));
         let order = spectrum::order_ratio(&values, false);
         if problem.options.omits_vectors {
-            return worst([order, spectrum::trace_ratio(scalar, &values, 2, [&a, &adjoint])]);
+            return worst([order, singular_ratio(scalar, &a, &values)]);
         }
         let residuals = [(&a, [&u, &v]), (&adjoint, [&v, &u])]
             .map(|(a, sides)| spectrum::decomposition_ratio(scalar, a, &values, sides));

@@ -16,7 +16,6 @@ const TRSM: About = About {
         "trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared", "mixed",
     ],
     inputs: 1,
-    families: &["strip", "trsm", "substitution", "on_chip"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "65x17", "130x3", "2x70", "7x5/3"],
     large_cases: &["1500", "3001x1:upper", "3x1025/2", "19x70/3000", "150x40/300"],
     variations: &[
@@ -31,14 +30,12 @@ const TRSM: About = About {
 const TRMM: About = About {
     name: "trmm",
     options: &["trans", "alpha", "lower", "upper", "left", "right", "unit", "rhs", "shared"],
-    families: &["structured_product", "on_chip"],
     ..TRSM
 };
 const TRSV: About = About {
     name: "trsv",
     shapes: "N",
     options: &["trans", "lower", "upper", "unit", "shared"],
-    families: &["trsv", "trsv_leaf", "on_chip"],
     small_cases: &["0", "1", "32", "130", "263", "7/9", "140/3"],
     large_cases: &["1500", "9001:upper:trans=t", "32/3000", "300/200"],
     variations: &[
@@ -49,11 +46,10 @@ const TRSV: About = About {
     ],
     ..TRSM
 };
-const TRMV: About = About { name: "trmv", families: &[], ..TRSV };
+const TRMV: About = About { name: "trmv", ..TRSV };
 const TRTRI: About = About {
     name: "trtri",
     options: &["lower", "upper", "unit"],
-    families: &["trsm", "on_chip"],
     small_cases: &["0", "1", "32", "130", "7/9"],
     large_cases: &["1500", "32/3000"],
     variations: &[":ld=144", ":upper:unit", ":upper:step=-2:row-major"],

@@ -23,7 +23,7 @@ const LONG_RACE: (usize, usize) = (5, 0);
 const WINNING_RATIO: f64 = 0.995;
 
 /// One workload on one evaluator.
-pub struct Arena<'a> {
+pub struct Benchmark<'a> {
     /// What this run has found so far.
     pub settled: Vec<Record>,
     evaluator: &'a mut dyn Evaluator,
@@ -34,7 +34,7 @@ pub struct Arena<'a> {
     is_prepared: bool,
 }
 
-impl<'a> Arena<'a> {
+impl<'a> Benchmark<'a> {
     /// Sets the workload up, and times it as it stands. No task may outlast `deadline`.
     pub fn open(
         evaluator: &'a mut dyn Evaluator,
@@ -42,15 +42,15 @@ impl<'a> Arena<'a> {
         settled: Vec<Record>,
         deadline: Instant,
     ) -> Result<Self, Fault> {
-        let mut arena =
+        let mut benchmark =
             Self { settled, evaluator, workload, deadline, incumbent_ms: 0.0, is_prepared: true };
-        let mut times = vec![arena.ask(Task::Time(None), PREPARING_ALLOWANCE)?];
-        arena.incumbent_ms = times[0];
+        let mut times = vec![benchmark.ask(Task::Time(None), PREPARING_ALLOWANCE)?];
+        benchmark.incumbent_ms = times[0];
         while times[0] < LONG_RUN_MS && times.len() < 5 {
-            times.push(arena.time_once(None)?);
+            times.push(benchmark.time_once(None)?);
         }
-        arena.incumbent_ms = median(times);
-        Ok(arena)
+        benchmark.incumbent_ms = median(times);
+        Ok(benchmark)
     }
 
     /// The workload's latest time as it stands.

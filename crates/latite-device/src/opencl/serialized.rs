@@ -20,7 +20,7 @@ use crate::Result;
 use crate::card::lock;
 use crate::driver::{Function, Groups, Source, Stream};
 
-pub fn are_needed(device: Device) -> bool {
+pub fn is_needed(device: Device) -> bool {
     let name = device.platform().and_then(|id| Platform::new(id).name());
     name.is_ok_and(|name| name == "Portable Computing Language")
 }
@@ -29,14 +29,14 @@ pub fn are_needed(device: Device) -> bool {
 type Latest = Mutex<Option<(Stream, Event)>>;
 
 /// A function whose launches follow one another on the device. The host does not wait.
-pub struct InTurns {
+pub struct Serialized {
     function: Box<dyn Function>,
     context: usize,
     memory_bytes: u64,
     latest: Arc<Latest>,
 }
 
-impl InTurns {
+impl Serialized {
     pub fn new(
         function: Box<dyn Function>,
         source: &Source,
@@ -74,7 +74,7 @@ impl InTurns {
     }
 }
 
-impl Function for InTurns {
+impl Function for Serialized {
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
         let failed = |code| failure(code, 0, self.memory_bytes);
         let mut latest = lock(&self.latest);

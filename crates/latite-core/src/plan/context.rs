@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use latite_device::{Info, Kind, home};
-use latite_tune::Knowledge;
+use latite_tune::TuningContext;
 use latite_tune::database::{self, Database, Folder, Hardware};
 
 use crate::base::{Error, Result};
@@ -16,8 +16,8 @@ pub static SHIPPED: LazyLock<Arc<Database>> = LazyLock::new(|| {
     Arc::new(records.into_iter().collect())
 });
 
-/// The same knowledge, about this device.
-pub fn about(info: &Info, knowledge: Knowledge) -> Knowledge {
+/// Fills in the device that `context` is for.
+pub fn for_device(info: &Info, context: TuningContext) -> TuningContext {
     let hardware = Hardware {
         backend: info.name.kind.to_string(),
         model: info.model.clone(),
@@ -29,22 +29,30 @@ pub fn about(info: &Info, knowledge: Knowledge) -> Knowledge {
         vendor: info.vendor.clone(),
         gpu: info.is_gpu,
     };
-    Knowledge { hardware, driver: info.driver.clone(), ..knowledge }
+    TuningContext { hardware, driver: info.driver.clone(), ..context }
 }
 
-/// The user's records and the shipped ones. Those that cannot be read cost one warning.
-pub fn stored() -> Knowledge {
+/// The user's records and the shipped ones. A file that cannot be read is skipped, with one warning.
+pub fn stored() -> TuningContext {
     static WARNED: AtomicBool = AtomicBool::new(false);
     let folder = home::tuning_database().map(|path| Folder::read(&path)).unwrap_or_default();
     if let Some(fault) = folder.fault.filter(|_| !WARNED.swap(true, Ordering::Relaxed)) {
         tracing::warn!("a part of the tuning database is ignored: {fault}");
     }
-    Knowledge { user: Arc::new(folder.database), shipped: SHIPPED.clone(), ..Knowledge::default() }
+    TuningContext {
+        user: Arc::new(folder.database),
+        shipped: SHIPPED.clone(),
+        ..TuningContext::default()
+    }
 }
 
-/// A file's records in place of the user's, or with no file no records at all.
-pub fn frozen(file: Option<&Path>) -> Result<Knowledge> {
-    let Some(file) = file else { return Ok(Knowledge::default()) };
+/// The records of `file` and the shipped ones. With no file, there are no records at all.
+pub fn frozen(file: Option<&Path>) -> Result<TuningContext> {
+    let Some(file) = file else { return Ok(TuningContext::default()) };
     let records = database::read_file(file).map_err(|fault| Error::invalid(fault.to_string()))?;
-    Ok(Knowledge { user: Arc::new(records), shipped: SHIPPED.clone(), ..Knowledge::default() })
+    Ok(TuningContext {
+        user: Arc::new(records),
+        shipped: SHIPPED.clone(),
+        ..TuningContext::default()
+    })
 }

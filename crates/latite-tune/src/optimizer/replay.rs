@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::Search;
+use super::Optimizer;
 
 const TIME_COLUMN: &str = "time_ms";
 const MAX_MEBIBYTES: usize = 64;
@@ -57,15 +57,15 @@ impl RecordedSpace {
     pub fn fraction_of_optimum(&self, evaluations: usize, seeds: u64) -> f64 {
         let optimum = self.milliseconds.iter().flatten().copied().fold(f64::INFINITY, f64::min);
         let score = |seed| {
-            let mut search = Search::new(&self.points, &[], seed);
+            let mut optimizer = Optimizer::new(&self.points, &[], seed);
             let mut best = f64::INFINITY;
             for _ in 0..evaluations {
                 // Nothing can change the score once the optimum is found.
                 if best == optimum {
                     break;
                 }
-                let Some(point) = search.propose(1).pop() else { break };
-                search.observe(point, self.milliseconds[point]);
+                let Some(point) = optimizer.propose(1).pop() else { break };
+                optimizer.observe(point, self.milliseconds[point]);
                 best = self.milliseconds[point].map_or(best, |time| time.min(best));
             }
             optimum / best

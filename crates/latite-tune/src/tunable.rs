@@ -1,7 +1,9 @@
 //! One key of one family on one device, with its types erased: what the tuner works on.
 
+use std::sync::Arc;
+
 use crate::database::{Record, Values};
-use crate::{Key, Knowledge, Parameters, Rules};
+use crate::{Key, Parameters, Rules, TuningContext};
 
 /// A search starts from at most so many neighbouring records, and points of the cost model.
 const NEIGHBOURS: usize = 4;
@@ -17,30 +19,36 @@ pub struct Space {
     pub values: fn(&[u8]) -> Values,
 }
 
-/// A choice that a workload makes.
-pub struct Site {
+type Predicate = dyn Fn(&[u8]) -> bool + Send + Sync;
+
+/// One choice of parameters that a workload makes: a family and a key.
+pub struct Tunable {
     /// The parameters in use, as a record that has not been timed.
     pub incumbent: Record,
     space: Box<dyn Fn() -> Space + Send + Sync>,
+    accepts: Box<Predicate>,
 }
 
-impl Site {
-    /// The site at which `parameters` were chosen for `key`.
+impl Tunable {
+    /// The tunable at which `parameters` were chosen for `key`.
     pub fn new<R: Rules + Send + Sync + 'static>(
         rules: R,
         key: R::Key,
         parameters: R::Parameters,
-        knowledge: std::sync::Arc<Knowledge>,
+        context: Arc<TuningContext>,
     ) -> Self {
         let incumbent = Record {
-            device: knowledge.hardware.clone(),
+            device: context.hardware.clone(),
             family: rules.family().into(),
             key: key.fields(),
             parameters: parameters.values(),
-            kernel: rules.kernel_hash(),
-            driver: knowledge.driver.clone(),
+            kernel: crate::kernel_hash(context.prelude, rules.text()),
+            driver: context.driver.clone(),
             ..Record::default()
         };
+        let rules = Arc::new(rules);
+        let shared = rules.clone();
+        let accepts = move |ranks: &[u8]| shared.check(&R::Parameters::at(ranks), &key).is_ok();
         let space = move || {
             let is_valid = |point: &R::Parameters| rules.check(point, &key).is_ok();
             let mut idle = parameters.settings();
@@ -49,7 +57,7 @@ impl Site {
                 idle.iter().try_fold(point, |point, own| point.with(own.name, &own.text))
             };
             let points = valid_points(|point| is_valid(point) && settled(*point) == Some(*point));
-            let neighbours = knowledge.recorded(&rules, &key, false).into_iter().take(NEIGHBOURS);
+            let neighbours = context.recorded(&*rules, &key, false).into_iter().take(NEIGHBOURS);
             let promising = [parameters]
                 .into_iter()
                 .chain(neighbours.map(|choice| choice.parameters))
@@ -63,7 +71,12 @@ impl Site {
             }
             Space { points, starts, values: |ranks| R::Parameters::at(ranks).values() }
         };
-        Self { incumbent, space: Box::new(space) }
+        Self { incumbent, space: Box::new(space), accepts: Box::new(accepts) }
+    }
+
+    /// Whether a point is valid for this key. It is given as the index of its value on each axis.
+    pub fn accepts(&self, ranks: &[u8]) -> bool {
+        (self.accepts)(ranks)
     }
 
     /// Lists the valid points. Unless an override chose it, the incumbent is the first start.
@@ -72,7 +85,7 @@ impl Site {
     }
 }
 
-impl std::fmt::Debug for Site {
+impl std::fmt::Debug for Tunable {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.incumbent.fmt(formatter)
     }
