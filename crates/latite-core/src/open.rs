@@ -108,7 +108,7 @@ impl Device {
         room::require_headroom()?;
         let frozen = var_os("LATITE_FREEZE").filter(|value| !value.is_empty());
         let records = if frozen.is_some() { TuningContext::default() } else { context::stored() };
-        let device = Self::with_context(queue, TuningContext { prelude: &PRELUDE, ..records });
+        let device = Self::with_context(queue, TuningContext { prelude: PRELUDE, ..records });
         if let Some(value) = frozen {
             let file = (value != "model").then(|| Path::new(&value));
             during("LATITE_FREEZE", || device.freeze(file))?;

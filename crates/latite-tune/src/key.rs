@@ -97,7 +97,7 @@ macro_rules! key {
     (
         $(#[$attribute:meta])*
         $visibility:vis struct $name:ident {
-            $($(#[$field_attribute:meta])* $field:ident: $type:ty,)+
+            $($(#[$field_attribute:meta])* $field:ident: $type:ty),+ $(,)?
         }
     ) => {
         $(#[$attribute])*

@@ -81,5 +81,5 @@ pub fn judge(record: &Record) -> std::result::Result<bool, String> {
     let family = family.ok_or_else(|| format!("there is no family {:?}", record.family))?;
     latite_tune::Overrides::parse(&record.as_overrides(), &[(family.name, family.axes)])
         .map_err(|bad| bad.to_string())?;
-    Ok(record.kernel != latite_tune::kernel_hash(&crate::kernels::PRELUDE, family.text))
+    Ok(record.kernel != latite_tune::kernel_hash(crate::kernels::PRELUDE, family.text))
 }

@@ -4,9 +4,11 @@
 //! A family trusts its caller: the views agree in device, type, shape and count, and an output
 //! overlaps no input.
 
+mod arguments;
 mod block;
 pub mod crew;
 pub mod elementwise;
+mod family;
 pub mod fused;
 pub mod gather;
 pub mod gemm;

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use latite_device::Source;
 use latite_tune::Parameters;
 
+use super::arguments::{Band, ConjStrides, Strides};
 use crate::base::ScalarType;
+use crate::view::Diagonal;
 
 /// A file of kernel text, named so that a compiler's messages point into it.
 macro_rules! kernel_file {
@@ -15,9 +17,13 @@ macro_rules! kernel_file {
 }
 pub(super) use kernel_file;
 
-pub const PRELUDE: [&str; 3] = [
+pub const PRELUDE: &[&str] = &[
     kernel_file!("prelude/language.h"),
     kernel_file!("prelude/scalar.h"),
+    Strides::TEXT,
+    ConjStrides::TEXT,
+    Diagonal::TEXT,
+    Band::TEXT,
     kernel_file!("prelude/view.h"),
 ];
 pub const ELEMENT: &str = kernel_file!("prelude/element.h");

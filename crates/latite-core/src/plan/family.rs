@@ -17,7 +17,9 @@ pub(crate) trait Family: 'static {
     type Parameters: Parameters;
 
     /// Every point that passes computes the right result.
-    fn check(parameters: &Self::Parameters, key: &Self::Key, device: &Info) -> Constraint;
+    fn check(_: &Self::Parameters, _: &Self::Key, _: &Info) -> Constraint {
+        Ok(())
+    }
 
     /// Promising points, best first. They need not be valid, but one must be, on any device.
     fn model(key: &Self::Key, device: &Info) -> Vec<Self::Parameters>;
@@ -27,7 +29,8 @@ pub(crate) trait Family: 'static {
         &[]
     }
 
-    /// The point's predicted time over that of the model's best, up to a factor of the point's own.
+    /// How many times slower than the model's best point this one is predicted to be. The look-up
+    /// only compares one point at two keys, so a factor that depends on the point alone is harmless.
     fn predicted_slowdown(_: &Self::Parameters, _: &Self::Key, _: &Info) -> f64 {
         1.0
     }
@@ -42,6 +45,57 @@ pub(crate) trait Family: 'static {
         true
     }
 }
+
+/// Declares a [`Family`] that is one integer, every value of which is valid.
+///
+/// The family's struct is also its key, and gets a method that looks the integer up.
+///
+/// ```text
+/// tuned_integer! {
+///     pub struct Sygst { scalar: ScalarType, order: Bucket }
+///     name = "sygst";
+///     /// The order at which the recursion stops.
+///     leaf = [32, 64, 128];
+///     model = |_key, device| if device.is_gpu { 128 } else { 32 };
+/// }
+///
+/// let leaf = Sygst { scalar, order }.leaf(device)?;
+/// ```
+macro_rules! tuned_integer {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $family:ident { $($key_fields:tt)+ }
+        name = $name:literal;
+        $(#[$doc:meta])*
+        $integer:ident = $values:tt;
+        model = |$key:pat_param, $device:pat_param| $model:expr;
+    ) => {
+        latite_tune::key! { $(#[$attribute])* $visibility struct $family { $($key_fields)+ } }
+
+        const _: () = {
+            latite_tune::parameters! { pub struct Parameters { $integer: usize = $values, } }
+
+            impl $crate::plan::Family for $family {
+                const NAME: &'static str = $name;
+                type Key = Self;
+                type Parameters = Parameters;
+
+                fn model(key: &Self, device: &latite_device::Info) -> Vec<Parameters> {
+                    let ($key, $device) = (*key, device);
+                    vec![Parameters { $integer: $model }]
+                }
+            }
+        };
+
+        impl $family {
+            $(#[$doc])*
+            $visibility fn $integer(self, device: &$crate::plan::Device) -> $crate::base::Result<usize> {
+                Ok(device.parameters::<Self>(self)?.$integer)
+            }
+        }
+    };
+}
+pub(crate) use tuned_integer;
 
 /// A family on one device.
 pub(super) struct OnDevice<F>(pub Info, pub PhantomData<fn() -> F>);

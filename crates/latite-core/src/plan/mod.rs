@@ -2,6 +2,7 @@
 //!
 //! Opening a device needs the list of all families, so that is done above, in `crate::open`.
 
+mod c_types;
 pub(crate) mod context;
 mod family;
 mod planner;
@@ -17,8 +18,9 @@ use latite_device::{Buffer, Info, Kind, Queue, Side};
 use latite_tune::TuningContext;
 
 use crate::base::{Error, ErrorKind, Result, ScalarType, during};
+pub(crate) use c_types::{c_enum, c_field, c_struct};
 pub use context::SHIPPED;
-pub(crate) use family::Family;
+pub(crate) use family::{Family, tuned_integer};
 pub(crate) use planner::{Plan, Planner};
 pub use step::Step;
 

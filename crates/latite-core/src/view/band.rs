@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use super::{Triangle, TriangularView, View};
 use crate::base::Result;
+use crate::plan::c_enum;
 
-/// What the cells of the diagonal stand for, in the order of the kernels' constants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Diagonal {
-    Stored,
-    /// They are not read.
-    One,
-    RealPart,
+c_enum! {
+    /// What the elements of the diagonal stand for.
+    pub(crate) enum Diagonal {
+        Stored,
+        /// The diagonal is all ones, and is not read.
+        One,
+        RealPart,
+    }
 }
 
 /// A matrix of which only some diagonals are stored. The rest is zero, or is their mirror image.

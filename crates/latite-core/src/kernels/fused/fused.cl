@@ -40,7 +40,9 @@ FUNCTION void find_coordinates(index_t* coordinates, position_t first, position_
     }
 }
 
-KERNEL fused(index_t first_group, Arguments arguments, GLOBAL sum_t* partial_sums OPERANDS) {
+#define BUFFERS GLOBAL sum_t* partial_sums OPERANDS
+
+KERNEL fused(index_t first_group, Arguments arguments, BUFFERS) {
     const index_t column = GROUP * THREADS + THREAD;
     FIND_UNIFORMS
 #if RESULTS

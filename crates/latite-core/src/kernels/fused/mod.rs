@@ -12,7 +12,7 @@ pub mod storage;
 use latite_device::{Buffer, Memory};
 use latite_tune::Bucket;
 
-use super::launch::{Argument, Grid};
+use super::launch::{Argument, ArgumentList, Grid};
 use crate::base::Result;
 use crate::plan::Device;
 use expression::{Expression, Op};
@@ -130,8 +130,8 @@ impl Job<'_> {
 struct Words(Vec<usize>);
 
 impl Argument for Words {
-    fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
+    fn push_to(&self, list: &mut ArgumentList) {
+        list.push("Arguments", bytemuck::cast_slice(&self.0));
     }
 }
 

@@ -1,28 +1,14 @@
 // A matrix of which only some diagonals are stored: a dense, triangular, banded or packed one.
 //
-// The lines of a packed triangle change in length, so a line's start has a quadratic term: its
-// `bend`.
-
-enum { DIAGONAL_IS_STORED, DIAGONAL_IS_ONE, DIAGONAL_IS_REAL };
-
-typedef struct {
-    Strides strides;
-    index_t rows;
-    index_t cols;
-    index_t below; // the greatest row - col that is stored
-    index_t above; // the greatest col - row
-    index_t row_bend;
-    index_t col_bend;
-    int diagonal;
-    int conjugates;
-} Band;
+// `Band` is declared in arguments.rs. The rows or columns of a packed triangle change in length, so
+// their starts have a quadratic term.
 
 FUNCTION index_t row_start(Band band, index_t row) {
-    return row * band.strides.row + band.row_bend * (row * (row + 1) >> 1);
+    return row * band.strides.row + band.row_packing * (row * (row + 1) >> 1);
 }
 
 FUNCTION index_t col_start(Band band, index_t col) {
-    return col * band.strides.col + band.col_bend * (col * (col + 1) >> 1);
+    return col * band.strides.col + band.col_packing * (col * (col + 1) >> 1);
 }
 
 FUNCTION bool is_in_band(Band band, index_t row, index_t col) {
@@ -31,9 +17,9 @@ FUNCTION bool is_in_band(Band band, index_t row, index_t col) {
 
 // `a` is the start of one matrix, and the cell is in the band.
 FUNCTION scalar band_entry(GLOBAL const element* a, Band band, index_t row, index_t col) {
-    if (row == col && band.diagonal == DIAGONAL_IS_ONE) return from_parts(1, 0);
+    if (row == col && band.diagonal == Diagonal_One) return from_parts(1, 0);
     const scalar stored = widen(a[row_start(band, row) + col_start(band, col)]);
-    if (row == col && band.diagonal == DIAGONAL_IS_REAL) return from_parts(real_part(stored), 0);
+    if (row == col && band.diagonal == Diagonal_RealPart) return from_parts(real_part(stored), 0);
     return conjugate_if(band.conjugates, stored);
 }
 

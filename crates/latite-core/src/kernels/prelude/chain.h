@@ -6,21 +6,12 @@
 #define NULL_VALUE (-1)
 
 typedef struct {
-    Strides strides;
-    index_t order;
-    index_t nodes;
-    index_t all_nodes;
-    int capacity;
-    int has_null_vectors;
-} Chain;
-
-typedef struct {
     index_t matrix;
     index_t first; // its first column
     int size;
 } Node;
 
-FUNCTION Node nth_node(Chain chain, index_t number) {
+FUNCTION Node nth_node(ChainArgument chain, index_t number) {
     Node node;
     node.matrix = chain.nodes == 1 ? number : number / chain.nodes;
     node.first = (number - node.matrix * chain.nodes) * chain.capacity;
@@ -29,7 +20,8 @@ FUNCTION Node nth_node(Chain chain, index_t number) {
 }
 
 // A cell of the diagonal or, `below` it, of the next. It is zero outside the matrix.
-FUNCTION real entry_of(GLOBAL const real* buffer, Chain chain, Node node, int index, int below) {
+FUNCTION real entry_of(GLOBAL const real* buffer, ChainArgument chain, Node node, int index,
+                       int below) {
     const index_t col = node.first + index;
     if (col < 0 || col + below >= chain.order) return 0;
     return buffer[matrix_start(chain.strides, node.matrix) + at(chain.strides, col + below, col)];

@@ -69,19 +69,13 @@ typedef struct ALIGNED_TO(PACK* ELEMENT_BYTES) {
 } Pack;
 #endif
 
-// The strides of a view that may be conjugated.
-typedef struct {
-    Strides strides;
-    index_t conjugates;
-} Steps;
-
-FUNCTION index_t place_of(Steps steps, index_t matrix, index_t row, index_t col) {
-    return matrix_start(steps.strides, matrix) + at(steps.strides, row, col);
+FUNCTION index_t place_of(ConjStrides view, index_t matrix, index_t row, index_t col) {
+    return matrix_start(view.strides, matrix) + at(view.strides, row, col);
 }
 
-FUNCTION scalar value_at(GLOBAL const element* buffer, Steps steps, index_t matrix, index_t row,
-                         index_t col) {
-    return conjugate_if(steps.conjugates, widen(buffer[place_of(steps, matrix, row, col)]));
+FUNCTION scalar value_at(GLOBAL const element* buffer, ConjStrides view, index_t matrix,
+                         index_t row, index_t col) {
+    return conjugate_if(view.conjugates, widen(buffer[place_of(view, matrix, row, col)]));
 }
 
 // target = alpha * sum + beta * target. With beta = 0 the target is not read.

@@ -1,12 +1,5 @@
 // A view reaches a kernel as two parameters: its buffer and its `Strides`.
 
-typedef struct {
-    index_t offset;
-    index_t row;
-    index_t col;
-    index_t batch;
-} Strides;
-
 FUNCTION index_t matrix_start(Strides strides, index_t matrix) {
     return strides.offset + matrix * strides.batch;
 }

@@ -1,10 +1,9 @@
 //! A real tridiagonal or bidiagonal matrix, as divide and conquer cuts it into nodes.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::base::ScalarType;
-use crate::kernels::launch::Strides;
+use crate::kernels::arguments::Strides;
 use crate::kernels::source::kernel_file;
+use crate::plan::c_struct;
 use crate::view::View;
 
 pub(super) const CHAIN: &str = kernel_file!("../prelude/chain.h");
@@ -26,16 +25,15 @@ pub struct Chain<'a> {
     pub capacity: usize,
 }
 
-/// The kernels' `Chain`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct ChainArgument {
-    strides: Strides,
-    order: usize,
-    nodes: usize,
-    all_nodes: usize,
-    capacity: i32,
-    has_null_vectors: i32,
+c_struct! {
+    pub(super) struct ChainArgument {
+        strides: Strides,
+        order: usize,
+        nodes: usize,
+        all_nodes: usize,
+        capacity: i32,
+        has_null_vectors: i32,
+    }
 }
 
 impl Chain<'_> {

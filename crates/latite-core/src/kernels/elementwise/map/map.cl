@@ -32,17 +32,17 @@ FUNCTION void put(GLOBAL element* to, Pack pack, int length) {
         if (i < length && length < PACK) to[i] = pack.values[i];
 }
 
-FUNCTION scalar decode(element stored, Steps steps) {
+FUNCTION scalar decode(element stored, ConjStrides steps) {
     return conjugate_if(steps.conjugates, widen(stored));
 }
 
-FUNCTION element encode(scalar value, Steps steps) {
+FUNCTION element encode(scalar value, ConjStrides steps) {
     return narrow(conjugate_if(steps.conjugates, value));
 }
 
 KERNEL map(index_t first_group, Problem problem, scalar z_from_x, scalar z_from_z, scalar x_from_x,
-           scalar x_from_z, GLOBAL element* x, Steps x_steps, GLOBAL const element* y,
-           Steps y_steps, GLOBAL element* z, Steps z_steps) {
+           scalar x_from_z, GLOBAL element* x, ConjStrides x_strides, GLOBAL const element* y,
+           ConjStrides y_strides, GLOBAL element* z, ConjStrides z_strides) {
     const index_t down = (problem.rows + PACK - 1) / PACK;
     Pack xs[TURNS], ys[TURNS], zs[TURNS];
     index_t x_places[TURNS], z_places[TURNS];
@@ -59,10 +59,10 @@ KERNEL map(index_t first_group, Problem problem, scalar z_from_x, scalar z_from_
         row *= PACK;
         const int length = matrix < problem.count ? clipped(problem.rows - row, PACK) : 0;
         lengths[turn] = length;
-        x_places[turn] = place_of(x_steps, matrix, row, col);
-        z_places[turn] = place_of(z_steps, matrix, row, col);
+        x_places[turn] = place_of(x_strides, matrix, row, col);
+        z_places[turn] = place_of(z_strides, matrix, row, col);
         xs[turn] = fetch(x + x_places[turn], problem.reads_x ? length : 0);
-        ys[turn] = fetch(y + place_of(y_steps, matrix, row, col), problem.reads_y ? length : 0);
+        ys[turn] = fetch(y + place_of(y_strides, matrix, row, col), problem.reads_y ? length : 0);
         zs[turn] = fetch(z + z_places[turn], problem.reads_z ? length : 0);
     }
     // All loads come before all stores, since the compiler would not move one past the other.
@@ -70,7 +70,7 @@ KERNEL map(index_t first_group, Problem problem, scalar z_from_x, scalar z_from_
     // Copies and swaps keep the bits. They stay clear of the choices below, which a compiler may
     // turn into multiplications by one.
     const bool is_plain = real_part(z_from_x) == 1 && imaginary_part(z_from_x) == 0;
-    if (is_plain && x_steps.conjugates == z_steps.conjugates && !problem.reads_y &&
+    if (is_plain && x_strides.conjugates == z_strides.conjugates && !problem.reads_y &&
         (!problem.reads_z || problem.fate_of_x == TAKE_Z)) {
         UNROLL_ON_GPU
         for (int turn = 0; turn < TURNS; turn++) {
@@ -83,18 +83,18 @@ KERNEL map(index_t first_group, Problem problem, scalar z_from_x, scalar z_from_
     for (int turn = 0; turn < TURNS; turn++) {
         UNROLL_ON_GPU
         for (int i = 0; i < PACK; i++) {
-            const scalar old_x = decode(xs[turn].values[i], x_steps);
-            const scalar old_z = decode(zs[turn].values[i], z_steps);
+            const scalar old_x = decode(xs[turn].values[i], x_strides);
+            const scalar old_z = decode(zs[turn].values[i], z_strides);
             scalar new_z = old_x;
-            if (problem.reads_y) new_z = multiply(new_z, decode(ys[turn].values[i], y_steps));
+            if (problem.reads_y) new_z = multiply(new_z, decode(ys[turn].values[i], y_strides));
             if (!is_plain) new_z = scale(z_from_x, new_z);
             if (problem.reads_z && problem.fate_of_x != TAKE_Z)
                 new_z = add(new_z, scale(z_from_z, old_z));
-            zs[turn].values[i] = encode(new_z, z_steps);
-            if (problem.fate_of_x == TAKE_Z) xs[turn].values[i] = encode(old_z, x_steps);
+            zs[turn].values[i] = encode(new_z, z_strides);
+            if (problem.fate_of_x == TAKE_Z) xs[turn].values[i] = encode(old_z, x_strides);
             if (problem.fate_of_x == COMBINE)
                 xs[turn].values[i] =
-                    encode(add(scale(x_from_x, old_x), scale(x_from_z, old_z)), x_steps);
+                    encode(add(scale(x_from_x, old_x), scale(x_from_z, old_z)), x_strides);
         }
         put(z + z_places[turn], zs[turn], lengths[turn]);
         if (problem.fate_of_x != KEEP) put(x + x_places[turn], xs[turn], lengths[turn]);

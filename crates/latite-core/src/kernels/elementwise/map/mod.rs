@@ -6,7 +6,7 @@ use latite_tune::{Bucket, Constraint, require};
 
 use crate::base::{Result, Scalar, ScalarType, c64};
 use crate::kernels::host::{self, Element, Line, Storable, over_lines};
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::source::{Defines, ELEMENT, kernel_file};
 use crate::kernels::{PACK_BYTES, halving_from, pack_length, require_group_fits};
 use crate::plan::Family;
@@ -164,17 +164,9 @@ impl<'a> Mapping<'a> {
                 (pack_length(scalar, aligned), plan.parameters.turns * plan.parameters.threads);
             let groups = (z.rows().div_ceil(pack) * z.cols() * z.count()).div_ceil(each);
             let grid = Grid { groups, scalar, multiply_adds: 0, elements_moved: 4 * pack * each };
-            let [x_steps, y_steps, z_steps] = &self.views.map(|view| view.steps());
             // SAFETY: these are the kernel's parameters, and it stays within the views.
             unsafe {
-                plan.launch(
-                    device,
-                    grid,
-                    &[
-                        &problem, a, b, c, d, &x.memory, x_steps, &y.memory, y_steps, &z.memory,
-                        z_steps,
-                    ],
-                )
+                plan.launch(device, grid, &[&problem, a, b, c, d, &Conj(x), &Conj(y), &Conj(z)])
             }
         })
     }

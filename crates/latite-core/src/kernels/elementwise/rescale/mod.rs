@@ -8,7 +8,7 @@ use latite_tune::{Bucket, Constraint};
 
 use crate::base::{Result, Scalar, ScalarType, c64};
 use crate::kernels::host::{self, Element, Line, Storable};
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::source::{DIVISOR, Defines, ELEMENT, kernel_file};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::plan::Family;
@@ -138,10 +138,8 @@ impl Rescaling<'_> {
                     grid,
                     &[
                         &problem,
-                        &from.memory,
-                        &from.steps(),
-                        &to.memory,
-                        &to.steps(),
+                        &Conj(from),
+                        &Conj(to),
                         &scales,
                         &divisors.memory,
                         &divisors.strides(),

@@ -24,9 +24,10 @@ FUNCTION int size_code(scalar value, index_t col) {
 }
 
 // DIVIDE reads a column of `divisors`. The others have a `Scale` for each matrix.
-KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from, Steps from_steps,
-               GLOBAL scalar* to, Steps to_steps, GLOBAL Scale* scales, GLOBAL const real* divisors,
-               Strides divisor_strides, real tolerance) {
+KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
+               ConjStrides from_strides, GLOBAL scalar* to, ConjStrides to_strides,
+               GLOBAL Scale* scales, GLOBAL const real* divisors, Strides divisor_strides,
+               real tolerance) {
     const index_t number = GROUP * THREADS + THREAD, runs = (problem.cols + RUN - 1) / RUN;
     const index_t line = number / problem.rows, row = number - line * problem.rows;
     const index_t matrix = line / runs, first = (line - matrix * runs) * RUN;
@@ -54,7 +55,7 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from, 
     }
 
     for (index_t col = first; col < end; col++) {
-        scalar value = value_at(from, from_steps, matrix, row, col);
+        scalar value = value_at(from, from_strides, matrix, row, col);
         if (problem.is_hermitian && row == col) value = from_parts(real_part(value), 0);
         if (problem.operation == MEASURE) {
             const int own = size_code(value, col), excess = own - (int)problem.kept_exponent;
@@ -70,7 +71,7 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from, 
             value = times_real(times_real(value, factors[0]), factors[1]);
             if (!is_finite(value)) RAISE_TO(&scales[matrix].failure, OVERFLOWED);
         }
-        to[place_of(to_steps, matrix, row, col)] = conjugate_if(to_steps.conjugates, value);
+        to[place_of(to_strides, matrix, row, col)] = conjugate_if(to_strides.conjugates, value);
     }
     if (problem.operation == MEASURE && code > 0) RAISE_TO(&scales[matrix].size, code);
 }

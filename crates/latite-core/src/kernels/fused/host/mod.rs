@@ -8,13 +8,13 @@ mod vectors;
 
 use std::sync::{Mutex, PoisonError};
 
-use latite_device::{Info, Memory};
-use latite_tune::{Bucket, Constraint};
+use latite_device::Memory;
+use latite_tune::Bucket;
 
 use super::{Job, Program};
 use crate::base::Result;
 use crate::kernels::host::{spread, with_simd};
-use crate::plan::Family;
+use crate::plan::{Family, tuned_integer};
 use crate::view::{Layout, View};
 use machine::{LANES, Machine};
 
@@ -24,35 +24,15 @@ const CACHE_BYTES: usize = 32 << 10;
 /// An operation on an element takes as long as this many multiply-adds.
 const HOST_COST: usize = 4;
 
-pub struct Blocks;
-
-latite_tune::key! {
-    pub struct Key {
-        expression: &'static Program,
-        strips: Bucket,
-    }
-}
-
-latite_tune::parameters! {
-    pub struct Parameters {
-        /// The elements of a block, before they are rounded up to what the storage needs.
-        elements: usize = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096],
-    }
-}
-
-impl Family for Blocks {
-    const NAME: &'static str = "blocks";
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(_: &Parameters, _: &Key, _: &Info) -> Constraint {
-        Ok(())
-    }
-
-    fn model(Key { expression: program, .. }: &Key, _: &Info) -> Vec<Parameters> {
+tuned_integer! {
+    pub struct Blocks { expression: &'static Program, strips: Bucket }
+    name = "blocks";
+    /// The elements of a block, before they are rounded up to what the storage needs.
+    elements = [16, 32, 64, 128, 256, 512, 1024, 2048, 4096];
+    model = |Blocks { expression: program, .. }, _| {
         let fitting = CACHE_BYTES / (program.types.len().max(1) * program.precision.size());
-        vec![Parameters { elements: 1 << fitting.clamp(128, 1024).ilog2() }]
-    }
+        1 << fitting.clamp(128, 1024).ilog2()
+    };
 }
 
 pub fn run(job: &Job, program: &'static Program, totals: Memory) -> Result<()> {
@@ -60,8 +40,8 @@ pub fn run(job: &Job, program: &'static Program, totals: Memory) -> Result<()> {
     let granule = LANES * program.expression.granule();
     let strip = STRIP.next_multiple_of(granule);
     let strips = length.div_ceil(strip).max(1);
-    let key = Key { expression: program, strips: Bucket::of(strips) };
-    let block = device.parameters::<Blocks>(key)?.elements.next_multiple_of(granule);
+    let key = Blocks { expression: program, strips: Bucket::of(strips) };
+    let block = key.elements(device)?.next_multiple_of(granule);
 
     let all_sums = Mutex::new(Vec::new());
     let shape = View::new(device, Memory(0), program.precision, Layout::column_major(length, 1));

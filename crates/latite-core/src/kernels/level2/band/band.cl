@@ -13,9 +13,9 @@ typedef struct {
     int mirror;
 } Problem;
 
-KERNEL band_product(index_t first_group, Problem problem, Band band, scalar alpha,
-                    GLOBAL const element* a, GLOBAL const element* x, Steps x_steps, scalar beta,
-                    GLOBAL element* y, Steps y_steps) {
+KERNEL band_product(index_t first_group, Problem problem, scalar alpha, GLOBAL const element* a,
+                    Band band, GLOBAL const element* x, ConjStrides x_strides, scalar beta,
+                    GLOBAL element* y, ConjStrides y_strides) {
     LOCAL_ARRAY(scalar, shared, THREADS);
     const int ways = problem.ways, way = THREAD % ways;
     const index_t number = GROUP * (THREADS / ways) + THREAD / ways;
@@ -35,9 +35,9 @@ KERNEL band_product(index_t first_group, Problem problem, Band band, scalar alph
         const scalar stored = band_entry(a, band, is_image ? k : row, is_image ? row : k);
         const scalar entry =
             conjugate_if(is_image && problem.mirror == MIRRORS_AND_CONJUGATES, stored);
-        const scalar factor = value_at(x, x_steps, matrix, k, col);
+        const scalar factor = value_at(x, x_strides, matrix, k, col);
         sum = k == row ? add(sum, scale(entry, factor)) : multiply_add(entry, factor, sum);
     }
     sum = sum_over_ways(sum, ways, 1, shared);
-    if (exists && way == 0) update(y + place_of(y_steps, matrix, row, col), alpha, sum, beta);
+    if (exists && way == 0) update(y + place_of(y_strides, matrix, row, col), alpha, sum, beta);
 }

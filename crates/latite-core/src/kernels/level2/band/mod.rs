@@ -9,7 +9,7 @@ use latite_tune::{Bucket, Constraint, require};
 use super::gemv::Action;
 use crate::base::{Result, ScalarType, c64};
 use crate::kernels::elementwise::copy;
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::source::{BAND, Defines, ELEMENT, GROUP_SUM, kernel_file};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::plan::Family;
@@ -92,22 +92,6 @@ pub(super) fn multiply(action: Action) -> Result<()> {
         let (groups, cells) = (elements.div_ceil(threads / ways), threads / ways * width);
         let grid = Grid { groups, scalar, multiply_adds: cells, elements_moved: 2 * cells };
         // SAFETY: these are the kernel's parameters, and it stays within the band and the views.
-        unsafe {
-            plan.launch(
-                device,
-                grid,
-                &[
-                    &problem,
-                    &a.argument(),
-                    alpha,
-                    &a.view.memory,
-                    &x.memory,
-                    &x.steps(),
-                    beta,
-                    &y.memory,
-                    &y.steps(),
-                ],
-            )
-        }
+        unsafe { plan.launch(device, grid, &[&problem, alpha, &a, &Conj(x), beta, &Conj(y)]) }
     })
 }

@@ -29,7 +29,7 @@ typedef struct {
 } Column;
 
 FUNCTION bool has_own_diagonal(Band band) {
-    return (SUMS_ROWS && SUMS_COLS) || band.diagonal != DIAGONAL_IS_STORED;
+    return (SUMS_ROWS && SUMS_COLS) || band.diagonal != Diagonal_Stored;
 }
 
 FUNCTION Column locate_column(GLOBAL const element* a, Band band, index_t top, int height,
@@ -70,9 +70,9 @@ FUNCTION scalar sum_over_warp(scalar own) {
     return from_parts(re, IS_COMPLEX ? sum_among(SMALLER(LANES, WARP), imaginary_part(own)) : 0);
 }
 
-KERNEL gemv(index_t first_group, Problem problem, Band band, scalar alpha, GLOBAL const element* a,
-            GLOBAL const element* x, Steps x_steps, scalar beta, GLOBAL element* y, Steps y_steps,
-            GLOBAL scalar* parts) {
+KERNEL gemv(index_t first_group, Problem problem, scalar alpha, GLOBAL const element* a, Band band,
+            GLOBAL const element* x, ConjStrides x_strides, scalar beta, GLOBAL element* y,
+            ConjStrides y_strides, GLOBAL scalar* parts) {
 #if SUMS_ROWS
     LOCAL_ARRAY(scalar, team_rows, TEAMS * TILE_ROWS);
 #endif
@@ -98,7 +98,7 @@ KERNEL gemv(index_t first_group, Problem problem, Band band, scalar alpha, GLOBA
     UNROLL_ON_GPU
     for (int i = 0; i < OWN_ROWS; i++) {
         const bool is_needed = SUMS_COLS && begin < end && own_row(i) < height;
-        x_down[i] = is_needed ? value_at(x, x_steps, matrix, top + own_row(i), 0) : ZERO;
+        x_down[i] = is_needed ? value_at(x, x_strides, matrix, top + own_row(i), 0) : ZERO;
         row_sums[i] = ZERO;
     }
 
@@ -111,7 +111,7 @@ KERNEL gemv(index_t first_group, Problem problem, Band band, scalar alpha, GLOBA
         for (int j = 0; j < COLUMNS; j++) {
             const index_t col = first_col + j;
             columns[j] = locate_column(a, band, top, col < end ? height : 0, col);
-            x_across[j] = SUMS_ROWS && col < end ? value_at(x, x_steps, matrix, col, 0) : ZERO;
+            x_across[j] = SUMS_ROWS && col < end ? value_at(x, x_strides, matrix, col, 0) : ZERO;
         }
         Pack packs[COLUMNS][TURNS];
         fetch(packs, columns, band.strides.row);
@@ -143,9 +143,10 @@ KERNEL gemv(index_t first_group, Problem problem, Band band, scalar alpha, GLOBA
             for (int n = 0; n < TEAM_WARPS; n++)
                 sum = add(sum, warp_cols[(TEAM * COLUMNS + j) * TEAM_WARPS + n]);
             if (!SUMS_ROWS && has_own_diagonal(band) && col >= top && col < top + height)
-                sum = add(sum, times_diagonal(a, band, col, value_at(x, x_steps, matrix, col, 0)));
+                sum =
+                    add(sum, times_diagonal(a, band, col, value_at(x, x_strides, matrix, col, 0)));
             if (problem.is_final)
-                update(y + place_of(y_steps, matrix, col, 0), alpha, sum, beta);
+                update(y + place_of(y_strides, matrix, col, 0), alpha, sum, beta);
             else
                 parts[(SUMS_ROWS * across + tile_row) * band.cols + col] = sum;
         }
@@ -162,9 +163,9 @@ KERNEL gemv(index_t first_group, Problem problem, Band band, scalar alpha, GLOBA
         scalar sum = ZERO;
         for (int team = 0; team < TEAMS; team++) sum = add(sum, team_rows[team * TILE_ROWS + i]);
         if (has_own_diagonal(band) && row >= begin && row < end)
-            sum = add(sum, times_diagonal(a, band, row, value_at(x, x_steps, matrix, row, 0)));
+            sum = add(sum, times_diagonal(a, band, row, value_at(x, x_strides, matrix, row, 0)));
         if (problem.is_final)
-            update(y + place_of(y_steps, matrix, row, 0), alpha, sum, beta);
+            update(y + place_of(y_strides, matrix, row, 0), alpha, sum, beta);
         else
             parts[tile_col * band.rows + row] = sum;
     }

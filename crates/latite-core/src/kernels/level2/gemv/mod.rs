@@ -10,7 +10,7 @@ use super::band;
 use crate::base::{Result, c64};
 use crate::kernels::PACK_BYTES;
 use crate::kernels::elementwise::copy;
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::reduce::sum_parts::{Cuts, Summation};
 use crate::view::{Band, Diagonal, Scratch, View};
 pub use parameters::Gemv;
@@ -161,18 +161,7 @@ impl<'a> Action<'a> {
                 plan.launch(
                     device,
                     grid,
-                    &[
-                        &problem,
-                        &a.argument(),
-                        alpha,
-                        &a.view.memory,
-                        &x.memory,
-                        &x.steps(),
-                        beta,
-                        &y.memory,
-                        &y.steps(),
-                        &parts.view().memory,
-                    ],
+                    &[&problem, alpha, &a, &Conj(x), beta, &Conj(y), &parts.view().memory],
                 )
             }?;
             Ok(Ok((!is_final).then_some((parts, cuts))))

@@ -6,7 +6,7 @@ use latite_tune::{Bucket, Constraint, require};
 use super::gemv::Mirror;
 use crate::base::{Result, Scalar, ScalarType, c64};
 use crate::kernels::host::{self, Element, Line, Storable, over_lines};
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::source::{BAND, Defines, ELEMENT, kernel_file};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::plan::Family;
@@ -106,7 +106,7 @@ impl<'a> Update<'a> {
 
     fn launch(self) -> Result<()> {
         let Self { alpha, x, y, mirror, a } = self;
-        let (View { device, scalar, memory, .. }, [rows, cols, count]) = (a.view, a.view.buckets());
+        let (View { device, scalar, .. }, [rows, cols, count]) = (a.view, a.view.buckets());
         let (alpha, mirror) = (Coefficient::new(alpha, scalar), mirror.map_or(0, |m| m as i32 + 1));
         device.with_plan::<Outer, _>(Key { scalar, rows, cols, count }, |plan| {
             let Parameters { threads, lanes, cells } = plan.parameters;
@@ -118,17 +118,7 @@ impl<'a> Update<'a> {
                 plan.launch(
                     device,
                     grid,
-                    &[
-                        &a.argument(),
-                        &(lanes as i32),
-                        &mirror,
-                        &alpha,
-                        &x.memory,
-                        &x.steps(),
-                        &y.memory,
-                        &y.steps(),
-                        &memory,
-                    ],
+                    &[&(lanes as i32), &mirror, &alpha, &Conj(x), &Conj(y), &a],
                 )
             }
         })

@@ -1,52 +1,40 @@
 //! Copies pivots and statuses between our numbering and a caller's, without leaving the device.
 
-use latite_device::{Info, Source};
-use latite_tune::Constraint;
-
 use crate::base::{Result, ScalarType};
 use crate::kernels::elementwise::rescale::{SCALE, Scales};
+use crate::kernels::family::kernel_family;
 use crate::kernels::launch::Grid;
-use crate::kernels::source::{Defines, kernel_file};
-use crate::kernels::{halving_from, host, require_group_fits};
-use crate::plan::Family;
+use crate::kernels::source::kernel_file;
+use crate::kernels::{halving_from, host};
+use crate::plan::{Family, c_enum, c_struct};
 use crate::view::View;
 use crate::with_scalar;
 
-/// On the host, an integer takes as long as this many multiply-adds.
-const HOST_COST: usize = 16;
-
-pub struct Renumber;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-    }
+kernel_family! {
+    pub struct Renumber { scalar: ScalarType }
+    name = "renumber";
+    parameters { threads = [4, 8, 16, 32, 64, 128, 256, 512] }
+    model = |_, _| halving_from(256).map(|threads| Parameters { threads });
+    entry = "renumber";
+    text = [SCALE, Operation::TEXT, Problem::TEXT, kernel_file!("renumber.cl")];
+    host_cost = 16;
 }
 
-latite_tune::parameters! {
-    pub struct Parameters {
-        threads: usize = [4, 8, 16, 32, 64, 128, 256, 512],
-    }
+c_enum! {
+    enum Operation { Shift, Confine, KeepNonFinite, FromScale, FlagStrays }
 }
 
-impl Family for Renumber {
-    const NAME: &'static str = "renumber";
-    const TEXT: &'static [&'static str] = &[SCALE, kernel_file!("renumber.cl")];
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(parameters: &Parameters, _: &Key, device: &Info) -> Constraint {
-        require_group_fits(device, parameters.threads, 0)
-    }
-
-    fn model(_: &Key, _: &Info) -> Vec<Parameters> {
-        halving_from(64).map(|quarter| Parameters { threads: 4 * quarter }).collect()
-    }
-
-    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
-        Some(
-            Defines::new(key.scalar, parameters, parameters.threads).source("renumber", Self::TEXT),
-        )
+c_struct! {
+    struct Problem {
+        /// The threads of each matrix.
+        length: usize,
+        count: usize,
+        from_rows: usize,
+        to_rows: usize,
+        /// The integers that an element of the target has room for.
+        words: usize,
+        operation: Operation,
+        shift: i32,
     }
 }
 
@@ -72,33 +60,26 @@ impl Renumbering {
         }
         let (device, scalar) = (to.device, ScalarType::F32);
         if device.is_host() {
-            let work = from.rows() * HOST_COST;
+            let work = from.rows() * Renumber::HOST_COST;
             return host::spread_batch(Renumber::NAME, &to, work, 1, &|matrices| {
                 // SAFETY: the ranges are disjoint.
                 matrices.for_each(|matrix| unsafe { self.on_host(from, to, matrix) });
             });
         }
         let (operation, shift, length, moved) = match self {
-            Self::Shift(shift) => (0, shift, to.rows(), 8),
-            Self::Confine(shift) => (1, shift, to.rows(), 8),
-            Self::KeepNonFinite => (2, 0, to.rows(), 8),
-            Self::FromScale => (3, 0, to.rows(), 8),
-            Self::FlagStrays(shift) => (4, shift, to.cols(), from.rows() + to.rows()),
-        };
-        let problem =
-            [length, to.count(), operation, shift as usize, from.rows(), to.rows(), words_of(to)];
-        device.with_plan::<Renumber, _>(Key { scalar }, |plan| {
-            let threads = plan.parameters.threads;
-            let groups = (length * to.count()).div_ceil(threads);
-            let grid = Grid { groups, scalar, multiply_adds: 0, elements_moved: moved * threads };
-            // SAFETY: these are the kernel's parameters, and it stays within the views.
-            unsafe {
-                plan.launch(
-                    device,
-                    grid,
-                    &[&problem, &from.memory, &from.strides(), &to.memory, &to.strides()],
-                )
+            Self::Shift(shift) => (Operation::Shift, shift, to.rows(), 8),
+            Self::Confine(shift) => (Operation::Confine, shift, to.rows(), 8),
+            Self::KeepNonFinite => (Operation::KeepNonFinite, 0, to.rows(), 8),
+            Self::FromScale => (Operation::FromScale, 0, to.rows(), 8),
+            Self::FlagStrays(shift) => {
+                (Operation::FlagStrays, shift, to.cols(), from.rows() + to.rows())
             }
+        };
+        let (count, from_rows, to_rows, words) = (to.count(), from.rows(), to.rows(), words_of(to));
+        let problem = Problem { length, count, from_rows, to_rows, words, operation, shift };
+        device.launch(Renumber { scalar }, &[&problem, &from, &to], |Parameters { threads }| {
+            let groups = (length * count).div_ceil(threads);
+            Grid { groups, scalar, multiply_adds: 0, elements_moved: moved * threads }
         })
     }
 

@@ -1,23 +1,13 @@
 // Copies pivots or statuses between our numbering and a caller's. A thread takes one integer, or
-// in FLAG_STRAYS one column of the target.
+// in Operation_FlagStrays one column of the target.
 
 // The bits of STRAY_PIVOT make a NaN in either precision.
-enum { SHIFT, CONFINE, KEEP_NON_FINITE, FROM_SCALE, FLAG_STRAYS, STRAY_PIVOT = 2147483647 };
-
-typedef struct {
-    index_t length; // the threads of each matrix
-    index_t count;
-    index_t operation;
-    index_t shift;
-    index_t from_rows;
-    index_t to_rows;
-    index_t words; // the integers that an element of the target has room for
-} Problem;
+enum { STRAY_PIVOT = 2147483647 };
 
 FUNCTION bool has_stray(Problem problem, GLOBAL const int* pivots, index_t stride) {
     bool is_found = false;
     for (index_t step = 0; step < problem.from_rows; step++) {
-        const index_t pivot = pivots[step * stride] + problem.shift;
+        const index_t pivot = (index_t)pivots[step * stride] + problem.shift;
         is_found |= (pivot < step) | (pivot >= problem.from_rows);
     }
     return is_found;
@@ -29,7 +19,7 @@ KERNEL renumber(index_t first_group, Problem problem, GLOBAL const int* from, St
     const index_t matrix = number / problem.length, step = number - matrix * problem.length;
     if (matrix >= problem.count) return;
     from += matrix_start(from_strides, matrix);
-    if (problem.operation == FLAG_STRAYS) {
+    if (problem.operation == Operation_FlagStrays) {
         if (!has_stray(problem, from, from_strides.row)) return;
         for (index_t row = 0; row < problem.to_rows; row++) {
             const index_t cell = matrix_start(to_strides, matrix) + at(to_strides, row, step);
@@ -38,11 +28,11 @@ KERNEL renumber(index_t first_group, Problem problem, GLOBAL const int* from, St
         }
         return;
     }
-    index_t value = from[step * from_strides.row] + problem.shift;
-    if (problem.operation == CONFINE)
+    index_t value = (index_t)from[step * from_strides.row] + problem.shift;
+    if (problem.operation == Operation_Confine)
         value = value < step ? step : SMALLER(value, problem.length - 1);
-    if (problem.operation == KEEP_NON_FINITE) value = SMALLER(value, 0);
-    if (problem.operation == FROM_SCALE)
+    if (problem.operation == Operation_KeepNonFinite) value = SMALLER(value, 0);
+    if (problem.operation == Operation_FromScale)
         value = is_non_finite(value) ? value - NON_FINITE - 1 : from[from_strides.row] != 0;
     to[matrix_start(to_strides, matrix) + step * to_strides.row] = value;
 }

@@ -39,12 +39,12 @@ FUNCTION void count_line(real sums[SCALES], int measure, GLOBAL const element* l
 }
 
 // The band is not packed.
-KERNEL sum_columns(index_t first_group, Band band, int measure, int is_mirrored,
-                   GLOBAL const element* a, GLOBAL real* results) {
+KERNEL sum_columns(index_t first_group, GLOBAL const element* a, Band band, int measure,
+                   int is_mirrored, GLOBAL real* results) {
     LOCAL_ARRAY(real, shared, SCALES * THREADS);
     const index_t col = GROUP % band.cols;
     a += matrix_start(band.strides, GROUP / band.cols);
-    const bool has_own_diagonal = is_mirrored || band.diagonal != DIAGONAL_IS_STORED;
+    const bool has_own_diagonal = is_mirrored || band.diagonal != Diagonal_Stored;
     const index_t below = band.below - (has_own_diagonal && band.below == 0);
     const index_t above = band.above - (has_own_diagonal && band.above == 0);
 

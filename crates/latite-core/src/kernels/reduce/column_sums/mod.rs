@@ -84,7 +84,7 @@ impl Measure {
 
 /// Fills `sums`, which is real and fills its buffer, with one row for each matrix of `a`.
 pub fn run(measure: Measure, a: Band, is_mirrored: bool, sums: View) -> Result<()> {
-    let (View { device, scalar, memory, .. }, [rows, cols, count]) = (a.view, a.view.buckets());
+    let (View { device, scalar, .. }, [rows, cols, count]) = (a.view, a.view.buckets());
     assert_eq!(a.bends, [0; 2]);
     let cells = a.width().min(a.rows());
     if device.is_host() {
@@ -113,8 +113,6 @@ pub fn run(measure: Measure, a: Band, is_mirrored: bool, sums: View) -> Result<(
         let grid = Grid { groups, scalar, multiply_adds: cells, elements_moved: cells };
         let [measure, is_mirrored] = &[measure as i32, is_mirrored.into()];
         // SAFETY: these are the kernel's parameters, and there is a sum for each group.
-        unsafe {
-            plan.launch(device, grid, &[&a.argument(), measure, is_mirrored, &memory, &sums.memory])
-        }
+        unsafe { plan.launch(device, grid, &[&a, measure, is_mirrored, &sums.memory]) }
     })
 }

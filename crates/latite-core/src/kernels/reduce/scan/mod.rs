@@ -126,8 +126,7 @@ impl<'a> Scan<'a> {
                     Grid { groups, scalar, multiply_adds: 0, elements_moved: cells * threads },
                     &[
                         &Problem { count, lanes, first_column, is_gated, is_transposed },
-                        &view.memory,
-                        &band.argument(),
+                        &band,
                         &gates.memory,
                         &gates.strides(),
                         &statuses.memory,

@@ -5,7 +5,7 @@ use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
 use crate::base::{Result, ScalarType, c64};
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::source::{Defines, ELEMENT, GROUP_SUM, kernel_file};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::plan::Family;
@@ -117,11 +117,7 @@ impl Summation<'_> {
                 Grid { groups, scalar, multiply_adds: 0, elements_moved: lanes * (slots + 2) };
             // SAFETY: these are the kernel's parameters, and it stays within the views.
             unsafe {
-                plan.launch(
-                    c.device,
-                    grid,
-                    &[&problem, alpha, &parts.memory, beta, &c.memory, &c.steps()],
-                )
+                plan.launch(c.device, grid, &[&problem, alpha, &parts.memory, beta, &Conj(c)])
             }
         })
     }

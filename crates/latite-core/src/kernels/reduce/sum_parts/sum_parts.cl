@@ -36,7 +36,7 @@ FUNCTION scalar sum_slots(GLOBAL const scalar* parts, index_t cells, Cuts cuts, 
 }
 
 KERNEL sum_parts(index_t first_group, Problem problem, scalar alpha, GLOBAL const scalar* parts,
-                 scalar beta, GLOBAL element* c, Steps c_steps) {
+                 scalar beta, GLOBAL element* c, ConjStrides c_strides) {
     LOCAL_ARRAY(scalar, shared, THREADS);
     const int ways = problem.ways, lanes = THREADS / ways, way = THREAD / lanes;
     const index_t cells = problem.rows * problem.cols, groups = (cells + lanes - 1) / lanes;
@@ -53,5 +53,5 @@ KERNEL sum_parts(index_t first_group, Problem problem, scalar alpha, GLOBAL cons
                   sum_slots(parts + first.slots * cells, cells, second, row, way, ways));
     }
     sum = sum_over_ways(sum, ways, lanes, shared);
-    if (is_written && way == 0) update(c + place_of(c_steps, matrix, row, col), alpha, sum, beta);
+    if (is_written && way == 0) update(c + place_of(c_strides, matrix, row, col), alpha, sum, beta);
 }

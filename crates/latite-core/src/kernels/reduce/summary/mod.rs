@@ -6,7 +6,7 @@ use latite_tune::{Bucket, Constraint, require};
 
 use crate::base::{Result, Scalar, ScalarType, c64};
 use crate::kernels::host::{self, Storable};
-use crate::kernels::launch::{Coefficient, Grid};
+use crate::kernels::launch::{Coefficient, Conj, Grid};
 use crate::kernels::source::{DIVISOR, Defines, ELEMENT, kernel_file};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::linalg::lu::Determinant;
@@ -125,13 +125,11 @@ impl Summary<'_> {
                     Grid { groups, scalar, multiply_adds: 0, elements_moved },
                     &[
                         &problem,
-                        &column.memory,
-                        &column.steps(),
+                        &Conj(column),
                         &pivots,
                         &tolerance,
                         &result.memory,
-                        &result.memory,
-                        &result.steps(),
+                        &Conj(result),
                         &logarithm.memory,
                         &logarithm.strides(),
                     ],

@@ -43,9 +43,9 @@ FUNCTION Partial merged(int operation, Partial first, Partial second) {
 }
 
 // The statuses and the rank go to `integers`. A determinant or its sign goes to `values`.
-KERNEL summary(index_t first_group, Problem problem, GLOBAL const scalar* column, Steps steps,
+KERNEL summary(index_t first_group, Problem problem, GLOBAL const scalar* column, ConjStrides steps,
                GLOBAL const int* pivots, real tolerance, GLOBAL int* integers,
-               GLOBAL scalar* values, Steps result_steps, GLOBAL real* logarithms,
+               GLOBAL scalar* values, ConjStrides result_strides, GLOBAL real* logarithms,
                Strides logarithm_strides) {
     LOCAL_ARRAY(scalar, digits, THREADS);
     LOCAL_ARRAY(int, numbers, THREADS);
@@ -85,8 +85,8 @@ KERNEL summary(index_t first_group, Problem problem, GLOBAL const scalar* column
     }
 
     if (lane > 0 || matrix >= problem.count) return;
-    const index_t place = place_of(result_steps, matrix, 0, 0);
-    const scalar result = conjugate_if(result_steps.conjugates, own.digits);
+    const index_t place = place_of(result_strides, matrix, 0, 0);
+    const scalar result = conjugate_if(result_strides.conjugates, own.digits);
     if (operation == DETERMINANT) {
         values[place] = shifted(result, own.number);
     } else if (operation == LOG_DETERMINANT) {

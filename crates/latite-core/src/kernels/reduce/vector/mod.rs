@@ -7,7 +7,7 @@ use latite_device::{Info, Memory, Source};
 use latite_tune::{Bucket, Constraint};
 
 use crate::base::{Result, ScalarType};
-use crate::kernels::launch::Grid;
+use crate::kernels::launch::{Conj, Grid};
 use crate::kernels::source::{Defines, ELEMENT, SQUARES, kernel_file};
 use crate::kernels::{PACK_BYTES, halving_from, pack_length, require_group_fits};
 use crate::plan::Family;
@@ -149,15 +149,9 @@ pub unsafe fn run(measure: Measure, x: View, y: View, results: Memory) -> Result
             let elements_moved = 2 * share.min(problem.length) + 4 * problem.tallies;
             let groups = problem.groups * count;
             let grid = Grid { groups, scalar, multiply_adds: elements_moved, elements_moved };
-            let (x_steps, y_steps, tallies) = (x.steps(), y.steps(), tallies.memory());
+            let tallies = tallies.memory();
             // SAFETY: these are the kernel's parameters, and each group has a tally or a result.
-            unsafe {
-                plan.launch(
-                    device,
-                    grid,
-                    &[problem, &x.memory, &x_steps, &y.memory, &y_steps, &tallies, &results],
-                )
-            }
+            unsafe { plan.launch(device, grid, &[problem, &Conj(x), &Conj(y), &tallies, &results]) }
         })
     })
 }

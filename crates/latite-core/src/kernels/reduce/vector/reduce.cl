@@ -79,8 +79,8 @@ FUNCTION void write_result(GLOBAL element* results, index_t vector, Tally tally,
         results[vector] = narrow(from_parts(leading, tally.sums[1]));
 }
 
-KERNEL reduce(index_t first_group, Problem problem, GLOBAL const element* x, Steps x_steps,
-              GLOBAL const element* y, Steps y_steps, GLOBAL Tally* tallies,
+KERNEL reduce(index_t first_group, Problem problem, GLOBAL const element* x, ConjStrides x_strides,
+              GLOBAL const element* y, ConjStrides y_strides, GLOBAL Tally* tallies,
               GLOBAL element* results) {
     LOCAL_ARRAY(Tally, shared, THREADS);
     const index_t vector = GROUP / problem.groups, stretch = THREADS * TURNS * PACK;
@@ -100,12 +100,12 @@ KERNEL reduce(index_t first_group, Problem problem, GLOBAL const element* x, Ste
         UNROLL_ON_GPU
         for (int turn = 0; turn < TURNS; turn++) {
             const index_t index = first + turn * THREADS * PACK;
-            xs[turn] = *(GLOBAL const Pack*)(x + place_of(x_steps, vector, index, 0));
+            xs[turn] = *(GLOBAL const Pack*)(x + place_of(x_strides, vector, index, 0));
             if (measure == DOT)
-                ys[turn] = *(GLOBAL const Pack*)(y + place_of(y_steps, vector, index, 0));
+                ys[turn] = *(GLOBAL const Pack*)(y + place_of(y_strides, vector, index, 0));
         }
 #define COUNT_AS(known)                                                                            \
-    count_packs(&tally, known, xs, ys, x_steps.conjugates, y_steps.conjugates, first)
+    count_packs(&tally, known, xs, ys, x_strides.conjugates, y_strides.conjugates, first)
         if (measure == DOT) COUNT_AS(DOT);
         if (measure == SUM) COUNT_AS(SUM);
         if (measure == ABSOLUTE_SUM) COUNT_AS(ABSOLUTE_SUM);
@@ -113,8 +113,8 @@ KERNEL reduce(index_t first_group, Problem problem, GLOBAL const element* x, Ste
         if (is_extreme(measure)) COUNT_AS(measure);
     }
     for (index_t index = start + THREAD; index < end; index += THREADS) {
-        const scalar own = value_at(x, x_steps, vector, index, 0);
-        count(&tally, measure, own, value_at(y, y_steps, vector, index, 0), index);
+        const scalar own = value_at(x, x_strides, vector, index, 0);
+        count(&tally, measure, own, value_at(y, y_strides, vector, index, 0), index);
     }
 
     KEEP_ROLLED

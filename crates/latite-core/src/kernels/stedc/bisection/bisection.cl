@@ -28,7 +28,7 @@ FUNCTION real number_at(Bits place) {
 
 // For each point, the values that are no greater. A bidiagonal matrix's are the upper half of those
 // of the tridiagonal one that has a zero diagonal, and its elements in turn beside that.
-FUNCTION void count_values(GLOBAL const real* matrix, Chain chain, const real* points,
+FUNCTION void count_values(GLOBAL const real* matrix, ChainArgument chain, const real* points,
                            int* counts) {
     real pivots[POINTS];
     UNROLL_ON_GPU
@@ -54,7 +54,7 @@ FUNCTION void count_values(GLOBAL const real* matrix, Chain chain, const real* p
 
 // A value is small if it is under `smallness` times the largest. It moves by at most `reach` times
 // the largest, and stays small, so the values stay in order.
-KERNEL bisect_small_values(index_t first_group, Chain chain, GLOBAL const real* buffer,
+KERNEL bisect_small_values(index_t first_group, ChainArgument chain, GLOBAL const real* buffer,
                            GLOBAL const real* from, Strides from_strides, GLOBAL real* to,
                            Strides to_strides, real smallness, real reach) {
     const index_t thread = GROUP * THREADS + THREAD;

@@ -9,7 +9,7 @@ mod host;
 use latite_device::{Info, Source};
 use latite_tune::Constraint;
 
-use super::chain::{CHAIN, Chain};
+use super::chain::{CHAIN, Chain, ChainArgument};
 use crate::base::{Result, ScalarType};
 use crate::kernels::launch::{Coefficient, Grid};
 use crate::kernels::source::{DIVISOR, Defines, kernel_file};
@@ -37,7 +37,8 @@ latite_tune::parameters! {
 
 impl Family for Bisection {
     const NAME: &'static str = "bisection";
-    const TEXT: &'static [&'static str] = &[DIVISOR, CHAIN, kernel_file!("bisection.cl")];
+    const TEXT: &'static [&'static str] =
+        &[DIVISOR, ChainArgument::TEXT, CHAIN, kernel_file!("bisection.cl")];
     type Key = Key;
     type Parameters = Parameters;
 

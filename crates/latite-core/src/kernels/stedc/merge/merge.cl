@@ -173,7 +173,7 @@ FUNCTION void write_vector(Work work, Vector vector, GLOBAL real* mixing, index_
 
 // The chain's nodes are those that result. Each has a dense column of `values` and square of
 // `mixing`.
-KERNEL merge_nodes(index_t first_group, int stage, Chain chain, GLOBAL const real* buffer,
+KERNEL merge_nodes(index_t first_group, int stage, ChainArgument chain, GLOBAL const real* buffer,
                    GLOBAL const real* children, GLOBAL const real* ends, Strides end_strides,
                    GLOBAL Slot* slots, GLOBAL real* values, GLOBAL real* mixing) {
     const int capacity = chain.capacity, half_size = capacity / 2;

@@ -10,7 +10,7 @@ mod secular;
 use latite_device::{Buffer, Info, Source};
 use latite_tune::{Bucket, Constraint};
 
-use super::chain::{CHAIN, Chain};
+use super::chain::{CHAIN, Chain, ChainArgument};
 use crate::base::{Result, ScalarType};
 use crate::kernels::launch::Grid;
 use crate::kernels::source::{DIVISOR, Defines, kernel_file};
@@ -43,7 +43,7 @@ latite_tune::parameters! {
 impl Family for Merge {
     const NAME: &'static str = "merge";
     const TEXT: &'static [&'static str] =
-        &[DIVISOR, CHAIN, kernel_file!("secular.h"), kernel_file!("merge.cl")];
+        &[DIVISOR, ChainArgument::TEXT, CHAIN, kernel_file!("secular.h"), kernel_file!("merge.cl")];
     type Key = Key;
     type Parameters = Parameters;
 

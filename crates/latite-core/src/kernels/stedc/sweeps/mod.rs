@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint};
 
-use super::chain::{CHAIN, Chain};
+use super::chain::{CHAIN, Chain, ChainArgument};
 use crate::base::{Result, ScalarType};
 use crate::kernels::elementwise::rescale::{SCALE, Scales};
 use crate::kernels::launch::Grid;
@@ -46,7 +46,8 @@ impl Key {
 
 impl Family for Sweeps {
     const NAME: &'static str = "sweeps";
-    const TEXT: &'static [&'static str] = &[DIVISOR, SCALE, CHAIN, kernel_file!("sweeps.cl")];
+    const TEXT: &'static [&'static str] =
+        &[DIVISOR, SCALE, ChainArgument::TEXT, CHAIN, kernel_file!("sweeps.cl")];
     type Key = Key;
     type Parameters = Room;
 

@@ -317,17 +317,17 @@ FUNCTION void normalise(LOCAL real* vector, int length) {
     for (int n = 0; n < length; n++) vector[n] *= scale;
 }
 
-FUNCTION real value_of(Held held, Chain chain, Node node, int index) {
+FUNCTION real value_of(Held held, ChainArgument chain, Node node, int index) {
     if (!IS_BIDIAGONAL) return held.diagonal[index];
     return chain.has_null_vectors && index == node.size - 1 ? HEADROOM * NULL_VALUE
                                                             : fabs(held.diagonal[index]);
 }
 
 // Each node has a column of `values` and a matrix for each side, which are zero past its size.
-KERNEL iterate_sweeps(index_t first_group, Problem problem, Chain chain, GLOBAL const real* buffer,
-                      GLOBAL real* values, Strides value_strides, GLOBAL real* right,
-                      Strides right_strides, GLOBAL real* left, Strides left_strides,
-                      GLOBAL Scale* scales) {
+KERNEL iterate_sweeps(index_t first_group, Problem problem, ChainArgument chain,
+                      GLOBAL const real* buffer, GLOBAL real* values, Strides value_strides,
+                      GLOBAL real* right, Strides right_strides, GLOBAL real* left,
+                      Strides left_strides, GLOBAL Scale* scales) {
     DYNAMIC_LOCAL_ARRAY(real, shared, LOCAL_CELLS);
     LOCAL_ARRAY(int, busy_round, 1);
     const int capacity = chain.capacity, pitch = capacity | 1;

@@ -6,7 +6,7 @@ use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
 use crate::base::{Result, ScalarType, c64};
-use crate::kernels::launch::Grid;
+use crate::kernels::launch::{Conj, Grid};
 use crate::kernels::level2::gemv::Action;
 use crate::kernels::require_group_fits;
 use crate::kernels::source::{BAND, Defines, ELEMENT, WARP, kernel_file};
@@ -178,20 +178,7 @@ fn solve_leading(key: Key, l: Band, x: View) -> Result<usize> {
         mailbox.fill(0xff)?;
         let along_rows = i32::from(l.runs_along_rows());
         // SAFETY: these are the kernel's parameters, and it stays within the band, x and the mailbox.
-        unsafe {
-            plan.launch(
-                device,
-                grid,
-                &[
-                    &l.argument(),
-                    &along_rows,
-                    &l.view.memory,
-                    &x.memory,
-                    &x.steps(),
-                    &mailbox.memory(),
-                ],
-            )
-        }?;
+        unsafe { plan.launch(device, grid, &[&along_rows, &l, &Conj(x), &mailbox.memory()]) }?;
         Ok(order)
     })
 }

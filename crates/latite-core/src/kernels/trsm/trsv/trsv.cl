@@ -89,8 +89,8 @@ FUNCTION scalar substitute(LOCAL const scalar* triangle, LOCAL const scalar* rec
     return own;
 }
 
-KERNEL trsv(index_t first_group, Band band, int runs_along_rows, GLOBAL const element* a,
-            GLOBAL element* x, Steps x_steps, GLOBAL index_t* mailbox) {
+KERNEL trsv(index_t first_group, int runs_along_rows, GLOBAL const element* a, Band band,
+            GLOBAL element* x, ConjStrides x_strides, GLOBAL index_t* mailbox) {
     DYNAMIC_LOCAL_ARRAY(scalar, triangle, BLOCK * BLOCK);
     LOCAL_ARRAY(scalar, reciprocals, BLOCK);
     LOCAL_ARRAY(scalar, pending, BLOCK);
@@ -125,7 +125,7 @@ KERNEL trsv(index_t first_group, Band band, int runs_along_rows, GLOBAL const el
                                                             : from_parts(col == line, 0);
         shares[way * BLOCK + line] = ZERO;
         LOCAL_BARRIER();
-        scalar own = THREAD < height ? value_at(x, x_steps, matrix, top + THREAD, 0) : ZERO;
+        scalar own = THREAD < height ? value_at(x, x_strides, matrix, top + THREAD, 0) : ZERO;
         if (THREAD < BLOCK) {
             const real size = magnitude(L(THREAD, THREAD));
             reciprocals[THREAD] = divide(from_parts(1, 0), L(THREAD, THREAD));
@@ -144,13 +144,13 @@ KERNEL trsv(index_t first_group, Band band, int runs_along_rows, GLOBAL const el
             for (int turn = 0; turn < TURNS; turn++) {
                 if (way + turn * WAYS >= first) entries[turn] = *from;
                 from += step;
-                step += band.col_bend * (WAYS * WAYS);
+                step += band.col_packing * (WAYS * WAYS);
             }
 #if CHAINED
             if (THREAD < BLOCK)
                 pending[THREAD] = collect(cells + (left + THREAD) * PARTS, top - left <= 2 * BLOCK);
 #else
-            if (THREAD < BLOCK) pending[THREAD] = value_at(x, x_steps, matrix, left + THREAD, 0);
+            if (THREAD < BLOCK) pending[THREAD] = value_at(x, x_strides, matrix, left + THREAD, 0);
 #endif
             LOCAL_BARRIER();
             scalar chains[2] = {sum, ZERO};
@@ -184,7 +184,7 @@ KERNEL trsv(index_t first_group, Band band, int runs_along_rows, GLOBAL const el
             }
             LOCAL_BARRIER();
         }
-        if (THREAD < height) x[place_of(x_steps, matrix, top + THREAD, 0)] = narrow(own);
+        if (THREAD < height) x[place_of(x_strides, matrix, top + THREAD, 0)] = narrow(own);
         FULL_BARRIER();
     }
 }
