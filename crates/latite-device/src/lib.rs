@@ -33,7 +33,7 @@ pub use discover::{Listing, list};
 pub use driver::{Groups, Mark, Memory, Source};
 pub use error::{Error, Result};
 pub use host::{room, threads};
-pub use info::Info;
+pub use info::{Features, Info};
 pub use name::{Kind, Name};
 pub use pool::MemoryUse;
 pub use pose::Pose;

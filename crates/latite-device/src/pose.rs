@@ -52,7 +52,7 @@ impl Pose {
             info.model += ", posing as sm_90";
             info.is_gpu = true;
             info.has_fast_f64 = info.has_f64;
-            info.capability = 90;
+            info.features = crate::Features::emulating_hopper();
         }
         if let Some(bytes) = self.memory {
             info.memory_bytes = info.memory_bytes.min(bytes);

@@ -117,7 +117,7 @@ impl Queue {
     /// An urgent queue for one caller to use beside this one, if the driver has those.
     pub(crate) fn lend_side(&self) -> Result<Option<Self>> {
         self.check_usable()?;
-        if self.0.info.name.kind != Kind::Cuda {
+        if !self.0.info.features.has_priority_streams {
             return Ok(None);
         }
         if let Some(side) = lock(&self.0.sides).pop() {

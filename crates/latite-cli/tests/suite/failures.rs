@@ -73,7 +73,7 @@ fn a_rejected_variant_gives_way_to_the_portable_one() {
     for device in accelerators().filter(|device| device.supports(ScalarType::F64)) {
         for fault in ["miscompile", "refuse"] {
             let device = posed(&device, &format!("hopper,{fault}=gemm_tensor"));
-            if internal::queue(&device).info().capability < 80 {
+            if internal::queue(&device).info().features.f64_mma_rows == 0 {
                 continue;
             }
             device.set_parameters("gemm.variant=tensor").unwrap();

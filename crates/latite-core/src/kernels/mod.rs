@@ -26,6 +26,7 @@ pub mod scattered;
 pub mod small;
 mod source;
 pub mod stedc;
+mod target;
 mod teams;
 pub mod transfer;
 pub mod trsm;
@@ -40,9 +41,6 @@ pub use source::PRELUDE;
 
 /// The bytes of the widest load.
 const PACK_BYTES: usize = 16;
-/// Those of a multiprocessor and of a thread, on every NVIDIA card that CUDA 13 supports.
-const UNIT_REGISTERS: usize = 65_536;
-const THREAD_REGISTERS: usize = 255;
 
 /// The elements in a kernel's `Pack`.
 fn pack_length(scalar: ScalarType, is_aligned: bool) -> usize {

@@ -6,6 +6,7 @@ use latite_device::Source;
 use latite_tune::Parameters;
 
 use super::arguments::{Band, ConjStrides, Strides};
+use super::target;
 use crate::base::ScalarType;
 use crate::view::Diagonal;
 
@@ -18,8 +19,9 @@ macro_rules! kernel_file {
 pub(super) use kernel_file;
 
 pub const PRELUDE: &[&str] = &[
-    kernel_file!("prelude/language.h"),
+    target::LANGUAGE,
     kernel_file!("prelude/scalar.h"),
+    target::ARITHMETIC,
     Strides::TEXT,
     ConjStrides::TEXT,
     Diagonal::TEXT,
@@ -31,11 +33,8 @@ pub const BAND: &str = kernel_file!("prelude/band.h");
 pub const GROUP_SUM: &str = kernel_file!("prelude/group_sum.h");
 pub const SQUARES: &str = kernel_file!("prelude/squares.h");
 pub const STATUS: &str = kernel_file!("prelude/status.h");
-pub const ASYNC_COPY: &str = kernel_file!("prelude/async_copy.h");
-pub const WARP: &str = kernel_file!("prelude/warp.h");
 pub const DIVISOR: &str = kernel_file!("prelude/divisor.h");
 pub const REFLECTOR: &str = kernel_file!("prelude/reflector.h");
-pub const MATRIX_INSTRUCTION: &str = kernel_file!("prelude/matrix_instruction.h");
 
 /// The defines of a kernel. They are numbers under our own names, never a caller's text.
 pub struct Defines {

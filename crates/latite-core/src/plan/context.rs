@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use latite_device::{Info, Kind, home};
+use latite_device::{Info, home};
 use latite_tune::TuningContext;
 use latite_tune::database::{self, Database, Folder, Hardware};
 
@@ -21,11 +21,7 @@ pub fn for_device(info: &Info, context: TuningContext) -> TuningContext {
     let hardware = Hardware {
         backend: info.name.kind.to_string(),
         model: info.model.clone(),
-        architecture: if info.name.kind == Kind::Cuda {
-            format!("sm_{}", info.capability)
-        } else {
-            String::new()
-        },
+        architecture: info.architecture.clone(),
         vendor: info.vendor.clone(),
         gpu: info.is_gpu,
     };

@@ -49,16 +49,22 @@ pub struct Context {
     handle: Handle,
     device: i32,
     nvrtc: &'static Nvrtc,
+    capability: u32,
     info: Info,
     /// The driver's pool for [`Driver::allocate_in_order`], on a card that has such pools.
     ordered: OnceLock<Option<Raw>>,
 }
 
 impl Context {
-    pub fn retain(device: i32, info: &Info, nvrtc: &'static Nvrtc) -> Result<Self> {
+    pub fn retain(
+        device: i32,
+        info: &Info,
+        nvrtc: &'static Nvrtc,
+        capability: u32,
+    ) -> Result<Self> {
         // SAFETY: the device's handle came from the driver.
         let handle = Handle(made(|context| unsafe { cuDevicePrimaryCtxRetain(context, device) })?);
-        Ok(Self { handle, device, nvrtc, info: info.clone(), ordered: OnceLock::new() })
+        Ok(Self { handle, device, nvrtc, capability, info: info.clone(), ordered: OnceLock::new() })
     }
 
     /// It is our own, since the default pool's settings are those of the whole process.
@@ -216,11 +222,11 @@ impl Driver for Context {
 
 impl Compiler for Context {
     fn fingerprint(&self, _: &Source) -> String {
-        format!("{} {:?}", self.info.driver, self.nvrtc.options(self.info.capability))
+        format!("{} {:?}", self.info.driver, self.nvrtc.options(self.capability))
     }
 
     fn compile(&self, source: &Source, wants_binary: bool) -> Result<Compiled> {
-        let (cubin, report) = self.nvrtc.compile(source, self.info.capability)?;
+        let (cubin, report) = self.nvrtc.compile(source, self.capability)?;
         tracing::trace!("{report}");
         // SAFETY: the binary is fresh from the compiler.
         Ok((unsafe { self.load(source, &cubin) }?, wants_binary.then_some(cubin)))

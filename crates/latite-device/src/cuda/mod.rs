@@ -93,13 +93,14 @@ pub fn open(index: usize) -> Result<Arc<Card>> {
     static CARDS: Registry<usize> = Registry::new();
     let device = handle(index)?;
     CARDS.get_or_open(index, || {
-        let (info, nvrtc) = describe(index)?;
-        let context = context::Context::retain(device, &info, nvrtc)?;
+        let (info, nvrtc, capability) = describe(index)?;
+        let context = context::Context::retain(device, &info, nvrtc, capability)?;
         Ok(Card::new(info, context))
     })
 }
 
-fn describe(index: usize) -> Result<(Info, &'static Nvrtc)> {
+/// A card's description, its compiler and its compute capability.
+fn describe(index: usize) -> Result<(Info, &'static Nvrtc, u32)> {
     let (version, device) = (start()?, handle(index)?);
     let get = |attribute| {
         // SAFETY: the handle came from the driver.
@@ -128,7 +129,8 @@ fn describe(index: usize) -> Result<(Info, &'static Nvrtc)> {
         compiles_slowly: false,
         has_f64: true,
         has_fast_f64: get(SingleToDoublePrecisionPerfRatio)? <= 2,
-        capability,
+        architecture: format!("sm_{capability}"),
+        features: crate::Features::of_cuda(capability),
         compute_units: get(MultiprocessorCount)?,
         clock_hertz: get(ClockRate)? as f64 * 1e3,
         group_threads: get(MaxThreadsPerBlock)?,
@@ -137,5 +139,5 @@ fn describe(index: usize) -> Result<(Info, &'static Nvrtc)> {
         memory_bytes,
         largest_allocation: memory_bytes,
     };
-    Ok((info, nvrtc))
+    Ok((info, nvrtc, capability))
 }

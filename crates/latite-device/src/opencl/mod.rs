@@ -127,7 +127,8 @@ fn describe(index: usize, device: &Device) -> Result<Info> {
         has_f64: has("cl_khr_fp64"),
         // OpenCL does not tell, and on most GPUs it is slow.
         has_fast_f64: has("cl_khr_fp64") && !is_gpu,
-        capability: 0,
+        architecture: String::new(),
+        features: crate::Features::PORTABLE,
         compute_units: device.max_compute_units()?.max(1) as usize,
         clock_hertz: f64::from(device.max_clock_frequency()?) * 1e6,
         group_threads: device.max_work_group_size()?.min(first_dimension),

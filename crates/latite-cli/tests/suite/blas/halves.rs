@@ -42,7 +42,7 @@ fn both_16_bit_instructions_are_exact_in_each_layout_and_realign_their_operands(
                 || explain(&device, &"gemm/f16/64".parse().unwrap()).is_err()
             {
                 let info = internal::queue(&device).info();
-                assert!(info.capability != 90 || info.dynamic_local_bytes < 48 << 10);
+                assert!(!info.features.has_warpgroup_mma || info.dynamic_local_bytes < 48 << 10);
                 continue;
             }
             assert_product_is_exact::<f16>(&device, [67, 131, 333], transposes);

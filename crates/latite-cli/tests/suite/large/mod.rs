@@ -33,7 +33,7 @@ fn assert_right(device: &Device, overrides: &str, family: &str, workloads: &[&st
 fn hoppers() -> impl Iterator<Item = Device> {
     let able = accelerators().filter(|device| device.supports(ScalarType::F64));
     let posed = able.map(|device| posed(&device, "hopper,checked"));
-    posed.filter(|device| latite::internal::queue(device).info().capability >= 90)
+    posed.filter(|device| latite::internal::queue(device).info().features.max_cluster_size > 1)
 }
 
 #[test]

@@ -10,7 +10,7 @@
 // left there, and the next phase turns a shorter row.
 
 #define PHASE 8
-#define WARPS (MEMBER_THREADS / WARP)
+#define WARPS (GROUP_THREADS / WARP)
 // Those of a merit that an election reads only to break a tie.
 #define LOW_BITS BY_PRECISION(0, 32)
 #define NO_PLACE 0x7fffffff
@@ -152,23 +152,23 @@ FUNCTION void turn_idly(Rows* rows, int length) {
 KERNEL factor_lu_in_crew(index_t first_group, int height, int cols, int members, GLOBAL scalar* a,
                          Strides strides, int origin, GLOBAL int* pivots, index_t pivot_stride,
                          GLOBAL int* statuses, GLOBAL index_t* mailbox, int searches) {
-    DYNAMIC_LOCAL_ARRAY(Post, post, 1);
-    LOCAL_ARRAY(Message, all_nominees, MEMBERS_IN_GROUP * 2 * WARPS);
-    LOCAL Message* const nominees = all_nominees + MEMBER_IN_GROUP * 2 * WARPS;
-    Crew crew = join_crew(GROUP, members, post, mailbox);
+    DYNAMIC_LOCAL_ARRAY(Inbox, inbox, 1);
+    LOCAL_ARRAY(Message, all_nominees, EMULATED_GROUPS * 2 * WARPS);
+    LOCAL Message* const nominees = all_nominees + EMULATED_RANK * 2 * WARPS;
+    Communicator crew = join_groups(GROUP, members, inbox, mailbox);
     a += matrix_start(strides, crew.matrix);
     pivots += crew.matrix * pivot_stride + origin;
-    const bool is_scribe = crew.member == 0 && OWN_THREAD == MEMBER_THREADS - 1;
+    const bool is_scribe = crew.rank == 0 && OWN_THREAD == GROUP_THREADS - 1;
 
     Rows rows;
     FOR_ROWS (i) {
-        const int row = (crew.member * DEPTH + i) * MEMBER_THREADS + OWN_THREAD;
+        const int row = (crew.rank * DEPTH + i) * GROUP_THREADS + OWN_THREAD;
         rows.places[i] = row < height ? row : -1;
         UNROLL_ON_GPU
         for (int j = 0; j < CAPACITY; j++)
             rows.values[i][j] = row < height && j < cols ? a[at(strides, row, j)] : ZERO;
     }
-    await_crew();
+    await_groups();
     nominate(&rows, CAPACITY, 0, searches, nominees);
 
     UNROLL_ON_GPU
@@ -179,7 +179,7 @@ KERNEL factor_lu_in_crew(index_t first_group, int height, int cols, int members,
             LOCAL_BARRIER();
             LOCAL const Message* const own = elect(nominees + step % 2 * WARPS, WARPS, WARPS);
             LOCAL const Message* const winner =
-                elect(exchange(&crew, own), crew.members, MAX_MEMBERS);
+                elect(all_gather(&crew, own), crew.size, MAX_GROUPS);
             if (is_scribe) {
                 const scalar pivot = winner->row[0];
                 pivots[step] = origin + winner->place;

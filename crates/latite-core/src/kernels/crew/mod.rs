@@ -5,7 +5,7 @@
 
 mod parameters;
 
-use latite_device::{Groups, Info, Kind};
+use latite_device::{Groups, Info};
 
 use super::launch::Argument;
 use super::{Block, Method};
@@ -14,13 +14,11 @@ use crate::view::View;
 pub use parameters::Crew;
 use parameters::{Key, Link};
 
-/// The first architecture whose threads can wait for one another while others of their warp go on.
-const OLDEST: u32 = 70;
 /// No device holds a taller panel, and a row's number has room to spare in an `int`.
 const MAX_ROWS: usize = 1 << 24;
 
 pub fn exists_on(device: &Info) -> bool {
-    device.capability >= OLDEST
+    device.features.has_cooperative_launches || device.features.are_emulated
 }
 
 fn key(capacity: usize, Block { method, a, .. }: Block) -> Option<Key> {
@@ -63,13 +61,10 @@ fn offer(capacity: usize, panel: Block, last_arguments: &[&dyn Argument]) -> Res
         let held = if panel.method == Method::Qr { a.rows() - a.cols() } else { a.rows() };
         let members = plan.parameters.members(&key, held);
         let groups = match plan.parameters.link {
-            Link::Cluster if device.info().name.kind == Kind::Cuda => {
-                Groups::Clusters { count, size: members }
-            }
-            Link::Grid if device.info().name.kind == Kind::Cuda => {
-                Groups::Cooperative(count * members)
-            }
-            _ => Groups::Independent(count),
+            _ if device.info().features.are_emulated => Groups::Independent(count),
+            Link::Alone => Groups::Independent(count),
+            Link::Cluster => Groups::Clusters { count, size: members },
+            Link::Grid => Groups::Cooperative(count * members),
         };
         let slots = if let Groups::Cooperative(all) = groups { all * key.most_turns() } else { 0 };
         let mut mailbox = device.queue().allocate_briefly((slots * key.message_bytes()) as u64)?;

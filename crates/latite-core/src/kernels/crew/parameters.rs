@@ -2,23 +2,20 @@
 
 use std::fmt;
 
-use latite_device::{Info, Kind, Source};
+use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
 use crate::base::ScalarType;
-use crate::kernels::source::{DIVISOR, Defines, REFLECTOR, STATUS, WARP, kernel_file};
-use crate::kernels::{Method, PACK_BYTES, THREAD_REGISTERS, UNIT_REGISTERS, require_group_fits};
+use crate::kernels::source::{DIVISOR, Defines, REFLECTOR, STATUS, kernel_file};
+use crate::kernels::target::{ALL_GATHER, GROUP_SYNC, WARP};
+use crate::kernels::{Method, PACK_BYTES, require_group_fits};
 use crate::plan::Family;
 
 /// What a thread needs beside its share of the panel.
 const SPARE_REGISTERS: usize = 46;
-const LARGEST_CLUSTER: usize = 16;
-/// The first architecture with clusters.
-const OLDEST_CLUSTER: u32 = 90;
 
-const CREW: &str = kernel_file!("crew.h");
-const LU: [&str; 3] = [kernel_file!("lu_message.h"), CREW, kernel_file!("lu.cl")];
-const QR: [&str; 4] = [REFLECTOR, kernel_file!("qr_message.h"), CREW, kernel_file!("qr.cl")];
+const LU: [&str; 3] = [kernel_file!("lu_message.h"), ALL_GATHER, kernel_file!("lu.cl")];
+const QR: [&str; 4] = [REFLECTOR, kernel_file!("qr_message.h"), ALL_GATHER, kernel_file!("qr.cl")];
 
 pub struct Crew;
 
@@ -90,15 +87,15 @@ impl Parameters {
     fn most_members(&self, key: &Key, device: &Info) -> usize {
         match self.link {
             Link::Alone => 1,
-            _ if device.name.kind != Kind::Cuda => self.members(key, key.rows.size()),
-            Link::Cluster => LARGEST_CLUSTER,
+            _ if device.features.are_emulated => self.members(key, key.rows.size()),
+            Link::Cluster => device.features.max_cluster_size,
             Link::Grid => device.compute_units,
         }
     }
 
     /// Without CUDA, one work-group stands for the whole crew.
     fn members_in_group(&self, key: &Key, device: &Info) -> usize {
-        if device.name.kind == Kind::Cuda { 1 } else { self.most_members(key, device) }
+        if device.features.are_emulated { self.most_members(key, device) } else { 1 }
     }
 
     /// Those of a thread of QR, with its share of the square at the top.
@@ -122,7 +119,7 @@ impl Parameters {
 impl Family for Crew {
     const NAME: &'static str = "crew";
     const TEXT: &'static [&'static str] =
-        &[STATUS, WARP, DIVISOR, LU[0], LU[1], LU[2], QR[0], QR[1], QR[3]];
+        &[STATUS, WARP, GROUP_SYNC, DIVISOR, LU[0], LU[1], LU[2], QR[0], QR[1], QR[3]];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -135,10 +132,10 @@ impl Family for Crew {
         // QR keeps the step's column beside its own.
         let held =
             if key.is_qr() { 2 * parameters.qr_cells(key) } else { cells } * key.scalar.size() / 4;
-        let available = THREAD_REGISTERS.min(UNIT_REGISTERS / threads);
+        let available = device.features.register_budget(threads);
         require(held + SPARE_REGISTERS <= available, "the panel must fit in registers")?;
         require(
-            link != Link::Cluster || device.capability >= OLDEST_CLUSTER,
+            link != Link::Cluster || device.features.max_cluster_size > 1,
             "the device has no clusters",
         )?;
         require(
@@ -147,15 +144,14 @@ impl Family for Crew {
         )?;
         let members = parameters.members(key, key.rows.size());
         require(members <= parameters.most_members(key, device), "the crew cannot hold the rows")?;
-        let (is_cuda, in_group) =
-            (device.name.kind == Kind::Cuda, parameters.members_in_group(key, device));
+        let in_group = parameters.members_in_group(key, device);
         let all = members.saturating_mul(key.count.size());
         require(
-            link == Link::Alone || !is_cuda || all <= device.compute_units,
+            link == Link::Alone || device.features.are_emulated || all <= device.compute_units,
             "all members must run at once",
         )?;
 
-        let warps = if is_cuda { threads / 32 } else { threads * in_group };
+        let warps = threads * in_group / device.features.warp_size;
         let nominees = if key.is_qr() { 0 } else { 2 * warps * key.message_bytes() };
         let fits =
             parameters.dynamic_local_bytes(key, device) + nominees <= device.dynamic_local_bytes;
@@ -167,7 +163,7 @@ impl Family for Crew {
         // A batch that fills the device needs no haste within a matrix.
         let is_short_lu = !key.is_qr() && key.rows.size() <= 512;
         let most_matrices = device.compute_units / if is_short_lu { 16 } else { 4 };
-        let suits = device.name.kind == Kind::Cuda && key.count.size() <= most_matrices;
+        let suits = !device.features.are_emulated && key.count.size() <= most_matrices;
         let row = key.capacity;
         // Thin members end a step sooner, and few of them exchange sooner.
         let teams: &[(Link, usize, usize)] = if key.is_qr() {
@@ -207,10 +203,10 @@ impl Family for Crew {
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
         let Parameters { enabled, link, threads, cells } = *parameters;
         let defines = Defines::bare(key.scalar, threads * parameters.members_in_group(key, device))
-            .with("LINK", link as usize)
-            .with("MEMBER_THREADS", threads)
-            .with("MAX_MEMBERS", parameters.most_members(key, device))
-            .with("MAX_TURNS", key.most_turns())
+            .with("SCOPE", link as usize)
+            .with("GROUP_THREADS", threads)
+            .with("MAX_GROUPS", parameters.most_members(key, device))
+            .with("MAX_ROUNDS", key.most_turns())
             .with("CAPACITY", key.capacity)
             .with("DEPTH", if key.is_qr() { cells } else { cells / key.capacity });
         let (entry, own) = if key.is_qr() {
@@ -218,7 +214,7 @@ impl Family for Crew {
         } else {
             ("factor_lu_in_crew", &LU[..])
         };
-        let source = defines.source(entry, &[&[STATUS, WARP, DIVISOR], own].concat());
+        let source = defines.source(entry, &[&[STATUS, WARP, GROUP_SYNC, DIVISOR], own].concat());
         enabled.then(|| Source {
             dynamic_local_bytes: parameters.dynamic_local_bytes(key, device),
             ..source

@@ -11,7 +11,7 @@
 // Each column is first scaled by a power of two that takes it near 1, so no product overflows. If
 // little is left of a column at its step, it is scaled again and the step is repeated.
 
-#define TEAMS (MEMBER_THREADS / CAPACITY)
+#define TEAMS (GROUP_THREADS / CAPACITY)
 #define TEAM (OWN_THREAD / CAPACITY)
 #define LANE (OWN_THREAD % CAPACITY)
 #define TEAM_BARRIER() BARRIER_AMONG(CAPACITY)
@@ -45,8 +45,8 @@ typedef struct {
 } Workspace;
 
 typedef struct {
-    Post post;
-    Workspace members[MEMBERS_IN_GROUP];
+    Inbox inbox;
+    Workspace members[EMULATED_GROUPS];
 } Everything;
 
 // In moving a band, each thread has the cells that coalesce. This is its n-th.
@@ -97,22 +97,23 @@ FUNCTION scalar combine(LOCAL const Message* messages, int count, bool takes_lar
 }
 
 // Combines the lane's numbers over the crew. Only the first team gets the result.
-FUNCTION scalar over_crew(scalar own, bool takes_largest, Crew* crew, LOCAL Workspace* work) {
+FUNCTION scalar over_crew(scalar own, bool takes_largest, Communicator* crew,
+                          LOCAL Workspace* work) {
     work->partial[TEAM].of[LANE] = own;
     LOCAL_BARRIER();
     if (TEAM == 0) own = combine(work->partial, TEAMS, takes_largest);
-#if LINK != ALONE
+#if SCOPE != ONE_GROUP
     if (TEAM == 0) work->total.of[LANE] = own;
     LOCAL_BARRIER();
-    LOCAL const Message* const all = exchange(crew, &work->total);
-    if (TEAM == 0) own = combine(all, crew->members, takes_largest);
+    LOCAL const Message* const all = all_gather(crew, &work->total);
+    if (TEAM == 0) own = combine(all, crew->size, takes_largest);
 #endif
     return own;
 }
 
 FUNCTION real larger_part(scalar z) { return fmax(fabs(real_part(z)), fabs(imaginary_part(z))); }
 
-FUNCTION void normalise(scalar* cells, Crew* crew, LOCAL Workspace* work) {
+FUNCTION void normalise(scalar* cells, Communicator* crew, LOCAL Workspace* work) {
     real largest = 0;
     FOR_HELD (i) largest = fmax(largest, larger_part(cells[i]));
     largest = real_part(over_crew(from_parts(largest, 0), true, crew, work));
@@ -166,12 +167,12 @@ KERNEL factor_qr_in_crew(index_t first_group, int height, int cols, int members,
                          GLOBAL int* statuses, GLOBAL index_t* mailbox, GLOBAL scalar* vectors,
                          GLOBAL scalar* weights) {
     DYNAMIC_LOCAL_ARRAY(Everything, everything, 1);
-    LOCAL Workspace* const work = everything->members + MEMBER_IN_GROUP;
-    Crew crew = join_crew(GROUP, members, &everything->post, mailbox);
+    LOCAL Workspace* const work = everything->members + EMULATED_RANK;
+    Communicator crew = join_groups(GROUP, members, &everything->inbox, mailbox);
     a += matrix_start(strides, crew.matrix);
     vectors += crew.matrix * height * cols;
-    const int first_row = cols + (crew.member * TEAMS + TEAM) * DEPTH;
-    const bool has_top = crew.member == 0, weighs = has_top && TEAM == TEAMS - 1;
+    const int first_row = cols + (crew.rank * TEAMS + TEAM) * DEPTH;
+    const bool has_top = crew.rank == 0, weighs = has_top && TEAM == TEAMS - 1;
 
     scalar cells[CELLS];
     FOR_ROWS (n) {
@@ -180,7 +181,7 @@ KERNEL factor_qr_in_crew(index_t first_group, int height, int cols, int members,
         cells[n] = exists ? a[at(strides, first_row + cell.row, cell.col)] : ZERO;
     }
     UNROLL_ON_GPU
-    for (int n = OWN_THREAD; n < CAPACITY * CAPACITY; n += MEMBER_THREADS) {
+    for (int n = OWN_THREAD; n < CAPACITY * CAPACITY; n += GROUP_THREADS) {
         const Cell cell = nth_cell(n, CAPACITY, CAPACITY, strides);
         const bool exists = cell.row < cols && cell.col < cols;
         work->top[cell.row][cell.col] = exists ? a[at(strides, cell.row, cell.col)] : ZERO;
@@ -190,7 +191,7 @@ KERNEL factor_qr_in_crew(index_t first_group, int height, int cols, int members,
     FOR_HELD (i) {
         if (i >= DEPTH) cells[i] = TOP_ROW(i) < CAPACITY ? work->top[TOP_ROW(i)][LANE] : ZERO;
     }
-    await_crew();
+    await_groups();
     normalise(cells, &crew, work);
 
     real scale = 1;
@@ -248,7 +249,7 @@ KERNEL factor_qr_in_crew(index_t first_group, int height, int cols, int members,
                 a[at(strides, first_row + cell.row, cell.col)] = cells[n];
     }
     if (!has_top) return;
-    for (int n = OWN_THREAD; n < CAPACITY * CAPACITY; n += MEMBER_THREADS) {
+    for (int n = OWN_THREAD; n < CAPACITY * CAPACITY; n += GROUP_THREADS) {
         const Cell cell = nth_cell(n, CAPACITY, CAPACITY, strides);
         if (cell.row >= cols || cell.col >= cols) continue;
         const scalar held = work->top[cell.row][cell.col];

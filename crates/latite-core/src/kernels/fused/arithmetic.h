@@ -2,23 +2,6 @@
 
 typedef unsigned word;
 
-#ifdef __OPENCL_VERSION__
-
-#pragma OPENCL FP_CONTRACT OFF
-typedef ulong wide_word;
-#define TIMES(a, b) ((a) * (b))
-#define HIGH_PRODUCT mul_hi
-
-#else
-
-typedef unsigned long long wide_word;
-FUNCTION float TIMES(float a, float b) { return __fmul_rn(a, b); }
-FUNCTION double TIMES(double a, double b) { return __dmul_rn(a, b); }
-FUNCTION word HIGH_PRODUCT(word a, word b) { return __umulhi(a, b); }
-FUNCTION wide_word HIGH_PRODUCT(wide_word a, wide_word b) { return __umul64hi(a, b); }
-
-#endif
-
 #define WRAPPING(a, sign, b) ((index_t)((wide_word)(a)sign(wide_word)(b)))
 
 typedef union {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use latite_device::{Info, Kind, Source};
+use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
 use super::expression::{Op, PACK_BYTES};
@@ -10,6 +10,7 @@ use super::program::Program;
 use super::{LANES, SUM_BYTES, generate};
 use crate::base::ScalarType;
 use crate::kernels::source::{Defines, kernel_file};
+use crate::kernels::target::{UNCONTRACTED, WARP};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::plan::Family;
 
@@ -59,7 +60,7 @@ pub fn steps_for_sums(rows: usize) -> usize {
 }
 
 pub(super) fn require_whole_warps(device: &Info, threads: usize) -> Constraint {
-    require(device.name.kind != Kind::Cuda || threads >= 32, "a work-group has whole warps")
+    require(threads >= device.features.warp_size, "a work-group has whole warps")
 }
 
 /// Those of one unit.
@@ -78,14 +79,20 @@ fn staged_packs(Program { expression, unit, .. }: &Program, device: &Info) -> us
     let bytes = written.map(|(_, format)| unit * format.element_bytes());
     let packs =
         bytes.filter(|bytes| bytes.is_multiple_of(PACK_BYTES)).map(|bytes| bytes / PACK_BYTES);
-    let has_warps = device.name.kind == Kind::Cuda;
+    let has_warps = device.features.warp_size > 1;
     packs.filter(|packs| has_warps && WIDE_PACKS.contains(packs)).max().unwrap_or(0)
 }
 
 impl Family for Fused {
     const NAME: &'static str = "fused";
-    const TEXT: &'static [&'static str] =
-        &[ARITHMETIC, SUMS, kernel_file!("storage.h"), kernel_file!("fused.cl")];
+    const TEXT: &'static [&'static str] = &[
+        UNCONTRACTED,
+        WARP,
+        ARITHMETIC,
+        SUMS,
+        kernel_file!("storage.h"),
+        kernel_file!("fused.cl"),
+    ];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -95,7 +102,7 @@ impl Family for Fused {
             && depth * program.unit * program.types.len() <= MAX_UNROLLED;
         require(depth == 1 || is_light, "so many units at once would not fit in registers")?;
         require_whole_warps(device, threads)?;
-        let sharing = if device.name.kind == Kind::Cuda { threads / 32 } else { threads };
+        let sharing = threads / device.features.warp_size;
         let pitch = Some(staged_packs(program, device))
             .filter(|packs| *packs > 0)
             .map_or(0, |packs| packs | 1);

@@ -8,6 +8,7 @@ use super::parameters::{ARITHMETIC, SUMS, require_whole_warps};
 use crate::base::{Result, ScalarType};
 use crate::kernels::launch::Grid;
 use crate::kernels::source::{Defines, kernel_file};
+use crate::kernels::target::{UNCONTRACTED, WARP};
 use crate::kernels::{halving_from, require_group_fits};
 use crate::plan::{Device, Family};
 
@@ -30,7 +31,8 @@ latite_tune::parameters! {
 
 impl Family for PartialSums {
     const NAME: &'static str = "partial_sums";
-    const TEXT: &'static [&'static str] = &[ARITHMETIC, SUMS, kernel_file!("partial_sums.cl")];
+    const TEXT: &'static [&'static str] =
+        &[UNCONTRACTED, WARP, ARITHMETIC, SUMS, kernel_file!("partial_sums.cl")];
     type Key = Key;
     type Parameters = Parameters;
 

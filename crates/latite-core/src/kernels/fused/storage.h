@@ -35,12 +35,12 @@ FUNCTION void put_as_warp(const word* from, int packs, word* vector, index_t uni
     LOCAL_ARRAY(uint4, stages, (STAGED_PACKS | 1) * THREADS);
     const int lane = THREAD % WARP, pitch = packs | 1;
     uint4* const stage = stages + (THREAD - lane) * (STAGED_PACKS | 1);
-    __syncwarp();
+    BARRIER_AMONG(WARP);
     FOR_CONSTANT (n, packs, 1) {
         const uint4 pack = {from[4 * n], from[4 * n + 1], from[4 * n + 2], from[4 * n + 3]};
         stage[lane * pitch + n] = pack;
     }
-    __syncwarp();
+    BARRIER_AMONG(WARP);
     uint4* const to = (uint4*)vector + (unit - lane) * packs;
     FOR_CONSTANT (n, packs, 1) {
         const word place = n * WARP + lane;
@@ -96,28 +96,12 @@ FUNCTION word half_at(const word* words, int n) { return words[n / 2] >> 16 * (n
 FUNCTION word both_halves(word low, word high) { return (low & 0xffff) | high << 16; }
 
 FUNCTION float f16_at(const word* words, const word* scales, int block, int n) {
-    const unsigned short bits = half_at(words, n);
-#ifdef __OPENCL_VERSION__
-    return vload_half(0, (const half*)&bits);
-#else
-    float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-    return value;
-#endif
-}
-
-FUNCTION word f16_of(float value) {
-    unsigned short bits;
-#ifdef __OPENCL_VERSION__
-    vstore_half_rte(value, 0, (half*)&bits);
-#else
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-#endif
-    return bits;
+    return float_from_f16(half_at(words, n));
 }
 
 FUNCTION void encode_f16(word* words, word* scales, int block, const float* reals, int count) {
-    FOR_CONSTANT (n, count, 2) words[n / 2] = both_halves(f16_of(reals[n]), f16_of(reals[n + 1]));
+    FOR_CONSTANT (n, count, 2)
+        words[n / 2] = both_halves(f16_from_float(reals[n]), f16_from_float(reals[n + 1]));
 }
 
 FUNCTION float bf16_at(const word* words, const word* scales, int block, int n) {

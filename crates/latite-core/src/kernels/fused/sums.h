@@ -7,18 +7,7 @@
 
 typedef double sum_t;
 
-#ifdef __OPENCL_VERSION__
-#define factor_of(value) ((double)(value))
-#else
-// Through a cast, the compiler would move a choice of floats to the doubles, where it costs two.
-FUNCTION double factor_of(float value) {
-    double wide;
-    asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(value));
-    return wide;
-}
-FUNCTION double factor_of(double value) { return value; }
-#endif
-
+#define factor_of TO_DOUBLE
 FUNCTION sum_t sum_of(double value) { return value; }
 FUNCTION double value_of(sum_t sum) { return sum; }
 FUNCTION sum_t plus(sum_t a, sum_t b) { return a + b; }
@@ -56,17 +45,11 @@ FUNCTION sum_t plus_product(sum_t sum, float a, float b) {
 
 #endif
 
-#ifdef __OPENCL_VERSION__
-#define WARP 1
-FUNCTION sum_t sum_over_warp(sum_t own) { return own; }
-#else
-#define WARP 32
 FUNCTION sum_t sum_over_warp(sum_t own) {
     UNROLL
-    for (int gap = 1; gap < WARP; gap *= 2) own += __shfl_xor_sync(~0u, own, gap);
+    for (int gap = 1; gap < WARP; gap *= 2) own = plus(own, SHUFFLE_XOR(own, gap));
     return own;
 }
-#endif
 
 #define WARPS (THREADS / WARP)
 

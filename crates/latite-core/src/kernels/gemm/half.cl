@@ -15,7 +15,7 @@ FUNCTION void request_stage(LOCAL element* stage, Reader* a, Reader* b, index_t 
 KERNEL gemm_half(index_t first_group, Problem problem, scalar alpha, GLOBAL const element* a,
                  Strides a_strides, GLOBAL const element* b, Strides b_strides, scalar beta,
                  GLOBAL element* c, Strides c_strides) {
-    SWIZZLED_ARRAY(stages, STAGES * STAGE);
+    SWIZZLED_LOCAL_ARRAY(element, stages, STAGES * STAGE);
     const Tile tile = locate_tile(problem, GROUP);
     if (is_masked_out(tile)) return;
     c = tile_corner(tile, c, c_strides);

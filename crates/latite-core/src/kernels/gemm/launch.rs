@@ -63,7 +63,7 @@ impl Product<'_> {
         let Self { a, b, c, .. } = self;
         // The 16-bit instructions are fed only in aligned packs, and are many times faster.
         let is_ready = |operand, reuse| is_aligned(operand) || reuse >= MIN_REUSE;
-        let has_instructions = c.scalar.is_half() && c.device.info().capability >= 80;
+        let has_instructions = c.scalar.is_half() && c.device.info().features.has_half_mma;
         if !(has_instructions && !a.is_empty() && is_ready(a, c.cols()) && is_ready(b, c.rows())) {
             return self.launch_in_slices(room);
         }

@@ -17,7 +17,7 @@ use crate::view::{Scratch, Triangle, View};
 pub use host::Slabs;
 pub(super) use launch::is_aligned;
 pub use parameters::Gemm;
-pub(super) use parameters::{HALF_STAGE, Key, Parameters, TENSOR_PIPELINE, Variant};
+pub(super) use parameters::{Key, Parameters, TENSOR_PIPELINE, Variant};
 pub use slicing::Slicing;
 
 /// The most terms that the host adds in one chain, if there are also this many for each row and column of C.

@@ -48,7 +48,11 @@ fn ranked_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         by_time(if is_half { half_tilings(key, device) } else { tensor_tilings(key, device) });
     let portable = if device.is_gpu { by_time(gpu_tilings(key)) } else { processor_tilings(key) };
     // Elsewhere the instruction runs at the rate of plain f64, far under that of f32.
-    let prefers_tensor = (device.has_fast_f64 || is_half) && device.capability >= 80;
+    let prefers_tensor = if is_half {
+        device.features.has_half_mma
+    } else {
+        device.has_fast_f64 && device.features.f64_mma_rows > 0
+    };
     let variants = if prefers_tensor { [tensor, portable] } else { [portable, tensor] };
     variants.into_iter().flatten().collect()
 }
@@ -121,7 +125,7 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         }
         _ => &[([64, 64, 8], [32, 32], [4, 2, 4], 0.86), ([32, 16, 16], [16, 8], [3, 3, 8], 0.65)],
     };
-    let has_wide_instructions = device.capability >= 90;
+    let has_wide_instructions = device.features.f64_mma_rows >= 16;
     let rows = table.iter().chain(if is_many { batch_rows(key) } else { thin_rows(key) });
     let tilings = rows.map(|&(tile, part, [stages, resident, mma_depth], efficiency)| {
         let parameters = Parameters {
@@ -153,7 +157,8 @@ fn half_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
         (Half, [128, 128], [64, 32], [3, 1], 0.29),
         (Half, [64, 64], [32, 32], [3, 2], 0.28),
     ];
-    let is_possible = |variant| key.aligned && (variant == Half || device.capability == 90);
+    let is_possible =
+        |variant| key.aligned && (variant == Half || device.features.has_warpgroup_mma);
     let rows = table.into_iter().filter(|(variant, ..)| is_possible(*variant));
     let tilings = rows.map(|(variant, [rows, cols], part, [stages, resident], efficiency)| {
         let parameters = Parameters { variant, stages, resident, ..tiled([rows, cols, 8], part) };

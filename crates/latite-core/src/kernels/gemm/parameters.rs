@@ -7,37 +7,30 @@ use latite_tune::{Bucket, Constraint, require};
 
 use super::model;
 use crate::base::ScalarType;
-use crate::kernels::source::{ASYNC_COPY, Defines, ELEMENT, MATRIX_INSTRUCTION, kernel_file};
-use crate::kernels::{
-    PACK_BYTES, THREAD_REGISTERS, UNIT_REGISTERS, pack_length, require_group_fits,
-};
+use crate::kernels::source::{Defines, ELEMENT, kernel_file};
+use crate::kernels::target::{ASYNC_COPY, F64_MMA, HALF_MMA};
+use crate::kernels::{PACK_BYTES, pack_length, require_group_fits};
 use crate::plan::Family;
 
-const WARP_SIZE: usize = 32;
 /// What a thread needs for addresses and counters.
 const BOOKKEEPING_REGISTERS: usize = 24;
 
 const TILE: &str = kernel_file!("tile.h");
 const EPILOGUE: &str = kernel_file!("epilogue.h");
 const STAGES: &str = kernel_file!("stages.h");
-const WARP_LAYOUT: &str = kernel_file!("tensor_layout.h");
 const PORTABLE: [&str; 2] = [kernel_file!("portable_layout.h"), kernel_file!("portable.cl")];
 const TENSOR: &str = kernel_file!("tensor.cl");
 /// What multiplies slabs on the f64 instruction.
-pub const TENSOR_PIPELINE: [&str; 8] = [
+pub const TENSOR_PIPELINE: [&str; 7] = [
     ELEMENT,
     ASYNC_COPY,
-    MATRIX_INSTRUCTION,
+    F64_MMA,
     TILE,
-    WARP_LAYOUT,
     kernel_file!("padded_slabs.h"),
     STAGES,
     kernel_file!("tensor_pipeline.h"),
 ];
 const HALF: &str = kernel_file!("half.cl");
-/// What multiplies a stage of 16-bit elements.
-pub const HALF_STAGE: [&str; 3] =
-    [WARP_LAYOUT, kernel_file!("swizzled_slabs.h"), kernel_file!("half_instruction.h")];
 
 /// The elements of a swizzled line, and so the depth of a slab of 16-bit elements.
 const LINE: usize = 64;
@@ -131,15 +124,21 @@ impl Parameters {
         if self.has_parts() { [self.part_rows, self.part_cols] } else { [16, self.tile_cols] }
     }
 
-    pub fn threads(&self) -> usize {
+    pub fn threads(&self, device: &Info) -> usize {
         let [rows, cols] = self.part();
         let parts = (self.tile_rows / rows) * (self.tile_cols / cols);
-        if self.is_portable() { parts } else { parts * WARP_SIZE }
+        if self.is_portable() { parts } else { parts * device.features.simd_width }
     }
 
     /// The parameters, what the variant fixes in their place, and how the operands lie.
-    pub fn defines(&self, scalar: ScalarType, along_depth: [bool; 2], aligned: bool) -> Defines {
-        let mut defines = Defines::new(scalar, self, self.threads())
+    pub fn defines(
+        &self,
+        scalar: ScalarType,
+        along_depth: [bool; 2],
+        aligned: bool,
+        device: &Info,
+    ) -> Defines {
+        let mut defines = Defines::new(scalar, self, self.threads(device))
             .with("A_ALONG_DEPTH", along_depth[0])
             .with("B_ALONG_DEPTH", along_depth[1])
             .with("ALIGNED", aligned)
@@ -182,15 +181,16 @@ impl Parameters {
     }
 
     /// The bytes of A and B that a thread moves for each slab.
-    fn fetched_bytes(&self, key: &Key) -> usize {
-        (self.tile_rows + self.tile_cols) * self.tile_depth * key.scalar.size() / self.threads()
+    fn fetched_bytes(&self, key: &Key, device: &Info) -> usize {
+        (self.tile_rows + self.tile_cols) * self.tile_depth * key.scalar.size()
+            / self.threads(device)
     }
 
     /// Whether the threads can read each slab in whole turns, as `open_reader` has them do.
-    fn shares_slabs_evenly(&self, key: &Key) -> bool {
+    fn shares_slabs_evenly(&self, key: &Key, device: &Info) -> bool {
         let pack = pack_length(key.scalar, key.aligned);
         let nests = |packs: usize| {
-            packs.is_multiple_of(self.threads()) || self.threads().is_multiple_of(packs)
+            packs.is_multiple_of(self.threads(device)) || self.threads(device).is_multiple_of(packs)
         };
         let operands = [(self.tile_rows, key.a_along_depth), (self.tile_cols, key.b_along_depth)];
         operands.into_iter().all(|(extent, along_depth)| {
@@ -205,11 +205,11 @@ impl Parameters {
         let sums = self.part_rows * self.part_cols * key.scalar.computed().size();
         require(sums <= 1024, "a thread's sums must fit in 1 KiB")?;
         require(
-            self.fetched_bytes(key) <= 512,
+            self.fetched_bytes(key, device) <= 512,
             "a thread's share of a slab must fit in 512 bytes",
         )?;
         // PoCL compiles a group of one or two threads in another way, and aborts on this kernel.
-        require(self.threads() > 2, "a work-group has at least four threads")?;
+        require(self.threads(device) > 2, "a work-group has at least four threads")?;
         let sides = [self.part_rows, self.part_cols];
         let (short, long) = (sides[0].min(sides[1]), sides[0].max(sides[1]));
         require(long <= 8 * short, "so thin a part reuses little, and compiles slowly")?;
@@ -217,25 +217,27 @@ impl Parameters {
         require(self.unrolled_depth <= self.tile_depth, "unrolled_depth exceeds tile_depth")?;
         let unrolled_work = sums * self.unrolled_depth;
         require(unrolled_work <= 8192, "the unrolled loop would compile slowly")?;
-        require_group_fits(device, self.threads(), self.local_bytes(key))
+        require_group_fits(device, self.threads(device), self.local_bytes(key))
     }
 
     fn check_tensor(&self, key: &Key, device: &Info) -> Constraint {
         require(!key.scalar.is_half(), "16-bit types have variants of their own")?;
-        let oldest = if self.mma_rows == 8 { 80 } else { 90 };
-        require(device.capability >= oldest, "the device lacks this f64 matrix instruction")?;
+        require(
+            self.mma_rows <= device.features.f64_mma_rows,
+            "the device lacks this f64 matrix instruction",
+        )?;
         require(self.mma_rows == 16 || self.mma_depth == 4, "mma_rows=8 needs mma_depth=4")?;
         require(self.mma_depth <= self.tile_depth, "mma_depth exceeds tile_depth")?;
         require(self.part_rows >= 16 && self.part_cols >= 8, "a warp's part is at least 16×8")?;
-        require(self.shares_slabs_evenly(key), "the threads must share out a slab evenly")?;
+        require(self.shares_slabs_evenly(key, device), "the threads must share out a slab evenly")?;
         require(
-            self.fetched_bytes(key) <= 512,
+            self.fetched_bytes(key, device) <= 512,
             "a thread's share of a slab must fit in 512 bytes",
         )?;
 
         let wide_registers = if key.scalar.is_complex() { 4 } else { 2 };
         let fragments = (self.part_rows + self.part_cols) * self.mma_depth;
-        let values = (self.part_rows * self.part_cols + fragments) / WARP_SIZE;
+        let values = (self.part_rows * self.part_cols + fragments) / device.features.simd_width;
         self.check_residence(values * wide_registers, key, device)
     }
 
@@ -243,33 +245,33 @@ impl Parameters {
         require(key.scalar.is_half() && key.aligned, "it needs aligned 16-bit operands")?;
         let ([rows, cols], sides) = (self.part(), [self.tile_rows, self.tile_cols]);
         if self.has_parts() {
-            require(device.capability >= 80, "the device lacks this matrix instruction")?;
+            require(device.features.has_half_mma, "the device lacks this matrix instruction")?;
             require(rows % 16 == 0 && cols % 16 == 0, "a warp's part is made of 16×16 blocks")?;
         } else {
-            require(device.capability == 90, "only sm_90 has warpgroups")?;
+            require(device.features.has_warpgroup_mma, "the device lacks this matrix instruction")?;
             require(self.stages >= 3, "two stages are in use at once")?;
         }
         require(sides.iter().all(|side| side % LINE == 0), "a tile is made of 64×64 squares")?;
         // A turn of the threads must cover a multiple of eight lines, after which the swizzle repeats.
         let across = sides.into_iter().zip([key.a_along_depth, key.b_along_depth]);
         let widest = across.map(|(side, along_depth)| if along_depth { LINE } else { side });
-        let turn = self.threads() / widest.fold(LINE, usize::max);
+        let turn = self.threads(device) / widest.fold(LINE, usize::max);
         require((1..=8).contains(&turn), "the threads must share out a slab evenly")?;
         let fragments = if self.has_parts() { (rows + cols) / 4 } else { 0 };
         self.check_residence(
-            rows * cols / WARP_SIZE + fragments + BOOKKEEPING_REGISTERS,
+            rows * cols / device.features.simd_width + fragments + BOOKKEEPING_REGISTERS,
             key,
             device,
         )
     }
 
     fn check_residence(&self, registers: usize, key: &Key, device: &Info) -> Constraint {
-        let available = THREAD_REGISTERS.min(UNIT_REGISTERS / (self.threads() * self.resident));
+        let available = device.features.register_budget(self.threads(device) * self.resident);
         let needed = registers + BOOKKEEPING_REGISTERS;
         require(needed <= available, "the sums and fragments must fit in registers")?;
         let local_bytes = self.local_bytes(key) * self.resident;
         require(local_bytes <= device.dynamic_local_bytes, "the stages must fit in local memory")?;
-        require_group_fits(device, self.threads(), 0)
+        require_group_fits(device, self.threads(device), 0)
     }
 }
 
@@ -278,18 +280,16 @@ impl Family for Gemm {
     const TEXT: &'static [&'static str] = &[
         ELEMENT,
         ASYNC_COPY,
-        MATRIX_INSTRUCTION,
+        F64_MMA,
         TILE,
         EPILOGUE,
         STAGES,
         PORTABLE[0],
         PORTABLE[1],
-        TENSOR_PIPELINE[5],
-        TENSOR_PIPELINE[7],
+        TENSOR_PIPELINE[4],
+        TENSOR_PIPELINE[6],
         TENSOR,
-        HALF_STAGE[0],
-        HALF_STAGE[1],
-        HALF_STAGE[2],
+        HALF_MMA,
         HALF,
     ];
     const REACH: f64 = 4.0;
@@ -318,9 +318,9 @@ impl Family for Gemm {
         model::predicted_slowdown(parameters, key, device)
     }
 
-    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
+    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
         let defines = parameters
-            .defines(key.scalar, [key.a_along_depth, key.b_along_depth], key.aligned)
+            .defines(key.scalar, [key.a_along_depth, key.b_along_depth], key.aligned, device)
             .with("C_IS_CONTIGUOUS", key.c_is_contiguous);
         let padded = |defines| parameters.with_pitches(defines, key);
         let source = match parameters.variant {
@@ -333,8 +333,8 @@ impl Family for Gemm {
                 padded(defines).with("USES_DOUBLE", true).source("gemm_tensor", &files)
             }
             Variant::Half | Variant::Warpgroup => {
-                let files = [[ELEMENT, ASYNC_COPY, TILE], HALF_STAGE, [STAGES, EPILOGUE, HALF]];
-                defines.source("gemm_half", files.as_flattened())
+                let files = [ELEMENT, ASYNC_COPY, TILE, HALF_MMA, STAGES, EPILOGUE, HALF];
+                defines.source("gemm_half", &files)
             }
         };
         Some(Source { dynamic_local_bytes: parameters.local_bytes(key), ..source })

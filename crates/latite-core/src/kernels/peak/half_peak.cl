@@ -1,7 +1,7 @@
 // Multiplies one stage of a 16-bit product again and again, to measure the device's peak rate.
 
 KERNEL run_at_peak(index_t first_group, int rounds, scalar factor, GLOBAL scalar* results) {
-    SWIZZLED_ARRAY(stage, STAGE);
+    SWIZZLED_LOCAL_ARRAY(element, stage, STAGE);
     for (int n = THREAD; n < STAGE; n += THREADS) stage[n] = narrow(factor);
     PUBLISH_COPIES();
     LOCAL_BARRIER();

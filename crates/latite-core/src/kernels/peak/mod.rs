@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use latite_device::{Info, Kind, Source, threads};
+use latite_device::{Info, Source, threads};
 use latite_tune::Constraint;
 
-use super::gemm::{self, HALF_STAGE, Variant};
+use super::gemm::{self, Variant};
 use super::host::Element;
 use super::launch::{Coefficient, Grid};
-use super::source::{Defines, ELEMENT, MATRIX_INSTRUCTION, kernel_file};
+use super::source::{Defines, ELEMENT, kernel_file};
+use super::target::{F64_MMA, HALF_MMA};
 use super::{halving_from, require_group_fits};
 use crate::base::{Error, Result, ScalarType, c64};
 use crate::plan::{Device, Family};
@@ -62,23 +63,24 @@ impl Family for Peak {
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
         if key.scalar.is_half() {
-            let defines = half_tiling(device).defines(key.scalar, [true; 2], true);
-            let files = [&[ELEMENT], &HALF_STAGE[..], &[kernel_file!("half_peak.cl")]].concat();
+            let defines = half_tiling(device).defines(key.scalar, [true; 2], true, device);
+            let files = [ELEMENT, HALF_MMA, kernel_file!("half_peak.cl")];
             let dynamic_local_bytes =
                 HALF_TILE.iter().sum::<usize>() * HALF_DEPTH * key.scalar.size();
             return Some(Source { dynamic_local_bytes, ..defines.source("run_at_peak", &files) });
         }
         let defines = Defines::new(key.scalar, parameters, parameters.threads)
             .with("USES_DOUBLE", key.uses_matrix_instruction)
-            .with("MMA_ROWS", if device.capability >= 90 { 16usize } else { 8 })
+            .with("MMA_ROWS", device.features.f64_mma_rows)
             .with("MMA_DEPTH", 4usize);
-        let primitives = if key.uses_matrix_instruction { MATRIX_INSTRUCTION } else { "" };
+        let primitives = if key.uses_matrix_instruction { F64_MMA } else { "" };
         Some(defines.source("run_at_peak", &[primitives, kernel_file!("peak.cl")]))
     }
 }
 
 fn half_tiling(device: &Info) -> gemm::Parameters {
-    let variant = if device.capability == 90 { Variant::Warpgroup } else { Variant::Half };
+    let variant =
+        if device.features.has_warpgroup_mma { Variant::Warpgroup } else { Variant::Half };
     let ([tile_rows, tile_cols], [part_rows, part_cols]) = (HALF_TILE, [64, 64]);
     gemm::Parameters { variant, tile_rows, tile_cols, part_rows, part_cols, ..Default::default() }
 }
@@ -126,9 +128,8 @@ pub fn bandwidth(device: &Device) -> Result<f64> {
 
 /// The most operations a second in this precision, by whichever means is fastest.
 pub fn flops(device: &Device, scalar: ScalarType) -> Result<f64> {
-    let info = device.info();
-    let has_instructions = info.name.kind == Kind::Cuda && info.capability >= 80;
-    if scalar.is_half() && has_instructions {
+    let features = &device.info().features;
+    if scalar.is_half() && features.has_half_mma && !features.are_emulated {
         return flops_of_kernel(device, Key { scalar, uses_matrix_instruction: true });
     }
     let scalar = scalar.computed().real();
@@ -136,7 +137,7 @@ pub fn flops(device: &Device, scalar: ScalarType) -> Result<f64> {
         return with_scalar!(scalar, T => flops_on_host::<T>(device));
     }
     let plain = flops_of_kernel(device, Key { scalar, uses_matrix_instruction: false })?;
-    if has_instructions {
+    if features.f64_mma_rows > 0 && !features.are_emulated {
         Ok(plain.max(flops_of_kernel(device, Key { scalar, uses_matrix_instruction: true })?))
     } else {
         Ok(plain)
@@ -148,8 +149,9 @@ fn flops_of_kernel(device: &Device, key: Key) -> Result<f64> {
     let results =
         device.allocate(&[groups, device.info().group_threads, scalar.computed().size()])?;
     let factor = Coefficient::new(c64::from(1.0 / 3.0), scalar);
-    // The instruction does 16×8×4 multiply-adds for a warp of 32.
-    let per_chain = if key.uses_matrix_instruction { 16 } else { 1 };
+    // The lanes of a warp share the 16×8×4 multiply-adds of an instruction.
+    let lanes = device.info().features.simd_width;
+    let per_chain = if key.uses_matrix_instruction { 16 * 8 * 4 / lanes } else { 1 };
     best_rate(device, |rounds| {
         device.with_plan::<Peak, _>(key, |plan| {
             let per_round = match scalar.is_half() {

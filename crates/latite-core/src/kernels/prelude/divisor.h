@@ -3,12 +3,6 @@
 // The reciprocal of a number near either end of the range would overflow or lose digits. Such a
 // divisor is first scaled by a power of two, and so is each dividend.
 
-#if IS_DOUBLE
-#define BY_PRECISION(single, twice) twice
-#else
-#define BY_PRECISION(single, twice) single
-#endif
-
 #define ONE from_parts(1, 0)
 
 typedef struct {
@@ -24,42 +18,6 @@ FUNCTION real squared_modulus(scalar z) {
     const real re = real_part(z), im = imaginary_part(z);
     return IS_COMPLEX ? re * re + im * im : re * re;
 }
-
-#ifdef __OPENCL_VERSION__
-
-FUNCTION real reciprocal_of_moderate(real x) { return 1 / x; }
-FUNCTION real reciprocal_of(real x) { return 1 / x; }
-#define BITS_OF_FLOAT as_int
-#define HIGH_BITS_OF_DOUBLE(x) ((int)(as_long(x) >> 32))
-
-#else
-
-FUNCTION real rough_reciprocal(real x) {
-    real guess;
-    asm(BY_PRECISION("rcp.approx.ftz.f32 %0, %1;", "rcp.approx.ftz.f64 %0, %1;")
-        : BY_PRECISION("=f", "=d")(guess)
-        : BY_PRECISION("f", "d")(x));
-    return guess;
-}
-
-// For a normal number whose reciprocal is normal. These are the steps of CUDA's own division, less
-// the branch for other numbers, across which no instruction could be moved.
-FUNCTION real reciprocal_of_moderate(real x) {
-    const real guess = rough_reciprocal(x), error = fma(-x, guess, (real)1);
-    const real close = IS_DOUBLE ? fma(guess, fma(error, error, error), guess) : guess;
-    return fma(close, fma(-x, close, (real)1), close);
-}
-
-// For zero and infinity too.
-FUNCTION real reciprocal_of(real x) {
-    const real refined = reciprocal_of_moderate(x);
-    return isnan(refined) ? rough_reciprocal(x) : refined;
-}
-
-#define BITS_OF_FLOAT __float_as_int
-#define HIGH_BITS_OF_DOUBLE __double2hiint
-
-#endif
 
 // Whether even its square is far from the ends of the range. Integers are quicker to compare.
 FUNCTION bool is_moderate(scalar value) {

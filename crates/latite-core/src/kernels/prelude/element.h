@@ -36,29 +36,10 @@ FUNCTION element narrow(scalar value) {
     return value != value ? 0x7fc0 : (wide.bits + 0x7fff + (wide.bits >> 16 & 1)) >> 16;
 }
 
-#elif defined(__OPENCL_VERSION__)
-
-FUNCTION scalar widen(element stored) { return vload_half(0, (const half*)&stored); }
-
-FUNCTION element narrow(scalar value) {
-    element stored;
-    vstore_half_rte(value, 0, (half*)&stored);
-    return stored;
-}
-
 #else
 
-FUNCTION scalar widen(element stored) {
-    scalar value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(stored));
-    return value;
-}
-
-FUNCTION element narrow(scalar value) {
-    element stored;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(stored) : "f"(value));
-    return stored;
-}
+FUNCTION scalar widen(element stored) { return float_from_f16(stored); }
+FUNCTION element narrow(scalar value) { return f16_from_float(value); }
 
 #endif
 #endif

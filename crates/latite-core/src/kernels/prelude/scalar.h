@@ -3,9 +3,13 @@
 #if IS_DOUBLE
 typedef double real;
 typedef double2 real_pair;
+typedef index_t real_bits; // an integer as wide as a real
+#define BY_PRECISION(single, twice) twice
 #else
 typedef float real;
 typedef float2 real_pair;
+typedef int real_bits;
+#define BY_PRECISION(single, twice) single
 #endif
 
 #if IS_COMPLEX

@@ -18,7 +18,7 @@ typedef struct {
     index_t least_below; // the range of row - col that is moved
     index_t most_below;
     index_t is_outwards;
-    index_t axis_count;   // 0 if `stored` is a table of addresses
+    index_t axis_count;  // 0 if `stored` is a table of addresses
     Axis axes[MAX_AXES]; // the fastest first
 } Problem;
 
@@ -30,7 +30,7 @@ KERNEL scattered(index_t first_group, Problem problem, GLOBAL element* stored, S
     if (matrix >= problem.count) return;
 
     index_t rest = problem.first_matrix + matrix;
-#ifndef __OPENCL_VERSION__
+#if HAS_ADDRESSES
     if (problem.axis_count == 0) stored = ((element* const*)stored)[rest];
 #endif
     UNROLL

@@ -51,10 +51,10 @@ impl Family for Tall {
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         // A crew holds tens of thousands of rows, and the portable panel has one work-group.
-        let (least_rows, chunk) = match device.capability {
-            _ if !device.is_gpu => (16_384, 1024),
-            0 => (4096, 256),
-            _ => (device.compute_units * 256, 256),
+        let (least_rows, chunk) = match (device.is_gpu, crate::kernels::crew::exists_on(device)) {
+            (false, _) => (16_384, 1024),
+            (true, false) => (4096, 256),
+            (true, true) => (device.compute_units * 256, 256),
         };
         let suits = key.cols.size() <= 32 && key.rows.size() > least_rows;
         vec![Parameters { chunk: if suits { chunk } else { 0 } }]

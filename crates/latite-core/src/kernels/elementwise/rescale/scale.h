@@ -8,9 +8,3 @@ typedef struct {
 enum { OVERFLOWED = 1, NOT_CONVERGED = 2, EXPONENT_BIAS = 2048, NON_FINITE = 2147483647 };
 
 FUNCTION bool is_non_finite(int size) { return size > 2 * EXPONENT_BIAS; }
-
-#ifdef __OPENCL_VERSION__
-#define RAISE_TO atomic_max
-#else
-#define RAISE_TO atomicMax
-#endif

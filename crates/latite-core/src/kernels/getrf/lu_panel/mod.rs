@@ -42,8 +42,9 @@ impl Family for LuPanel {
         let row_bytes = key.capacity * key.scalar.size();
         require(row_bytes <= ROW_BYTES, "a row of the panel must fit in registers")?;
         // Such a point takes seconds, which a search should not spend.
-        let is_starved = device.is_gpu && threads < device.group_threads.min(32);
-        require(!is_starved || key.rows.size() <= 256, "a tall panel needs 32 threads on a GPU")?;
+        let is_starved =
+            device.is_gpu && threads < device.group_threads.min(device.features.simd_width);
+        require(!is_starved || key.rows.size() <= 256, "a tall panel needs a whole warp on a GPU")?;
         let search_bytes = threads * (key.scalar.real().size() + size_of::<i32>());
         require_group_fits(device, threads, search_bytes + row_bytes)
     }

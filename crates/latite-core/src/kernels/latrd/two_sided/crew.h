@@ -45,7 +45,7 @@ FUNCTION GLOBAL scalar* line_of(const Panel* panel, const Crew* crew, int turn) 
 
 // Replaces each value by its sum over the team. All threads call it.
 FUNCTION void sum_in_teams(scalar* values, int count, LOCAL scalar* shared) {
-#ifdef __OPENCL_VERSION__
+#if LANES > WARP
     for (int n = 0; n < count; n++) shared[n * THREADS + THREAD] = values[n];
     LOCAL_BARRIER();
     for (int n = 0; n < count; n++) {
@@ -98,18 +98,14 @@ FUNCTION bool meets_after(const Panel* panel, int phase) {
 
 FUNCTION void arrive(const Panel* panel, int phase, GLOBAL int* arrivals) {
     FULL_BARRIER();
-#if PERSISTENT
-    if (meets_after(panel, phase))
-        asm volatile("red.release.gpu.global.add.s32 [%0], 1;" ::"l"(arrivals) : "memory");
-#endif
+    if (PERSISTENT && meets_after(panel, phase)) signal_counter(arrivals);
 }
 
 FUNCTION void await_members(const Panel* panel, int phase, GLOBAL int* arrivals) {
 #if PERSISTENT
     const int all =
         meets_after(panel, phase) ? (phase - panel->first_phase + 1) * panel->members : 0;
-    for (int seen = 0; seen < all;)
-        asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(seen) : "l"(arrivals) : "memory");
+    await_counter(arrivals, all);
     FULL_BARRIER();
 #endif
 }

@@ -5,14 +5,13 @@ use latite_tune::{Bucket, Constraint, require};
 
 use super::{FORM, Form};
 use crate::base::ScalarType;
-use crate::kernels::source::{DIVISOR, Defines, REFLECTOR, WARP, kernel_file};
-use crate::kernels::{THREAD_REGISTERS, UNIT_REGISTERS, require_group_fits};
+use crate::kernels::require_group_fits;
+use crate::kernels::source::{DIVISOR, Defines, REFLECTOR, kernel_file};
+use crate::kernels::target::{GROUP_SYNC, WARP};
 use crate::plan::Family;
 
 /// What a thread needs beside its share of a tile.
 const SPARE_REGISTERS: usize = 56;
-/// The first architecture with acquire and release.
-const OLDEST_PERSISTENT: u32 = 70;
 
 pub struct TwoSided;
 
@@ -62,6 +61,7 @@ impl Family for TwoSided {
     const NAME: &'static str = "two_sided";
     const TEXT: &'static [&'static str] = &[
         WARP,
+        GROUP_SYNC,
         DIVISOR,
         REFLECTOR,
         FORM,
@@ -75,21 +75,20 @@ impl Family for TwoSided {
 
     fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
         let Parameters { width, persistent, threads, .. } = *parameters;
-        let is_cuda = device.name.kind == Kind::Cuda;
-        let can_wait = is_cuda && device.capability >= OLDEST_PERSISTENT;
+        let can_wait = device.features.has_cooperative_launches;
         require(!persistent || can_wait, "the work-groups cannot wait for one another")?;
         if device.name.kind == Kind::Cpu {
             return Ok(());
         }
         require(threads >= 2 * width, "there are two teams or more")?;
-        require(!is_cuda || threads >= 32, "a work-group is whole warps")?;
+        require(threads >= device.features.warp_size, "a work-group is whole warps")?;
         let tile = parameters.tile();
         require(
             tile.is_multiple_of(parameters.teams()),
             "the teams share a tile's columns evenly",
         )?;
         let held = tile * tile / threads * key.scalar.size() / 4;
-        let available = THREAD_REGISTERS.min(UNIT_REGISTERS / threads);
+        let available = device.features.register_budget(threads);
         require(held + SPARE_REGISTERS <= available, "a tile must fit in registers")?;
         let tiles = key.rows.size().div_ceil(tile).saturating_mul(key.cols.size().div_ceil(tile));
         require(tiles < 1 << 30, "a tile's number has 30 bits")?;
@@ -112,7 +111,9 @@ impl Family for TwoSided {
             Kind::Cpu if key.cols.size() <= 512 => &[[4, 64, 1]],
             Kind::Cpu => &[[16, 64, 1]],
             _ if device.compiles_slowly => &[[8, 16, 4], [8, 16, 2]],
-            Kind::Cuda if is_large => &[[32, 512, 4], [32, 256, 3], [32, 256, 2], [16, 128, 2]],
+            _ if is_large && device.features.warp_size > 1 => {
+                &[[32, 512, 4], [32, 256, 3], [32, 256, 2], [16, 128, 2]]
+            }
             _ => &[[32, 256, 2], [16, 128, 2], [8, 32, 2], [4, 8, 2]],
         };
         let point = |persistent| {

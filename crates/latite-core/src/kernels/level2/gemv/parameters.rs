@@ -6,7 +6,8 @@ use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
 use crate::base::ScalarType;
-use crate::kernels::source::{BAND, Defines, ELEMENT, WARP, kernel_file};
+use crate::kernels::source::{BAND, Defines, ELEMENT, kernel_file};
+use crate::kernels::target::WARP;
 use crate::kernels::{pack_length, require_group_fits};
 use crate::plan::Family;
 
@@ -18,9 +19,6 @@ const LONG_STEPS: usize = 8;
 const MAX_STEPS: usize = 1024;
 /// For each compute unit.
 const MANY_TILES: usize = 32;
-
-/// Of a multiprocessor.
-const UNIT_REGISTERS: usize = 65_536;
 
 pub struct Gemv;
 
@@ -91,8 +89,8 @@ impl Parameters {
     }
 
     /// The work-groups that a multiprocessor has registers for.
-    fn resident(&self) -> usize {
-        (UNIT_REGISTERS / self.registers / self.threads).clamp(1, 16)
+    fn resident(&self, device: &Info) -> usize {
+        (device.features.unit_registers / self.registers / self.threads).clamp(1, 16)
     }
 }
 
@@ -135,17 +133,17 @@ impl Family for Gemv {
             let is_large = cells / tile_cells >= MANY_TILES * device.compute_units;
             let tiles = match (is_large, key.triangular) {
                 (true, _) => MANY_TILES,
-                (false, true) => 2 * point.resident(),
-                (false, false) => point.resident(),
+                (false, true) => 2 * point.resident(device),
+                (false, false) => point.resident(device),
             };
             Parameters { tiles, ..point }
         };
         [preferred, [64, 32, 1, 2], [4, 4, 1, 1]].map(point).into()
     }
 
-    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
+    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
         let defines = Defines::bare(key.scalar, parameters.threads)
-            .with("RESIDENT", parameters.resident())
+            .with("RESIDENT", parameters.resident(device))
             .with("LANES", parameters.lanes)
             .with("TURNS", parameters.turns)
             .with("COLUMNS", parameters.columns)

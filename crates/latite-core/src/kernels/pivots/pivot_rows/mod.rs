@@ -8,7 +8,7 @@ use latite_tune::{Bucket, Constraint};
 use crate::base::{Result, ScalarType};
 use crate::kernels::launch::Grid;
 use crate::kernels::source::{Defines, kernel_file};
-use crate::kernels::{Block, UNIT_REGISTERS, halving_from, require_group_fits};
+use crate::kernels::{Block, halving_from, require_group_fits};
 use crate::plan::Family;
 
 pub struct PivotRows;
@@ -45,11 +45,12 @@ impl Family for PivotRows {
         halving_from(4).map(|columns| Parameters { columns }).collect()
     }
 
-    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
+    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
         // With more registers than a column needs, the compiler would load the whole triangle first.
         let (threads, registers) =
             (parameters.columns * key.capacity, key.capacity * key.scalar.size() / 4 + 64);
-        let resident = UNIT_REGISTERS / (registers * threads.max(32));
+        let resident =
+            device.features.unit_registers / (registers * threads.max(device.features.simd_width));
         let defines = Defines::bare(key.scalar, threads).with("RESIDENT", resident.clamp(1, 16));
         Some(defines.with("CAPACITY", key.capacity).source("finish_pivot_rows", Self::TEXT))
     }

@@ -14,43 +14,17 @@
 #define IN(tile, row, col) (tile)[(col)*PITCH + (row)]
 #define LOCAL_CELLS (STAGES * STAGE > 2 * SIDE * PITCH ? STAGES * STAGE : 2 * SIDE * PITCH)
 
-#ifdef __OPENCL_VERSION__
-
-FUNCTION int take_ticket(GLOBAL int* counter) { return atomic_inc(counter); }
-FUNCTION int acquire(GLOBAL int* counter) { return atomic_add(counter, 0); }
-FUNCTION void release(GLOBAL int* counter, int value) { atomic_xchg(counter, value); }
-
-#else
-
-FUNCTION int take_ticket(int* counter) { return atomicAdd(counter, 1); }
-
-FUNCTION int acquire(int* counter) {
-    int value;
-    asm volatile("ld.acquire.gpu.global.b32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-    return value;
-}
-
-FUNCTION void release(int* counter, int value) {
-    asm volatile("st.release.gpu.global.b32 [%0], %1;" ::"l"(counter), "r"(value) : "memory");
-}
-
-#endif
-
 // Waits until two rows each have more than `known` tiles ready, and returns how many both have.
 FUNCTION int await_tiles(GLOBAL int* first, GLOBAL int* second, int known, LOCAL int* notes) {
-    if (known >= 0 && (THREAD == 0 || THREAD == WARP_SIZE)) {
-        int ready;
-        do ready = acquire(THREAD ? second : first);
-        while (ready <= known);
-        notes[THREAD / WARP_SIZE] = ready;
-    }
+    if (known >= 0 && (THREAD == 0 || THREAD == MMA_LANES))
+        notes[THREAD / MMA_LANES] = await_counter(THREAD ? second : first, known + 1);
     FULL_BARRIER();
     return min(notes[0], notes[1]);
 }
 
 // In a warp's 16 rows, takes the earlier columns out of those of the round.
 FUNCTION void take_out_earlier(LOCAL scalar* x, LOCAL const scalar* l, int first) {
-    const int top = THREAD / WARP_SIZE * 16;
+    const int top = THREAD / MMA_LANES * 16;
     double sums[1 + IS_COMPLEX][2][2] = {{{0}}};
     UNROLL_BY(2)
     for (int depth = 0; depth < first; depth += MMA_DEPTH) {
@@ -144,7 +118,7 @@ FUNCTION void finish_row(Square* square, LOCAL scalar* x, int first, Target targ
 FUNCTION void finish_tile(LOCAL scalar* x, LOCAL const scalar* l, Target target) {
     KEEP_ROLLED
     for (int first = 0; first < target.cols; first += ROUND) {
-        if (THREAD < SIDE / 16 * WARP_SIZE) take_out_earlier(x, l, first);
+        if (THREAD < SIDE / 16 * MMA_LANES) take_out_earlier(x, l, first);
         LOCAL_BARRIER();
         Square square;
         UNROLL_ON_GPU
@@ -260,5 +234,5 @@ KERNEL factor_cholesky_tiles(index_t first_group, int rows, int cols, int count,
     if (failure < SIDE)
         report_failure(statuses + matrix, origin + j * SIDE + failure,
                        isfinite(real_part(IN(x, failure, failure))));
-    release(ready + i, j + 1);
+    signal_counter(ready + i);
 }

@@ -7,11 +7,10 @@ use crate::base::{Result, ScalarType};
 use crate::kernels::Block;
 use crate::kernels::gemm::{self, Gemm, TENSOR_PIPELINE as PIPELINE, Variant};
 use crate::kernels::launch::Grid;
-use crate::kernels::source::{DIVISOR, STATUS, WARP, kernel_file};
+use crate::kernels::source::{DIVISOR, STATUS, kernel_file};
+use crate::kernels::target::GROUP_SYNC;
 use crate::plan::Family;
 
-/// The first architecture with the matrix instruction.
-const OLDEST: u32 = 80;
 /// Wider matrices belong to the product, whose tiles are larger.
 const MAX_COLS: usize = 16_384;
 /// On an H100: the latency of a column, and a multiprocessor's rate for each row of its tile.
@@ -61,7 +60,7 @@ impl Parameters {
             part_cols: 2 * side / warps,
             stages,
             resident,
-            mma_rows: if device.capability >= 90 { 16 } else { 8 },
+            mma_rows: device.features.f64_mma_rows,
             mma_depth: 4,
             ..Default::default()
         };
@@ -98,9 +97,8 @@ impl Family for CholeskyTiles {
         PIPELINE[4],
         PIPELINE[5],
         PIPELINE[6],
-        PIPELINE[7],
         STATUS,
-        WARP,
+        GROUP_SYNC,
         DIVISOR,
         kernel_file!("cholesky_tiles.cl"),
     ];
@@ -161,7 +159,7 @@ impl Family for CholeskyTiles {
         parameters.enabled.then(|| {
             let (product, product_key) = parameters.product(key, device);
             let defines = product
-                .defines(key.scalar, [key.along_rows; 2], key.aligned)
+                .defines(key.scalar, [key.along_rows; 2], key.aligned, device)
                 .with("USES_DOUBLE", true);
             let source = product
                 .with_pitches(defines, &product_key)
@@ -183,7 +181,8 @@ impl Family for CholeskyTiles {
 /// Factors a block, which may be tall, if this family is the best way to, and says whether it did.
 pub fn offer(Block { a, origin, statuses, .. }: Block) -> Result<bool> {
     let (device, scalar, [rows, cols, count]) = (a.device, a.scalar, a.buckets());
-    if device.info().capability < OLDEST || a.cols() > MAX_COLS {
+    let features = &device.info().features;
+    if features.f64_mma_rows == 0 || !features.has_chained_launches || a.cols() > MAX_COLS {
         return Ok(false);
     }
     let (along_rows, aligned) = (a.layout.runs_along_rows(), gemm::is_aligned(a));

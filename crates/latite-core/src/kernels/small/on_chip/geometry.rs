@@ -1,6 +1,6 @@
 //! The sizes that follow from a key and a point: capacities, tiles, registers and local memory.
 
-use latite_device::{Info, Kind};
+use latite_device::{Features, Info};
 use latite_tune::Bucket;
 
 use super::parameters::{Key, Parameters};
@@ -13,8 +13,7 @@ const MIN_CAPACITY: usize = 32;
 /// Stages of LU begin so far apart, or they would not repay storing the tiles and loading them again.
 const MIN_STAGE: usize = 8;
 
-/// Of a multiprocessor on every NVIDIA card, and typical of other GPUs.
-pub const UNIT_REGISTERS: usize = 65_536;
+/// The most work-groups and threads that a compute unit of a consumer card holds.
 const UNIT_GROUPS: usize = 16;
 const UNIT_THREADS: usize = 1024;
 /// The local memory that the driver adds to each work-group's.
@@ -48,7 +47,7 @@ impl Geometry {
             size @ ..=LARGEST_EXACT if exact => size.div_ceil(size.div_ceil(columns)),
             _ => columns,
         };
-        let warp = if device.name.kind == Kind::Cuda { 32 } else { 1 };
+        let warp = device.features.warp_size;
         Self { key, parameters, warp, rows: capacity(key.rows), cols: capacity(key.cols), rhs }
     }
 
@@ -174,13 +173,14 @@ impl Geometry {
 
     /// How many work-groups a compute unit can hold. The compiler is asked to leave room for them.
     pub fn resident(&self, device: &Info) -> usize {
-        let threads = self.parameters.threads.next_multiple_of(32);
+        let Features { simd_width, unit_registers, .. } = device.features;
+        let threads = self.parameters.threads.next_multiple_of(simd_width);
         // Each quarter of a multiprocessor has its own registers, and gives them out in eights.
-        let warps = UNIT_REGISTERS / 4 / (32 * self.registers().next_multiple_of(8)) * 4;
+        let warps = unit_registers / 4 / (simd_width * self.registers().next_multiple_of(8)) * 4;
         let by_memory =
             (device.dynamic_local_bytes + RESERVED_BYTES) / (self.local_bytes() + RESERVED_BYTES);
         // Data-centre cards hold twice as many.
         let most = UNIT_GROUPS.min(UNIT_THREADS / threads) * (1 + usize::from(device.has_fast_f64));
-        (warps * 32 / threads).min(by_memory).min(most).max(1)
+        (warps * simd_width / threads).min(by_memory).min(most).max(1)
     }
 }

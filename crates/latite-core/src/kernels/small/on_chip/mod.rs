@@ -17,7 +17,7 @@ use latite_tune::Bucket;
 use crate::base::{Result, c64};
 use crate::kernels::launch::{Argument, Coefficient, Grid};
 use crate::view::{PerMatrix, Triangle, View};
-use geometry::{Geometry, LARGEST_EXACT, UNIT_REGISTERS};
+use geometry::{Geometry, LARGEST_EXACT};
 use parameters::Key;
 pub use parameters::OnChip;
 pub use task::{Structure, Task};
@@ -96,7 +96,8 @@ impl<'a> Job<'a> {
     pub fn offer(self) -> Result<bool> {
         let Self { task, a, x, .. } = self;
         let (device, scalar) = (a.device, a.scalar);
-        let room = device.info().dynamic_local_bytes.min(UNIT_REGISTERS * 4) / scalar.size();
+        let register_bytes = device.info().features.unit_registers * 4;
+        let room = device.info().dynamic_local_bytes.min(register_bytes) / scalar.size();
         if device.is_host() || scalar.is_half() || a.rows().saturating_mul(a.cols()) > room {
             return Ok(false);
         }

@@ -139,7 +139,9 @@ fn predicted_time(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
     let issued = cost.issued + 47.0 * cells as f64 / geometry.team() as f64;
     let across = key.rhs.size().max(1).div_ceil(geometry.rhs.max(1));
     let groups = (key.count.size().div_ceil(teams) * across) as f64 / device.compute_units as f64;
-    let throughput = groups.ceil() * issued * (parameters.threads as f64 / 32.0) / 4.0;
+    let throughput =
+        groups.ceil() * issued * (parameters.threads as f64 / device.features.simd_width as f64)
+            / 4.0;
     let waves = (groups / geometry.resident(device) as f64).max(1.0);
     let loading = geometry.local_bytes() as f64 / 26.0 + 360.0;
     // Where few lanes are idle, no team that stages its matrices is as fast as one that need not.
@@ -189,8 +191,13 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
 
 /// The budgets to try in turn. A few spills cost QR less than the barriers of a second warp, if the
 /// team is wide enough for its unrolled steps to stay in the instruction cache.
-fn spare_registers(key: &Key, [lane_rows, lane_cols]: [usize; 2]) -> &'static [usize] {
-    let is_one_wide_warp = lane_rows * lane_cols == 32 && lane_cols > lane_rows;
+fn spare_registers(
+    key: &Key,
+    [lane_rows, lane_cols]: [usize; 2],
+    device: &Info,
+) -> &'static [usize] {
+    let is_one_wide_warp =
+        lane_rows * lane_cols == device.features.simd_width && lane_cols > lane_rows;
     if key.task.factors() == Some(Method::Qr) && is_one_wide_warp { &[32, 16] } else { &[32] }
 }
 
@@ -201,11 +208,11 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
     for lane_rows in halving_from(512) {
         for lane_cols in halving_from(64) {
             // Work-groups of one warp could not start as fast as the tiniest matrices are done.
-            let fewest = if exact && key.rows.size() * key.cols.size() <= 9 { 128 } else { 32 };
-            let threads = (lane_rows * lane_cols).max(fewest);
+            let fewest_warps = if exact && key.rows.size() * key.cols.size() <= 9 { 4 } else { 1 };
+            let threads = (lane_rows * lane_cols).max(fewest_warps * device.features.simd_width);
             let wanted = key.rhs.size().next_power_of_two().clamp(8, 128);
             for columns in halving_from(wanted).filter(|columns| *columns >= 8) {
-                let budgets = spare_registers(key, [lane_rows, lane_cols]).iter();
+                let budgets = spare_registers(key, [lane_rows, lane_cols], device).iter();
                 let mut tries = budgets.map(|&spare_registers| Parameters {
                     enabled: true,
                     exact,

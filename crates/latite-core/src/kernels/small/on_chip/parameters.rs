@@ -3,17 +3,15 @@
 use latite_device::{Info, Source};
 use latite_tune::{Bucket, Constraint, require};
 
-use super::geometry::{Geometry, UNIT_REGISTERS};
+use super::geometry::Geometry;
 use super::model;
 use super::task::Task;
 use crate::base::ScalarType;
-use crate::kernels::source::{
-    ASYNC_COPY, DIVISOR, Defines, ELEMENT, REFLECTOR, STATUS, WARP, kernel_file,
-};
+use crate::kernels::source::{DIVISOR, Defines, ELEMENT, REFLECTOR, STATUS, kernel_file};
+use crate::kernels::target::{ASYNC_COPY, WARP};
 use crate::kernels::{Method, require_group_fits};
 use crate::plan::Family;
 
-const THREAD_REGISTERS: usize = 255;
 /// No kernel is to take 3 s, and one may take a third more than the estimate.
 const MAX_COMPILE_SECONDS: f64 = 2.2;
 
@@ -108,7 +106,7 @@ impl Family for OnChip {
             "this compiler can fuse a solve only for exact sizes, with several teams",
         )?;
         require(
-            geometry.registers() <= THREAD_REGISTERS.min(UNIT_REGISTERS / threads),
+            geometry.registers() <= device.features.register_budget(threads),
             "the tiles must fit in registers",
         )?;
         require(

@@ -49,7 +49,7 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
     const Transfer x_transfer = transfer_of_x(problem.cols, share, x, x_strides, first);
     stage_in(a_transfer);
     stage_in(x_transfer);
-    await_requests();
+    await_staging();
     if (OWN_TEAM >= share.matrices) return;
 
     scalar tile[TILE_ROWS * X_TILE_COLS];

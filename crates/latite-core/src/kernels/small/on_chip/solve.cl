@@ -79,7 +79,9 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
                      GLOBAL scalar* taus, GLOBAL int* statuses, GLOBAL scalar* b,
                      Strides b_strides) {
     DYNAMIC_LOCAL_ARRAY(scalar, declared, TEAMS * TEAM_PITCH);
-    LOCAL scalar* memory = kept_in_register(declared);
+    // Pinning the address repays its register where steps have many conditional stores.
+    const bool pins = SUBSTITUTES || (FACTORS_LU && LANE_COLS > 1);
+    LOCAL scalar* memory = pins ? (LOCAL scalar*)pinned_local(declared) : declared;
     LOCAL Workspace* first = (LOCAL Workspace*)memory;
     LOCAL Workspace* work = (LOCAL Workspace*)(memory + OWN_TEAM * TEAM_PITCH);
     const Problem problem = specialised(general_problem);
@@ -100,7 +102,7 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
 #endif
     if (!FACTORS) move_steps(problem, matrix, true, pivots, taus, work);
     if (FACTORS && LANE == 0) work->first_failure = STEP_CAPACITY;
-    await_requests();
+    await_staging();
 
 #if FACTORS
 #if FACTORS_LU

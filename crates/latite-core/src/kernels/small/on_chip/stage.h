@@ -60,19 +60,9 @@ typedef struct {
     LOCAL const int* shifts; // the first team's
 } Transfer;
 
-FUNCTION void request(LOCAL scalar* to, GLOBAL const scalar* from) {
-#if __CUDA_ARCH__ >= 800
-    copy_async(to, from, 1, 1);
-#else
-    *to = *from;
-#endif
-}
-
-FUNCTION void await_requests(void) {
-#if __CUDA_ARCH__ >= 800
+FUNCTION void await_staging(void) {
     commit_copies();
     AWAIT_COPIES(0);
-#endif
     FULL_BARRIER();
 }
 
@@ -130,7 +120,7 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
                     (cell < staged.rows) & (line < staged.cols) & (below >= transfer.least_below);
                 LOCAL scalar* copy = own + step * staged.down + turn * across * staged.across;
                 PIN(stored);
-                if (exists && inwards) request(copy, stored);
+                if (exists && inwards) copy_async(copy, stored, 1, 1);
                 const index_t shift = shift_of(transfer, matrix, by_rows ? cell : line);
                 if (exists && !inwards) stored[shift] = *copy;
                 stored += along * cell_stride;

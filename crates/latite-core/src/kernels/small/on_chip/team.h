@@ -5,21 +5,7 @@
 // elements are its tile. A register cannot be indexed at run time, so the loops over a tile are
 // unrolled, and teams exchange rows and columns through their workspace in local memory.
 
-// As with UNROLL_ON_GPU, a processor would gain nothing and compile for far longer.
-#if IS_GPU || !defined(__OPENCL_VERSION__)
-#define IS_UNROLLED 1
-#define UNROLL_A_LITTLE UNROLL_BY(8)
-#else
-#define IS_UNROLLED 0
-#define UNROLL_A_LITTLE KEEP_ROLLED
-#endif
-
-// Every unrolled step would otherwise have its own copy.
-#ifdef __OPENCL_VERSION__
-#define RARE_FUNCTION FUNCTION
-#else
-#define RARE_FUNCTION static __device__ __noinline__
-#endif
+#define UNROLL_A_LITTLE UNROLL_ON_GPU_BY(8)
 
 #define TEAM (LANE_ROWS * LANE_COLS)
 #define TEAMS (THREADS / TEAM)
@@ -47,22 +33,9 @@
 // Has a value computed here. The compiler would rather keep its inputs until it is used.
 FUNCTION scalar settled(scalar value) {
     real re = real_part(value), im = imaginary_part(value);
-#ifndef __OPENCL_VERSION__
-    asm volatile("" : BY_PRECISION("+f", "+d")(re));
-    if (IS_COMPLEX) asm volatile("" : BY_PRECISION("+f", "+d")(im));
-#endif
+    COMPUTE_NOW(re);
+    if (IS_COMPLEX) COMPUTE_NOW(im);
     return from_parts(re, im);
-}
-
-// Since sm_90 the address of local memory is in a slow special register, which the assembler would
-// read again at each use. What a shuffle gives, it must keep. That repays a register where steps
-// have many conditional stores.
-FUNCTION LOCAL scalar* kept_in_register(LOCAL scalar* memory) {
-#if __CUDA_ARCH__ >= 900 && (SUBSTITUTES || (FACTORS_LU && LANE_COLS > 1))
-    const unsigned address = __shfl_sync(~0u, (unsigned)__cvta_generic_to_shared(memory), 0);
-    memory = (scalar*)__builtin_assume_aligned(__cvta_shared_to_generic(address), 16);
-#endif
-    return memory;
 }
 
 FUNCTION int row_of(int i) { return i * LANE_ROWS + LANE_ROW; }

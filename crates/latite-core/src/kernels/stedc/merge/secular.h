@@ -6,11 +6,7 @@
 
 #define MAX_ITERATIONS 200
 // A thread has little else to hide the latency of a reciprocal.
-#if IS_GPU || !defined(__OPENCL_VERSION__)
-#define UNROLL_A_LITTLE UNROLL_BY(4)
-#else
-#define UNROLL_A_LITTLE KEEP_ROLLED
-#endif
+#define UNROLL_A_LITTLE UNROLL_ON_GPU_BY(4)
 
 typedef struct ALIGNED_TO(2 * SCALAR_BYTES) {
     real pole;

@@ -6,9 +6,8 @@ use latite_tune::{Bucket, Constraint, require};
 use crate::base::{Result, ScalarType, c64};
 use crate::kernels::launch::{Coefficient, Grid};
 use crate::kernels::require_group_fits;
-use crate::kernels::source::{
-    ASYNC_COPY, DIVISOR, Defines, ELEMENT, MATRIX_INSTRUCTION, WARP, kernel_file,
-};
+use crate::kernels::source::{DIVISOR, Defines, ELEMENT, kernel_file};
+use crate::kernels::target::{ASYNC_COPY, F64_MMA, WARP};
 use crate::plan::Family;
 use crate::view::{TriangularView, View};
 
@@ -16,8 +15,6 @@ use crate::view::{TriangularView, View};
 const ORDERS: std::ops::RangeInclusive<usize> = 33..=1024;
 /// The rows of a warp.
 const SIDE: usize = 16;
-/// The first architecture with the matrix instruction.
-const OLDEST: u32 = 80;
 
 pub struct Strip;
 
@@ -49,7 +46,7 @@ impl Parameters {
 impl Family for Strip {
     const NAME: &'static str = "strip";
     const TEXT: &'static [&'static str] =
-        &[ELEMENT, ASYNC_COPY, WARP, DIVISOR, MATRIX_INSTRUCTION, kernel_file!("strip.cl")];
+        &[ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, kernel_file!("strip.cl")];
     type Key = Key;
     type Parameters = Parameters;
 
@@ -58,7 +55,8 @@ impl Family for Strip {
             return Ok(());
         }
         // A square of the diagonal for each warp, and its divisors.
-        let declared = parameters.threads / 32 * SIDE * (SIDE + 4) * key.scalar.size();
+        let declared =
+            parameters.threads / device.features.simd_width * SIDE * (SIDE + 4) * key.scalar.size();
         let fits = parameters.strip_bytes(key) + declared <= device.dynamic_local_bytes;
         require(fits, "a strip must fit in local memory")?;
         require(
@@ -84,7 +82,7 @@ impl Family for Strip {
         let defines = Defines::new(key.scalar, parameters, parameters.threads)
             .with("CAPACITY", key.order.size())
             .with("USES_DOUBLE", true)
-            .with("MMA_ROWS", if device.capability >= 90 { 16usize } else { 8 })
+            .with("MMA_ROWS", device.features.f64_mma_rows)
             .with("MMA_DEPTH", 4usize);
         let dynamic_local_bytes = parameters.strip_bytes(key);
         parameters
@@ -101,7 +99,7 @@ impl Family for Strip {
 /// whether it did.
 pub fn offer(alpha: c64, l: TriangularView, x: View) -> Result<bool> {
     let (device, scalar, order) = (x.device, x.scalar, x.rows());
-    let has_instruction = device.info().capability >= OLDEST && !scalar.is_half();
+    let has_instruction = device.info().features.f64_mma_rows > 0 && !scalar.is_half();
     if !has_instruction || !ORDERS.contains(&order) || x.cols() == 1 {
         return Ok(false);
     }

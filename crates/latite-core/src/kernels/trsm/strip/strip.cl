@@ -6,9 +6,9 @@
 // gives the later warps 16 more finished rows. Nothing is inverted.
 
 #define SIDE 16
-#define WARPS (THREADS / WARP_SIZE)
-#define OWN_WARP (THREAD / WARP_SIZE)
-#define OWN_LANE (THREAD % WARP_SIZE)
+#define WARPS (THREADS / MMA_LANES)
+#define OWN_WARP (THREAD / MMA_LANES)
+#define OWN_LANE (THREAD % MMA_LANES)
 #define DEPTHS (SIDE / MMA_DEPTH)
 #define BLOCKS_ACROSS (COLUMNS / 8)
 // The lanes of a fragment then meet no bank conflict.
@@ -132,8 +132,8 @@ KERNEL solve_strip(index_t first_group, int order, index_t cols, int conjugates,
         const int top = finished + OWN_WARP * SIDE;
         Fragments next = fetch(l, top, 0);
         UNROLL_ON_GPU
-        for (int n = 0; n < SIDE * SIDE / WARP_SIZE; n++) {
-            const Cell cell = nth_cell(n * WARP_SIZE + OWN_LANE, SIDE, SIDE, a_strides);
+        for (int n = 0; n < SIDE * SIDE / MMA_LANES; n++) {
+            const Cell cell = nth_cell(n * MMA_LANES + OWN_LANE, SIDE, SIDE, a_strides);
             const bool is_stored =
                 top + cell.row < order && cell.row >= cell.col + has_unit_diagonal;
             square[cell.col * SIDE + cell.row] =
@@ -148,14 +148,14 @@ KERNEL solve_strip(index_t first_group, int order, index_t cols, int conjugates,
             next = fetch(l, top, left + SIDE);
             accumulate(sums, &current, l.conjugates, strip, left);
         }
-        BARRIER_AMONG(WARP_SIZE);
+        BARRIER_AMONG(MMA_LANES);
         if (OWN_LANE < SIDE)
             divisors[OWN_WARP * SIDE + OWN_LANE] = divisor_of(square[OWN_LANE * (SIDE + 1)]);
 
         KEEP_ROLLED
         for (int left = finished; left < min(order, finished + WARPS * SIDE); left += SIDE) {
             if (top == left) subtract(strip, top, alpha, sums);
-            BARRIER_AMONG(WARP_SIZE);
+            BARRIER_AMONG(MMA_LANES);
             if (top == left && OWN_LANE < COLUMNS)
                 substitute(strip, top, square, divisors + OWN_WARP * SIDE);
             LOCAL_BARRIER();

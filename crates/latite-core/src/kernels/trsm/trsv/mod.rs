@@ -9,12 +9,10 @@ use crate::base::{Result, ScalarType, c64};
 use crate::kernels::launch::{Conj, Grid};
 use crate::kernels::level2::gemv::Action;
 use crate::kernels::require_group_fits;
-use crate::kernels::source::{BAND, Defines, ELEMENT, WARP, kernel_file};
+use crate::kernels::source::{BAND, Defines, ELEMENT, kernel_file};
+use crate::kernels::target::GROUP_SYNC;
 use crate::plan::Family;
 use crate::view::{Band, View};
-
-/// The first architecture whose threads can wait for one another while others of their warp go on.
-const OLDEST_CHAINING: u32 = 70;
 
 pub struct Trsv;
 
@@ -47,7 +45,7 @@ impl Parameters {
 
 impl Family for Trsv {
     const NAME: &'static str = "trsv";
-    const TEXT: &'static [&'static str] = &[ELEMENT, BAND, WARP, kernel_file!("trsv.cl")];
+    const TEXT: &'static [&'static str] = &[ELEMENT, BAND, GROUP_SYNC, kernel_file!("trsv.cl")];
     const REACH: f64 = 4.0;
     type Key = Key;
     type Parameters = Parameters;
@@ -55,8 +53,10 @@ impl Family for Trsv {
     fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
         let Parameters { chained, block, threads, step, .. } = *parameters;
         let size = key.scalar.computed().size();
-        // OpenCL promises neither that a work-group makes progress, nor that it sees another's stores.
-        require(!chained || device.capability >= OLDEST_CHAINING, "only CUDA can chain")?;
+        require(
+            !chained || device.features.has_chained_launches,
+            "the work-groups cannot wait for one another",
+        )?;
         let tickets = key.order.size().div_ceil(block).saturating_mul(key.count.size());
         require(!chained || i32::try_from(tickets).is_ok(), "a ticket has 31 bits")?;
         require((block..=block * block).contains(&threads), "a row has from 1 to block threads")?;

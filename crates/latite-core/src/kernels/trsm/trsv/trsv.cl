@@ -18,51 +18,6 @@
 #endif
 #define L(row, col) triangle[(col)*BLOCK + (row)]
 
-#if CHAINED
-
-#if IS_DOUBLE
-typedef index_t letter;
-#else
-typedef int letter;
-#endif
-#define EMPTY ((letter)-1)
-#define PARTS (1 + IS_COMPLEX)
-
-typedef union {
-    real value;
-    letter bits;
-} Letter;
-
-#ifdef __OPENCL_VERSION__
-#define TAKE_TICKET(counter) atomic_inc((volatile GLOBAL int*)(counter))
-#define REST()
-#else
-#define TAKE_TICKET(counter) atomicAdd((int*)(counter), 1)
-#define REST() __nanosleep(400)
-#endif
-
-FUNCTION void post(volatile GLOBAL letter* cell, scalar value) {
-    for (int part = 0; part < PARTS; part++) {
-        Letter sent;
-        sent.value = part ? imaginary_part(value) : real_part(value);
-        cell[part] = sent.bits == EMPTY ? EMPTY - 1 : sent.bits; // another NaN
-    }
-}
-
-// Only those who are soon to be awaited themselves ask without a rest, or the asking would delay
-// the answer.
-FUNCTION scalar collect(volatile GLOBAL letter* cell, bool is_urgent) {
-    Letter re, im;
-    for (;;) {
-        re.bits = cell[0];
-        im.bits = IS_COMPLEX ? cell[1] : 0;
-        if (re.bits != EMPTY && im.bits != EMPTY) return from_parts(re.value, im.value);
-        if (!is_urgent) REST();
-    }
-}
-
-#endif
-
 // Finds the unknowns from `first` to `first` + STEP. Each thread does all of that for itself, which
 // is faster than passing them on one by one. Returns what its own row then is.
 //
@@ -99,12 +54,12 @@ KERNEL trsv(index_t first_group, int runs_along_rows, GLOBAL const element* a, B
     enum { TICKET, IS_TAME };
     const index_t blocks = (band.rows + BLOCK - 1) / BLOCK;
 #if CHAINED
-    if (THREAD == 0) notes[TICKET] = TAKE_TICKET(mailbox) + 1;
+    if (THREAD == 0) notes[TICKET] = take_ticket((GLOBAL int*)mailbox) + 1;
     LOCAL_BARRIER();
     const index_t matrix = notes[TICKET] / blocks;
     const index_t first_block = notes[TICKET] - matrix * blocks, end_block = first_block + 1;
-    volatile GLOBAL letter* const cells =
-        (GLOBAL letter*)(mailbox + 1) + matrix * blocks * BLOCK * PARTS;
+    volatile GLOBAL real_bits* const cells =
+        (GLOBAL real_bits*)(mailbox + 1) + matrix * blocks * BLOCK * SCALAR_WORDS;
 #else
     const index_t matrix = GROUP, first_block = 0, end_block = blocks;
 #endif
@@ -148,7 +103,8 @@ KERNEL trsv(index_t first_group, int runs_along_rows, GLOBAL const element* a, B
             }
 #if CHAINED
             if (THREAD < BLOCK)
-                pending[THREAD] = collect(cells + (left + THREAD) * PARTS, top - left <= 2 * BLOCK);
+                pending[THREAD] =
+                    receive_scalar(cells + (left + THREAD) * SCALAR_WORDS, top - left <= 2 * BLOCK);
 #else
             if (THREAD < BLOCK) pending[THREAD] = value_at(x, x_strides, matrix, left + THREAD, 0);
 #endif
@@ -179,7 +135,7 @@ KERNEL trsv(index_t first_group, int runs_along_rows, GLOBAL const element* a, B
                               : substitute(triangle, reciprocals, pending, first, own, false);
                 if (THREAD >= first + STEP) pending[THREAD] = own;
 #if CHAINED
-                if (THREAD < first + STEP) post(cells + (top + THREAD) * PARTS, own);
+                if (THREAD < first + STEP) send_scalar(cells + (top + THREAD) * SCALAR_WORDS, own);
 #endif
             }
             LOCAL_BARRIER();

@@ -1,34 +1,4 @@
-// The f64 matrix instruction: a warp adds (16 x MMA_DEPTH) * (MMA_DEPTH x 8) to 16 x 8 sums.
-//
-// Lane (g, t) = (lane / 4, lane % 4) holds the sums in rows g and g + 8, columns 2t and 2t + 1,
-// and a fragment of each operand. A fragment's elements lie at the lane's origin plus constant
-// steps. Without CUDA a fragment is all that the lane's own sums need, so no lanes have to
-// communicate.
-
-#define WARP_SIZE 32
-#define LANE_G (THREAD % WARP_SIZE / 4)
-#define LANE_T (THREAD % 4)
-
-#ifdef __OPENCL_VERSION__
-
-#define A_FRAGMENT (2 * MMA_DEPTH)
-#define B_FRAGMENT (2 * MMA_DEPTH)
-#define A_ORIGIN ((Cell){LANE_G, 0})
-#define B_ORIGIN ((Cell){0, 2 * LANE_T})
-#define A_STEP(n) ((Cell){(n) % 2 * 8, (n) / 2})
-#define B_STEP(n) ((Cell){(n) / 2, (n) % 2})
-
-FUNCTION double negate_if(bool condition, double x) { return condition ? -x : x; }
-
-FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, const double* b) {
-    for (int k = 0; k < MMA_DEPTH; k++)
-        for (int j = 0; j < 2; j++) {
-            upper[j] += a[2 * k] * b[2 * k + j];
-            lower[j] += a[2 * k + 1] * b[2 * k + j];
-        }
-}
-
-#else
+// The f64 matrix instruction in CUDA. See ../f64_mma.h.
 
 #define A_FRAGMENT (MMA_DEPTH / 2)
 #define B_FRAGMENT (MMA_DEPTH / 4)
@@ -37,12 +7,11 @@ FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, 
 #define A_STEP(n) (Cell{(n) % 2 * 8, (n) / 2 * 4})
 #define B_STEP(n) (Cell{(n)*4, 0})
 
-// Flips the sign bit, because a floating-point negation would take a turn of the f64 units.
+// Flips the sign bit, because a floating-point negation would occupy the f64 units.
 FUNCTION double negate_if(bool condition, double x) {
     return __hiloint2double(__double2hiint(x) ^ (condition ? 0x80000000 : 0), __double2loint(x));
 }
 
-// `upper` and `lower` are the lane's pairs of sums in rows g and g + 8.
 FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, const double* b) {
 #if MMA_ROWS == 8 // all that sm_80 has; on sm_90 it runs at half the rate
     for (int half = 0; half < 2; half++) {
@@ -69,5 +38,3 @@ FUNCTION void multiply_fragments(double* upper, double* lower, const double* a, 
           "d"(b[0]), "d"(b[1]), "d"(b[2]), "d"(b[3]));
 #endif
 }
-
-#endif

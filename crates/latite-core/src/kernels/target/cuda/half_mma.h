@@ -1,13 +1,4 @@
-// Multiplies the swizzled slabs of a stage on the 16-bit matrix instructions, into sums in f32.
-//
-// multiply_stage  adds their product to each thread's sums, or with WARPGROUPS starts to.
-// AWAIT_PRODUCTS  waits until at most `pending` of those are unfinished.
-// settle_sums     waits for all.
-// PUBLISH_COPIES  comes between a thread's copies and the barrier that hands them over.
-//
-// Without CUDA, each thread computes its own sums from the slabs.
-
-typedef scalar Sums[RESULT_ROWS][RESULT_COLS];
+// The 16-bit matrix instructions in CUDA. See ../half_mma.h.
 
 #if IS_F16
 #define PTX_TYPES ".f32.f16.f16"
@@ -16,31 +7,16 @@ typedef scalar Sums[RESULT_ROWS][RESULT_COLS];
 #endif
 #define HALF_DEPTH 16 // of one instruction
 
-#if defined(__OPENCL_VERSION__) || !WARPGROUPS
+#if !WARPGROUPS
+
 #define AWAIT_PRODUCTS(pending)
 #define PUBLISH_COPIES()
 FUNCTION void settle_sums(Sums sums) {}
-#endif
-
-#ifdef __OPENCL_VERSION__
-
-FUNCTION void multiply_stage(Sums sums, LOCAL const element* stage) {
-    for (int n = 0; n < RESULT_ROWS * RESULT_COLS; n++) {
-        const int i = n % RESULT_ROWS, j = n / RESULT_ROWS;
-        for (int k = 0; k < LINE; k++) {
-            const int a = in_slab(A_ALONG_DEPTH, LINE, FIRST_ROW + row_step(i), k);
-            const int b = in_slab(B_ALONG_DEPTH, LINE, FIRST_COL + col_step(j), k);
-            sums[i][j] += widen(stage[a]) * widen(stage[A_SLAB + b]);
-        }
-    }
-}
-
-#elif !WARPGROUPS
 
 // A 16 x 16 block is loaded as four 8 x 8 ones, down and then along the depth. Each lane names one
 // line of one. This is the lane's place in the block at `outer`.
 FUNCTION int lane_origin(bool along_depth, int outer) {
-    const int quarter = THREAD % WARP_SIZE / 8, line = THREAD % 8;
+    const int quarter = THREAD % MMA_LANES / 8, line = THREAD % 8;
     return in_slab(along_depth, LINE, outer + quarter % 2 * 8 + (along_depth ? line : 0),
                    quarter / 2 * 8 + (along_depth ? 0 : line));
 }

@@ -1,19 +1,8 @@
-// Copies from global to local memory that run behind the thread. Without CUDA they run at once.
-//
-// copy_async      copies `count` of a run's `length` elements, and zeroes the rest of the run.
-//                 A run is 4, 8 or 16 bytes, and is aligned to its size on both sides.
-// commit_copies   closes a batch of this thread's copies.
-// AWAIT_COPIES    waits until at most `pending` of this thread's batches are unfinished.
+// Asynchronous copies in CUDA. See ../async_copy.h.
 
-#ifdef __OPENCL_VERSION__
+#define HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
 
-FUNCTION void copy_async(LOCAL element* to, GLOBAL const element* from, int length, int count) {
-    for (int i = 0; i < length; i++) to[i] = i < count ? from[i] : narrow(ZERO);
-}
-FUNCTION void commit_copies(void) {}
-#define AWAIT_COPIES(pending)
-
-#else
+#if HAS_ASYNC_COPY
 
 FUNCTION void copy_async(element* to, const element* from, int length, int count) {
     const unsigned address = __cvta_generic_to_shared(to);
