@@ -18,9 +18,9 @@ ffi.cdef(
         flags=re.S,
     )
 )
-lib = ffi.dlopen(
-    os.environ.get("LATITE_C_LIBRARY") or str(CRATE / "../../target/debug/liblatite_c.so")
-)
+LIBRARY = Path(os.environ.get("LATITE_C_LIBRARY") or CRATE / "../../target/debug/liblatite_c.so")
+CAN_SIMULATE = b"LATITE_SIMULATE" in LIBRARY.read_bytes()
+lib = ffi.dlopen(str(LIBRARY))
 
 NONE = lib.latite_none()
 TYPES = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from binding import NONE, TYPES, address, describe, ffi, lib, message, number, open_queue
+from binding import CAN_SIMULATE, NONE, TYPES, address, describe, ffi, lib, message, number, open_queue
 
 QUEUE, ONE = open_queue(), lib.latite_real(1)
 
@@ -106,8 +106,9 @@ def test_empty_problems_succeed_without_memory(flags):
             assert routine(QUEUE, *arguments) == lib.LATITE_OK, message()
 
 
+@pytest.mark.skipif(not CAN_SIMULATE, reason="a release build injects no faults")
 def test_an_array_of_pointers_larger_than_the_memory_goes_in_chunks(monkeypatch):
-    monkeypatch.setenv("LATITE_POSE", "memory=16000")
+    monkeypatch.setenv("LATITE_SIMULATE", "memory=16000")
     queue, count = open_queue(), 1000
     a = np.arange(1.0, count + 1)[:, None, None] * np.eye(4)
     x, norms, table = (

@@ -9,10 +9,9 @@ use serde::{Serialize, Serializer};
 
 use crate::failure::{Failure, Outcome};
 use crate::files::HostMatrix;
-use crate::memory;
 use crate::output::rounded;
 
-/// A batch can have a million failures. The JSON lists them all.
+/// How many failed matrices a message names. There may be a million, and the JSON lists them all.
 const FAILURES_NAMED: usize = 10;
 /// The ratios that judge a result hold up to four vectors along each extent, of 40-byte sums.
 const JUDGING_BYTES_PER_INDEX: usize = 4 * 40;
@@ -57,21 +56,21 @@ impl Serialize for Reason {
     }
 }
 
-/// Raises the worst figure of a batch to this one.
+/// Updates a batch's running maximum with one matrix's figure.
 pub fn raise(worst: &mut Option<f64>, figure: f64) {
     *worst = Some(worst.map_or(figure, |old| old.max(figure)));
 }
 
-/// Fails unless there is memory to judge results of these extents, since the ratios cannot fail.
+/// Fails unless there is memory to judge results of these extents, since the oracle would abort.
 pub fn require_room_to_judge(extents: [usize; 3]) -> Outcome {
-    let mut room = Vec::<[u8; JUDGING_BYTES_PER_INDEX]>::new();
-    memory::reserve(&mut room, extents.into_iter().fold(0, usize::saturating_add))?;
+    let indices = extents.into_iter().fold(0, usize::saturating_add);
+    let room = internal::host_with_capacity::<[u8; JUDGING_BYTES_PER_INDEX]>(indices)?;
     // The optimiser would remove an allocation that nothing uses.
     drop(std::hint::black_box(room));
     Ok(())
 }
 
-/// Fails if any matrix has, and names them.
+/// Returns an error that names the matrices that failed, if there are any.
 pub fn verdict(path: &Path, batch: usize, failures: &[Unsolved]) -> Outcome {
     let cause = match failures {
         [] => return Ok(()),

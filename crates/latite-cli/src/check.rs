@@ -7,7 +7,7 @@ use std::time::Instant;
 use latite::{Device, ScalarType, Workload, internal};
 use serde::Serialize;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::output;
 
@@ -117,11 +117,9 @@ fn run_job(common: &Common, arguments: &Arguments, mut device: Device, job: &Job
     let (routine, scalar, report) = match *job {
         Job::Routine(routine, scalar) => {
             let own_queue = common.with_overrides(Device::open(&device.name())?)?;
-            (
-                routine,
-                scalar,
-                internal::check(own_queue, routine, scalar, arguments.quick, arguments.seed)?,
-            )
+            let Arguments { quick, seed, .. } = *arguments;
+            let scope = internal::Scope { quick, own_parameters: true, seed: Some(seed) };
+            (routine, scalar, internal::check(own_queue, routine, scalar, scope)?)
         }
         Job::Workload(ref workload) => {
             let name = common.open_device(workload.scalar())?.name();

@@ -6,7 +6,7 @@ use latite::internal;
 use latite_tune::database::{self, Database, Folder, Record, Writer};
 use serde_json::json;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Paths, Role};
 use crate::output;

@@ -1,9 +1,9 @@
 //! `latite devices`.
 
-use latite_device::{Listing, Pose};
+use latite_device::Listing;
 use serde::Serialize;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::Outcome;
 use crate::output;
 
@@ -33,8 +33,7 @@ enum Details {
 }
 
 pub fn run(common: &Common) -> Outcome {
-    let entries: Vec<Entry> =
-        latite_device::list(&Pose::from_environment()?).into_iter().map(entry).collect();
+    let entries: Vec<Entry> = latite_device::list().into_iter().map(entry).collect();
     if common.json {
         return output::json(&entries);
     }

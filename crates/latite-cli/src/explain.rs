@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use latite::Step;
 use serde_json::json;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::Outcome;
 use crate::output;
 

@@ -5,7 +5,6 @@ use std::io::Write;
 use latite::ErrorKind;
 
 use crate::files::FileError;
-use crate::memory::OutOfMemory;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -55,11 +54,5 @@ impl From<latite_device::Error> for Failure {
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
         if error.is_out_of_memory() { Self::at_work(error) } else { Self::usage(error) }
-    }
-}
-
-impl From<OutOfMemory> for Failure {
-    fn from(error: OutOfMemory) -> Self {
-        Self::at_work(error)
     }
 }

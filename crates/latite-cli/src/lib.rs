@@ -4,12 +4,12 @@ mod arguments;
 mod batch;
 mod bench;
 mod check;
+mod common;
 mod database;
 mod devices;
 mod explain;
 mod failure;
 mod files;
-mod memory;
 mod output;
 mod solve;
 mod spectrum;
@@ -19,7 +19,8 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use arguments::{Arguments, Command, Common};
+use arguments::{Arguments, Command};
+use common::Common;
 use failure::Outcome;
 
 /// Runs a command line, and returns its exit status.
@@ -27,7 +28,7 @@ pub fn run(command_line: impl IntoIterator<Item = OsString>) -> u8 {
     run_as(Vec::from_iter(std::env::current_exe().map(OsString::from)), command_line)
 }
 
-/// The same inside another program. `program` is the words that start this one again, for a worker.
+/// Like [`run`], inside another program. `program` is the command that starts a tuner's worker.
 pub fn run_as(program: Vec<OsString>, command_line: impl IntoIterator<Item = OsString>) -> u8 {
     let Arguments { command, common } = match Arguments::try_parse_from(command_line) {
         Ok(arguments) => arguments,

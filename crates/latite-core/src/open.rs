@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use arc_swap::ArcSwap;
-use latite_device::{Name, Pose, Queue, room};
+use latite_device::{Name, Queue, room};
 use latite_tune::{Overrides, TuningContext};
 
 use crate::base::{Error, Result, ScalarType, during};
@@ -55,7 +55,7 @@ impl Device {
     ///
     /// A CUDA card for which no NVRTC is found is opened through OpenCL, with a warning.
     pub fn open(name: &str) -> Result<Self> {
-        Self::open_posed(Some(name), Pose::from_environment()?)
+        Self::open_named(Some(name))
     }
 
     /// Opens a new queue on the host's own cores. This starts no driver.
@@ -65,7 +65,7 @@ impl Device {
 
     /// The names of the devices that can be opened. This starts every driver.
     pub fn names() -> Vec<String> {
-        let listings = latite_device::list(&Pose::default()).into_iter();
+        let listings = latite_device::list().into_iter();
         listings.filter_map(|listing| Some(listing.device.ok()?.name.to_string())).collect()
     }
 
@@ -76,7 +76,7 @@ impl Device {
     /// its clones and its matrices.
     pub unsafe fn from_cuda_stream(index: usize, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller vouches for the stream.
-        Self::new(unsafe { Queue::on_cuda_stream(index, stream, Pose::from_environment()?) }?)
+        Self::new(unsafe { Queue::on_cuda_stream(index, stream) }?)
     }
 
     /// A device that works on the caller's in-order OpenCL queue, in that queue's context.
@@ -85,7 +85,7 @@ impl Device {
     /// `queue` is a `cl_command_queue`. It outlives the device, its clones and its matrices.
     pub unsafe fn from_opencl_queue(queue: *mut c_void) -> Result<Self> {
         // SAFETY: the caller vouches for the queue.
-        Self::new(unsafe { Queue::on_opencl_queue(queue, Pose::from_environment()?) }?)
+        Self::new(unsafe { Queue::on_opencl_queue(queue) }?)
     }
 
     /// Replaces the parameter overrides, `LATITE_SET`'s included, of this device and its clones.
@@ -100,8 +100,9 @@ impl Device {
         Ok(())
     }
 
-    pub(crate) fn open_posed(name: Option<&str>, pose: Pose) -> Result<Self> {
-        Self::new(Queue::open(name.map(str::parse::<Name>).transpose()?, pose)?)
+    /// Opens a new queue on the named device, or with no name on the best one.
+    pub(crate) fn open_named(name: Option<&str>) -> Result<Self> {
+        Self::new(Queue::open(name.map(str::parse::<Name>).transpose()?)?)
     }
 
     pub(crate) fn new(queue: Queue) -> Result<Self> {
@@ -121,7 +122,7 @@ impl Device {
 
 /// Opens a new queue on the device that [`Device::best`] would choose.
 pub fn open_best() -> Result<Device> {
-    Device::open_posed(name_in_environment().as_deref(), Pose::from_environment()?)
+    Device::open_named(name_in_environment().as_deref())
 }
 
 /// The name of a device, if one is given, and the variables that opening it reads.
@@ -142,7 +143,7 @@ fn shared(name: Option<String>) -> Result<Device> {
     if let Some(device) = find(&SHARED.load()) {
         return Ok(device);
     }
-    let opened = Device::open_posed(settings.0.as_deref(), Pose::from_environment()?)?;
+    let opened = Device::open_named(settings.0.as_deref())?;
     let mut device = opened.clone();
     SHARED.rcu(|list| {
         // Another thread may have opened one in the meantime.

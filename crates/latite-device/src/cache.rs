@@ -12,7 +12,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-/// Thousands of kernels. Past it, those unused for longest go.
+/// The cache's size, enough for thousands of kernels. Past it, the least recently used are evicted.
 const CAPACITY_BYTES: u64 = 256 << 20;
 const EXTENSION: &str = "kernel";
 
@@ -25,7 +25,7 @@ impl Key {
         Self(format!("{:x}.{EXTENSION}", hash.finalize()))
     }
 
-    /// Covers the name too, so that an entry cannot pass for another.
+    /// The checksum covers the name too, so that an entry cannot pass for another.
     fn checksum(&self, binary: &[u8]) -> [u8; 32] {
         Sha256::new().chain_update(&self.0).chain_update(binary).finalize().into()
     }

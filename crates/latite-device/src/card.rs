@@ -1,21 +1,16 @@
 //! What the queues of one device share: its context and its kernels.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::cache::{Cache, Key};
 use crate::driver::{Driver, Function, Source};
 use crate::pool::Pools;
-use crate::{Error, Info, Result, fork, room};
+use crate::{Error, Info, Result, fork, lock, room};
 
 /// The room that a compiler gets under a limit on memory, since NVRTC and PoCL abort when they run out.
 const COMPILER_BYTES: usize = 256 << 20;
-
-/// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A kernel that is ready to launch on the queues of its card.
 #[derive(Clone)]
@@ -28,7 +23,7 @@ pub struct Kernel {
 /// Where this process got a card's kernels.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Compilations {
-    /// How many were compiled.
+    /// How many kernels were compiled.
     pub compiled: usize,
     /// How many came from the cache on disk.
     pub cached: usize,
@@ -75,7 +70,7 @@ impl Card {
         }
     }
 
-    /// `stores` says whether one that has to be compiled goes into the cache on disk.
+    /// Finds or compiles a kernel. `stores` says whether a new one goes into the cache on disk.
     pub fn kernel(&self, source: &Source, stores: bool) -> Result<Kernel> {
         let slot = lock(&self.kernels).entry(source.clone()).or_default().clone();
         let kernel = slot.get_or_init(|| self.build(source, stores)).clone();

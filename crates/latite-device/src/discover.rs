@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::card::Card;
-use crate::{Error, Info, Kind, Name, Pose, Result, cuda, host, opencl};
+use crate::layer::{Direct, Layer};
+use crate::{Error, Info, Kind, Name, Result, cuda, host, opencl};
 
 /// A device that can be opened, or the reason why a back end or one of its cards cannot.
 pub struct Listing {
@@ -13,15 +14,24 @@ pub struct Listing {
     pub device: Result<Info>,
 }
 
+/// The layer for a new queue. In a build for tests, `LATITE_SIMULATE` chooses it.
+pub fn default_layer() -> Arc<dyn Layer> {
+    #[cfg(feature = "testing")]
+    if let Ok(options) = std::env::var("LATITE_SIMULATE") {
+        return Arc::new(crate::testing::Simulation::new(&options));
+    }
+    Arc::new(Direct)
+}
+
 /// Every device, back end by back end. This starts the drivers but creates no context.
-pub fn list(pose: &Pose) -> Vec<Listing> {
-    let cpu = Ok(vec![Ok(host::info())]);
+pub fn list() -> Vec<Listing> {
+    let (cpu, layer) = (Ok(vec![Ok(host::info())]), &default_layer());
     [(Kind::Cuda, cuda::list()), (Kind::OpenCl, opencl::list()), (Kind::Cpu, cpu)]
         .into_iter()
         .flat_map(|(kind, devices)| {
             let devices = devices.unwrap_or_else(|absence| vec![Err(absence)]);
-            let posed = devices.into_iter().map(|device| device.map(|info| pose.apply(info)));
-            posed.map(move |device| Listing { kind, device })
+            let seen = devices.into_iter().map(|device| device.map(|info| layer.info(info)));
+            seen.map(move |device| Listing { kind, device })
         })
         .collect()
 }
@@ -35,7 +45,7 @@ pub fn open(name: Name) -> Result<Arc<Card>> {
 }
 
 /// CUDA, else an OpenCL device of GPU type, else the host. A GPU that is passed over is reported.
-pub fn open_best(pose: &Pose) -> Arc<Card> {
+pub fn open_best(layer: &dyn Layer) -> Arc<Card> {
     let try_open = |name: Name| {
         open(name).inspect_err(|error| tracing::warn!("{name} is passed over: {error}")).ok()
     };
@@ -55,7 +65,7 @@ pub fn open_best(pose: &Pose) -> Arc<Card> {
             });
             let devices = listed.ok()?.into_iter().flatten();
             let mut gpus: Vec<Info> =
-                devices.map(|info| pose.apply(info)).filter(|info| info.is_gpu).collect();
+                devices.map(|info| layer.info(info)).filter(|info| info.is_gpu).collect();
             // A laptop may list its integrated GPU first. Having `f64` marks the other one.
             gpus.sort_by_key(|info| !info.has_f64);
             gpus.iter().find_map(|info| try_open(info.name))

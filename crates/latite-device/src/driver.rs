@@ -48,7 +48,7 @@ pub enum Groups {
     Cooperative(usize),
 }
 
-/// A point in a queue's work. It may outlive the queue.
+/// An event: a point in a queue's work. It may outlive the queue.
 pub trait Mark: Send + Sync {
     /// Whether the work before it has ended, or never will.
     fn is_reached(&self) -> bool;
@@ -68,13 +68,13 @@ pub trait Driver: Send + Sync {
     fn create_urgent_stream(&self) -> Result<Option<Stream>> {
         Ok(None)
     }
-    /// Makes what `later` is given from now on wait for what `earlier` holds now.
+    /// Makes the future work of `later` wait for all that `earlier` has been given so far.
     unsafe fn order(&self, earlier: Stream, _later: Stream) -> Result<()> {
         // SAFETY: the caller vouches for the stream.
         unsafe { self.synchronize(earlier) }
     }
 
-    /// `None` if there is nothing to wait for: the work has ended, or has gone into a graph.
+    /// Records an event, or returns `None` if the work has ended or has gone into a graph.
     unsafe fn mark(&self, stream: Stream) -> Result<Option<Box<dyn Mark>>> {
         // SAFETY: the caller vouches for the stream.
         unsafe { self.synchronize(stream) }.map(|()| None)
@@ -93,7 +93,7 @@ pub trait Driver: Send + Sync {
         // SAFETY: the caller vouches for the handles.
         unsafe { self.free(stream, memory, bytes) }
     }
-    /// Gives up what the driver has kept of that memory.
+    /// Releases the idle memory of the driver's stream-ordered pool.
     fn release_ordered_memory(&self) {}
 
     unsafe fn write(&self, stream: Stream, to: Memory, offset: usize, from: &[u8]) -> Result<()>;
@@ -117,7 +117,7 @@ pub trait Driver: Send + Sync {
         Ok(start.elapsed())
     }
 
-    /// `None` for a device that runs no kernels.
+    /// The compiler, or `None` for a device that runs no kernels.
     fn compiler(&self) -> Option<&dyn Compiler> {
         None
     }

@@ -3,7 +3,7 @@
 /// A device's failure.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// A device name or a pose that cannot be understood.
+    /// A device name or an argument that cannot be understood.
     #[error("{0}")]
     Invalid(String),
     /// The machine has no such driver, or no card for it. The text says how to get it.

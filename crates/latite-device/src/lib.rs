@@ -5,7 +5,6 @@
 //! A [`Queue`] runs work in order and owns a pool of [`Buffer`]s. The queues of one card share its
 //! [`Kernel`]s, which come from memory, else from the cache on disk, else from the compiler.
 
-mod buffer;
 mod cache;
 mod card;
 mod cuda;
@@ -17,14 +16,18 @@ mod fork;
 pub mod home;
 mod host;
 mod info;
+mod layer;
 mod name;
 mod opencl;
 mod pool;
-mod pose;
 mod queue;
-mod side;
+pub mod room;
+#[cfg(feature = "testing")]
+mod testing;
+pub mod threads;
 
-pub use buffer::Buffer;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use card::{Compilations, Kernel};
 pub use cuda::PER_THREAD_STREAM;
 pub use cuda::locate::set_python_sites;
@@ -32,10 +35,12 @@ pub use cuda::nvrtc::Nvrtc;
 pub use discover::{Listing, list};
 pub use driver::{Groups, Mark, Memory, Source};
 pub use error::{Error, Result};
-pub use host::{room, threads};
 pub use info::{Features, Info};
 pub use name::{Kind, Name};
 pub use pool::MemoryUse;
-pub use pose::Pose;
-pub use queue::Queue;
-pub use side::Side;
+pub use queue::{Buffer, Queue, Side};
+
+/// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -7,21 +7,21 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use crate::card::lock;
 use crate::driver::{Driver, Memory, Stream};
+use crate::lock;
 use crate::{Error, Info, Kind, Result};
 
-/// The share of a device's memory that may lie idle in a pool.
+/// At most one part in this many of a device's memory may lie idle in a pool.
 pub const IDLE_SHARE: u64 = 8;
 
 /// What a queue has taken from the driver.
 #[derive(Clone, Copy, Debug)]
 pub struct MemoryUse {
-    /// The bytes that it holds now, idle ones included.
+    /// The bytes that the queue has now, idle ones included.
     pub reserved: u64,
-    /// The most that it has reserved.
+    /// The most bytes that were ever reserved.
     pub peak: u64,
-    /// How often it has asked the driver.
+    /// How often the queue has asked the driver for memory.
     pub allocations: u64,
 }
 
@@ -45,7 +45,7 @@ pub struct Pool {
     account: Arc<Account>,
 }
 
-/// That of a queue and of those that run beside it.
+/// The memory use of a queue together with its side queues.
 #[derive(Default)]
 struct Account {
     reserved: AtomicU64,
@@ -58,7 +58,7 @@ struct Account {
 #[derive(Clone, Copy)]
 pub enum Lifetime {
     Persistent,
-    /// For a call. It may have a block that is far too large, or else an algorithm whose
+    /// Scratch of one call. It may get a block that is far too large, or else an algorithm whose
     /// temporaries shrink at each step would leave one of every size idle.
     Temporary,
 }
@@ -83,7 +83,7 @@ impl Pools {
         }
     }
 
-    /// After this, no other queue touches the pool or its stream.
+    /// Forgets a pool, after which no other queue touches it or its stream.
     pub fn remove(&self, pool: &Arc<Pool>) {
         if pool.idle.is_some() {
             lock(&self.0).retain(|known| !Arc::ptr_eq(known, pool));
@@ -122,12 +122,12 @@ impl Pool {
         }
     }
 
-    /// One that keeps nothing between calls, for a stream that may be captured or destroyed.
+    /// A pool that keeps nothing between calls, for a stream that may be captured or destroyed.
     pub fn ordered(self) -> Self {
         Self { idle: None, is_ordered: true, ..self }
     }
 
-    /// A pool for another stream, on this one's account.
+    /// A pool for another stream, whose memory counts with this pool's.
     pub fn beside(&self, stream: Stream) -> Self {
         let (idle, account) = (self.idle.as_ref().map(|_| Mutex::default()), self.account.clone());
         Self { stream, idle, account, ..*self }

@@ -18,7 +18,6 @@ mod _native {
     use std::path::PathBuf;
 
     use latite::internal::queue;
-    use latite_device::Pose;
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -38,7 +37,7 @@ mod _native {
     /// The name of each device that can be opened, and whether it is a GPU.
     #[pyfunction]
     fn list_devices(py: Python) -> Vec<(String, bool)> {
-        let listings = py.detach(|| latite_device::list(&Pose::default())).into_iter();
+        let listings = py.detach(latite_device::list).into_iter();
         let usable = listings.filter_map(|listing| listing.device.ok());
         usable.map(|info| (info.name.to_string(), info.is_gpu)).collect()
     }

@@ -6,12 +6,15 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import latite
 from kits import CUDA, OPENCL, torch
+
+CAN_SIMULATE = b"LATITE_SIMULATE" in Path(latite._native.__file__).read_bytes()
 
 
 def python(*arguments, **variables):
@@ -89,14 +92,15 @@ sys.exit(os.wait()[1] != 0)
 
 
 @pytest.mark.skipif(not (CUDA or OPENCL), reason="needs a driver")
+@pytest.mark.skipif(not CAN_SIMULATE, reason="a release build injects no faults")
 def test_the_variable_chooses_the_device_and_its_warnings_are_pythons():
     program = "import latite, numpy; print(latite.matmul(*numpy.ones((2, 1, 1), 'f')))"
     name = (CUDA or OPENCL)[0]
-    finished = python("-c", program, LATITE_DEVICE=name, LATITE_POSE="uncached,lost-after=0")
+    finished = python("-c", program, LATITE_DEVICE=name, LATITE_SIMULATE="uncached,lost-after=0")
     assert "RuntimeError" in finished.stderr
-    assert "posed failure" in finished.stderr
+    assert "injected fault" in finished.stderr
     finished = python(
-        "-c", program, LATITE_DEVICE=name, LATITE_HOME="/dev/null/home", LATITE_POSE=""
+        "-c", program, LATITE_DEVICE=name, LATITE_HOME="/dev/null/home", LATITE_SIMULATE=""
     )
     assert finished.stdout == "[[1.]]\n"
     assert "RuntimeWarning" in finished.stderr

@@ -22,7 +22,7 @@ pub enum Task {
 pub struct Request {
     /// The problem.
     pub workload: String,
-    /// What this run has found so far.
+    /// The records that this run has found so far.
     pub settled: Vec<Record>,
     /// What to do.
     pub task: Task,
@@ -31,10 +31,10 @@ pub struct Request {
 /// Why a task gave no result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Fault {
-    /// It could not run, and nothing is harmed.
+    /// The candidate could not run, and nothing is harmed.
     #[error("{0}")]
     Rejected(String),
-    /// Its result failed verification.
+    /// The candidate's result failed verification.
     #[error("wrong result: {0}")]
     Wrong(String),
     /// The device failed, so the evaluator cannot go on.
@@ -63,6 +63,6 @@ pub type Reply = Result<f64, Fault>;
 
 /// Evaluates points.
 pub trait Evaluator {
-    /// One that runs in the caller's process cannot keep the deadline.
+    /// Carries out a request. An evaluator in the caller's own process cannot keep the deadline.
     fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply;
 }

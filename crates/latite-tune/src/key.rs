@@ -5,7 +5,8 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-use crate::database::Fields;
+/// A key's fields by name.
+pub type Fields = std::collections::BTreeMap<String, FieldValue>;
 
 /// A range of sizes that share parameters, named by its largest: 1, 2, 3, 4, 6, 8, 12, 16, 24…
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -60,7 +61,7 @@ pub trait Field: Sized {
     /// This field's value, without its type.
     fn value(&self) -> FieldValue;
 
-    /// The other value, if both are sizes.
+    /// This value replaced by the other if both are sizes, and otherwise unchanged.
     fn resized(self, _: Option<&FieldValue>) -> Self {
         self
     }
@@ -107,11 +108,11 @@ macro_rules! key {
         }
 
         impl $crate::Key for $name {
-            fn fields(&self) -> $crate::database::Fields {
+            fn fields(&self) -> $crate::Fields {
                 [$((stringify!($field).into(), $crate::Field::value(&self.$field))),+].into()
             }
 
-            fn resized(&self, other: &$crate::database::Fields) -> Self {
+            fn resized(&self, other: &$crate::Fields) -> Self {
                 Self { $($field: $crate::Field::resized(self.$field, other.get(stringify!($field))),)+ }
             }
         }

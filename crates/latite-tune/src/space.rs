@@ -7,7 +7,7 @@ use crate::database::Values;
 pub struct Axis {
     /// The field's name.
     pub name: &'static str,
-    /// Each value as text, in rising order.
+    /// Each value as text, in ascending order.
     pub values: Vec<String>,
 }
 

@@ -9,13 +9,13 @@ use crate::{Key, Parameters, Rules, TuningContext};
 const NEIGHBOURS: usize = 4;
 const MODELLED: usize = 3;
 
-/// Every valid point for a key, but for those that differ only in what has no effect.
+/// The valid points for a key. Points that differ only in parameters with no effect count once.
 pub struct Space {
     /// Each point, as the rank of its value on each axis.
     pub points: Vec<Vec<u8>>,
-    /// The promising ones among them, best first.
+    /// The indices of the promising points, best first.
     pub starts: Vec<usize>,
-    /// Names a point's values.
+    /// Turns a point's ranks into its parameters' values.
     pub values: fn(&[u8]) -> Values,
 }
 
@@ -100,7 +100,7 @@ fn ranks<P: Parameters>(point: &P) -> Vec<u8> {
     P::axes().iter().map(|axis| rank(axis).unwrap_or(0) as u8).collect()
 }
 
-/// In rising order.
+/// The valid points, in ascending order of their ranks.
 fn valid_points<P: Parameters>(is_valid: impl Fn(&P) -> bool) -> Vec<Vec<u8>> {
     let lengths: Vec<usize> = P::axes().iter().map(|axis| axis.values.len()).collect();
     let (mut points, mut ranks) = (Vec::new(), vec![0u8; lengths.len()]);

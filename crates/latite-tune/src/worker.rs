@@ -25,13 +25,13 @@ struct Running {
 }
 
 impl Worker {
-    /// The command's program must call [`serve`].
+    /// A worker that runs `command`, whose program must call [`serve`].
     pub fn new(mut command: Command) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         Self { command, running: None }
     }
 
-    /// Threads tend both pipes, so that no wait on the worker is without a deadline.
+    /// Starts the process. Threads serve both pipes, so that every wait for it can have a deadline.
     fn start(&mut self) -> io::Result<Running> {
         let mut child = self.command.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());

@@ -11,7 +11,7 @@ use latite::internal::{self, ACCURACY_LIMIT, Instance, peak};
 use latite::{Device, ScalarType, Workload};
 use serde::Serialize;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Paths, Role};
 use crate::output::{self, rounded};
@@ -55,7 +55,7 @@ struct Row {
     comparison: Option<Comparison>,
 }
 
-/// Its fields are `null` if no peer has the routine.
+/// The comparison with a peer. Its fields are `null` if no peer has the routine.
 #[derive(Default, Serialize)]
 struct Comparison {
     peer: Option<String>,

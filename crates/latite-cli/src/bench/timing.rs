@@ -1,4 +1,4 @@
-//! Times Latite and its rivals in turn, so that heat and other load fall on all alike.
+//! Times Latite and its peers alternately, so that heat and other load fall on all alike.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ const THREADS_SETTLE: Duration = Duration::from_millis(150);
 /// Medians, in seconds.
 pub struct Times {
     pub ours: f64,
-    /// Until our call returns.
+    /// The time until Latite's call returns.
     pub host: f64,
     pub rivals: Vec<f64>,
 }
@@ -45,7 +45,7 @@ pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> O
             if shares_cores {
                 std::thread::sleep(THREADS_SETTLE);
             }
-            // An untimed run wakes the contestant's own threads. On a GPU it keeps the queue busy,
+            // An untimed run wakes the library's own threads. On a GPU it keeps the queue busy,
             // so that the time of a short kernel does not include that of enqueueing it.
             if shares_cores || is_short {
                 instance.restore_inputs()?;

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile, TempPath};
 
-use super::paths::{folder_of, resolve};
 use super::{Cause, FileError};
 
 const PREFIX: &str = ".latite-";
@@ -43,7 +42,7 @@ impl Draft {
         builder.prefix(PREFIX);
         let file = match fs::metadata(&target) {
             Ok(earlier) if earlier.is_file() => {
-                // A rename asks only the folder, so it would replace a file that is read-only.
+                // A rename needs only the folder's permission, so it would replace a read-only file.
                 File::options().write(true).open(&target)?;
                 let file = builder.tempfile_in(folder).map_err(in_folder)?;
                 inherit_access(file.as_file(), &earlier)?;
@@ -105,4 +104,21 @@ pub fn publish_all(mut drafts: Vec<Draft>) -> Result<(), FileError> {
 /// Writes a text file. On failure `path` is untouched.
 pub fn write_text(path: &Path, text: &str) -> Result<(), FileError> {
     Draft::new(path, |output| Ok(output.write_all(text.as_bytes())?))?.publish()
+}
+
+/// The canonical path of the file that writing to `path` would reach, which need not exist yet.
+pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
+    match (fs::canonicalize(path), path.file_name()) {
+        (Err(error), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
+            let folder = fs::canonicalize(folder_of(path))?;
+            let place = folder.join(name);
+            // A circle of links is another error than `NotFound`, so this ends.
+            fs::read_link(&place).map_or(Ok(place), |target| resolve(&folder.join(target)))
+        }
+        (resolved, _) => resolved,
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }

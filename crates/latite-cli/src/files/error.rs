@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use latite::ScalarType;
 
 use super::Role;
-use crate::memory::OutOfMemory;
 
 /// A file that cannot be read or written. Displays as `PATH:LINE: cause` or `PATH: cause`.
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +38,7 @@ pub(super) enum Cause {
     #[error("the matrix needs {needed} bytes of memory, but {limit} are available")]
     MemoryLimit { needed: u128, limit: u64 },
     #[error(transparent)]
-    OutOfMemory(#[from] OutOfMemory),
+    OutOfMemory(#[from] latite::Error),
     #[error("the values are complex, and cannot be read as {0}")]
     ComplexAsReal(ScalarType),
     #[error("{0} is too large for {1}")]

@@ -1,9 +1,9 @@
 //! A matrix in the host's memory, and the checks on its size and values that all formats share.
 
+use latite::internal::host_zeros;
 use latite::{Scalar, ScalarType, c64};
 
 use super::Cause;
-use crate::memory;
 
 /// A vector, a matrix or a batch of matrices in the host's memory.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +57,7 @@ impl Header {
         if needed > limit.into() {
             return Err(Cause::MemoryLimit { needed, limit });
         }
-        let values = memory::filled(T::ZERO, self.elements())?;
+        let values = host_zeros(self.elements())?;
         let Self { rows, cols, count, dimensions, .. } = self;
         Ok(HostMatrix { rows, cols, count, dimensions, values })
     }

@@ -14,6 +14,7 @@ mod paths;
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
 use std::path::Path;
 
 pub use draft::{Draft, publish_all, write_text};
@@ -22,7 +23,26 @@ pub use error::FileError;
 pub use input::MatrixFile;
 pub use matrix::{Header, HostMatrix};
 pub use output::{check_format, draft};
-pub use paths::{Paths, Role};
+pub use paths::Paths;
+
+/// What a command does with a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Input,
+    /// A trace may be read and appended to at once.
+    Trace,
+    Output,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Input => "input",
+            Self::Trace => "trace",
+            Self::Output => "output",
+        })
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Format {

@@ -2,28 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::{fs, io};
 
-use super::{Cause, Draft, FileError};
-
-/// What a command does with a file.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Input,
-    /// A trace may be read and appended to at once.
-    Trace,
-    Output,
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Input => "input",
-            Self::Trace => "trace",
-            Self::Output => "output",
-        })
-    }
-}
+use super::draft::resolve;
+use super::{Cause, Draft, FileError, Role};
 
 /// The files that a command reads and writes.
 #[derive(Default)]
@@ -73,21 +55,4 @@ impl Identity {
         }
         resolve(path).map(Self::Place)
     }
-}
-
-/// The canonical path of the file that writing to `path` would reach, which need not exist yet.
-pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
-    match (fs::canonicalize(path), path.file_name()) {
-        (Err(error), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
-            let folder = fs::canonicalize(folder_of(path))?;
-            let place = folder.join(name);
-            // A circle of links is another error than `NotFound`, so this ends.
-            fs::read_link(&place).map_or(Ok(place), |target| resolve(&folder.join(target)))
-        }
-        (resolved, _) => resolved,
-    }
-}
-
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use latite::internal::host_collect;
 use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Qr, Result, Scalar, Status};
 use serde::Serialize;
 
 use super::system::System;
 use crate::failure::Outcome;
 use crate::files::HostMatrix;
-use crate::memory;
 
 /// A column has under 2³¹ elements, so at this scale their moduli have a finite sum.
 const INTO_RANGE: f64 = 1.0 / (1u64 << 32) as f64;
@@ -36,7 +36,7 @@ impl fmt::Display for Method {
 pub enum Factored<T> {
     Lu(Lu<'static, T>),
     Cholesky(Cholesky<'static, T>),
-    /// Of a wide matrix, it is that of the adjoint.
+    /// QR of the matrix, or of its adjoint if it is wide.
     Qr {
         qr: Qr<'static, T>,
         is_wide: bool,
@@ -56,7 +56,7 @@ fn warm<T: Scalar>(device: &Device, system: &System<T>, routines: [&str; 2]) -> 
 }
 
 impl<T: Scalar> Factored<T> {
-    /// Also returns the one-norms, which the factors overwrite.
+    /// Factors the batch. It also returns the one-norms, taken before the factors overwrite A.
     pub fn new(device: &Device, system: &System<T>, method: Method) -> Result<(Self, Vec<f64>)> {
         let (rows, cols) = (system.a.rows, system.a.cols);
         if method == Method::Qr || rows != cols {
@@ -124,14 +124,13 @@ impl<T: Scalar> Factored<T> {
         }
     }
 
-    /// QR gives none of these, nor determinants.
+    /// The reciprocal condition number of each matrix. QR gives none.
     pub fn reciprocal_condition(&self, system: &System<T>, norms: &[f64]) -> Outcome<Vec<f64>> {
         // A norm may overflow although its elements are finite. The condition is proportional to it.
-        let in_range =
-            memory::collect(norms.iter().enumerate().map(|(matrix, &norm)| match norm {
-                f64::INFINITY => system.scaled_one_norm(matrix, INTO_RANGE),
-                _ => norm,
-            }))?;
+        let in_range = host_collect(norms.iter().enumerate().map(|(matrix, &norm)| match norm {
+            f64::INFINITY => system.scaled_one_norm(matrix, INTO_RANGE),
+            _ => norm,
+        }))?;
         let mut reciprocals = match self {
             Self::Lu(lu) => lu.reciprocal_condition(&in_range)?,
             Self::Cholesky(cholesky) => cholesky.reciprocal_condition(&in_range)?,

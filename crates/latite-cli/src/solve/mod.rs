@@ -7,14 +7,15 @@ mod system;
 
 use std::path::PathBuf;
 
+use latite::internal::host_push;
 use latite::internal::{self, ACCURACY_LIMIT};
 use latite::{Device, Scalar, ScalarType, with_scalar};
 
-use crate::arguments::Common;
 use crate::batch::{self, Reason, Unsolved};
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, HostMatrix, Paths, Role};
-use crate::{memory, output};
+use crate::output;
 use factored::Method;
 use report::Report;
 use solution::Solution;
@@ -106,7 +107,7 @@ fn solve<T: Scalar>(
         } else {
             Reason::Status(status)
         };
-        memory::push(&mut failures, Unsolved { matrix, info: status.info(), reason })?;
+        host_push(&mut failures, Unsolved { matrix, info: status.info(), reason })?;
         x.spoil(matrix);
     }
     let factored_conditions = conditions.iter().zip(&statuses).filter(|(_, status)| status.is_ok());

@@ -23,7 +23,7 @@ pub struct Report {
     pub device: String,
     #[serde(rename = "type")]
     pub scalar: String,
-    /// The unknowns.
+    /// The number of unknowns.
     pub order: usize,
     pub equations: usize,
     pub batch: usize,
@@ -33,7 +33,7 @@ pub struct Report {
     pub ms: f64,
     pub compile_ms: f64,
     pub kernels_compiled: usize,
-    /// This and the condition are the worst of the matrices that were factored.
+    /// The largest scaled residual among the matrices that were factored.
     pub residual: Option<f64>,
     /// Of tall systems with one right-hand side, the largest ‖b − A·x‖₂.
     pub misfit: Option<f64>,

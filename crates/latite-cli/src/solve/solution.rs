@@ -2,19 +2,19 @@
 
 use std::time::{Duration, Instant};
 
+use latite::internal::host_collect;
 use latite::{Device, Mat, Refinement, Result, Scalar, Status, internal};
 use serde::Serialize;
 
 use super::factored::{Factored, Method};
 use super::system::System;
 use crate::failure::Outcome;
-use crate::memory;
 
 /// What came of `--refine`, over the whole batch.
 #[derive(Clone, Copy, Serialize)]
 pub struct Refined {
     pub converged: bool,
-    /// The most that a matrix took, if all converged.
+    /// The most steps that any matrix took, if all converged.
     pub steps: Option<usize>,
 }
 
@@ -24,7 +24,7 @@ pub struct Solution<T> {
     pub refined: Option<Refined>,
     pub time: Duration,
     pub statuses: Vec<Status>,
-    /// These two have one for each matrix, or none if the method gives none.
+    /// One value for each matrix, or none if the method gives none. So it is for the determinants.
     pub reciprocal_conditions: Vec<f64>,
     pub log_abs_determinants: Vec<f64>,
 }
@@ -61,7 +61,7 @@ impl<T: Scalar> Solution<T> {
             method: Method::Lu,
             refined: Some(Refined { converged: true, steps: Some(steps) }),
             time: start.elapsed(),
-            statuses: memory::filled(Status::Ok, system.a.count)?,
+            statuses: host_collect((0..system.a.count).map(|_| Status::Ok))?,
             reciprocal_conditions: Vec::new(),
             log_abs_determinants: Vec::new(),
         })

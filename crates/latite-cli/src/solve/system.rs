@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use latite::internal;
+use latite::internal::{host_repeated, host_with_capacity, host_zeros};
 use latite::{Device, Scalar, ScalarType, c64};
 
+use crate::batch;
 use crate::failure::{Failure, Outcome};
 use crate::files::{HostMatrix, MatrixFile};
-use crate::{batch, memory};
 
 /// Checking for symmetry goes by blocks, so that reading across the rows stays in the cache.
 const BLOCK: usize = 64;
@@ -77,7 +78,7 @@ impl SystemFiles {
                 HostMatrix {
                     count: a.count,
                     dimensions: 3,
-                    values: memory::repeated(&shared.values, a.count)?,
+                    values: host_repeated(&shared.values, a.count)?,
                     ..shared
                 }
             }
@@ -99,8 +100,8 @@ impl SystemFiles {
 
 /// A·1, as a vector for a single matrix.
 fn row_sums<T: Scalar>(a: &HostMatrix<T>) -> Outcome<HostMatrix<T>> {
-    let (mut values, mut sums) = (Vec::new(), memory::filled(c64::ZERO, a.rows * a.count.min(1))?);
-    memory::reserve(&mut values, a.count * a.rows)?;
+    let (mut values, mut sums) =
+        (host_with_capacity(a.count * a.rows)?, host_zeros::<c64>(a.rows * a.count.min(1))?);
     for matrix in 0..if a.rows == 0 { 0 } else { a.count } {
         for column in a.nth(matrix).chunks(a.rows) {
             sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += value.to_c64());
@@ -130,7 +131,7 @@ impl<T: Scalar> System<T> {
         })
     }
 
-    /// That of one matrix times `scale`.
+    /// The one-norm of one matrix times `scale`.
     pub fn scaled_one_norm(&self, matrix: usize, scale: f64) -> f64 {
         self.a.nth_view(matrix).scaled(scale.into()).one_norm()
     }
@@ -139,7 +140,7 @@ impl<T: Scalar> System<T> {
         self.a.rows > self.a.cols
     }
 
-    /// The scaled residual of one matrix's solutions. That of a tall one is of the normal equations.
+    /// The scaled residual of one matrix's solutions. A tall one's is of the normal equations.
     pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
         let [a, x, b] = [&self.a, x, &self.b].map(|batch| batch.nth_view(matrix));
         let ratio =

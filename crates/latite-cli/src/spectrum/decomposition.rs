@@ -4,16 +4,16 @@ use std::cmp::Ordering;
 use std::time::{Duration, Instant};
 
 use latite::internal::{self, ACCURACY_LIMIT, HostView};
+use latite::internal::{host_collect, host_push};
 use latite::{MatRef, Result, Scalar, Status};
 
 use super::Kind;
 use crate::batch::{self, Reason, Unsolved, raise};
 use crate::failure::Outcome;
 use crate::files::HostMatrix;
-use crate::memory;
 
 pub struct Decomposition<Value, Cell> {
-    /// A vector for each matrix.
+    /// The eigenvalues or singular values, as a vector for each matrix.
     pub values: HostMatrix<Value>,
     /// None, the eigenvectors, or U and V.
     pub vectors: Vec<HostMatrix<Cell>>,
@@ -21,7 +21,7 @@ pub struct Decomposition<Value, Cell> {
     statuses: Vec<Status>,
 }
 
-/// The ratios are the worst of the matrices that have vectors.
+/// A batch's failures, and its worst error ratios among the matrices that have vectors.
 #[derive(Default)]
 pub struct Verdict {
     pub residual: Option<f64>,
@@ -61,7 +61,7 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
         Ok(Self { values: download(values, 1)?, vectors, time: start.elapsed(), statuses })
     }
 
-    /// Also fills the results of a matrix that has failed with NaN.
+    /// Judges each matrix's results, and fills those of one that has failed with NaN.
     pub fn judge<T: Scalar>(&mut self, kind: Kind, a: &HostMatrix<T>) -> Outcome<Verdict> {
         let mut verdict = Verdict::default();
         if let Some(widest) = self.vectors.iter().map(|side| side.cols).max() {
@@ -90,7 +90,7 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
             drop(sides);
             if let Some(reason) = reason {
                 let failure = Unsolved { matrix, info: status.info(), reason };
-                memory::push(&mut verdict.failures, failure)?;
+                host_push(&mut verdict.failures, failure)?;
                 self.values.spoil(matrix);
                 self.vectors.iter_mut().for_each(|side| side.spoil(matrix));
             }
@@ -98,12 +98,12 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
         Ok(verdict)
     }
 
-    /// As a file holds them: a vector, or for a batch a row for each matrix, as NumPy has it.
+    /// The values as a file holds them: a vector, or for a batch a row for each matrix, as in NumPy.
     pub fn values_to_write(&self, is_batch: bool) -> Outcome<HostMatrix<Value>> {
         let HostMatrix { rows: each, count, ref values, .. } = self.values;
         let transposed =
             (0..values.len()).map(|index| values[index % count * each + index / count]);
         let (rows, cols, dimensions) = if is_batch { (count, each, 2) } else { (each, 1, 1) };
-        Ok(HostMatrix { rows, cols, count: 1, dimensions, values: memory::collect(transposed)? })
+        Ok(HostMatrix { rows, cols, count: 1, dimensions, values: host_collect(transposed)? })
     }
 }

@@ -10,8 +10,8 @@ use latite::{
     Device, Eigen, EigenOptions, Hermitian, HermitianEigen, Scalar, Svd, c64, with_scalar,
 };
 
-use crate::arguments::Common;
 use crate::batch;
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Header, HostMatrix, MatrixFile, Paths, Role};
 use decomposition::Decomposition;

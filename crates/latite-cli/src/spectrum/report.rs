@@ -1,4 +1,4 @@
-//! What the three commands print and write.
+//! What `eigh`, `eig` and `svd` print and write.
 
 use latite::internal::{self, ACCURACY_LIMIT};
 use latite::{Device, Scalar, c64};

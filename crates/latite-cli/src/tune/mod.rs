@@ -14,7 +14,7 @@ use latite::{Device, Tuner, TuningReport, Workload, internal};
 use latite_tune::optimizer::RecordedSpace;
 use serde_json::json;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Paths, Role};
 use crate::output;
@@ -95,7 +95,7 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
         return if common.json { output::json(&texts) } else { output::line(texts.join("\n")) };
     }
     tracing::info!("tuning {device} for {}", humantime::format_duration(arguments.budget));
-    // Opening the device and reading a trace count.
+    // The time to open the device and read a trace counts against the budget.
     let left = arguments.budget.saturating_sub(start.elapsed());
     let (given, report) = (workloads.len(), tune(&device, workloads, left, program)?);
     if common.json {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use latite::{Device, ScalarType, Workload, internal};
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::failure::{Failure, Outcome};
 use crate::files::{Paths, Role};
 

@@ -8,12 +8,12 @@ use latite_device::room;
 use super::Result;
 
 /// A vector of zeros.
-pub(crate) fn host_zeros<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
+pub fn host_zeros<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>> {
     with_room_for::<T, _>(length, || bytemuck::try_zeroed_vec(length).ok())
 }
 
 /// An empty vector that takes this many values without growing.
-pub(crate) fn host_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+pub fn host_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     with_room_for::<T, _>(capacity, || values.try_reserve_exact(capacity).ok())?;
     Ok(values)
@@ -30,12 +30,24 @@ pub fn host_collect<T>(values: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
         return Ok(all);
     }
     for value in values {
-        if all.len() == all.capacity() {
-            with_room_for::<T, _>(2 * all.len(), || all.try_reserve(1).ok())?;
-        }
-        all.push(value);
+        host_push(&mut all, value)?;
     }
     Ok(all)
+}
+
+/// A vector of these values, so many times over.
+pub fn host_repeated<T: Copy>(values: &[T], times: usize) -> Result<Vec<T>> {
+    host_collect((0..values.len().saturating_mul(times)).map(|index| values[index % values.len()]))
+}
+
+/// Appends a value to a vector.
+#[inline]
+pub fn host_push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
+    if values.len() == values.capacity() {
+        with_room_for::<T, _>(2 * values.len(), || values.try_reserve(1).ok())?;
+    }
+    values.push(value);
+    Ok(())
 }
 
 fn with_room_for<T, R>(length: usize, allocate: impl FnOnce() -> Option<R>) -> Result<R> {

@@ -1,6 +1,8 @@
 //! Verifies fused passes: the named kernels, random expressions, and the reproducible mode.
 
-use super::{Report, huge, is_large, place_among_types, random_expression, random_point, shipped};
+use super::{
+    Report, Scope, huge, is_large, place_among_types, random_expression, random_point, shipped,
+};
 use crate::Workload;
 use crate::base::{Result, ScalarType};
 use crate::plan::Device;
@@ -10,19 +12,13 @@ use crate::workload::{Instance, Operands, mix};
 /// Long enough for a thread to take several units, and for two rounds of partial sums.
 const LONG: usize = 9_000_001;
 
-pub fn check(
-    device: &Device,
-    routine: &str,
-    scalar: ScalarType,
-    quick: bool,
-    seed: u64,
-) -> Result<Report> {
+pub fn check(device: &Device, routine: &str, scalar: ScalarType, scope: Scope) -> Result<Report> {
+    let Scope { quick, own_parameters, seed } = scope;
     let (mut report, (place, types)) = (Report::default(), place_among_types(device, scalar));
-    let mut random = fastrand::Rng::with_seed(seed ^ mix(place as u64, routine.len()));
     let (storages, is_all) = (vectors::types_of(scalar), routine == EXPRESSION);
     let has_large = !quick && is_large(device);
 
-    for (index, name) in vectors::kernels_of(routine).enumerate() {
+    for (index, name) in vectors::kernels_of(routine).enumerate().filter(|_| own_parameters) {
         // Together, the kernels share out the 16-bit storages, and in a quick check the types too.
         let is_due = |storage: usize| match (is_all, quick) {
             (false, _) => true,
@@ -43,7 +39,7 @@ pub fn check(
         return Ok(report);
     }
 
-    if !quick {
+    if !quick && own_parameters {
         // A block makes the unit of the other vector wide.
         let option = if scalar.is_complex() { ":complex" } else { "" };
         for block in [6, 8, 24, 32] {
@@ -52,6 +48,13 @@ pub fn check(
             report.run(device, &in_small_lengths(&workload)?, "");
         }
     }
+    if has_large && own_parameters {
+        for (case, outcome) in huge::cases(device, routine, scalar) {
+            report.record_exact(case, outcome);
+        }
+    }
+    let Some(seed) = seed else { return Ok(report) };
+    let mut random = fastrand::Rng::with_seed(seed ^ mix(place as u64, routine.len()));
     for _ in 0..if quick { 2 } else { 16 } {
         let workloads = in_small_lengths(&random_expression::draw(scalar, &mut random)?)?;
         let overrides = random_point::draw(device, &workloads, 1, random.u64(..))?;
@@ -61,12 +64,6 @@ pub fn check(
     let workload: Workload = format!("fused-xpaycDotzy/{scalar}/{length}:reproducible").parse()?;
     let repeats = repeats(device, &workload, if quick { 1 } else { 6 }, &mut random);
     report.record_exact(&format!("{workload} under random launch shapes"), repeats);
-    if has_large {
-        device.set_parameters("")?;
-        for (case, outcome) in huge::cases(device, routine, scalar) {
-            report.record_exact(case, outcome);
-        }
-    }
     Ok(report)
 }
 

@@ -72,64 +72,87 @@ impl Report {
     }
 }
 
+/// How much of a routine [`check`] runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    /// Leaves out the large cases and shares the variations out among the types, for a driver that
+    /// compiles slowly or a memory checker that runs slowly.
+    pub quick: bool,
+    /// Whether the cases run under the device's own parameters.
+    pub own_parameters: bool,
+    /// The seed of the random parameters under which they also run.
+    pub seed: Option<u64>,
+}
+
 /// Runs the routine's cases under the device's own parameters, and then under random valid ones.
 ///
-/// It replaces the device's overrides, so give it a device of its own. A `quick` check leaves out
-/// the large cases and shares the variations out among the types, for a driver that compiles slowly
-/// or a memory checker that runs slowly.
-pub fn check(
-    device: Device,
-    routine: &str,
-    scalar: ScalarType,
-    quick: bool,
-    seed: u64,
-) -> Result<Report> {
+/// It replaces the device's overrides, so give it a device of its own.
+pub fn check(device: Device, routine: &str, scalar: ScalarType, scope: Scope) -> Result<Report> {
     device.require_support(scalar)?;
     require_type(routine, scalar)?;
     if vectors::claims(routine) {
-        let report = fused::check(&device, vectors::named(routine)?, scalar, quick, seed)?;
+        let report = fused::check(&device, vectors::named(routine)?, scalar, scope)?;
         return Ok(report.with_fallbacks(&device));
     }
     let (about, mut report) = (routines::named(routine)?.about(), Report::default());
 
     let (place, types) = place_among_types(&device, scalar);
     let variations = about.variations.iter().cycle();
-    let variations: Vec<&str> = if quick {
+    let variations: Vec<&str> = if scope.quick {
         let share = about.variations.len().div_ceil(types);
         variations.skip(place * share).take(share).copied().collect()
     } else {
         about.variations.to_vec()
     };
-    for variation in &variations {
-        report.run(&device, &workloads(about, scalar, about.small_cases, variation)?, "");
+    if scope.own_parameters {
+        check_own_parameters(&mut report, &device, about, scalar, &variations, scope.quick)?;
+    }
+    if let Some(seed) = scope.seed {
+        for (round, workloads) in
+            random_rounds(about, scalar, &variations, scope.quick)?.iter().enumerate()
+        {
+            let overrides = random_point::draw(&device, workloads, round + place, seed)?;
+            report.run(&device, workloads, &overrides);
+        }
+    }
+    Ok(report.with_fallbacks(&device))
+}
+
+fn check_own_parameters(
+    report: &mut Report,
+    device: &Device,
+    about: &About,
+    scalar: ScalarType,
+    variations: &[&str],
+    quick: bool,
+) -> Result<()> {
+    let routine = about.name;
+    for variation in variations {
+        report.run(device, &workloads(about, scalar, about.small_cases, variation)?, "");
     }
     // Mixed sizes also run in coarse classes that are cut into many chunks.
     let classes = ["listed.class_cost=2097152,listed.chunk_bytes=65536", ""];
     for overrides in classes.into_iter().filter(|_| about.options.contains(&"mixed")) {
         device.set_parameters(overrides)?;
-        for variation in &variations {
-            report.run(&device, &mixed_workloads(about, scalar, variation)?, overrides);
+        for variation in variations {
+            report.run(device, &mixed_workloads(about, scalar, variation)?, overrides);
         }
     }
-    if !quick && is_large(&device) {
-        report.run(&device, &workloads(about, scalar, about.large_cases, "")?, "");
-        for (case, outcome) in huge::cases(&device, routine, scalar) {
+    if !quick && is_large(device) {
+        report.run(device, &workloads(about, scalar, about.large_cases, "")?, "");
+        for (case, outcome) in huge::cases(device, routine, scalar) {
             report.record_exact(case, outcome);
         }
-        report.run(&device, &shipped::workloads(&device, routine, scalar)?, "");
-        for record in shipped::products(&device, scalar).filter(|_| routine == "gemm") {
+        report.run(device, &shipped::workloads(device, routine, scalar)?, "");
+        for record in shipped::products(device, scalar).filter(|_| routine == "gemm") {
             for (name, edge) in shipped::EDGES {
                 let case = format!("the {name} size of the record for {}", record.workload);
-                report.record_exact(&case, shipped::product_is_exact(&device, record, edge));
+                report.record_exact(&case, shipped::product_is_exact(device, record, edge));
             }
         }
     }
 
-    for (round, workloads) in random_rounds(about, scalar, &variations, quick)?.iter().enumerate() {
-        let overrides = random_point::draw(&device, workloads, round + place, seed)?;
-        report.run(&device, workloads, &overrides);
-    }
-    Ok(report.with_fallbacks(&device))
+    Ok(())
 }
 
 /// The workloads of each round under random parameters.

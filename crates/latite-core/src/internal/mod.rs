@@ -4,14 +4,14 @@ pub mod foreign;
 
 use std::ffi::c_void;
 
-use latite_device::{Info, Pose, Queue, Source};
+use latite_device::{Info, Queue, Source};
 use latite_tune::database::Record;
 
 use crate::Workload;
 use crate::base::Result;
-pub use crate::base::host_collect;
+pub use crate::base::{host_collect, host_push, host_repeated, host_with_capacity, host_zeros};
 pub use crate::check::shipped::product_is_exact;
-pub use crate::check::{Report, check, check_workload, routine_names};
+pub use crate::check::{Report, Scope, check, check_workload, routine_names};
 pub use crate::kernels::peak;
 pub use crate::linalg::cholesky::invert_from_factor;
 pub use crate::linalg::lu::invert_from_the_left;
@@ -27,14 +27,14 @@ pub use crate::workload::spectrum::{decomposition_ratio, orthogonality_ratio};
 pub use crate::workload::vectors::{COEFFICIENTS, EXPRESSION as FUSED, Instance as Vectors};
 pub use crate::workload::{Instance, Operands, routine_name, routine_types};
 
-/// Opens a device under a pose that is given here and not by `LATITE_POSE`.
-pub fn open_posed(name: &str, pose: Pose) -> Result<Device> {
-    Device::open_posed(Some(name), pose)
+/// A device on this queue, with the environment's settings.
+pub fn device_on(queue: Queue) -> Result<Device> {
+    Device::new(queue)
 }
 
 /// Opens a CUDA card, for which OpenCL never stands in.
 pub fn open_cuda(index: usize) -> Result<Device> {
-    Device::new(Queue::open_cuda(index, Pose::from_environment()?)?)
+    Device::new(Queue::open_cuda(index)?)
 }
 
 /// A device on a CUDA stream of this one's card, as [`Queue::on_transient_stream`] is. It shares the parameters.

@@ -123,13 +123,13 @@ pub struct PoolProperties {
 }
 
 impl PoolProperties {
-    /// Of memory that stays on this device, and that no other process shares.
+    /// The properties of a pool on this device that no other process shares.
     pub fn on(device: c_int) -> Self {
         Self { allocation_type: 1, handle_types: 0, location: [1, device], reserved: [0; 9] }
     }
 }
 
-/// What a call writes through its first argument.
+/// Makes a call, and returns the value that it writes through its output pointer.
 pub fn made<T: Default>(call: impl FnOnce(&mut T) -> Outcome) -> Outcome<T> {
     let mut value = T::default();
     call(&mut value).map(|()| value)
@@ -137,7 +137,7 @@ pub fn made<T: Default>(call: impl FnOnce(&mut T) -> Outcome) -> Outcome<T> {
 
 pub enum Unloaded {
     Absent,
-    /// It lacks one of the functions.
+    /// The driver lacks one of the functions.
     Old,
 }
 

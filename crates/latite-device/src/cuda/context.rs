@@ -6,44 +6,11 @@ use std::time::Duration;
 use super::api::*;
 use super::event::Event;
 use super::function::CudaFunction;
+use super::handle::Handle;
 use super::nvrtc::Nvrtc;
 use crate::driver::{Compiled, Compiler, Driver, Function, Mark, Memory, Source, Stream};
 use crate::pool::IDLE_SHARE;
 use crate::{Info, Result};
-
-/// A retained `CUcontext`. It is never released, so it stays valid.
-#[derive(Clone, Copy)]
-pub struct Handle(Raw);
-
-impl Handle {
-    /// Runs `call` with this context current, then restores the thread's own.
-    pub fn enter<T>(self, call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        struct Restore;
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                // SAFETY: it pops the context that `enter` pushed.
-                let _ = unsafe { cuCtxPopCurrent_v2(&mut 0) };
-            }
-        }
-        // SAFETY: the context is retained.
-        unsafe { cuCtxPushCurrent_v2(self.0) }?;
-        let _restore = Restore;
-        call()
-    }
-
-    /// The same, for a call that is no part of any graph. While any thread captures one, the driver
-    /// would otherwise refuse it and spoil that capture.
-    pub fn enter_beside_captures<T>(self, call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        self.enter(|| {
-            let mut mode = CAPTURE_MODE_RELAXED;
-            // SAFETY: it sets a mode of this thread, which the second call puts back.
-            let mut exchange = || unsafe { cuThreadExchangeStreamCaptureMode(&mut mode) };
-            exchange()?;
-            let outcome = call();
-            exchange().and(outcome)
-        })
-    }
-}
 
 pub struct Context {
     handle: Handle,
@@ -67,7 +34,7 @@ impl Context {
         Ok(Self { handle, device, nvrtc, capability, info: info.clone(), ordered: OnceLock::new() })
     }
 
-    /// It is our own, since the default pool's settings are those of the whole process.
+    /// Latite's own stream-ordered pool. The default pool's settings would affect the whole process.
     fn ordered_pool(&self) -> Option<Raw> {
         // SAFETY: the properties name this card, and the attribute is a 64-bit number.
         let create = || unsafe {

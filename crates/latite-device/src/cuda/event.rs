@@ -1,11 +1,11 @@
 //! A point in a stream's work.
 
 use super::api::*;
-use super::context::Handle;
+use super::handle::Handle;
 use crate::Result;
 use crate::driver::{Mark, Stream};
 
-/// The driver keeps what it needs of one that is dropped while a stream still holds it.
+/// A `CUevent`. It may be dropped while a stream still refers to it.
 pub struct Event(pub Raw);
 
 impl Event {

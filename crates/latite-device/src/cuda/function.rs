@@ -4,7 +4,7 @@ use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 
 use super::api::*;
-use super::context::Handle;
+use super::handle::Handle;
 use crate::driver::{Function, Groups, Source, Stream};
 use crate::{Error, Result};
 

@@ -4,6 +4,7 @@ mod api;
 mod context;
 mod event;
 mod function;
+mod handle;
 pub mod locate;
 pub mod nvrtc;
 
@@ -17,7 +18,7 @@ use api::*;
 use nvrtc::Nvrtc;
 
 const OLDEST_DRIVER: u32 = 12_000;
-/// This `CUstream` is another stream in each thread.
+/// `CU_STREAM_PER_THREAD`, which stands for a different stream in each thread.
 pub const PER_THREAD_STREAM: usize = 2;
 
 impl From<Code> for Error {

@@ -12,11 +12,11 @@ use std::sync::Mutex;
 use libloading::Library;
 
 use super::locate;
-use crate::card::lock;
+use crate::lock;
 use crate::{Error, Result, Source};
 
 const OLDEST_MAJOR: u32 = 12;
-/// CUDA 13 dropped the cards before this one.
+/// CUDA 13 dropped the cards below this compute capability.
 const OLDEST_CARD_OF_CUDA_13: u32 = 75;
 
 type Program = *mut c_void;
@@ -49,7 +49,7 @@ pub struct Nvrtc {
 }
 
 impl Nvrtc {
-    /// Finds one whose output a driver of this major CUDA version can load on this card.
+    /// Finds an NVRTC whose output a driver of this major CUDA version can load on this card.
     pub fn find(driver_major: u32, capability: u32) -> Result<&'static Self> {
         static LOADED: Mutex<Vec<&Nvrtc>> = Mutex::new(Vec::new());
         let suits = |nvrtc: &Nvrtc| {

@@ -5,13 +5,13 @@ use std::ptr::{null, null_mut};
 
 use cl3::command_queue::{self as queue, CL_BLOCKING};
 use cl3::error_codes::*;
-use cl3::types::{cl_event, cl_int};
-use cl3::{context, event, memory};
+use cl3::{context, memory};
 use opencl3::device::Device;
 
+use super::outcome::{Enqueued, failure, release_event};
 use super::program::Builder;
 use crate::driver::{Compiler, Driver, Memory, Stream};
-use crate::{Error, Info, Result};
+use crate::{Info, Result};
 
 impl Stream {
     pub(super) fn opencl(self) -> *mut c_void {
@@ -53,34 +53,6 @@ impl Context {
 
     fn finish_command(&self, enqueued: Enqueued, bytes: usize) -> Result<()> {
         release_event(enqueued).map_err(|code| failure(code, bytes, self.memory_bytes))
-    }
-}
-
-/// What NVIDIA's driver answers, outside the standard, once a kernel has faulted.
-pub const NVIDIA_ILLEGAL_ADDRESS: cl_int = -9999;
-
-type Enqueued = std::result::Result<cl_event, cl_int>;
-
-/// The queue is in order, so no command's event is needed.
-pub fn release_event(enqueued: Enqueued) -> std::result::Result<(), cl_int> {
-    // SAFETY: the event is fresh from the driver, and nothing else has it.
-    enqueued.and_then(|event| unsafe { event::release_event(event) })
-}
-
-/// Reads the code of a failed command, which needed `bytes` if that is known.
-pub fn failure(code: cl_int, bytes: usize, memory_bytes: u64) -> Error {
-    match code {
-        // Drivers find the memory for a buffer only when it is first used.
-        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY => {
-            Error::OutOfMemory { requested: bytes as u64, limit: memory_bytes }
-        }
-        // These are how drivers report that an earlier kernel faulted or was killed.
-        CL_OUT_OF_RESOURCES
-        | CL_INVALID_COMMAND_QUEUE
-        | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-        | NVIDIA_ILLEGAL_ADDRESS
-        | CL_DEVICE_NOT_AVAILABLE => Error::Lost(ClError(code).to_string()),
-        _ => ClError(code).into(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod context;
 mod guest;
+mod outcome;
 mod program;
 mod serialized;
 

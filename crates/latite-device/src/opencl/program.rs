@@ -11,10 +11,10 @@ use cl3::types::cl_int;
 use opencl3::device::{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
 use opencl3::kernel::{Kernel, create_kernel, set_kernel_arg};
 
-use super::context::{NVIDIA_ILLEGAL_ADDRESS, failure, release_event};
+use super::outcome::{NVIDIA_ILLEGAL_ADDRESS, failure, release_event};
 use super::serialized::{self, Serialized};
-use crate::card::lock;
 use crate::driver::{Compiled, Compiler, Function, Groups, Source, Stream};
+use crate::lock;
 use crate::{Error, Info, Result};
 
 pub struct Builder {
@@ -22,7 +22,7 @@ pub struct Builder {
     device: Device,
     identity: String,
     rounds_correctly: bool,
-    takes_turns: bool,
+    serializes_launches: bool,
     memory_bytes: u64,
 }
 
@@ -48,7 +48,7 @@ impl Builder {
             device,
             identity: format!("{} {} {}", info.vendor, info.model, info.driver),
             rounds_correctly: abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-            takes_turns: serialized::is_needed(device),
+            serializes_launches: serialized::is_needed(device),
             memory_bytes: info.memory_bytes,
         }
     }
@@ -88,7 +88,7 @@ impl Builder {
             threads: source.threads,
             memory_bytes: self.memory_bytes,
         });
-        if self.takes_turns {
+        if self.serializes_launches {
             return Ok(Box::new(Serialized::new(
                 function,
                 source,

@@ -15,10 +15,10 @@ use opencl3::device::Device;
 use opencl3::event::Event;
 use opencl3::platform::Platform;
 
-use super::context::{failure, release_event};
+use super::outcome::{failure, release_event};
 use crate::Result;
-use crate::card::lock;
 use crate::driver::{Function, Groups, Source, Stream};
+use crate::lock;
 
 pub fn is_needed(device: Device) -> bool {
     let name = device.platform().and_then(|id| Platform::new(id).name());
@@ -52,7 +52,7 @@ impl Serialized {
         Self { function, context, memory_bytes, latest }
     }
 
-    /// A queue can wait only for events of its own context, so one of those stands for `earlier`.
+    /// A queue can wait only for events of its own context, so a user event there mirrors `earlier`.
     ///
     /// # Safety
     /// `stream` is a live queue of this function's context.

@@ -13,7 +13,7 @@ const ON_CPU: Variable = ("LATITE_DEVICE", "cpu");
 const NO_SUCH_DEVICE: Variable = ("LATITE_DEVICE", "opencl:99");
 const STANDALONE: Variable = ("LATITE_STANDALONE", "1");
 /// PoCL is then the best device, and has no `f64`.
-const POSING_AS_A_GPU: Variable = ("LATITE_POSE", "laptop,uncached");
+const SIMULATED_GPU: Variable = ("LATITE_SIMULATE", "laptop,uncached");
 const LOW_CROSS_OVER: Variable = ("LATITE_SET", "offload.order=128");
 
 /// A build of `stage.c`, which calls the functions of `scenes.c` that it is told to.
@@ -52,7 +52,9 @@ impl Program {
     fn run(&self, steps: &[&str], variables: &[Variable]) -> [String; 2] {
         let mut program = command(&self.path);
         program.env("LD_PRELOAD", library()).env("OPENBLAS_NUM_THREADS", "1");
-        finish(program.env("LATITE_POSE", "uncached").envs(variables.iter().copied()).args(steps))
+        finish(
+            program.env("LATITE_SIMULATE", "uncached").envs(variables.iter().copied()).args(steps),
+        )
     }
 
     /// Requires this output, and gives the errors.
@@ -152,7 +154,7 @@ fn a_large_call_is_forwarded_unless_a_gpu_completes_it() {
         program.expect_no_change(&["product", "product", "forked_product"], variables)
     };
     assert!(run(&[ON_CPU]).contains("cblas_sgemm runs on cpu"));
-    assert_only_forwards(&run(&[POSING_AS_A_GPU]), &["cblas_sgemm"]);
+    assert_only_forwards(&run(&[SIMULATED_GPU]), &["cblas_sgemm"]);
     assert_only_forwards(&run(&[NO_SUCH_DEVICE]), &["cblas_sgemm"]);
 
     if latite::Device::best().unwrap().kind() == latite::DeviceKind::Cpu {
@@ -160,11 +162,11 @@ fn a_large_call_is_forwarded_unless_a_gpu_completes_it() {
     }
     if !accelerators().is_empty() {
         // The child of the fork cannot use its parent's GPU.
-        let said = run(&[LOW_CROSS_OVER, POSING_AS_A_GPU]);
+        let said = run(&[LOW_CROSS_OVER, SIMULATED_GPU]);
         assert!(said.contains("cblas_sgemm runs on") && !said.contains("on cpu"), "{said}");
         assert!(said.contains("cblas_sgemm is forwarded"), "{said}");
-        for pose in ["laptop,uncached,lost-after=0", "laptop,uncached,memory=100000"] {
-            let said = run(&[LOW_CROSS_OVER, ("LATITE_POSE", pose)]);
+        for simulation in ["laptop,uncached,lost-after=0", "laptop,uncached,memory=100000"] {
+            let said = run(&[LOW_CROSS_OVER, ("LATITE_SIMULATE", simulation)]);
             assert_only_forwards(&said, &["cblas_sgemm"]);
             assert_eq!(said.matches("warning").count(), 1, "{said}");
         }
@@ -184,7 +186,7 @@ fn a_tuned_cross_over_sends_a_call_that_would_be_forwarded() {
     std::fs::write(&records, record.replace(",\n", ",").replace("MODEL", cpu.model()) + "\n")
         .unwrap();
     let tuned = ("LATITE_FREEZE", records.to_str().unwrap());
-    let said = program.expect(&["product"], &[tuned, POSING_AS_A_GPU], "801 801");
+    let said = program.expect(&["product"], &[tuned, SIMULATED_GPU], "801 801");
     assert!(said.contains("cblas_sgemm runs on") && !said.contains("on cpu"), "{said}");
 }
 

@@ -29,14 +29,15 @@ fn calls_are_right_from_threads_exit_handlers_and_forks_and_when_the_device_fail
             (("LATITE_DEVICE", device.as_str()), format!("dgemm_ runs on {device}"));
         assert!(run(&[forced]).contains(&on_it));
         assert!(!run(&[forced, ("LATITE_BLAS_DEVICE", "cpu")]).contains(&on_it));
-        for (pose, cause) in [("lost-after=3", "posed failure"), ("memory=500000", "bytes")] {
-            let said = run(&[forced, ("LATITE_POSE", pose)]);
+        for (simulation, cause) in [("lost-after=3", "injected fault"), ("memory=500000", "bytes")]
+        {
+            let said = run(&[forced, ("LATITE_SIMULATE", simulation)]);
             assert!(said.contains(cause) && said.matches("warning").count() == 1, "{said}");
         }
         if device.starts_with("opencl") {
             // It is then the best device, and takes what is past the cross-over if it has the type.
             assert!(
-                !run(&[("LATITE_POSE", "laptop"), ("LATITE_SET", "offload.order=64")])
+                !run(&[("LATITE_SIMULATE", "laptop"), ("LATITE_SET", "offload.order=64")])
                     .contains("warning")
             );
         }

@@ -20,13 +20,13 @@ const MAX_LISTINGS: usize = 100;
 pub struct Folder {
     /// Every record that could be read, merged.
     pub database: Database,
-    /// The first thing that could not be.
+    /// Why the first unreadable file or line could not be read.
     pub fault: Option<Unreadable>,
     whole_files: Vec<PathBuf>,
 }
 
 impl Folder {
-    /// An absent folder is an empty one.
+    /// Reads every file of the folder. An absent folder is an empty one.
     pub fn read(path: &Path) -> Self {
         let mut folder = Self::default();
         // A listing that races a writer can miss both the old file and the new, so it must repeat.
@@ -89,7 +89,7 @@ fn remove(file: &Path) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// The clock of [`Record::time`].
+/// The present time, in the unit of [`Record::time`].
 pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }
@@ -117,12 +117,12 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Nothing is written until there is a record.
+    /// A writer into this folder. Nothing is written until there is a record.
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, file: None, found: Database::default() }
     }
 
-    /// Where it writes.
+    /// The folder that this writes into.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -132,7 +132,7 @@ impl Writer {
         &self.found
     }
 
-    /// Stores records, dated no earlier than it takes to replace their counterparts here and in
+    /// Stores records. Each one's time is raised until it replaces any for the same key, here or in
     /// `earlier`.
     pub fn store(
         &mut self,

@@ -11,7 +11,7 @@ use super::{Database, Record};
 const FORMAT: &str = "latite-tuning";
 const VERSION: u64 = 1;
 
-/// Some 30,000 records.
+/// The largest file that is read or written, which holds some 30,000 records.
 pub const LARGEST_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -33,7 +33,7 @@ fn header_line() -> String {
     line(&Header { format: FORMAT.into(), version: VERSION })
 }
 
-/// The same records always give the same text, one to a line, so that it diffs well.
+/// The records as text, one to a line and in a fixed order, so that it diffs well.
 pub fn to_text(database: &Database) -> String {
     header_line() + &database.records().map(line).collect::<String>()
 }

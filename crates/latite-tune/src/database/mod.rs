@@ -7,12 +7,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::FieldValue;
+pub use crate::key::Fields;
 pub use folder::{Folder, Writer, now};
 pub use format::{LARGEST_FILE_BYTES, Unreadable, parse, read_file, to_file_text, to_text};
 
-/// A key's fields by name.
-pub type Fields = BTreeMap<String, FieldValue>;
 /// Parameters by name.
 pub type Values = BTreeMap<String, String>;
 
@@ -23,9 +21,9 @@ pub struct Hardware {
     pub backend: String,
     /// The product's name.
     pub model: String,
-    /// Its instruction set, or nothing if that is not known.
+    /// The instruction set, or nothing if that is not known.
     pub architecture: String,
-    /// Its maker.
+    /// The device's maker.
     pub vendor: String,
     /// Whether it is a GPU.
     pub gpu: bool,
@@ -34,21 +32,21 @@ pub struct Hardware {
 /// The best parameters that were found for one key of one family on one kind of device.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// Where it was found.
+    /// The kind of device on which the point was found.
     pub device: Hardware,
     /// The kernel family or algorithm.
     pub family: String,
     /// The class of problems.
     pub key: Fields,
-    /// The point.
+    /// The value of each parameter.
     pub parameters: Values,
-    /// The problem on which it was timed.
+    /// The problem on which the point was timed.
     pub workload: String,
-    /// That problem's time.
+    /// The workload's time in milliseconds.
     pub ms: f64,
     /// How many points have been tried for this key, over all runs.
     pub evaluations: u64,
-    /// Whether the point won a race. One that has only held its place serves no other key.
+    /// Whether the point won a race. One that was merely never beaten serves no other key.
     pub won: bool,
     /// A hash of the family's kernel text at the time.
     pub kernel: String,

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use crate::database::{Database, Fields, Hardware, Record, Values};
 use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
 
-/// Past this size a dimension fills any device, so all larger ones want the same parameters.
+/// From this size on a dimension fills any device, so all larger sizes want the same parameters.
 const SATURATED: usize = 2048;
-/// A record does not serve where its predicted slowdown grows more than this: a tile that suits n = 2048 can
+/// A record serves no shape at which its predicted slowdown grows by more than this factor.
+/// A tile that suits n = 2048 can
 /// halve the speed at 1024, by leaving half of the device idle.
 const MAX_SLOWDOWN_GROWTH: f64 = 1.03;
 
@@ -35,7 +36,7 @@ pub enum Source {
 /// A [`Source`], and how well its record fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
-    /// Where it came from.
+    /// Where the parameters came from.
     pub source: Source,
     /// The record is for another shape.
     pub is_nearest: bool,
@@ -70,13 +71,13 @@ impl fmt::Display for Origin {
 pub struct Choice<P> {
     /// The point.
     pub parameters: P,
-    /// Where it came from.
+    /// Where the parameters came from.
     pub origin: Origin,
 }
 
 /// A family, as it is on one device.
 pub trait Rules {
-    /// What its parameters depend on.
+    /// What the family's parameters depend on.
     type Key: Key;
     /// What is tuned.
     type Parameters: Parameters;
@@ -95,7 +96,8 @@ pub trait Rules {
     }
     /// The largest ratio, in any dimension, between a record's shape and one that it serves.
     fn reach(&self) -> f64;
-    /// The point's predicted time over that of the model's best, up to a factor of the point's own.
+    /// How much slower than the model's best point this one is predicted to be. Only its ratio
+    /// between two keys is used, so a constant factor does not matter.
     fn predicted_slowdown(&self, parameters: &Self::Parameters, key: &Self::Key) -> f64;
     /// Whether the point needs nothing special of a device.
     fn is_portable(&self, parameters: &Self::Parameters) -> bool;
@@ -106,7 +108,8 @@ pub trait Rules {
 pub struct Trial {
     /// The candidate.
     pub record: Record,
-    /// Whether it serves every size of its class, or only those that it would once stored.
+    /// Whether the candidate serves every size of its class, and not only the sizes that it would
+    /// serve as a stored record.
     pub serves_all_sizes: bool,
 }
 
@@ -115,7 +118,7 @@ pub struct Trial {
 pub struct TuningContext {
     /// The device.
     pub hardware: Hardware,
-    /// The versions of its driver and compiler.
+    /// The versions of the device's driver and compiler.
     pub driver: String,
     /// The text that stands in front of every family's kernels.
     pub prelude: &'static [&'static str],
@@ -149,7 +152,7 @@ impl TuningContext {
             return Ok(valid);
         }
 
-        // An override takes what it leaves unsaid from the point that needs the fewest changes.
+        // Parameters that the override omits come from the choice that it changes least.
         let change = |start: &Choice<R::Parameters>| {
             given.iter().try_fold((0, start.parameters), |(changes, point), (name, value)| {
                 let next = point.with(name, value)?;

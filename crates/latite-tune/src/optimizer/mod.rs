@@ -23,7 +23,8 @@ const MODEL_CAPACITY: usize = 256;
 const MODEL_LIFETIME: usize = 32;
 /// Times beyond this multiple of the median count as equally bad, so as not to swamp the others.
 const CEILING_OVER_MEDIAN: f64 = 1.5;
-/// How far below the mean cost the unknown is expected, in gaps between that mean and the ceiling.
+/// How much better than the mean an untried point is expected to be, as a multiple of the gap between
+/// that mean and the ceiling.
 const OPTIMISM: f32 = 0.5;
 
 /// A search for the fastest point of a space, which is deterministic for a seed.

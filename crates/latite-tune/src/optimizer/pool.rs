@@ -7,7 +7,7 @@ const NEARBY: usize = 2048;
 /// Candidates that are drawn from the rest of the space.
 const DISTANT: usize = 2048;
 
-/// Those of `points` that are closest to any of `leaders`, and a sample of the others.
+/// The `points` that are closest to any of `leaders`, and a sample of the others.
 pub(super) fn draw(
     points: impl Iterator<Item = usize>,
     leaders: &[usize],

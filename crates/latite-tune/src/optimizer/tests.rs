@@ -16,7 +16,7 @@ fn seconds(point: &[u8]) -> Option<f64> {
     (point[0] < 5).then(|| 1.6_f64.powi(steps.into()))
 }
 
-/// The points that `search` measures, in order.
+/// The points that `optimizer` measures, in order.
 fn run(optimizer: &mut Optimizer, batches: usize, batch: usize) -> Vec<usize> {
     let mut measured = Vec::new();
     for _ in 0..batches {

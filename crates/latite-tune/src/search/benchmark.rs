@@ -5,37 +5,38 @@ use std::time::{Duration, Instant};
 use crate::database::Record;
 use crate::{Evaluator, Fault, Reply, Request, Task};
 
-/// A run may take this long, since some drivers compile in it, and so many of the incumbent's more.
+/// A run counts as hung after this long plus `RUN_FACTOR` times the incumbent's time. Some drivers
+/// compile during the first run.
 const RUN_ALLOWANCE: Duration = Duration::from_secs(5);
 const RUN_FACTOR: f64 = 10.0;
-/// A run that the budget cuts short is blamed only if it had had this long instead.
+/// A run that the budget cuts short is reported only if it was given at least this long.
 const SUSPICIOUS: Duration = Duration::from_secs(2);
-/// For building inputs, compiling and verifying.
+/// The time allowed for building inputs, compiling or verifying.
 const PREPARING_ALLOWANCE: Duration = Duration::from_secs(120);
-/// A candidate whose first run is within this of the incumbent is timed with more care.
+/// A candidate whose first run is within this factor of the incumbent's time is timed three times.
 const CONTENDER: f64 = 1.1;
 /// Longer runs are steadier, so fewer of them are needed.
 const LONG_RUN_MS: f64 = 50.0;
-/// A race's rounds, and how many the challenger may lose. An equal passes 2% or 3% of the time.
+/// A race's rounds, and how many the challenger may lose. An equally fast one wins 2% or 3% of races.
 const RACE: (usize, usize) = (9, 1);
 const LONG_RACE: (usize, usize) = (5, 0);
-/// It must also be faster by this much.
+/// A winner's median time over the incumbent's must also be below this.
 const WINNING_RATIO: f64 = 0.995;
 
 /// One workload on one evaluator.
 pub struct Benchmark<'a> {
-    /// What this run has found so far.
+    /// The records that this run has found so far.
     pub settled: Vec<Record>,
     evaluator: &'a mut dyn Evaluator,
     workload: String,
     deadline: Instant,
     incumbent_ms: f64,
-    /// Not after a fault that has cost the evaluator its inputs and its kernels.
+    /// False after a fault that has cost the evaluator its inputs and its kernels.
     is_prepared: bool,
 }
 
 impl<'a> Benchmark<'a> {
-    /// Sets the workload up, and times it as it stands. No task may outlast `deadline`.
+    /// Sets the workload up, and times it under the parameters in use. No task may outlast `deadline`.
     pub fn open(
         evaluator: &'a mut dyn Evaluator,
         workload: String,
@@ -53,7 +54,7 @@ impl<'a> Benchmark<'a> {
         Ok(benchmark)
     }
 
-    /// The workload's latest time as it stands.
+    /// The workload's latest time under the parameters in use.
     pub fn incumbent_ms(&self) -> f64 {
         self.incumbent_ms
     }
@@ -124,7 +125,7 @@ impl<'a> Benchmark<'a> {
             |ratios: &[f64]| ratios.iter().filter(|ratio| **ratio >= 1.0).count() > losses_allowed;
         let (mut ratios, mut incumbent_times) = (Vec::new(), Vec::new());
         while ratios.len() < rounds && !has_lost(&ratios) {
-            // They take turns to go first, so that a drift favours neither.
+            // They alternate in going first, so that a drift favours neither.
             let (first, mut times) = (ratios.len() % 2, [0.0; 2]);
             for runner in [first, 1 - first] {
                 times[runner] = self.time_once([None, Some(challenger)][runner])?;

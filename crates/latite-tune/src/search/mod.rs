@@ -32,7 +32,7 @@ pub struct Search {
 }
 
 impl Search {
-    /// Goes on from the `earlier` record for this tunable, whose count seeds a search of new points.
+    /// Resumes from the `earlier` record, whose count of evaluations seeds a search of new points.
     pub fn new(tunable: &Tunable, earlier: Option<&Record>) -> Self {
         let evaluations = earlier.map_or(0, |record| record.evaluations);
         let won =
@@ -56,7 +56,7 @@ impl Search {
 
     /// Tries up to `batch` candidates, and races the best.
     ///
-    /// Past `until` it starts no further one, unless they are so quick that compiling was the cost.
+    /// No candidate starts after `until`, but timing may always take as long as compiling did.
     pub fn step(&mut self, benchmark: &mut Benchmark, batch: usize, until: Instant) -> Findings {
         let (points, start) = (self.optimizer.propose(batch), Instant::now());
         self.is_exhausted = points.len() < batch;
@@ -88,7 +88,7 @@ impl Search {
         Record { parameters, won: true, ..self.incumbent.clone() }
     }
 
-    /// The fastest contender races. The next gets its turn only if that one proves faulty.
+    /// Races the fastest candidate against the incumbent. The next races only if that one is faulty.
     fn race_contenders(
         &mut self,
         benchmark: &mut Benchmark,

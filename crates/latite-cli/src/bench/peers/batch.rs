@@ -2,20 +2,20 @@
 
 use std::ffi::c_int;
 
+use latite::internal::{host_collect, host_repeated};
 use latite::{Device, internal};
 use latite_device::{Buffer, Memory};
 
 use super::Call;
 use crate::failure::Outcome;
-use crate::memory;
 
 /// Arrays on the device, with an entry for each matrix.
 pub struct BatchArrays {
     /// The addresses of each operand's matrices.
     operands: Vec<Buffer>,
-    /// Room for pivots or taus, which starts with a solve's pivots.
+    /// Room for ipiv or tau. For a solve it holds the pivots of the factors.
     steps: Buffer,
-    /// The address of each matrix's part of that.
+    /// The address of each matrix's part of `steps`.
     step_addresses: Buffer,
     statuses: Buffer,
 }
@@ -30,13 +30,12 @@ impl BatchArrays {
             Ok(buffer)
         };
         let addresses = |of: &dyn Fn(usize) -> usize| {
-            filled(0, bytemuck::cast_slice(&memory::collect((0..count).map(of))?))
+            filled(0, bytemuck::cast_slice(&host_collect((0..count).map(of))?))
         };
         let value_bytes =
             if call.routine == "geqrf" { call.scalar.size() } else { size_of::<c_int>() };
         let run_bytes = a.rows.min(a.cols) as usize * value_bytes;
-        let pivots =
-            memory::repeated(&call.pivots, if call.options.is_shared { count } else { 1 })?;
+        let pivots = host_repeated(&call.pivots, if call.options.is_shared { count } else { 1 })?;
         let steps = filled(count * run_bytes, bytemuck::cast_slice(&pivots))?;
         let operands = call.matrices.iter().map(|operand| {
             addresses(&|matrix| operand.nth(matrix, call.scalar).start.expose_provenance())
@@ -49,7 +48,7 @@ impl BatchArrays {
         })
     }
 
-    /// The first and the last operand, the steps, their addresses, and the statuses.
+    /// The address arrays of the first and last operands, ipiv or tau, its address array, and info.
     pub fn memories(&self) -> [Memory; 5] {
         let (first, last) = (&self.operands[0], &self.operands[self.operands.len() - 1]);
         [first, last, &self.steps, &self.step_addresses, &self.statuses].map(Buffer::memory)

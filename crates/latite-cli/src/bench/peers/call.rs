@@ -2,11 +2,11 @@
 
 use std::ffi::{c_int, c_void};
 
+use latite::internal::host_collect;
 use latite::internal::{Matrices, Options, Transposition};
 use latite::{Layout, Scalar, ScalarType, Workload, c32, c64};
 
 use crate::failure::Outcome;
-use crate::memory;
 
 /// BLAS's letter for a type, as a capital.
 pub fn letter(scalar: ScalarType) -> char {
@@ -29,7 +29,7 @@ impl Coefficient {
         Self(value, value.re, c32::from_c64(value), value.re as f32)
     }
 
-    /// It lasts as long as the borrow. That of a 16-bit type is an `f32`.
+    /// The value's address in this type, valid during the borrow. A 16-bit type takes an `f32`.
     pub fn address(&self, scalar: ScalarType) -> *const c_void {
         match letter(scalar) {
             'S' | 'H' => (&raw const self.3).cast(),
@@ -45,7 +45,7 @@ impl Coefficient {
 pub struct Matrix {
     pub buffer: *mut c_void,
     pub offset: usize,
-    /// Its first element, where the buffer is an address.
+    /// The address of the first element. It has no meaning for an OpenCL buffer.
     pub start: *mut c_void,
     pub rows: c_int,
     pub cols: c_int,
@@ -68,7 +68,7 @@ impl Matrix {
         })
     }
 
-    /// With `start` at this matrix of the batch.
+    /// This operand, with `start` moved to one matrix of the batch.
     pub fn nth(self, matrix: usize, scalar: ScalarType) -> Self {
         let bytes = self.batch_stride as isize * (matrix * scalar.size()) as isize;
         Self { start: self.start.wrapping_byte_offset(bytes), ..self }
@@ -82,7 +82,7 @@ pub struct Call {
     pub count: c_int,
     pub options: Options,
     pub matrices: Vec<Matrix>,
-    /// Those of a solve's factors, counted from 1.
+    /// The pivots of a solve's factors, counted from 1.
     pub pivots: Vec<c_int>,
     coefficients: [Coefficient; 2],
 }
@@ -98,7 +98,7 @@ impl Call {
         let (Some(matrices), Some(count @ 1..)) = (matrices.collect(), count) else {
             return Ok(None);
         };
-        let pivots = memory::collect(instance.pivots()?.iter().map(|pivot| pivot + 1))?;
+        let pivots = host_collect(instance.pivots()?.iter().map(|pivot| pivot + 1))?;
         let coefficients = [options.alpha, options.beta].map(Coefficient::new);
         Ok(Some(Self {
             routine: workload.routine(),

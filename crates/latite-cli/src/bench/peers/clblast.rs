@@ -10,7 +10,7 @@ use crate::failure::Outcome;
 
 const NAME: &str = "CLBlast";
 
-// The values of its enumerations, which are those of CBLAS.
+// CLBlast's enumerations have the values of CBLAS's.
 const COLUMN_MAJOR: c_int = 102;
 const NOT_TRANSPOSED: c_int = 111;
 const UPPER: c_int = 121;

@@ -12,7 +12,7 @@ use crate::failure::Outcome;
 
 const NAME: &str = "cuBLAS";
 
-// The values of its enumerations.
+// The values of cuBLAS's enumerations.
 const ATOMICS_ALLOWED: c_int = 1;
 const REAL_F16: c_int = 2;
 const REAL_BF16: c_int = 14;
@@ -35,7 +35,7 @@ pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
             NAME,
             invoke!(library, "cublasSetStream_v2" => c_int, handle, device.raw_queue()),
         )?;
-        // Its fastest symv needs them.
+        // cuBLAS's fastest symv needs atomics.
         require_success(
             NAME,
             invoke!(library, "cublasSetAtomicsMode" => c_int, handle, ATOMICS_ALLOWED),
@@ -112,7 +112,7 @@ impl Peer for Cublas {
         })))
     }
 
-    /// Its sums stay on the device, as ours do.
+    /// cuBLAS leaves its sums on the device, as Latite does.
     fn prepare_sequence(
         &self,
         Sequence { scalar, length, calls }: Sequence,
@@ -151,7 +151,7 @@ impl Cublas {
         })
     }
 
-    /// Its sums stay on the device, as ours do.
+    /// cuBLAS leaves its sums on the device, as Latite does.
     fn on_vectors(&self, call: Call) -> Outcome<Runner<'_>> {
         let Self { library, handle, .. } = *self;
         let sum = internal::queue(&self.device).allocate(size_of::<c64>() as u64)?;

@@ -4,17 +4,17 @@ use std::ffi::{c_int, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
 
+use latite::internal::host_zeros;
 use latite::{Device, Layout, MatRef, Scalar, internal, with_scalar};
 
 use super::batch::BatchArrays;
 use super::{Call, Label, Library, Peer, Runner, dotted, invoke, require_success};
 use crate::failure::Outcome;
-use crate::memory;
 
 const NAME: &str = "MAGMA";
 /// `MagmaNoTrans`, which the other two follow.
 const NOT_TRANSPOSED: c_int = 111;
-/// None of its block sizes is larger.
+/// The largest of MAGMA's block sizes.
 const WIDEST_PANEL: usize = 256;
 
 struct Magma {
@@ -23,11 +23,11 @@ struct Magma {
     device: Device,
 }
 
-/// `file` is any library that exports it, as PyTorch's `libtorch_cuda_linalg.so` does.
+/// `file` is any library that exports MAGMA, as PyTorch's `libtorch_cuda_linalg.so` does.
 pub fn load(device: &Device, file: Option<&Path>) -> Outcome<Box<dyn Peer>> {
     let library = Library::open(NAME, &[file.unwrap_or(Path::new("libmagma.so"))])?;
     let (card, mut queue) = (internal::queue(device).info().name.index as c_int, null_mut());
-    // It makes its own handles for cuBLAS and cuSPARSE.
+    // MAGMA makes its own handles for cuBLAS and cuSPARSE.
     let (no_handle, caller) = (null_mut::<c_void>(), c"latite".as_ptr());
     // SAFETY: these are the parameters of magma_auxiliary.h, and the stream outlives the benchmark.
     unsafe {
@@ -85,7 +85,7 @@ impl Magma {
         Ok(dotted(parts))
     }
 
-    /// It has this only for a matrix in the host's memory. Its time does not depend on the values, so
+    /// MAGMA's gehrd takes only a matrix in host memory. Its time does not depend on the values, so
     /// each run takes what the last has left.
     fn hessenberg<T: Scalar>(&self, call: Call) -> Outcome<Runner<'_>> {
         let (library, a) = (self.library, call.matrices[0]);
@@ -96,8 +96,7 @@ impl Magma {
         let mut cells =
             unsafe { MatRef::<T>::from_raw(&self.device, a.start, layout) }?.to_vec()?;
         let length = order * WIDEST_PANEL;
-        let (mut taus, mut work) =
-            (memory::filled(T::ZERO, order)?, memory::filled(T::ZERO, length)?);
+        let (mut taus, mut work) = (host_zeros::<T>(order)?, host_zeros::<T>(length)?);
         let triangles = internal::queue(&self.device).allocate((length * size_of::<T>()) as u64)?;
         Ok(Box::new(move || {
             let mut info: c_int = 0;

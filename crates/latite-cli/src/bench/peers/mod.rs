@@ -8,7 +8,6 @@ mod cusolver;
 mod magma;
 mod openblas;
 mod sequence;
-mod spectral;
 
 use std::collections::HashSet;
 use std::error::Error;
@@ -29,7 +28,7 @@ pub type Runner<'a> = Box<dyn FnMut() -> Outcome + 'a>;
 #[derive(Clone)]
 pub struct Label {
     pub name: String,
-    /// It is known only if the library tells it.
+    /// The library's version, if it tells that.
     pub version: Option<String>,
     /// The mode that the library was put in, if it is timed in more than its default one.
     pub mode: Option<&'static str>,
@@ -51,7 +50,7 @@ pub trait Peer {
     /// Allocates what the call needs. `None` if this library has no such routine.
     fn prepare(&self, call: Call) -> Outcome<Option<Runner<'_>>>;
 
-    /// The same for the calls that do a fused kernel's work.
+    /// Like [`Self::prepare`], for the calls of BLAS that do a fused kernel's work.
     fn prepare_sequence(&self, _: Sequence) -> Outcome<Option<Runner<'_>>> {
         Ok(None)
     }
@@ -115,7 +114,8 @@ pub fn prepare<'a>(
     Ok(rivals)
 }
 
-/// A peer keeps its pivots, taus and sums to itself, and packs real values that we space out.
+/// Whether the oracle can read a peer's result. It cannot where that includes pivots, taus or sums,
+/// which a peer keeps in its own buffers, or real values, which a peer stores with another stride.
 fn can_be_judged(workload: &Workload) -> bool {
     match workload.routine() {
         "getrf" | "geqrf" | "inverse" | "dot" | "nrm2" | "gehrd" | "sytrd" | "gebrd" => false,

@@ -5,12 +5,12 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicI32, Ordering};
 
+use latite::internal::host_collect;
 use latite::{Device, c64, internal};
 use latite_device::threads;
 
 use super::{Call, Label, Library, Peer, Runner, invoke, require_success};
 use crate::failure::Outcome;
-use crate::memory;
 
 /// gfortran passes the length of each character argument after the others.
 const ONE_LETTER: usize = 1;
@@ -55,9 +55,7 @@ impl Peer for OpenBlas {
             Symbol(library.function(&name)?)
         };
         let rows = count * call.matrices[0].rows as usize;
-        let absent = rows.saturating_sub(call.pivots.len());
-        memory::reserve(&mut call.pivots, absent)?;
-        call.pivots.resize(rows, 0);
+        call.pivots = host_collect((0..rows).map(|row| *call.pivots.get(row).unwrap_or(&0)))?;
         let batch = Batch { symbol, pivots: call.pivots.as_mut_ptr(), call };
 
         Ok(Some(Box::new(move || {
@@ -89,7 +87,7 @@ macro_rules! call {
 struct Batch {
     symbol: Symbol,
     call: Call,
-    /// Those of `call`.
+    /// The pivots of `call`, as a pointer through which threads can write.
     pivots: *mut c_int,
 }
 

@@ -11,7 +11,7 @@ use super::call::Coefficient;
 pub enum Level1 {
     /// Adds a multiple of the first vector to the second.
     Axpy(Coefficient, [*mut c_void; 2]),
-    /// It also gives a sum of squares, for which nrm2 is slower.
+    /// A dot product. It also serves for a sum of squares, where nrm2 would be slower.
     Dot([*mut c_void; 2]),
 }
 

@@ -1,18 +1,18 @@
 //! How the two triangles of a matrix relate.
 
+use latite::internal::host_zeros;
 use latite::{Scalar, c64};
 
 use crate::files::{Cause, HostMatrix};
-use crate::memory::{self, OutOfMemory};
 
 /// A bit for each element that a file lists, which tells an explicit zero from an absent entry.
 ///
-/// It notes nothing beyond the length that it was made with.
+/// An element beyond the length that it was made with is ignored.
 pub struct Listed(Vec<u8>);
 
 impl Listed {
-    pub fn new(elements: usize) -> Result<Self, OutOfMemory> {
-        memory::filled(0, elements.div_ceil(8)).map(Self)
+    pub fn new(elements: usize) -> latite::Result<Self> {
+        host_zeros(elements.div_ceil(8)).map(Self)
     }
 
     pub fn insert(&mut self, element: usize) {

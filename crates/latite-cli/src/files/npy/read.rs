@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use latite::Scalar;
+use latite::internal::host_zeros;
 use npyz::Order;
 
 use super::Layout;
 use crate::files::{Cause, HostMatrix};
-use crate::memory;
 
-/// The elements in flight: enough rows of a large matrix to repay the TLB miss on each column.
+/// The elements that are read at a time: enough rows of a large matrix to repay the TLB miss on each column.
 /// Tests use a small block, so that small matrices cross its edges.
 const BLOCK: usize = if cfg!(test) { 400 } else { 1 << 21 };
 /// The rows that are transposed together, each keeping a line in the cache.
@@ -20,7 +20,7 @@ pub fn read_values<T: Scalar>(
     Layout { element, order }: &Layout,
     matrix: &mut HostMatrix<T>,
 ) -> Result<(), Cause> {
-    let mut bytes = memory::filled(0, matrix.values.len().min(BLOCK) * element.size())?;
+    let mut bytes = host_zeros(matrix.values.len().min(BLOCK) * element.size())?;
     let mut fill = |values: &mut [T]| {
         let bytes = &mut bytes[..values.len() * element.size()];
         input.read_exact(bytes)?;
@@ -38,7 +38,7 @@ pub fn read_values<T: Scalar>(
 
     // A block is contiguous in the file: several whole rows, or a part of one.
     let (block_height, block_width) = ((BLOCK / width).clamp(1, height), width.min(BLOCK));
-    let mut buffer = memory::filled(T::ZERO, block_height * block_width)?;
+    let mut buffer = host_zeros(block_height * block_width)?;
     for table in matrix.values.chunks_mut(height * width) {
         for first_row in (0..height).step_by(block_height) {
             for columns in table.chunks_mut(height * block_width) {

@@ -1,7 +1,5 @@
 //! `offload`: on `cpu`, a product that is sent to the best GPU if the drop-in library would send it.
 
-use latite_device::Pose;
-
 use super::product::Product;
 use super::{About, Evidence, Findings, Routine};
 use crate::base::{Result, Scalar, ScalarType};
@@ -58,8 +56,7 @@ impl Routine for Offload {
             && is_worth_offloading(own, scalar, self.multiply_adds(problem), moved)?;
         if is_wanted && !own.queue().is_dry() {
             let best = findings.accelerator.take();
-            let best =
-                best.map_or_else(|| Device::open_posed(None, Pose::from_environment()?), Ok)?;
+            let best = best.map_or_else(|| Device::open_named(None), Ok)?;
             let best = findings.accelerator.insert(best);
             if !best.is_host() && best.supports(scalar) {
                 return with_scalar!(scalar, T => multiply_on::<T>(best, operands));

@@ -1,0 +1,57 @@
+//! The options that every command takes.
+
+use clap::Args;
+use latite::{Device, ScalarType, Workload};
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// cuda:N, opencl:N or cpu; else LATITE_DEVICE; else the best GPU; else cpu
+    #[arg(long, global = true)]
+    device: Option<String>,
+    /// The precision to work in: f32, f64, c32 or c64, or for BLAS f16 or bf16
+    #[arg(long = "type", value_name = "TYPE", global = true)]
+    pub scalar: Option<ScalarType>,
+    /// Override a parameter, on top of LATITE_SET
+    #[arg(long = "set", value_name = "FAMILY.PARAMETER=VALUE", global = true)]
+    overrides: Vec<String>,
+    /// Print JSON, and nothing else, on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Report each kernel as it is loaded, and the memory used
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
+}
+
+impl Common {
+    /// The chosen device. With none named, it is the best that can compute in `scalar`.
+    pub fn open_device(&self, scalar: ScalarType) -> Outcome<Device> {
+        self.with_overrides(match &self.device {
+            Some(name) => Device::open(name)?,
+            None => Device::best_for(scalar)?,
+        })
+    }
+
+    /// Applies `--set`.
+    pub fn with_overrides(&self, device: Device) -> Outcome<Device> {
+        let inherited = std::env::var("LATITE_SET").unwrap_or_default();
+        let overrides = format!("{inherited},{}", self.overrides.join(","));
+        device
+            .set_parameters(&overrides)
+            .map_err(|error| Failure::usage(format!("--set {error}")))?;
+        Ok(device)
+    }
+
+    /// Reads a workload, which names its own type.
+    pub fn workload(&self, text: &str) -> Outcome<Workload> {
+        let workload: Workload = text.parse()?;
+        match self.scalar {
+            Some(scalar) if scalar != workload.scalar() => {
+                Err(Failure::usage(format!("--type {scalar} contradicts the workload {workload}")))
+            }
+            _ => Ok(workload),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Every CUDA kernel compiles, which needs no GPU.
+
+use std::collections::HashSet;
+
+use latite::internal;
+use latite_device::{Info, Nvrtc};
+
+use crate::on_chip::EXACT_CASES;
+use crate::support::{STENCIL, exact_on_chip, isolate};
+
+/// With the blocked routines, these workloads use every kernel, every type, and every layout class of the product.
+const EVERY_KERNEL: [&str; 37] = [
+    "gemm/f64/4096",
+    "gemm/f32/33:trans=tt",
+    "gemm/c32/64:trans=nt:step=2",
+    "gesv/c64/30",
+    "getrf/f64/32/1000",
+    "geqrf/f32/200x9",
+    "getrf/f32/3/99:mixed",
+    "potri/c32/5/1000",
+    "hemm/f64/5/1000",
+    "lacpy/c32/3",
+    "lange/f64/3",
+    "det/c64/3",
+    "gather/f16/3/4",
+    "scan/c32/3x5/4",
+    "axpy/bf16/999",
+    "nrm2/c32/99999",
+    "gemv/f16/999",
+    "gemv/f32/4096:trans=t",
+    "hpmv/c64/999",
+    "tbmv/f64/999",
+    "trsv/f64/4096",
+    "her2/c32/99",
+    "gemm/f16/4096",
+    "refine/c64/3",
+    "getrf/f64/3000x32",
+    "getrf/c32/20000x32",
+    "geqrf/f64/20000x32",
+    "syevd/f32/3000",
+    "syevd/f64/300:values-only",
+    "gesdd/f64/300",
+    "gesdd/f32/300:values-only",
+    "gehrd/c64/3000",
+    "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
+    "fused-axpyNorm/i16/9000000:complex",
+    "fused-copy/bf16/5:from=f16",
+    "fused-copy/f64/5:from=i16",
+    STENCIL,
+];
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn every_cuda_variant_compiles_for_each_architecture() {
+    isolate();
+    for capability in [75, 80, 90, 120] {
+        let nvrtc = Nvrtc::find(13, capability).unwrap();
+        let mut cases: Vec<(&str, &str)> = EVERY_KERNEL.map(|workload| ("", workload)).into();
+        let blocked = ["gesv/c64/300", "potrf/f32/200", "geqrf/f32/200x40"];
+        let portable = "on_chip.enabled=false,crew.enabled=false,cholesky_tiles.enabled=false";
+        cases.extend(blocked.map(|workload| (portable, workload)));
+        cases.push(("gemm.variant=portable", "gemm/c64/4096:trans=tn"));
+        cases.extend(
+            (capability >= 80).then_some(("gemm.variant=tensor", "gemm/c64/4096:trans=tn")),
+        );
+        cases.extend(
+            (capability >= 90).then_some(("gemm.variant=tensor,gemm.mma_depth=16", "gemm/f32/64")),
+        );
+        cases.extend((capability >= 80).then_some(("gemm.variant=half", "gemm/bf16/512:trans=tt")));
+        cases
+            .extend((capability >= 80).then_some(("cholesky_tiles.enabled=true", "potrf/c64/300")));
+        cases.push(("strip.enabled=true", "trsm/c32/100"));
+        let exact = EXACT_CASES.map(|(team, workload)| (exact_on_chip(team), workload));
+        cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
+        let sources = cases.iter().flat_map(|(overrides, workload)| {
+            internal::sources(
+                Info::imaginary_cuda(capability),
+                overrides,
+                &workload.parse().unwrap(),
+            )
+            .unwrap()
+        });
+        let sources: HashSet<_> = sources.collect();
+        for mut source in sources.iter().cloned() {
+            if source.entry == "fused" {
+                // An expression need not use each of its values, such as that of a write.
+                source.text.insert_str(0, "#pragma nv_diag_suppress 177, 550\n");
+            }
+            let (cubin, report) = nvrtc.compile(&source, capability).unwrap();
+            assert!(cubin.starts_with(b"\x7fELF") && !report.contains("warning"), "{report}");
+            // An array that is indexed at run time lands on the stack, though nothing has spilled.
+            assert!(
+                report.contains(" 0 bytes stack frame")
+                    || !report.contains(" 0 bytes spill stores"),
+                "{report}"
+            );
+        }
+        let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
+        assert_eq!(kernels.len(), 36 + 4 * usize::from(capability >= 80), "{kernels:?}");
+    }
+}
