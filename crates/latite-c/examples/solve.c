@@ -1,5 +1,5 @@
-// Solves a batch of small systems by LU, and one system by conjugate gradients, in the program's
-// own memory and on its own stream.
+// Solves a batch of small systems by LU, then one of mixed sizes, and then one system by conjugate
+// gradients, in the program's own memory and on its own stream.
 //
 //   cc solve.c $(pkg-config --cflags --libs latite)                            on the CPU
 //   cc -DWITH_OPENCL solve.c $(pkg-config --cflags --libs latite) -lOpenCL
@@ -111,6 +111,33 @@ static void solve_a_batch(void) {
     REQUIRE(statuses[0] == 0 && statuses[1] == 2 && pivots[0][0] == 2 && pivots[2][0] == 1);
 }
 
+static void solve_mixed_sizes(void) {
+    enum { COUNT = 3 };
+    const int64_t orders[COUNT] = {2, 1, 2};
+    const float matrices[] = {0, 2, 1, 0, /**/ 5, /**/ 4, 0, 0, 2};
+    float sides[] = {3, 8, /**/ 10, /**/ 8, 8};
+    int32_t pivots[5] = {0};
+
+    // A list has only sizes and offsets, so one serves both the right-hand sides and the pivots.
+    latite_list *squares, *vectors;
+    REQUIRE(latite_list_create(COUNT, orders, orders, NULL, NULL, &squares) == LATITE_OK);
+    REQUIRE(latite_list_create(COUNT, orders, NULL, NULL, NULL, &vectors) == LATITE_OK);
+    const latite_matrix a = latite_listed(LATITE_F32, upload(matrices, sizeof matrices), squares);
+    const latite_matrix b = latite_listed(LATITE_F32, upload(sides, sizeof sides), vectors);
+    const latite_matrix ipiv = latite_listed(LATITE_I32, upload(pivots, sizeof pivots), vectors);
+
+    REQUIRE(latite_gesv(queue, a, ipiv, b, latite_none()) == LATITE_OK);
+    latite_list_destroy(squares);
+    latite_list_destroy(vectors);
+
+    download(sides, b.data, sizeof sides);
+    download(pivots, ipiv.data, sizeof pivots);
+    printf("mixed sizes: x = (%g, %g), (%g), (%g, %g)\n", sides[0], sides[1], sides[2], sides[3],
+           sides[4]);
+    REQUIRE(sides[0] == 4 && sides[1] == 3 && sides[2] == 2 && sides[3] == 2 && sides[4] == 4);
+    REQUIRE(pivots[0] == 2 && pivots[2] == 1 && pivots[3] == 1);
+}
+
 static int multiply_by_band(void* band, latite_matrix x, latite_matrix y) {
     return latite_sbmv(queue, latite_real(1), *(latite_matrix*)band, x, latite_real(0), y);
 }
@@ -137,6 +164,7 @@ static void solve_by_iteration(void) {
 int main(void) {
     start();
     solve_a_batch();
+    solve_mixed_sizes();
     solve_by_iteration();
     latite_queue_close(queue);
 }

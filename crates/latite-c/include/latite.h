@@ -10,6 +10,12 @@
 
 #include <stdint.h>
 
+// The size and the place of each matrix of a batch, which may all differ. Threads may share a list.
+//
+// The first call with some lists sorts their matrices by size, and waits. The lists remember that, so
+// keep them for as long as the sizes hold.
+typedef struct latite_list latite_list;
+
 // An in-order queue on a device, with its scratch. Threads may share one.
 typedef struct latite_queue latite_queue;
 
@@ -24,7 +30,7 @@ typedef struct {
 // The type of an element.
 typedef int32_t latite_type;
 
-// A sum of these.
+// The flags of a `latite_matrix`, which combine by bitwise or.
 typedef uint32_t latite_flags;
 
 // A batch of matrices. Element (i, j) of matrix m lies `offset + i * row_stride + j * col_stride +
@@ -32,36 +38,38 @@ typedef uint32_t latite_flags;
 typedef struct {
   // A device pointer on CUDA, a `cl_mem` on OpenCL, and a host pointer on "cpu".
   void *data;
-  // That of the elements.
+  // The type of the elements.
   latite_type type;
-  // How they are to be read.
+  // How the elements are found and read.
   latite_flags flags;
-  // To the first element.
+  // The distance from `data` to the first element.
   int64_t offset;
-  // Those of each matrix.
+  // The rows of each matrix.
   int64_t rows;
-  // Those of each matrix.
+  // The columns of each matrix.
   int64_t cols;
   // The number of matrices.
   int64_t count;
-  // From one row to the next.
+  // The distance from one row to the next.
   int64_t row_stride;
-  // From one column to the next.
+  // The distance from one column to the next.
   int64_t col_stride;
-  // From one matrix to the next.
+  // The distance from one matrix to the next.
   int64_t batch_stride;
 } latite_matrix;
 
-// What a call returns. A matrix that cannot be factored is no failure of the call: see its status.
+// What a call returns. A matrix that cannot be factored does not fail the call: it gets a status.
 typedef int32_t latite_code;
 
-// For what a `latite_matrix` cannot say itself: factors, and banded or packed storage.
+// BLAS's `trans`, for the matrices that `latite_transpose` cannot transpose: those that are given by
+// their factors, or in banded or packed storage.
 typedef int32_t latite_trans;
 
 // A norm of a matrix.
 typedef int32_t latite_norm;
 
-// Enqueues y = A * x on the solver's queue, and returns 0. The two are dense vectors of the solver's.
+// Enqueues y = A * x on the solver's queue, and returns 0. x and y are dense vectors that the solver
+// owns.
 typedef int (*latite_operator)(void *context, latite_matrix x, latite_matrix y);
 
 // Replaces each of the host's numbers by its sum over all processes, and returns 0.
@@ -69,30 +77,31 @@ typedef int (*latite_global_sum)(void *context, double *numbers, int64_t count);
 
 // A system and how to solve it. Start from all zeros: only `apply` is needed.
 typedef struct {
-  // A. In mixed precision it is called in both types, which it tells by `x.type`.
+  // Multiplies by A. In mixed precision it is called in both types, and `x.type` says which.
   latite_operator apply;
-  // An approximation of A's inverse, in the type of the iterations.
+  // Multiplies by an approximation of A's inverse, in the type of the iterations.
   latite_operator precondition;
-  // For several processes, each of which holds a part of every vector.
+  // Sums over several processes, each of which holds a part of every vector.
   latite_global_sum global_sum;
-  // Is passed to those.
+  // The first argument of each callback.
   void *context;
-  // The largest |b - A * x| / |b| of a solution. 0 stands for the root of the type's roundoff.
+  // The largest |b - A * x| / |b| of a solution. 0 stands for the square root of the type's unit
+  // roundoff.
   double tolerance;
-  // 0 stands for 10,000.
+  // The limit on the iterations. 0 stands for 10,000.
   int64_t max_iterations;
   // For mixed precision, the type of the iterations: `LATITE_F32` or `LATITE_C32`, `LATITE_F16` or
   // `LATITE_BF16`. In the last two, a complex element is two rows.
   latite_type inner_type;
-  // Zeros.
+  // Reserved, and must be zeros.
   int32_t reserved[7];
 } latite_solver;
 
-// What one solution took.
+// How a Krylov solver fared with one solution.
 typedef struct {
   // |b - A * x| / |b|, computed from x.
   double residual;
-  // Reliable updates included.
+  // The number of iterations, reliable updates included.
   int64_t iterations;
 } latite_progress;
 
@@ -105,7 +114,7 @@ typedef struct {
 // The device, its driver or its compiler is absent.
 #define LATITE_UNAVAILABLE 2
 
-// The device or the routine cannot do this.
+// The device or the routine does not support the call.
 #define LATITE_UNSUPPORTED 3
 
 // There is no room for scratch.
@@ -114,7 +123,7 @@ typedef struct {
 // The device has stopped working.
 #define LATITE_DEVICE_LOST 5
 
-// The driver failed otherwise, or Latite has a fault.
+// The driver failed otherwise, or Latite has a bug.
 #define LATITE_FAILED 6
 
 // A routine that waits, and has no statuses, met a matrix that cannot be factored.
@@ -123,22 +132,22 @@ typedef struct {
 // A divisor of a Krylov method vanished.
 #define LATITE_BREAKDOWN 8
 
-// Its true residual has stopped falling.
+// The true residual of a Krylov method has stopped falling.
 #define LATITE_STAGNATION 9
 
-// It met a NaN or an infinity.
+// A Krylov method met a NaN or an infinity.
 #define LATITE_NON_FINITE 10
 
-// Its iterations ran out.
+// A Krylov method reached `max_iterations`.
 #define LATITE_ITERATION_LIMIT 11
 
-// One of its callbacks did not return 0.
+// A callback of a Krylov method did not return 0.
 #define LATITE_CALLBACK_FAILED 12
 
-// Another of its processes failed.
+// Another process of a distributed Krylov method failed.
 #define LATITE_OTHER_PROCESS 13
 
-// No operand.
+// The type of an operand that is left out.
 #define LATITE_NONE 0
 
 // `float`
@@ -156,7 +165,7 @@ typedef struct {
 // IEEE half precision, for BLAS and the norms.
 #define LATITE_F16 5
 
-// The upper half of a `float`, for the same.
+// bfloat16, for BLAS and the norms.
 #define LATITE_BF16 6
 
 // `int32_t`, for pivots, statuses and ranks.
@@ -168,7 +177,7 @@ typedef struct {
 // Only the lower triangle is read or written.
 #define LATITE_LOWER 2
 
-// Only the upper one is.
+// Only the upper triangle is read or written.
 #define LATITE_UPPER 4
 
 // The diagonal is ones, and is neither read nor written.
@@ -177,38 +186,45 @@ typedef struct {
 // `data` is an array on the device with the address of each matrix. OpenCL has none.
 #define LATITE_POINTERS 16
 
-// A
+// A `latite_list` has the sizes and the offsets, and `batch_stride` is its address. `rows`, `cols` and
+// the other strides are not used.
+#define LATITE_LISTED 32
+
+// Each matrix of a `LATITE_LISTED` batch is transposed.
+#define LATITE_TRANSPOSED 64
+
+// The matrix itself.
 #define LATITE_NO_TRANS 0
 
-// Its transpose.
+// The transpose of the matrix.
 #define LATITE_TRANS 1
 
-// Its conjugate transpose.
+// The conjugate transpose of the matrix.
 #define LATITE_CONJ_TRANS 2
 
 // The largest sum of moduli in a column.
 #define LATITE_ONE_NORM 1
 
-// The same in a row.
+// The largest sum of moduli in a row.
 #define LATITE_INFINITY_NORM 2
 
 // The largest modulus.
 #define LATITE_MAX_NORM 3
 
-// The root of the sum of squares.
+// The square root of the sum of squared moduli.
 #define LATITE_FROBENIUS_NORM 4
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
-// Why this thread's last failing call failed, in UTF-8. It lasts until the next one fails.
+// The message of this thread's last failing call, in UTF-8. It is valid until another call fails.
 const char *latite_error_message(void);
 
 // A real coefficient.
 latite_number latite_real(double re);
 
-// Stands for an optional operand that is left out. So does a matrix of all zero bytes.
+// Stands for an optional operand that is left out. So does a descriptor of all zero bytes.
 latite_matrix latite_none(void);
 
 // One matrix whose columns start `ld` elements apart.
@@ -225,58 +241,88 @@ latite_matrix latite_row_major(latite_type type,
                                int64_t cols,
                                int64_t ld);
 
-// One column. As in BLAS, a negative increment puts its last element first in memory.
+// One vector, as a column. As in BLAS, a negative increment puts its last element first in memory.
 latite_matrix latite_vector(latite_type type, const void *data, int64_t length, int64_t increment);
 
 // One element for each of `count` matrices, as statuses and sums have.
 latite_matrix latite_each(latite_type type, const void *data, int64_t count);
 
-// `count` matrices like this one, which start `stride` elements apart.
+// `count` matrices like `first`, which start `stride` elements apart.
 latite_matrix latite_strided(latite_matrix first, int64_t count, int64_t stride);
 
-// `count` matrices like this one, whose `data` is the device's array of their addresses.
+// `count` matrices like `each`, whose `data` is the device's array of their addresses.
 latite_matrix latite_pointers(latite_matrix each, int64_t count);
 
-// The same, starting so many elements further on.
+// The batch whose matrices each start so many elements after those of `a`.
 latite_matrix latite_offset(latite_matrix a, int64_t elements);
 
-// The transpose. A lower triangle becomes an upper one.
+// The transpose of each matrix. A lower triangle becomes an upper one.
 latite_matrix latite_transpose(latite_matrix a);
 
 // The conjugate of each element.
 latite_matrix latite_conjugate(latite_matrix a);
 
-// The conjugate transpose.
+// The conjugate transpose of each matrix.
 latite_matrix latite_adjoint(latite_matrix a);
 
-// The lower triangle.
+// The lower triangle of each matrix.
 latite_matrix latite_lower(latite_matrix a);
 
-// The upper triangle.
+// The upper triangle of each matrix.
 latite_matrix latite_upper(latite_matrix a);
 
 // A triangle with ones on its diagonal.
 latite_matrix latite_unit_diagonal(latite_matrix a);
 
+// Makes a list of `count` column-major matrices in one buffer. It suits any buffer, type and queue.
+//
+// The four arrays are the host's, have an entry for each matrix, and are copied. If `cols` is NULL,
+// each matrix is a vector. If `ld` is NULL, it is `rows`. The `offsets` count elements; if they are
+// NULL, each matrix starts ld * cols elements after the one before.
+latite_code latite_list_create(int64_t count,
+                               const int64_t *rows,
+                               const int64_t *cols,
+                               const int64_t *ld,
+                               const int64_t *offsets,
+                               latite_list **list);
+
+// Like `latite_list_create`, for matrices of this type that each have their own address on the device.
+// The array of those is the host's. OpenCL has no addresses.
+latite_code latite_list_of_pointers(int64_t count,
+                                    const int64_t *rows,
+                                    const int64_t *cols,
+                                    const int64_t *ld,
+                                    latite_type type,
+                                    void *const *pointers,
+                                    latite_list **list);
+
+// Destroys a list, unless it is NULL. Work that is enqueued with it still completes. A stream or an
+// OpenCL queue of yours must outlive the lists that were used on it.
+void latite_list_destroy(latite_list *list);
+
+// The batch that a list places in `data`, which is NULL for a list of pointers. Any operand may be
+// such a batch.
+latite_matrix latite_listed(latite_type type, const void *data, const latite_list *list);
+
 // Opens a new queue on "cuda:N", "opencl:N" or "cpu", or with NULL on the best device.
 latite_code latite_queue_open(const char *name, latite_queue **queue);
 
-// Works on a `cudaStream_t` of this card's primary context, which is the runtime's. The stream may be
-// captured into a graph.
+// Opens a queue that works on a `cudaStream_t` of this card's primary context, which the CUDA runtime
+// uses. The stream may be captured into a graph.
 latite_code latite_queue_on_cuda(uint32_t card,
                                  void *stream,
                                  latite_queue **queue);
 
-// Works on an in-order `cl_command_queue`, which must outlive the result.
+// Opens a queue that works on an in-order `cl_command_queue`, which must outlive it.
 latite_code latite_queue_on_opencl(void *command_queue, latite_queue **queue);
 
-// Closes a queue, unless it is NULL. Work that it holds still completes.
+// Closes a queue, unless it is NULL. Work that is enqueued still completes.
 void latite_queue_close(latite_queue *queue);
 
-// The `cudaStream_t` or `cl_command_queue`, or NULL on "cpu".
+// The queue's `cudaStream_t` or `cl_command_queue`, or NULL on "cpu".
 void *latite_queue_handle(latite_queue *queue);
 
-// Waits for all work given so far.
+// Waits for all the work that is enqueued.
 latite_code latite_queue_synchronize(latite_queue *queue);
 
 // Gives idle scratch back to the driver.
@@ -291,7 +337,7 @@ latite_code latite_scal(latite_queue *queue, latite_number alpha, latite_matrix 
 // Exchanges x and y.
 latite_code latite_swap(latite_queue *queue, latite_matrix x, latite_matrix y);
 
-// y = x. It is also `lacpy`, for a whole matrix.
+// y = x. This is also `lacpy` of a whole matrix.
 latite_code latite_copy(latite_queue *queue, latite_matrix x, latite_matrix y);
 
 // B = alpha * A
@@ -308,29 +354,32 @@ latite_code latite_had(latite_queue *queue,
                        latite_number beta,
                        latite_matrix z);
 
-// The sum of x * y, into one element on the device for each pair. For `dotc`, conjugate x.
-latite_code latite_dot(latite_queue *queue, latite_matrix x, latite_matrix y, latite_matrix result);
+// The sum of x * y, into one element on the device for each pair of vectors. For `dotc`, conjugate x.
+latite_code latite_dot(latite_queue *queue,
+                       latite_matrix x,
+                       latite_matrix y,
+                       latite_matrix result);
 
-// The sum of the elements, like `latite_dot`.
+// The sum of each vector's elements, into one element on the device.
 latite_code latite_sum(latite_queue *queue, latite_matrix x, latite_matrix result);
 
-// The sum of |re| + |im|, into a real element.
+// The sum of each vector's |re| + |im|, into one real element on the device.
 latite_code latite_asum(latite_queue *queue, latite_matrix x, latite_matrix result);
 
-// The Euclidean norm, into a real element.
+// The Euclidean norm of each vector, into one real element on the device.
 latite_code latite_nrm2(latite_queue *queue, latite_matrix x, latite_matrix result);
 
-// Waits, and gives the host the index of each vector's largest |re| + |im|: from 1, or 0 if it
-// is empty.
+// Waits, and gives the host the index of each vector's largest |re| + |im|. An index counts from 1,
+// and is 0 for an empty vector.
 latite_code latite_iamax(latite_queue *queue, latite_matrix x, int64_t *indices);
 
-// The same for the least.
+// Like `latite_iamax`, for the least |re| + |im|.
 latite_code latite_iamin(latite_queue *queue, latite_matrix x, int64_t *indices);
 
-// The same for the largest real part.
+// Like `latite_iamax`, for the largest real part.
 latite_code latite_imax(latite_queue *queue, latite_matrix x, int64_t *indices);
 
-// The same for the least real part.
+// Like `latite_iamax`, for the least real part.
 latite_code latite_imin(latite_queue *queue, latite_matrix x, int64_t *indices);
 
 // (x, y) = (cosine * x + sine * y, cosine * y - conj(sine) * x)
@@ -346,13 +395,15 @@ latite_code latite_rotm(latite_queue *queue,
                         latite_matrix x,
                         latite_matrix y);
 
-// On the host, the rotation that takes (a, b) to (r, 0), as BLAS finds it in this type. The three
+// Finds on the host the rotation that takes (a, b) to (r, 0), as BLAS does in this type. The three
 // results are the cosine, the sine and r.
 latite_code latite_rotg(latite_type type, latite_number a, latite_number b, latite_number *results);
 
-// On the host, the 2x2 matrix for `latite_rotm` that takes (x, y) to (x', 0) under two weights.
-// `state` is the weights and x, which it overwrites.
-latite_code latite_rotmg(double *state, double y, double *matrix);
+// Finds on the host the 2x2 matrix for `latite_rotm` that takes (x, y) to (x', 0) under two weights.
+// `state` holds the weights and x, and is overwritten with their new values.
+latite_code latite_rotmg(double *state,
+                         double y,
+                         double *matrix);
 
 // y = alpha * A * x + beta * y
 latite_code latite_gemv(latite_queue *queue,
@@ -362,7 +413,7 @@ latite_code latite_gemv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// The same for the symmetric matrix that has this triangle.
+// y = alpha * A * x + beta * y, where `a` is one triangle of a symmetric matrix.
 latite_code latite_symv(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -370,7 +421,7 @@ latite_code latite_symv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// The same for the Hermitian one.
+// y = alpha * A * x + beta * y, where `a` is one triangle of a Hermitian matrix.
 latite_code latite_hemv(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -378,10 +429,10 @@ latite_code latite_hemv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// x = A * x, for a triangle.
+// x = A * x, for a triangular A.
 latite_code latite_trmv(latite_queue *queue, latite_matrix a, latite_matrix x);
 
-// Solves A * x = b over b, for a triangle.
+// x = A^-1 * x, for a triangular A.
 latite_code latite_trsv(latite_queue *queue, latite_matrix a, latite_matrix x);
 
 // A += alpha * x * y^T. For `gerc`, conjugate y.
@@ -411,8 +462,8 @@ latite_code latite_her2(latite_queue *queue,
                         latite_matrix y,
                         latite_matrix a);
 
-// `latite_gemv` for a band. `a` has a row for each diagonal, of which `above` lie above the main
-// one, and a column for each of the matrix. `rows` are the matrix's own.
+// `latite_gemv` for a band matrix that has `rows` rows, and `above` diagonals above the main one. `a`
+// has a row for each diagonal, and a column for each of the matrix's columns.
 latite_code latite_gbmv(latite_queue *queue,
                         latite_trans trans,
                         latite_number alpha,
@@ -423,7 +474,7 @@ latite_code latite_gbmv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// `latite_symv` for a band, whose lower or upper half `a` holds.
+// `latite_symv` for a band matrix, whose lower or upper triangle `a` holds in band storage.
 latite_code latite_sbmv(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -431,7 +482,7 @@ latite_code latite_sbmv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// `latite_hemv` for the same.
+// `latite_hemv` for a band matrix, stored as for `latite_sbmv`.
 latite_code latite_hbmv(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -439,10 +490,10 @@ latite_code latite_hbmv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// `latite_trmv` for the same.
+// `latite_trmv` for a band matrix, stored as for `latite_sbmv`.
 latite_code latite_tbmv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
 
-// `latite_trsv` for the same.
+// `latite_trsv` for a band matrix, stored as for `latite_sbmv`.
 latite_code latite_tbsv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
 
 // `latite_symv` for a lower or upper triangle that is packed by columns in the vector `a`.
@@ -453,7 +504,7 @@ latite_code latite_spmv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// `latite_hemv` for the same.
+// `latite_hemv` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_hpmv(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -461,33 +512,33 @@ latite_code latite_hpmv(latite_queue *queue,
                         latite_number beta,
                         latite_matrix y);
 
-// `latite_trmv` for the same.
+// `latite_trmv` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_tpmv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
 
-// `latite_trsv` for the same.
+// `latite_trsv` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_tpsv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
 
-// `latite_syr` for the same.
+// `latite_syr` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_spr(latite_queue *queue, latite_number alpha, latite_matrix x, latite_matrix a);
 
-// `latite_her` for the same.
+// `latite_her` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_hpr(latite_queue *queue, double alpha, latite_matrix x, latite_matrix a);
 
-// `latite_syr2` for the same.
+// `latite_syr2` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_spr2(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix x,
                         latite_matrix y,
                         latite_matrix a);
 
-// `latite_her2` for the same.
+// `latite_her2` for a triangle that is packed as for `latite_spmv`.
 latite_code latite_hpr2(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix x,
                         latite_matrix y,
                         latite_matrix a);
 
-// C = alpha * A * B + beta * C. With beta = 0, the old C does not matter.
+// C = alpha * A * B + beta * C. With beta = 0, C is not read.
 latite_code latite_gemm(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -495,7 +546,7 @@ latite_code latite_gemm(latite_queue *queue,
                         latite_number beta,
                         latite_matrix c);
 
-// The same in one triangle of C.
+// `latite_gemm` in one triangle of C.
 latite_code latite_gemmt(latite_queue *queue,
                          latite_number alpha,
                          latite_matrix a,
@@ -503,7 +554,7 @@ latite_code latite_gemmt(latite_queue *queue,
                          latite_number beta,
                          latite_matrix c);
 
-// `latite_gemm` for the symmetric A that has this triangle.
+// `latite_gemm` where `a` is one triangle of a symmetric matrix.
 latite_code latite_symm(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -511,7 +562,7 @@ latite_code latite_symm(latite_queue *queue,
                         latite_number beta,
                         latite_matrix c);
 
-// The same for the Hermitian one.
+// `latite_gemm` where `a` is one triangle of a Hermitian matrix.
 latite_code latite_hemm(latite_queue *queue,
                         latite_number alpha,
                         latite_matrix a,
@@ -549,29 +600,30 @@ latite_code latite_her2k(latite_queue *queue,
                          double beta,
                          latite_matrix c);
 
-// X = alpha * A * X, for a triangle.
+// X = alpha * A * X, for a triangular A.
 latite_code latite_trmm(latite_queue *queue, latite_number alpha, latite_matrix a, latite_matrix x);
 
-// Solves A * X = alpha * B over B, for a triangle.
+// X = alpha * A^-1 * X, for a triangular A.
 latite_code latite_trsm(latite_queue *queue, latite_number alpha, latite_matrix a, latite_matrix x);
 
-// Overwrites A with L and U. `pivots` has a column of min(m, n) integers for each matrix, which
-// count from 1.
+// Overwrites A with the factors of P * A = L * U. `pivots` has a column of min(m, n) integers for each
+// matrix, which count from 1.
 //
-// `statuses`, here and wherever it stands, is optional and has one integer for each matrix: 0, the
-// column at which it failed counted from 1, or minus that column if a value is not finite.
+// In every routine, `statuses` is LAPACK's `info`, is optional, and has one integer for each matrix: 0,
+// the column at which it failed counted from 1, or minus that column if a value is not finite.
 latite_code latite_getrf(latite_queue *queue,
                          latite_matrix a,
                          latite_matrix pivots,
                          latite_matrix statuses);
 
-// The same with each pivot taken from the diagonal, which suits some matrices only.
+// `latite_getrf` without row interchanges, which is stable only for some matrices, such as diagonally
+// dominant ones. `pivots` is optional, and gets 1, 2, 3 and so on for `latite_getrs`.
 latite_code latite_getrf_nopiv(latite_queue *queue,
                                latite_matrix a,
                                latite_matrix pivots,
                                latite_matrix statuses);
 
-// Solves over B with those factors.
+// B = A^-1 * B, with A under `trans`, from the factors and the pivots of `latite_getrf`.
 //
 // Here and in `latite_getri` and `latite_det`, a matrix whose pivot k is not from k to n gets NaN for
 // all of its results. `latite_check_factors` gives it a status.
@@ -581,21 +633,21 @@ latite_code latite_getrs(latite_queue *queue,
                          latite_matrix pivots,
                          latite_matrix b);
 
-// `latite_getrf` and `latite_getrs`, which read small matrices only once.
+// `latite_getrf` and then `latite_getrs`, in one pass over a small matrix. `pivots` is optional.
 latite_code latite_gesv(latite_queue *queue,
                         latite_matrix a,
                         latite_matrix pivots,
                         latite_matrix b,
                         latite_matrix statuses);
 
-// The inverse from those factors, which it may overwrite.
+// The inverse of A, from the factors and the pivots of `latite_getrf`. `inverse` may be `factors`.
 latite_code latite_getri(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix pivots,
                          latite_matrix inverse);
 
-// One element for each matrix from those factors: its determinant or, if there are `logarithms`, its
-// sign. Those are real, and of the modulus.
+// The determinant of each matrix, from the factors and the pivots of `latite_getrf`. If the optional,
+// real `logarithms` are given, they get log |det A|, and `values` get the signs.
 latite_code latite_det(latite_queue *queue,
                        latite_matrix factors,
                        latite_matrix pivots,
@@ -612,8 +664,9 @@ latite_code latite_check_factors(latite_queue *queue,
                                  latite_matrix pivots,
                                  latite_matrix statuses);
 
-// `dsgesv` and `zcgesv`: solves with factors in single precision, leaves A and B as they are, and waits.
-// Unless `steps` is NULL, the host gets the corrections of each X, or -1 where double precision did it.
+// `dsgesv` and `zcgesv`: X = A^-1 * B from factors in single precision, refined to double. It leaves A
+// and B as they are, and waits. Unless `steps` is NULL, the host gets the number of corrections of each
+// X, or -1 for a system that was solved in double precision.
 latite_code latite_gesv_refined(latite_queue *queue,
                                 latite_matrix a,
                                 latite_matrix b,
@@ -623,16 +676,16 @@ latite_code latite_gesv_refined(latite_queue *queue,
 // Overwrites a lower triangle with L, or an upper one with L^H, where A = L * L^H.
 latite_code latite_potrf(latite_queue *queue, latite_matrix a, latite_matrix statuses);
 
-// Solves over B with that factor.
+// B = A^-1 * B, from the factor of `latite_potrf`.
 latite_code latite_potrs(latite_queue *queue, latite_matrix factor, latite_matrix b);
 
-// `latite_potrf` and `latite_potrs`, which read small matrices only once.
+// `latite_potrf` and then `latite_potrs`, in one pass over a small matrix.
 latite_code latite_posv(latite_queue *queue,
                         latite_matrix a,
                         latite_matrix b,
                         latite_matrix statuses);
 
-// Overwrites that factor with the same triangle of the inverse.
+// Overwrites the factor of `latite_potrf` with the same triangle of A's inverse.
 latite_code latite_potri(latite_queue *queue, latite_matrix factor);
 
 // Overwrites a triangle with its inverse.
@@ -641,16 +694,16 @@ latite_code latite_trtri(latite_queue *queue, latite_matrix a, latite_matrix sta
 // Waits, and gives the host the norm of each matrix.
 latite_code latite_lange(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
 
-// The same for a triangle.
+// `latite_lange` for a triangular or trapezoidal matrix.
 latite_code latite_lantr(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
 
-// The same for the symmetric matrix that has this triangle.
+// `latite_lange` where `a` is one triangle of a symmetric matrix.
 latite_code latite_lansy(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
 
-// The same for the Hermitian one.
+// `latite_lange` where `a` is one triangle of a Hermitian matrix.
 latite_code latite_lanhe(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
 
-// The same for a band, as `latite_gbmv` takes it.
+// `latite_lange` for a band matrix, stored as for `latite_gbmv`.
 latite_code latite_langb(latite_queue *queue,
                          latite_norm norm,
                          latite_matrix a,
@@ -659,14 +712,14 @@ latite_code latite_langb(latite_queue *queue,
                          double *norms);
 
 // Waits, and estimates each reciprocal condition number from the factors of `latite_getrf` and the
-// 1-norm from before. Both arrays are the host's. A pivot outside its range is a bad argument.
+// 1-norm of A. Both arrays are the host's. A pivot outside its range is a bad argument.
 latite_code latite_gecon(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix pivots,
                          const double *one_norms,
                          double *estimates);
 
-// The same from the factor of `latite_potrf`.
+// Like `latite_gecon`, from the factor of `latite_potrf`.
 latite_code latite_pocon(latite_queue *queue,
                          latite_matrix factor,
                          const double *one_norms,
@@ -675,14 +728,15 @@ latite_code latite_pocon(latite_queue *queue,
 // A = Q * R, stored over A as LAPACK does. `taus` has a column of min(m, n) for each matrix.
 latite_code latite_geqrf(latite_queue *queue, latite_matrix a, latite_matrix taus);
 
-// As many of Q's first columns as `q` has, from a reflector for each of `taus`. It may overwrite the
-// factors. It is also `ungqr`.
+// Forms as many of the first columns of `latite_geqrf`'s Q as `q` has, from a reflector for each of
+// `taus`. `q` may be `factors`. This is also `ungqr`.
 latite_code latite_orgqr(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix taus,
                          latite_matrix q);
 
-// X = Q * X, or with Q under `trans`. For X * Q, pass X's adjoint and Q's. It is also `unmqr`.
+// X = Q * X, with `latite_geqrf`'s Q under `trans`. For X * Q, pass X's adjoint and Q's. This is also
+// `unmqr`.
 latite_code latite_ormqr(latite_queue *queue,
                          latite_trans trans,
                          latite_matrix factors,
@@ -692,7 +746,7 @@ latite_code latite_ormqr(latite_queue *queue,
 // A = L * Q, like `latite_geqrf`.
 latite_code latite_gelqf(latite_queue *queue, latite_matrix a, latite_matrix taus);
 
-// Q's first rows, like `latite_orgqr`.
+// Like `latite_orgqr`, for the first rows of `latite_gelqf`'s Q.
 latite_code latite_orglq(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix taus,
@@ -708,7 +762,7 @@ latite_code latite_ormlq(latite_queue *queue,
 // A = Q * L, like `latite_geqrf`.
 latite_code latite_geqlf(latite_queue *queue, latite_matrix a, latite_matrix taus);
 
-// Q's last columns, like `latite_orgqr`.
+// Like `latite_orgqr`, for the last columns of `latite_geqlf`'s Q.
 latite_code latite_orgql(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix taus,
@@ -724,7 +778,7 @@ latite_code latite_ormql(latite_queue *queue,
 // A = R * Q, like `latite_geqrf`.
 latite_code latite_gerqf(latite_queue *queue, latite_matrix a, latite_matrix taus);
 
-// Q's last rows, like `latite_orgqr`.
+// Like `latite_orgqr`, for the last rows of `latite_gerqf`'s Q.
 latite_code latite_orgrq(latite_queue *queue,
                          latite_matrix factors,
                          latite_matrix taus,
@@ -756,8 +810,8 @@ latite_code latite_gehrd(latite_queue *queue,
                          latite_matrix taus,
                          latite_matrix statuses);
 
-// A = Q * T * Q^H, likewise over a triangle. `d` and `e` are real, and get the diagonal of T and the
-// one beside it. It is also `hetrd`.
+// A = Q * T * Q^H, stored over a triangle of A as LAPACK does. `d` and `e` are real, and get the
+// diagonal and the off-diagonal of T. This is also `hetrd`.
 latite_code latite_sytrd(latite_queue *queue,
                          latite_matrix a,
                          latite_matrix d,
@@ -765,7 +819,8 @@ latite_code latite_sytrd(latite_queue *queue,
                          latite_matrix taus,
                          latite_matrix statuses);
 
-// A = Q * B * P^H, likewise. `d` and each of the taus have min(m, n) elements, and `e` one less.
+// A = Q * B * P^H, stored over A as LAPACK does. `d` and `e` are real, and get the diagonal and the
+// off-diagonal of B. `d` and each of the taus have min(m, n) elements, and `e` has one less.
 latite_code latite_gebrd(latite_queue *queue,
                          latite_matrix a,
                          latite_matrix d,
@@ -780,7 +835,7 @@ latite_code latite_orghr(latite_queue *queue,
                          latite_matrix taus,
                          latite_matrix q);
 
-// `latite_ormqr` for the same.
+// `latite_ormqr` for the Q of `latite_gehrd`.
 latite_code latite_ormhr(latite_queue *queue,
                          latite_trans trans,
                          latite_matrix factors,
@@ -793,7 +848,7 @@ latite_code latite_orgtr(latite_queue *queue,
                          latite_matrix taus,
                          latite_matrix q);
 
-// `latite_ormqr` for the same.
+// `latite_ormqr` for the Q of `latite_sytrd`.
 latite_code latite_ormtr(latite_queue *queue,
                          latite_trans trans,
                          latite_matrix factors,
@@ -806,38 +861,39 @@ latite_code latite_orgbr_q(latite_queue *queue,
                            latite_matrix taus,
                            latite_matrix q);
 
-// `latite_ormqr` for the same.
+// `latite_ormqr` for the Q of `latite_gebrd`.
 latite_code latite_ormbr_q(latite_queue *queue,
                            latite_trans trans,
                            latite_matrix factors,
                            latite_matrix taus,
                            latite_matrix x);
 
-// `latite_orgqr` for its P. For LAPACK's P^H, pass the adjoint of `q`.
+// `latite_orgqr` for the P of `latite_gebrd`. For LAPACK's P^H, pass the adjoint of `q`.
 latite_code latite_orgbr_p(latite_queue *queue,
                            latite_matrix factors,
                            latite_matrix taus,
                            latite_matrix q);
 
-// `latite_ormqr` for the same.
+// `latite_ormqr` for the P of `latite_gebrd`.
 latite_code latite_ormbr_p(latite_queue *queue,
                            latite_trans trans,
                            latite_matrix factors,
                            latite_matrix taus,
                            latite_matrix x);
 
-// The rising, real eigenvalues of the Hermitian matrix that has this triangle, as a column. `vectors`
-// is optional, and may overwrite A, which is otherwise left as it is. It is also `heevd`.
+// The real eigenvalues, as an ascending column, of the Hermitian matrix of which `a` is one triangle.
+// `vectors` is optional, and may overwrite A, which is otherwise left as it is. This is also `heevd`.
 //
-// Here and below, a status of 1 says that a result overflows or that an iteration did not converge.
+// In an eigenproblem, an SVD or a reduction, a status of 1 says that a result overflows, and 2 that an
+// iteration did not converge.
 latite_code latite_syevd(latite_queue *queue,
                          latite_matrix a,
                          latite_matrix values,
                          latite_matrix vectors,
                          latite_matrix statuses);
 
-// The same for A * x = w * B * x, A * B * x = w * x or B * A * x = w * x, by an `itype` of 1, 2 or 3.
-// `factor` is what `latite_potrf` made of B. It is also `hegvd`.
+// `latite_syevd` for A * x = w * B * x, A * B * x = w * x or B * A * x = w * x, by an `itype` of 1, 2
+// or 3. `factor` is what `latite_potrf` made of B. This is also `hegvd`.
 latite_code latite_sygvd(latite_queue *queue,
                          int32_t itype,
                          latite_matrix a,
@@ -846,11 +902,15 @@ latite_code latite_sygvd(latite_queue *queue,
                          latite_matrix vectors,
                          latite_matrix statuses);
 
-// Overwrites the triangle of A with that of the problem's standard form. It is also `hegst`.
-latite_code latite_sygst(latite_queue *queue, int32_t itype, latite_matrix a, latite_matrix factor);
+// Overwrites a triangle of A with that of the standard form of `latite_sygvd`'s problem. This is also
+// `hegst`.
+latite_code latite_sygst(latite_queue *queue,
+                         int32_t itype,
+                         latite_matrix a,
+                         latite_matrix factor);
 
-// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is. It
-// balances, as LAPACK's does, and leaves A as it is.
+// The eigenvalues of a square matrix, and optionally its right eigenvectors. Both are complex, whatever
+// A is. This balances a copy of A first, as LAPACK does, and waits.
 latite_code latite_geev(latite_queue *queue,
                         latite_matrix a,
                         latite_matrix values,
@@ -865,8 +925,8 @@ latite_code latite_geevx(latite_queue *queue,
                          latite_matrix vectors,
                          latite_matrix statuses);
 
-// A = U * S * Vh, where the values are real and fall. Each of U and Vh is thin or square, or both are
-// left out. A is left as it is.
+// A = U * S * Vh, with real, descending values. Each of U and Vh is thin for the whole batch or square
+// for the whole batch, or both are left out. A is left as it is.
 latite_code latite_gesdd(latite_queue *queue,
                          latite_matrix a,
                          latite_matrix values,
@@ -895,15 +955,15 @@ latite_code latite_cg(latite_queue *queue,
                       latite_matrix x,
                       latite_progress *progress);
 
-// The same by BiCGStab, for any A.
+// Like `latite_cg`, by BiCGStab, for any A.
 latite_code latite_bicgstab(latite_queue *queue,
                             const latite_solver *solver,
                             latite_matrix b,
                             latite_matrix x,
                             latite_progress *progress);
 
-// Solves (A + shift * I) * x = b with no guess and no preconditioner. There is one of the host's shifts,
-// and one `progress`, for each column of X.
+// Solves (A + shift * I) * x = b with no guess and no preconditioner. `shifts` and `progress` are the
+// host's, and have an entry for each column of X.
 latite_code latite_multi_shift_cg(latite_queue *queue,
                                   const latite_solver *solver,
                                   const double *shifts,

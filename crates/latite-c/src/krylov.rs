@@ -3,17 +3,17 @@
 use std::ffi::{c_int, c_void};
 use std::fmt;
 
-use latite::internal::foreign::Operand;
 use latite::krylov::{self, Cause, Solution};
-use latite::{Scalar, ScalarType, Storage, Vector, c32, c64};
+use latite::{Device, Scalar, ScalarType, Storage, Vector, c32, c64};
+use latite_core::ops::{self, Lacpy};
 
-use crate::argument::extent;
+use crate::argument::{extent, scalar_type};
 use crate::code::*;
 use crate::matrix::*;
-use crate::queue::Queue;
-use crate::run::run;
+use crate::queue::{Queue, device_of};
 
-/// Enqueues y = A * x on the solver's queue, and returns 0. The two are dense vectors of the solver's.
+/// Enqueues y = A * x on the solver's queue, and returns 0. x and y are dense vectors that the solver
+/// owns.
 pub type Operator =
     Option<unsafe extern "C" fn(context: *mut c_void, x: Matrix, y: Matrix) -> c_int>;
 
@@ -25,32 +25,33 @@ pub type GlobalSum =
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Solver {
-    /// A. In mixed precision it is called in both types, which it tells by `x.type`.
+    /// Multiplies by A. In mixed precision it is called in both types, and `x.type` says which.
     pub apply: Operator,
-    /// An approximation of A's inverse, in the type of the iterations.
+    /// Multiplies by an approximation of A's inverse, in the type of the iterations.
     pub precondition: Operator,
-    /// For several processes, each of which holds a part of every vector.
+    /// Sums over several processes, each of which holds a part of every vector.
     pub global_sum: GlobalSum,
-    /// Is passed to those.
+    /// The first argument of each callback.
     pub context: *mut c_void,
-    /// The largest |b - A * x| / |b| of a solution. 0 stands for the root of the type's roundoff.
+    /// The largest |b - A * x| / |b| of a solution. 0 stands for the square root of the type's unit
+    /// roundoff.
     pub tolerance: f64,
-    /// 0 stands for 10,000.
+    /// The limit on the iterations. 0 stands for 10,000.
     pub max_iterations: i64,
     /// For mixed precision, the type of the iterations: `LATITE_F32` or `LATITE_C32`, `LATITE_F16` or
     /// `LATITE_BF16`. In the last two, a complex element is two rows.
     pub inner_type: Type,
-    /// Zeros.
+    /// Reserved, and must be zeros.
     pub reserved: [i32; 7],
 }
 
-/// What one solution took.
+/// How a Krylov solver fared with one solution.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Progress {
     /// |b - A * x| / |b|, computed from x.
     pub residual: f64,
-    /// Reliable updates included.
+    /// The number of iterations, reliable updates included.
     pub iterations: i64,
 }
 
@@ -107,6 +108,12 @@ fn describe<T: Scalar>(vector: &Vector<T>) -> Matrix {
     latite_vector(number, vector.raw_handle(), rows_each * vector.len() as i64, 1)
 }
 
+impl Matrix {
+    fn column(self, col: usize) -> Self {
+        Self { offset: self.offset + col as i64 * self.col_stride, cols: 1, ..self }
+    }
+}
+
 impl Solver {
     fn call<T: Scalar>(
         &self,
@@ -152,33 +159,38 @@ impl Solver {
     }
 
     /// Leaves the best iterates in X even if it fails.
-    fn solve<T: Scalar, L: Scalar<Wide = T::Wide>>(
+    unsafe fn solve<T: Scalar, L: Scalar<Wide = T::Wide>>(
         &self,
-        storage: Storage,
+        (device, storage): (&Device, Storage),
         method: Method,
-        [b, x]: [Operand; 2],
+        [b, x]: [Matrix; 2],
         progress: *mut Progress,
     ) -> Outcome {
-        let (mut solver, mut x) = (self.build::<T, L>(storage)?, x.typed_mut::<T>()?);
-        let copy_of = |column: latite::MatRef<T>| -> latite::Result<Vector<T>> {
-            let mut vector = Vector::zeros(column.device(), Storage::Full, column.rows())?;
-            vector.view_mut()?.copy_from(column).map(|()| vector)
+        let mut solver = self.build::<T, L>(storage)?;
+        let copy_of = |column: Matrix| -> Outcome<Vector<T>> {
+            // SAFETY: the crate's contract.
+            let column = unsafe { column.batch(device) }?;
+            let mut vector = Vector::zeros(device, Storage::Full, column.shape()[0])?;
+            ops::dispatch(&Lacpy::PLAIN, &mut [column.into(), vector.view_mut()?.into()])?;
+            Ok(vector)
         };
-        let b = copy_of(b.typed()?)?;
+        let b = copy_of(b)?;
         let alone = |outcome: Result<Solution<T>, krylov::Failure<Solution<T>>>| match outcome {
             Ok(solution) => (vec![solution], None),
             Err(failure) => (vec![*failure.best], Some(failure.cause)),
         };
         let (solutions, cause) = match method {
-            Method::Cg => alone(solver.cg(&b, copy_of(x.view())?)),
-            Method::BiCgStab => alone(solver.bicgstab(&b, copy_of(x.view())?)),
+            Method::Cg => alone(solver.cg(&b, copy_of(x)?)),
+            Method::BiCgStab => alone(solver.bicgstab(&b, copy_of(x)?)),
             Method::Shifted(shifts) => match solver.multi_shift_cg(&b, shifts) {
                 Ok(solutions) => (solutions, None),
                 Err(failure) => (*failure.best, Some(failure.cause)),
             },
         };
         for (col, solution) in solutions.iter().enumerate() {
-            x.view_mut().block(.., col..=col)?.copy_from(solution.x.view()?)?;
+            // SAFETY: the crate's contract.
+            let column = unsafe { x.column(col).batch(device)?.writable() }?;
+            ops::dispatch(&Lacpy::PLAIN, &mut [solution.x.view()?.into(), column])?;
             if !progress.is_null() {
                 let own = Progress {
                     residual: solution.residual,
@@ -190,113 +202,84 @@ impl Solver {
         }
         cause.map_or(Ok(()), |cause| Err(cause.into()))
     }
-
-    fn dispatch(
-        &self,
-        scalar: ScalarType,
-        method: Method,
-        [b, x]: [Operand; 2],
-        progress: *mut Progress,
-    ) -> Outcome {
-        let cols = if let Method::Shifted(shifts) = method { shifts.len() } else { 1 };
-        if [b.count(), b.cols(), x.count(), x.rows(), x.cols()] != [1, 1, 1, b.rows(), cols] {
-            return bad(format!("b must be one vector, and x one matrix of {}×{cols}", b.rows()));
-        }
-        if self.reserved != [0; 7] {
-            return bad("the solver's reserved fields must be zeros");
-        }
-        let (single, double) =
-            if scalar.is_complex() { (LATITE_C32, LATITE_C64) } else { (LATITE_F32, LATITE_F64) };
-        let (storage, is_double) = match self.inner_type {
-            LATITE_NONE => (Storage::Full, scalar.is_double()),
-            LATITE_F16 => (Storage::F16, false),
-            LATITE_BF16 => (Storage::Bf16, false),
-            own if own == single || own == double && scalar.is_double() => {
-                (Storage::Full, own == double)
-            }
-            other => {
-                return bad(format!("a system in {scalar} cannot iterate in the type {other}"));
-            }
-        };
-        let solve = match (scalar, is_double) {
-            (ScalarType::F64, true) => Self::solve::<f64, f64>,
-            (ScalarType::F64, false) => Self::solve::<f64, f32>,
-            (ScalarType::C64, true) => Self::solve::<c64, c64>,
-            (ScalarType::C64, false) => Self::solve::<c64, c32>,
-            (ScalarType::F32, _) => Self::solve::<f32, f32>,
-            (ScalarType::C32, _) => Self::solve::<c32, c32>,
-            _ => {
-                return Err(Failure(LATITE_UNSUPPORTED, format!("a system cannot be in {scalar}")));
-            }
-        };
-        solve(self, storage, method, [b, x], progress)
-    }
 }
 
+/// Checks the call, and solves in the types that it names.
 unsafe fn iterate(
     queue: *mut Queue,
     solver: *const Solver,
     method: Method,
-    b: Matrix,
-    x: Matrix,
+    [b, x]: [Matrix; 2],
     progress: *mut Progress,
-) -> Code {
+) -> Outcome {
     // SAFETY: the crate's contract.
-    let solver = unsafe { solver.as_ref() }.copied();
-    let has_pointers = (b.flags | x.flags) & LATITE_POINTERS != 0;
-    run!(queue, [b] => [x], {
-        match solver {
-            None => bad("the solver is null"),
-            _ if has_pointers => bad("a Krylov solver takes no arrays of pointers"),
-            Some(solver) => solver.dispatch(b.scalar()?, method, [b.whole()?, x.whole()?], progress),
+    let Some(&solver) = (unsafe { solver.as_ref() }) else { return bad("the solver is null") };
+    // SAFETY: the crate's contract.
+    let device = unsafe { device_of(queue) }?;
+    if (b.flags | x.flags) & !LATITE_CONJUGATED != 0 {
+        return bad("a Krylov solver takes no triangles, arrays of pointers or lists");
+    }
+    let scalar = scalar_type(b.r#type)?;
+    let cols = if let Method::Shifted(shifts) = method { shifts.len() as i64 } else { 1 };
+    if [b.count, b.cols, x.count, x.rows, x.cols] != [1, 1, 1, b.rows, cols] || x.r#type != b.r#type
+    {
+        return bad(format!(
+            "b must be one vector, and x one {}×{cols} matrix of {scalar}",
+            b.rows
+        ));
+    }
+    extent("offset", b.offset.min(x.offset))?;
+    // SAFETY: the crate's contract.
+    unsafe { x.batch(device)?.writable() }?;
+    if solver.reserved != [0; 7] {
+        return bad("the solver's reserved fields must be zeros");
+    }
+    let (single, double) =
+        if scalar.is_complex() { (LATITE_C32, LATITE_C64) } else { (LATITE_F32, LATITE_F64) };
+    let (storage, is_double) = match solver.inner_type {
+        LATITE_NONE => (Storage::Full, scalar.is_double()),
+        LATITE_F16 => (Storage::F16, false),
+        LATITE_BF16 => (Storage::Bf16, false),
+        own if own == single || own == double && scalar.is_double() => {
+            (Storage::Full, own == double)
         }
-    })
+        other => {
+            return bad(format!("a system in {scalar} cannot iterate in the type {other}"));
+        }
+    };
+    let solve = match (scalar, is_double) {
+        (ScalarType::F64, true) => Solver::solve::<f64, f64>,
+        (ScalarType::F64, false) => Solver::solve::<f64, f32>,
+        (ScalarType::C64, true) => Solver::solve::<c64, c64>,
+        (ScalarType::C64, false) => Solver::solve::<c64, c32>,
+        (ScalarType::F32, _) => Solver::solve::<f32, f32>,
+        (ScalarType::C32, _) => Solver::solve::<c32, c32>,
+        _ => {
+            return Err(Failure(LATITE_UNSUPPORTED, format!("a system cannot be in {scalar}")));
+        }
+    };
+    // SAFETY: the crate's contract.
+    unsafe { solve(&solver, (device, storage), method, [b, x], progress) }
 }
 
-/// Conjugate gradients from the guess in x, for a Hermitian positive definite A. It waits in each
-/// iteration. If the method fails, x is its best iterate. `progress` may be NULL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_cg(
-    queue: *mut Queue,
-    solver: *const Solver,
-    b: Matrix,
-    x: Matrix,
-    progress: *mut Progress,
-) -> Code {
-    // SAFETY: the crate's contract.
-    unsafe { iterate(queue, solver, Method::Cg, b, x, progress) }
-}
+routines! {
+    /// Conjugate gradients from the guess in x, for a Hermitian positive definite A. It waits in each
+    /// iteration. If the method fails, x is its best iterate. `progress` may be NULL.
+    latite_cg(solver: *const Solver, b, x, progress: *mut Progress) = |queue|
+        iterate(queue, solver, Method::Cg, [b, x], progress),
 
-/// The same by BiCGStab, for any A.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_bicgstab(
-    queue: *mut Queue,
-    solver: *const Solver,
-    b: Matrix,
-    x: Matrix,
-    progress: *mut Progress,
-) -> Code {
-    // SAFETY: the crate's contract.
-    unsafe { iterate(queue, solver, Method::BiCgStab, b, x, progress) }
-}
+    /// Like `latite_cg`, by BiCGStab, for any A.
+    latite_bicgstab(solver: *const Solver, b, x, progress: *mut Progress) = |queue|
+        iterate(queue, solver, Method::BiCgStab, [b, x], progress),
 
-/// Solves (A + shift * I) * x = b with no guess and no preconditioner. There is one of the host's shifts,
-/// and one `progress`, for each column of X.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_multi_shift_cg(
-    queue: *mut Queue,
-    solver: *const Solver,
-    shifts: *const f64,
-    b: Matrix,
-    x: Matrix,
-    progress: *mut Progress,
-) -> Code {
-    if shifts.is_null() || x.cols < 0 {
-        return guarded(|| bad("the shifts are null, or x has a negative number of columns"));
-    }
-    // SAFETY: the crate's contract.
-    unsafe {
+    /// Solves (A + shift * I) * x = b with no guess and no preconditioner. `shifts` and `progress` are the
+    /// host's, and have an entry for each column of X.
+    latite_multi_shift_cg(solver: *const Solver, shifts: *const f64, b, x,
+                          progress: *mut Progress) = |queue| {
+        if shifts.is_null() || x.cols < 0 {
+            return bad("the shifts are null, or x has a negative number of columns");
+        }
         let shifts = std::slice::from_raw_parts(shifts, x.cols as usize);
-        iterate(queue, solver, Method::Shifted(shifts), b, x, progress)
-    }
+        iterate(queue, solver, Method::Shifted(shifts), [b, x], progress)
+    },
 }

@@ -1,306 +1,137 @@
 //! BLAS of level 2. Banded and packed matrices are given as the array that LAPACK stores.
 
-use crate::argument::real;
-use crate::code::Code;
-use crate::matrix::{Matrix, Number, Trans};
-use crate::queue::Queue;
-use crate::run::run;
+use latite_core::ops::Dim::{K, N};
+use latite_core::ops::{
+    BandProduct, BandTriangle, Format, Mirror, PackedUpdate, Triangle, WithVectors,
+};
 
-/// y = alpha * A * x + beta * y
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gemv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, [a, x] => [y], T => {
-        latite::gemv::<T>(alpha.get()?, a.read()?, x.read()?, beta.get()?, y.write()?)
-    })
+use crate::code::Outcome;
+use crate::descriptor::band;
+use crate::level3::{gemm, symm, syrk, trsm};
+use crate::matrix::{Matrix, Number, Trans, latite_none, latite_real, latite_transpose};
+
+const ONE: Number = Number { re: 1.0, im: 0.0 };
+
+fn mirrored_product(
+    mirror: Mirror,
+    format: fn(Triangle) -> Format,
+    [alpha, beta]: [Number; 2],
+    [a, x, y]: [Matrix; 3],
+) -> Outcome<(BandProduct, [Matrix; 3])> {
+    let (alpha, beta) = (alpha.of_type(a.r#type)?, beta.of_type(a.r#type)?);
+    let (a, storage) = a.storing_half(format)?;
+    Ok((BandProduct { a, mirror: Some(mirror), alpha, beta }, [storage, x, y]))
 }
 
-/// The same for the symmetric matrix that has this triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_symv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, [a, x] => [y], T => {
-        latite::symv::<T>(alpha.get()?, a.symmetric()?, x.read()?, beta.get()?, y.write()?)
-    })
-}
-
-/// The same for the Hermitian one.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_hemv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, [a, x] => [y], T => {
-        latite::hemv::<T>(alpha.get()?, a.hermitian()?, x.read()?, beta.get()?, y.write()?)
-    })
-}
-
-/// x = A * x, for a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_trmv(queue: *mut Queue, a: Matrix, x: Matrix) -> Code {
-    run!(queue, [a] => [x], T => { latite::trmv::<T>(a.triangular()?, x.write()?) })
-}
-
-/// Solves A * x = b over b, for a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_trsv(queue: *mut Queue, a: Matrix, x: Matrix) -> Code {
-    run!(queue, [a] => [x], T => { latite::trsv::<T>(a.triangular()?, x.write()?) })
-}
-
-/// A += alpha * x * y^T. For `gerc`, conjugate y.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_ger(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    y: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, [x, y] => [a], T => {
-        latite::ger::<T>(alpha.get()?, x.read()?, y.read()?, a.write()?)
-    })
-}
-
-/// A += alpha * x * x^T, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_syr(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, [x] => [a], T => { latite::syr::<T>(alpha.get()?, x.read()?, a.triangular_mut()?) })
-}
-
-/// A += alpha * x * x^H, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_her(queue: *mut Queue, alpha: f64, x: Matrix, a: Matrix) -> Code {
-    run!(queue, [x] => [a], T => { latite::her::<T>(real(alpha), x.read()?, a.triangular_mut()?) })
-}
-
-/// A += alpha * (x * y^T + y * x^T), in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_syr2(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    y: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, [x, y] => [a], T => {
-        latite::syr2::<T>(alpha.get()?, x.read()?, y.read()?, a.triangular_mut()?)
-    })
-}
-
-/// A += alpha * x * y^H + conj(alpha) * y * x^H, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_her2(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    y: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, [x, y] => [a], T => {
-        latite::her2::<T>(alpha.get()?, x.read()?, y.read()?, a.triangular_mut()?)
-    })
-}
-
-/// `latite_gemv` for a band. `a` has a row for each diagonal, of which `above` lie above the main
-/// one, and a column for each of the matrix. `rows` are the matrix's own.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gbmv(
-    queue: *mut Queue,
+fn triangular(
     trans: Trans,
+    format: fn(Triangle) -> Format,
+    solves: bool,
+    [a, x]: [Matrix; 2],
+) -> Outcome<(BandTriangle, [Matrix; 2])> {
+    let (a, storage) = a.storing(format(a.triangle()), trans)?;
+    Ok((BandTriangle { a, solves }, [storage, x]))
+}
+
+fn packed_update(
+    mirror: Mirror,
     alpha: Number,
-    a: Matrix,
-    rows: i64,
-    above: i64,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, storage a, [a, x] => [y], T => {
-        let a = a.banded(trans, rows, above)?;
-        latite::gbmv::<T>(alpha.get()?, a, x.read()?, beta.get()?, y.write()?)
-    })
+    has_y: bool,
+    [x, y, a]: [Matrix; 3],
+) -> Outcome<(PackedUpdate, [Matrix; 3])> {
+    let (alpha, (a, storage)) = (alpha.of_type(a.r#type)?, a.storing_half(Format::Packed)?);
+    Ok((PackedUpdate { a, mirror, has_y, alpha }, [x, y, storage]))
 }
 
-/// `latite_symv` for a band, whose lower or upper half `a` holds.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_sbmv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, storage a, [a, x] => [y], T => {
-        let a = a.banded_triangle(None)?;
-        latite::sbmv::<T>(alpha.get()?, a, x.read()?, beta.get()?, y.write()?)
-    })
-}
+routines! {
+    /// y = alpha * A * x + beta * y
+    latite_gemv(alpha: Number, a, x, beta: Number, y) =>
+        (WithVectors(gemm(alpha, beta, a)?, N), [a, x, y]),
 
-/// `latite_hemv` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_hbmv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, storage a, [a, x] => [y], T => {
-        let a = a.banded_triangle(None)?;
-        latite::hbmv::<T>(alpha.get()?, a, x.read()?, beta.get()?, y.write()?)
-    })
-}
+    /// y = alpha * A * x + beta * y, where `a` is one triangle of a symmetric matrix.
+    latite_symv(alpha: Number, a, x, beta: Number, y) =>
+        (WithVectors(symm(Mirror::Transpose, alpha, beta, a)?, N), [a, x, y]),
 
-/// `latite_trmv` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_tbmv(
-    queue: *mut Queue,
-    trans: Trans,
-    a: Matrix,
-    x: Matrix,
-) -> Code {
-    run!(queue, storage a, [a] => [x], T => {
-        latite::tbmv::<T>(a.banded_triangle(Some(trans))?, x.write()?)
-    })
-}
+    /// y = alpha * A * x + beta * y, where `a` is one triangle of a Hermitian matrix.
+    latite_hemv(alpha: Number, a, x, beta: Number, y) =>
+        (WithVectors(symm(Mirror::Adjoint, alpha, beta, a)?, N), [a, x, y]),
 
-/// `latite_trsv` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_tbsv(
-    queue: *mut Queue,
-    trans: Trans,
-    a: Matrix,
-    x: Matrix,
-) -> Code {
-    run!(queue, storage a, [a] => [x], T => {
-        latite::tbsv::<T>(a.banded_triangle(Some(trans))?, x.write()?)
-    })
-}
+    /// x = A * x, for a triangular A.
+    latite_trmv(a, x) => (WithVectors(trsm(false, ONE, a)?, N), [a, x]),
 
-/// `latite_symv` for a lower or upper triangle that is packed by columns in the vector `a`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_spmv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, storage a, [a, x] => [y], T => {
-        latite::spmv::<T>(alpha.get()?, a.packed(None)?, x.read()?, beta.get()?, y.write()?)
-    })
-}
+    /// x = A^-1 * x, for a triangular A.
+    latite_trsv(a, x) => (WithVectors(trsm(true, ONE, a)?, N), [a, x]),
 
-/// `latite_hemv` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_hpmv(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-    beta: Number,
-    y: Matrix,
-) -> Code {
-    run!(queue, storage a, [a, x] => [y], T => {
-        latite::hpmv::<T>(alpha.get()?, a.packed(None)?, x.read()?, beta.get()?, y.write()?)
-    })
-}
+    /// A += alpha * x * y^T. For `gerc`, conjugate y.
+    latite_ger(alpha: Number, x, y, a) =>
+        (WithVectors(gemm(alpha, ONE, a)?, K), [x, latite_transpose(y), a]),
 
-/// `latite_trmv` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_tpmv(
-    queue: *mut Queue,
-    trans: Trans,
-    a: Matrix,
-    x: Matrix,
-) -> Code {
-    run!(queue, storage a, [a] => [x], T => {
-        latite::tpmv::<T>(a.packed(Some(trans))?, x.write()?)
-    })
-}
+    /// A += alpha * x * x^T, in a triangle.
+    latite_syr(alpha: Number, x, a) =>
+        (WithVectors(syrk(Mirror::Transpose, alpha, ONE, false, a)?, K), [x, latite_none(), a]),
 
-/// `latite_trsv` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_tpsv(
-    queue: *mut Queue,
-    trans: Trans,
-    a: Matrix,
-    x: Matrix,
-) -> Code {
-    run!(queue, storage a, [a] => [x], T => {
-        latite::tpsv::<T>(a.packed(Some(trans))?, x.write()?)
-    })
-}
+    /// A += alpha * x * x^H, in a triangle.
+    latite_her(alpha: f64, x, a) => {
+        let op = WithVectors(syrk(Mirror::Adjoint, latite_real(alpha), ONE, false, a)?, K);
+        (op, [x, latite_none(), a])
+    },
 
-/// `latite_syr` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_spr(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, storage a, [x] => [a], T => {
-        latite::spr::<T>(alpha.get()?, x.read()?, a.packed_mut()?)
-    })
-}
+    /// A += alpha * (x * y^T + y * x^T), in a triangle.
+    latite_syr2(alpha: Number, x, y, a) =>
+        (WithVectors(syrk(Mirror::Transpose, alpha, ONE, true, a)?, K), [x, y, a]),
 
-/// `latite_her` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_hpr(queue: *mut Queue, alpha: f64, x: Matrix, a: Matrix) -> Code {
-    run!(queue, storage a, [x] => [a], T => {
-        latite::hpr::<T>(real(alpha), x.read()?, a.packed_mut()?)
-    })
-}
+    /// A += alpha * x * y^H + conj(alpha) * y * x^H, in a triangle.
+    latite_her2(alpha: Number, x, y, a) =>
+        (WithVectors(syrk(Mirror::Adjoint, alpha, ONE, true, a)?, K), [x, y, a]),
 
-/// `latite_syr2` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_spr2(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    y: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, storage a, [x, y] => [a], T => {
-        latite::spr2::<T>(alpha.get()?, x.read()?, y.read()?, a.packed_mut()?)
-    })
-}
+    /// `latite_gemv` for a band matrix that has `rows` rows, and `above` diagonals above the main one. `a`
+    /// has a row for each diagonal, and a column for each of the matrix's columns.
+    latite_gbmv(trans: Trans, alpha: Number, a, rows: i64, above: i64, x, beta: Number, y) => {
+        let (alpha, beta) = (alpha.of_type(a.r#type)?, beta.of_type(a.r#type)?);
+        let (a, storage) = a.storing(band(rows, above)?, trans)?;
+        (BandProduct { a, mirror: None, alpha, beta }, [storage, x, y])
+    },
 
-/// `latite_her2` for the same.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_hpr2(
-    queue: *mut Queue,
-    alpha: Number,
-    x: Matrix,
-    y: Matrix,
-    a: Matrix,
-) -> Code {
-    run!(queue, storage a, [x, y] => [a], T => {
-        latite::hpr2::<T>(alpha.get()?, x.read()?, y.read()?, a.packed_mut()?)
-    })
+    /// `latite_symv` for a band matrix, whose lower or upper triangle `a` holds in band storage.
+    latite_sbmv(alpha: Number, a, x, beta: Number, y) =>
+        mirrored_product(Mirror::Transpose, Format::BandTriangle, [alpha, beta], [a, x, y])?,
+
+    /// `latite_hemv` for a band matrix, stored as for `latite_sbmv`.
+    latite_hbmv(alpha: Number, a, x, beta: Number, y) =>
+        mirrored_product(Mirror::Adjoint, Format::BandTriangle, [alpha, beta], [a, x, y])?,
+
+    /// `latite_trmv` for a band matrix, stored as for `latite_sbmv`.
+    latite_tbmv(trans: Trans, a, x) => triangular(trans, Format::BandTriangle, false, [a, x])?,
+
+    /// `latite_trsv` for a band matrix, stored as for `latite_sbmv`.
+    latite_tbsv(trans: Trans, a, x) => triangular(trans, Format::BandTriangle, true, [a, x])?,
+
+    /// `latite_symv` for a lower or upper triangle that is packed by columns in the vector `a`.
+    latite_spmv(alpha: Number, a, x, beta: Number, y) =>
+        mirrored_product(Mirror::Transpose, Format::Packed, [alpha, beta], [a, x, y])?,
+
+    /// `latite_hemv` for a triangle that is packed as for `latite_spmv`.
+    latite_hpmv(alpha: Number, a, x, beta: Number, y) =>
+        mirrored_product(Mirror::Adjoint, Format::Packed, [alpha, beta], [a, x, y])?,
+
+    /// `latite_trmv` for a triangle that is packed as for `latite_spmv`.
+    latite_tpmv(trans: Trans, a, x) => triangular(trans, Format::Packed, false, [a, x])?,
+
+    /// `latite_trsv` for a triangle that is packed as for `latite_spmv`.
+    latite_tpsv(trans: Trans, a, x) => triangular(trans, Format::Packed, true, [a, x])?,
+
+    /// `latite_syr` for a triangle that is packed as for `latite_spmv`.
+    latite_spr(alpha: Number, x, a) =>
+        packed_update(Mirror::Transpose, alpha, false, [x, latite_none(), a])?,
+
+    /// `latite_her` for a triangle that is packed as for `latite_spmv`.
+    latite_hpr(alpha: f64, x, a) =>
+        packed_update(Mirror::Adjoint, latite_real(alpha), false, [x, latite_none(), a])?,
+
+    /// `latite_syr2` for a triangle that is packed as for `latite_spmv`.
+    latite_spr2(alpha: Number, x, y, a) =>
+        packed_update(Mirror::Transpose, alpha, true, [x, y, a])?,
+
+    /// `latite_her2` for a triangle that is packed as for `latite_spmv`.
+    latite_hpr2(alpha: Number, x, y, a) => packed_update(Mirror::Adjoint, alpha, true, [x, y, a])?,
 }

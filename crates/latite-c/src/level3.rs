@@ -1,151 +1,71 @@
 //! BLAS of level 3. For the right side, transpose every operand.
 
-use crate::argument::real;
-use crate::code::Code;
-use crate::matrix::{Matrix, Number};
-use crate::queue::Queue;
-use crate::run::run;
+use latite_core::ops::{Gemm, Mirror, Symm, Syrk, Trsm};
 
-/// C = alpha * A * B + beta * C. With beta = 0, the old C does not matter.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gemm(
-    queue: *mut Queue,
+use crate::code::Outcome;
+use crate::matrix::{Matrix, Number, latite_none, latite_real};
+
+pub(crate) fn gemm(alpha: Number, beta: Number, a: Matrix) -> Outcome<Gemm> {
+    Ok(Gemm { alpha: alpha.of_type(a.r#type)?, beta: beta.of_type(a.r#type)?, triangle: None })
+}
+
+pub(crate) fn symm(mirror: Mirror, alpha: Number, beta: Number, a: Matrix) -> Outcome<Symm> {
+    let Gemm { alpha, beta, .. } = gemm(alpha, beta, a)?;
+    Ok(Symm { triangle: a.triangle(), mirror, alpha, beta })
+}
+
+pub(crate) fn syrk(
+    mirror: Mirror,
     alpha: Number,
-    a: Matrix,
-    b: Matrix,
     beta: Number,
+    has_b: bool,
     c: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [c], T => {
-        let (a, c) = (a.read()?, c.write()?);
-        latite::gemm::<T>(alpha.get()?, a, b.read()?, beta.get()?, c)
-    })
+) -> Outcome<Syrk> {
+    let Gemm { alpha, beta, .. } = gemm(alpha, beta, c)?;
+    Ok(Syrk { triangle: c.triangle(), mirror, has_b, alpha, beta })
 }
 
-/// The same in one triangle of C.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gemmt(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    b: Matrix,
-    beta: Number,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [c], T => {
-        let (a, c) = (a.read()?, c.triangular_mut()?);
-        latite::gemmt::<T>(alpha.get()?, a, b.read()?, beta.get()?, c)
-    })
+pub(crate) fn trsm(solves: bool, alpha: Number, a: Matrix) -> Outcome<Trsm> {
+    Ok(Trsm { a: a.triangular(), solves, alpha: alpha.of_type(a.r#type)? })
 }
 
-/// `latite_gemm` for the symmetric A that has this triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_symm(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    b: Matrix,
-    beta: Number,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [c], T => {
-        let (a, c) = (a.symmetric()?, c.write()?);
-        latite::symm::<T>(alpha.get()?, a, b.read()?, beta.get()?, c)
-    })
-}
+routines! {
+    /// C = alpha * A * B + beta * C. With beta = 0, C is not read.
+    latite_gemm(alpha: Number, a, b, beta: Number, c) => (gemm(alpha, beta, a)?, [a, b, c]),
 
-/// The same for the Hermitian one.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_hemm(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    b: Matrix,
-    beta: Number,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [c], T => {
-        let (a, c) = (a.hermitian()?, c.write()?);
-        latite::hemm::<T>(alpha.get()?, a, b.read()?, beta.get()?, c)
-    })
-}
+    /// `latite_gemm` in one triangle of C.
+    latite_gemmt(alpha: Number, a, b, beta: Number, c) =>
+        (Gemm { triangle: Some(c.triangle()), ..gemm(alpha, beta, a)? }, [a, b, c]),
 
-/// C = alpha * A * A^T + beta * C, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_syrk(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    beta: Number,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a] => [c], T => {
-        latite::syrk::<T>(alpha.get()?, a.read()?, beta.get()?, c.triangular_mut()?)
-    })
-}
+    /// `latite_gemm` where `a` is one triangle of a symmetric matrix.
+    latite_symm(alpha: Number, a, b, beta: Number, c) =>
+        (symm(Mirror::Transpose, alpha, beta, a)?, [a, b, c]),
 
-/// C = alpha * A * A^H + beta * C, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_herk(
-    queue: *mut Queue,
-    alpha: f64,
-    a: Matrix,
-    beta: f64,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a] => [c], T => {
-        latite::herk::<T>(real(alpha), a.read()?, real(beta), c.triangular_mut()?)
-    })
-}
+    /// `latite_gemm` where `a` is one triangle of a Hermitian matrix.
+    latite_hemm(alpha: Number, a, b, beta: Number, c) =>
+        (symm(Mirror::Adjoint, alpha, beta, a)?, [a, b, c]),
 
-/// C = alpha * (A * B^T + B * A^T) + beta * C, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_syr2k(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    b: Matrix,
-    beta: Number,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [c], T => {
-        latite::syr2k::<T>(alpha.get()?, a.read()?, b.read()?, beta.get()?, c.triangular_mut()?)
-    })
-}
+    /// C = alpha * A * A^T + beta * C, in a triangle.
+    latite_syrk(alpha: Number, a, beta: Number, c) =>
+        (syrk(Mirror::Transpose, alpha, beta, false, c)?, [a, latite_none(), c]),
 
-/// C = alpha * A * B^H + conj(alpha) * B * A^H + beta * C, in a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_her2k(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    b: Matrix,
-    beta: f64,
-    c: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [c], T => {
-        latite::her2k::<T>(alpha.get()?, a.read()?, b.read()?, real(beta), c.triangular_mut()?)
-    })
-}
+    /// C = alpha * A * A^H + beta * C, in a triangle.
+    latite_herk(alpha: f64, a, beta: f64, c) => {
+        let op = syrk(Mirror::Adjoint, latite_real(alpha), latite_real(beta), false, c)?;
+        (op, [a, latite_none(), c])
+    },
 
-/// X = alpha * A * X, for a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_trmm(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-) -> Code {
-    run!(queue, [a] => [x], T => { latite::trmm::<T>(alpha.get()?, a.triangular()?, x.write()?) })
-}
+    /// C = alpha * (A * B^T + B * A^T) + beta * C, in a triangle.
+    latite_syr2k(alpha: Number, a, b, beta: Number, c) =>
+        (syrk(Mirror::Transpose, alpha, beta, true, c)?, [a, b, c]),
 
-/// Solves A * X = alpha * B over B, for a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_trsm(
-    queue: *mut Queue,
-    alpha: Number,
-    a: Matrix,
-    x: Matrix,
-) -> Code {
-    run!(queue, [a] => [x], T => { latite::trsm::<T>(alpha.get()?, a.triangular()?, x.write()?) })
+    /// C = alpha * A * B^H + conj(alpha) * B * A^H + beta * C, in a triangle.
+    latite_her2k(alpha: Number, a, b, beta: f64, c) =>
+        (syrk(Mirror::Adjoint, alpha, latite_real(beta), true, c)?, [a, b, c]),
+
+    /// X = alpha * A * X, for a triangular A.
+    latite_trmm(alpha: Number, a, x) => (trsm(false, alpha, a)?, [a, x]),
+
+    /// X = alpha * A^-1 * X, for a triangular A.
+    latite_trsm(alpha: Number, a, x) => (trsm(true, alpha, a)?, [a, x]),
 }

@@ -1,19 +1,23 @@
 //! `liblatite_c.so`. Its interface is `include/latite.h`, which is generated from these sources.
 //!
-//! Each function is written out, since cbindgen does not see what a macro declares.
-//!
 //! # Safety
-//! Every function trusts that a queue is open, that each matrix lies in live memory of its device, and
-//! that each pointer to the host has room for what the function says that it writes.
+//! Every function trusts that a queue or a list is alive, that each matrix lies in live memory of its
+//! device, and that each array of the host has as many entries as the function says.
 
 #![expect(clippy::missing_safety_doc, reason = "the crate states the one contract")]
 
+#[macro_use]
+mod routines;
+
 mod argument;
+mod descriptor;
 mod run;
 
 // The header follows this order.
 pub mod code;
 pub mod matrix;
+
+pub mod list;
 pub mod queue;
 
 pub mod level1;

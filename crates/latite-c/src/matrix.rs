@@ -1,11 +1,11 @@
-//! Descriptions of matrices, and the functions that make them. None of these touches an element.
+//! Descriptors of matrices, and the functions that make them. None of these touches an element.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
 /// The type of an element.
 pub type Type = i32;
-/// No operand.
+/// The type of an operand that is left out.
 pub const LATITE_NONE: Type = 0;
 /// `float`
 pub const LATITE_F32: Type = 1;
@@ -17,31 +17,37 @@ pub const LATITE_C32: Type = 3;
 pub const LATITE_C64: Type = 4;
 /// IEEE half precision, for BLAS and the norms.
 pub const LATITE_F16: Type = 5;
-/// The upper half of a `float`, for the same.
+/// bfloat16, for BLAS and the norms.
 pub const LATITE_BF16: Type = 6;
 /// `int32_t`, for pivots, statuses and ranks.
 pub const LATITE_I32: Type = 7;
 
-/// A sum of these.
+/// The flags of a `latite_matrix`, which combine by bitwise or.
 pub type Flags = u32;
 /// The elements are the conjugates of what is stored.
 pub const LATITE_CONJUGATED: Flags = 1;
 /// Only the lower triangle is read or written.
 pub const LATITE_LOWER: Flags = 2;
-/// Only the upper one is.
+/// Only the upper triangle is read or written.
 pub const LATITE_UPPER: Flags = 4;
 /// The diagonal is ones, and is neither read nor written.
 pub const LATITE_UNIT_DIAGONAL: Flags = 8;
 /// `data` is an array on the device with the address of each matrix. OpenCL has none.
 pub const LATITE_POINTERS: Flags = 16;
+/// A `latite_list` has the sizes and the offsets, and `batch_stride` is its address. `rows`, `cols` and
+/// the other strides are not used.
+pub const LATITE_LISTED: Flags = 32;
+/// Each matrix of a `LATITE_LISTED` batch is transposed.
+pub const LATITE_TRANSPOSED: Flags = 64;
 
-/// For what a `latite_matrix` cannot say itself: factors, and banded or packed storage.
+/// BLAS's `trans`, for the matrices that `latite_transpose` cannot transpose: those that are given by
+/// their factors, or in banded or packed storage.
 pub type Trans = i32;
-/// A
+/// The matrix itself.
 pub const LATITE_NO_TRANS: Trans = 0;
-/// Its transpose.
+/// The transpose of the matrix.
 pub const LATITE_TRANS: Trans = 1;
-/// Its conjugate transpose.
+/// The conjugate transpose of the matrix.
 pub const LATITE_CONJ_TRANS: Trans = 2;
 
 /// A batch of matrices. Element (i, j) of matrix m lies `offset + i * row_stride + j * col_stride +
@@ -51,23 +57,23 @@ pub const LATITE_CONJ_TRANS: Trans = 2;
 pub struct Matrix {
     /// A device pointer on CUDA, a `cl_mem` on OpenCL, and a host pointer on "cpu".
     pub data: *mut c_void,
-    /// That of the elements.
+    /// The type of the elements.
     pub r#type: Type,
-    /// How they are to be read.
+    /// How the elements are found and read.
     pub flags: Flags,
-    /// To the first element.
+    /// The distance from `data` to the first element.
     pub offset: i64,
-    /// Those of each matrix.
+    /// The rows of each matrix.
     pub rows: i64,
-    /// Those of each matrix.
+    /// The columns of each matrix.
     pub cols: i64,
     /// The number of matrices.
     pub count: i64,
-    /// From one row to the next.
+    /// The distance from one row to the next.
     pub row_stride: i64,
-    /// From one column to the next.
+    /// The distance from one column to the next.
     pub col_stride: i64,
-    /// From one matrix to the next.
+    /// The distance from one matrix to the next.
     pub batch_stride: i64,
 }
 
@@ -87,7 +93,7 @@ pub extern "C" fn latite_real(re: f64) -> Number {
     Number { re, im: 0.0 }
 }
 
-/// Stands for an optional operand that is left out. So does a matrix of all zero bytes.
+/// Stands for an optional operand that is left out. So does a descriptor of all zero bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_none() -> Matrix {
     latite_col_major(LATITE_NONE, null_mut(), 0, 0, 0)
@@ -129,7 +135,7 @@ pub extern "C" fn latite_row_major(
     latite_transpose(latite_col_major(r#type, data, cols, rows, ld))
 }
 
-/// One column. As in BLAS, a negative increment puts its last element first in memory.
+/// One vector, as a column. As in BLAS, a negative increment puts its last element first in memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_vector(
     r#type: Type,
@@ -152,31 +158,31 @@ pub extern "C" fn latite_each(r#type: Type, data: *const c_void, count: i64) -> 
     latite_strided(latite_vector(r#type, data, 1, 1), count, 1)
 }
 
-/// `count` matrices like this one, which start `stride` elements apart.
+/// `count` matrices like `first`, which start `stride` elements apart.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_strided(first: Matrix, count: i64, stride: i64) -> Matrix {
-    Matrix { count, batch_stride: stride, ..first }
+    Matrix { count, batch_stride: stride, flags: first.flags & !LATITE_LISTED, ..first }
 }
 
-/// `count` matrices like this one, whose `data` is the device's array of their addresses.
+/// `count` matrices like `each`, whose `data` is the device's array of their addresses.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_pointers(each: Matrix, count: i64) -> Matrix {
     Matrix { count, flags: each.flags | LATITE_POINTERS, ..each }
 }
 
-/// The same, starting so many elements further on.
+/// The batch whose matrices each start so many elements after those of `a`.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_offset(a: Matrix, elements: i64) -> Matrix {
     Matrix { offset: a.offset.saturating_add(elements), ..a }
 }
 
-/// The transpose. A lower triangle becomes an upper one.
+/// The transpose of each matrix. A lower triangle becomes an upper one.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_transpose(a: Matrix) -> Matrix {
     let triangles = LATITE_LOWER | LATITE_UPPER;
     let flags = if (a.flags & triangles).count_ones() == 1 { a.flags ^ triangles } else { a.flags };
     Matrix {
-        flags,
+        flags: if flags & LATITE_LISTED == 0 { flags } else { flags ^ LATITE_TRANSPOSED },
         rows: a.cols,
         cols: a.rows,
         row_stride: a.col_stride,
@@ -191,19 +197,19 @@ pub extern "C" fn latite_conjugate(a: Matrix) -> Matrix {
     Matrix { flags: a.flags ^ LATITE_CONJUGATED, ..a }
 }
 
-/// The conjugate transpose.
+/// The conjugate transpose of each matrix.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_adjoint(a: Matrix) -> Matrix {
     latite_conjugate(latite_transpose(a))
 }
 
-/// The lower triangle.
+/// The lower triangle of each matrix.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_lower(a: Matrix) -> Matrix {
     Matrix { flags: a.flags & !LATITE_UPPER | LATITE_LOWER, ..a }
 }
 
-/// The upper triangle.
+/// The upper triangle of each matrix.
 #[unsafe(no_mangle)]
 pub extern "C" fn latite_upper(a: Matrix) -> Matrix {
     Matrix { flags: a.flags & !LATITE_LOWER | LATITE_UPPER, ..a }

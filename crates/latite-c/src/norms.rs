@@ -1,159 +1,103 @@
 //! Norms and condition numbers, which are values of the host.
 
-use latite::internal::foreign::{self, Element, Factors, Method, Temporary};
-use latite::internal::host_collect;
+use latite_core::base::host_collect;
+use latite_core::ops::{self, Format, Gecon, Lange, Mirror, Part, Pocon};
 
-use crate::argument::Argument;
-use crate::code::{Code, Outcome, bad};
-use crate::matrix::{LATITE_NO_TRANS, Matrix};
+use crate::code::{Outcome, bad};
+use crate::descriptor::band;
+use crate::factorizations::{PIVOTS, check_factors};
+use crate::matrix::{Matrix, latite_none};
 use crate::queue::Queue;
-use crate::run::run;
+use crate::run::{dispatch, integers, one_for_each, store};
 
 /// A norm of a matrix.
 pub type Norm = i32;
 /// The largest sum of moduli in a column.
 pub const LATITE_ONE_NORM: Norm = 1;
-/// The same in a row.
+/// The largest sum of moduli in a row.
 pub const LATITE_INFINITY_NORM: Norm = 2;
 /// The largest modulus.
 pub const LATITE_MAX_NORM: Norm = 3;
-/// The root of the sum of squares.
+/// The square root of the sum of squared moduli.
 pub const LATITE_FROBENIUS_NORM: Norm = 4;
 
-fn measure(
+unsafe fn lange(
+    queue: *mut Queue,
     norm: Norm,
-    a: Argument,
+    format: Outcome<Format>,
+    mirror: Option<Mirror>,
+    a: Matrix,
     norms: *mut f64,
-    of: impl FnOnce(latite::Norm) -> Outcome<latite::Result<Vec<f64>>>,
 ) -> Outcome {
     let norm = match norm {
-        LATITE_ONE_NORM => latite::Norm::One,
-        LATITE_INFINITY_NORM => latite::Norm::Infinity,
-        LATITE_MAX_NORM => latite::Norm::Max,
-        LATITE_FROBENIUS_NORM => latite::Norm::Frobenius,
+        LATITE_ONE_NORM => ops::Norm::One,
+        LATITE_INFINITY_NORM => ops::Norm::Infinity,
+        LATITE_MAX_NORM => ops::Norm::Max,
+        LATITE_FROBENIUS_NORM => ops::Norm::Frobenius,
         _ => return bad(format!("the norm is {norm}, which means nothing")),
     };
+    let mut values = one_for_each(a, 0.0)?;
+    let op = Lange { norm, a: format?.into(), mirror, norms: values.as_mut_slice().into() };
     // SAFETY: the crate's contract.
-    unsafe { a.tell(&of(norm)??, norms) }
+    unsafe { dispatch(queue, op, [a]).and_then(|()| store(values.into_iter(), norms)) }
 }
 
-/// Waits, and gives the host the norm of each matrix.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_lange(
-    queue: *mut Queue,
-    norm: Norm,
-    a: Matrix,
-    norms: *mut f64,
-) -> Code {
-    run!(queue, [a] => [], T => { measure(norm, a, norms, |norm| Ok(a.read::<T>()?.norm(norm))) })
+fn one_triangle(a: Matrix) -> Format {
+    Format::Full(Part::Triangle(a.triangle()))
 }
 
-/// The same for a triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_lantr(
-    queue: *mut Queue,
-    norm: Norm,
-    a: Matrix,
-    norms: *mut f64,
-) -> Code {
-    run!(queue, [a] => [], T => {
-        measure(norm, a, norms, |norm| Ok(a.triangular::<T>()?.norm(norm)))
-    })
-}
-
-/// The same for the symmetric matrix that has this triangle.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_lansy(
-    queue: *mut Queue,
-    norm: Norm,
-    a: Matrix,
-    norms: *mut f64,
-) -> Code {
-    run!(queue, [a] => [], T => {
-        measure(norm, a, norms, |norm| Ok(a.symmetric::<T>()?.norm(norm)))
-    })
-}
-
-/// The same for the Hermitian one.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_lanhe(
-    queue: *mut Queue,
-    norm: Norm,
-    a: Matrix,
-    norms: *mut f64,
-) -> Code {
-    run!(queue, [a] => [], T => {
-        measure(norm, a, norms, |norm| Ok(a.hermitian::<T>()?.norm(norm)))
-    })
-}
-
-/// The same for a band, as `latite_gbmv` takes it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_langb(
-    queue: *mut Queue,
-    norm: Norm,
-    a: Matrix,
-    rows: i64,
-    above: i64,
-    norms: *mut f64,
-) -> Code {
-    run!(queue, storage a, [a] => [], T => {
-        measure(norm, a, norms, |norm| Ok(a.banded::<T>(LATITE_NO_TRANS, rows, above)?.norm(norm)))
-    })
-}
-
-fn estimate(factors: Factors, a: Argument, one_norms: *const f64, estimates: *mut f64) -> Outcome {
-    let count = a.operand.map_or(0, |operand| operand.count());
-    if one_norms.is_null() && count > 0 {
+/// A copy of the caller's norms, whose array may also be the one for the estimates.
+unsafe fn load(one_norms: *const f64, factors: Matrix) -> Outcome<Vec<f64>> {
+    if one_norms.is_null() && factors.count > 0 {
         return bad("the norms are null");
     }
     // SAFETY: the crate's contract.
-    unsafe {
-        let one_norms =
-            host_collect((0..count).map(|matrix| *one_norms.add(a.first_matrix + matrix)))?;
-        a.tell(&factors.reciprocal_condition(&one_norms)?, estimates)
-    }
+    Ok(host_collect((0..factors.count).map(|matrix| unsafe { *one_norms.add(matrix as usize) }))?)
 }
 
-/// Waits.
-fn require_in_range(factors: Argument, pivots: Argument) -> Outcome {
-    let a = factors.whole()?;
-    let statuses = Temporary::new(a.device(), Element::Integer, a.count(), [1, 1])?;
-    foreign::triangle_status(a, None, statuses.operand())?;
-    pivots.pivots()?.flag_strays(statuses.operand())?;
-    let stray = statuses.operand().to_integers()?.iter().position(|status| *status != 0);
-    stray.map_or(Ok(()), |matrix| {
-        bad(format!("matrix {} has a pivot outside its range", factors.first_matrix + matrix))
-    })
-}
+routines! {
+    /// Waits, and gives the host the norm of each matrix.
+    latite_lange(norm: Norm, a, norms: *mut f64) = |queue|
+        lange(queue, norm, Ok(Format::Full(Part::Whole)), None, a, norms),
 
-/// Waits, and estimates each reciprocal condition number from the factors of `latite_getrf` and the
-/// 1-norm from before. Both arrays are the host's. A pivot outside its range is a bad argument.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gecon(
-    queue: *mut Queue,
-    factors: Matrix,
-    pivots: Matrix,
-    one_norms: *const f64,
-    estimates: *mut f64,
-) -> Code {
-    run!(queue, [factors, pivots] => [], {
-        let lu = Factors::from_parts(Method::Lu, factors.whole()?, Some(pivots.pivots()?))?;
-        require_in_range(factors, pivots)?;
-        estimate(lu, factors, one_norms, estimates)
-    })
-}
+    /// `latite_lange` for a triangular or trapezoidal matrix.
+    latite_lantr(norm: Norm, a, norms: *mut f64) = |queue| {
+        let part = Part::new(a.triangle(), a.triangular().has_unit_diagonal);
+        lange(queue, norm, Ok(Format::Full(part)), None, a, norms)
+    },
 
-/// The same from the factor of `latite_potrf`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_pocon(
-    queue: *mut Queue,
-    factor: Matrix,
-    one_norms: *const f64,
-    estimates: *mut f64,
-) -> Code {
-    run!(queue, [factor] => [], {
-        let cholesky = Factors::from_parts(Method::Cholesky, factor.as_lower()?, None)?;
-        estimate(cholesky, factor, one_norms, estimates)
-    })
+    /// `latite_lange` where `a` is one triangle of a symmetric matrix.
+    latite_lansy(norm: Norm, a, norms: *mut f64) = |queue|
+        lange(queue, norm, Ok(one_triangle(a)), Some(Mirror::Transpose), a, norms),
+
+    /// `latite_lange` where `a` is one triangle of a Hermitian matrix.
+    latite_lanhe(norm: Norm, a, norms: *mut f64) = |queue|
+        lange(queue, norm, Ok(one_triangle(a)), Some(Mirror::Adjoint), a, norms),
+
+    /// `latite_lange` for a band matrix, stored as for `latite_gbmv`.
+    latite_langb(norm: Norm, a, rows: i64, above: i64, norms: *mut f64) = |queue|
+        lange(queue, norm, band(rows, above), None, a, norms),
+
+    /// Waits, and estimates each reciprocal condition number from the factors of `latite_getrf` and the
+    /// 1-norm of A. Both arrays are the host's. A pivot outside its range is a bad argument.
+    latite_gecon(factors, pivots, one_norms: *const f64, estimates: *mut f64) = |queue| {
+        let infos =
+            integers(queue, check_factors(factors, true), [factors, pivots, latite_none()])?;
+        if let Some(matrix) = infos.iter().position(|info| *info == i32::MAX) {
+            return bad(format!("matrix {matrix} has a pivot outside its range"));
+        }
+        let (one_norms, mut found) = (&load(one_norms, factors)?, one_for_each(factors, 0.0)?);
+        let op = Gecon { pivots: PIVOTS, one_norms, estimates: found.as_mut_slice().into() };
+        dispatch(queue, op, [factors, pivots])?;
+        store(found.into_iter(), estimates)
+    },
+
+    /// Like `latite_gecon`, from the factor of `latite_potrf`.
+    latite_pocon(factor, one_norms: *const f64, estimates: *mut f64) = |queue| {
+        let (one_norms, mut found) = (&load(one_norms, factor)?, one_for_each(factor, 0.0)?);
+        let triangle = factor.triangle();
+        let op = Pocon { triangle, one_norms, estimates: found.as_mut_slice().into() };
+        dispatch(queue, op, [factor])?;
+        store(found.into_iter(), estimates)
+    },
 }

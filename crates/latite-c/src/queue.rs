@@ -3,9 +3,10 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
-use latite::{Device, internal};
+use latite::Device;
+use latite_core::open::{on_transient_stream, open_best};
 
-use crate::code::{Code, Outcome, bad, guarded};
+use crate::code::{Code, Outcome, bad, create, destroy};
 
 /// An in-order queue on a device, with its scratch. Threads may share one.
 pub struct Queue(Device);
@@ -16,18 +17,14 @@ pub(crate) unsafe fn device_of<'a>(queue: *mut Queue) -> Outcome<&'a Device> {
 }
 
 unsafe fn open(queue: *mut *mut Queue, device: impl FnOnce() -> latite::Result<Device>) -> Code {
-    guarded(|| {
-        // SAFETY: it is null, or has room for a pointer.
-        let Some(queue) = (unsafe { queue.as_mut() }) else {
-            return bad("there is no place for the queue");
-        };
-        *queue = null_mut();
+    let make = || {
         let plain = tracing_subscriber::fmt().without_time().with_writer(std::io::stderr);
-        // It fails only if warnings have somewhere to go already.
+        // This fails only if warnings have somewhere to go already.
         let _ = plain.with_max_level(tracing::Level::WARN).try_init();
-        *queue = Box::into_raw(Box::new(Queue(device()?)));
-        Ok(())
-    })
+        Ok(Queue(device()?))
+    };
+    // SAFETY: the crate's contract.
+    unsafe { create(queue, make) }
 }
 
 /// Opens a new queue on "cuda:N", "opencl:N" or "cpu", or with NULL on the best device.
@@ -36,12 +33,12 @@ pub unsafe extern "C" fn latite_queue_open(name: *const c_char, queue: *mut *mut
     // SAFETY: the crate's contract, and a name ends in a zero.
     unsafe {
         let name = (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy());
-        open(queue, || name.map_or_else(internal::open_best, |name| Device::open(&name)))
+        open(queue, || name.map_or_else(open_best, |name| Device::open(&name)))
     }
 }
 
-/// Works on a `cudaStream_t` of this card's primary context, which is the runtime's. The stream may be
-/// captured into a graph.
+/// Opens a queue that works on a `cudaStream_t` of this card's primary context, which the CUDA runtime
+/// uses. The stream may be captured into a graph.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_queue_on_cuda(
     card: u32,
@@ -51,15 +48,12 @@ pub unsafe extern "C" fn latite_queue_on_cuda(
     // SAFETY: the crate's contract, and the caller vouches for the stream.
     unsafe {
         open(queue, || {
-            Ok(internal::on_transient_stream(
-                &Device::from_cuda_stream(card as usize, null_mut())?,
-                stream,
-            ))
+            Ok(on_transient_stream(&Device::from_cuda_stream(card as usize, null_mut())?, stream))
         })
     }
 }
 
-/// Works on an in-order `cl_command_queue`, which must outlive the result.
+/// Opens a queue that works on an in-order `cl_command_queue`, which must outlive it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_queue_on_opencl(
     command_queue: *mut c_void,
@@ -69,36 +63,24 @@ pub unsafe extern "C" fn latite_queue_on_opencl(
     unsafe { open(queue, || Device::from_opencl_queue(command_queue)) }
 }
 
-/// Closes a queue, unless it is NULL. Work that it holds still completes.
+/// Closes a queue, unless it is NULL. Work that is enqueued still completes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_queue_close(queue: *mut Queue) {
-    if !queue.is_null() {
-        // SAFETY: `open` made the box, and the caller does not use it again.
-        let queue = unsafe { Box::from_raw(queue) };
-        guarded(move || {
-            drop(queue);
-            Ok(())
-        });
-    }
+    // SAFETY: the crate's contract.
+    unsafe { destroy(queue) }
 }
 
-/// The `cudaStream_t` or `cl_command_queue`, or NULL on "cpu".
+/// The queue's `cudaStream_t` or `cl_command_queue`, or NULL on "cpu".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn latite_queue_handle(queue: *mut Queue) -> *mut c_void {
     // SAFETY: the crate's contract.
     unsafe { device_of(queue) }.map_or(null_mut(), Device::raw_queue)
 }
 
-/// Waits for all work given so far.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_queue_synchronize(queue: *mut Queue) -> Code {
-    // SAFETY: the crate's contract.
-    guarded(|| Ok(unsafe { device_of(queue) }?.synchronize()?))
-}
+routines! {
+    /// Waits for all the work that is enqueued.
+    latite_queue_synchronize() = |queue| Ok(device_of(queue)?.synchronize()?),
 
-/// Gives idle scratch back to the driver.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_queue_release_memory(queue: *mut Queue) -> Code {
-    // SAFETY: the crate's contract.
-    guarded(|| unsafe { device_of(queue) }.map(Device::release_idle_memory))
+    /// Gives idle scratch back to the driver.
+    latite_queue_release_memory() = |queue| device_of(queue).map(Device::release_idle_memory),
 }

@@ -1,150 +1,75 @@
-//! Eigenproblems and the SVD. A status of 1 says that a result overflows or did not converge.
+//! Eigenproblems and the SVD.
 
-use latite::Generalized;
-use latite::internal::foreign::{self, Operand, Temporary, ThinSvd};
+use latite_core::ops::{Geev, Gelsd, Generalized, Gesdd, Syevd, Sygst, Vectors};
 
-use crate::argument::Argument;
-use crate::code::{Code, Outcome, bad};
-use crate::matrix::Matrix;
-use crate::queue::Queue;
-use crate::run::run;
+use crate::code::{Outcome, bad};
+use crate::matrix::latite_none;
 
-fn problem_of(number: i32) -> Outcome<Generalized> {
-    let problem = usize::try_from(number).ok().and_then(Generalized::of_type);
-    problem.map_or_else(|| bad(format!("itype is {number}, and must be 1, 2 or 3")), Ok)
+fn problem(itype: i32) -> Outcome<Generalized> {
+    let problem = usize::try_from(itype).ok().and_then(Generalized::of_type);
+    problem.map_or_else(|| bad(format!("itype is {itype}, and must be 1, 2 or 3")), Ok)
 }
 
-/// The rising, real eigenvalues of the Hermitian matrix that has this triangle, as a column. `vectors`
-/// is optional, and may overwrite A, which is otherwise left as it is. It is also `heevd`.
-///
-/// Here and below, a status of 1 says that a result overflows or that an iteration did not converge.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_syevd(
-    queue: *mut Queue,
-    a: Matrix,
-    values: Matrix,
-    vectors: Matrix,
-    statuses: Matrix,
-) -> Code {
-    run!(queue, [a] => [values, vectors, statuses], {
-        let (vectors, statuses) = (vectors.optional()?, statuses.optional()?);
-        foreign::hermitian_eigen(a.half()?, None, values.whole()?, vectors, statuses)
-    })
+fn unless_negative(tolerance: f64) -> Option<f64> {
+    if tolerance < 0.0 { None } else { Some(tolerance) }
 }
 
-/// The same for A * x = w * B * x, A * B * x = w * x or B * A * x = w * x, by an `itype` of 1, 2 or 3.
-/// `factor` is what `latite_potrf` made of B. It is also `hegvd`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_sygvd(
-    queue: *mut Queue,
-    itype: i32,
-    a: Matrix,
-    factor: Matrix,
-    values: Matrix,
-    vectors: Matrix,
-    statuses: Matrix,
-) -> Code {
-    run!(queue, [a, factor] => [values, vectors, statuses], {
-        let (a, b) = (a.half()?, Some((problem_of(itype)?, factor.as_lower()?)));
-        foreign::hermitian_eigen(a, b, values.whole()?, vectors.optional()?, statuses.optional()?)
-    })
-}
+routines! {
+    /// The real eigenvalues, as an ascending column, of the Hermitian matrix of which `a` is one triangle.
+    /// `vectors` is optional, and may overwrite A, which is otherwise left as it is. This is also `heevd`.
+    ///
+    /// In an eigenproblem, an SVD or a reduction, a status of 1 says that a result overflows, and 2 that an
+    /// iteration did not converge.
+    latite_syevd(a, values, vectors, statuses) => {
+        let op =
+            Syevd { triangle: a.triangle(), generalized: None, has_vectors: vectors.is_given() };
+        (op, [a, latite_none(), values, vectors, statuses])
+    },
 
-/// Overwrites the triangle of A with that of the problem's standard form. It is also `hegst`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_sygst(
-    queue: *mut Queue,
-    itype: i32,
-    a: Matrix,
-    factor: Matrix,
-) -> Code {
-    run!(queue, [factor] => [a], T => {
-        let problem = problem_of(itype)?;
-        latite::reduce_to_standard::<T>(problem, a.triangular_mut()?, factor.triangular()?)
-    })
-}
+    /// `latite_syevd` for A * x = w * B * x, A * B * x = w * x or B * A * x = w * x, by an `itype` of 1, 2
+    /// or 3. `factor` is what `latite_potrf` made of B. This is also `hegvd`.
+    latite_sygvd(itype: i32, a, factor, values, vectors, statuses) => {
+        let generalized = Some((problem(itype)?, factor.triangle()));
+        let op = Syevd { triangle: a.triangle(), generalized, has_vectors: vectors.is_given() };
+        (op, [a, factor, values, vectors, statuses])
+    },
 
-/// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is. It
-/// balances, as LAPACK's does, and leaves A as it is.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_geev(
-    queue: *mut Queue,
-    a: Matrix,
-    values: Matrix,
-    vectors: Matrix,
-    statuses: Matrix,
-) -> Code {
-    // SAFETY: the caller vouches for the arguments.
-    unsafe { latite_geevx(queue, 1, a, values, vectors, statuses) }
-}
+    /// Overwrites a triangle of A with that of the standard form of `latite_sygvd`'s problem. This is also
+    /// `hegst`.
+    latite_sygst(itype: i32, a, factor) => {
+        let (of_factor, triangle) = (factor.triangle(), a.triangle());
+        (Sygst { problem: problem(itype)?, of_factor, triangle }, [factor, a])
+    },
 
-/// `latite_geev`, but with a `balance` of 0 it neither permutes nor scales A first.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_geevx(
-    queue: *mut Queue,
-    balance: i32,
-    a: Matrix,
-    values: Matrix,
-    vectors: Matrix,
-    statuses: Matrix,
-) -> Code {
-    run!(queue, [a] => [values, vectors, statuses], {
-        let (vectors, statuses) = (vectors.optional()?, statuses.optional()?);
-        foreign::general_eigen(a.whole()?, balance != 0, values.whole()?, vectors, statuses)
-    })
-}
+    /// The eigenvalues of a square matrix, and optionally its right eigenvectors. Both are complex, whatever
+    /// A is. This balances a copy of A first, as LAPACK does, and waits.
+    latite_geev(a, values, vectors, statuses) =>
+        (Geev { balances: true, has_vectors: vectors.is_given() }, [a, values, vectors, statuses]),
 
-/// A = U * S * Vh, where the values are real and fall. Each of U and Vh is thin or square, or both are
-/// left out. A is left as it is.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gesdd(
-    queue: *mut Queue,
-    a: Matrix,
-    values: Matrix,
-    u: Matrix,
-    vh: Matrix,
-    statuses: Matrix,
-) -> Code {
-    run!(queue, [a] => [values, u, vh, statuses], {
-        let sides = match (u.optional()?, vh.optional()?) {
-            (None, None) => None,
-            _ => Some([u.whole()?, vh.whole()?.adjoint()]),
-        };
-        foreign::singular_values(a.whole()?, values.whole()?, sides, statuses.optional()?)
-    })
-}
+    /// `latite_geev`, but with a `balance` of 0 it neither permutes nor scales A first.
+    latite_geevx(balance: i32, a, values, vectors, statuses) => {
+        let op = Geev { balances: balance != 0, has_vectors: vectors.is_given() };
+        (op, [a, values, vectors, statuses])
+    },
 
-fn solve_any_rank(
-    a: Operand,
-    b: Option<Operand>,
-    tolerance: f64,
-    [x, values, ranks, statuses]: [Argument; 4],
-) -> Outcome {
-    let given = if tolerance < 0.0 { None } else { Some(tolerance) };
-    let svd = ThinSvd::new(a, given, statuses.optional()?)?;
-    let [u, divisors, v] = [&svd.u, svd.divisors(), &svd.v].map(Temporary::operand);
-    foreign::solve_singular([u, v], divisors, svd.tolerance, b, x.whole()?)?;
-    values.optional()?.map(|values| values.copy_from(svd.values.operand())).transpose()?;
-    ranks.optional()?.map(|ranks| svd.rank(ranks)).transpose()?;
-    Ok(())
-}
+    /// A = U * S * Vh, with real, descending values. Each of U and Vh is thin for the whole batch or square
+    /// for the whole batch, or both are left out. A is left as it is.
+    latite_gesdd(a, values, u, vh, statuses) => {
+        let vectors = [u, vh].map(|side| match side.is_given() {
+            false => Vectors::None,
+            true if side.is_square() => Vectors::Full,
+            true => Vectors::Thin,
+        });
+        (Gesdd { vectors, gives_vh: true }, [a, u, values, vh, statuses])
+    },
 
-/// The X of least norm among those that minimise |A * X - B|, or with no B the pseudo-inverse. Singular
-/// values up to `tolerance` times the largest count as zero; a negative one asks for the default,
-/// which is eps * max(m, n) in double precision and keeps all that single precision can resolve.
-/// A and B are left as they are. `values`, and `ranks` with an integer for each matrix, are optional.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn latite_gelsd(
-    queue: *mut Queue,
-    a: Matrix,
-    b: Matrix,
-    tolerance: f64,
-    x: Matrix,
-    values: Matrix,
-    ranks: Matrix,
-    statuses: Matrix,
-) -> Code {
-    run!(queue, [a, b] => [x, values, ranks, statuses], {
-        solve_any_rank(a.whole()?, b.optional()?, tolerance, [x, values, ranks, statuses])
-    })
+    /// The X of least norm among those that minimise |A * X - B|, or with no B the pseudo-inverse. Singular
+    /// values up to `tolerance` times the largest count as zero; a negative one asks for the default,
+    /// which is eps * max(m, n) in double precision and keeps all that single precision can resolve.
+    /// A and B are left as they are. `values`, and `ranks` with an integer for each matrix, are optional.
+    latite_gelsd(a, b, tolerance: f64, x, values, ranks, statuses) => {
+        let tolerance = unless_negative(tolerance).into();
+        let op = Gelsd { tolerance, has_b: b.is_given(), has_details: true };
+        (op, [a, b, x, latite_none(), ranks, values, statuses])
+    },
 }

@@ -51,6 +51,19 @@ def number(value):
     return {"re": np.real(value), "im": np.imag(value)}
 
 
+def changed(matrix, **fields):
+    copy = lib.latite_offset(matrix, 0)
+    for name, value in fields.items():
+        setattr(copy, name, value)
+    return copy
+
+
+def make_list(create, *arguments):
+    handle = ffi.new("latite_list**")
+    assert create(*arguments, handle) == lib.LATITE_OK, message()
+    return ffi.gc(handle[0], lib.latite_list_destroy)
+
+
 def describe(batch):
     """An array of three axes, whatever its strides."""
     matrix = lib.latite_col_major(TYPES[batch.dtype.char], address(batch), *batch.shape[1:], 0)

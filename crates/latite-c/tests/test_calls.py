@@ -1,21 +1,33 @@
-"""Descriptions, bad arguments, long arrays of pointers, and the Krylov solvers."""
+"""Descriptors, bad arguments, long arrays of pointers, and the Krylov solvers."""
 
 import numpy as np
 import pytest
-from binding import CAN_SIMULATE, NONE, TYPES, address, describe, ffi, lib, message, number, open_queue
+from binding import (
+    CAN_SIMULATE,
+    NONE,
+    TYPES,
+    address,
+    changed,
+    describe,
+    ffi,
+    lib,
+    message,
+    number,
+    open_queue,
+)
 
 QUEUE, ONE = open_queue(), lib.latite_real(1)
 
 
-def test_descriptions_place_the_elements_as_blas_does():
-    cells, copy = np.arange(12.0), np.zeros((1, 2, 3))
+def test_descriptors_place_the_elements_as_blas_does():
+    elements, copy = np.arange(12.0), np.zeros((1, 2, 3))
 
     def read(matrix):
         result = copy[:, : matrix.rows, : matrix.cols]
         assert lib.latite_copy(QUEUE, matrix, describe(result)) == lib.LATITE_OK
         return result[0].tolist()
 
-    start = (lib.LATITE_F64, address(cells))
+    start = (lib.LATITE_F64, address(elements))
     assert read(lib.latite_col_major(*start, 2, 3, 4)) == [[0, 4, 8], [1, 5, 9]]
     assert read(lib.latite_offset(lib.latite_row_major(*start, 2, 3, 4), 1)) == [
         [1, 2, 3],
@@ -36,26 +48,22 @@ def test_rotations_are_found_on_the_host():
     assert state[0] * state[2] ** 2 == pytest.approx(2 * 16 + 3)
 
 
-def changed(matrix, **fields):
-    copy = lib.latite_offset(matrix, 0)
-    for name, value in fields.items():
-        setattr(copy, name, value)
-    return copy
-
-
 def test_a_bad_argument_is_named_and_nothing_is_written():
     square, column, integers = np.ones((2, 3, 3)), np.ones((2, 3, 1)), np.ones((2, 3, 1), "i")
     a, b, pivots = map(describe, (square, column, integers))
     lower, unit = lib.latite_lower(a), lib.latite_unit_diagonal(lib.latite_lower(a))
     for words, routine, *arguments in [
-        ("a is needed", lib.latite_getrf, NONE, pivots, NONE),
-        ("pivots is needed", lib.latite_getrf, a, NONE, NONE),
+        ("A is missing", lib.latite_getrf, NONE, pivots, NONE),
+        ("the pivots are missing", lib.latite_getrs, 0, a, NONE, b),
         ("must be a whole matrix", lib.latite_getrf, lower, pivots, NONE),
         ("must be a triangle", lib.latite_potrf, a, NONE),
         ("unit diagonal", lib.latite_potrf, unit, NONE),
-        ("of f64 where i32", lib.latite_getrf, a, b, NONE),
-        ("the pivots must be 2 × 3×1", lib.latite_getrf, a, changed(pivots, rows=2), NONE),
-        ("the statuses must be 2 × 1×1", lib.latite_getrf, a, pivots, pivots),
+        ("unit diagonal", lib.latite_spmv, ONE, unit, b, ONE, b),
+        ("must be a triangle", lib.latite_tbsv, 0, a, b),
+        ("must be a whole matrix", lib.latite_gbmv, 0, ONE, lower, 3, 1, b, ONE, b),
+        ("of f64, and must be of i32", lib.latite_getrf, a, b, NONE),
+        ("the pivots are 2×1, and must be 3×1", lib.latite_getrf, a, changed(pivots, rows=2), NONE),
+        ("info is 3×1, and must be 1×1", lib.latite_getrf, a, pivots, pivots),
         ("overlap", lib.latite_getrf, changed(a, row_stride=2), pivots, NONE),
         ("negative", lib.latite_getrf, changed(a, rows=-1), pivots, NONE),
         ("reaches", lib.latite_getrf, changed(a, count=2**40, batch_stride=2**40), pivots, NONE),
@@ -64,16 +72,16 @@ def test_a_bad_argument_is_named_and_nothing_is_written():
         ("non-zero", lib.latite_getrf, changed(a, data=ffi.NULL), pivots, NONE),
         ("no array of pointers", lib.latite_scal, ONE, changed(a, data=ffi.NULL, flags=16)),
         ("i32", lib.latite_getrf, changed(a, type=lib.LATITE_I32), pivots, NONE),
-        ("right-hand side", lib.latite_gesv, a, pivots, changed(b, rows=2), NONE),
+        ("B is 2×1, and must be 3×1", lib.latite_gesv, a, pivots, changed(b, rows=2), NONE),
         ("trans is 3", lib.latite_getrs, 3, a, pivots, b),
-        ("must be 2 × 3×1", lib.latite_check_factors, a, changed(pivots, rows=2), pivots),
+        ("must be 3×1", lib.latite_check_factors, a, changed(pivots, rows=2), pivots),
         ("must be real", lib.latite_scal, number(1j), a),
-        ("of f32 where f64", lib.latite_axpy, ONE, b, changed(b, type=lib.LATITE_F32)),
+        ("of f32, and must be of f64", lib.latite_axpy, ONE, b, changed(b, type=lib.LATITE_F32)),
         ("the norm is 0", lib.latite_lange, 0, a, ffi.NULL),
         ("null", lib.latite_iamax, b, ffi.NULL),
-        ("vh is needed", lib.latite_gesdd, a, b, a, NONE, NONE),
-        ("the values must be", lib.latite_syevd, lower, a, NONE, NONE),
-        ("the solution is", lib.latite_gelsd, a, b, -1, a, NONE, NONE, NONE),
+        ("together or not at all", lib.latite_gesdd, a, b, a, NONE, NONE),
+        ("the values are 3×3", lib.latite_syevd, lower, a, NONE, NONE),
+        ("X is 3×3", lib.latite_gelsd, a, b, -1, a, NONE, NONE, NONE),
         ("itype is 4", lib.latite_sygst, 4, lower, lower),
     ]:
         assert routine(QUEUE, *arguments) == lib.LATITE_BAD_ARGUMENT, words

@@ -1,4 +1,4 @@
-"""Every routine against NumPy and SciPy, in each type, with strides and with pointers."""
+"""Every routine against NumPy and SciPy, in each type, with strides, pointers and lists."""
 
 import re
 from functools import partial
@@ -7,7 +7,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.linalg
-from binding import HEADER, NONE, address, describe, ffi, lib, message, number, open_queue
+from binding import (
+    HEADER,
+    NONE,
+    address,
+    describe,
+    ffi,
+    lib,
+    make_list,
+    message,
+    number,
+    open_queue,
+)
 
 COUNT, M, N, K = 3, 7, 5, 2
 GUARD = 77
@@ -30,13 +41,22 @@ class Operand:
     def __init__(self, case, values, dtype=None):
         values = np.asarray(values)
         count, rows, cols = values.shape
-        self.storage = np.full(
-            (count, rows + 2, cols + 1), GUARD, dtype or case.dtype, order=case.order
-        )
+        self.storage = np.full((count, rows + 2, cols + 1), GUARD, dtype or case.dtype)
+        if case.placement == "pointers":
+            self.storage = np.asfortranarray(self.storage)
+        if case.placement == "list":
+            self.storage = self.storage.mT.copy().mT
         self.values = self.storage[::-1, 1:-1, 1:]
         self.values[...] = values
         self.matrix = describe(self.values)
-        if case.has_pointers:
+        if case.placement == "list":
+            lds = [self.values.strides[2] // self.values.itemsize] * count
+            sizes, kind = (count, [rows] * count, [cols] * count, lds), self.matrix.type
+            self.list = make_list(
+                lib.latite_list_of_pointers, *sizes, kind, list(map(address, self.values))
+            )
+            self.matrix = lib.latite_listed(kind, ffi.NULL, self.list)
+        if case.placement == "pointers":
             self.table = np.array([own.ctypes.data for own in self.values], np.uintp)
             self.matrix.data = address(self.table)
             self.matrix = lib.latite_pointers(self.matrix, count)
@@ -44,10 +64,10 @@ class Operand:
 
 
 class Case:
-    def __init__(self, letter, has_pointers):
-        self.dtype, self.has_pointers = np.dtype(letter), has_pointers
+    def __init__(self, letter, placement):
+        self.dtype, self.placement = np.dtype(letter), placement
         self.real = np.finfo(self.dtype).dtype
-        self.order, self.is_lower = "CF"[has_pointers], has_pointers != (letter in "fD")
+        self.is_lower = (placement == "pointers") != (letter in "fD")
         self.queue, self.random, self.operands = open_queue(), np.random.default_rng(3), []
         self.alpha, self.beta = (0.5 - 1j, 2j) if self.dtype.kind == "c" else (0.5, -2)
 
@@ -131,7 +151,7 @@ class Case:
 
 
 def cases(letters):
-    forms = [(letter, has_pointers) for letter in letters for has_pointers in (False, True)]
+    forms = [(letter, own) for letter in letters for own in ("strided", "pointers", "list")]
     return pytest.fixture(params=forms, ids=str)(lambda request: Case(*request.param))
 
 
@@ -363,7 +383,7 @@ def test_each_matrix_has_its_own_status(full):
 
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf])
-def test_a_value_that_is_not_finite_fails_its_matrix_from_every_cell(full, fault):
+def test_a_value_that_is_not_finite_fails_its_matrix_from_every_element(full, fault):
     c = full
     for rows, cols in [(N, N), (K, N), (N, K)]:
         for row, col in np.ndindex(rows, cols):
@@ -468,7 +488,7 @@ def test_least_squares(full):
 
 
 def assert_transform(c, form, apply, factors, taus, order):
-    """Returns the matrix."""
+    """Checks that applying a transform agrees with forming it, and returns its matrix."""
     form(factors, taus, q := c.room(order, order))
     x = c.uniform(order, K)
     for trans, of in TRANSPOSITIONS.items():
@@ -477,7 +497,7 @@ def assert_transform(c, form, apply, factors, taus, order):
     return q.values
 
 
-def chain(d, e, side):
+def from_diagonals(d, e, side):
     return np.array(
         [
             np.diag(on[:, 0]) + np.diag(off[:, 0], side)
@@ -487,7 +507,8 @@ def chain(d, e, side):
 
 
 def assert_lapacks_reflectors(c, stored, taus, q):
-    """Of `sytrd`. A tau is as ill-conditioned as its column is short, so no two codes' agree."""
+    """LAPACK forms the same Q from what `sytrd` stored. The taus themselves cannot be compared,
+    since that of a column with a small norm is ill-conditioned."""
     if not c.is_lower:
         stored, taus, q = stored[:, ::-1, ::-1], taus[:, ::-1], q[:, ::-1, ::-1]
     form = scipy.linalg.get_lapack_funcs("orgqr", [stored])
@@ -508,7 +529,7 @@ def test_reductions(full):
     a, d, e = c.hermitian(), c.room(N, dtype=c.real), c.room(N - 1, dtype=c.real)
     c.sytrd(factors := c.triangle(a), d, e, taus, NONE)
     q = assert_transform(c, c.orgtr, c.ormtr, factors, taus, N)
-    c.expect(q @ (chain(d, e, 1) + np.tril(chain(d, e, -1), -1)) @ adjoint(q), a)
+    c.expect(q @ (from_diagonals(d, e, 1) + np.tril(from_diagonals(d, e, -1), -1)) @ adjoint(q), a)
     assert_lapacks_reflectors(c, factors.values, taus.values[..., 0], q)
 
     for m, n in [(M, N), (N, M)]:
@@ -517,7 +538,7 @@ def test_reductions(full):
         assert not (of_p if m > n else of_q).values[:, -1].any()
         q = assert_transform(c, c.orgbr_q, c.ormbr_q, factors, of_q, m)
         p = assert_transform(c, c.orgbr_p, c.ormbr_p, factors, of_p, n)
-        c.expect(q[..., :N] @ chain(d, e, 1 if m > n else -1) @ adjoint(p[..., :N]), a)
+        c.expect(q[..., :N] @ from_diagonals(d, e, 1 if m > n else -1) @ adjoint(p[..., :N]), a)
 
 
 def test_spectra(full):

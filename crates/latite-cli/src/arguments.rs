@@ -2,8 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::common::Common;
-use crate::files::{Paths, Role};
+use crate::prelude::*;
 use crate::{bench, check, database, solve, spectrum, tune};
 
 /// Dense linear algebra on CUDA, OpenCL and the CPU.

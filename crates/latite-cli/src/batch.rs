@@ -1,20 +1,39 @@
 //! What the commands that work on a file's matrix, or its batch of matrices, have in common.
 
 use std::fmt;
-use std::path::Path;
 
-use latite::internal::{self, HostView};
-use latite::{Device, DeviceKind, Mat, Scalar, ScalarType, Status};
-use serde::{Serialize, Serializer};
+use latite_harness::oracle::HostView;
+use serde::Serializer;
 
-use crate::failure::{Failure, Outcome};
-use crate::files::HostMatrix;
-use crate::output::rounded;
+use crate::prelude::*;
 
 /// How many failed matrices a message names. There may be a million, and the JSON lists them all.
 const FAILURES_NAMED: usize = 10;
 /// The ratios that judge a result hold up to four vectors along each extent, of 40-byte sums.
 const JUDGING_BYTES_PER_INDEX: usize = 4 * 40;
+
+/// How long a command's work took, which includes compiling.
+#[derive(Serialize)]
+pub struct Timing {
+    ms: f64,
+    compile_ms: f64,
+    kernels_compiled: usize,
+}
+
+impl Timing {
+    pub fn new(time: Duration, device: &Device) -> Self {
+        let compilations = device.queue().compilations();
+        let [ms, compile_ms] = [time, compilations.time].map(|time| time.as_secs_f64() * 1e3);
+        Self { ms, compile_ms, kernels_compiled: compilations.compiled }
+    }
+
+    pub fn text(&self) -> String {
+        match self.kernels_compiled {
+            0 => format!("{} ms", rounded(self.ms)),
+            kernels => format!("{} ms, as this run compiled {kernels} kernels", rounded(self.ms)),
+        }
+    }
+}
 
 #[derive(Serialize)]
 pub struct Unsolved {
@@ -40,11 +59,8 @@ impl fmt::Display for Reason {
                 "not solved: B is not finite, or the solution is too large or too small for {scalar}"
             ),
             Self::Inaccurate { measure, ratio } => {
-                write!(
-                    formatter,
-                    "not solved accurately: the scaled {measure} is {}",
-                    rounded(ratio)
-                )
+                let ratio = rounded(ratio);
+                write!(formatter, "not solved accurately: the scaled {measure} is {ratio}")
             }
         }
     }
@@ -56,6 +72,17 @@ impl Serialize for Reason {
     }
 }
 
+/// The shape and the type of a matrix, or of a batch, in words.
+pub fn describe(count: usize, [rows, cols]: [usize; 2], scalar: &str) -> String {
+    let matrices = if count == 1 { String::new() } else { format!("{count} matrices of ") };
+    format!("{matrices}{rows}×{cols} in {scalar}")
+}
+
+/// An error ratio, with the limit that it is judged by.
+pub fn judged(ratio: f64) -> String {
+    format!("{} (under {ACCURACY_LIMIT} is right)", rounded(ratio))
+}
+
 /// Updates a batch's running maximum with one matrix's figure.
 pub fn raise(worst: &mut Option<f64>, figure: f64) {
     *worst = Some(worst.map_or(figure, |old| old.max(figure)));
@@ -64,7 +91,7 @@ pub fn raise(worst: &mut Option<f64>, figure: f64) {
 /// Fails unless there is memory to judge results of these extents, since the oracle would abort.
 pub fn require_room_to_judge(extents: [usize; 3]) -> Outcome {
     let indices = extents.into_iter().fold(0, usize::saturating_add);
-    let room = internal::host_with_capacity::<[u8; JUDGING_BYTES_PER_INDEX]>(indices)?;
+    let room = host_with_capacity::<[u8; JUDGING_BYTES_PER_INDEX]>(indices)?;
     // The optimiser would remove an allocation that nothing uses.
     drop(std::hint::black_box(room));
     Ok(())
@@ -104,8 +131,8 @@ pub fn working_type(asked: Option<ScalarType>, stored: &[ScalarType]) -> Outcome
 
 /// The bytes that the host may spend on its own copies, if the device needs as much again.
 pub fn host_limit(device: &Device) -> Outcome<u64> {
-    let host_bytes = internal::queue(&Device::cpu()?).info().memory_bytes;
-    let shares_memory = device.kind() == DeviceKind::Cpu || !internal::queue(device).info().is_gpu;
+    let host_bytes = Device::cpu()?.info().memory_bytes;
+    let shares_memory = device.kind() == DeviceKind::Cpu || !device.info().is_gpu;
     Ok(if shares_memory { host_bytes / 2 } else { host_bytes })
 }
 
@@ -123,8 +150,7 @@ impl<T: Scalar> HostMatrix<T> {
     /// Fills one matrix with NaN.
     pub fn spoil(&mut self, matrix: usize) {
         let size = self.rows * self.cols;
-        self.values[matrix * size..][..size]
-            .fill(T::from_c64(latite::c64::new(f64::NAN, f64::NAN)));
+        self.values[matrix * size..][..size].fill(T::from_c64(c64::new(f64::NAN, f64::NAN)));
     }
 
     pub fn upload(&self, device: &Device) -> latite::Result<Mat<T>> {

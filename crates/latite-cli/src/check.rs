@@ -2,14 +2,11 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
-use latite::{Device, ScalarType, Workload, internal};
-use serde::Serialize;
+use latite_harness::check::{Report, Scope, check, check_workload};
+use latite_harness::workload::{FUSED, routine_name, routine_names, routine_types};
 
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::output;
+use crate::prelude::*;
 
 /// Most of a check's time goes into compiling, which threads share. Each needs a case's memory.
 const MAX_THREADS: u64 = 16;
@@ -30,7 +27,7 @@ pub struct Arguments {
 
 enum Job {
     Routine(&'static str, ScalarType),
-    Workload(Workload),
+    Workload(Box<Workload>),
 }
 
 #[derive(Serialize)]
@@ -53,8 +50,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
 
     let (next, rows): (AtomicUsize, Vec<_>) =
         (0.into(), jobs.iter().map(|_| OnceLock::new()).collect());
-    let fitting =
-        (internal::queue(&device).info().memory_bytes / BYTES_PER_THREAD).clamp(2, MAX_THREADS);
+    let fitting = (device.info().memory_bytes / BYTES_PER_THREAD).clamp(2, MAX_THREADS);
     std::thread::scope(|scope| {
         for _ in 0..latite_device::threads::count().min(fitting as usize) {
             scope.spawn(|| {
@@ -85,24 +81,24 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
 }
 
 fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<Job>> {
-    let is_wanted = |scalar: &&ScalarType| {
-        common.scalar.map_or(device.supports(**scalar), |only| only == **scalar)
+    let is_wanted = |scalar: &ScalarType| {
+        common.scalar.map_or(device.supports(*scalar), |only| only == *scalar)
     };
     let in_each_type = |routine| {
-        let types = internal::routine_types(routine).iter().filter(is_wanted);
-        types.map(move |scalar| Job::Routine(routine, *scalar))
+        let types = routine_types(routine).into_iter().filter(is_wanted);
+        types.map(move |scalar| Job::Routine(routine, scalar))
     };
     if arguments.subjects.is_empty() {
         // The longest job starts first.
-        let routines = [internal::FUSED].into_iter().chain(internal::routine_names());
+        let routines = [FUSED].into_iter().chain(routine_names());
         return Ok(routines.flat_map(in_each_type).collect());
     }
     let mut jobs = Vec::new();
     for subject in &arguments.subjects {
         if subject.contains('/') {
-            jobs.push(Job::Workload(common.workload(subject)?));
+            jobs.push(Job::Workload(common.workload(subject)?.into()));
         } else {
-            let routine = internal::routine_name(subject)?;
+            let routine = routine_name(subject)?;
             match common.scalar {
                 // A type that it does not take is then refused by name.
                 Some(scalar) => jobs.push(Job::Routine(routine, scalar)),
@@ -118,20 +114,20 @@ fn run_job(common: &Common, arguments: &Arguments, mut device: Device, job: &Job
         Job::Routine(routine, scalar) => {
             let own_queue = common.with_overrides(Device::open(&device.name())?)?;
             let Arguments { quick, seed, .. } = *arguments;
-            let scope = internal::Scope { quick, own_parameters: true, seed: Some(seed) };
-            (routine, scalar, internal::check(own_queue, routine, scalar, scope)?)
+            let scope = Scope { quick, own_parameters: true, seed: Some(seed) };
+            (routine, scalar, check(own_queue, routine, scalar, scope)?)
         }
         Job::Workload(ref workload) => {
             let name = common.open_device(workload.scalar())?.name();
             let own_queue = common.with_overrides(Device::open(&name)?)?;
             device = own_queue.clone();
-            (workload.routine(), workload.scalar(), internal::check_workload(&own_queue, workload))
+            (workload.routine(), workload.scalar(), check_workload(&own_queue, workload))
         }
     };
-    let internal::Report { cases, residual, failures } = report;
+    let Report { cases, residual, failures } = report;
     let verdict = if failures.is_empty() { "ok" } else { "FAILED" };
     let details: String = failures.iter().map(|failure| format!("\n    {failure}")).collect();
-    let worst = output::rounded(residual);
+    let worst = rounded(residual);
     let summary = format!(
         "{routine:<6} {scalar:<4} {cases:>4} cases  worst scaled error {worst:<8} {verdict}{details}"
     );

@@ -2,8 +2,10 @@
 
 use clap::Args;
 use latite::{Device, ScalarType, Workload};
+use serde::Serialize;
 
 use crate::failure::{Failure, Outcome};
+use crate::output;
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -42,6 +44,11 @@ impl Common {
             .set_parameters(&overrides)
             .map_err(|error| Failure::usage(format!("--set {error}")))?;
         Ok(device)
+    }
+
+    /// Prints a result as JSON if that was asked for, and else as text.
+    pub fn print(&self, json: &impl Serialize, text: String) -> Outcome {
+        if self.json { output::json(json) } else { output::line(text) }
     }
 
     /// Reads a workload, which names its own type.

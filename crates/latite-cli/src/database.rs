@@ -1,15 +1,10 @@
 //! `latite db`.
 
-use std::path::{Path, PathBuf};
-
-use latite::internal;
+use latite_core::plan::SHIPPED;
+use latite_core::registry::is_stale;
 use latite_tune::database::{self, Database, Folder, Record, Writer};
-use serde_json::json;
 
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::files::{self, Paths, Role};
-use crate::output;
+use crate::prelude::*;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -59,7 +54,7 @@ pub fn run(common: &Common, action: &Action) -> Outcome {
     }
     let unwritable = |error| Failure::at_work(format!("{}: {error}", path.display()));
     let (verb, count) = match action {
-        Action::Show { shipped: true } => return show(common, &internal::SHIPPED),
+        Action::Show { shipped: true } => return show(common, &SHIPPED),
         Action::Show { shipped: false } => return show(common, &folder.database),
         Action::Export { file: None } if common.json => {
             return output::json(&Vec::from_iter(folder.database.records()));
@@ -81,15 +76,11 @@ pub fn run(common: &Common, action: &Action) -> Outcome {
             ("imported", count)
         }
         Action::Prune { stale } => {
-            let keep = |record: &Record| !stale || internal::judge(record) == Ok(false);
+            let keep = |record: &Record| !stale || is_stale(record) == Ok(false);
             ("kept", folder.compact(&path, keep).map_err(unwritable)?)
         }
     };
-    if common.json {
-        output::json(&json!({ verb: count }))
-    } else {
-        output::line(format!("{verb} {count} records"))
-    }
+    common.print(&json!({ verb: count }), format!("{verb} {count} records"))
 }
 
 /// A record that this release cannot use may serve another, so it is kept, with a warning.
@@ -97,7 +88,7 @@ fn read_valid(file: &Path) -> Outcome<Vec<Record>> {
     let records: Vec<Record> =
         database::read_file(file).map_err(Failure::usage)?.records().cloned().collect();
     let unusable: Vec<String> =
-        records.iter().filter_map(|record| internal::judge(record).err()).collect();
+        records.iter().filter_map(|record| is_stale(record).err()).collect();
     if let Some(first) = unusable.first() {
         tracing::warn!(
             "{} of the records will be kept but ignored; the first because {first}",
@@ -108,7 +99,7 @@ fn read_valid(file: &Path) -> Outcome<Vec<Record>> {
 }
 
 fn show(common: &Common, database: &Database) -> Outcome {
-    let state = |record: &Record| match internal::judge(record) {
+    let state = |record: &Record| match is_stale(record) {
         Ok(false) => "current",
         Ok(true) => "stale",
         Err(_) => "ignored",
@@ -124,23 +115,15 @@ fn show(common: &Common, database: &Database) -> Outcome {
     let mut device = None;
     for record in database.records() {
         if device.replace(&record.device) != Some(&record.device) {
-            output::line(format!(
-                "{} through {}",
-                record.device.model.escape_debug(),
-                record.device.backend.escape_debug()
-            ))?;
+            let [model, backend] =
+                [&record.device.model, &record.device.backend].map(|name| name.escape_debug());
+            output::line(format!("{model} through {backend}"))?;
         }
-        let Record { workload, ms, evaluations, .. } = record;
-        let summary = format!(
-            "{workload}: {} ms after {evaluations} evaluations, {}",
-            output::rounded(*ms),
-            state(record)
-        );
-        output::line(format!(
-            "  {}\n    {}",
-            summary.escape_debug(),
-            record.as_overrides().escape_debug()
-        ))?;
+        let Record { workload, evaluations, .. } = record;
+        let (ms, state) = (rounded(record.ms), state(record));
+        let summary = format!("{workload}: {ms} ms after {evaluations} evaluations, {state}");
+        let overrides = record.as_overrides();
+        output::line(format!("  {}\n    {}", summary.escape_debug(), overrides.escape_debug()))?;
     }
     if device.is_none() {
         output::line("There are no records. `latite tune` makes some.")

@@ -1,11 +1,8 @@
 //! `latite devices`.
 
 use latite_device::Listing;
-use serde::Serialize;
 
-use crate::common::Common;
-use crate::failure::Outcome;
-use crate::output;
+use crate::prelude::*;
 
 #[derive(Serialize)]
 struct Entry {
@@ -41,7 +38,7 @@ pub fn run(common: &Common) -> Outcome {
         Details::Absent { reason } => output::line(format!("{kind:<9} {reason}")),
         Details::Present { device, model, driver, gpu, f64, compute_units, memory_bytes } => {
             let units = if *gpu { "compute units" } else { "threads" };
-            let memory = output::rounded(*memory_bytes as f64 / f64::from(1 << 30));
+            let memory = rounded(*memory_bytes as f64 / f64::from(1 << 30));
             let precision = if *f64 { "" } else { ", no f64" };
             output::line(format!(
                 "{device:<9} {model}: {compute_units} {units}, {memory} GiB{precision} ({driver})"

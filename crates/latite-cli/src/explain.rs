@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 
 use latite::Step;
-use serde_json::json;
 
-use crate::common::Common;
-use crate::failure::Outcome;
-use crate::output;
+use crate::prelude::*;
 
 type Pairs = [(String, String)];
 
@@ -28,12 +25,8 @@ pub fn run(common: &Common, workload: &str) -> Outcome {
     for step in &steps {
         let kernel =
             step.kernel.as_ref().map_or_else(String::new, |kernel| format!(", kernel {kernel}"));
-        let heading = format!(
-            "{}{kernel}, from the {}\n  {}",
-            step.family,
-            step.origin,
-            spaced(&step.parameters)
-        );
+        let Step { family, origin, parameters, .. } = step;
+        let heading = format!("{family}{kernel}, from the {origin}\n  {}", spaced(parameters));
         match paragraphs.iter_mut().find(|(known, _)| *known == heading) {
             Some((_, steps)) => steps.push(step),
             None => paragraphs.push((heading, vec![step])),

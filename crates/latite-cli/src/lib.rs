@@ -11,6 +11,7 @@ mod explain;
 mod failure;
 mod files;
 mod output;
+mod prelude;
 mod solve;
 mod spectrum;
 mod tune;

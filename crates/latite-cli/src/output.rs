@@ -38,14 +38,6 @@ pub fn block(label: &str, lines: impl Iterator<Item = String>) -> Outcome {
     labelled(std::iter::once(label).chain(std::iter::repeat("")).zip(lines.map(Some)))
 }
 
-/// A command's time, which includes that of compiling.
-pub fn time(ms: f64, kernels_compiled: usize) -> String {
-    match kernels_compiled {
-        0 => format!("{} ms", rounded(ms)),
-        kernels => format!("{} ms, as this run compiled {kernels} kernels", rounded(ms)),
-    }
-}
-
 /// Prints JSON as it is made, since it can outgrow memory. Numbers that are not finite become `null`.
 pub fn json(value: &impl Serialize) -> Outcome {
     let mut output = BufWriter::new(io::stdout());

@@ -90,7 +90,7 @@ impl Device {
 
     /// Replaces the parameter overrides, `LATITE_SET`'s included, of this device and its clones.
     ///
-    /// The text is a list such as `gemm.variant=portable,lu.leaf=8`. [`explain`](crate::explain())
+    /// The text is a list such as `gemm.variant=portable,lu.leaf=8`. `explain`
     /// shows the names in use; they may change between releases.
     pub fn set_parameters(&self, overrides: &str) -> Result<()> {
         let families = Vec::from_iter(registry::families().into_iter().map(|f| (f.name, f.axes)));
@@ -123,6 +123,29 @@ impl Device {
 /// Opens a new queue on the device that [`Device::best`] would choose.
 pub fn open_best() -> Result<Device> {
     Device::open_named(name_in_environment().as_deref())
+}
+
+/// A device on this queue, with the environment's settings.
+pub fn device_on(queue: Queue) -> Result<Device> {
+    if queue.is_dry() {
+        return Err(Error::invalid("a dry queue has no memory to work in"));
+    }
+    Device::new(queue)
+}
+
+/// Opens a new queue on a CUDA card, for which OpenCL never stands in.
+pub fn open_cuda(index: usize) -> Result<Device> {
+    Device::new(Queue::open_cuda(index)?)
+}
+
+/// A device on a [transient](Queue::on_transient_stream) CUDA stream of this device's card. The two
+/// share their parameters.
+///
+/// # Safety
+/// Whenever the result is used, `stream` is a `CUstream` of the card's primary context.
+pub unsafe fn on_transient_stream(device: &Device, stream: *mut c_void) -> Device {
+    // SAFETY: the caller vouches for the stream.
+    device.on(unsafe { device.queue().on_transient_stream(stream) })
 }
 
 /// The name of a device, if one is given, and the variables that opening it reads.

@@ -1,86 +1,105 @@
 //! The list of all that can be tuned. It stands above the kernels and algorithms that it names.
 
-use latite_tune::{Axis, Parameters};
+use latite_tune::database::Record;
+use latite_tune::{Axis, Overrides, Parameters, kernel_hash};
 
 use crate::kernels::{
-    crew, elementwise, fused, gather, gemm, geqrf, getrf, host, latrd, level2, pivots, potrf,
-    reduce, scattered, small, stedc, trsm,
+    elementwise, fused, gather, gemm, geqrf, getrf, host, latrd, level2, pivots, potrf, reduce,
+    register_panel, small, stedc, trsm,
 };
 use crate::linalg::recursion::Recursion;
 use crate::linalg::spectral::{divide, eigen, svd};
-use crate::linalg::{blas, blocking, cholesky, inversion, lu, offload, qr};
-use crate::listed;
+use crate::linalg::{blas, blocking, cholesky, inversion, lu, qr};
 use crate::plan::Family;
+use crate::{offload, ops};
+
+/// The name of the family that takes small problems before any other is asked.
+pub const ON_CHIP: &str = small::on_chip::OnChip::NAME;
 
 /// A family, without its types.
 pub struct Entry {
+    /// The name that records and overrides give the family.
     pub name: &'static str,
+    /// Each parameter, with its values.
     pub axes: Vec<Axis>,
-    pub text: &'static [&'static str],
+    text: &'static [&'static str],
+}
+
+impl Entry {
+    fn of<F: Family>() -> Self {
+        Self { name: F::NAME, axes: F::Parameters::axes(), text: F::TEXT }
+    }
+}
+
+/// Whether a record was made for older kernel text, or else why this release cannot use it.
+pub fn is_stale(record: &Record) -> Result<bool, String> {
+    let family = families().into_iter().find(|family| family.name == record.family);
+    let family = family.ok_or_else(|| format!("there is no family {:?}", record.family))?;
+    Overrides::parse(&record.as_overrides(), &[(family.name, family.axes)])
+        .map_err(|bad| bad.to_string())?;
+    Ok(record.kernel != kernel_hash(crate::kernels::PRELUDE, family.text))
 }
 
 /// Everything that can be tuned: kernels first, and then algorithms, each after those that it calls.
 pub fn families() -> Vec<Entry> {
-    fn entry<F: Family>() -> Entry {
-        Entry { name: F::NAME, axes: F::Parameters::axes(), text: F::TEXT }
+    macro_rules! entries {
+        ($($family:ty,)+) => { vec![$(Entry::of::<$family>()),+] };
     }
-    vec![
-        entry::<small::on_chip::OnChip>(),
-        entry::<gemm::Gemm>(),
-        entry::<gemm::Slabs>(),
-        entry::<trsm::strip::Strip>(),
-        entry::<crew::Crew>(),
-        entry::<pivots::pivot_rows::PivotRows>(),
-        entry::<potrf::cholesky_tiles::CholeskyTiles>(),
-        entry::<level2::gemv::Gemv>(),
-        entry::<level2::band::BandProduct>(),
-        entry::<reduce::sum_parts::SumParts>(),
-        entry::<trsm::trsv::Trsv>(),
-        entry::<level2::outer::Outer>(),
-        entry::<elementwise::map::Map>(),
-        entry::<reduce::vector::Reduce>(),
-        entry::<elementwise::copy::Copy>(),
-        entry::<elementwise::assemble::Assemble>(),
-        entry::<elementwise::convert::Convert>(),
-        entry::<gather::Gather>(),
-        entry::<gather::pivots::GatherPivots>(),
-        entry::<scattered::Scattered>(),
-        entry::<pivots::renumber::Renumber>(),
-        entry::<reduce::summary::Summarise>(),
-        entry::<reduce::scan::Scanning>(),
-        entry::<pivots::permute::Permute>(),
-        entry::<trsm::substitution::Substitution>(),
-        entry::<getrf::lu_panel::LuPanel>(),
-        entry::<potrf::cholesky_panel::CholeskyPanel>(),
-        entry::<geqrf::qr_panel::QrPanel>(),
-        entry::<latrd::two_sided::TwoSided>(),
-        entry::<latrd::two_sided_teams::TwoSidedTeams>(),
-        entry::<stedc::sweeps::Sweeps>(),
-        entry::<stedc::merge::Merge>(),
-        entry::<stedc::bisection::Bisection>(),
-        entry::<elementwise::rescale::Rescale>(),
-        entry::<reduce::column_sums::ColumnSums>(),
-        entry::<fused::Fused>(),
-        entry::<fused::PartialSums>(),
-        entry::<fused::Blocks>(),
-        entry::<small::interleaved::Interleaved>(),
-        entry::<host::Threads>(),
-        entry::<gemm::Slicing>(),
-        entry::<trsm::trsv::Leaves>(),
-        entry::<Recursion<blas::Trsm>>(),
-        entry::<Recursion<blas::StructuredProduct>>(),
-        entry::<Recursion<lu::Getrf>>(),
-        entry::<Recursion<cholesky::Potrf>>(),
-        entry::<Recursion<qr::Ormqr>>(),
-        entry::<Recursion<qr::Geqrf>>(),
-        entry::<qr::Tall>(),
-        entry::<blocking::Blocking>(),
-        entry::<inversion::Inversion>(),
-        entry::<divide::Divide>(),
-        entry::<eigen::Hseqr>(),
-        entry::<eigen::Sygst>(),
-        entry::<svd::Aspect>(),
-        entry::<listed::Classes>(),
-        entry::<offload::Offload>(),
+    entries![
+        small::on_chip::OnChip,
+        gemm::Gemm,
+        gemm::Slabs,
+        trsm::fused::FusedTrsm,
+        register_panel::RegisterPanel,
+        pivots::pivot_rows::PivotRows,
+        potrf::tiles::CholeskyTiles,
+        level2::gemv::Gemv,
+        level2::band::BandProduct,
+        reduce::sum_parts::SumParts,
+        trsm::trsv::Trsv,
+        level2::outer::Outer,
+        elementwise::map::Map,
+        reduce::vector::Reduce,
+        elementwise::copy::Lacpy,
+        elementwise::assemble::Assemble,
+        elementwise::convert::Convert,
+        gather::Gather,
+        elementwise::renumber::Renumber,
+        reduce::summary::Summarise,
+        reduce::scan::Scanning,
+        pivots::permute::Permute,
+        trsm::substitution::Substitution,
+        getrf::panel::LuPanel,
+        potrf::panel::CholeskyPanel,
+        geqrf::panel::QrPanel,
+        latrd::panel::TwoSided,
+        latrd::unblocked::Unblocked,
+        stedc::steqr::Steqr,
+        stedc::laed::Laed,
+        stedc::bisection::Bisection,
+        elementwise::rescale::Rescale,
+        reduce::column_sums::ColumnSums,
+        fused::Fused,
+        fused::PartialSums,
+        fused::Blocks,
+        small::interleaved::Interleaved,
+        host::Threads,
+        gemm::Slicing,
+        trsm::trsv::Leaves,
+        Recursion<blas::Trsm>,
+        Recursion<blas::StructuredProduct>,
+        Recursion<lu::Getrf>,
+        Recursion<cholesky::Potrf>,
+        Recursion<qr::Ormqr>,
+        Recursion<qr::Geqrf>,
+        qr::Tall,
+        blocking::Blocking,
+        inversion::Inversion,
+        divide::Divide,
+        eigen::Hseqr,
+        eigen::Sygst,
+        svd::Aspect,
+        ops::Staging,
+        offload::Offload,
     ]
 }

@@ -25,7 +25,7 @@ impl Key {
         Self(format!("{:x}.{EXTENSION}", hash.finalize()))
     }
 
-    /// The checksum covers the name too, so that an entry cannot pass for another.
+    /// The checksum of a binary. It covers the name too, so that an entry cannot pass for another.
     fn checksum(&self, binary: &[u8]) -> [u8; 32] {
         Sha256::new().chain_update(&self.0).chain_update(binary).finalize().into()
     }

@@ -15,6 +15,10 @@ const COMPILER_BYTES: usize = 256 << 20;
 /// A kernel that is ready to launch on the queues of its card.
 #[derive(Clone)]
 pub struct Kernel {
+    #[cfg_attr(
+        not(feature = "testing"),
+        expect(dead_code, reason = "only an injected fault names it")
+    )]
     pub(crate) entry: &'static str,
     pub(crate) threads: usize,
     pub(crate) function: Arc<dyn Function>,
@@ -25,15 +29,16 @@ pub struct Kernel {
 pub struct Compilations {
     /// How many kernels were compiled.
     pub compiled: usize,
-    /// How many came from the cache on disk.
+    /// How many kernels came from the cache on disk.
     pub cached: usize,
-    /// The time during which at least one was being compiled or loaded.
+    /// The time during which at least one kernel was being compiled or loaded.
     pub time: Duration,
-    /// When the last one ended.
+    /// When the last compilation or load ended.
     counted_until: Option<Instant>,
 }
 
-/// Filled by the first thread to need the kernel, while others wait for that kernel alone.
+/// A kernel's slot. The first thread to need the kernel fills it, and others wait for that kernel
+/// alone.
 type Slot = Arc<OnceLock<Result<Kernel>>>;
 
 pub struct Card {

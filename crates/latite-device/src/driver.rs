@@ -6,7 +6,7 @@ use crate::Result;
 
 /// A driver's handle on an allocation: a host address, a `CUdeviceptr` or a `cl_mem`.
 ///
-/// Its bytes are what a kernel takes as a pointer argument.
+/// The handle's bytes are what a kernel takes as a pointer argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Memory(pub usize);
@@ -32,27 +32,28 @@ pub struct Source {
 
 /// The work-groups of a launch, and which of them are sure to run at the same time.
 ///
-/// Only those may wait for one another. A driver that cannot promise it refuses the launch.
+/// Only work-groups that run at the same time may wait for one another. A driver that cannot promise
+/// it refuses the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Groups {
-    /// This many, in any order.
+    /// This many work-groups, which run in any order.
     Independent(usize),
     /// On `sm_90` and later, clusters that can reach one another's local memory.
     Clusters {
         /// The number of clusters.
         count: usize,
-        /// The work-groups of each.
+        /// The number of work-groups in a cluster.
         size: usize,
     },
-    /// On CUDA, all of this many at once.
+    /// A cooperative launch on CUDA, in which this many work-groups all run at once.
     Cooperative(usize),
 }
 
 /// An event: a point in a queue's work. It may outlive the queue.
 pub trait Mark: Send + Sync {
-    /// Whether the work before it has ended, or never will.
+    /// Whether the work before the event has ended, or never will.
     fn is_reached(&self) -> bool;
-    /// Waits for that work.
+    /// Waits for the work before the event.
     fn wait(&self) -> Result<()>;
 }
 
@@ -131,12 +132,12 @@ pub trait Compiler {
     /// All but the text that decides the binary: options, architecture and versions.
     fn fingerprint(&self, source: &Source) -> String;
     fn compile(&self, source: &Source, wants_binary: bool) -> Result<Compiled>;
-    /// The binary must be intact and from `compile`: drivers crash on others.
+    /// Loads a binary, which must be intact and from `compile`: drivers crash on others.
     unsafe fn load(&self, source: &Source, binary: &[u8]) -> Result<Box<dyn Function>>;
 }
 
 /// A loaded kernel.
 pub trait Function: Send + Sync {
-    /// Each argument is given as its bytes. See [`crate::Queue::launch`].
+    /// Enqueues the kernel. Each argument is given as its bytes. See [`crate::Queue::launch`].
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()>;
 }

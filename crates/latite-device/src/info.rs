@@ -5,11 +5,11 @@ use crate::{Kind, Name};
 /// A device's identity and limits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Info {
-    /// The name that opens it.
+    /// The name that opens the device.
     pub name: Name,
     /// The product, as its driver spells it.
     pub model: String,
-    /// Its maker.
+    /// The device's maker.
     pub vendor: String,
     /// The instruction set, such as `sm_90`, or empty. It labels tuning records, and kernels never test it.
     pub architecture: String,
@@ -17,17 +17,17 @@ pub struct Info {
     pub driver: String,
     /// Identifies the card across back ends.
     pub uuid: Option<[u8; 16]>,
-    /// Whether it is a GPU. An OpenCL device may be the host's processor.
+    /// Whether the device is a GPU. An OpenCL device may be the host's processor.
     pub is_gpu: bool,
     /// Whether the driver may kill a kernel that runs for seconds.
     pub may_have_watchdog: bool,
-    /// Whether each barrier costs its compiler dearly, as a processor's does. No pose changes it.
+    /// Whether barriers make compiling slow, as they do for a CPU. A simulation does not change this.
     pub compiles_slowly: bool,
-    /// Whether it computes in `f64`.
+    /// Whether the device computes in `f64`.
     pub has_f64: bool,
     /// Whether `f64` runs at half the rate of `f32` or better, and not at a sixty-fourth.
     pub has_fast_f64: bool,
-    /// What its kernels may use beyond OpenCL 1.2.
+    /// What the device's kernels may use beyond OpenCL 1.2.
     pub features: Features,
     /// Multiprocessors, or the threads of the host.
     pub compute_units: usize,
@@ -39,7 +39,7 @@ pub struct Info {
     pub local_bytes: usize,
     /// The most local memory that a kernel may ask for at launch.
     pub dynamic_local_bytes: usize,
-    /// All of its memory.
+    /// The size of the device's memory.
     pub memory_bytes: u64,
     /// The largest single buffer.
     pub largest_allocation: u64,
@@ -118,6 +118,7 @@ impl Features {
     }
 
     /// As much of `sm_90` as the OpenCL headers emulate.
+    #[cfg(feature = "testing")]
     pub(crate) fn emulating_hopper() -> Self {
         Self {
             warp_size: 1,
@@ -135,7 +136,7 @@ impl Features {
 }
 
 impl Info {
-    /// Whether it is `cpu`, which runs Rust code and no kernels.
+    /// Whether the device is `cpu`, which runs Rust code and no kernels.
     pub fn is_host(&self) -> bool {
         self.name.kind == Kind::Cpu
     }

@@ -38,7 +38,7 @@ pub struct Pool {
     stream: Stream,
     memory_bytes: u64,
     largest_allocation: u64,
-    /// `None` where each buffer goes straight to the driver, at its exact size.
+    /// The idle blocks, or `None` where each buffer goes straight to the driver, at its exact size.
     idle: Option<Mutex<Idle>>,
     /// Whether the driver does the pooling, in the order of the stream.
     is_ordered: bool,
@@ -58,8 +58,8 @@ struct Account {
 #[derive(Clone, Copy)]
 pub enum Lifetime {
     Persistent,
-    /// Scratch of one call. It may get a block that is far too large, or else an algorithm whose
-    /// temporaries shrink at each step would leave one of every size idle.
+    /// Scratch of one call. It may get a block that is far too large, since otherwise an algorithm
+    /// whose temporaries shrink at each step would leave one of every size idle.
     Temporary,
 }
 
@@ -192,7 +192,8 @@ impl Pool {
     }
 
     fn allocate(&self, driver: &dyn Driver, bytes: usize) -> Result<Option<Block>> {
-        // Some drivers, and Linux, grant more than they have and fail at first use. So count.
+        // Some drivers, and Linux, grant more than they have and fail at first use. So the pool keeps
+        // its own count.
         let size = bytes as u64;
         let reserved = self.account.reserved.fetch_add(size, Relaxed) + size;
         let memory = match self.is_ordered {

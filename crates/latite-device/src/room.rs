@@ -13,10 +13,12 @@ use crate::{Error, Result};
 const HEADROOM: u64 = 4 << 20;
 /// The bytes that a thread may claim before it reads the limits again, which takes system calls.
 const CREDIT: usize = 256 << 10;
-/// A thread for which glibc has no arena maps a page for each allocation, however small.
+/// The least that an allocation costs. A thread for which glibc has no arena maps a page for each
+/// allocation, however small.
 const PAGE: usize = 4 << 10;
-/// More than any machine has, and so little that a sum of claims cannot overflow.
-const LARGEST_CLAIM: u64 = 1 << 50;
+/// The cap on one claim. It is more than any machine has, and small enough that a sum of claims
+/// cannot overflow.
+const MAX_CLAIM: u64 = 1 << 50;
 
 /// The bytes of the claims that are alive, in all threads.
 static CLAIMED: AtomicU64 = AtomicU64::new(0);
@@ -43,7 +45,7 @@ pub fn require_headroom() -> Result<()> {
 }
 
 fn claim_within_limits(bytes: usize) -> Result<Claim> {
-    let claim = Claim((bytes as u64).min(LARGEST_CLAIM));
+    let claim = Claim((bytes as u64).min(MAX_CLAIM));
     let needed = CLAIMED.fetch_add(claim.0, Ordering::SeqCst) + claim.0 + HEADROOM;
     if left() < needed && !allocator_has(needed) {
         return Err(Error::NoRoom { requested: bytes as u64 });
@@ -61,8 +63,9 @@ impl Drop for Claim {
     }
 }
 
-/// An allocator keeps memory that was freed, which the system counts as used. It is asked last,
-/// since a trial that the system served would take the headroom from other threads for a moment.
+/// Whether the allocator can serve these bytes from freed memory, which the system still counts as
+/// used. This is tried last, since a trial that the system served would briefly take the headroom
+/// from other threads.
 fn allocator_has(bytes: u64) -> bool {
     let mut trial = Vec::<u8>::new();
     let has = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());

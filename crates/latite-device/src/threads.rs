@@ -16,14 +16,15 @@ const WORKER_HEADROOM: usize = 1 << 20;
 
 struct Workers {
     generation: u32,
-    /// `None` with one thread, or when the system will start no more.
+    /// The pool, or `None` with one thread, or when the system will start no more.
     pool: Option<(ThreadPool, Claim)>,
     /// Whether only lack of memory, which may pass, keeps the pool from starting.
     awaits_room: bool,
 }
 
 impl Workers {
-    /// Work is cut by [`count`], so fewer workers than that give the same bits.
+    /// Starts as many workers as fit. Work is divided by [`count`], so fewer workers than that give
+    /// the same bits.
     fn start(generation: u32) -> Self {
         let wanted = count();
         let threads = wanted.min(affordable());

@@ -13,13 +13,13 @@ pub type Extent = c_int;
 /// An option such as `trans`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Choice {
-    /// A capital.
+    /// Fortran's letter, as a capital.
     Letter(u8),
     /// One of CBLAS's enumerations.
     Constant(c_int),
 }
 
-/// The functions are unsafe because they trust the caller's pointers.
+/// An argument as Fortran and C pass it. The functions trust the caller's pointers.
 pub trait Argument {
     type Fortran;
     type C;
@@ -40,6 +40,13 @@ impl Argument for Choice {
     unsafe fn from_c(raw: c_int) -> Self {
         Self::Constant(raw)
     }
+}
+
+/// Whether two letters are the same in any case, for the Fortran that calls a BLAS.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lsame_(first: *const u8, second: *const u8) -> c_int {
+    // SAFETY: each string has a letter.
+    unsafe { Choice::from_fortran(first) == Choice::from_fortran(second) }.into()
 }
 
 impl<T> Argument for *mut T {
@@ -69,7 +76,7 @@ macro_rules! impl_numbers {
 
             unsafe fn from_c(raw: Self::C) -> Self {
                 let read: unsafe fn(Self::C) -> Self = $read;
-                // SAFETY: as before.
+                // SAFETY: the caller vouches for any address.
                 unsafe { read(raw) }
             }
         }
@@ -78,7 +85,7 @@ macro_rules! impl_numbers {
 impl_numbers!(c_int, f32, f64: Self, std::convert::identity);
 impl_numbers!(c32, c64: *const Self, Self::from_fortran);
 
-/// What a routine returns to each.
+/// A routine's result as Fortran and C receive it.
 pub trait Returned {
     type Fortran;
     type C;
@@ -106,7 +113,7 @@ macro_rules! impl_returned {
 }
 impl_returned!((), f32, f64, c32, c64);
 
-/// Fortran counts from 1 and C from 0. Both have 0 for none.
+/// The result of `i?amax`. Fortran counts from 1 and C from 0, and both give 0 for an empty vector.
 pub struct Index(pub Option<usize>);
 
 impl Returned for Index {

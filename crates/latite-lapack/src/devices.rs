@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use latite::{Device, DeviceKind, Result, ScalarType};
 use once_cell::race::OnceBox;
 
-/// Each has its own choice of a device.
+/// BLAS and LAPACK each have their own choice of a device.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layer {
     Blas,

@@ -1,69 +1,114 @@
 //! Runs a routine on a GPU if that pays. Otherwise, or after a failure, it leaves the call to the
 //! program's own library, or runs it on `cpu` if there is none.
 
+use std::ffi::c_int;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use latite::{Device, Error, ErrorKind, Mat, MatMut, MatRef, Result, Scalar, internal};
+use latite::{Device, Error, ErrorKind, Result};
+use latite_core::offload::is_worth_offloading;
+use latite_core::ops::{Access, Meta, Op};
 
 use crate::call::{Call, Progress};
-use crate::devices::{self, Layer, settings};
-use crate::operand::Operand;
+use crate::devices::{self, settings};
+use crate::matrix::HostMatrix;
 use crate::report;
+use crate::target::Target;
 
-type Routine<'r, T, R, const N: usize, const M: usize> =
-    &'r dyn Fn([MatRef<T>; N], [MatMut<T>; M]) -> Result<R>;
-type Update<'r, T, const N: usize> = &'r dyn Fn([MatRef<T>; N], MatMut<T>) -> Result<()>;
+/// All that Latite computes for one call. It may be tried on several devices in turn.
+type Steps<'s> = &'s dyn Fn(&mut Target) -> Result<()>;
 
-/// The multiply-adds of α·A·B with these extents.
-pub fn work(alpha: impl Scalar, extents: [usize; 3]) -> f64 {
-    if alpha == Scalar::ZERO { 0.0 } else { extents.iter().map(|&extent| extent as f64).product() }
-}
-
-/// All that is unsafe here needs the operands to be as BLAS requires them of a caller.
+/// All that is unsafe here needs the matrices to be as BLAS requires them of a caller.
 impl Call {
-    /// Updates one output, as [`Self::run_for`] does. With no `work`, the inputs are not read.
-    pub unsafe fn run<T: Scalar, const N: usize>(
-        &self,
-        work: f64,
-        inputs: [Operand<T>; N],
-        output: Operand<T>,
-        routine: Update<T, N>,
-    ) {
-        if output.elements() > 0 {
-            // SAFETY: the caller vouches for the operands.
-            unsafe {
-                self.run_for(work, inputs, [output], &|inputs, [output]| routine(inputs, output))
-            };
+    /// Runs one operation, unless it has no element to write. Returns whether Latite has computed it. If
+    /// not, the caller must write nothing.
+    pub unsafe fn run(&self, op: &dyn Op, matrices: &[HostMatrix]) -> bool {
+        let writes = || {
+            let mut slots = op.signature().slots.into_iter().zip(matrices);
+            slots.any(|(slot, matrix)| slot.access != Access::Input && !matrix.is_empty())
+        };
+        // The last operand is written in every call, so the signature is seldom needed.
+        (!matrices[matrices.len() - 1].is_empty() || writes())
+            // SAFETY: the caller vouches for the matrices.
+            && unsafe { self.run_steps(op, matrices, &|target| target.last_step(op, matrices)) }
+    }
+
+    /// Runs a routine of BLAS if it [is valid](Self::is_valid) under these `swaps`.
+    pub unsafe fn run_if_valid(&self, swaps: &[[c_int; 2]], op: &dyn Op, matrices: &[HostMatrix]) {
+        if self.is_valid(swaps) {
+            // SAFETY: the caller vouches for the matrices.
+            unsafe { self.run(op, matrices) };
         }
     }
 
-    /// Runs a routine with any number of outputs. Without a result, the caller must write nothing.
-    pub unsafe fn run_for<T: Scalar, R, const N: usize, const M: usize>(
-        &self,
-        work: f64,
-        inputs: [Operand<T>; N],
-        outputs: [Operand<T>; M],
-        routine: Routine<T, R, N, M>,
-    ) -> Option<R> {
+    /// Like [`Self::run`], for a call of several steps. It goes where its `main` operation would go.
+    pub unsafe fn run_steps(&self, main: &dyn Op, matrices: &[HostMatrix], steps: Steps) -> bool {
         if self.progress.get() == Progress::Declined {
-            return None;
+            return false;
         }
-        let job = Job { work, inputs, outputs, routine };
-        // SAFETY: the caller vouches for the operands.
-        let outcome = unsafe { job.run(self.symbol.layer, self.can_forward()) };
+        // SAFETY: the caller vouches for the matrices.
+        let outcome = unsafe { self.try_devices(main, matrices, steps) };
         self.progress.set(match &outcome {
-            Ok(Some((device, _))) => {
+            Ok(Some(device)) => {
                 self.symbol.announce_device(device);
                 Progress::Computed
             }
             Ok(None) => Progress::Declined,
             Err(failure) => self.after(failure),
         });
-        outcome.ok().flatten().map(|(_, result)| result)
+        matches!(outcome, Ok(Some(_)))
     }
 
-    /// Whether a routine on a few numbers is Latite's to compute, which it then does on the host.
+    /// Gives the device that has computed the call, if any. Otherwise a call that can be forwarded has
+    /// changed nothing that it reads.
+    unsafe fn try_devices(
+        &self,
+        main: &dyn Op,
+        matrices: &[HostMatrix],
+        steps: Steps,
+    ) -> Result<Option<&'static Device>, Failure> {
+        let (cpu, can_forward) = (devices::cpu()?, self.can_forward());
+        let attempt = |device, is_undoable, is_wanted: bool| {
+            let mut target = Target::new(cpu, device, is_undoable);
+            let outcome = Failure::catch(|| steps(&mut target));
+            if outcome.is_err() || !is_wanted {
+                // SAFETY: the caller vouches for the matrices.
+                unsafe { target.undo() };
+            }
+            outcome.map(|()| Some(device))
+        };
+        let has_work = self.reads_inputs && !matrices[0].is_empty();
+        let gpu =
+            Failure::catch(|| if has_work { self.gpu_for(cpu, main, matrices) } else { Ok(None) });
+        match gpu.and_then(|gpu| gpu.map_or(Ok(None), |gpu| attempt(gpu, false, true))) {
+            Ok(None) => {}
+            Ok(done) => return Ok(done),
+            Err(failure) => report::fall_back(can_forward, &failure),
+        }
+        if !can_forward || self.symbol.layer.is_forced_to_cpu() {
+            return attempt(cpu, can_forward, true);
+        }
+        if settings().is_tracing && has_work {
+            // The dispatcher traces an operation as it runs it. The results are not wanted.
+            let _ = attempt(cpu, true, false);
+        }
+        Ok(None)
+    }
+
+    /// The layer's GPU, if there is one and the operation is worth sending.
+    fn gpu_for(
+        &self,
+        cpu: &Device,
+        op: &dyn Op,
+        matrices: &[HostMatrix],
+    ) -> Result<Option<&'static Device>> {
+        let layer = self.symbol.layer;
+        let is_wanted =
+            layer.forced().is_some() || self.size > 0 && is_worth_sending(cpu, op, matrices)?;
+        if is_wanted { layer.accelerator(matrices[0].scalar) } else { Ok(None) }
+    }
+
+    /// Whether Latite computes a routine on a few numbers, such as `rotg`, or forwards it.
     pub fn stays_on_the_host(&self) -> bool {
         let stays = !self.can_forward() || self.symbol.layer.is_forced_to_cpu();
         if stays
@@ -121,99 +166,13 @@ impl fmt::Display for Failure {
     }
 }
 
-struct Job<'r, T, R, const N: usize, const M: usize> {
-    work: f64,
-    inputs: [Operand<T>; N],
-    outputs: [Operand<T>; M],
-    routine: Routine<'r, T, R, N, M>,
-}
-
-/// The device that has done a job and the result, or nothing if the job was left.
-type Done<R> = Option<(&'static Device, R)>;
-
-/// All that is unsafe here needs the operands to be as BLAS requires them of a caller.
-impl<T: Scalar, R, const N: usize, const M: usize> Job<'_, T, R, N, M> {
-    /// If the call can be forwarded, a job that is left or fails has changed nothing that it reads.
-    unsafe fn run(&self, layer: Layer, can_forward: bool) -> Result<Done<R>, Failure> {
-        let cpu = devices::cpu()?;
-        // SAFETY: the caller vouches for the operands.
-        unsafe {
-            match Failure::catch(|| self.offload(cpu, layer)) {
-                Ok(None) => {}
-                Ok(done) => return Ok(done),
-                Err(failure) => report::fall_back(can_forward, &failure),
-            }
-            if !can_forward {
-                return Ok(Some((cpu, Failure::catch(|| self.in_place(cpu))?)));
-            }
-            if layer.is_forced_to_cpu() {
-                return Ok(Some((cpu, self.in_place_or_undone(cpu)?)));
-            }
-            if settings().is_tracing && self.work > 0.0 {
-                // A routine notes its workloads as it runs. The results are not wanted.
-                let _ = Failure::catch(|| self.on_copies(cpu, cpu));
-            }
-        }
-        Ok(None)
+fn is_worth_sending(cpu: &Device, op: &dyn Op, matrices: &[HostMatrix]) -> Result<bool> {
+    let signature = op.signature();
+    let (mut known, mut moved) = (Vec::new(), 0);
+    for (slot, matrix @ &HostMatrix { scalar, shape, .. }) in signature.slots.iter().zip(matrices) {
+        known.push(slot.is_used().then_some(Meta { scalar, count: 1, shape }));
+        moved += matrix.elements() * if slot.access == Access::Input { 1 } else { 2 };
     }
-
-    /// Runs on the layer's GPU, if there is one and the job is worth sending.
-    unsafe fn offload(&self, cpu: &Device, layer: Layer) -> Result<Done<R>> {
-        let operands = self.inputs.iter().chain(&self.outputs).chain(&self.outputs);
-        let moved = operands.map(Operand::elements).sum();
-        let is_wanted = self.work > 0.0
-            && (layer.forced().is_some()
-                || internal::is_worth_offloading(cpu, T::TYPE, self.work, moved)?);
-        let accelerator = if is_wanted { layer.accelerator(T::TYPE)? } else { None };
-        let Some(accelerator) = accelerator else { return Ok(None) };
-        // SAFETY: the caller vouches for the operands.
-        unsafe {
-            let (values, result) = self.on_copies(cpu, accelerator)?;
-            self.overwrite(values);
-            Ok(Some((accelerator, result)))
-        }
-    }
-
-    /// Returns the outputs' columns, and writes nothing of the caller's.
-    unsafe fn on_copies(&self, cpu: &Device, to: &Device) -> Result<([Vec<T>; M], R)> {
-        // SAFETY: the caller vouches for the operands.
-        let upload = |operand: &Operand<T>| unsafe { operand.upload(cpu, to) };
-        let inputs = all(self.inputs.each_ref().map(upload))?;
-        let mut outputs = all(self.outputs.each_ref().map(upload))?;
-        let result = (self.routine)(
-            inputs.each_ref().map(Mat::view),
-            outputs.each_mut().map(Mat::view_mut),
-        )?;
-        Ok((all(outputs.each_ref().map(Mat::to_vec))?, result))
-    }
-
-    unsafe fn in_place(&self, cpu: &Device) -> Result<R> {
-        // SAFETY: the caller vouches for the operands.
-        let (inputs, outputs) = unsafe {
-            (
-                self.inputs.each_ref().map(|own| own.view(cpu)),
-                self.outputs.each_ref().map(|own| own.view_mut(cpu)),
-            )
-        };
-        (self.routine)(all(inputs)?, all(outputs)?)
-    }
-
-    /// Runs in place, and after a failure puts the outputs' old elements back.
-    unsafe fn in_place_or_undone(&self, cpu: &Device) -> Result<R, Failure> {
-        // SAFETY: the caller vouches for the operands.
-        unsafe {
-            let old = all(self.outputs.each_ref().map(|own| own.old_elements(cpu)))?;
-            Failure::catch(|| self.in_place(cpu)).inspect_err(|_| self.overwrite(old))
-        }
-    }
-
-    unsafe fn overwrite(&self, values: [Vec<T>; M]) {
-        // SAFETY: the caller vouches for the operands.
-        self.outputs.iter().zip(values).for_each(|(own, new)| unsafe { own.overwrite(&new) });
-    }
-}
-
-fn all<V, const N: usize>(outcomes: [Result<V>; N]) -> Result<[V; N]> {
-    outcomes.iter().try_for_each(|own| own.as_ref().map(drop).map_err(Clone::clone))?;
-    Ok(outcomes.map(|own| own.unwrap_or_else(|_| unreachable!("none has failed"))))
+    let multiply_adds = op.multiply_adds(signature.infer(&known)?.0.map(|extent| extent as f64));
+    is_worth_offloading(cpu, matrices[0].scalar, multiply_adds, moved)
 }

@@ -5,7 +5,8 @@
 
 use std::ffi::c_int;
 
-use latite::{ScalarType, internal};
+use latite::ScalarType;
+use latite_core::offload::is_worth_offloading;
 use once_cell::race::OnceNonZeroUsize;
 
 use crate::devices::{self, Layer, settings};
@@ -14,7 +15,7 @@ use crate::devices::{self, Layer, settings};
 const MIN_EXTENT: c_int = 32;
 /// The tuner times no smaller product, so a smaller call need not read the tuning database.
 const MIN_TUNED_SIZE: usize = 128;
-/// No routine is as good as a square product of more than this many times its size.
+/// No routine has the work of a square product whose order is over this many times the call's size.
 const MAX_ORDER_PER_SIZE: usize = 4;
 /// The orders that are asked about lie between these powers of two.
 const POWERS: std::ops::Range<u32> = 5..14;
@@ -37,7 +38,7 @@ impl Threshold {
         Self { scalar, of_cross_over: OnceNonZeroUsize::new() }
     }
 
-    /// The threshold, as far as a call of this size needs it known. It never opens a GPU.
+    /// The threshold, or a lower bound on it that already decides a call of this size. This opens no GPU.
     pub fn as_seen_by(&self, size: usize, layer: Layer) -> usize {
         let small = if settings().has_overrides { 1 } else { MIN_TUNED_SIZE };
         if settings().is_tracing || layer.is_forced_to_cpu() {
@@ -54,12 +55,12 @@ impl Threshold {
         }
     }
 
-    /// An order under which no call is sent. Each of the tuner's buckets decides for itself, so this
-    /// asks the largest order of each. It stops at an error, which `run` then reports.
+    /// An order under which no call is sent. Each of the tuner's buckets has its own cross-over, so this
+    /// asks about the largest order of each. It stops at an error, which `run` then reports.
     fn cross_over(&self) -> usize {
         let stays = |&order: &usize| {
             let work = (order as f64).powi(3);
-            let ask = |cpu| internal::is_worth_offloading(cpu, self.scalar, work, 1);
+            let ask = |cpu| is_worth_offloading(cpu, self.scalar, work, 1);
             devices::cpu().and_then(ask).is_ok_and(|is_sent| !is_sent)
         };
         let orders = POWERS.flat_map(|power| [1 << power, 3 << (power - 1)]);

@@ -1,210 +1,213 @@
-//! One call: sees the inputs, has their library allocate the results, and enqueues without the GIL.
+//! One call: imports the inputs, has their library allocate the results, and runs without the GIL.
 
-use latite::internal::foreign::{Element, Operand, Temporary};
-use latite::{Device, DeviceKind};
+use latite_core::base::Error;
+use latite_core::ops::Slot;
+use latite_core::plan::DeviceKind;
 use pyo3::exceptions::PyBufferError;
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::{PyDict, PyList, PyTuple};
 
-use crate::compute::Job;
-use crate::dlpack::{Array, Axes, Importer, Place, dense_stride};
-use crate::errors::{Failure, Outcome};
-use crate::routine::{Routine, Spec};
-use crate::stack::{Core, Stack, common_batch};
-use crate::{devices, holding, warnings};
+use crate::argument::Argument;
+use crate::dlpack::{Array, Axes, Importer, Place, dense_stride, type_name};
+use crate::errors::{Exception, Outcome};
+use crate::job::Job;
+use crate::routine::{Core, PerSlot, Routine};
+use crate::{devices, keep_alive, warnings};
 
-struct Input {
-    array: Array,
-    core: Core,
-    is_conjugated: bool,
-}
+/// The callbacks of the arrays' library, which the package's `Hooks` describes.
+#[derive(FromPyObject)]
+pub struct Hooks<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 
-struct Call {
-    routine: Routine,
-    /// Where the arrays are.
-    home: Device,
-    /// Where the work runs. Only arrays of the host go elsewhere.
-    device: Device,
-    inputs: Vec<Input>,
-    batch: Axes,
-    /// The statuses come last, if the caller gets them.
-    results: Vec<(Array, Core)>,
-    checks: bool,
-}
-
-/// A matrix's index in its batch, and its status.
-type Failed = (Vec<usize>, i32);
-
-/// Gives the results, and without `check` then the statuses. The package's `Hooks` has the hooks.
+/// Runs a named operation. Returns its results, and without `check` then any statuses.
 ///
-/// Bit i of `conjugated` says that input i stands for its conjugate.
+/// Each input is an array or a list of matrices, and has its working type already. Bit i of
+/// `conjugated` says that input i stands for its conjugate.
 #[pyfunction]
 pub fn run<'py>(
     name: &str,
-    options: &Bound<'py, PyAny>,
-    arrays: Vec<Bound<'py, PyAny>>,
+    options: &Bound<'py, PyDict>,
+    inputs: Vec<Bound<'py, PyAny>>,
     conjugated: u32,
     check: bool,
-    hooks: (Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>),
+    hooks: Hooks<'py>,
     host_device: Option<&str>,
 ) -> Outcome<Bound<'py, PyTuple>> {
-    let (py, routine, like) = (options.py(), Routine::named(name, options)?, &arrays[0]);
-    let (empty, stream, types) = hooks;
-    let mut importer = Importer::like(like)?;
+    let (py, routine) = (options.py(), Routine::named(name, options)?);
+    let like = match inputs[0].cast::<PyList>() {
+        Ok(list) => list.get_item(0)?,
+        Err(_) => inputs[0].clone(),
+    };
+    let mut importer = Importer::like(&like)?;
     let (home, device, is_on_own_stream) = match importer.place {
-        Place::Host => (devices::named(py, Some("cpu"))?, devices::named(py, host_device)?, false),
+        Place::Host => {
+            let device = devices::named(py, host_device)?;
+            let home =
+                if device.is_host() { device.clone() } else { devices::named(py, Some("cpu"))? };
+            (home, device, false)
+        }
         Place::Card(card) => {
-            let told = match importer.stream {
-                None => stream.call1((like,))?.extract()?,
-                told => told,
+            let stream = match importer.stream {
+                None => hooks.1.call1((like,))?.extract()?,
+                known => known,
             };
-            let device = devices::on_card(py, card, told)?;
+            let device = devices::on_card(py, card, stream)?;
             importer.stream = Some(device.raw_queue().expose_provenance());
-            (device.clone(), device, told.is_none())
+            (device.clone(), device, stream.is_none())
         }
     };
-    let input = |(place, array): (usize, &Bound<PyAny>)| {
-        let array = importer.import(array)?;
-        let core = routine.core(place, array.shape.len())?;
-        Ok(Input { array, core, is_conjugated: conjugated >> place & 1 == 1 })
-    };
-    let inputs = arrays.iter().enumerate().map(input).collect::<Outcome<_>>()?;
-    let checks = check && routine.has_statuses();
-    let mut call =
-        Call { routine, home, device, inputs, batch: Axes::new(), results: Vec::new(), checks };
+    let failure = routine.signature.failure().filter(|_| check);
+    let (mut call, input_count) = (Call::new(&routine, importer, hooks), inputs.len());
+    call.import(&inputs, conjugated)?;
+    let results = call.allocate_results(failure.is_none())?;
 
-    let planned = call.plan()?;
-    let mut results = Vec::with_capacity(planned.len());
-    for (spec, shape) in planned {
+    let Call { arguments, batch, .. } = &mut call;
+    let job = Job { routine: &routine, home: &home, device: &device, arguments, batch };
+    let outcome = py.detach(|| match failure {
+        Some(_) => job.run_checked(),
+        None => job.run_unchecked().map(|()| None),
+    });
+    match home.kind() {
+        DeviceKind::Cuda if failure.is_some() && outcome.is_ok() => keep_alive::release_ended(py),
+        DeviceKind::Cuda => {
+            // A framework orders the reuse of its results' memory on its own stream, and not on ours.
+            if !is_on_own_stream {
+                arguments.truncate(input_count);
+            }
+            keep_alive::hold(py, &home, arguments.drain(..).flat_map(|own| own.arrays).collect())?;
+        }
+        _ => {}
+    }
+    warnings::raise(py)?;
+    match outcome?.zip(failure) {
+        Some(((index, info), failure)) => Err(Exception::of_matrix(py, index, info, failure)?),
+        None => Ok(PyTuple::new(py, results)?),
+    }
+}
+
+/// The arrays of a call, as they are gathered.
+struct Call<'a, 'py> {
+    routine: &'a Routine,
+    importer: Importer,
+    hooks: Hooks<'py>,
+    /// The inputs, then the results.
+    arguments: PerSlot<Argument>,
+    /// The batch to which the inputs broadcast.
+    batch: Axes,
+    /// The cores of all the outputs, for each matrix of the lists in turn, or once for arrays.
+    output_cores: PerSlot<Core>,
+}
+
+impl<'a, 'py> Call<'a, 'py> {
+    fn new(routine: &'a Routine, importer: Importer, hooks: Hooks<'py>) -> Self {
+        Self {
+            routine,
+            importer,
+            hooks,
+            arguments: PerSlot::new(),
+            batch: Axes::new(),
+            output_cores: PerSlot::new(),
+        }
+    }
+
+    /// Imports the inputs and checks their shapes.
+    fn import(&mut self, inputs: &[Bound<PyAny>], conjugated: u32) -> Outcome<()> {
+        for (place, input) in inputs.iter().enumerate() {
+            let list = input.cast::<PyList>();
+            let (is_list, is_conjugated) = (list.is_ok(), conjugated >> place & 1 == 1);
+            self.arguments.push(Argument { is_list, is_conjugated, ..Argument::default() });
+            let argument = &mut self.arguments[place];
+            match list {
+                Ok(list) => list.iter().try_for_each(|array| {
+                    self.importer.import(&array).map(|array| argument.arrays.push(array))
+                })?,
+                Err(_) => argument.arrays.push(self.importer.import(input)?),
+            }
+        }
+        let length = self.arguments.iter().find(|own| own.is_list).map(|list| list.arrays.len());
+        for matrix in 0..length.unwrap_or(1) {
+            self.infer(length.map(|_| matrix))?;
+        }
+        let batches = PerSlot::from_iter(self.arguments.iter().map(|own| &*own.batch));
+        self.batch = self.routine.common_batch(&batches)?;
+        Ok(())
+    }
+
+    /// Finds the cores for one matrix of the lists, or with none for a call that has only arrays.
+    fn infer(&mut self, matrix: Option<usize>) -> Outcome<()> {
+        let place = |argument: &Argument| matrix.filter(|_| argument.is_list).unwrap_or(0);
+        let scalar = self.arguments[0].arrays[0].scalar;
+        let shapes =
+            PerSlot::from_iter(self.arguments.iter().map(|own| &*own.arrays[place(own)].shape));
+        let cores = self.routine.infer(scalar, &shapes, matrix)?;
+        drop(shapes);
+        self.output_cores.extend_from_slice(&cores[self.arguments.len()..]);
+        for (argument, core) in self.arguments.iter_mut().zip(cores) {
+            let place = place(argument);
+            let array = &argument.arrays[place];
+            let batch = core.batch_of(&array.shape);
+            // The package converts and checks its arrays, but a library may not do as it is asked.
+            if array.scalar != core.scalar || (matrix.is_some() && !batch.is_empty()) {
+                let (shape, scalar) = (&array.shape, array.scalar);
+                return Err(
+                    Error::invalid(format!("the call cannot take {shape:?} of {scalar}")).into()
+                );
+            }
+            if place == argument.cores.len() {
+                argument.cores.push(core);
+                let length = [argument.arrays.len()];
+                argument.batch = Axes::from_slice(if argument.is_list { &length } else { batch });
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds an argument for each result, and gives their Python objects.
+    fn allocate_results(&mut self, has_statuses: bool) -> Outcome<PerSlot<Bound<'py, PyAny>>> {
+        let (py, routine) = (self.hooks.0.py(), self.routine);
+        let has_lists = self.arguments.iter().any(|input| input.is_list);
+        let outputs = PerSlot::from_iter(routine.slots().skip(self.arguments.len()));
+        let is_wanted = |(_, slot): &(usize, &&Slot)| has_statuses || slot.failure.is_none();
+        let mut results = PerSlot::new();
+        for (place, slot) in outputs.iter().enumerate().filter(is_wanted) {
+            let batch = if slot.follows_first { &self.arguments[0].batch } else { &self.batch };
+            // The statuses are one array, so that one test tells whether any matrix failed.
+            let is_list = has_lists && !batch.is_empty() && slot.failure.is_none();
+            let mut argument = Argument { is_list, batch: batch.clone(), ..Argument::default() };
+            let mut allocate = |core: &Core, batch: &[usize]| {
+                let (object, array) = self.allocate(batch, *core)?;
+                argument.arrays.push(array);
+                argument.cores.push(*core);
+                Outcome::Ok(object)
+            };
+            results.push(if is_list {
+                let cores = self.output_cores[place..].iter().step_by(outputs.len());
+                let objects = cores.map(|core| allocate(core, &[])).collect::<Outcome<Vec<_>>>()?;
+                PyList::new(py, objects)?.into_any()
+            } else {
+                allocate(&self.output_cores[place], batch)?
+            });
+            self.arguments.push(argument);
+        }
+        Ok(results)
+    }
+
+    /// A new row-major array from the library's allocator.
+    fn allocate(&self, batch: &[usize], core: Core) -> Outcome<(Bound<'py, PyAny>, Array)> {
+        let (Hooks(empty, _, types), scalar) = (&self.hooks, core.scalar);
+        let (py, shape) = (empty.py(), Axes::from_iter(batch.iter().copied().chain(core.axes())));
         let strides = PyTuple::new(py, (0..shape.len()).map(|axis| dense_stride(&shape, axis)))?;
-        let dtype = types.get_item(type_name(py, spec.element))?;
-        let result = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
-        let array = importer.import(&result)?;
-        if (array.element, &array.shape) != (spec.element, &shape) {
-            let element = spec.element;
-            return Err(Failure::value(format!("the library cannot make {shape:?} of {element}")));
+        let dtype = types.get_item(type_name(py, scalar))?;
+        let object = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
+        let array = self.importer.import(&object)?;
+        if (array.scalar, &array.shape) != (scalar, &shape) {
+            return Err(
+                Error::invalid(format!("the library cannot make {shape:?} of {scalar}")).into()
+            );
         }
         if array.is_copied {
             let message = "the library exports only a copy of a result, so Latite cannot write it";
             return Err(PyBufferError::new_err(message).into());
         }
-        call.results.push((array, spec.core));
-        results.push(result);
-    }
-
-    let outcome = py.detach(|| call.enqueue());
-    match call.home.kind() {
-        DeviceKind::Cuda if checks && outcome.is_ok() => holding::release_ended(py),
-        DeviceKind::Cuda => call.hold(py, is_on_own_stream)?,
-        _ => {}
-    }
-    warnings::raise(py)?;
-    match outcome? {
-        Some((index, status)) => Err(Failure::of_status(py, name, index, status)?),
-        None => Ok(PyTuple::new(py, results)?),
-    }
-}
-
-/// NumPy's.
-fn type_name(py: Python<'_>, element: Element) -> &Bound<'_, PyString> {
-    use latite::ScalarType::*;
-    match element {
-        Element::Integer => intern!(py, "int32"),
-        Element::Scalar(F16) => intern!(py, "float16"),
-        Element::Scalar(Bf16) => intern!(py, "bfloat16"),
-        Element::Scalar(F32) => intern!(py, "float32"),
-        Element::Scalar(F64) => intern!(py, "float64"),
-        Element::Scalar(C32) => intern!(py, "complex64"),
-        Element::Scalar(_) => intern!(py, "complex128"),
-    }
-}
-
-fn index_in(batch: &[usize], matrix: usize) -> Vec<usize> {
-    let along = |axis: usize| matrix / batch[axis + 1..].iter().product::<usize>() % batch[axis];
-    (0..batch.len()).map(along).collect()
-}
-
-impl Call {
-    fn stacks(&self) -> Vec<Stack<'_>> {
-        // SAFETY: the cores were checked, and the arrays are held until the work has ended.
-        Vec::from_iter(self.inputs.iter().map(|input| unsafe {
-            Stack::of(&self.home, &input.array, input.core, input.is_conjugated)
-        }))
-    }
-
-    /// Finds the batch, and gives each result with its whole shape.
-    fn plan(&mut self) -> Outcome<Vec<(Spec, Axes)>> {
-        let stacks = self.stacks();
-        let mut specs = self.routine.results(&stacks)?;
-        specs.extend((self.routine.has_statuses() && !self.checks).then_some(Spec::STATUSES));
-        let batch = common_batch(&stacks).ok_or_else(|| {
-            let batches = Vec::from_iter(stacks.iter().map(|stack| format!("{:?}", stack.batch)));
-            Failure::value(format!("the batches {} do not broadcast", batches.join(" and ")))
-        })?;
-        let shaped = |spec: Spec| {
-            (spec, spec.shape(if spec.is_broadcast { &batch } else { stacks[0].batch }))
-        };
-        let planned = specs.into_iter().map(shaped).collect();
-        self.batch = batch;
-        Ok(planned)
-    }
-
-    /// With `checks` it waits, and gives the first matrix that failed.
-    fn enqueue(&self) -> latite::Result<Option<Failed>> {
-        let inputs = self.stacks();
-        // SAFETY: as for the inputs. Each is new, so nothing else uses it.
-        let results = self
-            .results
-            .iter()
-            .map(|(array, core)| unsafe { Stack::of(&self.home, array, *core, false) });
-        let results = results.map(|stack| stack.even()).collect::<latite::Result<Vec<_>>>()?;
-        if self.device == self.home {
-            return self.compute(&inputs, &results);
-        }
-        let sent = inputs.iter().map(|input| input.send(&self.device));
-        let room =
-            results.iter().map(|result| Temporary::like(&self.device, result, result.count()));
-        let (sent, room) =
-            (sent.collect::<latite::Result<Vec<_>>>()?, room.collect::<latite::Result<Vec<_>>>()?);
-        let inputs = Vec::from_iter(inputs.iter().zip(&sent).map(|(input, copy)| input.sent(copy)));
-        let failure =
-            self.compute(&inputs, &Vec::from_iter(room.iter().map(Temporary::operand)))?;
-        results.iter().zip(&room).try_for_each(|(to, from)| to.transfer_from(from.operand()))?;
-        Ok(failure)
-    }
-
-    fn compute(&self, inputs: &[Stack], results: &[Operand]) -> latite::Result<Option<Failed>> {
-        let job =
-            Job { routine: self.routine, inputs, batch: &self.batch, results, statuses: None };
-        if !self.routine.has_statuses() {
-            return job.run().map(|()| None);
-        }
-        if let (false, [results @ .., statuses]) = (self.checks, results) {
-            Job { results, statuses: Some(*statuses), ..job }.run()?;
-            // A card would pay a launch for this, whether or not a matrix has failed.
-            if self.device.kind() == DeviceKind::Cpu {
-                job.explain_failures(*statuses)?;
-            }
-            return Ok(None);
-        }
-        let statuses = Temporary::new(&self.device, Element::Integer, inputs[0].count(), [1, 1])?;
-        Job { statuses: Some(statuses.operand()), ..job }.run()?;
-        let statuses = statuses.operand();
-        let Some(matrix) = statuses.to_integers()?.iter().position(|status| *status != 0) else {
-            return Ok(None);
-        };
-        job.explain_failures(statuses)?;
-        let status = statuses.matrices(matrix..matrix + 1).to_integers()?[0];
-        Ok(Some((index_in(inputs[0].batch, matrix), status)))
-    }
-
-    /// A framework orders the reuse of its results' memory on its own stream, and not on ours.
-    fn hold(self, py: Python, holds_results: bool) -> Outcome<()> {
-        let mut arrays = Vec::from_iter(self.inputs.into_iter().map(|input| input.array));
-        if holds_results {
-            arrays.extend(self.results.into_iter().map(|(array, _)| array));
-        }
-        holding::hold(py, &self.home, arrays)
+        Ok((object, array))
     }
 }

@@ -6,7 +6,8 @@ use std::ptr::with_exposed_provenance_mut;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use latite::{Device, internal};
+use latite_core::open;
+use latite_core::plan::Device;
 use latite_device::PER_THREAD_STREAM;
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
@@ -25,50 +26,48 @@ enum Key {
     Stream(usize, usize, Option<ThreadId>),
 }
 
-fn open() -> MutexGuard<'static, FxHashMap<Key, Device>> {
-    static OPEN: LazyLock<Mutex<FxHashMap<Key, Device>>> = LazyLock::new(Mutex::default);
-    OPEN.lock().unwrap_or_else(PoisonError::into_inner)
+fn cache() -> MutexGuard<'static, FxHashMap<Key, Device>> {
+    static CACHE: LazyLock<Mutex<FxHashMap<Key, Device>>> = LazyLock::new(Mutex::default);
+    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn kept(key: Key, make: impl FnOnce() -> Outcome<Device>) -> Outcome<Device> {
-    if let Some(device) = open().get(&key) {
+fn cached(key: Key, make: impl FnOnce() -> Outcome<Device>) -> Outcome<Device> {
+    if let Some(device) = cache().get(&key) {
         return Ok(device.clone());
     }
     warnings::collect();
-    let (device, mut open) = (make()?, open());
-    if open.len() > MAX_STREAMS {
-        open.retain(|key, _| !matches!(key, Key::Stream(..)));
+    let (device, mut cache) = (make()?, cache());
+    if cache.len() > MAX_STREAMS {
+        cache.retain(|key, _| !matches!(key, Key::Stream(..)));
     }
-    Ok(open.entry(key).or_insert(device).clone())
+    Ok(cache.entry(key).or_insert(device).clone())
 }
 
-/// The device for arrays of the host: this one, else that of `LATITE_DEVICE`, else `cpu`.
+/// The device for arrays of the host: the named one, else that of `LATITE_DEVICE`, else `cpu`.
 pub fn named(py: Python, name: Option<&str>) -> Outcome<Device> {
-    let name = name
-        .map(String::from)
-        .or_else(internal::name_in_environment)
-        .unwrap_or_else(|| "cpu".into());
-    kept(Key::Named(name.clone()), || Ok(py.detach(|| Device::open(&name))?))
+    let name =
+        name.map(String::from).or_else(open::name_in_environment).unwrap_or_else(|| "cpu".into());
+    cached(Key::Named(name.clone()), || Ok(py.detach(|| Device::open(&name))?))
 }
 
 /// The device for arrays of a CUDA card: on the framework's stream, or with none on our own.
 pub fn on_card(py: Python, card: usize, stream: Option<usize>) -> Outcome<Device> {
     let Some(stream) = stream else {
-        return kept(Key::Card(card), || Ok(py.detach(|| internal::open_cuda(card))?));
+        return cached(Key::Card(card), || Ok(py.detach(|| open::open_cuda(card))?));
     };
     let thread = (stream == PER_THREAD_STREAM).then(|| thread::current().id());
-    kept(Key::Stream(card, stream, thread), || {
+    cached(Key::Stream(card, stream, thread), || {
         let ours = on_card(py, card, None)?;
         // SAFETY: the device is used only in calls for which the framework has just named this stream.
-        Ok(unsafe { internal::on_transient_stream(&ours, with_exposed_provenance_mut(stream)) })
+        Ok(unsafe { open::on_transient_stream(&ours, with_exposed_provenance_mut(stream)) })
     })
 }
 
 pub fn all() -> Vec<Device> {
-    open().values().cloned().collect()
+    cache().values().cloned().collect()
 }
 
 pub fn forget() {
-    let devices = std::mem::take(&mut *open());
+    let devices = std::mem::take(&mut *cache());
     drop(devices);
 }

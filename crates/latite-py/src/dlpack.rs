@@ -1,14 +1,13 @@
-//! Looks at a Python array through DLPack 1.3: by its type's table of C functions, or else by a capsule.
+//! Imports a Python array through DLPack 1.3: by its type's table of C functions, or else by a capsule.
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 
-use latite::ScalarType;
-use latite::internal::foreign::Element;
+use latite_core::base::ScalarType;
 use pyo3::exceptions::{PyBufferError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyDict};
+use pyo3::types::{PyCapsule, PyDict, PyString};
 use smallvec::SmallVec;
 
 /// A number for each axis. A small call would otherwise spend much of its time in the allocator.
@@ -53,6 +52,7 @@ struct Exchange {
     current_stream: unsafe extern "C" fn(c_int, i32, *mut usize) -> c_int,
 }
 
+/// The memory that an array is in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
     Host,
@@ -77,39 +77,39 @@ pub struct Array {
     _owner: Py<PyAny>,
     pub address: usize,
     pub place: Place,
-    pub element: Element,
+    pub scalar: ScalarType,
     pub shape: Axes,
-    /// In elements.
+    /// The strides, in elements.
     pub strides: Axes<isize>,
     /// Whether the memory is that of a copy, so that the array would not see what is written there.
     pub is_copied: bool,
 }
 
 impl Array {
-    /// Those of its distinct elements.
+    /// The size of the array's distinct elements.
     pub fn bytes(&self) -> u64 {
         let axes = self.shape.iter().zip(&self.strides).filter(|(_, stride)| **stride != 0);
-        (axes.map(|(extent, _)| extent).product::<usize>() * self.element.size()) as u64
+        (axes.map(|(extent, _)| extent).product::<usize>() * self.scalar.size()) as u64
     }
 
     /// # Safety
     /// The tensor is what the owner's library made.
     unsafe fn of(tensor: &Tensor, owner: &Bound<PyAny>) -> PyResult<Self> {
-        let element = match (tensor.code_and_bits, tensor.lanes) {
-            ([0, 32], 1) => Element::Integer,
-            ([2, 16], 1) => Element::Scalar(ScalarType::F16),
-            ([2, 32], 1) => Element::Scalar(ScalarType::F32),
-            ([2, 64], 1) => Element::Scalar(ScalarType::F64),
-            ([4, 16], 1) => Element::Scalar(ScalarType::Bf16),
-            ([5, 64], 1) => Element::Scalar(ScalarType::C32),
-            ([5, 128], 1) => Element::Scalar(ScalarType::C64),
+        let scalar = match (tensor.code_and_bits, tensor.lanes) {
+            ([0, 32], 1) => ScalarType::I32,
+            ([2, 16], 1) => ScalarType::F16,
+            ([2, 32], 1) => ScalarType::F32,
+            ([2, 64], 1) => ScalarType::F64,
+            ([4, 16], 1) => ScalarType::Bf16,
+            ([5, 64], 1) => ScalarType::C32,
+            ([5, 128], 1) => ScalarType::C64,
             _ => return Err(PyTypeError::new_err("Latite does not compute in the array's type")),
         };
         let axes = 0..tensor.ndim as usize;
         // SAFETY: the shape has a number for each axis, and so have the strides unless they are null.
         let shape = Axes::from_iter(axes.clone().map(|axis| unsafe { *tensor.shape.add(axis) }));
         // CuPy divides a negative stride as if it had no sign, which this undoes.
-        let size = element.size() as isize;
+        let size = scalar.size() as isize;
         let stride = |axis: usize| match tensor.strides.is_null() {
             true => dense_stride(&shape, axis) as isize,
             // SAFETY: as before.
@@ -119,7 +119,7 @@ impl Array {
             _owner: owner.clone().unbind(),
             address: tensor.data.expose_provenance().wrapping_add(tensor.byte_offset),
             place: Place::of(tensor.device)?,
-            element,
+            scalar,
             strides: axes.map(stride).collect(),
             shape,
             is_copied: false,
@@ -127,21 +127,35 @@ impl Array {
     }
 }
 
-/// That of an array which is stored by rows, as a new one is.
+/// NumPy's name for a type.
+pub fn type_name(py: Python<'_>, scalar: ScalarType) -> &Bound<'_, PyString> {
+    match scalar {
+        ScalarType::I32 => intern!(py, "int32"),
+        ScalarType::F16 => intern!(py, "float16"),
+        ScalarType::Bf16 => intern!(py, "bfloat16"),
+        ScalarType::F32 => intern!(py, "float32"),
+        ScalarType::F64 => intern!(py, "float64"),
+        ScalarType::C32 => intern!(py, "complex64"),
+        ScalarType::C64 => intern!(py, "complex128"),
+        _ => unreachable!("no array is imported as {scalar}"),
+    }
+}
+
+/// The stride along one axis of a row-major array.
 pub fn dense_stride(shape: &[usize], axis: usize) -> usize {
     shape[axis + 1..].iter().map(|&extent| extent.max(1)).product()
 }
 
-/// How the arrays of one call are seen.
+/// Imports the arrays of one call, which share a library and a device.
 pub struct Importer {
     exchange: Option<&'static Exchange>,
     pub place: Place,
-    /// The stream that is to see them, on a card.
+    /// On a card, the stream that will use the arrays.
     pub stream: Option<usize>,
 }
 
 impl Importer {
-    /// For arrays like this one. Its stream is the framework's current one, if the table tells that.
+    /// An importer for arrays like this one. It has the framework's current stream, if the table tells that.
     pub fn like(array: &Bound<PyAny>) -> PyResult<Self> {
         let (py, mut stream) = (array.py(), 0);
         let Some(exchange) = exchange_of(array)? else {
@@ -160,7 +174,7 @@ impl Importer {
         Ok(Self { exchange: Some(exchange), place, stream: Some(stream) })
     }
 
-    /// The array is of the same library as the first.
+    /// Imports an array of the same library as the first.
     pub fn import(&self, array: &Bound<PyAny>) -> PyResult<Array> {
         let imported = match self.exchange {
             // SAFETY: the description is the library's, and no Python has run since it was made.
@@ -178,7 +192,7 @@ impl Importer {
         Ok(imported)
     }
 
-    /// The capsule is never consumed: it is the owner, and calls the deleter when it is dropped.
+    /// Imports through `__dlpack__`. The capsule is never consumed, so it calls the deleter when it is dropped.
     fn through_capsule(&self, array: &Bound<PyAny>) -> PyResult<Array> {
         let (py, options) = (array.py(), PyDict::new(array.py()));
         options.set_item(intern!(py, "max_version"), VERSION)?;

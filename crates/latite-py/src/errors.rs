@@ -1,36 +1,37 @@
-//! Failures, as Python's exceptions.
+//! Latite's errors, as Python's exceptions.
 
-use latite::ErrorKind;
+use latite_core::base::{Error, ErrorKind, Failure, Status};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(latite._errors, LinAlgError);
 
-pub type Outcome<T> = Result<T, Failure>;
+pub type Outcome<T> = Result<T, Exception>;
 
 /// What `?` makes of Latite's errors and of Python's.
-pub struct Failure(PyErr);
+pub struct Exception(PyErr);
 
-impl Failure {
-    pub fn value(message: String) -> Self {
-        Self(PyValueError::new_err(message))
+impl Exception {
+    /// The exception for an operand that is no matrix or is not square, as NumPy has it.
+    pub fn lin_alg(error: Error) -> Self {
+        Self(LinAlgError::new_err(error.to_string()))
     }
 
-    /// NumPy raises this for an operand that is no matrix, or is not square.
-    pub fn not_a_system(message: String) -> Self {
-        Self(LinAlgError::new_err(message))
-    }
-
-    /// That of the matrix at this index of a batch.
-    pub fn of_status(py: Python, routine: &str, index: Vec<usize>, status: i32) -> PyResult<Self> {
-        let error =
-            py.import("latite._errors")?.call_method1("failure", (routine, index, status))?;
+    /// The exception for the matrix at this index of a batch, which has this status.
+    pub fn of_matrix(py: Python, index: Vec<usize>, info: i32, failure: Failure) -> PyResult<Self> {
+        let reason = match failure.status(info) {
+            status @ Status::BadPivot => {
+                format!("{status}: they count from 0, where PyTorch's count from 1")
+            }
+            status => status.to_string(),
+        };
+        let error = py.import("latite._errors")?.call_method1("failure", (index, info, reason))?;
         Ok(Self(PyErr::from_value(error)))
     }
 }
 
-impl From<latite::Error> for Failure {
-    fn from(error: latite::Error) -> Self {
+impl From<Error> for Exception {
+    fn from(error: Error) -> Self {
         let message = error.to_string();
         Self(match error.kind() {
             ErrorKind::Shape | ErrorKind::MixedDevices | ErrorKind::InvalidArgument => {
@@ -42,14 +43,20 @@ impl From<latite::Error> for Failure {
     }
 }
 
-impl From<PyErr> for Failure {
+impl From<latite_device::Error> for Exception {
+    fn from(error: latite_device::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<PyErr> for Exception {
     fn from(error: PyErr) -> Self {
         Self(error)
     }
 }
 
-impl From<Failure> for PyErr {
-    fn from(failure: Failure) -> Self {
-        failure.0
+impl From<Exception> for PyErr {
+    fn from(exception: Exception) -> Self {
+        exception.0
     }
 }

@@ -1,13 +1,16 @@
 //! `latite._native`, which only the Python package calls. `_native.pyi` declares it.
+//!
+//! It knows no routine. It gets an operation by its name, and reads all else from the signature.
 
+mod argument;
 mod call;
-mod compute;
+mod describe;
 mod devices;
 mod dlpack;
 mod errors;
-mod holding;
+mod job;
+mod keep_alive;
 mod routine;
-mod stack;
 mod warnings;
 
 use pyo3::prelude::*;
@@ -17,13 +20,15 @@ mod _native {
     use std::ffi::OsString;
     use std::path::PathBuf;
 
-    use latite::internal::queue;
+    use latite_core::plan::Device;
     use pyo3::prelude::*;
 
     #[pymodule_export]
     use crate::call::run;
+    #[pymodule_export]
+    use crate::describe::{describe, infer};
     use crate::errors::Outcome;
-    use crate::{devices, holding};
+    use crate::{devices, keep_alive};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -54,26 +59,26 @@ mod _native {
         devices::forget();
     }
 
-    /// Makes a stream wait for what our own on that card holds now.
+    /// Makes a stream wait for the work that Latite's own stream on that card has been given.
     #[pyfunction]
     fn order_before(py: Python, card: usize, stream: usize) -> Outcome<()> {
         let [ours, theirs] = [None, Some(stream)].map(|stream| devices::on_card(py, card, stream));
-        Ok(queue(&theirs?).follow(queue(&ours?)).map_err(latite::Error::from)?)
+        Ok(theirs?.queue().follow(ours?.queue())?)
     }
 
     /// Waits for the calls that hold inputs, lets those go, and empties the pools.
     #[pyfunction]
     fn release_memory(py: Python) -> Outcome<()> {
-        holding::release_all(py)?;
+        keep_alive::release_all(py)?;
         let open = devices::all();
-        py.detach(|| open.iter().for_each(latite::Device::release_idle_memory));
+        py.detach(|| open.iter().for_each(Device::release_idle_memory));
         Ok(())
     }
 
-    /// To be called as Python exits.
+    /// Stops the thread that releases inputs. The package calls this as Python exits.
     #[pyfunction]
     fn close(py: Python) {
-        holding::close(py);
+        keep_alive::close(py);
     }
 
     /// Runs the `latite` command, and returns its exit status. `program` starts it again.

@@ -21,12 +21,13 @@ impl io::Write for Collector {
     }
 }
 
-/// It does nothing after the first time.
+/// Starts to collect Latite's warnings. Later calls do nothing.
 pub fn collect() {
     let plain = tracing_subscriber::fmt().without_time().with_level(false).with_target(false);
     let _ = plain.with_max_level(tracing::Level::WARN).with_writer(|| Collector).try_init();
 }
 
+/// Issues the pending warnings as one `RuntimeWarning`.
 pub fn raise(py: Python) -> PyResult<()> {
     let text = PENDING.try_lock().map(|mut text| std::mem::take(&mut *text)).unwrap_or_default();
     if text.is_empty() {

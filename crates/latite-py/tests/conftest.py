@@ -1,4 +1,4 @@
-"""Each test that takes `kit` runs on every kind of array, and on every device, that is found."""
+"""Each test that takes `backend` runs on every kind of array and every device that is found."""
 
 import os
 import tempfile
@@ -10,10 +10,10 @@ os.environ.setdefault("JAX_ENABLE_X64", "true")
 import pytest
 
 import latite
-from kits import KITS
+from fixtures import BACKENDS
 
 
-@pytest.fixture(params=KITS, ids=lambda kit: kit.name)
-def kit(request):
+@pytest.fixture(params=BACKENDS, ids=lambda backend: backend.name)
+def backend(request):
     with latite.using(request.param.device):
         yield request.param

@@ -7,7 +7,7 @@ import pytest
 import scipy.linalg
 
 import latite
-from kits import installed
+from fixtures import installed
 
 LOWER = np.tril([[4, 1, 2], [1, 3, 0], [2, 0, 5]])
 #: Neither the upper triangle nor the diagonal's imaginary parts are to be read.
@@ -26,8 +26,8 @@ def assert_reads_the_lower_triangle(send, fetch):
     assert inverse == pytest.approx(np.linalg.pinv(a, hermitian=True), abs=1e-4)
 
 
-def test_a_hermitian_matrix_is_its_lower_triangle(kit):
-    assert_reads_the_lower_triangle(kit.send, kit.fetch)
+def test_a_hermitian_matrix_is_its_lower_triangle(backend):
+    assert_reads_the_lower_triangle(backend.send, backend.fetch)
 
 
 @pytest.mark.skipif(not installed("dask"), reason="needs Dask")
@@ -42,12 +42,12 @@ def test_dask_honours_and_refuses_the_same():
         latite.inv(da.ma.masked_equal(da.from_array(LOWER, chunks=2), 0)).compute()
 
 
-def test_a_product_of_integers_is_exact_or_refused(kit):
-    if kit.device != "cpu":
+def test_a_product_of_integers_is_exact_or_refused(backend):
+    if backend.device != "cpu":
         pytest.skip("the library checks, whatever the device")
 
     def product(a, b):
-        return kit.fetch(latite.matmul(*(kit.send(np.array(own)) for own in (a, b))))
+        return backend.fetch(latite.matmul(*(backend.send(np.array(own)) for own in (a, b))))
 
     for a, b in [
         (LOWER, -LOWER),

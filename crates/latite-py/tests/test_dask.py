@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import latite
-from kits import CUDA, OPENCL, installed
+from fixtures import CUDA, OPENCL, installed
 
 if not installed("distributed"):
     pytest.skip("needs Dask", allow_module_level=True)
@@ -26,7 +26,7 @@ def client():
 
 
 def chunked(array):
-    """Its matrices are cut too."""
+    """A Dask array whose chunks cut through its matrices as well as its batch."""
     return da.from_array(array, chunks=2)
 
 
@@ -90,6 +90,25 @@ def test_a_wrong_shape_is_refused_before_anything_runs():
         latite.solve(chunked(SQUARE), chunked(SQUARE[0, :3]))
     with pytest.raises(ValueError, match="unknown"):
         latite.inv(chunked(SQUARE)[chunked(SQUARE)[:, 0, 0, 0] > 0])
+
+
+def test_shapes_and_types_are_found_without_running_anything(monkeypatch):
+    monkeypatch.delattr(latite._native, "run")
+    (x, residuals, rank, values), statuses = latite.lstsq(
+        chunked(TALL.astype(np.complex64)), np.ones(5, np.float32), check=False
+    )
+    assert [(own.shape[2:], own.dtype) for own in (x, residuals, rank, values, statuses)] == [
+        ((3,), np.complex64),
+        ((1,), np.float32),
+        ((), np.int32),
+        ((3,), np.float32),
+        ((), np.int32),
+    ]
+
+
+def test_a_list_of_dask_arrays_that_differ_is_refused():
+    with pytest.raises(TypeError, match="no Dask arrays in or beside a list"):
+        latite.inv([chunked(np.eye(2)), chunked(np.eye(3))])
 
 
 def test_each_worker_computes_on_its_own_device(client):

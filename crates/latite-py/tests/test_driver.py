@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from kits import installed
+from fixtures import installed
 
 FOLDER = Path(__file__).parent / "driver"
 
 
 @pytest.mark.skipif(not installed("nvidia"), reason="needs NVIDIA's header and NVRTC, from pip")
-def test_the_driver_refuses_nothing_and_sees_each_scene(tmp_path):
+def test_the_driver_refuses_nothing_and_sees_each_scenario(tmp_path):
     header = next(
         file
         for root in installed("nvidia").__path__
@@ -23,6 +23,6 @@ def test_the_driver_refuses_nothing_and_sees_each_scene(tmp_path):
     subprocess.run([*build, "-o", tmp_path / "libcuda.so.1"], check=True)
     variables = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
     finished = subprocess.run(
-        [sys.executable, FOLDER / "scenes.py"], env=variables, capture_output=True, text=True
+        [sys.executable, FOLDER / "scenarios.py"], env=variables, capture_output=True, text=True
     )
     assert (finished.returncode, finished.stderr) == (0, ""), finished.stdout

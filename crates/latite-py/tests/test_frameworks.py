@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import latite
-from kits import CUDA, jax, torch
+from fixtures import CUDA, jax, torch
 
 needs_torch = pytest.mark.skipif(not torch, reason="needs PyTorch")
 needs_jax = pytest.mark.skipif(not jax, reason="needs JAX")

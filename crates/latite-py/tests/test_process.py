@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import latite
-from kits import CUDA, OPENCL, torch
+from fixtures import CUDA, OPENCL, torch
 
 CAN_SIMULATE = b"LATITE_SIMULATE" in Path(latite._native.__file__).read_bytes()
 
@@ -22,33 +22,33 @@ def python(*arguments, **variables):
     return subprocess.run(command, capture_output=True, text=True, env=variables, timeout=300)
 
 
-def memory_in_use(kit):
+def memory_in_use(backend):
     import psutil
 
-    if kit.is_cuda and torch:
+    if backend.is_cuda and torch:
         torch.cuda.synchronize()
         return psutil.Process().memory_info().rss - torch.cuda.mem_get_info()[0]
     return psutil.Process().memory_info().rss
 
 
-def test_ten_thousand_calls_from_eight_threads_are_right_and_leave_memory_flat(kit):
+def test_ten_thousand_calls_from_eight_threads_are_right_and_leave_memory_flat(backend):
     order = 24
     exchange = np.eye(order, dtype=np.complex64)[::-1].copy()
 
     def calls(thread, count):
         values = np.arange(order * order, dtype=np.complex64).reshape(order, order) + thread
-        with latite.using(kit.device):
+        with latite.using(backend.device):
             for call in range(count):
-                a, b = kit.send(exchange), kit.send(values + call)
+                a, b = backend.send(exchange), backend.send(values + call)
                 x = latite.solve(a, b) if call % 2 else latite.solve(a, b, check=False)[0]
-                assert (kit.fetch(x) == values[::-1] + call).all()
+                assert (backend.fetch(x) == values[::-1] + call).all()
 
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(calls, range(8), [100] * 8))
-        before = memory_in_use(kit)
+        before = memory_in_use(backend)
         list(threads.map(calls, range(8), [1250] * 8))
         # One matrix that each call kept would come to 46 MB.
-        assert memory_in_use(kit) - before < 16e6
+        assert memory_in_use(backend) - before < 16e6
 
 
 def test_other_threads_run_during_a_call():
@@ -65,7 +65,7 @@ def test_other_threads_run_during_a_call():
     try:
         counter.start()
         before = steps[0]
-        run("eig", True, [a], 0, True, latite._libraries.numpy._HOOKS, "cpu")
+        run("eig", {}, [a], 0, True, latite._libraries.numpy._HOOKS, "cpu")
         assert steps[0] > before
     finally:
         has_ended.set()

@@ -25,9 +25,9 @@ def each_array(change, value):
 class Case:
     """Makes operands in double precision, which the reference takes, from values of its type."""
 
-    def __init__(self, kit, seed):
-        self.kit, self.random = kit, np.random.default_rng(seed)
-        self.dtype = np.dtype(self.choice(kit.types))
+    def __init__(self, backend, seed):
+        self.backend, self.random = backend, np.random.default_rng(seed)
+        self.dtype = np.dtype(self.choice(backend.types))
         self.real = np.finfo(self.dtype).dtype
         self.m, self.n, self.k = (self.choice(SIZES) for _ in range(3))
         axes = self.choice([0, 0, 1, 1, 2, 3])
@@ -39,7 +39,7 @@ class Case:
         return options[self.random.integers(len(options))]
 
     def some_batch(self):
-        """One that broadcasts to the case's."""
+        """A random batch that broadcasts to the case's."""
         batch = [self.choice([extent, extent, 1]) for extent in self.batch]
         return tuple(batch[self.choice([0, 0, *range(len(batch) + 1)]) :])
 
@@ -52,7 +52,7 @@ class Case:
         return self.rounded(parts[0] + 1j * parts[1] if self.dtype.kind == "c" else parts[0])
 
     def conditioned(self, rows, cols, rank=None):
-        """Its singular values lie between 1 and 2, or are 0 past the rank."""
+        """Matrices whose singular values lie between 1 and 2, or are 0 past the rank."""
         u, values, vh = np.linalg.svd(self.uniform(rows, cols), full_matrices=False)
         values = self.random.uniform(1, 2, values.shape)
         values[..., values.shape[-1] if rank is None else rank :] = 0
@@ -70,28 +70,28 @@ class Case:
 
     def send(self, values):
         typed = values.astype(self.dtype) if values.dtype.kind in "fc" else values
-        return self.kit.place(typed, self.random)
+        return self.backend.place(typed, self.random)
 
     def call(self, function, *operands, **options):
-        """The results on the host. The operands must keep their bits, and the statuses be zero."""
+        """Gives the results on the host, and checks that no operand changes and no matrix fails."""
         sent = each_array(self.send, operands)
-        before = each_array(lambda own: self.kit.fetch(own).tobytes(), sent)
+        before = each_array(lambda own: self.backend.fetch(own).tobytes(), sent)
         if function is not latite.matmul and self.choice([False, True]):
             results, statuses = function(*sent, **options, check=False)
-            assert self.kit.fetch(statuses).dtype == np.int32
-            assert not self.kit.fetch(statuses).any()
+            assert self.backend.fetch(statuses).dtype == np.int32
+            assert not self.backend.fetch(statuses).any()
         else:
             results = function(*sent, **options)
-        assert each_array(lambda own: self.kit.fetch(own).tobytes(), sent) == before
+        assert each_array(lambda own: self.backend.fetch(own).tobytes(), sent) == before
 
         def fetch(result):
             assert type(result) is type(self.send(np.zeros(1))) or isinstance(result, np.generic)
-            return self.kit.fetch(result)
+            return self.backend.fetch(result)
 
         return each_array(fetch, results)
 
     def assert_close(self, found, expected, dtype=None):
-        """Within 30 roundoffs for each row, of the largest element or of 1."""
+        """Allows an error of 30 roundoffs for each row, relative to the largest element or to 1."""
         assert found.shape == np.shape(expected)
         assert dtype is None or found.dtype == dtype
         scale = np.abs(expected).max(initial=1) * max(self.m, self.n, 1)
@@ -272,10 +272,10 @@ PROPERTIES = [
 
 
 @pytest.mark.parametrize("holds", PROPERTIES, ids=lambda holds: holds.__name__)
-def test_property(kit, holds):
-    first = zlib.crc32(f"{kit.name} {holds.__name__}".encode())
-    for seed in range(first, first + kit.cases):
-        case = Case(kit, seed)
+def test_property(backend, holds):
+    first = zlib.crc32(f"{backend.name} {holds.__name__}".encode())
+    for seed in range(first, first + backend.cases):
+        case = Case(backend, seed)
         try:
             holds(case)
         except Exception as error:

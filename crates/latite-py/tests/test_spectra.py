@@ -80,18 +80,20 @@ def assert_matches_lapack(a, *spectra):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_general_matrices_of_every_kind_match_lapack(kit, kind):
-    random = np.random.default_rng(zlib.crc32(f"{kit.name} {kind}".encode()))
+def test_general_matrices_of_every_kind_match_lapack(backend, kind):
+    random = np.random.default_rng(zlib.crc32(f"{backend.name} {kind}".encode()))
     # The largest have chains of bulges, and on cpu the blocked reduction.
     orders = (
-        [*random.choice([2, 3, 3, 4, 4, 5, 6, 9, 17, 40], kit.cases)] if kit.cases > 4 else [9] * 4
+        [*random.choice([2, 3, 3, 4, 4, 5, 6, 9, 17, 40], backend.cases)]
+        if backend.cases > 4
+        else [9] * 4
     )
-    orders += [110] * 4 + [260] if kit.name.startswith("numpy") and kit.cases > 4 else []
+    orders += [110] * 4 + [260] if backend.name.startswith("numpy") and backend.cases > 4 else []
     for case, order in enumerate(orders, len(kind)):
-        a = draw(kind, order, kit.types[case % len(kit.types)], random)
-        values, vectors = map(kit.fetch, latite.eig(kit.send(a)))
+        a = draw(kind, order, backend.types[case % len(backend.types)], random)
+        values, vectors = map(backend.fetch, latite.eig(backend.send(a)))
         assert residual(a, values, vectors) < 30
-        assert_matches_lapack(a, values, kit.fetch(latite.eigvals(kit.send(a))))
+        assert_matches_lapack(a, values, backend.fetch(latite.eigvals(backend.send(a))))
 
 
 def test_a_cycle_with_a_subnormal_on_its_diagonal_has_the_roots_of_unity():
@@ -117,12 +119,14 @@ def test_a_filters_companion_matrix_has_its_poles():
     assert_allclose(np.sort(latite.eigvals(companion).real), np.sort(poles.real), rtol=1e-11)
 
 
-def test_stable_systems_in_unlike_units_look_stable(kit):
+def test_stable_systems_in_unlike_units_look_stable(backend):
     random = np.random.default_rng(1)
     a = random.standard_normal((500, 8, 8))
     a -= (np.linalg.eigvals(a).real.max(axis=1) + 0.05)[:, None, None] * np.eye(8)
     units = 10 ** random.uniform(-3, 3, (500, 8, 1))
-    values = kit.fetch(latite.eigvals(kit.send((units * a / units.mT).astype(kit.types[0]))))
+    values = backend.fetch(
+        latite.eigvals(backend.send((units * a / units.mT).astype(backend.types[0])))
+    )
     assert_allclose(values.real.max(axis=1), -0.05, atol=1e-3)
 
 
@@ -190,16 +194,18 @@ def test_graded_matrices_keep_the_small_values_that_lapack_keeps(order):
             assert_allclose(latite.svdvals(bidiagonal), np.linalg.svdvals(bidiagonal), rtol=1e-10)
 
 
-def test_single_precision_fits_keep_their_columns(kit):
+def test_single_precision_fits_keep_their_columns(backend):
     x = np.linspace(0, 100, 100_000, dtype=np.float32)
     for columns, right in [([x**0, x], [50, 2]), ([x**0, x, x], [50, 1, 1])]:
         a, b = np.stack(columns, axis=1), 50 + 2 * x
-        solution, _, rank, _ = latite.lstsq(kit.send(a), kit.send(b))
+        solution, _, rank, _ = latite.lstsq(backend.send(a), backend.send(b))
         assert int(rank) == 2
         # A change of eps in A moves the solution by its length times the condition times eps.
         error = 50 * 160 * 2.0**-22
-        assert_allclose(kit.fetch(solution), right, atol=error)
-        assert_allclose(kit.fetch(latite.pinv(kit.send(a))) @ b.astype(float), right, atol=error)
+        assert_allclose(backend.fetch(solution), right, atol=error)
+        assert_allclose(
+            backend.fetch(latite.pinv(backend.send(a))) @ b.astype(float), right, atol=error
+        )
 
 
 @pytest.mark.parametrize("rows", [3, 10, 16, 17])

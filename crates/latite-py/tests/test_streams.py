@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import latite
-from kits import CUDA, cupy, jax, torch
+from fixtures import CUDA, cupy, jax, torch
 
 pytestmark = pytest.mark.skipif(not (CUDA and torch), reason="needs CUDA and PyTorch")
 
-#: About half a second.
+#: A card sleeps for about half a second in this many cycles.
 CYCLES = 10**9
 A = np.random.default_rng(2).random((500, 9, 9)) + 9 * np.eye(9)
 INVERSE = np.linalg.inv(A)

@@ -58,7 +58,7 @@ impl Fault {
     }
 }
 
-/// Milliseconds, for [`Task::Time`]. Other tasks give 0.
+/// A task's result: the time in milliseconds for [`Task::Time`], and 0 for other tasks.
 pub type Reply = Result<f64, Fault>;
 
 /// Evaluates points.

@@ -52,7 +52,8 @@ pub trait Parameters: Copy + Default + PartialEq + Send + Sync + 'static {
         self.settings().into_iter().map(|setting| (setting.name.into(), setting.text)).collect()
     }
 
-    /// `None` if a name or a value is unknown. A parameter that is not named takes its first value.
+    /// The point with these values, or `None` if a name or a value is unknown. A parameter that is
+    /// not named takes its first value.
     fn from_values(values: &Values) -> Option<Self> {
         values.iter().try_fold(Self::default(), |point, (name, value)| point.with(name, value))
     }

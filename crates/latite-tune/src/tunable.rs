@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::database::{Record, Values};
 use crate::{Key, Parameters, Rules, TuningContext};
 
-/// A search starts from at most so many neighbouring records, and points of the cost model.
+/// A search starts from at most this many neighbouring records, and points of the cost model.
 const NEIGHBOURS: usize = 4;
 const MODELLED: usize = 3;
 
@@ -91,7 +91,8 @@ impl std::fmt::Debug for Tunable {
     }
 }
 
-/// A parameter that has no effect gets rank 0, so that each kernel is one point.
+/// A point's rank on each axis. A parameter that has no effect gets rank 0, so that each kernel is
+/// one point.
 fn ranks<P: Parameters>(point: &P) -> Vec<u8> {
     let values = point.values();
     let rank = |axis: &crate::Axis| {

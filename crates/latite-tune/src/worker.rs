@@ -99,7 +99,7 @@ pub fn serve(mut evaluate: impl FnMut(&Request) -> Reply) -> ! {
     exit_at_once()
 }
 
-/// A driver's exit handlers could wait for a kernel that never ends.
+/// Exits without running exit handlers, since a driver's could wait for a kernel that never ends.
 fn exit_at_once() -> ! {
     #[cfg(unix)]
     // SAFETY: a worker holds nothing that needs to be flushed or undone.

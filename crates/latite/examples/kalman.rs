@@ -46,7 +46,7 @@ struct Filters {
 }
 
 impl Filters {
-    /// They start with no idea where their targets are.
+    /// Filters that start with no idea where their targets are.
     fn new(device: &Device) -> Result<Self> {
         let vague = |_, i, j| if i == j { 100.0 } else { 0.0 };
         Ok(Self {

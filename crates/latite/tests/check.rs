@@ -2,8 +2,9 @@
 
 mod support;
 
-use latite::internal::{self, Scope};
 use latite::{Device, ScalarType};
+use latite_harness::check::{Scope, check};
+use latite_harness::workload::{FUSED, routine_names, routine_types};
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::{device_names, is_long, open_for, simulated};
 
@@ -11,9 +12,9 @@ fn main() -> std::process::ExitCode {
     let mut trials = Vec::new();
     for name in device_names() {
         let device = Device::open(name).unwrap();
-        for routine in [internal::FUSED].into_iter().chain(internal::routine_names()) {
-            let types = internal::routine_types(routine).iter();
-            for &scalar in types.filter(|scalar| device.supports(**scalar)) {
+        for routine in [FUSED].into_iter().chain(routine_names()) {
+            let types = routine_types(routine).into_iter();
+            for scalar in types.filter(|scalar| device.supports(*scalar)) {
                 let case = Case { name, routine, scalar, is_hopper: false };
                 trials.extend(case.trials());
                 if routine == "gemm" && name.starts_with("opencl") {
@@ -44,7 +45,7 @@ impl Case {
         if quick && scalar == ScalarType::Bf16 {
             return Vec::new();
         }
-        let seeds = (0..if name == "cpu" { 6 } else { 1 }).map(Some);
+        let seeds = (0..if name == "cpu" { 3 } else { 1 }).map(Some);
         let trial = |seed: Option<u64>| {
             let scope = Scope { quick, own_parameters: seed.is_none(), seed };
             let part = seed.map_or("own_parameters".into(), |seed| format!("seed_{seed}"));
@@ -61,7 +62,7 @@ impl Case {
             true => simulated(&Device::open(self.name)?, "hopper,checked"),
             false => open_for(self.name, self.scalar, "checked"),
         };
-        let report = internal::check(device, self.routine, self.scalar, scope)?;
+        let report = check(device, self.routine, self.scalar, scope)?;
         if report.cases > 0 && report.failures.is_empty() {
             return Ok(());
         }

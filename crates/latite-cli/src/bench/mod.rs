@@ -5,16 +5,11 @@ mod plot;
 mod timing;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
-use latite::internal::{self, ACCURACY_LIMIT, Instance, peak};
-use latite::{Device, ScalarType, Workload};
-use serde::Serialize;
+use latite_core::peak;
+use latite_harness::workload::{Instance, routine_types};
 
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::files::{self, Paths, Role};
-use crate::output::{self, rounded};
+use crate::prelude::*;
 use peers::Peer;
 
 #[derive(clap::Args)]
@@ -82,14 +77,8 @@ struct Bench {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
-    let mut workloads = arguments
-        .workloads
-        .iter()
-        .map(|text| common.workload(text))
-        .collect::<Outcome<Vec<_>>>()?;
-    if workloads.is_empty() {
-        workloads = default_workloads(common)?;
-    }
+    let named = arguments.workloads.iter().map(|text| common.workload(text));
+    let workloads = if named.len() == 0 { default_workloads(common) } else { named.collect() }?;
     let mut benches: Vec<Bench> = Vec::new();
     let mut rows = Vec::new();
     let outcome = workloads.iter().try_for_each(|workload| {
@@ -127,10 +116,10 @@ fn default_workloads(common: &Common) -> Outcome<Vec<Workload>> {
     let device = common.open_device(common.scalar.unwrap_or(ScalarType::F32))?;
     let widest = if device.supports(ScalarType::F64) { ScalarType::F64 } else { ScalarType::F32 };
     let scalar = common.scalar.unwrap_or(widest);
-    let order = if internal::queue(&device).info().is_gpu { 2048 } else { 1024 };
+    let order = if device.info().is_gpu { 2048 } else { 1024 };
     ["gemm", "trsm", "getrf", "potrf"]
         .iter()
-        .filter(|routine| internal::routine_types(routine).contains(&scalar))
+        .filter(|routine| routine_types(routine).contains(&scalar))
         .map(|routine| common.workload(&format!("{routine}/{scalar}/{order}")))
         .collect()
 }
@@ -152,20 +141,20 @@ impl Bench {
 
     fn measure(&mut self, workload: &Workload) -> Outcome<Row> {
         let mut instance = Instance::new(&self.device, workload)?;
-        let floor = (instance.flops() / self.peak(workload.scalar())?)
-            .max(instance.bytes() / self.bandwidth);
+        let floor = (workload.flops() / self.peak(workload.scalar())?)
+            .max(workload.bytes() / self.bandwidth);
         let peers = self.peers.as_deref().unwrap_or_default();
-        let mut rivals = peers::prepare(peers, &self.device, workload, &mut instance)?;
-        let times = timing::race(&self.device, &mut instance, &mut rivals)?;
+        let mut ready_peers = peers::prepare(peers, &self.device, workload, &mut instance)?;
+        let times = timing::alternate(&self.device, &mut instance, &mut ready_peers)?;
 
-        instance.restore_all()?;
-        instance.run()?;
-        let fastest =
-            rivals.iter().zip(&times.rivals).min_by(|first, second| first.1.total_cmp(second.1));
-        let comparison = fastest.map_or_else(Comparison::default, |(rival, seconds)| Comparison {
-            peer: Some(rival.label.name.clone()),
-            peer_version: rival.label.version.clone(),
-            peer_mode: rival.label.mode,
+        let fastest = ready_peers
+            .iter()
+            .zip(&times.peers)
+            .min_by(|first, second| first.1.total_cmp(second.1));
+        let comparison = fastest.map_or_else(Comparison::default, |(peer, seconds)| Comparison {
+            peer: Some(peer.label.name.clone()),
+            peer_version: peer.label.version.clone(),
+            peer_mode: peer.label.mode,
             peer_ms: Some(seconds * 1e3),
             speedup: Some(seconds / times.ours),
         });
@@ -175,8 +164,8 @@ impl Bench {
             ms: times.ours * 1e3,
             floor_ms: floor * 1e3,
             host_ms: times.host * 1e3,
-            gflops: instance.flops() / times.ours / 1e9,
-            residual: instance.residual()?,
+            gflops: workload.flops() / times.ours / 1e9,
+            residual: instance.verify()?,
             comparison: self.peers.is_some().then_some(comparison),
         })
     }

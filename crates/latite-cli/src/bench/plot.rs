@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use latite::{Workload, internal};
+use latite::Workload;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
@@ -17,7 +17,7 @@ const FLOOR: RGBColor = RGBColor(140, 140, 140);
 /// Workloads that differ only in shape and batch.
 struct Sweep<'a> {
     title: String,
-    /// By the largest extent.
+    /// The rows, each after its largest extent and sorted by that.
     rows: Vec<(f64, &'a Row)>,
 }
 
@@ -28,7 +28,7 @@ fn sweeps<'a>(workloads: &[Workload], rows: &'a [Row]) -> Vec<Sweep<'a>> {
         let options = row.workload.find(':').map_or("", |start| &row.workload[start..]);
         let stored = row.workload.split('/').nth(1).unwrap_or_default().to_ascii_lowercase();
         let title = format!("{}/{stored}{options} on {}", workload.routine(), row.device);
-        let point = (internal::largest_extent(workload) as f64, row);
+        let point = (workload.largest_extent() as f64, row);
         match sweeps.iter_mut().find(|sweep| sweep.title == title) {
             Some(sweep) => sweep.rows.push(point),
             None => sweeps.push(Sweep { title, rows: vec![point] }),

@@ -1,12 +1,9 @@
 //! Times Latite and its peers alternately, so that heat and other load fall on all alike.
 
-use std::time::{Duration, Instant};
+use latite_harness::workload::Instance;
 
-use latite::internal::{self, Instance};
-use latite::{Device, DeviceKind};
-
-use super::peers::Rival;
-use crate::failure::Outcome;
+use super::peers::ReadyPeer;
+use crate::prelude::*;
 
 const MIN_ROUNDS: usize = 7;
 const MAX_ROUNDS: usize = 201;
@@ -20,19 +17,23 @@ pub struct Times {
     pub ours: f64,
     /// The time until Latite's call returns.
     pub host: f64,
-    pub rivals: Vec<f64>,
+    pub peers: Vec<f64>,
 }
 
-pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> Outcome<Times> {
-    let queue = internal::queue(device);
-    let shares_cores = device.kind() == DeviceKind::Cpu && !rivals.is_empty();
+pub fn alternate(
+    device: &Device,
+    instance: &mut Instance,
+    peers: &mut [ReadyPeer],
+) -> Outcome<Times> {
+    let queue = device.queue();
+    let shares_cores = device.kind() == DeviceKind::Cpu && !peers.is_empty();
     // The first run compiles, and fills the pool.
     instance.restore_inputs()?;
     instance.run()?;
     instance.restore_inputs()?;
     let is_short = queue.time(|| instance.run())? < SHORT_RUN;
 
-    let (mut ours, mut host, mut theirs) = (Vec::new(), Vec::new(), vec![Vec::new(); rivals.len()]);
+    let (mut ours, mut host, mut theirs) = (Vec::new(), Vec::new(), vec![Vec::new(); peers.len()]);
     let start = Instant::now();
     while ours.len() < MIN_ROUNDS || (ours.len() < MAX_ROUNDS && start.elapsed() < BUDGET) {
         let mut run_ours = |instance: &mut Instance| {
@@ -55,14 +56,14 @@ pub fn race(device: &Device, instance: &mut Instance, rivals: &mut [Rival]) -> O
             queue.time(|| run(instance))
         };
         ours.push(time(&mut run_ours)?);
-        for (rival, times) in rivals.iter_mut().zip(&mut theirs) {
-            times.push(time(&mut |_| (rival.run)())?);
+        for (peer, times) in peers.iter_mut().zip(&mut theirs) {
+            times.push(time(&mut |_| (peer.run)())?);
         }
     }
     Ok(Times {
         ours: median(ours),
         host: median(host),
-        rivals: theirs.into_iter().map(median).collect(),
+        peers: theirs.into_iter().map(median).collect(),
     })
 }
 

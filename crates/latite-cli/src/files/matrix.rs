@@ -1,7 +1,7 @@
 //! A matrix in the host's memory, and the checks on its size and values that all formats share.
 
-use latite::internal::host_zeros;
 use latite::{Scalar, ScalarType, c64};
+use latite_core::base::host_zeros;
 
 use super::Cause;
 
@@ -16,7 +16,7 @@ pub struct HostMatrix<T> {
     pub count: usize,
     /// 1 for a vector, 2 for a matrix and 3 for a batch, as in the file.
     pub dimensions: usize,
-    /// One matrix after another, each dense and column-major.
+    /// The elements of one matrix after another, each dense and column-major.
     pub values: Vec<T>,
 }
 

@@ -2,13 +2,10 @@
 
 use std::fmt;
 
-use latite::internal::host_collect;
-use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Qr, Result, Scalar, Status};
-use serde::Serialize;
+use latite::{Cholesky, Lu, Qr, Result};
 
 use super::system::System;
-use crate::failure::Outcome;
-use crate::files::HostMatrix;
+use crate::prelude::*;
 
 /// A column has under 2³¹ elements, so at this scale their moduli have a finite sum.
 const INTO_RANGE: f64 = 1.0 / (1u64 << 32) as f64;

@@ -5,17 +5,8 @@ mod report;
 mod solution;
 mod system;
 
-use std::path::PathBuf;
-
-use latite::internal::host_push;
-use latite::internal::{self, ACCURACY_LIMIT};
-use latite::{Device, Scalar, ScalarType, with_scalar};
-
-use crate::batch::{self, Reason, Unsolved};
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::files::{self, HostMatrix, Paths, Role};
-use crate::output;
+use crate::batch::{self, Reason, Timing, Unsolved};
+use crate::prelude::*;
 use factored::Method;
 use report::Report;
 use solution::Solution;
@@ -111,8 +102,7 @@ fn solve<T: Scalar>(
         x.spoil(matrix);
     }
     let factored_conditions = conditions.iter().zip(&statuses).filter(|(_, status)| status.is_ok());
-    tracing::debug!("device memory peaked at {} bytes", internal::queue(device).memory_use().peak);
-    let compilations = internal::queue(device).compilations();
+    tracing::debug!("device memory peaked at {} bytes", device.queue().memory_use().peak);
     let report = Report {
         device: device.name(),
         scalar: T::TYPE.to_string(),
@@ -122,9 +112,7 @@ fn solve<T: Scalar>(
         right_hand_sides: x.cols,
         method: solution.method,
         refinement: solution.refined,
-        ms: solution.time.as_secs_f64() * 1e3,
-        compile_ms: compilations.time.as_secs_f64() * 1e3,
-        kernels_compiled: compilations.compiled,
+        timing: Timing::new(solution.time, device),
         residual,
         misfit,
         reciprocal_condition: factored_conditions.map(|(condition, _)| *condition).reduce(f64::min),

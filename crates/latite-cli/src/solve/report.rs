@@ -1,18 +1,11 @@
 //! What `latite solve` prints.
 
 use std::cmp::Ordering;
-use std::path::Path;
-
-use latite::internal::ACCURACY_LIMIT;
-use latite::{Device, Scalar, ScalarType};
-use serde::Serialize;
 
 use super::factored::Method;
 use super::solution::Refined;
-use crate::batch::Unsolved;
-use crate::failure::Outcome;
-use crate::files::HostMatrix;
-use crate::output;
+use crate::batch::{self, Timing, Unsolved};
+use crate::prelude::*;
 
 /// A solution is printed if it has no more rows than this, over the whole batch, and columns.
 const MAX_PRINTED_ROWS: usize = 50;
@@ -30,12 +23,11 @@ pub struct Report {
     pub right_hand_sides: usize,
     pub method: Method,
     pub refinement: Option<Refined>,
-    pub ms: f64,
-    pub compile_ms: f64,
-    pub kernels_compiled: usize,
+    #[serde(flatten)]
+    pub timing: Timing,
     /// The largest scaled residual among the matrices that were factored.
     pub residual: Option<f64>,
-    /// Of tall systems with one right-hand side, the largest ‖b − A·x‖₂.
+    /// The largest ‖b − A·x‖₂, for tall systems with one right-hand side.
     pub misfit: Option<f64>,
     pub reciprocal_condition: Option<f64>,
     pub log_abs_determinant: Option<f64>,
@@ -44,7 +36,7 @@ pub struct Report {
 
 pub fn print(report: &Report, device: &Device) -> Outcome {
     let Report { scalar, order, equations, batch, right_hand_sides, method, .. } = report;
-    let matrices = if *batch == 1 { String::new() } else { format!("{batch} matrices of ") };
+    let matrices = batch::describe(*batch, [*equations, *order], scalar);
     let plural = if *right_hand_sides == 1 { "" } else { "s" };
     let aim = match equations.cmp(order) {
         Ordering::Greater => ", for the least squares",
@@ -56,34 +48,18 @@ pub fn print(report: &Report, device: &Device) -> Outcome {
         Some(steps) => format!("from single precision, in {steps} steps"),
         None => format!("did not converge, so it fell back to {scalar}"),
     });
+    let condition = report.reciprocal_condition.map(f64::recip);
+    let log = report.log_abs_determinant.filter(|log| log.is_finite());
     output::labelled([
         ("device", Some(device.to_string())),
-        (
-            "system",
-            Some(format!(
-                "{matrices}{equations}×{order} in {scalar}, {right_hand_sides} right-hand side{plural}"
-            )),
-        ),
+        ("system", Some(format!("{matrices}, {right_hand_sides} right-hand side{plural}"))),
         ("method", Some(format!("{method}{aim}"))),
         ("refinement", refinement),
-        ("time", Some(output::time(report.ms, report.kernels_compiled))),
-        (
-            "scaled residual",
-            report.residual.map(|ratio| {
-                format!("{} (under {ACCURACY_LIMIT} is right)", output::rounded(ratio))
-            }),
-        ),
+        ("time", Some(report.timing.text())),
+        ("scaled residual", report.residual.map(batch::judged)),
         ("misfit", report.misfit.map(|norm| format!("{norm:.6e}"))),
-        (
-            "condition",
-            report
-                .reciprocal_condition
-                .map(|reciprocal| format!("about {:.1e}", reciprocal.recip())),
-        ),
-        (
-            "log |det|",
-            report.log_abs_determinant.filter(|log| log.is_finite()).map(|log| format!("{log:.6}")),
-        ),
+        ("condition", condition.map(|condition| format!("about {condition:.1e}"))),
+        ("log |det|", log.map(|log| format!("{log:.6}"))),
     ])
 }
 

@@ -1,14 +1,11 @@
 //! Solves a system on the device, by refinement or directly.
 
-use std::time::{Duration, Instant};
-
-use latite::internal::host_collect;
-use latite::{Device, Mat, Refinement, Result, Scalar, Status, internal};
-use serde::Serialize;
+use latite::{Refinement, Result};
+use latite_core::ops::{Refine, dispatch};
 
 use super::factored::{Factored, Method};
 use super::system::System;
-use crate::failure::Outcome;
+use crate::prelude::*;
 
 /// What came of `--refine`, over the whole batch.
 #[derive(Clone, Copy, Serialize)]
@@ -24,8 +21,9 @@ pub struct Solution<T> {
     pub refined: Option<Refined>,
     pub time: Duration,
     pub statuses: Vec<Status>,
-    /// One value for each matrix, or none if the method gives none. So it is for the determinants.
+    /// An estimate for each matrix, or none if the method gives none.
     pub reciprocal_conditions: Vec<f64>,
+    /// The logarithm for a single square matrix that was solved directly, and else none.
     pub log_abs_determinants: Vec<f64>,
 }
 
@@ -61,7 +59,7 @@ impl<T: Scalar> Solution<T> {
             method: Method::Lu,
             refined: Some(Refined { converged: true, steps: Some(steps) }),
             time: start.elapsed(),
-            statuses: host_collect((0..system.a.count).map(|_| Status::Ok))?,
+            statuses: host_repeated(&[Status::Ok], system.a.count)?,
             reciprocal_conditions: Vec::new(),
             log_abs_determinants: Vec::new(),
         })
@@ -72,7 +70,9 @@ impl<T: Scalar> Solution<T> {
 fn refine<T: Scalar>(device: &Device, system: &System<T>) -> Result<Option<(Vec<T>, usize)>> {
     let (a, b) = (system.a.upload(device)?, system.b.upload(device)?);
     let mut x = Mat::batch_zeros(device, b.count(), b.rows(), b.cols())?;
-    let refinements = internal::refine_in_single(a.view(), b.view(), x.view_mut())?;
+    let mut refinements = host_repeated(&[Refinement::FellBack], b.count())?;
+    let op = Refine { falls_back: false, refinements: refinements.as_mut_slice().into() };
+    dispatch(&op, &mut [a.view().into(), b.view().into(), x.view_mut().into()])?;
     let most = refinements.into_iter().try_fold(0, |most, refinement| match refinement {
         Refinement::Converged { steps, .. } => Some(steps.max(most)),
         _ => None,

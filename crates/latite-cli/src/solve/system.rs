@@ -1,14 +1,9 @@
 //! A system on the host: the one copy that is kept beside the factors, to judge the solution by.
 
-use std::path::Path;
-
-use latite::internal;
-use latite::internal::{host_repeated, host_with_capacity, host_zeros};
-use latite::{Device, Scalar, ScalarType, c64};
+use latite_harness::oracle::{least_squares_ratio, solve_ratio};
 
 use crate::batch;
-use crate::failure::{Failure, Outcome};
-use crate::files::{HostMatrix, MatrixFile};
+use crate::prelude::*;
 
 /// Checking for symmetry goes by blocks, so that reading across the rows stays in the cache.
 const BLOCK: usize = 64;
@@ -21,31 +16,20 @@ pub struct SystemFiles {
 
 impl SystemFiles {
     pub fn open(a_path: &Path, b_path: Option<&Path>) -> Outcome<Self> {
-        let mismatch =
-            |path: &Path, cause: String| Failure::usage(format!("{}: {cause}", path.display()));
         let files =
             Self { a: MatrixFile::open(a_path)?, b: b_path.map(MatrixFile::open).transpose()? };
-        let a = files.a.header();
-        if let Some((path, b)) = b_path.zip(files.b.as_ref().map(MatrixFile::header)) {
-            if b.rows != a.rows {
-                let shape = if a.dimensions == 3 {
-                    format!("; a batch of vectors has the shape ({}, {}, 1)", a.count, a.rows)
-                } else {
-                    String::new()
-                };
-                return Err(mismatch(
-                    path,
-                    format!("it has {} rows, and the matrix has {}{shape}", b.rows, a.rows),
-                ));
-            }
-            if b.count != a.count && b.dimensions == 3 {
-                return Err(mismatch(
-                    path,
-                    format!("it has {} matrices, and A has {}", b.count, a.count),
-                ));
-            }
-        }
-        Ok(files)
+        let Some((path, b)) = b_path.zip(files.b.as_ref()) else { return Ok(files) };
+        let (Header { rows, count, dimensions, .. }, b) = (files.a.header(), b.header());
+        let cause = if b.rows != rows {
+            let shape = format!("; a batch of vectors has the shape ({count}, {rows}, 1)");
+            let hint = if dimensions == 3 { &shape } else { "" };
+            format!("it has {} rows, and the matrix has {rows}{hint}", b.rows)
+        } else if b.count != count && b.dimensions == 3 {
+            format!("it has {} matrices, and A has {count}", b.count)
+        } else {
+            return Ok(files);
+        };
+        Err(Failure::usage(format!("{}: {cause}", path.display())))
     }
 
     pub fn extents(&self) -> [usize; 2] {
@@ -75,12 +59,8 @@ impl SystemFiles {
         let b = match self.b {
             Some(file) if file.header().dimensions < a.dimensions && a.dimensions == 3 => {
                 let shared = file.read::<T>(room / a.count.max(1) as u64)?;
-                HostMatrix {
-                    count: a.count,
-                    dimensions: 3,
-                    values: host_repeated(&shared.values, a.count)?,
-                    ..shared
-                }
+                let values = host_repeated(&shared.values, a.count)?;
+                HostMatrix { count: a.count, dimensions: 3, values, ..shared }
             }
             Some(file) => file.read(room)?,
             None => row_sums(&a)?,
@@ -143,8 +123,7 @@ impl<T: Scalar> System<T> {
     /// The scaled residual of one matrix's solutions. A tall one's is of the normal equations.
     pub fn residual(&self, x: &HostMatrix<T>, matrix: usize) -> f64 {
         let [a, x, b] = [&self.a, x, &self.b].map(|batch| batch.nth_view(matrix));
-        let ratio =
-            if self.is_tall() { internal::least_squares_ratio } else { internal::solve_ratio };
+        let ratio = if self.is_tall() { least_squares_ratio } else { solve_ratio };
         ratio(T::TYPE, &a, &x, &b)
     }
 

@@ -1,22 +1,19 @@
 //! Values and vectors on the host, and the verdict on them.
 
 use std::cmp::Ordering;
-use std::time::{Duration, Instant};
 
-use latite::internal::{self, ACCURACY_LIMIT, HostView};
-use latite::internal::{host_collect, host_push};
-use latite::{MatRef, Result, Scalar, Status};
+use latite::Result;
+use latite_harness::oracle::{HostView, decomposition_ratio, orthogonality_ratio};
 
 use super::Kind;
 use crate::batch::{self, Reason, Unsolved, raise};
-use crate::failure::Outcome;
-use crate::files::HostMatrix;
+use crate::prelude::*;
 
-pub struct Decomposition<Value, Cell> {
+pub struct Decomposition<Value, Element> {
     /// The eigenvalues or singular values, as a vector for each matrix.
     pub values: HostMatrix<Value>,
     /// None, the eigenvectors, or U and V.
-    pub vectors: Vec<HostMatrix<Cell>>,
+    pub vectors: Vec<HostMatrix<Element>>,
     pub time: Duration,
     statuses: Vec<Status>,
 }
@@ -36,9 +33,9 @@ fn download<T: Scalar>(view: MatRef<T>, dimensions: usize) -> Result<HostMatrix<
 
 /// The matrix that `eigh` solves, from which the file's upper triangle may differ by rounding.
 fn from_lower<T: Scalar>(a: &HostMatrix<T>, matrix: usize) -> HostView<'_> {
-    let (cells, order) = (a.nth(matrix), a.rows);
+    let (elements, order) = (a.nth(matrix), a.rows);
     HostView::new(order, order, move |row, col| {
-        let stored = cells[row.max(col) + row.min(col) * order].to_c64();
+        let stored = elements[row.max(col) + row.min(col) * order].to_c64();
         match row.cmp(&col) {
             Ordering::Greater => stored,
             Ordering::Equal => stored.re.into(),
@@ -47,11 +44,11 @@ fn from_lower<T: Scalar>(a: &HostMatrix<T>, matrix: usize) -> HostView<'_> {
     })
 }
 
-impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
+impl<Value: Scalar, Element: Scalar> Decomposition<Value, Element> {
     pub fn new<T>(
         a: &HostMatrix<T>,
         values: MatRef<Value>,
-        vectors: &[MatRef<Cell>],
+        vectors: &[MatRef<Element>],
         statuses: Vec<Status>,
         start: Instant,
     ) -> Result<Self> {
@@ -71,16 +68,12 @@ impl<Value: Scalar, Cell: Scalar> Decomposition<Value, Cell> {
             let mut reason = (!status.is_ok()).then_some(Reason::Status(status));
             let sides = Vec::from_iter(self.vectors.iter().map(|side| side.nth_view(matrix)));
             if let (None, Some(u), Some(v)) = (&reason, sides.first(), sides.last()) {
-                let a = if kind == Kind::Hermitian {
-                    from_lower(a, matrix)
-                } else {
-                    a.nth_view(matrix)
-                };
+                let view = if kind == Kind::Hermitian { from_lower } else { HostMatrix::nth_view };
                 let values = self.values.nth_view(matrix);
-                let mut worst = internal::decomposition_ratio(T::TYPE, &a, &values, [u, v]);
+                let mut worst = decomposition_ratio(T::TYPE, &view(a, matrix), &values, [u, v]);
                 raise(&mut verdict.residual, worst);
                 for side in sides.iter().filter(|_| !matches!(kind, Kind::General { .. })) {
-                    let ratio = internal::orthogonality_ratio(T::TYPE, side);
+                    let ratio = orthogonality_ratio(T::TYPE, side);
                     raise(&mut verdict.orthogonality, ratio);
                     worst = worst.max(ratio);
                 }

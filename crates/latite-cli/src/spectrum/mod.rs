@@ -3,17 +3,10 @@
 mod decomposition;
 mod report;
 
-use std::path::PathBuf;
-use std::time::Instant;
-
-use latite::{
-    Device, Eigen, EigenOptions, Hermitian, HermitianEigen, Scalar, Svd, c64, with_scalar,
-};
+use latite::{Eigen, EigenOptions, Hermitian, HermitianEigen, Svd};
 
 use crate::batch;
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::files::{self, Header, HostMatrix, MatrixFile, Paths, Role};
+use crate::prelude::*;
 use decomposition::Decomposition;
 
 #[derive(clap::Args)]
@@ -138,20 +131,16 @@ impl Job<'_> {
                 let solve =
                     if has_vectors { HermitianEigen::new } else { HermitianEigen::values_only };
                 let own = solve(Hermitian::from_lower(view))?;
-                self.finish(
-                    device,
-                    a,
-                    Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start)?,
-                )
+                let found =
+                    Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start);
+                self.finish(device, a, found?)
             }
             Kind::General { balances } => {
                 let options = EigenOptions::default().vectors(has_vectors).balance(balances);
                 let own = Eigen::with_options(view, options)?;
-                self.finish(
-                    device,
-                    a,
-                    Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start)?,
-                )
+                let found =
+                    Decomposition::new(a, own.values(), &[own.vectors()], own.status()?, start);
+                self.finish(device, a, found?)
             }
             Kind::Singular { is_full } => {
                 let own = match has_vectors {
@@ -159,11 +148,9 @@ impl Job<'_> {
                     true => Svd::new(view),
                     false => Svd::values_only(view),
                 }?;
-                self.finish(
-                    device,
-                    a,
-                    Decomposition::new(a, own.values(), &[own.u(), own.v()], own.status()?, start)?,
-                )
+                let found =
+                    Decomposition::new(a, own.values(), &[own.u(), own.v()], own.status()?, start);
+                self.finish(device, a, found?)
             }
         }
     }
@@ -175,10 +162,10 @@ impl Job<'_> {
         matrix: usize,
         roundoff: f64,
     ) -> Outcome {
-        let (cells, order) = (a.nth(matrix), a.rows);
-        let largest = cells.iter().map(|cell| cell.to_c64().norm()).fold(0.0, f64::max);
+        let (elements, order) = (a.nth(matrix), a.rows);
+        let largest = elements.iter().map(|element| element.to_c64().norm()).fold(0.0, f64::max);
         let tolerance = 8.0 * order as f64 * roundoff * largest;
-        let at = |row: usize, col: usize| cells[row + col * order].to_c64();
+        let at = |row: usize, col: usize| elements[row + col * order].to_c64();
         let is_mirrored = |&(row, col): &(usize, usize)| {
             // A NaN or an infinity in the lower triangle gets its own status.
             !at(row, col).is_finite()
@@ -186,21 +173,21 @@ impl Job<'_> {
                     && (at(row, col) - at(col, row).conj()).norm() <= tolerance
         };
         let mut lower = (0..order).flat_map(|col| (col..order).map(move |row| (row, col)));
-        let Some((row, col)) = lower.find(|cell| !is_mirrored(cell)) else { return Ok(()) };
+        let Some((row, col)) = lower.find(|element| !is_mirrored(element)) else { return Ok(()) };
         let text = |value: c64| {
             if T::TYPE.is_complex() { value.to_string() } else { value.re.to_string() }
         };
         let subject =
             if a.dimensions == 3 { format!("matrix {matrix}") } else { "the matrix".into() };
         let property = if T::TYPE.is_complex() { "Hermitian" } else { "symmetric" };
-        let cell = |row: usize, col: usize| {
+        let element = |row: usize, col: usize| {
             format!("({}, {}) is {}", row + 1, col + 1, text(at(row, col)))
         };
-        let cells = if row == col {
-            cell(row, col)
+        let elements = if row == col {
+            element(row, col)
         } else {
-            format!("{} and {}", cell(row, col), cell(col, row))
+            format!("{} and {}", element(row, col), element(col, row))
         };
-        Err(self.refusal(format!("{subject} is not {property}: counted from 1, {cells}; `latite eig` takes any square matrix")))
+        Err(self.refusal(format!("{subject} is not {property}: counted from 1, {elements}; `latite eig` takes any square matrix")))
     }
 }

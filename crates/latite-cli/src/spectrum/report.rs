@@ -1,17 +1,14 @@
 //! What `eigh`, `eig` and `svd` print and write.
 
-use latite::internal::{self, ACCURACY_LIMIT};
-use latite::{Device, Scalar, c64};
-use serde::{Serialize, Serializer};
+use serde::Serializer;
 
 use super::decomposition::{Decomposition, Verdict};
 use super::{Job, Kind};
-use crate::batch::{self, Unsolved};
-use crate::failure::Outcome;
-use crate::files::{self, HostMatrix};
-use crate::output::{self, precise, rounded};
+use crate::batch::{self, Timing, Unsolved, judged};
+use crate::output::precise;
+use crate::prelude::*;
 
-/// Of more than twice as many values, this many are shown at each end.
+/// The number of values that are shown at each end of a long list.
 const SHOWN: usize = 5;
 
 #[derive(Serialize)]
@@ -23,9 +20,8 @@ struct Report<'a, T: Scalar> {
     rows: usize,
     cols: usize,
     batch: usize,
-    ms: f64,
-    compile_ms: f64,
-    kernels_compiled: usize,
+    #[serde(flatten)]
+    timing: Timing,
     residual: Option<f64>,
     orthogonality: Option<f64>,
     values: Values<'a, T>,
@@ -59,30 +55,24 @@ impl<T: Scalar> Serialize for Values<'_, T> {
 }
 
 impl Job<'_> {
-    pub(super) fn finish<T: Scalar, Value: Scalar, Cell: Scalar>(
+    pub(super) fn finish<T: Scalar, Value: Scalar, Element: Scalar>(
         &self,
         device: &Device,
         a: &HostMatrix<T>,
-        mut found: Decomposition<Value, Cell>,
+        mut found: Decomposition<Value, Element>,
     ) -> Outcome {
         let Verdict { residual, orthogonality, failures } = found.judge(self.kind, a)?;
-        let (compilations, is_batch) = (internal::queue(device).compilations(), a.dimensions == 3);
+        let (all, is_batch) = (&found.values, a.dimensions == 3);
         let report = Report {
             device: device.name(),
             scalar: T::TYPE.to_string(),
             rows: a.rows,
             cols: a.cols,
             batch: a.count,
-            ms: found.time.as_secs_f64() * 1e3,
-            compile_ms: compilations.time.as_secs_f64() * 1e3,
-            kernels_compiled: compilations.compiled,
+            timing: Timing::new(found.time, device),
             residual,
             orthogonality,
-            values: if is_batch {
-                Values::Batch(&found.values)
-            } else {
-                Values::List(&found.values.values)
-            },
+            values: if is_batch { Values::Batch(all) } else { Values::List(&all.values) },
             failures: &failures,
         };
         if self.common.json {
@@ -110,12 +100,10 @@ impl Job<'_> {
 
 fn print<T: Scalar>(report: &Report<T>, device: &Device) -> Outcome {
     let Report { scalar, rows, cols, batch, .. } = report;
-    let matrices = if *batch == 1 { String::new() } else { format!("{batch} matrices of ") };
-    let judged = |ratio: f64| format!("{} (under {ACCURACY_LIMIT} is right)", rounded(ratio));
     output::labelled([
         ("device", Some(device.to_string())),
-        ("matrix", Some(format!("{matrices}{rows}×{cols} in {scalar}"))),
-        ("time", Some(output::time(report.ms, report.kernels_compiled))),
+        ("matrix", Some(batch::describe(*batch, [*rows, *cols], scalar))),
+        ("time", Some(report.timing.text())),
         ("scaled residual", report.residual.map(judged)),
         ("orthogonality", report.orthogonality.map(judged)),
     ])

@@ -5,19 +5,13 @@ mod subjects;
 mod summary;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use latite::{Device, Tuner, TuningReport, Workload, internal};
+use latite::{Tuner, TuningReport};
 use latite_tune::optimizer::RecordedSpace;
-use serde_json::json;
 
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::files::{self, Paths, Role};
-use crate::output;
+use crate::prelude::*;
 pub use subjects::Subjects;
 
 #[derive(clap::Args)]
@@ -72,16 +66,12 @@ fn parse_budget(text: &str) -> Result<Duration, String> {
 pub fn warm(common: &Common, subjects: &Subjects) -> Outcome {
     let (device, workloads) = subjects.resolve(common)?;
     latite::warm(&device, &Vec::from_iter(workloads.into_iter().map(|(workload, _)| workload)))?;
-    let kernels = internal::queue(&device).compilations();
+    let kernels = device.queue().compilations();
     let (compiled, cached) = (kernels.compiled, kernels.cached);
-    if common.json {
-        let device = device.name();
-        output::json(
-            &json!({ "device": device, "kernels_compiled": compiled, "kernels_cached": cached }),
-        )
-    } else {
-        output::line(format!("compiled {compiled} kernels for {device}; {cached} were cached"))
-    }
+    common.print(
+        &json!({ "device": device.name(), "kernels_compiled": compiled, "kernels_cached": cached }),
+        format!("compiled {compiled} kernels for {device}; {cached} were cached"),
+    )
 }
 
 pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outcome {
@@ -92,7 +82,7 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
     let (device, workloads) = arguments.subjects.resolve(common)?;
     if arguments.dry_run {
         let texts = Vec::from_iter(workloads.iter().map(|(workload, _)| workload.to_string()));
-        return if common.json { output::json(&texts) } else { output::line(texts.join("\n")) };
+        return common.print(&texts, texts.join("\n"));
     }
     tracing::info!("tuning {device} for {}", humantime::format_duration(arguments.budget));
     // The time to open the device and read a trace counts against the budget.
@@ -112,11 +102,8 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
 fn replay(common: &Common, file: &Path, evaluations: usize, seeds: u64) -> Outcome {
     let space = RecordedSpace::read(file).map_err(Failure::usage)?;
     let fraction = space.fraction_of_optimum(evaluations, seeds);
-    if common.json {
-        output::json(&json!({ "fraction_of_optimum": fraction }))
-    } else {
-        output::line(format!("{fraction:.3} of the optimum, on average"))
-    }
+    let text = format!("{fraction:.3} of the optimum, on average");
+    common.print(&json!({ "fraction_of_optimum": fraction }), text)
 }
 
 fn tune(
@@ -136,7 +123,7 @@ fn tune(
     let mut tuner = Tuner::new(device).budget(budget).worker(worker).on_progress(|report| {
         bar.set_position(report.elapsed.as_millis() as u64);
         if let Some(row) = report.workloads.last() {
-            bar.set_message(format!("{}: {} ms", row.workload, output::rounded(row.after_ms)));
+            bar.set_message(format!("{}: {} ms", row.workload, rounded(row.after_ms)));
         }
     });
     for (workload, calls) in workloads {

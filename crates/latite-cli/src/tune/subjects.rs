@@ -1,13 +1,10 @@
 //! The workloads that `latite tune` and `latite warm` are given.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use latite::{Device, ScalarType, Workload, internal};
+use latite_harness::{BASIC_ROUTINES, default_workloads};
 
-use crate::common::Common;
-use crate::failure::{Failure, Outcome};
-use crate::files::{Paths, Role};
+use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Subjects {
@@ -29,7 +26,7 @@ impl Subjects {
         let (named, mut routines): (Vec<&str>, Vec<&str>) =
             self.subjects.iter().map(String::as_str).partition(|text| text.contains('/'));
         if self.subjects.is_empty() && self.trace.is_none() {
-            routines.extend(internal::BASIC_ROUTINES);
+            routines.extend(BASIC_ROUTINES);
         }
         let scalars = common.scalar.as_ref().map_or(ScalarType::ALL, std::slice::from_ref);
 
@@ -42,7 +39,7 @@ impl Subjects {
         let double =
             workloads.iter().map(|(workload, _)| workload.scalar()).find(|s| s.is_double());
         let device = common.open_device(common.scalar.or(double).unwrap_or(ScalarType::F32))?;
-        workloads.extend(internal::default_workloads(&device, &routines, scalars)?);
+        workloads.extend(default_workloads(&device, &routines, scalars)?);
 
         let mut seen = BTreeSet::new();
         workloads.retain(|(workload, _)| seen.insert(workload.to_string()));

@@ -1,10 +1,8 @@
 //! The closing table of `latite tune`, as text and as JSON.
 
-use latite::{Device, FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
-use serde_json::json;
+use latite::{FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
 
-use crate::failure::Outcome;
-use crate::output::{self, rounded};
+use crate::prelude::*;
 
 pub const HEADINGS: [&str; 5] = ["workload", "before, ms", "after, ms", "speed-up", "candidates"];
 

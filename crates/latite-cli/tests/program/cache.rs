@@ -18,9 +18,9 @@ fn solve(device: &Device, matrix: &Path, home: &Path) -> Command {
 
 /// Returns how many kernels the process compiled.
 #[track_caller]
-fn assert_right(finished: Finished, most_warnings: usize) -> u64 {
+fn assert_right(finished: Finished, max_warnings: usize) -> u64 {
     let finished = finished.expect(0, "");
-    assert!(finished.warnings() <= most_warnings, "{}", finished.errors);
+    assert!(finished.warnings() <= max_warnings, "{}", finished.errors);
     assert_eq!(finished.json()["residual"], 0.0);
     finished.json()["kernels_compiled"].as_u64().unwrap()
 }
@@ -34,8 +34,8 @@ fn a_second_process_compiles_nothing_and_a_damaged_entry_is_replaced() {
     for device in accelerators() {
         let home = tempfile::tempdir().unwrap();
         let matrix = write_matrix(home.path(), "a.mtx", &[4.0]);
-        let run = |most_warnings| {
-            assert_right(finish(&mut solve(&device, &matrix, home.path())), most_warnings)
+        let run = |max_warnings| {
+            assert_right(finish(&mut solve(&device, &matrix, home.path())), max_warnings)
         };
         assert_eq!(run(0), entries(home.path()).len() as u64);
         assert_eq!(run(0), 0);
@@ -78,7 +78,7 @@ fn sixteen_processes_share_an_empty_absent_or_unwritable_home() {
             (folder.path().join("not/yet/there"), 0),
             (matrix.join("home"), 1),
         ];
-        for (home, most_warnings) in homes {
+        for (home, max_warnings) in homes {
             let start = |_| {
                 solve(&device, &matrix, &home)
                     .stdout(Stdio::piped())
@@ -87,9 +87,9 @@ fn sixteen_processes_share_an_empty_absent_or_unwritable_home() {
                     .unwrap()
             };
             for child in (0..16).map(start).collect::<Vec<_>>() {
-                assert_right(child.wait_with_output().unwrap().into(), most_warnings);
+                assert_right(child.wait_with_output().unwrap().into(), max_warnings);
             }
-            if most_warnings == 0 {
+            if max_warnings == 0 {
                 assert_eq!(entries(&home).len() as u64, kernels);
             }
         }

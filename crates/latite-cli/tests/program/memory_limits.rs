@@ -10,10 +10,10 @@ use crate::support::{finish, latite, write_npy};
 fn the_program_solves_or_says_that_memory_is_short() {
     let folder = tempfile::tempdir().unwrap();
     let order = 500;
-    let cell = |n: usize| (n % 17) as f32 + if n.is_multiple_of(order + 1) { 1e4 } else { 0.0 };
-    let cells = Vec::from_iter((0..order * order).map(cell));
-    write_npy(&folder.path().join("a.npy"), &[order as u64; 2], &cells);
-    write_npy(&folder.path().join("b.npy"), &[order as u64], &cells[..order]);
+    let element = |n: usize| (n % 17) as f32 + if n.is_multiple_of(order + 1) { 1e4 } else { 0.0 };
+    let elements = Vec::from_iter((0..order * order).map(element));
+    write_npy(&folder.path().join("a.npy"), &[order as u64; 2], &elements);
+    write_npy(&folder.path().join("b.npy"), &[order as u64], &elements[..order]);
     let solves_within = |limit: Limit, megabytes: u64, flags: &[&str]| {
         let mut command = latite(&["solve", "a.npy", "b.npy", "-o", "x.npy"]);
         command.args(flags).current_dir(&folder).env_remove("LATITE_DEVICE");

@@ -165,7 +165,7 @@ fn f64_work_for_a_gpu_without_f64_runs_on_cpu_unless_the_gpu_is_named() {
                 .env_remove("LATITE_DEVICE"),
         )
     };
-    let has_cuda = latite_device::list(&Default::default())
+    let has_cuda = latite_device::list()
         .iter()
         .any(|listing| listing.kind == latite_device::Kind::Cuda && listing.device.is_ok());
     for gpu in devices().filter(|device| device.kind() == DeviceKind::OpenCl).take(1) {

@@ -27,8 +27,8 @@ fn each_command_prints_and_writes_its_results() {
     assert_eq!(read_npy::<f64>(&folder.join("w.npy")), (vec![2], vec![-4.0, 3.0]));
     assert_eq!(read_npy::<f64>(&folder.join("x.npy")), (vec![2, 2], vec![0.0, 1.0, 1.0, 0.0]));
 
-    write_matrix(folder, "turn.mtx", &[0.0, -1.0, 1.0, 0.0]);
-    let report = run_in(folder, "eig turn.mtx --json --vectors x.mtx").expect(0, "").json();
+    write_matrix(folder, "rotation.mtx", &[0.0, -1.0, 1.0, 0.0]);
+    let report = run_in(folder, "eig rotation.mtx --json --vectors x.mtx").expect(0, "").json();
     assert_eq!(report["values"], json!([[0.0, 1.0], [0.0, -1.0]]));
     assert!(fs::read_to_string(folder.join("x.mtx")).unwrap().contains("complex"));
 
@@ -52,8 +52,8 @@ fn each_command_prints_and_writes_its_results() {
 #[test]
 fn a_batch_keeps_its_good_results_in_a_row_each() {
     let home = tempfile::tempdir().unwrap();
-    let cells = [1.0, 0.0, 0.0, 2.0, f32::NAN, 0.0, 0.0, 1.0, 4.0, 0.0, 0.0, 3.0];
-    write_npy(&home.path().join("a.npy"), &[3, 2, 2], &cells);
+    let elements = [1.0, 0.0, 0.0, 2.0, f32::NAN, 0.0, 0.0, 1.0, 4.0, 0.0, 0.0, 3.0];
+    write_npy(&home.path().join("a.npy"), &[3, 2, 2], &elements);
     run_in(home.path(), "eigh a.npy -o w.npy").expect(1, "matrix 1 is not finite");
     // The file is in Fortran's order.
     let (shape, values) = read_npy::<f32>(&home.path().join("w.npy"));

@@ -33,11 +33,11 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         "hpr2/c32/9",
         "gemm/f32/3x2x520",
     ];
-    let small_tiles = "on_chip.enabled=false,map.threads=8,reduce.threads=8,reduce.turns=1,reduce.steps=1,\
-                       gemv.threads=8,gemv.lanes=4,gemv.turns=1,gemv.tiles=2,sum_parts.threads=8,sum_parts.ways=2,\
+    let small_tiles = "on_chip.enabled=false,map.threads=8,reduce.threads=8,reduce.unroll=1,reduce.steps=1,\
+                       gemv.threads=8,gemv.threads_down=4,gemv.packs=1,gemv.tiles=2,sum_parts.threads=8,sum_parts.ways=2,\
                        band.threads=8,band.ways=4,outer.threads=16,trsv.block=8,trsv.threads=16,trsv.step=2,\
                        gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
-    let (team, on_chip) = (
+    let (exact, on_chip) = (
         exact_on_chip([4, 2]),
         [
             "gesv/f32/11/5:rhs=2",
@@ -47,14 +47,14 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
             "trmm/f32/5/2",
         ],
     );
-    // It takes any exchange between work-groups for a race, so Cholesky has one tile.
-    let in_crews = "on_chip.enabled=false,gemm.variant=portable,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8,\
-                    blocking.leaf=8,crew.enabled=true,crew.link=cluster,crew.threads=32,crew.cells=8,\
+    // Oclgrind takes any exchange between work-groups for a race, so Cholesky has one tile.
+    let in_registers = "on_chip.enabled=false,gemm.variant=portable,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8,\
+                    blocking.leaf=8,register_panel.enabled=true,register_panel.scope=cluster,register_panel.threads=32,register_panel.elements=8,\
                     cholesky_tiles.enabled=true,cholesky_tiles.side=32";
     let in_panels = "on_chip.enabled=false,two_sided_teams.enabled=false,two_sided.width=4,two_sided.threads=8,\
-                     two_sided.depth=1,divide.leaf=4,sweeps.threads=16,merge.threads=4,rescale.threads=8,\
+                     two_sided.depth=1,divide.leaf=4,steqr.threads=16,laed.threads=4,rescale.threads=8,\
                      gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
-    let in_teams = "on_chip.enabled=false,two_sided_teams.threads=16,sweeps.threads=16,rescale.threads=8,\
+    let in_groups = "on_chip.enabled=false,two_sided_teams.threads=16,steqr.threads=16,rescale.threads=8,\
                     gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     for (simulation, overrides, workloads) in [
         (
@@ -62,10 +62,10 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
             in_panels,
             &["gehrd/c32/7", "syevd/f32/9", "gesdd/f32/10x9:values-only", "gesdd/f32/10x9"][..],
         ),
-        ("checked,laptop", in_teams, &["gehrd/f32/4/5", "syevd/c32/4/5", "gelsd/f32/5x3/4"]),
-        ("checked,hopper", in_crews, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"]),
+        ("checked,laptop", in_groups, &["gehrd/f32/4/5", "syevd/c32/4/5", "gelsd/f32/5x3/4"]),
+        ("checked,hopper", in_registers, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"]),
         ("checked", "on_chip.enabled=false", &["refine/c64/5/2:rhs=2"]),
-        ("checked,laptop", team.as_str(), &on_chip),
+        ("checked,laptop", exact.as_str(), &on_chip),
         ("checked,laptop", "", &products),
         ("checked,laptop", "fused.threads=16,fused.depth=2", &[STENCIL, "fused-xpaycDotzy/c32/41"]),
         ("checked,laptop", small_blocks, &others),
@@ -78,11 +78,11 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
             .env("LATITE_SIMULATE", simulation)
             .env("LATITE_NUM_THREADS", "1")
             .env("OCLGRIND_DATA_RACES", "1");
-        // Its interpreter lacks some intrinsics that its optimiser and inliner emit.
+        // Oclgrind's interpreter lacks some intrinsics that its optimiser and inliner emit.
         command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable -Dalways_inline=noinline");
-        // It exits with 0 whatever it finds, so anything beside our own first line is a finding.
+        // Oclgrind exits with 0 whatever it finds, so anything beside our own first line is a finding.
         let finished = finish(command.env("OCLGRIND_UNIFORM_WRITES", "1")).expect(0, "Oclgrind");
-        // Its compiler counts remarks on style even under `-w`.
+        // Oclgrind's compiler counts remarks on style even under `-w`.
         let is_count = |line: &&str| line.contains(" warning") && line.ends_with(" generated.");
         let findings = finished.errors.lines().filter(|line| !is_count(line));
         assert_eq!(findings.count(), 1, "{}", finished.errors);

@@ -7,7 +7,7 @@ use super::Status;
 /// The result of a Latite call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. Its message names the operation and the values.
+/// Why a call failed. The message names the operation and the values.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -21,7 +21,7 @@ pub struct Error {
 pub enum ErrorKind {
     /// Extents or batch counts do not agree, or a range or layout is out of bounds.
     Shape,
-    /// The operands belong to different [`Device`](crate::Device)s.
+    /// The operands belong to different devices.
     MixedDevices,
     /// A device name, a workload, a parameter override or a pivot is not valid.
     InvalidArgument,
@@ -34,7 +34,7 @@ pub enum ErrorKind {
     OutOfMemory {
         /// The bytes asked for.
         requested: u64,
-        /// The device's limit that was met, or 0 if it is the host that has no room.
+        /// The device's limit that was reached, or 0 if host memory ran out.
         limit: u64,
     },
     /// The device has stopped working. Every later call on it fails the same way.
@@ -46,9 +46,9 @@ pub enum ErrorKind {
     /// A matrix could not be factored.
     #[non_exhaustive]
     Numerical {
-        /// The first such matrix of the batch.
+        /// The index of the first matrix in the batch that failed.
         matrix: usize,
-        /// What is wrong with it.
+        /// That matrix's status.
         status: Status,
     },
 }
@@ -58,25 +58,29 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
+}
 
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+/// Constructors and accessors for Latite's other crates.
+#[doc(hidden)]
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, operation: "", message: message.into() }
     }
 
-    pub(crate) fn shape(message: impl Into<String>) -> Self {
+    pub fn shape(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Shape, message)
     }
 
-    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+    pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidArgument, message)
     }
 
-    /// Names which of several things failed.
-    pub(crate) fn of(self, subject: impl fmt::Display) -> Self {
+    /// Prefixes the message with the name of what failed, such as one matrix of a batch.
+    pub fn of(self, subject: impl fmt::Display) -> Self {
         Self::new(self.kind, format!("{subject}: {}", self.message))
     }
 
-    pub(crate) fn cause(&self) -> &str {
+    pub fn cause(&self) -> &str {
         &self.message
     }
 }
@@ -111,6 +115,17 @@ impl From<latite_device::Error> for Error {
 }
 
 /// Runs the body of a public call, and puts that call's name on its failure.
-pub(crate) fn during<T>(operation: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn during<T>(operation: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
     body().map_err(|error| Error { operation, ..error })
+}
+
+/// Turns the first failure of a batch into an error.
+pub fn require_ok(statuses: &[Status]) -> Result<()> {
+    let Some((matrix, &status)) = statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
+    else {
+        return Ok(());
+    };
+    let subject =
+        if statuses.len() == 1 { "the matrix".into() } else { format!("matrix {matrix}") };
+    Err(Error::new(ErrorKind::Numerical { matrix, status }, format!("{subject} is {status}")))
 }

@@ -23,9 +23,9 @@ pub fn host_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
 #[inline]
 pub fn host_collect<T>(values: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let values = values.into_iter();
-    let (least, most) = values.size_hint();
-    let mut all = host_with_capacity(least)?;
-    if most == Some(least) {
+    let (min, max) = values.size_hint();
+    let mut all = host_with_capacity(min)?;
+    if max == Some(min) {
         all.extend(values);
         return Ok(all);
     }
@@ -35,7 +35,7 @@ pub fn host_collect<T>(values: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     Ok(all)
 }
 
-/// A vector of these values, so many times over.
+/// A vector that repeats `values` this many times.
 pub fn host_repeated<T: Copy>(values: &[T], times: usize) -> Result<Vec<T>> {
     host_collect((0..values.len().saturating_mul(times)).map(|index| values[index % values.len()]))
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 pub use half::{bf16, f16};
 
-use super::{Error, ErrorKind, Result};
+use super::{Error, Result};
 
 /// A complex number of two `f32`.
 #[allow(non_camel_case_types)]
@@ -18,13 +18,26 @@ mod private {
     pub trait Sealed: bytemuck::Pod {}
 }
 
-/// The element of a matrix: `f32`, `f64`, [`c32`] or [`c64`], and for BLAS also [`f16`](struct@f16) or [`bf16`].
+/// What a matrix can hold: a [`Scalar`], or `i32` for pivots, ranks and LAPACK's `info`.
+pub trait Element:
+    private::Sealed + Default + PartialEq + fmt::Debug + fmt::Display + Send + Sync
+{
+    /// This type as a run-time value.
+    const ELEMENT_TYPE: ScalarType;
+}
+
+impl private::Sealed for i32 {}
+impl Element for i32 {
+    const ELEMENT_TYPE: ScalarType = ScalarType::I32;
+}
+
+/// A number to compute with: `f32`, `f64`, [`c32`] or [`c64`], and for BLAS also [`f16`](struct@f16) or [`bf16`].
 ///
 /// The two 16-bit types are computed in `f32`. Factorizations and vectors refuse them.
-pub trait Scalar: private::Sealed + Default + PartialEq + fmt::Debug + Send + Sync {
-    /// The type of its real part.
+pub trait Scalar: Element {
+    /// The type of a number's real part.
     type RealPart: Scalar<RealPart = Self::RealPart, Wide = f64>;
-    /// The type of its sums: `f64`, or [`c64`] if it is complex.
+    /// The type in which sums accumulate: `f64`, or [`c64`] for a complex type.
     type Wide: Scalar<RealPart = f64>;
     /// The complex type of the same precision, which a general matrix's eigenvalues have.
     type Complex: Scalar;
@@ -38,81 +51,76 @@ pub trait Scalar: private::Sealed + Default + PartialEq + fmt::Debug + Send + Sy
 
     /// Rounds to this type. A real type drops the imaginary part.
     fn from_c64(value: c64) -> Self;
-    /// Widens, exactly.
+    /// Converts to [`c64`], exactly.
     fn to_c64(self) -> c64;
 }
 
 macro_rules! impl_scalar {
-    ($real:ty, $real_type:ident, $complex:ty, $complex_type:ident) => {
-        impl private::Sealed for $real {}
-        impl Scalar for $real {
+    ($(
+        $scalar:ty = $type:ident { real: $real:ty, wide: $wide:ty, complex: $complex:ty }
+        constants: $zero:expr, $one:expr;
+        from_c64: |$value:ident| $from_c64:expr;
+        to_c64: |$own:ident| $to_c64:expr;
+    )+) => {$(
+        impl private::Sealed for $scalar {}
+
+        impl Element for $scalar {
+            const ELEMENT_TYPE: ScalarType = Self::TYPE;
+        }
+
+        impl Scalar for $scalar {
             type RealPart = $real;
-            type Wide = f64;
+            type Wide = $wide;
             type Complex = $complex;
-
-            const TYPE: ScalarType = ScalarType::$real_type;
-            const ZERO: Self = 0.0;
-            const ONE: Self = 1.0;
-
-            #[inline]
-            fn from_c64(value: c64) -> Self {
-                value.re as $real
-            }
-            #[inline]
-            fn to_c64(self) -> c64 {
-                c64::new(self.into(), 0.0)
-            }
-        }
-
-        impl private::Sealed for $complex {}
-        impl Scalar for $complex {
-            type RealPart = $real;
-            type Wide = c64;
-            type Complex = $complex;
-
-            const TYPE: ScalarType = ScalarType::$complex_type;
-            const ZERO: Self = Self::new(0.0, 0.0);
-            const ONE: Self = Self::new(1.0, 0.0);
+            const TYPE: ScalarType = ScalarType::$type;
+            const ZERO: Self = $zero;
+            const ONE: Self = $one;
 
             #[inline]
-            fn from_c64(value: c64) -> Self {
-                Self::new(value.re as $real, value.im as $real)
+            fn from_c64($value: c64) -> Self {
+                $from_c64
             }
+
             #[inline]
             fn to_c64(self) -> c64 {
-                c64::new(self.re.into(), self.im.into())
+                let $own = self;
+                $to_c64
             }
         }
-    };
+    )+};
 }
-impl_scalar!(f32, F32, c32, C32);
-impl_scalar!(f64, F64, c64, C64);
 
-macro_rules! impl_half {
-    ($half:ident, $half_type:ident) => {
-        impl private::Sealed for $half {}
-        impl Scalar for $half {
-            type RealPart = $half;
-            type Wide = f64;
-            type Complex = c32;
+impl_scalar! {
+    f32 = F32 { real: f32, wide: f64, complex: c32 }
+    constants: 0.0, 1.0;
+    from_c64: |value| value.re as f32;
+    to_c64: |value| c64::new(value.into(), 0.0);
 
-            const TYPE: ScalarType = ScalarType::$half_type;
-            const ZERO: Self = $half::ZERO;
-            const ONE: Self = $half::ONE;
+    f64 = F64 { real: f64, wide: f64, complex: c64 }
+    constants: 0.0, 1.0;
+    from_c64: |value| value.re;
+    to_c64: |value| c64::new(value, 0.0);
 
-            #[inline]
-            fn from_c64(value: c64) -> Self {
-                Self::from_f64(value.re)
-            }
-            #[inline]
-            fn to_c64(self) -> c64 {
-                c64::new(self.to_f64(), 0.0)
-            }
-        }
-    };
+    c32 = C32 { real: f32, wide: c64, complex: c32 }
+    constants: c32::new(0.0, 0.0), c32::new(1.0, 0.0);
+    from_c64: |value| c32::new(value.re as f32, value.im as f32);
+    to_c64: |value| c64::new(value.re.into(), value.im.into());
+
+    c64 = C64 { real: f64, wide: c64, complex: c64 }
+    constants: c64::new(0.0, 0.0), c64::new(1.0, 0.0);
+    from_c64: |value| value;
+    to_c64: |value| value;
+
+    f16 = F16 { real: f16, wide: f64, complex: c32 }
+    constants: f16::ZERO, f16::ONE;
+    from_c64: |value| f16::from_f64(value.re);
+    to_c64: |value| c64::new(value.to_f64(), 0.0);
+
+    bf16 = Bf16 { real: bf16, wide: f64, complex: c32 }
+    constants: bf16::ZERO, bf16::ONE;
+    from_c64: |value| bf16::from_f64(value.re);
+    to_c64: |value| c64::new(value.to_f64(), 0.0);
 }
-impl_half!(f16, F16);
-impl_half!(bf16, Bf16);
 
 /// Names a [`Scalar`] at run time. Its text form is the Rust type's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -137,7 +145,7 @@ pub enum ScalarType {
 impl ScalarType {
     /// The types that all routines take.
     pub const ALL: &[Self] = &[Self::F32, Self::F64, Self::C32, Self::C64];
-    /// Those that BLAS takes: the 16-bit ones as well.
+    /// The types that BLAS takes, which include the 16-bit ones.
     pub const OF_BLAS: &[Self] =
         &[Self::F32, Self::F64, Self::C32, Self::C64, Self::F16, Self::Bf16];
 
@@ -173,27 +181,20 @@ impl ScalarType {
         1.0 / (1u64 << digits) as f64
     }
 
-    /// Whether it is one of the two 16-bit types.
+    /// Whether this is one of the two 16-bit types.
     pub const fn is_half(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16)
     }
 
-    /// The type in which its arithmetic is done.
-    pub(crate) const fn computed(self) -> Self {
+    /// The type in which this type's arithmetic is done.
+    #[doc(hidden)]
+    pub const fn computed(self) -> Self {
         if self.is_half() { Self::F32 } else { self }
     }
 
-    /// Fails for a type that only BLAS takes.
-    pub(crate) fn require_full(self) -> Result<()> {
-        if self.is_half() {
-            let message = format!("only BLAS takes {self}: use f32");
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        Ok(())
-    }
-
     /// The type of an element's real part.
-    pub(crate) const fn real(self) -> Self {
+    #[doc(hidden)]
+    pub const fn real(self) -> Self {
         match self {
             Self::C32 => Self::F32,
             Self::C64 => Self::F64,
@@ -201,8 +202,15 @@ impl ScalarType {
         }
     }
 
+    /// The complex type of the same precision.
+    #[doc(hidden)]
+    pub const fn complex(self) -> Self {
+        if self.is_double() { Self::C64 } else { Self::C32 }
+    }
+
     /// The nearest value that this type can hold.
-    pub(crate) fn round(self, value: c64) -> c64 {
+    #[doc(hidden)]
+    pub fn round(self, value: c64) -> c64 {
         crate::with_any_scalar!(self, T => T::from_c64(value).to_c64())
     }
 
@@ -219,7 +227,8 @@ impl ScalarType {
     }
 
     /// The real operations in one multiply-add.
-    pub(crate) const fn flops_per_multiply_add(self) -> f64 {
+    #[doc(hidden)]
+    pub const fn flops_per_multiply_add(self) -> f64 {
         if self.is_complex() { 8.0 } else { 2.0 }
     }
 }
@@ -246,20 +255,20 @@ impl FromStr for ScalarType {
 macro_rules! with_scalar {
     ($scalar:expr, $name:ident => $body:expr) => {
         match $scalar {
-            $crate::ScalarType::F32 => {
+            $crate::base::ScalarType::F32 => {
                 type $name = f32;
                 $body
             }
-            $crate::ScalarType::F64 => {
+            $crate::base::ScalarType::F64 => {
                 type $name = f64;
                 $body
             }
-            $crate::ScalarType::C32 => {
-                type $name = $crate::c32;
+            $crate::base::ScalarType::C32 => {
+                type $name = $crate::base::c32;
                 $body
             }
-            $crate::ScalarType::C64 => {
-                type $name = $crate::c64;
+            $crate::base::ScalarType::C64 => {
+                type $name = $crate::base::c64;
                 $body
             }
             #[allow(unreachable_patterns)]
@@ -274,12 +283,12 @@ macro_rules! with_scalar {
 macro_rules! with_any_scalar {
     ($scalar:expr, $name:ident => $body:expr) => {
         match $scalar {
-            $crate::ScalarType::F16 => {
-                type $name = $crate::f16;
+            $crate::base::ScalarType::F16 => {
+                type $name = $crate::base::f16;
                 $body
             }
-            $crate::ScalarType::Bf16 => {
-                type $name = $crate::bf16;
+            $crate::base::ScalarType::Bf16 => {
+                type $name = $crate::base::bf16;
                 $body
             }
             full => $crate::with_scalar!(full, $name => $body),

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use super::{Error, ErrorKind, Result};
-
 /// The outcome of factoring one matrix. Columns count from 0, and the first failure is kept.
 ///
 /// A NaN or an infinity takes precedence over a zero pivot. Cholesky looks no further than the first
@@ -17,7 +15,7 @@ pub enum Status {
     /// The factors are complete, unless they are those of LU without pivoting.
     ///
     /// As in LAPACK, rounding may leave a singular matrix with a tiny pivot instead, on one device or
-    /// in one batch and not in another. [`crate::Lu::reciprocal_condition`] tells of those.
+    /// in one batch and not in another. `Lu::reciprocal_condition` detects such matrices.
     Singular {
         /// The pivot's column.
         column: usize,
@@ -29,20 +27,49 @@ pub enum Status {
     },
     /// The matrix holds a NaN or an infinity, or its factors overflow.
     NonFinite {
-        /// The first column that holds such a value, or comes to one.
+        /// The first column that holds such a value, or in which one arises.
         column: usize,
     },
     /// The columns are dependent within rounding, so least squares has no single solution. Only
-    /// [`Qr::rank_status`](crate::Qr::rank_status) finds this. The factors are complete.
+    /// `Qr::rank_status` finds this. The factors are complete.
     RankDeficient {
-        /// The first that depends on those before it, or else the one that comes closest.
+        /// The first column that depends on those before it, or else the one that comes closest.
         column: usize,
     },
-    /// The matrix is finite, but an eigenvalue, a singular value or a cell of its condensed form is
+    /// The matrix is finite, but an eigenvalue, a singular value or an element of its reduced form is
     /// too large for the type.
     Overflow,
     /// The QR iteration gave up. The values and vectors are meaningless.
     NotConverged,
+    /// A pivot that the caller gave is outside its range. The results are NaN.
+    BadPivot,
+}
+
+/// What a positive `info` means in an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The column, counted from 1, of a pivot that is zero.
+    Singular,
+    /// The order of a leading minor that is not positive.
+    NotPositiveDefinite,
+    /// An `info` of 1 means that a result overflows, and 2 that the iteration did not converge.
+    Spectral,
+}
+
+impl Failure {
+    /// The status that an `info` from the device stands for.
+    pub fn status(self, info: i32) -> Status {
+        let column = (info.unsigned_abs() as usize).saturating_sub(1);
+        match (info, self) {
+            (0, _) => Status::Ok,
+            (..0, _) => Status::NonFinite { column },
+            (i32::MAX, _) => Status::BadPivot,
+            (_, Self::Singular) => Status::Singular { column },
+            (_, Self::NotPositiveDefinite) => Status::NotPositiveDefinite { column },
+            (1, Self::Spectral) => Status::Overflow,
+            (_, Self::Spectral) => Status::NotConverged,
+        }
+    }
 }
 
 impl Status {
@@ -55,7 +82,7 @@ impl Status {
     pub fn info(self) -> usize {
         match self {
             Self::Ok => 0,
-            Self::Overflow | Self::NotConverged => 1,
+            Self::Overflow | Self::NotConverged | Self::BadPivot => 1,
             Self::Singular { column }
             | Self::NotPositiveDefinite { column }
             | Self::NonFinite { column }
@@ -63,9 +90,14 @@ impl Status {
         }
     }
 
-    /// The same, negated for a value that is not finite.
+    /// The `info` that stands for this status on the device. [`Failure::status`] is the inverse.
     pub(crate) fn code(self) -> i32 {
-        self.info() as i32 * if matches!(self, Self::NonFinite { .. }) { -1 } else { 1 }
+        match self {
+            Self::NonFinite { .. } => -(self.info() as i32),
+            Self::NotConverged => 2,
+            Self::BadPivot => i32::MAX,
+            _ => self.info() as i32,
+        }
     }
 }
 
@@ -73,7 +105,7 @@ impl fmt::Display for Status {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let info = self.info();
         match self {
-            Self::Ok => write!(formatter, "factored"),
+            Self::Ok => write!(formatter, "ok"),
             Self::Singular { .. } => write!(formatter, "singular: pivot {info} is zero"),
             Self::NotPositiveDefinite { .. } => {
                 write!(
@@ -87,21 +119,11 @@ impl fmt::Display for Status {
             Self::NonFinite { .. } => {
                 write!(formatter, "not finite: column {info} holds or comes to NaN or infinity")
             }
+            Self::BadPivot => write!(formatter, "given a pivot outside its range"),
             Self::Overflow => write!(formatter, "too large: a result overflows"),
             Self::NotConverged => {
                 write!(formatter, "not solved: the QR iteration did not converge")
             }
         }
     }
-}
-
-/// Turns the first failure of a batch into an error.
-pub(crate) fn require_ok(statuses: &[Status]) -> Result<()> {
-    let Some((matrix, &status)) = statuses.iter().enumerate().find(|(_, status)| !status.is_ok())
-    else {
-        return Ok(());
-    };
-    let subject =
-        if statuses.len() == 1 { "the matrix".into() } else { format!("matrix {matrix}") };
-    Err(Error::new(ErrorKind::Numerical { matrix, status }, format!("{subject} is {status}")))
 }

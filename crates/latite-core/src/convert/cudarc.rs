@@ -34,7 +34,7 @@ fn stream_of(device: &Device) -> Result<&Arc<CudaStream>> {
     stream.ok_or_else(|| Error::invalid(format!("{device} was not made by Device::from_cudarc")))
 }
 
-/// The device's stream, if the slice is of that too and holds the layout.
+/// The device's stream, if the slice belongs to that stream and covers the layout.
 fn stream_for<'a, T: Scalar>(
     device: &'a Device,
     slice: &impl DeviceSlice<T::RealPart>,
@@ -78,7 +78,8 @@ pub struct CudaMut<'a, T> {
 }
 
 impl<'a, T: Scalar> CudaRef<'a, T> {
-    /// The slice belongs to the stream that made the device. A complex element is two of its reals.
+    /// Views a slice of the stream that the device was made from. A complex element is two of its
+    /// reals.
     pub fn new(
         device: &'a Device,
         slice: &'a impl DevicePtr<T::RealPart>,
@@ -119,11 +120,11 @@ impl<'a, T: Scalar> CudaMut<'a, T> {
 }
 
 impl<T: Scalar<RealPart: DeviceRepr>> MatRef<'_, T> {
-    /// Enqueues a copy into a new slice, in the order of [`MatRef::to_vec`]. The device is one of
-    /// [`Device::from_cudarc`].
+    /// Enqueues a copy into a new slice, in the order of [`MatRef::to_vec`]. The device must come
+    /// from [`Device::from_cudarc`].
     pub fn to_cudarc(self) -> Result<CudaSlice<T::RealPart>> {
         during("to_cudarc", || {
-            self.view.require_strided()?;
+            self.strided()?;
             let layout = Layout::dense(self.count(), self.rows(), self.cols());
             let length =
                 layout.elements().saturating_mul(size_of::<T>()) / size_of::<T::RealPart>();

@@ -19,7 +19,7 @@
 //! let device = Device::best()?;
 //! let a = Mat::from_host(&device, array![[0.0f32, 1.0], [2.0, 0.0]].view())?;
 //! let b = Mat::from_host(&device, array![3.0, 8.0].view())?;
-//! let x: Array1<f32> = solve(a.view(), b.view())?.view().to_host()?;
+//! let x: Array1<f32> = solve(&a, &b)?.view().to_host()?;
 //! assert_eq!(x, array![4.0, 3.0]);
 //! # }
 //! # Ok::<(), latite::Error>(())
@@ -44,14 +44,16 @@ use crate::view::Layout;
 /// Another crate's borrowed matrix, in the host's memory.
 pub trait HostRef<'a, T>: sealed::Borrowed<T> {}
 
-/// The same, for writing.
+/// Another crate's mutably borrowed matrix, in the host's memory.
 pub trait HostMut<'a, T>: sealed::Borrowed<T> {}
 
 /// Another crate's owned matrix, in the host's memory.
 pub trait HostOwned<T>: sealed::Owned<T> {}
 
 mod sealed {
-    use crate::{Layout, MatRef, Result};
+    use crate::base::Result;
+    use crate::matrix::MatRef;
+    use crate::view::Layout;
 
     pub trait Borrowed<T> {
         /// The first element, and where the others lie from it.
@@ -63,15 +65,16 @@ mod sealed {
     }
 }
 
-/// The elements of what a type with only one matrix, and perhaps only one column, is to hold.
+/// Downloads a batch that must be a single matrix and, if `is_column`, a single column.
 #[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
 fn download_single<T: Scalar>(from: MatRef<T>, is_column: bool) -> Result<Vec<T>> {
     if from.count() != 1 {
         let message = format!("the type holds one matrix, and the batch has {}", from.count());
         return Err(crate::base::Error::shape(message));
     }
-    if is_column {
-        from.view.require_column()?;
+    if is_column && from.cols() != 1 {
+        let message = format!("the type holds one column, and the matrix has {}", from.cols());
+        return Err(crate::base::Error::shape(message));
     }
     from.to_vec()
 }
@@ -117,7 +120,7 @@ impl<T: Scalar> Mat<T> {
             }
             let mut copy = Self::unset(device, count, rows, cols)?;
             let mut target = if is_by_rows { copy.view_mut().transpose() } else { copy.view_mut() };
-            // SAFETY: the borrowed elements are one run.
+            // SAFETY: the borrowed elements are contiguous.
             let elements = unsafe { std::slice::from_raw_parts(first, layout.elements()) };
             target.copy_from_slice(elements)?;
             Ok(copy)

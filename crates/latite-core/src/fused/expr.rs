@@ -20,7 +20,7 @@ pub struct Expr<'p, T> {
     number: PhantomData<T>,
 }
 
-/// A truth for each element of a pass. It has `&`, `|` and `!`.
+/// A boolean for each element of a pass. It has `&`, `|` and `!`.
 #[derive(Clone, Copy)]
 pub struct Condition<'p> {
     graph: &'p Graph,
@@ -32,7 +32,7 @@ impl<'p, T: Number> Expr<'p, T> {
         Self { graph, parts, number: PhantomData }
     }
 
-    /// From the operation that gives each part.
+    /// A number from the operation that gives each of its parts.
     fn by_parts(graph: &'p Graph, op: impl Fn(usize) -> Op) -> Self {
         let re = graph.push(op(0));
         Self::new(graph, [re, if T::IS_COMPLEX { graph.push(op(1)) } else { re }])
@@ -47,7 +47,7 @@ impl<'p, T: Number> Expr<'p, T> {
         Condition { graph: self.graph, node: self.graph.push(Op::Binary(binary, pair)) }
     }
 
-    /// Where it is equal to `other`.
+    /// The condition `self == other`.
     pub fn equals(self, other: impl Operand<T>) -> Condition<'p> {
         let other = other.enter(self.graph);
         let equal = |part: usize| self.test(Binary::Equal, [self.parts[part], other[part]]);
@@ -70,23 +70,30 @@ impl<'p, T: Number> Expr<'p, T> {
     }
 }
 
+impl<T: Number> Enters<T> for Expr<'_, T> {
+    fn enter(self, graph: &Graph) -> Parts {
+        require_same(graph, self.graph);
+        self.parts
+    }
+}
+
 impl<'p, T: Ordered> Expr<'p, T> {
-    /// Where it is less than `other`.
+    /// The condition `self < other`.
     pub fn lt(self, other: impl Operand<T>) -> Condition<'p> {
         self.test(Binary::Less, [self.parts[0], other.enter(self.graph)[0]])
     }
 
-    /// Where it is at most `other`.
+    /// The condition `self <= other`.
     pub fn le(self, other: impl Operand<T>) -> Condition<'p> {
         self.test(Binary::AtMost, [self.parts[0], other.enter(self.graph)[0]])
     }
 
-    /// Where it is greater than `other`.
+    /// The condition `self > other`.
     pub fn gt(self, other: impl Operand<T>) -> Condition<'p> {
         self.test(Binary::Less, [other.enter(self.graph)[0], self.parts[0]])
     }
 
-    /// Where it is at least `other`.
+    /// The condition `self >= other`.
     pub fn ge(self, other: impl Operand<T>) -> Condition<'p> {
         self.test(Binary::AtMost, [other.enter(self.graph)[0], self.parts[0]])
     }
@@ -195,7 +202,7 @@ impl<T: Number> Neg for Expr<'_, T> {
     }
 }
 
-/// Lets a number of the host stand on the left.
+/// Implements an operator whose left operand is a number on the host.
 macro_rules! impl_on_the_left {
     ($operator:ident, $method:ident: $($number:ty),+) => {$(
         impl<'p> $operator<Expr<'p, $number>> for $number {
@@ -213,7 +220,8 @@ impl_on_the_left!(Mul, mul: f32, f64, c32, c64, i64);
 impl_on_the_left!(Div, div: f32, f64, c32, c64);
 
 impl<'p> Condition<'p> {
-    /// `then` where it holds, and `otherwise` elsewhere. The one not chosen may be NaN.
+    /// Selects `then` where the condition holds, and `otherwise` elsewhere. The other value may be
+    /// NaN.
     pub fn select<T: Number>(self, then: Expr<'p, T>, otherwise: impl Operand<T>) -> Expr<'p, T> {
         let (then, otherwise) = (then.enter(self.graph), otherwise.enter(self.graph));
         Expr::by_parts(self.graph, |part| Op::Select([self.node, then[part], otherwise[part]]))

@@ -13,7 +13,7 @@ use crate::kernels::fused::{Job, Place};
 use crate::plan::Device;
 use crate::trace;
 
-/// The nodes of a number's real and imaginary parts. A real number has its one twice.
+/// The nodes of a number's real and imaginary parts. A real number repeats its one node.
 pub type Parts = [Node; 2];
 
 #[derive(Default)]
@@ -21,11 +21,11 @@ struct State {
     expression: Expression,
     device: Option<Device>,
     length: Option<usize>,
-    /// Each with the address of its owner, by which it is known again.
+    /// The vectors, each with its owner's address, which identifies a vector that is used twice.
     vectors: Vec<(usize, Place)>,
     sources: Vec<Arc<Results>>,
     results: Option<Arc<Results>>,
-    /// Operators cannot fail, so the first mistake waits here.
+    /// The first error, which is kept until the pass runs because operators cannot return one.
     fault: Option<Error>,
 }
 
@@ -77,7 +77,7 @@ impl Graph {
         self.0.borrow_mut().fault.get_or_insert(Error::invalid(message));
     }
 
-    /// With an offset, the vector may have any length.
+    /// Reads an element. With an offset, the vector may have any length.
     pub fn read(&self, raw: &Raw, offset: Option<isize>) -> Parts {
         let state = &mut *self.0.borrow_mut();
         let vector = state.vector(raw, offset.is_none());
@@ -94,7 +94,7 @@ impl Graph {
         state.access(Op::Write { vector, parts }, raw)
     }
 
-    /// One slot of an earlier pass's results.
+    /// Reads one slot of an earlier pass's results.
     pub fn recall(&self, results: &Arc<Results>, slot: usize, kind: Kind) -> Node {
         let state = &mut *self.0.borrow_mut();
         match results.enqueued() {
@@ -166,7 +166,7 @@ thread_local! {
 }
 
 /// The expression of the pass that `call` makes. It gets a dry device, so nothing runs.
-pub(crate) fn capture(call: impl FnOnce(&Device) -> Result<()>) -> Result<Expression> {
+pub fn capture(call: impl FnOnce(&Device) -> Result<()>) -> Result<Expression> {
     call(&Device::with_context(Queue::dry(Info::imaginary_cuda(90)), Default::default()))?;
     Ok(CAPTURED.take())
 }

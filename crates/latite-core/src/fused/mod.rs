@@ -20,7 +20,7 @@
 //! prime marks a new value, (p, q) is the sum of conj(p)·q, and N(p) is the sum of |p|².
 
 mod expr;
-mod graph;
+pub(crate) mod graph;
 mod named;
 mod operand;
 pub(crate) mod raw;
@@ -31,12 +31,11 @@ use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::Vector;
 use crate::base::{Result, Scalar, during};
+use crate::fused::vector::Vector;
 use crate::kernels::fused::expression::{Node, Op};
 pub use expr::{Condition, Expr};
 use graph::Graph;
-pub(crate) use graph::capture;
 pub use named::*;
 use operand::{Enters, Sealed};
 pub use operand::{Number, Operand, Ordered};
@@ -44,8 +43,8 @@ pub use value::Value;
 
 /// Enqueues the pass that `describe` describes, and returns what that returns.
 ///
-/// An expression compiles once, for all lengths and scalars. Only an offset can compile again, for
-/// each remainder that it leaves of the few adjacent elements that a thread takes.
+/// An expression compiles once, for all lengths and scalars. A thread takes a few adjacent elements,
+/// and a shifted read compiles once for each value of its offset modulo that number.
 ///
 /// A pass has at most 16 vectors, 32 real results, values of 6 earlier passes and 1024 real
 /// operations. Its arguments are at most 96 words: two for a vector, one for each read and each real
@@ -58,12 +57,12 @@ pub fn fuse<'a, R>(describe: impl FnOnce(&Pass<'a>) -> R) -> Result<R> {
     Ok(outcome)
 }
 
-/// What is done for each element of some vectors, which it borrows for `'a`.
+/// One loop over the elements of some vectors, which the pass borrows for `'a`.
 ///
 /// The vectors have one length and one device, and may differ in type and storage.
 pub struct Pass<'a> {
     graph: Graph,
-    /// Invariant, so that no borrow can end before the pass has run.
+    /// Makes `'a` invariant, so that no borrow can end before the pass has run.
     borrows: PhantomData<Cell<&'a ()>>,
 }
 
@@ -140,7 +139,7 @@ impl<'a> Pass<'a> {
         self.re_dot(p, p)
     }
 
-    /// Leaves a number that is made of scalars alone on the device, beside the pass's sums.
+    /// Stores a result that depends only on scalars. It stays on the device, beside the pass's sums.
     pub fn keep<T: Scalar>(&self, value: Expr<T>) -> Value<T::Wide> {
         let [re, im] = value.enter(&self.graph).map(Op::Keep);
         Value::new(self.graph.result(re, T::IS_COMPLEX.then_some(im)))

@@ -1,8 +1,8 @@
 //! The kernels that QUDA tunes for its solvers.
 
 use super::{Expr, Operand, Pass, Value, fuse};
-use crate::Vector;
 use crate::base::{Result, Scalar, c64};
+use crate::fused::vector::Vector;
 
 type DotAndNorm<T> = (Value<<T as Scalar>::Wide>, Value<f64>);
 
@@ -190,7 +190,7 @@ pub fn c_dot_product_norm_b<T: Scalar>(x: &Vector<T>, y: &Vector<T>) -> Result<D
     fuse(|pass| (pass.dot(pass.read(x), pass.read(y)), pass.norm_sqr(pass.read(y))))
 }
 
-/// As [`caxpbypz_ymbw`], and returns (u, y′) and N(y′).
+/// Like [`caxpbypz_ymbw`], and returns (u, y′) and N(y′).
 #[doc(alias = "caxpbypzYmbwcDotProductWYNormY")]
 pub fn caxpbypz_ymbw_c_dot_product_wy_norm_y<T: Scalar>(
     a: impl Operand<T>,

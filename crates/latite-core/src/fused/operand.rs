@@ -1,8 +1,8 @@
 //! What an expression can be made of.
 
+use super::Value;
 use super::graph::{Graph, Parts};
 use super::value::Origin;
-use super::{Expr, Value};
 use crate::base::Scalar;
 use crate::kernels::fused::expression::{Kind, Op};
 
@@ -12,12 +12,12 @@ pub trait Sealed: Copy {
     #[doc(hidden)]
     const IS_COMPLEX: bool;
 
-    /// Those of its real and imaginary parts.
+    /// The bits of the real and the imaginary part.
     #[doc(hidden)]
     fn bits(self) -> [u64; 2];
 }
 
-/// The type of an [`Expr`]: a [`Scalar`], or `i64` for indices.
+/// The type of an [`Expr`](super::Expr): a [`Scalar`], or `i64` for indices.
 pub trait Number: Sealed {}
 
 /// A [`Number`] that is not complex.
@@ -52,7 +52,7 @@ pub trait Enters<T> {
     fn enter(self, graph: &Graph) -> Parts;
 }
 
-/// An [`Expr<T>`], a `T` of the host, or a reference to a [`Value`], which is rounded to `T`.
+/// An [`Expr<T>`](super::Expr), a `T` of the host, or a reference to a [`Value`], which is rounded to `T`.
 ///
 /// The last two are arguments of the kernel, so a new value compiles nothing.
 pub trait Operand<T>: Enters<T> {}
@@ -64,13 +64,6 @@ impl<T: Number> Enters<T> for T {
         let [re, im] = self.bits().map(|bits| Op::Number(T::KIND, bits));
         let re = graph.push(re);
         [re, if T::IS_COMPLEX { graph.push(im) } else { re }]
-    }
-}
-
-impl<T: Number> Enters<T> for Expr<'_, T> {
-    fn enter(self, graph: &Graph) -> Parts {
-        require_same(graph, self.graph);
-        self.parts
     }
 }
 

@@ -8,25 +8,25 @@ use latite_device::Buffer;
 
 use crate::base::{Result, Scalar, c64, host_collect, host_zeros};
 use crate::kernels::fused::Place;
-use crate::kernels::fused::storage::{Format, Storage};
+use crate::kernels::fused::storage::{Format, PADDING, Storage};
 use crate::plan::Device;
 use crate::with_scalar;
 
-/// Its padding is always zero.
+/// A vector of any format in a device's memory. Its padding is always zero.
 pub struct Raw {
-    pub device: Device,
-    pub buffer: Buffer,
-    pub format: Format,
-    pub length: usize,
+    pub(crate) device: Device,
+    pub(crate) buffer: Buffer,
+    pub(crate) format: Format,
+    pub(crate) length: usize,
 }
 
 /// Some adjacent elements, as they are stored.
 pub struct Encoded {
     format: Format,
-    /// The elements of the first block that lie before them.
+    /// The elements of the first block that lie before this range.
     skipped: usize,
     length: usize,
-    /// Aligned for every type.
+    /// The elements' bytes, in words that are aligned for every type.
     words: Vec<u64>,
     scales: Vec<f32>,
 }
@@ -38,8 +38,8 @@ impl Encoded {
         Ok(Self { format, skipped, length, words, scales })
     }
 
-    /// From elements of the format's type, the first of which starts a block.
-    pub fn new(format: Format, elements: &[u8]) -> Result<Self> {
+    /// Encodes elements of the format's type, the first of which starts a block.
+    pub(super) fn new(format: Format, elements: &[u8]) -> Result<Self> {
         let mut encoded = Self::zeros(format, 0, elements.len() / format.scalar.size())?;
         let size = encoded.bytes().len();
         let bytes = &mut cast_slice_mut::<_, u8>(&mut encoded.words)[..size];
@@ -51,21 +51,24 @@ impl Encoded {
         Ok(encoded)
     }
 
+    /// Rounds values to the format. The first starts a block.
     pub fn from_c64(format: Format, values: &[c64]) -> Result<Self> {
         with_scalar!(format.scalar, T => {
             Self::new(format, cast_slice(&host_collect(values.iter().map(|&z| T::from_c64(z)))?))
         })
     }
 
+    /// The values that the elements stand for.
     pub fn to_c64(&self) -> Result<Vec<c64>> {
         with_scalar!(self.format.scalar, T => host_collect(self.decode::<T>()?.into_iter().map(T::to_c64)))
     }
 
+    /// The elements without their scales.
     pub fn bytes(&self) -> &[u8] {
         &cast_slice(&self.words)[..self.length * self.format.element_bytes()]
     }
 
-    pub fn decode<T: Scalar>(&self) -> Result<Vec<T>> {
+    pub(super) fn decode<T: Scalar>(&self) -> Result<Vec<T>> {
         let (mut elements, skipped) =
             (host_zeros(self.length)?, self.skipped * self.format.parts());
         match self.format.storage {
@@ -78,6 +81,7 @@ impl Encoded {
         Ok(elements)
     }
 
+    /// Whether the elements and their scales are equal to the bit.
     pub fn has_the_bits_of(&self, other: &Self) -> bool {
         let [own, theirs] = [self, other].map(|both| cast_slice::<_, u32>(&both.scales));
         self.bytes() == other.bytes() && own == theirs
@@ -85,17 +89,26 @@ impl Encoded {
 }
 
 impl Raw {
+    /// A vector of zeros.
     pub fn zeros(device: &Device, format: Format, length: usize) -> Result<Self> {
+        let format = Format::new(format.scalar, format.storage)?;
         device.require_support(format.scalar)?;
         let mut buffer = device.allocate(&[format.bytes(length)])?;
         buffer.fill(0)?;
         Ok(Self { device: device.clone(), buffer, format, length })
     }
 
-    pub fn place(&self) -> Place {
+    /// Enqueues a copy of another vector of this device, format and length.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        assert!(self.format == other.format && self.length == other.length);
+        Ok(self.buffer.copy_from(&other.buffer)?)
+    }
+
+    pub(crate) fn place(&self) -> Place {
         Place { memory: self.buffer.memory(), length: self.length }
     }
 
+    /// The `CUdeviceptr`, `cl_mem` or host address of the buffer.
     pub fn handle(&self) -> *mut c_void {
         std::ptr::with_exposed_provenance_mut(self.buffer.memory().0)
     }
@@ -109,8 +122,10 @@ impl Raw {
 
     /// Uploads as many of `from` as fit. `first` starts a block.
     pub fn upload(&mut self, first: usize, from: &Encoded) -> Result<()> {
-        let (count, format) = (from.length.min(self.length - first), self.format);
-        assert!(from.format == format && first.is_multiple_of(format.granule()));
+        let format = self.format;
+        assert!(from.format == format && first <= self.length);
+        assert!(first.is_multiple_of(format.granule()));
+        let count = from.length.min(self.length - first);
         let values = &from.bytes()[..count * format.element_bytes()];
         let scales = cast_slice(&from.scales[..format.scales(count)]);
         for (offset, bytes) in self.offsets(first).into_iter().zip([values, scales]) {
@@ -120,8 +135,9 @@ impl Raw {
         Ok(())
     }
 
-    /// Waits. The range may reach into the padding.
+    /// Waits, and returns some elements. The range may reach into the padding.
     pub fn download(&self, elements: Range<usize>) -> Result<Encoded> {
+        assert!(elements.start <= elements.end && elements.end <= self.length + PADDING);
         let (format, offsets) = (self.format, self.offsets(elements.start));
         let mut to = Encoded::zeros(format, elements.start % format.granule(), elements.len())?;
         let size = to.bytes().len();

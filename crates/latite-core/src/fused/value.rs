@@ -10,10 +10,10 @@ use crate::base::{Error, Result, Scalar, c64, during};
 use crate::kernels::fused::read_results;
 use crate::plan::Device;
 
-/// All those of one pass.
+/// All the results of one pass.
 #[derive(Default)]
 pub struct Results {
-    /// Set once the pass is enqueued.
+    /// The buffer of the results, which is set once the pass is enqueued.
     pub on_device: OnceLock<(Device, Buffer)>,
     on_host: OnceLock<Vec<f64>>,
 }
@@ -36,7 +36,7 @@ impl Results {
 
 #[derive(Clone)]
 pub enum Origin {
-    /// An imaginary part, if there is one, has the next slot.
+    /// A slot of a pass's results. An imaginary part, if there is one, has the next slot.
     Device {
         results: Arc<Results>,
         slot: usize,
@@ -59,7 +59,7 @@ impl<W: Scalar> Value<W> {
         Self { origin, width: PhantomData }
     }
 
-    /// Waits, and returns it. One wait serves all the values of a pass.
+    /// Waits, and returns the value. One wait serves all the values of a pass.
     pub fn get(&self) -> Result<W> {
         during("Value::get", || {
             Ok(W::from_c64(match &self.origin {
@@ -74,13 +74,14 @@ impl<W: Scalar> Value<W> {
 }
 
 impl Value<f64> {
-    /// The same number, in a type that may be complex.
-    pub(crate) fn widened<W: Scalar>(self) -> Value<W> {
+    /// This number, in a type that may be complex.
+    #[doc(hidden)]
+    pub fn widened<W: Scalar>(self) -> Value<W> {
         Value::new(self.origin)
     }
 }
 
-/// One that the host knows already, such as a sum over several processes.
+/// A value that the host knows already, such as a sum over several processes.
 impl<W: Scalar<RealPart = f64>> From<W> for Value<W> {
     fn from(value: W) -> Self {
         Self::new(Origin::Host(value.to_c64()))

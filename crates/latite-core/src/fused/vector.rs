@@ -12,11 +12,11 @@ use crate::matrix::{MatMut, MatRef};
 use crate::plan::Device;
 use crate::view::{Layout, View};
 
-/// About so many elements go to the device at a time, so the host never holds a second copy.
+/// About this many elements go to the device at a time, so the host never holds a second copy.
 const STAGED_ELEMENTS: usize = 1 << 20;
 
-/// A vector in a device's memory, for [`fused`](crate::fused) passes and [`krylov`](crate::krylov)
-/// solvers. Its elements are computed in `T`, and held in any [`Storage`].
+/// A vector in a device's memory, for [`fused`](crate::fused) passes and `krylov`
+/// solvers. Its elements are computed in `T`, and stored in any [`Storage`].
 ///
 /// ```
 /// use latite::{Device, Storage, Vector};
@@ -35,7 +35,7 @@ impl<T: Scalar> Vector<T> {
     /// A vector of zeros.
     pub fn zeros(device: &Device, storage: Storage, length: usize) -> Result<Self> {
         during("Vector::zeros", || {
-            let raw = Raw::zeros(device, Format::new(T::TYPE, storage)?, length)?;
+            let raw = Raw::zeros(device, Format { scalar: T::TYPE, storage }, length)?;
             Ok(Self { raw, element: PhantomData })
         })
     }
@@ -105,17 +105,18 @@ impl<T: Scalar> Vector<T> {
         self.raw.length
     }
 
-    /// Whether there are none.
+    /// Whether the vector has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// How they are held.
+    /// The form in which the elements are stored.
     pub fn storage(&self) -> Storage {
         self.raw.format.storage
     }
 
-    pub(crate) fn roundoff(&self) -> f64 {
+    #[doc(hidden)]
+    pub fn roundoff(&self) -> f64 {
         self.raw.format.roundoff()
     }
 
@@ -124,7 +125,7 @@ impl<T: Scalar> Vector<T> {
         self.column().map(MatRef::new)
     }
 
-    /// The same, for writing.
+    /// Like [`Vector::view`], for writing.
     pub fn view_mut(&mut self) -> Result<MatMut<'_, T>> {
         self.column().map(MatMut::new)
     }

@@ -7,6 +7,7 @@
 use std::any::type_name;
 
 use bytemuck::NoUninit;
+use smallvec::SmallVec;
 
 use crate::base::{Scalar, ScalarType, c64};
 use crate::plan::c_struct;
@@ -96,7 +97,7 @@ impl Argument for Conj<'_> {
 
 impl Argument for view::Band<'_> {
     fn push_to(&self, list: &mut ArgumentList) {
-        let Self { view, below, above, bends: [row_packing, col_packing], diagonal } = *self;
+        let Self { view, below, above, packing: [row_packing, col_packing], diagonal } = *self;
         let (strides, rows, cols) = (view.strides(), view.rows(), view.cols());
         let conjugates = view.is_conjugated.into();
         view.memory.push_to(list);
@@ -134,7 +135,7 @@ impl Argument for Coefficient {
 
 /// The bytes of the arguments of one launch, without `first_group`.
 pub struct ArgumentList {
-    bytes: Vec<u8>,
+    bytes: SmallVec<[u8; 512]>,
     /// The type of each argument, and the end of its bytes.
     entries: [(&'static str, usize); MAX_PARAMETERS],
     length: usize,
@@ -143,7 +144,7 @@ pub struct ArgumentList {
 impl ArgumentList {
     /// Lays out the arguments for a kernel that one of these files declares.
     pub(super) fn new(arguments: &[&dyn Argument], files: &[&str]) -> Self {
-        let (bytes, entries) = (Vec::with_capacity(512), [("", 0); MAX_PARAMETERS]);
+        let (bytes, entries) = (SmallVec::new(), [("", 0); MAX_PARAMETERS]);
         let mut list = Self { bytes, entries, length: 0 };
         arguments.iter().for_each(|argument| argument.push_to(&mut list));
         debug_assert!(

@@ -1,26 +1,28 @@
 //! The piece of a factorization that a kernel is given.
 
-use std::fmt;
 use std::ops::Range;
 
-use super::small::on_chip::{Job, Task};
-use crate::base::Result;
-use crate::plan::Device;
+use crate::plan::{Device, named_enum};
 use crate::view::{PerMatrix, View};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(hidden)]
-pub enum Method {
-    Lu,
-    UnpivotedLu,
-    Cholesky,
-    /// Its solve is by least squares.
-    Qr,
+named_enum! {
+    /// A way to factor a matrix. Its name is that of its LAPACK routine.
+    pub enum Method {
+        Lu = "getrf",
+        UnpivotedLu = "getrf_unpivoted",
+        Cholesky = "potrf",
+        /// A solve with these factors is by least squares.
+        Qr = "geqrf",
+    }
 }
 
-impl fmt::Display for Method {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Task::Factor(*self).fmt(formatter)
+impl Method {
+    /// Whether each step searches its column for a pivot, and interchanges two rows.
+    pub(crate) fn searches_for_pivots(self) -> bool {
+        match self {
+            Self::Lu => true,
+            Self::UnpivotedLu | Self::Cholesky | Self::Qr => false,
+        }
     }
 }
 
@@ -29,31 +31,28 @@ impl fmt::Display for Method {
 pub struct Block<'a> {
     pub method: Method,
     pub a: View<'a>,
-    /// Its first row and column in the whole matrix, which `steps` and `statuses` describe.
+    /// The block's first row and column in the whole matrix, which `ipiv_or_tau` and `statuses` describe.
     pub origin: usize,
-    pub steps: PerMatrix<'a>,
+    /// LU's pivots or QR's taus. Cholesky has neither.
+    pub ipiv_or_tau: PerMatrix<'a>,
     pub statuses: PerMatrix<'a>,
 }
 
 impl<'a> Block<'a> {
-    pub fn job(self, task: Task, x: View<'a>) -> Job<'a> {
-        let Self { a, origin, steps, statuses, .. } = self;
-        Job { origin, steps: Some(steps), statuses: Some(statuses), ..Job::on(task, a, x) }
-    }
-
-    /// Factors it on a GPU's chip if that is best, and says whether it did.
-    pub fn offer(self) -> Result<bool> {
-        self.job(Task::Factor(self.method), self.a.col_range(0..0)).offer()
+    /// Whole matrices, with a packed column of pivots or taus and a packed status for each.
+    pub fn whole(method: Method, a: View<'a>, ipiv_or_tau: View<'a>, statuses: View<'a>) -> Self {
+        let [ipiv_or_tau, statuses] = [ipiv_or_tau, statuses].map(PerMatrix::under);
+        Self { method, a, origin: 0, ipiv_or_tau, statuses }
     }
 
     pub fn leading_columns(self, cols: usize) -> Self {
         Self { a: self.a.col_range(0..cols), ..self }
     }
 
-    /// What is left after this many steps.
-    pub fn after(self, steps: usize) -> Self {
-        let [_, [_, a]] = self.a.quarters(steps);
-        Self { a, origin: self.origin + steps, ..self }
+    /// The trailing block that is left once this many columns are factored.
+    pub fn after(self, cols: usize) -> Self {
+        let [_, [_, a]] = self.a.quarters(cols);
+        Self { a, origin: self.origin + cols, ..self }
     }
 
     /// The block that starts at the first of these columns and ends with the last.
@@ -61,14 +60,15 @@ impl<'a> Block<'a> {
         self.after(cols.start).leading_columns(cols.len())
     }
 
-    /// The same block, for a queue that runs beside its own.
+    /// This block, with its launches sent to the queue of another handle on the same device.
     pub fn through(self, device: &'a Device) -> Self {
         Self { a: View { device, ..self.a }, ..self }
     }
 
-    /// On `cpu`, the same block of these matrices.
+    /// On `cpu`, this block in a range of the matrices of the batch.
     pub fn matrices(self, range: Range<usize>) -> Self {
-        let [steps, statuses] = [self.steps, self.statuses].map(|runs| runs.of(range.clone()));
-        Self { a: self.a.matrices(range), steps, statuses, ..self }
+        let [ipiv_or_tau, statuses] =
+            [self.ipiv_or_tau, self.statuses].map(|array| array.of(range.clone()));
+        Self { a: self.a.matrices(range), ipiv_or_tau, statuses, ..self }
     }
 }

@@ -29,6 +29,7 @@
 /// All after `text` is optional. The model lists points, best first, and those that are off the
 /// axes are dropped. The kernel always gets the defines of its scalar type and `THREADS`. A
 /// parameter that is not among the other defines is passed at launch, so its values share a binary.
+/// A rule may take the device as a third argument. The module must import [`common`](super::common).
 macro_rules! kernel_family {
     (
         $(#[$attribute:meta])*
@@ -42,59 +43,38 @@ macro_rules! kernel_family {
             $($define:ident: $value:expr),+ $(,)?
         };)?
         $(local_bytes = |$local_key:pat_param, $local_point:pat_param| $local_bytes:expr;)?
-        $(rule = |$rule_key:pat_param, $rule_point:pat_param| $rule:expr;)?
+        $(rule = |$rule_key:pat_param, $rule_point:pat_param $(, $rule_device:pat_param)?| $rule:expr;)?
         $(reach = $reach:expr;)?
         $(host_cost = $host_cost:expr;)?
     ) => {
-        latite_tune::key! { $(#[$attribute])* $visibility struct $family { $($key_fields)+ } }
-
-        latite_tune::parameters! {
-            $visibility struct Parameters { $($(#[$doc])* $parameter: usize = $values,)+ }
+        $crate::plan::tuned_family! {
+            $(#[$attribute])* $visibility struct $family { $($key_fields)+ }
+            name = $name;
+            parameters Parameters { $($(#[$doc])* $parameter: usize = $values,)+ }
+            model = |&$model_key, $model_device| {
+                $model.into_iter().filter(|point| $($values.contains(&point.$parameter))&&+)
+            };
+            rule = |&_key, &point, device| {
+                $(let ($rule_key, $rule_point) = (_key, point); $(let $rule_device = device;)? $rule?;)?
+                let bytes = 0 $(+ { let ($local_key, $local_point) = (_key, point); $local_bytes })?;
+                $crate::kernels::require_group_fits(device, point.threads, bytes)
+            };
+            $(reach = $reach;)?
+            text = $text;
+            source = |&key, &point, _| {
+                let defines = Defines::bare(key.scalar, point.threads);
+                $(
+                    let ($defines_key, $defines_point) = (key, point);
+                    let defines = defines$(.with(stringify!($define), $value))+;
+                )?
+                Some(defines.source($entry, Self::TEXT))
+            };
         }
 
         $(impl $family {
             /// On `cpu`, one element takes as long as this many multiply-adds of a large product.
             const HOST_COST: usize = $host_cost;
         })?
-
-        impl $crate::plan::Family for $family {
-            const NAME: &'static str = $name;
-            const TEXT: &'static [&'static str] = &$text;
-            $(const REACH: f64 = $reach;)?
-            type Key = Self;
-            type Parameters = Parameters;
-
-            #[allow(unused_variables)]
-            fn check(
-                point: &Parameters,
-                key: &Self,
-                device: &latite_device::Info,
-            ) -> latite_tune::Constraint {
-                $(let ($rule_key, $rule_point) = (*key, *point); $rule?;)?
-                let local_bytes = 0;
-                $(let ($local_key, $local_point) = (*key, *point); let local_bytes = $local_bytes;)?
-                $crate::kernels::require_group_fits(device, point.threads, local_bytes)
-            }
-
-            fn model(key: &Self, device: &latite_device::Info) -> Vec<Parameters> {
-                let ($model_key, $model_device) = (*key, device);
-                let is_on_axes = |point: &Parameters| $($values.contains(&point.$parameter))&&+;
-                $model.into_iter().filter(is_on_axes).collect()
-            }
-
-            fn source(
-                point: &Parameters,
-                key: &Self,
-                _: &latite_device::Info,
-            ) -> Option<latite_device::Source> {
-                let defines = $crate::kernels::source::Defines::bare(key.scalar, point.threads);
-                $(
-                    let ($defines_key, $defines_point) = (*key, *point);
-                    let defines = defines$(.with(stringify!($define), $value))+;
-                )?
-                Some(defines.source($entry, Self::TEXT))
-            }
-        }
     };
 }
 pub(super) use kernel_family;

@@ -5,7 +5,7 @@
 
 use latite_device::{Error, Groups, Info, Kernel};
 
-pub(super) use super::arguments::{Argument, ArgumentList, Coefficient, Conj};
+use super::arguments::{Argument, ArgumentList};
 use crate::base::{Result, ScalarType};
 use crate::plan::{Device, Family, Plan};
 
@@ -25,7 +25,15 @@ pub struct Grid {
     pub elements_moved: usize,
 }
 
+/// The arguments of a kernel, in the order of its declaration and without `first_group`.
+pub type Arguments<'a> = &'a [&'a dyn Argument];
+
 impl Grid {
+    /// A grid whose work-groups each move so many elements, and compute next to nothing.
+    pub fn moving(groups: usize, scalar: ScalarType, elements_moved: usize) -> Self {
+        Self { groups, scalar, multiply_adds: 0, elements_moved }
+    }
+
     /// How many groups a compute unit surely ends in the longest launch. It may be under one.
     pub fn groups_in_time(&self, device: &Info) -> f64 {
         if !device.may_have_watchdog {
@@ -43,7 +51,7 @@ impl Device {
     pub(super) fn launch<F: Family<Key = F>>(
         &self,
         key: F,
-        arguments: &[&dyn Argument],
+        arguments: Arguments,
         grid: impl Fn(F::Parameters) -> Grid,
     ) -> Result<()> {
         self.with_plan::<F, _>(key, |plan| plan.launch(self, grid(plan.parameters), arguments))
@@ -56,7 +64,7 @@ impl<F: Family> Plan<F> {
         &self,
         device: &Device,
         grid: Grid,
-        arguments: &[&dyn Argument],
+        arguments: Arguments,
     ) -> latite_device::Result<()> {
         let arguments = ArgumentList::new(arguments, F::TEXT);
         let Some(kernel) = &self.kernel else { return Ok(()) };
@@ -77,7 +85,7 @@ impl<F: Family> Plan<F> {
         &self,
         device: &Device,
         groups: Groups,
-        arguments: &[&dyn Argument],
+        arguments: Arguments,
     ) -> latite_device::Result<()> {
         let arguments = ArgumentList::new(arguments, F::TEXT);
         self.kernel.as_ref().map_or(Ok(()), |kernel| enqueue(device, kernel, groups, 0, &arguments))

@@ -6,9 +6,10 @@
 
 mod arguments;
 mod block;
-pub mod crew;
+mod common;
 pub mod elementwise;
 mod family;
+#[allow(missing_docs, reason = "only the harness sees its expressions")]
 pub mod fused;
 pub mod gather;
 pub mod gemm;
@@ -18,16 +19,16 @@ pub mod host;
 pub mod latrd;
 mod launch;
 pub mod level2;
+mod local_batch;
 pub mod peak;
 pub mod pivots;
 pub mod potrf;
 pub mod reduce;
-pub mod scattered;
+pub mod register_panel;
 pub mod small;
 mod source;
 pub mod stedc;
 mod target;
-mod teams;
 pub mod transfer;
 pub mod trsm;
 

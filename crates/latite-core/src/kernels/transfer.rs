@@ -1,11 +1,8 @@
 //! Moves a view's elements to and from the host, where they are dense and column-major.
 
-use latite_device::Memory;
-
-use crate::base::{Error, Result, Scalar, c64, host_collect, host_zeros};
-use crate::linalg::blas;
-use crate::view::{Layout, Scratch, View};
-use crate::with_any_scalar;
+use super::common::*;
+use super::elementwise::copy;
+use crate::base::Element;
 
 /// The view's offset in bytes, if its elements are one run of bytes.
 fn contiguous_start(view: &View) -> Option<usize> {
@@ -21,20 +18,21 @@ fn over<'a>(first: *const u8, other: &View<'a>) -> View<'a> {
 
 /// The bytes are those of a slice of the view's type.
 pub fn upload(bytes: &[u8], to: View) -> Result<()> {
-    to.require_strided()?;
     let (given, needed) = (bytes.len() / to.scalar.size(), to.layout.elements());
     if given != needed {
-        let count = to.count();
-        return Err(Error::shape(format!("{count} × {to} takes {needed} values, not {given}")));
+        let (count, [rows, cols]) = (to.count(), to.shape());
+        return Err(Error::shape(format!(
+            "{count} × {rows}×{cols} takes {needed} values, not {given}"
+        )));
     }
     match contiguous_start(&to) {
         // SAFETY: the range is exactly the view's elements.
         Some(start) => Ok(unsafe { to.device.queue().write(to.memory, start, bytes) }?),
-        None if to.device.is_host() => blas::copy(c64::ONE, over(bytes.as_ptr(), &to), to),
+        None if to.device.is_host() => copy::plain(over(bytes.as_ptr(), &to), to),
         None => {
             let dense = Scratch::like(&to, to.rows(), to.cols())?;
             upload(bytes, dense.view())?;
-            blas::copy(c64::ONE, dense.view(), to)
+            copy::plain(dense.view(), to)
         }
     }
 }
@@ -44,19 +42,16 @@ pub fn download(from: View, bytes: &mut [u8]) -> Result<()> {
     match contiguous_start(&from) {
         // SAFETY: the range is exactly the view's elements.
         Some(start) => Ok(unsafe { from.device.queue().read(from.memory, start, bytes) }?),
-        None if from.device.is_host() => {
-            blas::copy(c64::ONE, from, over(bytes.as_mut_ptr(), &from))
-        }
+        None if from.device.is_host() => copy::plain(from, over(bytes.as_mut_ptr(), &from)),
         None => {
             let dense = Scratch::like(&from, from.rows(), from.cols())?;
-            blas::copy(c64::ONE, from, dense.view())?;
+            copy::plain(from, dense.view())?;
             download(dense.view(), bytes)
         }
     }
 }
 
-pub fn download_vec<T: Scalar>(from: View) -> Result<Vec<T>> {
-    from.require_strided()?;
+pub fn download_vec<T: Element>(from: View) -> Result<Vec<T>> {
     let mut values = host_zeros(from.layout.elements())?;
     download(from, bytemuck::cast_slice_mut(&mut values))?;
     Ok(values)

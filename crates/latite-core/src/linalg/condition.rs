@@ -1,13 +1,13 @@
 //! Estimates ‖A⁻¹‖₁ from a few solves, by Hager's method with Higham's safeguards.
 //!
-//! ‖A⁻¹·x‖₁ is convex in x, so over ‖x‖₁ = 1 it is largest at a unit vector. A solve with Aᴴ gives its
-//! gradient, whose largest component names the unit vector to try next. Every value met on the way
-//! is a lower bound, and the last is seldom under a third of the norm. A batch moves in step.
+//! ‖A⁻¹·x‖₁ is convex in x, so over ‖x‖₁ = 1 it is largest at a unit vector. A solve with Aᴴ gives
+//! its gradient, whose largest component names the unit vector to try next. Every value met on the
+//! way is a lower bound, and the last is seldom under a third of the norm. All matrices of a batch
+//! iterate in lockstep.
 
 use std::iter::repeat_n;
 
-use crate::base::{Error, Result, Status, c64, host_collect, host_zeros};
-use crate::view::{Scratch, View};
+use super::common::*;
 
 const MAX_UNIT_VECTORS: usize = 4;
 
@@ -17,21 +17,14 @@ pub struct System<'a> {
     pub solve_adjoint: &'a dyn Fn(View) -> Result<()>,
 }
 
-/// The reciprocal condition number of each matrix whose `factors` these are.
+/// The reciprocal condition number of each factored matrix, or 0 where `info` reports a failure.
 pub fn estimate(
     factors: View,
     one_norms: &[f64],
-    statuses: &[Status],
+    infos: &[i32],
     system: System,
 ) -> Result<Vec<f64>> {
-    factors.require_square()?;
     let (order, count) = (factors.rows(), factors.count());
-    if one_norms.len() != count {
-        return Err(Error::shape(format!(
-            "there are {count} matrices and {} norms",
-            one_norms.len()
-        )));
-    }
     if factors.is_empty() {
         return host_collect(repeat_n(1.0, count));
     }
@@ -47,7 +40,8 @@ pub fn estimate(
     };
 
     let mut bounds = host_zeros::<f64>(count)?;
-    // Takes in the images of vectors of this length, and says whether any bound rose.
+    // Raises the bounds from the images of vectors whose 1-norm is `length`, and returns whether any
+    // rose.
     let mut raise_bounds = |images: &[c64], length: f64| {
         let mut has_risen = false;
         for (bound, image) in bounds.iter_mut().zip(images.chunks(order)) {
@@ -70,7 +64,7 @@ pub fn estimate(
             break;
         }
     }
-    // The matrices that fool the climb are caught by a vector that alternates and grows.
+    // The matrices that defeat the gradient ascent are caught by a vector that alternates and grows.
     let ramp = |row: usize| 1.0 + row as f64 / (order - 1).max(1) as f64;
     let alternating =
         |_, row: usize| c64::from(if row.is_multiple_of(2) { ramp(row) } else { -ramp(row) });
@@ -78,12 +72,13 @@ pub fn estimate(
 
     let reciprocal = |matrix: usize| {
         let condition = bounds[matrix] * scales[matrix];
-        if statuses[matrix].is_ok() && condition > 0.0 { condition.recip() } else { 0.0 }
+        if infos[matrix] == 0 && condition > 0.0 { condition.recip() } else { 0.0 }
     };
     host_collect((0..count).map(reciprocal))
 }
 
-/// The same on every call, and in no matrix's range or null space but by chance.
+/// A vector that is the same on every call, and lies in a matrix's range or null space only by
+/// chance.
 pub fn arbitrary_vector(length: usize) -> impl Iterator<Item = c64> {
     let mut random = fastrand::Rng::with_seed(0);
     (0..length).map(move |_| c64::from(2.0 * random.f64() - 1.0))

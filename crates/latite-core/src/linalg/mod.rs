@@ -1,14 +1,16 @@
-//! The algorithms, written once over views for every device and type.
+//! The algorithms, written once over strided views for every device and type.
+//!
+//! An algorithm trusts its caller: the views agree in device, type and shape, and an output overlaps
+//! no input. An input has as many matrices as the output, or one that serves them all.
 
 pub mod blas;
 pub mod blocking;
 pub mod cholesky;
+mod common;
 pub mod condition;
 pub mod factorization;
 pub mod inversion;
 pub mod lu;
-pub mod non_finite;
-pub mod offload;
 pub mod qr;
 pub mod recursion;
 pub mod refinement;

@@ -2,28 +2,22 @@
 
 use std::marker::PhantomData;
 
-use latite_device::Info;
-use latite_tune::{Bucket, Constraint};
-
-use crate::base::{Result, ScalarType};
-use crate::plan::Family;
-use crate::view::View;
+use super::common::*;
 
 /// An algorithm that halves its problem until a kernel can take it whole.
-pub trait Algorithm: 'static {
+pub trait Algorithm: Sized + 'static {
     const NAME: &'static str;
     type Kernel: Family;
 
-    /// The largest leaf that is worth having, untuned.
-    fn preferred_leaf(problem: &Key, device: &Info) -> usize;
+    /// The leaf size that the cost model prefers.
+    fn preferred_leaf(_: &Key, _: &Info) -> usize {
+        32
+    }
 
     /// The kernel's key for a leaf of this size, in such a problem.
     fn kernel_key(leaf: usize, problem: &Key) -> <Self::Kernel as Family>::Key;
 
-    fn leaf(output: &View) -> Result<Leaf>
-    where
-        Self: Sized,
-    {
+    fn leaf(output: &View) -> Result<Leaf> {
         let (scalar, [order, cols, count]) = (output.scalar, output.buckets());
         output.device.parameters::<Recursion<Self>>(Key { scalar, order, cols, count })
     }
@@ -50,7 +44,8 @@ latite_tune::parameters! {
 impl Leaf {
     /// Where to halve a problem that is larger than a leaf.
     ///
-    /// It is a multiple of the leaf, so blocks keep their alignment and only the last is ragged.
+    /// The split is at a multiple of the leaf, so blocks keep their alignment and only the last is
+    /// ragged.
     pub fn split(self, size: usize) -> usize {
         size.div_ceil(self.leaf) / 2 * self.leaf
     }
@@ -62,17 +57,11 @@ impl<A: Algorithm> Family for Recursion<A> {
     type Parameters = Leaf;
 
     fn check(&Leaf { leaf }: &Leaf, key: &Key, device: &Info) -> Constraint {
-        if device.name.kind == latite_device::Kind::Cpu {
-            return Ok(());
-        }
-        let key = A::kernel_key(leaf, key);
-        let points = A::Kernel::model(&key, device);
-        let verdicts = points.iter().map(|point| A::Kernel::check(point, &key, device));
-        verdicts.reduce(Result::or).unwrap_or(Ok(()))
+        let on_host = device.name.kind == Kind::Cpu;
+        if on_host { Ok(()) } else { A::Kernel::check_any(&A::kernel_key(leaf, key), device) }
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Leaf> {
-        let leaves = crate::kernels::halving_from(A::preferred_leaf(key, device));
-        leaves.map(|leaf| Leaf { leaf }).collect()
+        halving_from(A::preferred_leaf(key, device)).map(|leaf| Leaf { leaf }).collect()
     }
 }

@@ -1,14 +1,13 @@
-//! Matrices, and views of them.
+//! Matrices and views whose element type is known at compile time.
 
-mod compact;
+mod arguments;
+mod display;
 mod owned;
-mod structured;
-mod typed;
+mod triangular;
+mod views;
 
-pub use compact::{Banded, BandedTriangle, Packed, PackedMut};
+pub use arguments::{AsMatMut, AsMatRef};
 pub use owned::Mat;
-pub use structured::{Hermitian, Symmetric, Triangular, TriangularMut};
-pub use typed::{MatMut, MatRef};
-
-pub(crate) use owned::Stored;
-pub(crate) use typed::{over_handle, require_host};
+pub use triangular::{Triangular, TriangularMut};
+pub(crate) use views::require_host;
+pub use views::{MatMut, MatRef};

@@ -3,30 +3,29 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use latite_device::Buffer;
-
-use super::{MatMut, MatRef};
-use crate::base::{Result, Scalar, c64, during, host_with_capacity};
+use super::views::{MatMut, MatRef};
+use crate::base::{Element, Result, Scalar, during, host_with_capacity};
 use crate::kernels::transfer;
-use crate::linalg::blas;
+use crate::ops::{Identity, dispatch};
 use crate::plan::Device;
-use crate::view::{Layout, View};
+use crate::view::{Array, Layout, View};
 
 /// `from_fn` builds this many elements at a time, so the host never holds a second copy.
 const STAGED_ELEMENTS: usize = 1 << 20;
 
 /// A matrix, or a batch of them, in a device's memory. It is dense and column-major.
 ///
+/// A result of a call on a [`List`](crate::view::List) may hold matrices of different sizes, one after
+/// another. [`MatRef::matrices`] then gives each.
+///
 /// When dropped, its memory goes to the device's pool, for work that comes later in the queue. That
 /// waits for the device only if the pool is full.
 pub struct Mat<T> {
-    device: Device,
-    buffer: Buffer,
-    layout: Layout,
+    array: Array,
     element: PhantomData<T>,
 }
 
-impl<T: Scalar> Mat<T> {
+impl<T: Element> Mat<T> {
     /// A matrix of zeros.
     pub fn zeros(device: &Device, rows: usize, cols: usize) -> Result<Self> {
         Self::batch_zeros(device, 1, rows, cols)
@@ -49,11 +48,8 @@ impl<T: Scalar> Mat<T> {
 
     /// `count` matrices of zeros.
     pub fn batch_zeros(device: &Device, count: usize, rows: usize, cols: usize) -> Result<Self> {
-        during("Mat::zeros", || {
-            let mut mat = Self::unset(device, count, rows, cols)?;
-            mat.buffer.fill(0)?;
-            Ok(mat)
-        })
+        during("Mat::zeros", || Array::zeros(device, T::ELEMENT_TYPE, count, [rows, cols]))
+            .map(Self::of)
     }
 
     /// `count` matrices, where element (i, j) of matrix m is `element(m, i, j)`.
@@ -66,8 +62,8 @@ impl<T: Scalar> Mat<T> {
     ) -> Result<Self> {
         during("Mat::from_fn", || {
             let mat = Self::unset(device, count, rows, cols)?;
-            let length = mat.layout.elements();
-            let all = View { layout: Layout::column_major(length, 1), ..mat.untyped() };
+            let length = mat.array.storage().layout.elements();
+            let all = View { layout: Layout::column_major(length, 1), ..mat.array.storage() };
             let mut values = (0..count)
                 .flat_map(|matrix| (0..cols).map(move |col| (matrix, col)))
                 .flat_map(|(matrix, col)| (0..rows).map(move |row| (matrix, row, col)))
@@ -92,77 +88,75 @@ impl<T: Scalar> Mat<T> {
     ) -> Result<Self> {
         during("Mat::from_slice", || {
             let mat = Self::unset(device, count, rows, cols)?;
-            transfer::upload(bytemuck::cast_slice(values), mat.untyped())?;
+            transfer::upload(bytemuck::cast_slice(values), mat.array.storage())?;
             Ok(mat)
         })
     }
 
-    pub(crate) fn copy_of(view: View) -> Result<Self> {
-        let mat = Self::unset_like(view)?;
-        blas::copy(c64::ONE, view, mat.untyped())?;
-        Ok(mat)
-    }
-
-    pub(crate) fn unset_like(view: View) -> Result<Self> {
-        view.require_strided()?;
-        Self::unset(view.device, view.count(), view.rows(), view.cols())
-    }
-
-    /// The caller sets every element before the matrix is seen outside the crate.
+    /// Uninitialised matrices. The caller sets every element before the matrix is seen outside the
+    /// crate.
     pub(crate) fn unset(device: &Device, count: usize, rows: usize, cols: usize) -> Result<Self> {
-        device.require_support(T::TYPE)?;
-        let buffer = device.allocate(&[count, rows, cols, size_of::<T>()])?;
-        let layout = Layout::dense(count, rows, cols);
-        Ok(Self { device: device.clone(), buffer, layout, element: PhantomData })
+        Array::unset(device, T::ELEMENT_TYPE, count, [rows, cols]).map(Self::of)
     }
 
-    fn untyped(&self) -> View<'_> {
-        View::new(&self.device, self.buffer.memory(), T::TYPE, self.layout)
+    /// Wraps an operation's result, whose elements must be of type `T`.
+    #[doc(hidden)]
+    pub fn of(array: Array) -> Self {
+        assert_eq!(array.storage().scalar, T::ELEMENT_TYPE);
+        Self { array, element: PhantomData }
+    }
+
+    /// A copy on the same device. This is not `Clone`, since the device may have no room for it.
+    #[doc(alias("clone", "copy"))]
+    pub fn try_clone(&self) -> Result<Self> {
+        self.view().to_mat()
     }
 
     /// The device that holds the elements.
     pub fn device(&self) -> &Device {
-        &self.device
+        self.view().device()
     }
 
     /// The rows of each matrix.
     pub fn rows(&self) -> usize {
-        self.layout.rows
+        self.view().rows()
     }
 
     /// The columns of each matrix.
     pub fn cols(&self) -> usize {
-        self.layout.cols
+        self.view().cols()
     }
 
     /// The number of matrices.
     pub fn count(&self) -> usize {
-        self.layout.count
+        self.view().count()
     }
 
-    /// Borrows the elements for reading.
+    /// Borrows the elements for reading. Most functions also take `&Mat` itself.
+    #[inline]
     pub fn view(&self) -> MatRef<'_, T> {
-        MatRef::new(self.untyped())
+        MatRef::new(self.array.batch())
     }
 
-    /// Borrows the elements for writing.
+    /// Borrows the elements for writing. Most functions also take `&mut Mat` itself.
+    #[inline]
     pub fn view_mut(&mut self) -> MatMut<'_, T> {
-        MatMut::new(self.untyped())
+        MatMut::new(self.array.batch())
     }
 
     /// Reads the same buffer under another layout: row-major, padded or strided, for example.
     pub fn view_as(&self, layout: Layout) -> Result<MatRef<'_, T>> {
-        during("Mat::view_as", || layout.require_within(self.layout.elements()))?;
-        Ok(MatRef::new(View { layout, ..self.untyped() }))
+        during("Mat::view_as", || layout.require_within(self.array.storage().layout.elements()))?;
+        Ok(MatRef::new(View { layout, ..self.array.storage() }))
     }
 
     /// Writes the same buffer under another layout, which must not overlap itself.
     pub fn view_mut_as(&mut self, layout: Layout) -> Result<MatMut<'_, T>> {
         during("Mat::view_mut_as", || {
-            layout.require_within(self.layout.elements())?;
+            layout.require_within(self.array.storage().layout.elements())?;
             layout.require_distinct()
         })?;
-        Ok(MatMut::new(View { layout, ..self.untyped() }))
+        Ok(MatMut::new(View { layout, ..self.array.storage() }))
     }
 
     /// Short for `self.view().transpose()`.
@@ -175,40 +169,43 @@ impl<T: Scalar> Mat<T> {
         self.view().adjoint()
     }
 
-    /// Short for `self.view().lower()`.
-    pub fn lower(&self) -> super::Triangular<'_, T> {
-        self.view().lower()
-    }
-
-    /// Short for `self.view().upper()`.
-    pub fn upper(&self) -> super::Triangular<'_, T> {
-        self.view().upper()
-    }
-
     /// Waits, and returns the elements column by column, one matrix after another.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        self.view().to_vec()
+        during("to_vec", || transfer::download_vec(self.array.storage()))
     }
 }
 
-impl<T: Scalar> fmt::Debug for Mat<T> {
+impl<T: Scalar> Mat<T> {
+    /// The identity matrix of this order.
+    ///
+    /// ```
+    /// let eye = latite::Mat::<f32>::identity(&latite::Device::best()?, 2)?;
+    /// assert_eq!(eye.to_vec()?, [1.0, 0.0, 0.0, 1.0]);
+    /// # Ok::<(), latite::Error>(())
+    /// ```
+    #[doc(alias("eye", "laset"))]
+    pub fn identity(device: &Device, order: usize) -> Result<Self> {
+        during("Mat::identity", || {
+            if T::TYPE.is_half() {
+                let element = |i, j| if i == j { T::ONE } else { T::ZERO };
+                return Self::from_fn(device, order, order, element);
+            }
+            let mut identity = Self::unset(device, 1, order, order)?;
+            dispatch(&Identity, &mut [identity.array.operand()]).map(|()| identity)
+        })
+    }
+}
+
+impl<T: Element> MatRef<'_, T> {
+    /// A copy on the same device.
+    pub fn to_mat(self) -> Result<Mat<T>> {
+        during("to_mat", || self.to_array()).map(Mat::of)
+    }
+}
+
+impl<T: Element> fmt::Debug for Mat<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (count, extents) = (self.count(), self.untyped());
-        write!(formatter, "Mat<{}>({count} × {extents} on {})", T::TYPE, self.device)
-    }
-}
-
-/// The factors of a factorization, which it owns or borrows.
-pub(crate) enum Stored<'a, T> {
-    Owned(Mat<T>),
-    Borrowed(View<'a>),
-}
-
-impl<T: Scalar> Stored<'_, T> {
-    pub fn view(&self) -> View<'_> {
-        match self {
-            Self::Owned(mat) => mat.untyped(),
-            Self::Borrowed(view) => *view,
-        }
+        let (count, rows, cols) = (self.count(), self.rows(), self.cols());
+        write!(formatter, "Mat<{}>({count} × {rows}×{cols} on {})", T::ELEMENT_TYPE, self.device())
     }
 }

@@ -8,21 +8,27 @@ use latite_tune::{Constraint, Key, Parameters, Rules};
 /// Something with parameters: a family of kernels, or an algorithm above them.
 pub(crate) trait Family: 'static {
     const NAME: &'static str;
-    /// Every file of its kernels. A change to one marks its records stale.
+    /// Every file of the family's kernels. A change to one marks its records stale.
     const TEXT: &'static [&'static str] = &[];
-    /// The largest ratio, in any dimension, between a record's shape and one that it serves. More
-    /// than the next bucket needs a cost model that knows when a point stops suiting.
+    /// The largest ratio, in any dimension, between a record's shape and one that it serves. To reach
+    /// past the next bucket, the cost model must predict when a point stops suiting.
     const REACH: f64 = 1.5;
     type Key: Key;
     type Parameters: Parameters;
 
-    /// Every point that passes computes the right result.
+    /// Checks a point. Every point that passes must compute the right result.
     fn check(_: &Self::Parameters, _: &Self::Key, _: &Info) -> Constraint {
         Ok(())
     }
 
     /// Promising points, best first. They need not be valid, but one must be, on any device.
     fn model(key: &Self::Key, device: &Info) -> Vec<Self::Parameters>;
+
+    /// Checks that some point of the model is valid, as an algorithm asks of its leaf's kernel.
+    fn check_any(key: &Self::Key, device: &Info) -> Constraint {
+        let points = Self::model(key, device).into_iter();
+        points.map(|point| Self::check(&point, key, device)).reduce(Result::or).unwrap_or(Ok(()))
+    }
 
     /// The parameters that have no effect at this key, which a search leaves as they are.
     fn idle(_: &Self::Key, _: &Info) -> &'static [&'static str] {
@@ -45,6 +51,77 @@ pub(crate) trait Family: 'static {
         true
     }
 }
+
+/// Declares a [`Family`] whose struct is also its key, and the struct of its parameters.
+///
+/// ```text
+/// tuned_family! {
+///     pub struct Slicing { scalar: ScalarType, depth: Bucket }
+///     name = "slicing";
+///     parameters Slices { slices: usize = [1, 2, 4, 8], }
+///     model = |_key, _device| halving_from(8).map(|slices| Slices { slices });
+///     rule = |key, point, _device| require(point.slices <= key.depth.size(), "a slice is empty");
+///     reach = 4.0;
+///     text = [kernel_file!("slice.cl")];
+///     source = |key, _point, _device| Some(Defines::bare(key.scalar, 64).source("slice", Self::TEXT));
+///     items { fn is_portable(point: &Slices) -> bool { point.slices == 1 } }
+/// }
+/// ```
+///
+/// All after `model` is optional. `items` are further items of the trait.
+macro_rules! tuned_family {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $family:ident { $($key_fields:tt)+ }
+        name = $name:literal;
+        parameters $parameters:ident { $($axes:tt)+ }
+        model = |$key:pat_param, $device:pat_param| $model:expr;
+        $(rule = |$rule_key:pat_param, $point:pat_param, $rule_device:pat_param| $rule:expr;)?
+        $(reach = $reach:expr;)?
+        $(
+            text = $text:expr;
+            source = |$source_key:pat_param, $source_point:pat_param, $source_device:pat_param| $source:expr;
+        )?
+        $(items { $($items:tt)* })?
+    ) => {
+        latite_tune::key! { $(#[$attribute])* $visibility struct $family { $($key_fields)+ } }
+        latite_tune::parameters! { $visibility struct $parameters { $($axes)+ } }
+
+        impl $crate::plan::Family for $family {
+            const NAME: &'static str = $name;
+            $(const REACH: f64 = $reach;)?
+            type Key = Self;
+            type Parameters = $parameters;
+
+            fn model($key: &Self, $device: &latite_device::Info) -> Vec<$parameters> {
+                $model.into_iter().collect()
+            }
+
+            $(fn check(
+                $point: &$parameters,
+                $rule_key: &Self,
+                $rule_device: &latite_device::Info,
+            ) -> latite_tune::Constraint {
+                $rule
+            })?
+
+            $(
+                const TEXT: &'static [&'static str] = &$text;
+
+                fn source(
+                    $source_point: &$parameters,
+                    $source_key: &Self,
+                    $source_device: &latite_device::Info,
+                ) -> Option<latite_device::Source> {
+                    $source
+                }
+            )?
+
+            $($($items)*)?
+        }
+    };
+}
+pub(crate) use tuned_family;
 
 /// Declares a [`Family`] that is one integer, every value of which is valid.
 ///
@@ -70,22 +147,12 @@ macro_rules! tuned_integer {
         $integer:ident = $values:tt;
         model = |$key:pat_param, $device:pat_param| $model:expr;
     ) => {
-        latite_tune::key! { $(#[$attribute])* $visibility struct $family { $($key_fields)+ } }
-
-        const _: () = {
-            latite_tune::parameters! { pub struct Parameters { $integer: usize = $values, } }
-
-            impl $crate::plan::Family for $family {
-                const NAME: &'static str = $name;
-                type Key = Self;
-                type Parameters = Parameters;
-
-                fn model(key: &Self, device: &latite_device::Info) -> Vec<Parameters> {
-                    let ($key, $device) = (*key, device);
-                    vec![Parameters { $integer: $model }]
-                }
-            }
-        };
+        $crate::plan::tuned_family! {
+            $(#[$attribute])* $visibility struct $family { $($key_fields)+ }
+            name = $name;
+            parameters Integer { $integer: usize = $values, }
+            model = |$key, $device| [Integer { $integer: $model }];
+        }
 
         impl $family {
             $(#[$doc])*
@@ -129,3 +196,22 @@ impl<F: Family> Rules for OnDevice<F> {
         F::is_portable(parameters)
     }
 }
+
+/// Declares an enum that a key or a parameter can hold, with the name that records give each variant.
+macro_rules! named_enum {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis enum $enum:ident { $($(#[$doc:meta])* $variant:ident = $name:literal),+ $(,)? }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        $visibility enum $enum { $($(#[$doc])* $variant,)+ }
+
+        impl std::fmt::Display for $enum {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str([$($name),+][*self as usize])
+            }
+        }
+    };
+}
+pub(crate) use named_enum;

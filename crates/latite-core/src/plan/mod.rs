@@ -20,8 +20,9 @@ use latite_tune::TuningContext;
 use crate::base::{Error, ErrorKind, Result, ScalarType, during};
 pub(crate) use c_types::{c_enum, c_field, c_struct};
 pub use context::SHIPPED;
-pub(crate) use family::{Family, tuned_integer};
-pub(crate) use planner::{Plan, Planner};
+pub(crate) use family::{Family, named_enum, tuned_family, tuned_integer};
+pub(crate) use planner::Plan;
+pub use planner::Planner;
 pub use step::Step;
 
 /// One in-order queue on a GPU or the host, with its own pool of memory.
@@ -79,17 +80,6 @@ impl Device {
         Self::with_planner(queue, self.0.planner.clone())
     }
 
-    /// A device for a dry run: it looks like `info`, chooses parameters as this device does, and
-    /// records its plans in place of running them.
-    pub(crate) fn dry(&self, info: Info) -> Self {
-        Self::with_context(Queue::dry(info), TuningContext::clone(&self.planner().context()))
-    }
-
-    /// A device on the same queue, whose parameters can change without affecting this device's.
-    pub(crate) fn with_own_parameters(&self) -> Self {
-        Self::with_context(self.queue().clone(), TuningContext::clone(&self.planner().context()))
-    }
-
     pub(crate) fn downgrade(&self) -> WeakDevice {
         WeakDevice(Arc::downgrade(&self.0))
     }
@@ -103,7 +93,7 @@ impl Device {
         rest: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let side = Side::fork(self.queue())?;
-        // The long task is given first, so that it runs while the host enqueues the short ones.
+        // The long task is enqueued first, so that it runs while the host enqueues the short ones.
         rest()?;
         let Some(side) = side else { return urgent(self) };
         urgent(&self.on(side.queue().clone()))?;
@@ -168,23 +158,47 @@ impl Device {
         self.0.is_reproducible.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn queue(&self) -> &Queue {
+    /// Like [`Self::allocate`], for a buffer that does not outlive the call.
+    pub(crate) fn allocate_briefly(&self, factors: &[usize]) -> Result<Buffer> {
+        Ok(self.queue().allocate_briefly(product_of(factors))?)
+    }
+}
+
+/// Methods for Latite's other crates.
+#[doc(hidden)]
+impl Device {
+    /// A device for a dry run: it looks like `info`, chooses parameters as this device does, and
+    /// records its plans in place of running them.
+    ///
+    /// # Safety
+    /// Its buffers have no memory. It is used only to allocate, to dispatch operations and to run
+    /// fused passes, all of which check for a dry run.
+    pub unsafe fn dry(&self, info: Info) -> Self {
+        Self::with_context(Queue::dry(info), TuningContext::clone(&self.planner().context()))
+    }
+
+    /// A device on the same queue, whose parameters can change without affecting this device's.
+    pub fn with_own_parameters(&self) -> Self {
+        Self::with_context(self.queue().clone(), TuningContext::clone(&self.planner().context()))
+    }
+
+    pub fn queue(&self) -> &Queue {
         &self.0.queue
     }
 
-    pub(crate) fn planner(&self) -> &Planner {
+    pub fn planner(&self) -> &Planner {
         &self.0.planner
     }
 
-    pub(crate) fn info(&self) -> &Info {
+    pub fn info(&self) -> &Info {
         self.queue().info()
     }
 
-    pub(crate) fn is_host(&self) -> bool {
+    pub fn is_host(&self) -> bool {
         self.info().name.kind == Kind::Cpu
     }
 
-    pub(crate) fn require_support(&self, scalar: ScalarType) -> Result<()> {
+    pub fn require_support(&self, scalar: ScalarType) -> Result<()> {
         if self.supports(scalar) {
             return Ok(());
         }
@@ -193,13 +207,8 @@ impl Device {
     }
 
     /// A buffer of as many bytes as the product of `factors`. A product that overflows is an error.
-    pub(crate) fn allocate(&self, factors: &[usize]) -> Result<Buffer> {
+    pub fn allocate(&self, factors: &[usize]) -> Result<Buffer> {
         Ok(self.queue().allocate(product_of(factors))?)
-    }
-
-    /// Like [`Self::allocate`], for a buffer that does not outlive the call.
-    pub(crate) fn allocate_briefly(&self, factors: &[usize]) -> Result<Buffer> {
-        Ok(self.queue().allocate_briefly(product_of(factors))?)
     }
 }
 

@@ -20,7 +20,7 @@ use crate::base::{Error, Result};
 
 pub(crate) struct Plan<F: Family> {
     pub parameters: F::Parameters,
-    /// `None` for an algorithm, and in a dry run.
+    /// The compiled kernel, or `None` for an algorithm and in a dry run.
     pub kernel: Option<Kernel>,
     /// The plan's index among the look-up's choices.
     rank: usize,
@@ -44,8 +44,9 @@ impl Table {
     }
 }
 
+/// A device's tuning context, and the plans that it has made from that.
 #[derive(Default)]
-pub(crate) struct Planner {
+pub struct Planner {
     table: ArcSwap<Table>,
     /// The plans in the order of first use. Only a dry run records them.
     journal: Option<Mutex<Vec<Step>>>,
@@ -63,6 +64,7 @@ impl Planner {
         }
     }
 
+    /// The records and the overrides that plans are made from.
     pub fn context(&self) -> Arc<TuningContext> {
         self.table.load().context.clone()
     }
@@ -83,6 +85,7 @@ impl Planner {
         });
     }
 
+    /// Whether [`Device::freeze`] has fixed the records.
     pub fn is_frozen(&self) -> bool {
         self.is_frozen.load(Ordering::Relaxed)
     }
@@ -109,7 +112,7 @@ impl Planner {
         });
     }
 
-    /// Not generic, so that it is compiled once and not for each family.
+    /// Replaces one family's plans. This is not generic, so that it is compiled only once.
     fn replace_plans(
         &self,
         family: TypeId,

@@ -23,8 +23,10 @@ pub struct Step {
     pub origin: String,
     /// How often the workload uses this choice.
     pub calls: usize,
-    pub(crate) source: Option<Source>,
-    pub(crate) tunable: Arc<Tunable>,
+    #[doc(hidden)]
+    pub source: Option<Source>,
+    #[doc(hidden)]
+    pub tunable: Arc<Tunable>,
 }
 
 impl Step {

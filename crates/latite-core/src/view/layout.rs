@@ -120,7 +120,8 @@ impl Layout {
         self.col_stride.unsigned_abs() < self.row_stride.unsigned_abs()
     }
 
-    /// The arithmetic wraps because the corner of an empty block may lie anywhere.
+    /// The position of an element. The arithmetic wraps because the corner of an empty block may lie
+    /// anywhere.
     pub(crate) fn position(&self, matrix: usize, row: usize, col: usize) -> isize {
         let step = |index: usize, stride: isize| (index as isize).wrapping_mul(stride);
         (self.offset.wrapping_add(step(matrix, self.batch_stride)))
@@ -151,7 +152,7 @@ impl Layout {
 
     /// An address at or before every element, and the layout that counts from there.
     ///
-    /// This one counts from `origin`, in elements of `size` bytes, and may reach to before it.
+    /// `self` counts from `origin`, in elements of `size` bytes, and may reach to before it.
     pub(crate) fn rebased(self, origin: *mut c_void, size: usize) -> (*mut c_void, Self) {
         match isize::try_from(self.ends().0) {
             Ok(first @ ..0) if !origin.is_null() => (
@@ -210,15 +211,15 @@ mod tests {
                 .with_strides(random.isize(-6..7), random.isize(-6..7))
                 .with_batch(random.usize(1..3), random.isize(-20..21))
                 .with_offset(random.usize(..40));
-            let cells = (0..layout.elements()).map(|cell| {
-                let (col, row) = (cell / layout.rows, cell % layout.rows);
+            let positions = (0..layout.elements()).map(|index| {
+                let (col, row) = (index / layout.rows, index % layout.rows);
                 layout.position(col / layout.cols, row, col % layout.cols)
             });
-            let cells: HashSet<isize> = cells.collect();
-            let is_inside = cells.iter().all(|cell| (0..40).contains(cell));
+            let positions: HashSet<isize> = positions.collect();
+            let is_inside = positions.iter().all(|index| (0..40).contains(index));
             assert_eq!(layout.require_within(40).is_ok(), is_inside, "{layout:?}");
             if layout.require_distinct().is_ok() {
-                assert_eq!(cells.len(), layout.elements(), "{layout:?}");
+                assert_eq!(positions.len(), layout.elements(), "{layout:?}");
                 accepted += 1;
             }
         }

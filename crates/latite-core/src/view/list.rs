@@ -1,29 +1,29 @@
 //! Batches whose matrices each have their own extents and place.
 
+use std::any::Any;
+use std::ffi::c_void;
 use std::fmt;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use super::{Layout, View};
-use crate::base::{Error, ErrorKind, Result, during, host_collect, host_zeros};
-use crate::listed::Plans;
+use arc_swap::ArcSwap;
 
-/// A listed view's own layout is empty, so code that knows nothing of lists can touch no element.
-/// These strides stand for the rows and the columns of the matrices, and so they record how the
-/// view has been transposed and reversed.
-const DOWN: isize = 1;
-const ACROSS: isize = 2;
+use super::Layout;
+use crate::base::{Error, Result, during, host_collect, host_zeros};
+
+/// A list caches this many of the latest values that were derived from it.
+const MAX_REMEMBERED: usize = 24;
 
 /// Where each matrix of a batch lies, for a batch of mixed sizes or of uneven spacing.
 ///
-/// [`MatRef::listed`](crate::MatRef::listed) lays it over memory. Such a view can be transposed,
-/// conjugated, reversed and taken as a triangle. It serves as any operand of [`gemm`](crate::gemm),
-/// [`gemmt`](crate::gemmt) and [`trsm`](crate::trsm), and of the factorizations, solves, `inverse_into`
-/// and determinants of [`Lu`](crate::Lu) and [`Cholesky`](crate::Cholesky). All else refuses it.
+/// [`MatRef::listed`](crate::matrix::MatRef::listed) lays it over memory. Such a view can be transposed,
+/// conjugated, reversed and taken as a triangle, and serves as any operand of any routine. Results
+/// in new memory then have mixed sizes too.
 ///
-/// The first call with some lists sorts their matrices by size, and waits. A list remembers that
-/// for its last eight sets of operands and offsets, so keep it for as long as its sizes hold.
+/// The first call with a given set of lists sorts their matrices by size, and waits. A list caches
+/// that order for its last dozen or more sets of operands, so keep the list while the sizes stay the
+/// same.
 ///
 /// ```
 /// use latite::{Device, List, Lu, Mat};
@@ -40,17 +40,17 @@ const ACROSS: isize = 2;
 pub struct List {
     layouts: Vec<Layout>,
     span: usize,
-    /// The most rows and the most columns.
     largest: [usize; 2],
-    /// Unlike an address, it is never used again.
+    /// Identifies the list in other lists' caches. Unlike an address, an id is never reused.
     pub(crate) id: u64,
-    /// Set once no two cells are known to be one.
+    /// Set once it is known that no element belongs to two matrices.
     is_distinct: OnceLock<()>,
-    pub(crate) plans: Plans,
+    /// Pairs of a key and a value, the latest first.
+    remembered: ArcSwap<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl List {
-    /// One layout for each matrix. Those of an input may overlap, or repeat.
+    /// A list with one layout for each matrix. The matrices of an input may overlap, or repeat.
     pub fn new(layouts: Vec<Layout>) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         for (matrix, layout) in layouts.iter().enumerate() {
@@ -60,18 +60,18 @@ impl List {
             };
             during("List::new", || checked.map_err(|error| error.of(format!("matrix {matrix}"))))?;
         }
-        let most = |of: fn(&Layout) -> usize| layouts.iter().map(of).max().unwrap_or(0);
+        let max = |of: fn(&Layout) -> usize| layouts.iter().map(of).max().unwrap_or(0);
         Ok(Self {
-            span: most(|layout| reach(layout).end),
-            largest: [most(Layout::rows), most(Layout::cols)],
+            span: max(|layout| reach(layout).end),
+            largest: [max(Layout::rows), max(Layout::cols)],
             layouts,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             is_distinct: OnceLock::new(),
-            plans: Plans::default(),
+            remembered: ArcSwap::default(),
         })
     }
 
-    /// Column-major matrices of these rows and columns, one after another.
+    /// A list of column-major matrices with these rows and columns, one after another.
     pub fn packed(extents: impl IntoIterator<Item = (usize, usize)>) -> Result<Self> {
         let mut offset = 0usize;
         let layouts = extents.into_iter().map(|(rows, cols)| {
@@ -82,53 +82,115 @@ impl List {
         Self::new(during("List::packed", || host_collect(layouts))?)
     }
 
-    /// Those of the matrices, in turn.
+    /// A list of matrices that each have their own address, and the address that it counts from.
+    ///
+    /// Any two addresses must be a whole number of elements apart, each of `size` bytes.
+    #[doc(hidden)]
+    pub fn of_addresses(
+        matrices: &[(*mut c_void, Layout)],
+        size: usize,
+    ) -> Result<(*mut c_void, Self)> {
+        let rebased = |&(address, layout): &(_, Layout)| layout.rebased(address, size);
+        let filled = matrices.iter().filter(|(_, layout)| !layout.is_empty());
+        let base = filled.map(|own| rebased(own).0).min().unwrap_or_default();
+        let mut layouts = host_collect(matrices.iter().map(|own| rebased(own).1))?;
+        for (matrix, (layout, own)) in layouts.iter_mut().zip(matrices).enumerate() {
+            if layout.is_empty() {
+                continue;
+            }
+            let distance = rebased(own).0.expose_provenance() - base.addr();
+            if !distance.is_multiple_of(size) {
+                let message = format!("matrix {matrix} is not aligned as the others are");
+                return Err(Error::invalid(message));
+            }
+            layout.offset = layout.offset.saturating_add_unsigned(distance / size);
+        }
+        Ok((base, Self::new(layouts)?))
+    }
+
+    /// The layout of each matrix, in order.
     pub fn layouts(&self) -> impl ExactSizeIterator<Item = Layout> + DoubleEndedIterator + '_ {
         self.layouts.iter().copied()
+    }
+
+    /// How many elements the memory under the list must have.
+    pub fn span(&self) -> usize {
+        self.span
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.layouts.len()
     }
 
     pub(crate) fn layout(&self, matrix: usize) -> Layout {
         self.layouts[matrix]
     }
 
-    /// How many elements the memory under it must have.
-    pub fn span(&self) -> usize {
-        self.span
+    /// The most rows and the most columns of any matrix.
+    pub(crate) fn largest(&self) -> [usize; 2] {
+        self.largest
     }
 
-    /// Fails if two elements share a cell. The span must be that of real memory.
-    pub(crate) fn require_distinct(&self) -> Result<()> {
-        if self.is_distinct.get().is_none() {
-            if !self.is_plainly_distinct()? {
-                self.mark_every_cell()?;
-            }
-            self.is_distinct.get_or_init(|| ());
+    /// The value that was last made for this key, or else a new one.
+    pub(crate) fn remember<K, V>(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>>
+    where
+        K: PartialEq + Send + Sync + 'static,
+        V: Send + Sync + 'static,
+    {
+        let known = self.remembered.load_full();
+        let mut pairs = known.iter().filter_map(|pair| pair.downcast_ref::<(K, Arc<V>)>());
+        if let Some((_, value)) = pairs.find(|(own, _)| *own == key) {
+            return Ok(value.clone());
         }
+        let value = Arc::new(make()?);
+        let pair: Arc<dyn Any + Send + Sync> = Arc::new((key, value.clone()));
+        self.remembered.rcu(|older| {
+            Vec::from_iter([&pair].into_iter().chain(&**older).take(MAX_REMEMBERED).cloned())
+        });
+        Ok(value)
+    }
+
+    /// Fails if an element belongs to two matrices, or twice to one.
+    pub(crate) fn require_distinct(&self) -> Result<()> {
+        if self.is_distinct.get().is_some() {
+            return Ok(());
+        }
+        let reaches = self.layouts.iter().map(reach).enumerate();
+        let mut reaches = host_collect(reaches.filter(|(_, reach)| !reach.is_empty()))?;
+        reaches.sort_unstable_by_key(|(_, reach)| reach.start);
+        let mut rest = &mut reaches[..];
+        while let Some((_, first)) = rest.first() {
+            // Only matrices whose reaches overlap can meet, as the blocks of a larger matrix may.
+            let (mut span, mut length) = (first.clone(), 0);
+            while let Some((_, next)) = rest.get(length).filter(|next| next.1.start < span.end) {
+                (span.end, length) = (span.end.max(next.end), length + 1);
+            }
+            let (group, later) = rest.split_at_mut(length);
+            if length > 1 || self.layouts[group[0].0].require_distinct().is_err() {
+                group.sort_unstable_by_key(|(matrix, _)| *matrix);
+                self.mark_every_element(group.iter().map(|(matrix, _)| *matrix), span)?;
+            }
+            rest = later;
+        }
+        self.is_distinct.get_or_init(|| ());
         Ok(())
     }
 
-    fn filled(&self) -> impl Iterator<Item = (usize, &Layout)> {
-        self.layouts.iter().enumerate().filter(|(_, layout)| !layout.is_empty())
-    }
-
-    fn is_plainly_distinct(&self) -> Result<bool> {
-        let mut reaches = host_collect(self.filled().map(|(_, layout)| reach(layout)))?;
-        reaches.sort_unstable_by_key(|reach| reach.start);
-        Ok(reaches.windows(2).all(|pair| pair[0].end <= pair[1].start)
-            && self.layouts.iter().all(|layout| layout.require_distinct().is_ok()))
-    }
-
-    /// For matrices that interleave, as the blocks of a larger one do.
-    fn mark_every_cell(&self) -> Result<()> {
-        let mut taken = host_zeros::<u8>(self.span.div_ceil(8))?;
-        for (matrix, layout) in self.filled() {
+    fn mark_every_element(
+        &self,
+        matrices: impl Iterator<Item = usize>,
+        span: Range<usize>,
+    ) -> Result<()> {
+        let mut taken = host_zeros::<u8>(span.len().div_ceil(8))?;
+        for (matrix, layout) in matrices.map(|matrix| (matrix, self.layouts[matrix])) {
             let column = |col| (0..layout.rows).map(move |row| layout.position(0, row, col));
-            for cell in (0..layout.cols).flat_map(column) {
-                let (byte, bit) = (&mut taken[cell as usize / 8], 1 << (cell % 8));
+            for position in (0..layout.cols).flat_map(column) {
+                let place = position as usize - span.start;
+                let (byte, bit) = (&mut taken[place / 8], 1 << (place % 8));
                 if *byte & bit != 0 {
                     return Err(Error::shape(format!(
-                        "matrix {matrix} overlaps itself or an earlier one at element {cell}, so the \
-                         list is read-only"
+                        "matrix {matrix} overlaps itself or an earlier one at element {position}, so \
+                         the list is read-only"
                     )));
                 }
                 *byte |= bit;
@@ -138,7 +200,7 @@ impl List {
     }
 }
 
-/// From the first cell to the last, of a layout that is within some buffer.
+/// The positions from a layout's first element to its last. The layout is within some buffer.
 fn reach(layout: &Layout) -> Range<usize> {
     let (first, last) = layout.ends();
     if layout.is_empty() { 0..0 } else { first as usize..last as usize + 1 }
@@ -147,63 +209,5 @@ fn reach(layout: &Layout) -> Range<usize> {
 impl fmt::Debug for List {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "List({} matrices over {} elements)", self.layouts.len(), self.span)
-    }
-}
-
-impl<'a> View<'a> {
-    /// The list's matrices, with offsets that count from this view's first element.
-    pub fn listed(self, list: &'a List) -> Result<Self> {
-        self.require_strided()?;
-        let (length, span) = (self.layout.elements(), list.span);
-        if !self.layout.is_dense() {
-            return Err(Error::shape(format!("{:?} is not dense and column-major", self.layout)));
-        }
-        if span > length {
-            return Err(Error::shape(format!("the list spans {span} elements, of {length}")));
-        }
-        Ok(self.under(list, self.layout.offset))
-    }
-
-    /// The same for offsets that count from any cell. The caller knows that the memory is there.
-    pub fn under(self, list: &'a List, offset: isize) -> Self {
-        let empty = Layout::dense(list.layouts.len(), 0, 0).with_strides(DOWN, ACROSS);
-        Self { layout: Layout { offset, ..empty }, list: Some(list), ..self }
-    }
-
-    /// One matrix of either kind of batch. A single matrix serves every index.
-    pub fn member(self, index: usize) -> Self {
-        let index = if self.count() == 1 { 0 } else { index };
-        let Some(list) = self.list else { return self.matrix(index) };
-        let (own, stored) = (self.layout, list.layouts[index]);
-        let layout = Layout { offset: own.offset.wrapping_add(stored.offset), ..stored };
-        let view = Self { layout, list: None, ..self };
-        let view = if own.runs_along_rows() { view.transpose() } else { view };
-        let view = if own.row_stride < 0 { view.reverse_rows() } else { view };
-        if own.col_stride < 0 { view.reverse_cols() } else { view }
-    }
-
-    /// The most rows and the most columns of any matrix.
-    pub fn largest(&self) -> [usize; 2] {
-        match self.list {
-            None => [self.rows(), self.cols()],
-            Some(list) if self.layout.runs_along_rows() => [list.largest[1], list.largest[0]],
-            Some(list) => list.largest,
-        }
-    }
-
-    pub fn require_strided(&self) -> Result<()> {
-        match self.list {
-            None => Ok(()),
-            Some(_) => Err(Error::new(ErrorKind::Unsupported, "this takes no listed batch")),
-        }
-    }
-
-    /// Fails for the diagonal of a listed batch, which its strides cannot describe.
-    pub fn require_whole_members(&self) -> Result<()> {
-        if self.list.is_some() && self.rows() + self.cols() > 0 {
-            let message = "a listed batch has no diagonal view: list the diagonals";
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        Ok(())
     }
 }

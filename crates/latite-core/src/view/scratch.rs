@@ -2,8 +2,8 @@
 
 use latite_device::Buffer;
 
-use super::{Layout, View};
-use crate::base::Result;
+use super::{Layout, Orientation, View};
+use crate::base::{Result, ScalarType};
 
 pub const CACHE_LINE_BYTES: usize = 128;
 
@@ -18,7 +18,7 @@ impl<'a> Scratch<'a> {
         Self::new(other, other.count(), rows, cols)
     }
 
-    /// The same, with a count of its own.
+    /// A dense batch of arbitrary contents, with the device and type of `other`.
     pub fn new(other: &View<'a>, count: usize, rows: usize, cols: usize) -> Result<Self> {
         let (device, scalar) = (other.device, other.scalar);
         let buffer = device.allocate_briefly(&[count, rows, cols, scalar.size()])?;
@@ -26,17 +26,45 @@ impl<'a> Scratch<'a> {
         Ok(Self { view, _buffer: buffer })
     }
 
-    /// Of the same shape as `other`. Long columns start at cache lines, to be read many times.
+    /// Room for a copy of `other`. Long columns start at cache lines, to be read many times.
     pub fn for_copy_of(other: &View<'a>) -> Result<Self> {
-        let (rows, line) = (other.rows(), CACHE_LINE_BYTES / other.scalar.size());
-        let pitch = if rows < 16 * line { rows } else { rows.next_multiple_of(line) };
+        let (rows, cache_line) = (other.rows(), CACHE_LINE_BYTES / other.scalar.size());
+        let pitch = if rows < 16 * cache_line { rows } else { rows.next_multiple_of(cache_line) };
         let padded = Self::like(other, pitch, other.cols())?;
         Ok(Self { view: padded.view.row_range(0..rows), ..padded })
     }
 
-    /// For sums that are yet to be rounded to the type of `other`.
+    /// Room for sums that are yet to be rounded to the type of `other`.
     pub fn for_sums(other: &View<'a>, count: usize, rows: usize, cols: usize) -> Result<Self> {
         Self::new(&View { scalar: other.scalar.computed(), ..*other }, count, rows, cols)
+    }
+
+    /// A column of integers for each matrix of `other`.
+    pub fn integers(other: &View<'a>, rows: usize) -> Result<Self> {
+        Self::like(&View { scalar: ScalarType::I32, ..*other }, rows, 1)
+    }
+
+    /// Room for a copy of `other` that is row-major if `other` is.
+    pub fn in_order_of(other: &View<'a>) -> Result<Self> {
+        Self::ordered(other, other.count(), other.shape(), other.layout.runs_along_rows())
+    }
+
+    /// Like [`Scratch::new`], but stored by rows if the caller says so.
+    pub fn ordered(
+        other: &View<'a>,
+        count: usize,
+        shape: [usize; 2],
+        is_by_rows: bool,
+    ) -> Result<Self> {
+        let orientation = Orientation::TRANSPOSE.only_if(is_by_rows);
+        let [rows, cols] = orientation.of_pair(shape);
+        let stored = Self::new(other, count, rows, cols)?;
+        Ok(Self { view: orientation.of(stored.view), ..stored })
+    }
+
+    /// This scratch, read as its conjugate if `other` is.
+    pub fn conjugated_as(self, other: &View) -> Self {
+        Self { view: self.view.conjugate_if(other.is_conjugated), ..self }
     }
 
     pub fn view(&self) -> View<'_> {

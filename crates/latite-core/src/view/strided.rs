@@ -1,16 +1,16 @@
 //! The view that algorithms and kernels work on.
 
-use std::fmt;
+use std::ffi::c_void;
 use std::ops::Range;
 
-use latite_device::{Kind, Memory};
+use latite_device::{Buffer, Kind, Memory};
 use latite_tune::Bucket;
 
-use super::{Layout, List};
-use crate::base::{Error, ErrorKind, Result, ScalarType};
+use super::Layout;
+use crate::base::{Error, Result, ScalarType};
 use crate::plan::Device;
 
-/// A batch of matrices whose type is a run-time value, so that code over it is compiled once.
+/// A strided batch of matrices whose type is a run-time value, so that code over it is compiled once.
 ///
 /// Every element lies in live memory of the device. A view does not know whether it may be written:
 /// the public types do, and algorithms write only to disjoint blocks of the outputs they were given.
@@ -21,13 +21,38 @@ pub(crate) struct View<'a> {
     pub scalar: ScalarType,
     pub layout: Layout,
     pub is_conjugated: bool,
-    /// With one, the layout is empty. Kernels never get such a view: see `listed`.
-    pub list: Option<&'a List>,
 }
 
 impl<'a> View<'a> {
     pub fn new(device: &'a Device, memory: Memory, scalar: ScalarType, layout: Layout) -> Self {
-        Self { device, memory, scalar, layout, is_conjugated: false, list: None }
+        Self { device, memory, scalar, layout, is_conjugated: false }
+    }
+
+    /// A view of foreign memory, if the device can use it. The caller knows that it is live.
+    pub fn over_handle(
+        device: &'a Device,
+        handle: *mut c_void,
+        scalar: ScalarType,
+        layout: Layout,
+    ) -> Result<Self> {
+        device.require_support(scalar)?;
+        layout.require_within(isize::MAX as usize / scalar.size())?;
+        // A misaligned access would kill the CUDA context for the whole process.
+        let alignment = match device.info().name.kind {
+            Kind::Cuda => scalar.size(),
+            Kind::OpenCl => 1,
+            Kind::Cpu => scalar.real().size(),
+        };
+        if !layout.is_empty() && (handle.is_null() || !handle.addr().is_multiple_of(alignment)) {
+            let message =
+                format!("the handle {handle:p} must be a non-zero multiple of {alignment}");
+            return Err(Error::invalid(message));
+        }
+        Ok(Self::new(device, Memory(handle.expose_provenance()), scalar, layout))
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        [self.rows(), self.cols()]
     }
 
     pub fn rows(&self) -> usize {
@@ -42,6 +67,11 @@ impl<'a> View<'a> {
         self.layout.count
     }
 
+    /// The work of one matrix, if each of its elements takes this much.
+    pub fn work(&self, per_element: usize) -> usize {
+        (self.rows() * self.cols()).saturating_mul(per_element)
+    }
+
     /// The rows, the columns and the count, as a key holds them.
     pub fn buckets(&self) -> [Bucket; 3] {
         [self.rows(), self.cols(), self.count()].map(Bucket::of)
@@ -53,6 +83,10 @@ impl<'a> View<'a> {
 
     pub fn transpose(self) -> Self {
         Self { layout: self.layout.transpose(), ..self }
+    }
+
+    pub fn transpose_if(self, condition: bool) -> Self {
+        if condition { self.transpose() } else { self }
     }
 
     pub fn conjugate_if(self, condition: bool) -> Self {
@@ -129,7 +163,7 @@ impl<'a> View<'a> {
         Self { layout: Layout { rows, cols: 1, row_stride, ..self.layout }, ..self }
     }
 
-    /// A column, as each of this many. It must not be written.
+    /// A matrix whose columns are all this one column. It must not be written.
     pub fn repeated(self, cols: usize) -> Self {
         assert_eq!(self.cols(), 1);
         Self { layout: Layout { cols, col_stride: 0, ..self.layout }, ..self }
@@ -142,14 +176,14 @@ impl<'a> View<'a> {
         Self { layout: Layout { offset: real.layout.offset | 1, ..real.layout }, ..real }
     }
 
-    /// The real parts. Those of real elements are the elements.
+    /// The real parts, which in a real type are the elements themselves.
     pub fn real_parts(self) -> Self {
         if !self.scalar.is_complex() {
             return self;
         }
         let Layout { offset, row_stride, col_stride, batch_stride, .. } = self.layout;
         let [offset, row_stride, col_stride, batch_stride] =
-            [offset, row_stride, col_stride, batch_stride].map(|cells| cells.wrapping_mul(2));
+            [offset, row_stride, col_stride, batch_stride].map(|elements| elements.wrapping_mul(2));
         let layout = Layout { offset, row_stride, col_stride, batch_stride, ..self.layout };
         Self::new(self.device, self.memory, self.scalar.real(), layout)
     }
@@ -165,74 +199,33 @@ impl<'a> View<'a> {
     }
 
     /// This input, with as many matrices as `output`: a single matrix serves the whole batch.
-    pub fn paired_with(self, output: &View) -> Result<Self> {
-        self.require_strided()?;
-        output.require_strided()?;
-        self.require_to_serve(output)?;
+    pub fn paired_with(self, output: &View) -> Self {
+        assert!(self.count() == 1 || self.count() == output.count());
         let shared = Self { layout: self.layout.with_batch(output.count(), 0), ..self };
-        Ok(if self.count() == 1 { shared } else { self })
+        if self.count() == 1 { shared } else { self }
     }
 
-    /// Undoes [`View::paired_with`]: a matrix that the whole batch shares, once.
+    /// Undoes [`View::paired_with`]: a matrix that the whole batch shares becomes a batch of one.
     pub fn distinct(self) -> Self {
         if self.layout.batch_stride == 0 { self.matrices(0..self.count().min(1)) } else { self }
     }
 
-    /// Fails unless this input has the output's device, and its count or a single matrix.
-    pub fn require_to_serve(&self, output: &View) -> Result<()> {
-        if self.device != output.device {
-            let (first, second) = (self.device, output.device);
-            let message =
-                format!("the operands are on different queues, of {first} and of {second}");
-            return Err(Error::new(ErrorKind::MixedDevices, message));
-        }
-        match self.count() {
-            count if count == 1 || count == output.count() => Ok(()),
-            count => Err(Error::shape(format!(
-                "an input has {count} matrices and the output has {}",
-                output.count()
-            ))),
-        }
+    /// This view with an offset of 0, if it is dense and the device's handles can say where it starts.
+    pub fn packed(self) -> Option<Self> {
+        let bytes = self.layout.offset.wrapping_mul(self.scalar.size() as isize);
+        let has_addresses = self.device.info().name.kind != Kind::OpenCl;
+        (self.layout.is_dense() && (bytes == 0 || has_addresses)).then(|| Self {
+            memory: Memory(self.memory.0.wrapping_add_signed(bytes)),
+            layout: Layout::dense(self.count(), self.rows(), self.cols()),
+            ..self
+        })
     }
 
-    /// Fails unless this matrix and these right-hand sides make a system.
-    pub fn require_solvable(&self, rhs: &View) -> Result<()> {
-        self.require_square()?;
-        self.require_same_rows(rhs)
-    }
-
-    /// The same, for a matrix of any shape.
-    pub fn require_same_rows(&self, rhs: &View) -> Result<()> {
-        self.paired_with(rhs)?;
-        if self.rows() != rhs.rows() {
-            let message = format!("the matrix is {self} and the right-hand side is {rhs}");
-            return Err(Error::shape(message));
-        }
-        Ok(())
-    }
-
-    pub fn require_column(&self) -> Result<()> {
-        self.require_strided()?;
-        if self.cols() == 1 {
-            Ok(())
-        } else {
-            Err(Error::shape(format!("a vector is {self}, and must be one column")))
-        }
-    }
-
-    pub fn require_square(&self) -> Result<()> {
-        self.require_strided()?;
-        if self.rows() == self.cols() {
-            Ok(())
-        } else {
-            Err(Error::shape(format!("the matrix is {self}, and must be square")))
-        }
-    }
-}
-
-/// The extents of each matrix, for messages.
-impl fmt::Display for View<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}×{}", self.rows(), self.cols())
+    /// Enqueues setting every byte of a [packed](View::packed) view to zero.
+    pub fn clear(self) -> Result<()> {
+        assert!(self.layout.is_dense() && self.layout.offset == 0);
+        let bytes = self.layout.elements() * self.scalar.size();
+        // SAFETY: the bytes are exactly the view's elements.
+        Ok(unsafe { Buffer::borrowed(self.device.queue(), self.memory, bytes) }.fill(0)?)
     }
 }

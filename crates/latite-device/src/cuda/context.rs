@@ -168,7 +168,8 @@ impl Driver for Context {
         Ok(self.handle.enter(|| unsafe { cuStreamSynchronize(stream.0) })?)
     }
 
-    /// The context stays current during `work`, for other libraries that it may call.
+    /// Times `work` with events. The context stays current during `work`, for other libraries that it
+    /// may call.
     unsafe fn time(&self, stream: Stream, work: &mut dyn FnMut()) -> Result<Duration> {
         // SAFETY: the caller vouches for the stream, and the events outlive the calls.
         let milliseconds = self.handle.enter(|| unsafe {

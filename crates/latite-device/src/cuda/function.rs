@@ -9,7 +9,7 @@ use crate::driver::{Function, Groups, Source, Stream};
 use crate::{Error, Result};
 
 const MAX_ARGUMENTS: usize = 32;
-/// A kernel must ask for larger clusters, which not every card has.
+/// The largest cluster that needs no opt-in. Not every card has larger ones.
 const PORTABLE_CLUSTER: usize = 8;
 
 /// A `CUfunction`. Its module stays loaded, as its card stays open.

@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 static PYTHON_SITES: OnceLock<Vec<PathBuf>> = OnceLock::new();
 
-/// Tells where the Python that hosts this process keeps its packages. No variable may say so.
+/// Tells where the Python that hosts this process keeps its packages. The environment may not reveal
+/// that.
 pub fn set_python_sites(folders: Vec<PathBuf>) {
     PYTHON_SITES.get_or_init(|| folders.into_iter().filter(|path| path.is_absolute()).collect());
 }

@@ -17,7 +17,7 @@ use api::DeviceAttribute::*;
 use api::*;
 use nvrtc::Nvrtc;
 
-const OLDEST_DRIVER: u32 = 12_000;
+const MIN_DRIVER_VERSION: u32 = 12_000;
 /// `CU_STREAM_PER_THREAD`, which stands for a different stream in each thread.
 pub const PER_THREAD_STREAM: usize = 2;
 
@@ -59,7 +59,7 @@ fn start() -> Result<u32> {
         match unsafe { cuInit(0).and_then(|()| made(|version| cuDriverGetVersion(version))) } {
             Err(Code::NO_DEVICE) => Err(absent("the driver sees no card")),
             Err(code) => Err(unavailable(&format!("the driver answers {code}"))),
-            Ok(version) if (version as u32) < OLDEST_DRIVER => Err(old()),
+            Ok(version) if (version as u32) < MIN_DRIVER_VERSION => Err(old()),
             Ok(version) => Ok(version as u32),
         }
     });

@@ -15,9 +15,9 @@ use super::locate;
 use crate::lock;
 use crate::{Error, Result, Source};
 
-const OLDEST_MAJOR: u32 = 12;
+const MIN_MAJOR: u32 = 12;
 /// CUDA 13 dropped the cards below this compute capability.
-const OLDEST_CARD_OF_CUDA_13: u32 = 75;
+const MIN_SM_OF_CUDA_13: u32 = 75;
 
 type Program = *mut c_void;
 type Strings = *const *const c_char;
@@ -59,7 +59,7 @@ impl Nvrtc {
         if let Some(nvrtc) = loaded.iter().find(|nvrtc| suits(nvrtc)) {
             return Ok(nvrtc);
         }
-        let majors: Vec<u32> = (OLDEST_MAJOR..=driver_major).rev().collect();
+        let majors: Vec<u32> = (MIN_MAJOR..=driver_major).rev().collect();
         let mut unsuitable = String::new();
         for path in locate::candidates(&majors) {
             // SAFETY: a file of this name in these places is NVIDIA's library.
@@ -71,7 +71,7 @@ impl Nvrtc {
             }
             unsuitable = format!(" ({nvrtc} at {} does not suit)", nvrtc.path.display());
         }
-        let package = if driver_major >= 13 && capability >= OLDEST_CARD_OF_CUDA_13 {
+        let package = if driver_major >= 13 && capability >= MIN_SM_OF_CUDA_13 {
             "'nvidia-cuda-nvrtc==13.*'"
         } else {
             "nvidia-cuda-nvrtc-cu12"

@@ -1,7 +1,7 @@
 //! Undoes what starting OpenCL does to the process around it.
 
-/// NVIDIA's loader splits this variable in place, which hides every driver but the first from the
-/// process's children.
+/// Restores `OCL_ICD_FILENAMES` after `work`. NVIDIA's loader splits that variable in place, which
+/// hides every driver but the first from the process's children.
 pub fn with_driver_list_kept<T>(work: impl FnOnce() -> T) -> T {
     const VARIABLE: &str = "OCL_ICD_FILENAMES";
     let before = std::env::var_os(VARIABLE);

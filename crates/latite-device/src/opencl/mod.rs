@@ -20,7 +20,8 @@ use crate::card::{Card, Registry};
 use crate::{Error, Info, Kind, Name, Result, fork, room};
 use context::Context;
 
-/// A `cl_device_id`, and the caller's `cl_context` if the card is not in one of our own.
+/// The open cards, keyed by a `cl_device_id` and the caller's `cl_context` if the card is not in one
+/// of our own.
 static CARDS: Registry<(usize, Option<usize>)> = Registry::new();
 
 /// The address space that PoCL takes as it starts, for its compiler and for a thread on each core.
@@ -99,7 +100,7 @@ pub unsafe fn open_for_queue(queue: *mut c_void) -> Result<Arc<Card>> {
         // SAFETY: the live queue keeps its context alive.
         Ok(Card::new(info.clone(), unsafe { Context::retain(context as usize, device, &info) }?))
     });
-    // Or a caller who makes context after context would never get their memory back.
+    // Otherwise a caller who makes context after context would never get their memory back.
     CARDS.close_unused(|(_, callers_context)| callers_context.is_some());
     card
 }

@@ -99,7 +99,8 @@ impl Builder {
         Ok(function)
     }
 
-    /// A caller's context may have several devices, each with its own binary.
+    /// The program's binary for this device. A caller's context may have several devices, each with
+    /// its own binary.
     fn binary(&self, program: &Program) -> Option<Vec<u8>> {
         let get = |name| program::get_program_info(program.0, name).ok();
         let devices = get(CL_PROGRAM_DEVICES)?.to_vec_intptr();

@@ -1,7 +1,8 @@
 //! Keeps a kernel from running on two of PoCL's queues at once, which can abort the process.
 //!
-//! PoCL 3.1 and 5.0 load a kernel again for each wider grid. A launch counts itself as a user of the
-//! copy that fits it, but when it ends it leaves the copy that was used last, in any context.
+//! PoCL 3.1 and 5.0 load a kernel again for each wider grid. A launch increments the reference count
+//! of the copy that fits it, but at its end decrements that of the copy that was used last, in any
+//! context.
 
 use std::collections::HashMap;
 use std::ffi::c_void;

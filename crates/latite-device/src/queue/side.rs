@@ -4,7 +4,7 @@ use crate::{Queue, Result};
 
 /// A queue that starts after the work that its parent has been given, and has a higher priority.
 ///
-/// It may use the parent's memory, and has a pool of its own. When it is joined or dropped, the
+/// The side queue may use the parent's memory, and has a pool of its own. When it is joined or dropped, the
 /// parent's later work waits for it.
 pub struct Side<'a> {
     parent: &'a Queue,

@@ -2,26 +2,29 @@
 
 use std::ffi::c_int;
 
-use latite::{Lu, MatMut, MatRef, Scalar, internal};
+use latite_core::ops::{Gesv, Getrf, Getri, Getrs, Pivots};
 
-use super::{Workspace, elimination, first_zero, is_invertible};
-use crate::abi::Choice;
-use crate::call::{Call, Transposition};
+use super::{first_zero, is_invertible, shapes};
+use crate::call::Call;
+use crate::matrix::HostMatrix;
 
-/// Counted from 0. LAPACK also takes a pivot above its row, so these are the ones that `getrf` would
-/// give for the same permutation.
+// SAFETY: it is used only with what `read_pivots` gives.
+const IN_RANGE: Pivots = unsafe { Pivots::trusted() };
+
+/// The pivots, counted from 0, that `getrf` would give for the permutation that `ipiv` describes. They
+/// may differ from `ipiv`, since LAPACK also takes a pivot above its row.
 unsafe fn read_pivots(
     call: &mut Call,
-    place: c_int,
+    position: c_int,
     ipiv: *const c_int,
     order: usize,
-) -> Vec<usize> {
+) -> Vec<i32> {
     let mut wanted = Vec::from_iter(0..order);
     for row in 0..order {
         // SAFETY: the caller vouches for the array.
         let pivot = (unsafe { ipiv.add(row).read() } as usize).wrapping_sub(1);
         if pivot >= order {
-            call.require(place, false);
+            call.require(position, false);
             return Vec::new();
         }
         wanted.swap(row, pivot);
@@ -30,141 +33,61 @@ unsafe fn read_pivots(
     let fetch = |(row, original): (usize, usize)| {
         let pivot = places[original];
         (holders[pivot], places[holders[row]]) = (holders[row], pivot);
-        pivot
+        pivot as i32
     };
     wanted.into_iter().enumerate().map(fetch).collect()
 }
 
-unsafe fn write_outcome(
-    (pivots, failure): (Vec<usize>, c_int),
-    ipiv: *mut c_int,
-    info: *mut c_int,
-) {
-    // SAFETY: the caller vouches for both.
-    unsafe {
-        pivots.iter().enumerate().for_each(|(row, &pivot)| ipiv.add(row).write(pivot as c_int + 1));
-        info.write(failure);
-    }
-}
+export! {
+    lapack:
 
-pub unsafe fn getrf<T: Scalar>(
-    call: &mut Call,
-    m: c_int,
-    n: c_int,
-    a: *mut T,
-    lda: c_int,
-    ipiv: *mut c_int,
-    info: *mut c_int,
-) {
-    let extents = call.extents(1, [m, n]);
-    let a = call.matrix(4, a, lda, extents);
-    let routine = |[]: [MatRef<T>; 0], [a]: [MatMut<T>; 1]| {
-        let lu = Lu::in_place(a)?;
-        Ok((lu.pivots()?, first_zero(lu.factors())?))
-    };
-    // SAFETY: the caller vouches for the arrays.
-    unsafe {
-        if call.accepts(info)
-            && a.elements() > 0
-            && let Some(outcome) = call.run_for(elimination(extents), [], [a], &routine)
-        {
-            write_outcome(outcome, ipiv, info);
+    [sgetrf, dgetrf, cgetrf, zgetrf];
+    fn(call, m: Extent, n: Extent, a, lda, ipiv, info) {
+        let (op, extents) = (Getrf { is_pivoted: true, base: 1 }, call.extents(1, [m, n]));
+        let (a, [_, pivots]) = (call.matrix(4, a, lda, extents), shapes(&op, extents));
+        if call.accepts(info) && call.run(&op, &[a, HostMatrix::dense(ipiv, pivots)]) {
+            info.write(first_zero::<T>(a));
         }
     }
-}
 
-pub unsafe fn getrs<T: Scalar>(
-    call: &mut Call,
-    trans: Choice,
-    n: c_int,
-    nrhs: c_int,
-    a: *mut T,
-    lda: c_int,
-    ipiv: *mut c_int,
-    b: *mut T,
-    ldb: c_int,
-    info: *mut c_int,
-) {
-    let (transposition, [n, nrhs]) = (call.transposition(1, trans), call.extents(2, [n, nrhs]));
-    let (a, b) = (call.matrix(5, a, lda, [n, n]), call.matrix(8, b, ldb, [n, nrhs]));
-    // SAFETY: the caller vouches for the arrays.
-    unsafe {
-        if !call.accepts(info) || b.elements() == 0 {
+    [sgetrs, dgetrs, cgetrs, zgetrs];
+    fn(call, trans: Choice, n: Extent, nrhs: Extent, a, lda, ipiv, b, ldb, info) {
+        let (transposition, [n, nrhs]) = (call.transposition(1, trans), call.extents(2, [n, nrhs]));
+        let (a, b) = (call.matrix(5, a, lda, [n, n]), call.matrix(8, b, ldb, [n, nrhs]));
+        if !call.accepts(info) || b.is_empty() {
             return;
         }
-        let pivots = read_pivots(call, 6, ipiv, n);
-        let routine = |[a]: [MatRef<T>; 1], b: MatMut<T>| {
-            let lu = Lu::from_factors(a, &pivots)?;
-            match transposition {
-                Transposition::None => lu.solve_in_place(b),
-                Transposition::Transpose => lu.solve_adjoint_in_place(b.conjugate()),
-                Transposition::Adjoint => lu.solve_adjoint_in_place(b),
-            }
-        };
+        let mut pivots = read_pivots(call, 6, ipiv, n);
         if call.accepts(info) {
-            call.run(a.elements() as f64 * nrhs as f64, [a], b, &routine);
+            let pivots = HostMatrix::vector(pivots.as_mut_ptr(), 1, n);
+            call.run(&Getrs { pivots: IN_RANGE, transposition }, &[a, pivots, b]);
         }
     }
-}
 
-pub unsafe fn gesv<T: Scalar>(
-    call: &mut Call,
-    n: c_int,
-    nrhs: c_int,
-    a: *mut T,
-    lda: c_int,
-    ipiv: *mut c_int,
-    b: *mut T,
-    ldb: c_int,
-    info: *mut c_int,
-) {
-    let [n, nrhs] = call.extents(1, [n, nrhs]);
-    let (a, b) = (call.matrix(4, a, lda, [n, n]), call.matrix(7, b, ldb, [n, nrhs]));
-    let work = elimination([n, n]) + a.elements() as f64 * nrhs as f64;
-    let routine = |[]: [MatRef<T>; 0], [a, b]: [MatMut<T>; 2]| {
-        let lu = Lu::in_place(a)?;
-        let failure = first_zero(lu.factors())?;
-        if failure == 0 {
-            lu.solve_in_place(b)?;
-        }
-        Ok((lu.pivots()?, failure))
-    };
-    // SAFETY: the caller vouches for the arrays.
-    unsafe {
+    [sgesv, dgesv, cgesv, zgesv];
+    fn(call, n: Extent, nrhs, a, lda, ipiv, b, ldb, info) {
+        let [n, nrhs] = call.extents(1, [n, nrhs]);
+        let (a, b) = (call.matrix(4, a, lda, [n, n]), call.matrix(7, b, ldb, [n, nrhs]));
+        let matrices = [a, b, HostMatrix::vector(ipiv, 1, n)];
         if call.accepts(info)
             && n > 0
-            && let Some(outcome) = call.run_for(work, [], [a, b], &routine)
+            && call.factor_and_solve(&Gesv { base: 1 }, &matrices, &|| first_zero::<T>(a) != 0)
         {
-            write_outcome(outcome, ipiv, info);
+            info.write(first_zero::<T>(a));
         }
     }
-}
 
-pub unsafe fn getri<T: Scalar>(
-    call: &mut Call,
-    n: c_int,
-    a: *mut T,
-    lda: c_int,
-    ipiv: *mut c_int,
-    work: *mut T,
-    lwork: c_int,
-    info: *mut c_int,
-) {
-    let [n] = call.extents(1, [n]);
-    let (a, work) =
-        (call.matrix(3, a, lda, [n, n]), Workspace { first: work, given: lwork, least: n });
-    // SAFETY: the caller vouches for the arrays.
-    unsafe {
-        if !call.accepts_with(6, work, info) || !is_invertible(&a, n, info) {
+    [sgetri, dgetri, cgetri, zgetri];
+    fn(call, n: Extent, a, lda, ipiv, work, lwork, info) {
+        let [n] = call.extents(1, [n]);
+        let a = call.matrix(3, a, lda, [n, n]);
+        if !call.accepts_with(6, (work, lwork), n, info) || !is_invertible::<T>(a, info) {
             return;
         }
-        let pivots = read_pivots(call, 4, ipiv, n);
-        let routine = |[]: [MatRef<T>; 0], a: MatMut<T>| {
-            let factors = a.view().to_mat()?;
-            internal::invert_from_the_left(&Lu::from_factors(factors.view(), &pivots)?, a)
-        };
+        let mut pivots = read_pivots(call, 4, ipiv, n);
         if call.accepts(info) {
-            call.run(2.0 * elimination([n, n]), [], a, &routine);
+            let pivots = HostMatrix::vector(pivots.as_mut_ptr(), 1, n);
+            call.run(&Getri { pivots: IN_RANGE, is_from_the_left: true }, &[a, pivots, a]);
         }
     }
 }

@@ -16,7 +16,7 @@ const STANDALONE: Variable = ("LATITE_STANDALONE", "1");
 const SIMULATED_GPU: Variable = ("LATITE_SIMULATE", "laptop,uncached");
 const LOW_CROSS_OVER: Variable = ("LATITE_SET", "offload.order=128");
 
-/// A build of `stage.c`, which calls the functions of `scenes.c` that it is told to.
+/// A build of `runner.c`, which calls the functions of `scenarios.c` that it is told to.
 struct Program {
     folder: TempDir,
     path: PathBuf,
@@ -26,18 +26,18 @@ impl Program {
     /// `libraries` are linked in this order. One whose name ends in `.c` is built first.
     fn linking(libraries: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let own = Self { path: folder.path().join("stage"), folder };
+        let own = Self { path: folder.path().join("runner"), folder };
         let built = Vec::from_iter(libraries.iter().map(|&name| match name.ends_with(".c") {
             true => own.module(name, &[]),
             false => name.into(),
         }));
         let flags = built.iter().map(String::as_str).chain(["-Wl,--allow-shlib-undefined"]);
-        compile("stage.c", &own.path, flags);
+        compile("runner.c", &own.path, flags);
         own
     }
 
     fn over_openblas() -> Self {
-        Self::linking(&["scenes.c", OPENBLAS])
+        Self::linking(&["scenarios.c", OPENBLAS])
     }
 
     /// Builds a shared library, and gives its path.
@@ -94,7 +94,7 @@ fn small_calls_are_forwarded_before_any_device_is_opened() {
 #[ignore = "needs a C compiler"]
 fn a_forwarded_call_keeps_its_arguments_and_the_lengths_of_its_strings() {
     let expected = [1, 1, 200, 200].map(|order| format!("No,Transpose,{order},1 ")).concat();
-    let program = Program::linking(&["scenes.c", "mock.c"]);
+    let program = Program::linking(&["scenarios.c", "mock.c"]);
     for variables in [&[][..], &[NO_SUCH_DEVICE]] {
         program.expect(&["long_options"], variables, &expected);
     }
@@ -116,11 +116,11 @@ fn queries_and_what_latite_would_reject_are_forwarded_from_every_device() {
 #[ignore = "needs a C compiler and OpenBLAS"]
 fn a_library_that_is_opened_privately_or_late_is_found_and_kept() {
     let program = Program::linking(&[]);
-    let module = program.module("scenes.c", &[OPENBLAS]);
+    let module = program.module("scenarios.c", &[OPENBLAS]);
     let said = program.expect_no_change(&[&module, "small_problems", "product"], &[]);
     assert_only_forwards(&said, &["ddot_", "dgehrd_", "cblas_sgemm"]);
 
-    let program = Program::linking(&["scenes.c"]);
+    let program = Program::linking(&["scenarios.c"]);
     let mock = program.module("mock.c", &[]);
     program.expect(&["dot", &mock, "dot", "close", "dot"], &[], "30 -1 -1");
 }
@@ -129,7 +129,7 @@ fn a_library_that_is_opened_privately_or_late_is_found_and_kept() {
 #[ignore = "needs a C compiler"]
 fn a_private_module_that_links_latite_is_not_taken_for_another_library() {
     let program = Program::linking(&[]);
-    let module = program.module("scenes.c", &[library().to_str().unwrap()]);
+    let module = program.module("scenarios.c", &[library().to_str().unwrap()]);
     for preload in [library().to_str().unwrap(), ""] {
         let said = program.expect(&[&module, "dot"], &[("LD_PRELOAD", preload)], "30");
         assert!(said.contains("ddot_ runs on cpu"), "{said}");
@@ -140,7 +140,7 @@ fn a_private_module_that_links_latite_is_not_taken_for_another_library() {
 #[ignore = "needs a C compiler and LATITE_NETLIB, the folder of the reference BLAS"]
 fn a_cblas_that_calls_fortran_comes_back_and_goes_on() {
     let reference = Path::new(&std::env::var("LATITE_NETLIB").unwrap()).join("libblas.so.3");
-    let program = Program::linking(&["scenes.c", reference.to_str().unwrap()]);
+    let program = Program::linking(&["scenarios.c", reference.to_str().unwrap()]);
     let path = ("LD_LIBRARY_PATH", reference.parent().unwrap().to_str().unwrap());
     let said = program.expect(&["product"], &[path], "801 801");
     assert_only_forwards(&said, &["cblas_sgemm", "sgemm_"]);
@@ -210,17 +210,17 @@ fn a_trace_has_the_calls_that_are_forwarded() {
 #[test]
 #[ignore = "needs a C compiler and OpenBLAS"]
 fn the_handlers_of_a_shared_library_are_called_and_may_unwind() {
-    let program = Program::linking(&["scenes.c", "handlers.c", OPENBLAS]);
+    let program = Program::linking(&["scenarios.c", "handlers.c", OPENBLAS]);
     let expected = "DGEMM:4 DPOTRF:2";
     for variables in [&[][..], &[ON_CPU], &[STANDALONE]] {
         program.expect(&["bad_fortran"], variables, expected);
     }
 
-    let program = Program::linking(&["scenes.c", "handlers.c"]);
+    let program = Program::linking(&["scenarios.c", "handlers.c"]);
     program.expect(&["bad_fortran", "bad_cblas"], &[], &format!("{expected} cblas_sgemm:1"));
 
     let program = Program::linking(&[]);
-    let module = program.module("scenes.c", &[&program.module("handlers.c", &[]), OPENBLAS]);
+    let module = program.module("scenarios.c", &[&program.module("handlers.c", &[]), OPENBLAS]);
     program.expect(&[&module, "bad_fortran"], &[], expected);
 }
 
@@ -252,7 +252,7 @@ fn a_call_that_lacks_memory_is_forwarded_whole_or_else_sets_info() {
         Program::over_openblas().expect(&steps, &[exact[0], exact[1], ON_CPU], "801 801 0 2");
     assert!(said.contains("warning") && said.contains("dsygvd_ is forwarded"), "{said}");
 
-    let alone = Program::linking(&["scenes.c"]);
+    let alone = Program::linking(&["scenarios.c"]);
     let said = alone.expect(&["invert_without_memory"], &exact, "-1010 4");
     assert!(said.contains("dgetri_ cannot be computed") && said.contains("of DGETRI"), "{said}");
 }

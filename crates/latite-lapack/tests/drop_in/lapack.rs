@@ -18,7 +18,7 @@ const ROUTINES: [&str; 22] = [
 ];
 /// Under these, the largest size has several panels, and each of those several leaves.
 const SMALL_BLOCKS: &str = "on_chip.enabled=false,interleaved.enabled=false,blocking.panel=8,blocking.looks_ahead=true,\
-                            lu.leaf=4,cholesky.leaf=4,qr.leaf=4,reflect.leaf=8,trsm.leaf=8,inversion.strips=2";
+                            lu.leaf=4,cholesky.leaf=4,qr.leaf=4,reflect.leaf=8,trsm.leaf=8,inversion.blocks=2";
 /// The stock file's first lines are the sizes. These are three, with one block size for LAPACK's own code.
 const STOCK_SIZE_LINES: usize = 10;
 const THREE_SIZES: &str = "Three sizes\n3\n1 6 21\n3\n1 6 21\n1\n3\n1\n3\n0\n";

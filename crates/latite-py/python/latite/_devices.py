@@ -9,21 +9,59 @@ from urllib.parse import urlsplit
 
 from . import _native
 
+__all__ = ["assign_devices", "devices", "release_memory", "using"]
+
+#: The device of the innermost `using`.
 chosen: ContextVar[str | None] = ContextVar("latite_device", default=None)
-#: By the address of each Dask worker in this process.
+#: The device of each Dask worker in this process, by the worker's address.
 of_workers: dict[str, str] = {}
 
 
 def devices() -> list[str]:
-    """The names of the devices that can be opened, such as `cuda:0`, `opencl:0` and `cpu`."""
+    """Lists the devices that can be opened. This starts every driver.
+
+    Replaces
+    -------
+    list of str
+        Names such as "cuda:0", "opencl:0" and "cpu".
+
+    Examples
+    --------
+    >>> "cpu" in latite.devices()
+    True
+    """
     return [name for name, _ in _native.list_devices()]
 
 
 @contextmanager
 def using(device: str) -> Iterator[None]:
-    """Within the block, and in this thread, arrays of the host are copied to this device and back.
+    """Chooses the device on which arrays of the host are computed, for one `with` block.
 
-    Outside it they go to the device that `LATITE_DEVICE` names, or else stay on `cpu`.
+    Within the block, and in this thread, those arrays are copied to the device and back. Outside
+    it they go to the device that `LATITE_DEVICE` names, or else stay on "cpu". Arrays on a GPU
+    always stay on their own card.
+
+    Parameters
+    ----------
+    device : str
+        One of the names that `devices` gives.
+
+    Replaces
+    -------
+    context manager
+
+    Raises
+    ------
+    ValueError
+        If the name is not that of a device.
+    RuntimeError
+        If the device or its driver is absent.
+
+    Examples
+    --------
+    >>> with latite.using("cpu"):
+    ...     latite.inv([[4.0]])
+    array([[0.25]])
     """
     _native.open_device(device)
     previous = chosen.set(device)
@@ -34,32 +72,69 @@ def using(device: str) -> Iterator[None]:
 
 
 def release_memory() -> None:
-    """Waits for the calls that still hold their inputs, and frees idle scratch."""
+    """Waits for the calls that still hold their inputs, and frees idle scratch memory.
+
+    Call it before another library needs a card's memory, or before JAX donates an input.
+
+    Raises
+    ------
+    RuntimeError
+        If a device has stopped working.
+
+    Examples
+    --------
+    >>> inverse, statuses = latite.inv(np.eye(100), check=False)
+    >>> latite.release_memory()
+    """
     _native.release_memory()
 
 
 def assign_devices(client: Any, names: Sequence[str] | None = None) -> dict[str, str]:
-    """Gives each worker of a `dask.distributed` client one device, and returns them by address.
+    """Gives each worker of a Dask cluster one device, on which it computes NumPy's chunks.
 
-    The workers of a machine take these names in turn. The default is its CUDA cards, else its
-    other GPUs, else `cpu`. Call it again when workers have joined or restarted.
+    Call it again when workers have joined or restarted.
+
+    Parameters
+    ----------
+    client : distributed.Client
+        The cluster's client.
+    names : list of str, optional
+        The devices that the workers of each machine take in turn. The default is the machine's
+        CUDA cards, else its other GPUs, else "cpu".
+
+    Replaces
+    -------
+    dict
+        The name of each worker's device, by the worker's address.
+
+    Raises
+    ------
+    ValueError
+        If `names` is empty, is one string, or holds something that names no device.
+
+    Examples
+    --------
+    >>> from distributed import Client
+    >>> with Client(host="127.0.0.1", n_workers=1, dashboard_address=None) as client:
+    ...     list(latite.assign_devices(client, ["cpu"]).values())
+    ['cpu']
     """
     if isinstance(names, str) or (names is not None and not names):
         raise ValueError(f"names must be a list of devices, not {names!r}")
     earlier: Counter[str | None] = Counter()
-    turns = {}
+    places = {}
     for address in sorted(client.nthreads()):
         machine = urlsplit(address).hostname
-        turns[address] = earlier[machine]
+        places[address] = earlier[machine]
         earlier[machine] += 1
-    return dict(client.run(_take_device, turns, names, workers=list(turns)))
+    return dict(client.run(_take_device, places, names, workers=list(places)))
 
 
-def _take_device(turns: dict[str, int], names: Sequence[str] | None, dask_worker: Any) -> str:
+def _take_device(places: dict[str, int], names: Sequence[str] | None, dask_worker: Any) -> str:
     if names is None:
         gpus = [name for name, is_gpu in _native.list_devices() if is_gpu]
         names = [name for name in gpus if name.startswith("cuda")] or gpus or ["cpu"]
-    name = names[turns[dask_worker.address] % len(names)]
+    name = names[places[dask_worker.address] % len(names)]
     _native.open_device(name)
     of_workers[dask_worker.address] = name
     return name

@@ -4,33 +4,45 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_STRAY_PIVOT = 2**31 - 1
-_SPECTRAL = {"eig", "eigh", "eigvals", "eigvalsh", "lstsq", "pinv", "svd", "svdvals"}
+__all__ = ["LinAlgError"]
 
 
 class LinAlgError(np.linalg.LinAlgError):
     """A matrix is singular, is not positive definite, is not finite or has the wrong shape.
 
-    `index` is its place in the batch and `status` its status. Both are None for a wrong shape.
+    This is a subclass of `numpy.linalg.LinAlgError`, and so of `ValueError`.
+
+    Attributes
+    ----------
+    index : tuple of int or None
+        The place in the batch, or in the list, of the first matrix that failed. It is None for a
+        wrong shape.
+    status : int or None
+        The status that `check=False` gives that matrix. It is None for a wrong shape.
+
+    Examples
+    --------
+    >>> try:
+    ...     latite.inv([np.eye(2), np.ones((3, 3))])
+    ... except latite.LinAlgError as error:
+    ...     print(error, error.index, error.status)
+    matrix [1] is singular: pivot 2 is zero (1,) 2
     """
 
     __module__ = "latite"
 
     index: tuple[int, ...] | None = None
     status: int | None = None
+    _reason = ""
 
 
-def failure(routine: str, index: Sequence[int], status: int) -> LinAlgError:
-    if status < 0:
-        cause = f"not finite: column {-status} holds or comes to NaN or infinity"
-    elif status == _STRAY_PIVOT:
-        cause = "given a pivot outside its range: they count from 0, where PyTorch's count from 1"
-    elif routine in _SPECTRAL:
-        cause = "not solved: a result overflows, or the iteration did not converge"
-    elif routine in ("cholesky", "cho_solve"):
-        cause = f"not positive definite: its minor of order {status} is not positive"
-    else:
-        cause = f"singular: pivot {status} is zero"
-    error = LinAlgError(f"{f'matrix {list(index)}' if index else 'the matrix'} is {cause}")
-    error.index, error.status = tuple(index), status
+def failure(index: Sequence[int], status: int | None, reason: str) -> LinAlgError:
+    """The error for the matrix at this index. The native module calls this."""
+    error = LinAlgError(f"{f'matrix {list(index)}' if index else 'the matrix'} is {reason}")
+    error.index, error.status, error._reason = tuple(index), status, reason
     return error
+
+
+def renumbered(error: LinAlgError, index: Sequence[int]) -> LinAlgError:
+    """The failure of a matrix in one part of a batch, with its index in the whole."""
+    return failure(index, error.status, error._reason)

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._libraries.base import Hooks
@@ -7,13 +7,19 @@ VERSION: str
 
 def run(
     name: str,
-    options: object,
-    arrays: Sequence[Any],
+    options: Mapping[str, float | None],
+    inputs: Sequence[Any],
     conjugated: int,
     check: bool,
     hooks: Hooks,
     host_device: str | None,
 ) -> tuple[Any, ...]: ...
+def describe(
+    name: str, options: Mapping[str, float | None]
+) -> tuple[list[tuple[str, bool, int, int]], list[str], int, bool]: ...
+def infer(
+    name: str, options: Mapping[str, float | None], shapes: Sequence[Sequence[int]], dtype: str
+) -> tuple[list[int], list[tuple[list[int], str]]]: ...
 def set_sites(folders: Sequence[str]) -> None: ...
 def list_devices() -> list[tuple[str, bool]]: ...
 def open_device(name: str) -> None: ...

@@ -6,13 +6,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::renamed::migrated;
 use super::{Database, Record};
 
 const FORMAT: &str = "latite-tuning";
 const VERSION: u64 = 1;
 
 /// The largest file that is read or written, which holds some 30,000 records.
-pub const LARGEST_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -41,8 +42,8 @@ pub fn to_text(database: &Database) -> String {
 /// The text for a file, unless it is too large to be read back.
 pub fn to_file_text(database: &Database) -> io::Result<String> {
     let text = to_text(database);
-    if text.len() as u64 > LARGEST_FILE_BYTES {
-        let limit = LARGEST_FILE_BYTES >> 20;
+    if text.len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
         return Err(io::Error::other(format!("the records pass a file's limit of {limit} MiB")));
     }
     Ok(text)
@@ -68,7 +69,7 @@ pub fn parse(name: &str, text: &str) -> (Vec<Record>, Option<Unreadable>) {
     let (mut records, mut first_fault) = (Vec::new(), None);
     for (number, line) in lines {
         match serde_json::from_str(line) {
-            Ok(record) => records.push(record),
+            Ok(record) => records.push(migrated(record)),
             // Files that were joined end to end repeat the header.
             Err(_) if line == first => {}
             Err(error) => {
@@ -82,9 +83,9 @@ pub fn parse(name: &str, text: &str) -> (Vec<Record>, Option<Unreadable>) {
 
 pub(super) fn read_text(path: &Path) -> io::Result<String> {
     let mut text = String::new();
-    File::open(path)?.take(LARGEST_FILE_BYTES + 1).read_to_string(&mut text)?;
-    if text.len() as u64 > LARGEST_FILE_BYTES {
-        let limit = LARGEST_FILE_BYTES >> 20;
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?;
+    if text.len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
         return Err(io::Error::other(format!("it is larger than {limit} MiB")));
     }
     Ok(text)

@@ -2,6 +2,7 @@
 
 mod folder;
 mod format;
+mod renamed;
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::key::Fields;
 pub use folder::{Folder, Writer, now};
-pub use format::{LARGEST_FILE_BYTES, Unreadable, parse, read_file, to_file_text, to_text};
+pub use format::{MAX_FILE_BYTES, Unreadable, parse, read_file, to_file_text, to_text};
 
 /// Parameters by name.
 pub type Values = BTreeMap<String, String>;
@@ -25,7 +26,7 @@ pub struct Hardware {
     pub architecture: String,
     /// The device's maker.
     pub vendor: String,
-    /// Whether it is a GPU.
+    /// Whether the device is a GPU.
     pub gpu: bool,
 }
 
@@ -46,7 +47,7 @@ pub struct Record {
     pub ms: f64,
     /// How many points have been tried for this key, over all runs.
     pub evaluations: u64,
-    /// Whether the point won a race. One that was merely never beaten serves no other key.
+    /// Whether the point won a race. A point that was merely never beaten serves no other key.
     pub won: bool,
     /// A hash of the family's kernel text at the time.
     pub kernel: String,

@@ -9,9 +9,8 @@ use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
 
 /// From this size on a dimension fills any device, so all larger sizes want the same parameters.
 const SATURATED: usize = 2048;
-/// A record serves no shape at which its predicted slowdown grows by more than this factor.
-/// A tile that suits n = 2048 can
-/// halve the speed at 1024, by leaving half of the device idle.
+/// A record serves no shape at which its predicted slowdown grows by more than this factor. A tile
+/// that suits n = 2048 can halve the speed at 1024, by leaving half of the device idle.
 const MAX_SLOWDOWN_GROWTH: f64 = 1.03;
 
 /// Where a choice of parameters came from, in the order in which they are consulted.
@@ -84,9 +83,9 @@ pub trait Rules {
 
     /// The name in records and overrides.
     fn family(&self) -> &'static str;
-    /// The files of its kernels. A change to one marks the family's records stale.
+    /// The files of the family's kernels. A change to one marks the family's records stale.
     fn text(&self) -> &'static [&'static str];
-    /// Every point that passes computes the right result.
+    /// Checks a point. Every point that passes must compute the right result.
     fn check(&self, parameters: &Self::Parameters, key: &Self::Key) -> Constraint;
     /// Promising points, best first. They need not be valid.
     fn model(&self, key: &Self::Key) -> Vec<Self::Parameters>;
@@ -275,14 +274,15 @@ fn carries_over<R: Rules>(
 
 /// How far a record's shape is from a key's.
 struct Gap {
-    /// The octaves, summed over the dimensions.
+    /// The base-2 logarithm of the ratio of sizes, summed over the dimensions.
     total: f64,
     /// The largest ratio in any dimension.
     widest: f64,
 }
 
 impl Gap {
-    /// `None` if they are of different classes. A field that an older record lacks matches loosely.
+    /// The gap between two keys, or `None` if they are of different classes. A field that an older
+    /// record lacks matches loosely.
     fn between(wanted: &Fields, recorded: &Fields) -> Option<Self> {
         let ratio = |a: usize, b: usize| a.max(b).max(1) as f64 / a.min(b).max(1) as f64;
         wanted.iter().try_fold(

@@ -16,8 +16,8 @@ crate::parameters! {
     }
 }
 
-/// Its model changes its mind below 100 rows, and only tiles of 8 rows are special. No record
-/// suits 3072 columns.
+/// A family whose model prefers other tiles below 100 rows. Only tiles of 8 rows are not portable,
+/// and no record suits 3072 columns.
 pub struct Tiling;
 
 impl Rules for Tiling {
@@ -31,7 +31,7 @@ impl Rules for Tiling {
         &["today"]
     }
     fn check(&self, tile: &Tile, _: &Shape) -> Constraint {
-        require(tile.rows * tile.cols <= 8, "at most 8 cells")
+        require(tile.rows * tile.cols <= 8, "at most 8 elements")
     }
     fn model(&self, shape: &Shape) -> Vec<Tile> {
         let all = [(4, 4), (2, 4), (1, 2), (1, 1)].map(|(rows, cols)| Tile { rows, cols });
@@ -75,7 +75,7 @@ fn record(shape: Shape, rows: usize, cols: usize) -> Record {
     }
 }
 
-fn knowing(user: &[Record], shipped: &[Record]) -> TuningContext {
+fn context_with(user: &[Record], shipped: &[Record]) -> TuningContext {
     let [user, shipped] =
         [user, shipped].map(|records| Arc::new(records.iter().cloned().collect()));
     TuningContext {
@@ -104,7 +104,7 @@ fn sources_are_consulted_in_order() {
         [hardware("D", "sm_9", "M"), hardware("C", "sm_2", "N"), hardware("B", "sm_1", "N")]
             .map(from);
     let user = [record(shape(768, 512), 4, 1), record(wanted, 4, 2), others[2].clone()];
-    let mut context = knowing(&user, &[&others[..], &[record(wanted, 2, 2)]].concat());
+    let mut context = context_with(&user, &[&others[..], &[record(wanted, 2, 2)]].concat());
     context.overrides = Overrides::parse("tile.cols=1", &[("tile", Tile::axes())]).unwrap();
     let expected = [
         "4x1 override",
@@ -120,7 +120,7 @@ fn sources_are_consulted_in_order() {
 
 #[test]
 fn a_record_serves_only_shapes_that_are_like_its_own() {
-    let context = knowing(&[record(shape(192, 4096), 4, 2)], &[]);
+    let context = context_with(&[record(shape(192, 4096), 4, 2)], &[]);
     let serves = |shape| choices(&context, shape)[0].contains("user");
     assert!(serves(shape(128, 4096)) && serves(shape(768, 1 << 20)));
     assert!(!serves(shape(4096, 192)) && !serves(shape(96, 4096)) && !serves(shape(1024, 4096)));
@@ -129,7 +129,7 @@ fn a_record_serves_only_shapes_that_are_like_its_own() {
 
 #[test]
 fn a_record_that_has_won_no_race_serves_only_its_own_key() {
-    let context = knowing(&[Record { won: false, ..record(shape(512, 512), 4, 2) }], &[]);
+    let context = context_with(&[Record { won: false, ..record(shape(512, 512), 4, 2) }], &[]);
     let firsts = [512, 768].map(|rows| choices(&context, shape(rows, 512)).remove(0));
     assert_eq!(firsts, ["4x2 user database", "2x4 cost model"]);
 }
@@ -138,14 +138,15 @@ fn a_record_that_has_won_no_race_serves_only_its_own_key() {
 fn the_cost_model_supplies_a_parameter_that_a_record_lacks() {
     let mut older = record(shape(512, 512), 1, 1);
     older.parameters.remove("cols");
-    assert_eq!(choices(&knowing(&[older], &[]), shape(512, 512))[0], "1x4 user database");
+    assert_eq!(choices(&context_with(&[older], &[]), shape(512, 512))[0], "1x4 user database");
 }
 
 #[test]
 fn a_stale_record_serves_and_an_invalid_or_unsuitable_one_does_not() {
     let wanted = shape(512, 512);
-    let first =
-        |user: &[Record], shipped: &[Record]| choices(&knowing(user, shipped), wanted).remove(0);
+    let first = |user: &[Record], shipped: &[Record]| {
+        choices(&context_with(user, shipped), wanted).remove(0)
+    };
     for stale in [
         Record { kernel: "old".into(), ..record(wanted, 4, 2) },
         Record { driver: "old".into(), ..record(wanted, 4, 2) },
@@ -171,5 +172,5 @@ fn an_override_is_completed_from_the_nearest_valid_point_or_names_the_rule() {
     assert_eq!(choices(&under("tile.rows=8"), shape(512, 1))[0], "8x1 override");
     let message =
         under("tile.rows=8 tile.cols=2").look_up(&Tiling, &shape(512, 1)).unwrap_err().to_string();
-    assert_eq!(message, "tile cannot run with rows=8 cols=2: at most 8 cells");
+    assert_eq!(message, "tile cannot run with rows=8 cols=2: at most 8 elements");
 }

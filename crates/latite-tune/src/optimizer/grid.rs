@@ -2,7 +2,8 @@
 
 /// How much the logarithm of the correlation falls from one end of an axis to the other.
 const DECAY_ALONG_AXIS: f32 = 0.25;
-/// How much it falls for any change at all: alignment makes even adjacent values differ.
+/// How much the logarithm of the correlation falls for any change at all: alignment makes even
+/// adjacent values differ.
 const DECAY_PER_CHANGE: f32 = 0.05;
 
 /// Points given by the rank of their value on each axis, stored back to back for fast scans.

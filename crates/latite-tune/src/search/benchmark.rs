@@ -15,7 +15,7 @@ const SUSPICIOUS: Duration = Duration::from_secs(2);
 const PREPARING_ALLOWANCE: Duration = Duration::from_secs(120);
 /// A candidate whose first run is within this factor of the incumbent's time is timed three times.
 const CONTENDER: f64 = 1.1;
-/// Longer runs are steadier, so fewer of them are needed.
+/// A run of at least this many milliseconds is steady enough to need fewer repeats.
 const LONG_RUN_MS: f64 = 50.0;
 /// A race's rounds, and how many the challenger may lose. An equally fast one wins 2% or 3% of races.
 const RACE: (usize, usize) = (9, 1);
@@ -31,7 +31,8 @@ pub struct Benchmark<'a> {
     workload: String,
     deadline: Instant,
     incumbent_ms: f64,
-    /// False after a fault that has cost the evaluator its inputs and its kernels.
+    /// Whether the evaluator is set up. It is not after a fault that has cost the evaluator its
+    /// inputs and its kernels.
     is_prepared: bool,
 }
 
@@ -109,8 +110,8 @@ impl<'a> Benchmark<'a> {
         Ok(median(times))
     }
 
-    /// The challenger's time over the incumbent's, if it is faster beyond the noise and is right.
-    /// It then counts as the incumbent.
+    /// The challenger's time over the incumbent's, if it is faster beyond the noise and is right. The
+    /// challenger then counts as the incumbent.
     pub(super) fn challenge(&mut self, challenger: &Record) -> Result<Option<f64>, Fault> {
         let Some(ratio) = self.race(challenger)? else { return Ok(None) };
         self.ask(Task::Verify(challenger.clone()), PREPARING_ALLOWANCE)?;
@@ -125,7 +126,7 @@ impl<'a> Benchmark<'a> {
             |ratios: &[f64]| ratios.iter().filter(|ratio| **ratio >= 1.0).count() > losses_allowed;
         let (mut ratios, mut incumbent_times) = (Vec::new(), Vec::new());
         while ratios.len() < rounds && !has_lost(&ratios) {
-            // They alternate in going first, so that a drift favours neither.
+            // The two alternate in going first, so that a drift favours neither.
             let (first, mut times) = (ratios.len() % 2, [0.0; 2]);
             for runner in [first, 1 - first] {
                 times[runner] = self.time_once([None, Some(challenger)][runner])?;

@@ -84,7 +84,7 @@ impl Search {
 
     fn candidate(&self, point: usize) -> Record {
         let parameters = (self.values)(self.optimizer.point(point));
-        // It is tried as the record that it would become.
+        // A candidate is tried as the record that it would become.
         Record { parameters, won: true, ..self.incumbent.clone() }
     }
 

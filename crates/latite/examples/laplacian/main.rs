@@ -22,7 +22,7 @@ use latite::{Device, Scalar, Storage, Vector};
 use processes::Processes;
 
 const TOLERANCE: f64 = 1e-12;
-const LARGEST_SIDE: usize = 1 << 13;
+const MAX_SIDE: usize = 1 << 13;
 
 /// One process's planes of the cube. The solution is zero outside the cube.
 struct Slab<'a> {
@@ -109,8 +109,8 @@ fn open_device(local_rank: usize) -> latite::Result<Device> {
 fn run(processes: &Processes) -> Result<(), BoxedError> {
     let mut arguments = std::env::args().skip(1);
     let side = arguments.next().map_or(Some(48), |text| text.parse().ok());
-    let side = (side.filter(|side| (1..=LARGEST_SIDE).contains(side)))
-        .ok_or(format!("SIDE is a whole number from 1 to {LARGEST_SIDE}"))?;
+    let side = (side.filter(|side| (1..=MAX_SIDE).contains(side)))
+        .ok_or(format!("SIDE is a whole number from 1 to {MAX_SIDE}"))?;
     let (device, slab) = (open_device(processes.local_rank())?, Slab::new(side, processes));
     let points = slab.points();
     println!("planes {:?} of {side}³ on {device}", slab.planes);

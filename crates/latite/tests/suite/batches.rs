@@ -1,9 +1,9 @@
 //! Large batches, and failure inside a batch.
 
 use latite::{
-    Cholesky, DeviceKind, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, internal,
-    inverse,
+    Cholesky, DeviceKind, ErrorKind, Lu, Mat, Qr, ScalarType, Status, c64, explain, inverse,
 };
+use latite_harness::check::check_workload;
 
 use crate::support::{bits, cpu, devices, random_values, real, reals, squares, test_everywhere};
 
@@ -84,14 +84,14 @@ fn a_shared_operand_takes_its_scratch_once() {
             .unwrap();
         Qr::new(a).unwrap().apply_q(y.view_mut()).unwrap();
         assert_eq!(y.to_vec().unwrap(), [3.0; 40 * COUNT]);
-        let peak = internal::queue(&device).memory_use().peak;
+        let peak = device.queue().memory_use().peak;
         assert!(peak < (COUNT * 40 * 40 * size_of::<f32>() / 2) as u64, "{peak} bytes on {device}");
     }
 }
 
 test_everywhere! {
     fn a_bad_matrix_changes_no_bit_of_its_neighbours<T>(device) {
-        // Only there do matrices of this size take a way of their own, past local memory.
+        // Only on CUDA do matrices of this size have a path that bypasses local memory.
         let bypassing = (device.kind() == DeviceKind::Cuda).then_some((601, 14, 301));
         for (count, n, bad) in [(1000, 3, 500), (3, 40, 1)].into_iter().chain(bypassing) {
             let values = random_values::<T>(count * n * n, 3);
@@ -122,14 +122,14 @@ test_everywhere! {
 test_everywhere! {
     fn a_nan_or_infinity_anywhere_is_reported<T>(device) {
         const N: usize = 37;
-        // Matrix m has the bad value in cell m, among zeros that a careless kernel would skip.
+        // Matrix m has the bad value in element m, among zeros that a careless kernel would skip.
         for bad in [f64::NAN, f64::INFINITY] {
             let element = |matrix, row, col| real::<T>(if matrix == col * N + row { bad } else { f64::from(row == col) });
             let batch = || Mat::batch_from_fn(device, N * N, N, N, element).unwrap();
             let is_non_finite = |status: &Status| matches!(status, Status::NonFinite { .. });
             assert!(Lu::new(batch()).unwrap().status().unwrap().iter().all(is_non_finite));
-            for (cell, status) in Cholesky::new(batch()).unwrap().status().unwrap().iter().enumerate() {
-                assert_eq!(is_non_finite(status), cell % N >= cell / N, "cell {cell}: {status}");
+            for (index, status) in Cholesky::new(batch()).unwrap().status().unwrap().iter().enumerate() {
+                assert_eq!(is_non_finite(status), index % N >= index / N, "element {index}: {status}");
             }
         }
     }
@@ -180,7 +180,7 @@ fn simd_across_matrices_is_right_in_every_layout_and_on_every_thread() {
             let workload = format!("{routine}/{scalar}/{problem}{layout}").parse().unwrap();
             let steps = explain(&device, &workload).unwrap();
             assert!(steps.iter().any(|step| step.family == "interleaved"));
-            let report = internal::check_workload(&device, &workload);
+            let report = check_workload(&device, &workload);
             assert!(report.failures.is_empty(), "{:#?}", report.failures);
         }
     }

@@ -1,7 +1,7 @@
 //! Ill-conditioned, rank-deficient and badly scaled matrices.
 
-use latite::internal::{ACCURACY_LIMIT, HostView, solve_ratio};
 use latite::{Cholesky, Device, Lu, Mat, Scalar, Status, c64};
+use latite_harness::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
 
 use crate::support::{assert_close, download, random_values, squares, test_everywhere, upload};
 
@@ -14,11 +14,11 @@ fn positive_definite<T: Scalar>(condition: f64, scale: f64) -> [Vec<c64>; 2] {
     let h = |row: usize, col: usize| f64::from(row == col) - 2.0 * v[row] * v[col].conj() / length;
     [1.0, -1.0].map(|power: f64| {
         let eigenvalue = |k: usize| condition.powf(-power * k as f64 / (N - 1) as f64);
-        let element = |cell: usize| {
-            (0..N).map(|k| h(cell % N, k) * eigenvalue(k) * h(cell / N, k).conj()).sum::<c64>()
+        let element = |index: usize| {
+            (0..N).map(|k| h(index % N, k) * eigenvalue(k) * h(index / N, k).conj()).sum::<c64>()
         };
         let scale = if power > 0.0 { scale } else { 1.0 };
-        (0..N * N).map(|cell| element(cell) * scale).collect()
+        (0..N * N).map(|index| element(index) * scale).collect()
     })
 }
 
@@ -96,7 +96,7 @@ test_everywhere! {
 test_everywhere! {
     fn a_matrix_of_low_rank_is_singular_or_has_a_huge_condition<T>(device) {
         let (u, v) = (random_values::<T>(3 * N, 8), random_values::<T>(3 * N, 9));
-        let a: Vec<c64> = (0..N * N).map(|cell| (0..3).map(|k| u[k * N + cell % N] * v[k * N + cell / N]).sum()).collect();
+        let a: Vec<c64> = (0..N * N).map(|index| (0..3).map(|k| u[k * N + index % N] * v[k * N + index / N]).sum()).collect();
         let lu = Lu::new(upload::<T>(device, N, &a)).unwrap();
         assert!(lu.reciprocal_condition(&[one_norm(&a)]).unwrap()[0] < T::TYPE.unit_roundoff());
     }

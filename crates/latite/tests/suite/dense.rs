@@ -2,8 +2,8 @@
 
 use std::f64::consts::PI;
 
-use latite::internal::ACCURACY_LIMIT;
 use latite::{Device, Mat, MatRef, Scalar, c64, gemm};
+use latite_harness::oracle::ACCURACY_LIMIT;
 
 use crate::support::{cpu, download, random_values, upload};
 
@@ -16,7 +16,7 @@ pub struct Dense {
 
 impl Dense {
     pub fn from_fn(rows: usize, cols: usize, element: impl Fn(usize, usize) -> c64) -> Self {
-        let values = (0..rows * cols).map(|cell| element(cell % rows, cell / rows)).collect();
+        let values = (0..rows * cols).map(|index| element(index % rows, index / rows)).collect();
         Self { rows, cols, values }
     }
 
@@ -38,7 +38,7 @@ impl Dense {
         // Some columns of the sine transform, with a random sign or phase for each row.
         let basis = |length: usize, seed, weight: &dyn Fn(usize) -> f64| {
             let (phases, period) = (random_values::<T>(length, seed), 2 * (length + 1));
-            let sine = |turn: usize| (2.0 * PI * (turn % period) as f64 / period as f64).sin();
+            let sine = |phase: usize| (2.0 * PI * (phase % period) as f64 / period as f64).sin();
             let element = |row: usize, col| {
                 let size = sine((row + 1) * (col + 1)) * (4.0 / period as f64).sqrt() * weight(col);
                 phases[row] / phases[row].norm() * size

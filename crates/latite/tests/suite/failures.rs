@@ -1,12 +1,13 @@
 //! Injected failures: no memory, a lost device, a kernel that the driver rejects.
 
-use latite::{Device, DeviceKind, ErrorKind, Lu, Mat, Result, ScalarType, gemm, internal, solve};
+use latite::{Device, DeviceKind, ErrorKind, Lu, Mat, Result, ScalarType, gemm, solve};
+use latite_harness::check::check_workload;
 
 use crate::support::{accelerators, cpu, devices, simulated};
 
-/// Solves 2·I·x = 1, which is large enough to use every kernel of LU.
-/// Under these, a small solve takes the same way on every accelerator.
-const PORTABLE: &str = "on_chip.enabled=false,crew.enabled=false";
+/// Solves 2·I·x = 1, which is large enough to use every kernel of LU. Overrides under which a small
+/// solve takes the same path on every accelerator.
+const PORTABLE: &str = "on_chip.enabled=false,register_panel.enabled=false";
 
 fn solve_halves(device: &Device) -> Result<Vec<f32>> {
     let a = Mat::from_fn(device, 40, 40, |row, col| 2.0 * f32::from(row == col))?;
@@ -27,7 +28,7 @@ fn lack_of_memory_at_any_allocation_is_an_error_and_leaks_nothing() {
                 }
             }
             device.release_idle_memory();
-            assert_eq!(internal::queue(&device).memory_use().reserved, 0);
+            assert_eq!(device.queue().memory_use().reserved, 0);
             outcomes.push(outcome.is_ok());
         }
         assert!(outcomes.is_sorted() && !outcomes[0] && outcomes[outcomes.len() - 1]);
@@ -37,7 +38,7 @@ fn lack_of_memory_at_any_allocation_is_an_error_and_leaks_nothing() {
 #[test]
 fn a_request_past_the_largest_allocation_names_it_and_does_no_harm() {
     for device in devices() {
-        let limit = internal::queue(&device).info().largest_allocation;
+        let limit = device.queue().info().largest_allocation;
         for order in [1 << 24, usize::MAX] {
             let message = Mat::<f32>::zeros(&device, order, order).unwrap_err().to_string();
             assert!(
@@ -53,7 +54,7 @@ fn a_request_past_the_largest_allocation_names_it_and_does_no_harm() {
 fn a_device_lost_at_any_launch_stays_lost_and_other_queues_go_on() {
     for device in accelerators() {
         solve_halves(&device).unwrap();
-        for launches in 0..internal::queue(&device).launches() {
+        for launches in 0..device.queue().launches() {
             let doomed = simulated(&device, &format!("lost-after={launches}"));
             let earlier = Mat::<f32>::zeros(&doomed, 1, 1).unwrap();
             let errors = [
@@ -73,7 +74,7 @@ fn a_rejected_variant_gives_way_to_the_portable_one() {
     for device in accelerators().filter(|device| device.supports(ScalarType::F64)) {
         for fault in ["miscompile", "refuse"] {
             let device = simulated(&device, &format!("hopper,{fault}=gemm_tensor"));
-            if internal::queue(&device).info().features.f64_mma_rows == 0 {
+            if device.queue().info().features.f64_mma_rows == 0 {
                 continue;
             }
             device.set_parameters("gemm.variant=tensor").unwrap();
@@ -84,12 +85,8 @@ fn a_rejected_variant_gives_way_to_the_portable_one() {
             for _ in 0..2 {
                 gemm(1.0, a.view(), a.view(), 1.0, c.view_mut()).unwrap();
             }
-            assert_eq!((c.to_vec().unwrap(), internal::fallbacks(&device)), (vec![36.0; 4], 1));
-            assert!(
-                !internal::check_workload(&device, &"gemm/f64/2".parse().unwrap())
-                    .failures
-                    .is_empty()
-            );
+            assert_eq!((c.to_vec().unwrap(), device.planner().fallbacks()), (vec![36.0; 4], 1));
+            assert!(!check_workload(&device, &"gemm/f64/2".parse().unwrap()).failures.is_empty());
         }
     }
 }
@@ -138,7 +135,7 @@ fn a_grid_that_has_partly_run_is_not_started_again() {
     for device in accelerators().filter(|device| device.kind() == DeviceKind::OpenCl) {
         let device = simulated(&device, "laptop,refuse-launch=1");
         device.set_parameters("on_chip.enabled=false").unwrap();
-        let count = 30_000 * internal::queue(&device).info().compute_units;
+        let count = 30_000 * device.queue().info().compute_units;
         let ones = |count| Mat::batch_from_fn(&device, count, 2, 2, |_, _, _| 1f32).unwrap();
         let outcome = gemm(1.0, ones(1).view(), ones(1).view(), 1.0, ones(count).view_mut());
         assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Driver);
@@ -150,9 +147,9 @@ fn a_queue_that_runs_out_of_memory_empties_its_siblings_pools() {
     crate::support::in_own_process(&[], || {
         for device in accelerators() {
             drop(Mat::<f32>::zeros(&device, 100, 100).unwrap());
-            assert!(internal::queue(&device).memory_use().reserved > 0);
+            assert!(device.queue().memory_use().reserved > 0);
             Mat::<f32>::zeros(&simulated(&device, "memory=1000"), 100, 100).unwrap_err();
-            assert_eq!(internal::queue(&device).memory_use().reserved, 0);
+            assert_eq!(device.queue().memory_use().reserved, 0);
         }
     });
 }

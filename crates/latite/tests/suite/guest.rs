@@ -11,7 +11,7 @@ fn solves(device: &Device, order: usize) -> Result<bool> {
     Ok(x.to_vec()?.iter().all(|x| *x == 0.5))
 }
 
-/// Large enough for `cpu` to use its threads.
+/// An order that is large enough for `cpu` to use its threads.
 const THREADED: usize = 400;
 
 #[test]

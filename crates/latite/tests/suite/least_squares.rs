@@ -8,8 +8,8 @@ use crate::dense::Dense;
 use crate::support::{assert_close, column, cpu, devices, download, real, reals, test_everywhere};
 
 fn assert_near(actual: Vec<c64>, expected: impl Fn(usize) -> f64, error: f64) {
-    for (cell, value) in actual.into_iter().enumerate() {
-        assert!((value - expected(cell)).norm() <= error, "cell {cell} is {value}");
+    for (index, value) in actual.into_iter().enumerate() {
+        assert!((value - expected(index)).norm() <= error, "element {index} is {value}");
     }
 }
 
@@ -24,12 +24,12 @@ test_everywhere! {
         let (q, r, mut product) = (qr.q().unwrap(), qr.r().unwrap(), Mat::batch_zeros(device, 4, N, N).unwrap());
         let error = 30.0 * N as f64 * T::TYPE.unit_roundoff();
         gemm(T::ONE, q.adjoint(), q.view(), T::ZERO, product.view_mut()).unwrap();
-        assert_near(download(product.view()), |cell| f64::from(cell % N == cell / N % N), error);
+        assert_near(download(product.view()), |index| f64::from(index % N == index / N % N), error);
         gemm(T::ONE, q.view(), r.view(), T::ZERO, product.view_mut()).unwrap();
         for matrix in 0..4 {
             let (own, largest) = (product.view().matrices(matrix..=matrix).unwrap(), element(matrix, N, N));
             let scaled = download(own).into_iter().map(|value| value / largest.max(f64::MIN_POSITIVE));
-            let expected = |cell| element(matrix, cell % N, cell / N) / largest.max(f64::MIN_POSITIVE);
+            let expected = |index| element(matrix, index % N, index / N) / largest.max(f64::MIN_POSITIVE);
             assert_near(scaled.collect(), expected, error);
         }
     }
@@ -71,7 +71,7 @@ test_everywhere! {
         let long = match device.kind() {
             DeviceKind::Cuda => 1100,
             DeviceKind::Cpu => 90,
-            // Each view costs it more kernels, and LAPACK's testers meet them all there.
+            // On OpenCL each view costs more kernels, and LAPACK's testers meet them all there.
             _ => return,
         };
         for [rows, cols] in [[long, long / 2], [long / 2, long]] {

@@ -1,8 +1,8 @@
 //! Listed batches, whose matrices differ in size or in place.
 
 use latite::{
-    Cholesky, Device, ErrorKind, Layout, List, Lu, Mat, Qr, Result, Status, gemm, internal, solve,
-    trmm, trsm,
+    Cholesky, Device, ErrorKind, Hermitian, HermitianEigen, Layout, List, Lu, Mat, MatRef, Norm,
+    Qr, Result, Status, Svd, gemm, solve, trsm,
 };
 
 use crate::support::{
@@ -10,7 +10,7 @@ use crate::support::{
 };
 
 /// Rounds every extent to a power of two, so that small lists are padded.
-const COARSE: &str = "listed.class_cost=2097152";
+const COARSE: &str = "staging.class_cost=2097152";
 
 fn packed(extents: &[(usize, usize)]) -> List {
     List::packed(extents.iter().copied()).unwrap()
@@ -22,10 +22,10 @@ fn squares(
     orders: &[usize],
     element: impl Fn(usize, usize, usize) -> f64,
 ) -> (Mat<f32>, List) {
-    let cells =
-        |(matrix, &n): (usize, &usize)| (0..n * n).map(move |cell| (matrix, cell % n, cell / n));
+    let positions =
+        |(matrix, &n): (usize, &usize)| (0..n * n).map(move |index| (matrix, index % n, index / n));
     let values =
-        orders.iter().enumerate().flat_map(cells).map(|(matrix, i, j)| element(matrix, i, j));
+        orders.iter().enumerate().flat_map(positions).map(|(matrix, i, j)| element(matrix, i, j));
     (column(device, &Vec::from_iter(values)), List::packed(orders.iter().map(|&n| (n, n))).unwrap())
 }
 
@@ -166,45 +166,27 @@ fn a_wrong_shape_is_named_before_anything_is_written() {
     let error = Lu::factor_and_solve(matrices, sides).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "Lu::factor_and_solve: matrix 1 has 2×2, 3×1 where m×m, m×n is needed"
+        "Lu::factor_and_solve: matrix 1: B is 3×1, and must be 2×1, since A is 2×2"
     );
     assert_eq!((a.to_vec().unwrap(), x.to_vec().unwrap()), (vec![3.0; 5], vec![1.0; 4]));
 }
 
 #[test]
-fn what_takes_no_list_refuses_it_and_does_not_take_it_for_empty() {
+fn what_needs_even_spacing_refuses_a_list_and_does_not_take_it_for_empty() {
     let device = cpu();
     let ((a, list), (mut b, _)) =
         (squares(&device, &[1, 2], |_, _, _| 3.0), squares(&device, &[1, 2], |_, _, _| 1.0));
-    let a = a.view().listed(&list).unwrap();
-    let mut b = b.view_mut().listed(&list).unwrap();
-    let qr = Qr::new(Mat::zeros(&device, 0, 0).unwrap()).unwrap();
+    let (a, b) = (a.view().listed(&list).unwrap(), b.view_mut().listed(&list).unwrap());
     let refusals = [
-        a.to_vec().map(drop),
-        a.to_mat().map(drop),
-        a.one_norm().map(drop),
         a.block(.., ..).map(drop),
-        a.matrices(..1).map(drop),
+        a.matrices(..2).map(drop),
         a.split_at_row(1).map(drop),
         a.split_at_col(1).map(drop),
         a.split_at_matrix(1).map(drop),
         a.listed(&list).map(drop),
-        solve(a, a).map(drop),
-        b.copy_from(a),
-        b.copy_from_slice(&[]),
-        gemm(1.0, a.diagonal(), a, 0.0, b.view_mut()),
-        trmm(1.0, a.lower(), b.view_mut()),
-        latite::trsv(a.lower(), column(&device, &[1.0]).view_mut()),
-        latite::gemv(1.0, a, a, 0.0, column(&device, &[1.0]).view_mut()),
-        latite::syrk(1.0, a, 0.0, b.view_mut().lower()),
-        latite::invert_triangular(b.view_mut().lower()),
-        qr.apply_q(b.view_mut()),
-        Qr::in_place(b.view_mut()).map(drop),
-        Qr::from_factors(a, a).map(drop),
+        a.diagonal().to_vec().map(drop),
+        gemm(1.0, a.diagonal(), a, 0.0, b),
         Lu::from_factors(a, &[]).map(drop),
-        Cholesky::from_factor(a.lower()).map(drop),
-        Lu::in_place(b.view_mut()).unwrap().inverse().map(drop),
-        Lu::in_place(b.view_mut()).unwrap().reciprocal_condition(&[1.0; 2]).map(drop),
     ];
     for (case, refusal) in refusals.into_iter().enumerate() {
         assert_eq!(
@@ -215,15 +197,101 @@ fn what_takes_no_list_refuses_it_and_does_not_take_it_for_empty() {
     }
 }
 
+type Routine = fn(MatRef<f32>) -> Result<Vec<f32>>;
+
+/// Routines of one matrix that is square and positive definite, each with all its results.
+const ROUTINES: [(&str, Routine); 16] = [
+    ("copy", |a| a.transpose().to_mat()?.to_vec()),
+    ("norm", |a| {
+        Ok(a.lower().norm(Norm::Frobenius)?.into_iter().map(|norm| norm as f32).collect())
+    }),
+    ("solve", |a| solve(a, a.reverse_cols())?.to_vec()),
+    ("inverse", |a| latite::inverse(a)?.to_vec()),
+    ("least squares", |a| latite::least_squares(a, a.reverse_rows())?.to_vec()),
+    ("pseudo-inverse", |a| latite::pseudo_inverse(a)?.to_vec()),
+    ("determinant", |a| Lu::new(a.to_mat()?)?.determinant()),
+    ("condition", |a| {
+        let estimates = Lu::new(a.to_mat()?)?.reciprocal_condition(&a.one_norm()?)?;
+        Ok(estimates.into_iter().map(|estimate| estimate as f32).collect())
+    }),
+    ("Cholesky's inverse", |a| Cholesky::new(a.to_mat()?)?.inverse()?.to_vec()),
+    ("Q", |a| Qr::new(a.to_mat()?)?.q()?.to_vec()),
+    ("RQ", |a| latite::Rq::new(a.to_mat()?)?.r()?.to_vec()),
+    ("tridiagonal", |a| latite::Tridiagonal::new(a.to_mat()?)?.q().to_mat()?.to_vec()),
+    ("eigenvalues", |a| HermitianEigen::new(Hermitian::from_upper(a))?.values().to_vec()),
+    ("singular values", |a| Svd::new(a)?.values().to_vec()),
+    ("trmm", |a| {
+        let mut x = a.to_mat()?;
+        latite::trmm(2.0, a.upper().unit_diagonal(), &mut x).and_then(|()| x.to_vec())
+    }),
+    ("syrk", |a| {
+        let mut c = a.to_mat()?;
+        latite::syrk(1.0, a, 2.0, c.view_mut().lower()).and_then(|()| c.to_vec())
+    }),
+];
+
+#[test]
+fn each_matrix_of_a_list_gets_the_results_that_it_gets_alone() {
+    let orders = [3, 1, 4, 0, 3, 2, 4];
+    let element = |matrix, row: usize, col: usize| {
+        ((matrix + row * col) as f64).cos() + 6.0 * f64::from(row == col)
+    };
+    for device in devices() {
+        device.set_parameters(COARSE).unwrap();
+        let (a, list) = squares(&device, &orders, element);
+        let a = a.view().listed(&list).unwrap();
+        for (name, routine) in ROUTINES {
+            let alone = (0..orders.len())
+                .flat_map(|matrix| routine(a.matrices(matrix..=matrix).unwrap()).unwrap());
+            let (found, expected) = (routine(a).unwrap(), Vec::from_iter(alone));
+            let is_close = |(found, expected): (&f32, &f32)| {
+                (found - expected).abs() <= 1e-5 * (1.0 + expected.abs())
+            };
+            assert!(
+                found.len() == expected.len() && found.iter().zip(&expected).all(is_close),
+                "{name} on {device}: {found:?} for {expected:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_list_is_written_from_the_host_and_its_results_are_taken_one_at_a_time() {
+    for device in devices() {
+        let (mut a, list) = (column::<f32>(&device, &[0.0; 5]), packed(&[(2, 2), (1, 1)]));
+        a.view_mut()
+            .listed(&list)
+            .unwrap()
+            .transpose()
+            .copy_from_slice(&[1.0, 2.0, 0.0, 1.0, 4.0])
+            .unwrap();
+        assert_eq!(a.to_vec().unwrap(), [1.0, 0.0, 2.0, 1.0, 4.0]);
+        let inverses = latite::inverse(a.view().listed(&list).unwrap()).unwrap();
+        assert_eq!(inverses.view().matrices(1..).unwrap().to_vec().unwrap(), [0.25]);
+        assert_eq!(inverses.to_string(), "[1  -2]\n[0   1]\n\n[0.25]");
+    }
+}
+
 #[test]
 fn a_second_call_with_the_same_lists_takes_nothing_from_the_driver() {
     for device in accelerators() {
         let (mut a, list) = squares(&device, &[3, 4, 1, 4], |_, row, col| f64::from(row == col));
         let mut factor = || {
             Lu::in_place(a.view_mut().listed(&list).unwrap()).unwrap();
-            internal::queue(&device).memory_use().allocations
+            device.queue().memory_use().allocations
         };
         assert_eq!(factor(), factor());
         assert_eq!(download(a.view()).iter().sum::<latite::c64>().re, 12.0);
+    }
+}
+
+#[test]
+fn a_single_matrix_is_factored_beside_an_empty_list() {
+    for device in devices() {
+        let mut a = Mat::from_slice(&device, 2, 2, &[0.0f32, 2.0, 1.0, 0.0]).unwrap();
+        let (mut b, none) = (column(&device, &[1.0]), packed(&[]));
+        let lu = Lu::factor_and_solve(&mut a, b.view_mut().listed(&none).unwrap()).unwrap();
+        assert_eq!(lu.pivots().unwrap(), [1, 1]);
+        assert_eq!(lu.factors().to_vec().unwrap(), [2.0, 0.0, 0.0, 1.0]);
     }
 }

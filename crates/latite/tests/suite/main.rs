@@ -4,9 +4,11 @@
 
 mod batches;
 mod blas;
+mod callers_memory;
 mod conditioning;
 mod dense;
 mod failures;
+mod first_program;
 mod fused;
 #[cfg(unix)]
 mod guest;

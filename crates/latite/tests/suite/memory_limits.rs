@@ -87,9 +87,11 @@ fn sweep_batches(limit: Limit) {
     limit.sweep("eig", step, || Ok(Eigen::new(a.view())?.status()?.len() as u64));
     limit.sweep("rank", step, || Svd::values_only(a.view())?.rank(None).map(digest));
     limit.sweep("listed", step, || {
-        let (list, mut cells) =
+        let (list, mut elements) =
             (List::packed((0..MILLION / 8).map(|_| (1, 1)))?, a.view().to_mat()?);
-        Cholesky::in_place(cells.view_mut().listed(&list)?.lower())?.log_determinant().map(digest)
+        Cholesky::in_place(elements.view_mut().listed(&list)?.lower())?
+            .log_determinant()
+            .map(digest)
     });
 }
 

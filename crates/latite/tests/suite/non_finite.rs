@@ -1,25 +1,26 @@
-//! A NaN or an infinity in each cell in turn, among zeros that a careless kernel would skip.
+//! A NaN or an infinity in each element in turn, among zeros that a careless kernel would skip.
 
-use latite::internal::foreign::{Element, Operand, Pivots};
 use latite::{
     Cholesky, Device, DeviceKind, ErrorKind, List, Lq, Lu, Mat, MatRef, Ql, Qr, Result, Rq, Scalar,
-    ScalarType, Status, c32, c64, inverse, solve, with_scalar,
+    ScalarType, Status, c32, c64, inverse, lapack, solve,
 };
+use latite_core::with_scalar;
 
 use crate::support::{column, devices, download, real};
 
-/// The device's own way, the portable leaves, and then the ways of large and of tall matrices.
+/// Overrides that select the device's default path, the portable leaves, and the paths for large and
+/// for tall matrices.
 const TIERS: [(&str, &[[usize; 2]]); 4] = [
     ("", &[[3, 3], [3, 7], [7, 3]]),
     (
-        "on_chip.enabled=false,interleaved.enabled=false,crew.enabled=false,lu.leaf=4,qr.leaf=4",
+        "on_chip.enabled=false,interleaved.enabled=false,register_panel.enabled=false,lu.leaf=4,qr.leaf=4",
         &[[6, 6], [5, 7], [7, 5]],
     ),
     ("on_chip.enabled=false", &[[1, 1], [1, 2], [2, 1], [34, 34], [17, 21], [21, 17]]),
     ("on_chip.enabled=false,interleaved.enabled=false,tall.chunk=32", &[[130, 3], [3, 130]]),
 ];
 
-/// Matrix k is the identity times `diagonal`, but for the fault in its cell k.
+/// Matrix k is the identity times `diagonal`, but for the fault in its element k.
 fn spoilt<T: Scalar>(device: &Device, [m, n]: [usize; 2], diagonal: f64, fault: c64) -> Mat<T> {
     let element = |matrix, row, col| match matrix == col * m + row {
         true => T::from_c64(fault),
@@ -116,8 +117,8 @@ fn a_given_cholesky_factor_and_given_taus_are_searched() {
     for device in devices() {
         let a = spoilt::<c32>(&device, [3, 3], 1.0, f64::NAN.into());
         let statuses = Cholesky::from_factor(a.view().lower()).unwrap().status().unwrap();
-        for (cell, status) in statuses.into_iter().enumerate() {
-            let (row, column) = (cell % 3, cell / 3);
+        for (index, status) in statuses.into_iter().enumerate() {
+            let (row, column) = (index % 3, index / 3);
             assert_eq!(
                 status,
                 if row >= column { Status::NonFinite { column } } else { Status::Ok }
@@ -135,8 +136,8 @@ fn a_given_cholesky_factor_and_given_taus_are_searched() {
 #[test]
 fn it_is_found_in_a_list_of_any_shapes() {
     const NAN: f64 = f64::NAN;
-    let status_of = |device: &Device, shapes: &[(usize, usize)], cells: &[f64]| {
-        let (mut a, list) = (column::<f32>(device, cells), List::packed(shapes.iter().copied())?);
+    let status_of = |device: &Device, shapes: &[(usize, usize)], entries: &[f64]| {
+        let (mut a, list) = (column::<f32>(device, entries), List::packed(shapes.iter().copied())?);
         Lu::in_place(a.view_mut().listed(&list)?)?.status()
     };
     let (ok, in_second) = (Status::Ok, Status::NonFinite { column: 1 });
@@ -150,18 +151,14 @@ fn it_is_found_in_a_list_of_any_shapes() {
 
 #[test]
 fn a_pivot_out_of_range_makes_all_of_its_own_result_nan() {
-    fn operand<'a, T: Scalar>(a: &'a Mat<T>, element: Element) -> Operand<'a> {
-        let view = a.view();
-        // SAFETY: the matrix is alive, and nothing else uses it meanwhile.
-        unsafe { Operand::new(view.device(), view.raw_handle(), element, view.layout()) }.unwrap()
-    }
-    let pivots = [[1, 2], [2, 3], [0, 2], [2, 2], [2, 1]];
+    let pivots = [[0, 1], [1, 2], [-1, 1], [0, 1], [1, 0]];
     for device in devices() {
-        let bits = |matrix: usize, row: usize, _| f32::from_bits(pivots[matrix][row]);
-        let rows = Mat::batch_from_fn(&device, 5, 2, 1, bits).unwrap();
-        let x = Mat::batch_from_fn(&device, 5, 2, 3, |_, _, _| c32::ONE).unwrap();
-        let pivots = Pivots { rows: operand(&rows, Element::Integer), base: 1 };
-        pivots.flag_strays(operand(&x, Element::Scalar(ScalarType::C32))).unwrap();
+        let pivots = Mat::batch_from_slice(&device, 5, 2, 1, pivots.as_flattened()).unwrap();
+        let factors =
+            Mat::batch_from_fn(&device, 5, 2, 2, |_, row, col| real(f64::from(row == col)))
+                .unwrap();
+        let mut x = Mat::batch_from_fn(&device, 5, 2, 3, |_, _, _| c32::ONE).unwrap();
+        lapack::getrs(&factors, &pivots, &mut x).unwrap();
         for (x, is_stray) in download(x.view()).chunks(6).zip([false, true, true, false, true]) {
             assert!(x.iter().all(|x| if is_stray {
                 x.re.is_nan() && x.im.is_nan()

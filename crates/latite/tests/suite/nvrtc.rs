@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use latite::internal;
 use latite_device::{Info, Nvrtc};
+use latite_harness::sources;
 
 use crate::on_chip::EXACT_CASES;
 use crate::support::{STENCIL, exact_on_chip, isolate};
@@ -57,7 +57,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         let nvrtc = Nvrtc::find(13, capability).unwrap();
         let mut cases: Vec<(&str, &str)> = EVERY_KERNEL.map(|workload| ("", workload)).into();
         let blocked = ["gesv/c64/300", "potrf/f32/200", "geqrf/f32/200x40"];
-        let portable = "on_chip.enabled=false,crew.enabled=false,cholesky_tiles.enabled=false";
+        let portable =
+            "on_chip.enabled=false,register_panel.enabled=false,cholesky_tiles.enabled=false";
         cases.extend(blocked.map(|workload| (portable, workload)));
         cases.push(("gemm.variant=portable", "gemm/c64/4096:trans=tn"));
         cases.extend(
@@ -69,16 +70,12 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         cases.extend((capability >= 80).then_some(("gemm.variant=half", "gemm/bf16/512:trans=tt")));
         cases
             .extend((capability >= 80).then_some(("cholesky_tiles.enabled=true", "potrf/c64/300")));
-        cases.push(("strip.enabled=true", "trsm/c32/100"));
-        let exact = EXACT_CASES.map(|(team, workload)| (exact_on_chip(team), workload));
+        cases.push(("fused_trsm.enabled=true", "trsm/c32/100"));
+        let exact = EXACT_CASES.map(|(threads, workload)| (exact_on_chip(threads), workload));
         cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
         let sources = cases.iter().flat_map(|(overrides, workload)| {
-            internal::sources(
-                Info::imaginary_cuda(capability),
-                overrides,
-                &workload.parse().unwrap(),
-            )
-            .unwrap()
+            sources(Info::imaginary_cuda(capability), overrides, &workload.parse().unwrap())
+                .unwrap()
         });
         let sources: HashSet<_> = sources.collect();
         for mut source in sources.iter().cloned() {

@@ -4,7 +4,7 @@ use std::ptr::{null, null_mut};
 
 use bytemuck::{bytes_of, cast_slice_mut};
 use cl3::{command_queue as queues, context};
-use latite::{Device, DeviceKind, internal};
+use latite::{Device, DeviceKind};
 use latite_device::{Groups, Source};
 
 use crate::support::{devices, in_own_process};
@@ -30,7 +30,7 @@ fn increment_ever_wider(devices: &[Device], first_groups: usize) {
     };
     let start = std::sync::Barrier::new(devices.len());
     let increment = |index: usize| {
-        let queue = internal::queue(&devices[index]);
+        let queue = devices[index].queue();
         let widths: Vec<_> =
             (0..ROUNDS).map(|round| first_groups + round * devices.len() + index).collect();
         let mut counts = vec![0f32; widths[ROUNDS - 1] * THREADS];

@@ -1,9 +1,10 @@
 //! The solve in mixed precision.
 
-use latite::internal::{ACCURACY_LIMIT, HostView, refine_in_single, solve_ratio};
 use latite::{
     Device, DeviceKind, ErrorKind, Mat, MatRef, Refinement, Scalar, Status, c64, solve_refined,
 };
+use latite_core::ops::{Refine, dispatch};
+use latite_harness::oracle::{ACCURACY_LIMIT, HostView, solve_ratio};
 
 use crate::dense::Dense;
 use crate::support::{bits, column, cpu, squares, test_everywhere};
@@ -71,8 +72,12 @@ fn a_matrix_that_only_single_precision_finds_singular_is_solved_and_a_singular_o
     }
     // Rounding hides that this one is singular, and the right-hand side is in its range.
     let a = squares::<f64, 9>(&device, &[[2.0, 4.0, 3.0, 5.0, 5.0, 4.0, 7.0, 9.0, 7.0]]);
-    let (b, mut x) = (column(&device, &[9.0, 14.0, 23.0]), column(&device, &[0.0; 3]));
-    assert_eq!(refine_in_single(a.view(), b.view(), x.view_mut()).unwrap(), [Refinement::FellBack]);
+    let (b, mut x) =
+        (column::<f64>(&device, &[9.0, 14.0, 23.0]), column::<f64>(&device, &[0.0; 3]));
+    let mut outcomes = solve(2.0).unwrap().1;
+    let refine = Refine { falls_back: false, refinements: outcomes.as_mut_slice().into() };
+    dispatch(&refine, &mut [a.view().into(), b.view().into(), x.view_mut().into()]).unwrap();
+    assert_eq!(outcomes, [Refinement::FellBack]);
     let empty = Mat::<c64>::zeros(&device, 0, 0).unwrap();
     assert_eq!(solve_refined(empty.view(), empty.view()).unwrap().1.len(), 1);
 }

@@ -1,12 +1,14 @@
 //! Workloads under chosen parameters. The program `check` beside this one has every routine's cases.
 
-use latite::internal::{self, ACCURACY_LIMIT, Instance};
 use latite::{Device, DeviceKind, Mat, ScalarType, Step, Workload, c64, explain, gemm};
+use latite_harness::check::check_workload;
+use latite_harness::oracle::ACCURACY_LIMIT;
+use latite_harness::workload::{Instance, routine_names, routine_types};
 
 use crate::support::{accelerators, bits, cpu, devices, random_values, simulated, upload};
 
 fn assert_right(device: &Device, workload: &str) {
-    let report = internal::check_workload(device, &workload.parse().unwrap());
+    let report = check_workload(device, &workload.parse().unwrap());
     assert!(report.failures.is_empty(), "on {device}: {:#?}", report.failures);
 }
 
@@ -33,7 +35,9 @@ fn the_tensor_variant_is_right_with_its_primitives_emulated() {
 fn a_solve_in_strips_is_right_with_its_primitives_emulated() {
     for device in accelerators().filter(|device| device.supports(ScalarType::F64)) {
         let device = simulated(&device, "hopper,checked");
-        device.set_parameters("strip.enabled=true,strip.columns=24,strip.threads=64").unwrap();
+        device
+            .set_parameters("fused_trsm.enabled=true,fused_trsm.columns=24,fused_trsm.threads=64")
+            .unwrap();
         for options in
             ["c64/90x25/2:upper:trans=c:alpha=2-i", "c64/9x81:right:unit", "f32/96x50:row-major"]
         {
@@ -46,7 +50,7 @@ fn a_solve_in_strips_is_right_with_its_primitives_emulated() {
 fn threads_share_a_matrix_and_a_batch_without_gaps() {
     let device = cpu();
     device.set_parameters("threads.grain=1").unwrap();
-    for routine in internal::routine_names() {
+    for routine in routine_names() {
         let scalar = if routine == "refine" { "c64" } else { "c32" };
         for shape in ["1", "9", "70", "17/3", "150:row-major"] {
             assert_right(&device, &format!("{routine}/{scalar}/{shape}"));
@@ -67,14 +71,13 @@ fn a_triangular_product_on_cpu_stays_in_its_triangle_at_every_order() {
 #[test]
 fn every_routine_has_a_parameter_and_an_override_changes_what_runs() {
     for device in devices() {
-        for (routine, scalar) in internal::routine_names()
-            .iter()
-            .flat_map(|r| internal::routine_types(r).iter().map(move |s| (r, s)))
+        for (routine, scalar) in
+            routine_names().iter().flat_map(|r| routine_types(r).into_iter().map(move |s| (r, s)))
         {
             let workload: Workload = format!("{routine}/{scalar}/100").parse().unwrap();
             device.set_parameters("").unwrap();
             let Ok(steps) = explain(&device, &workload) else {
-                assert!(!device.supports(*scalar));
+                assert!(!device.supports(scalar));
                 continue;
             };
             assert!(steps.iter().all(|step| step.origin != "override" && step.calls > 0));
@@ -99,16 +102,16 @@ fn work_is_split_where_there_may_be_a_watchdog() {
     for device in accelerators().filter(|device| device.kind() == DeviceKind::OpenCl) {
         let device = simulated(&device, "laptop");
         let launches = |workload: &str| {
-            let before = internal::queue(&device).launches();
+            let before = device.queue().launches();
             assert_right(&device, workload);
-            internal::queue(&device).launches() - before
+            device.queue().launches() - before
         };
         assert_eq!(launches("gemm/f32/4x4x64"), 1);
         // One tile would take too long, so the inner dimension is cut.
         assert!(launches("gemm/f32/4x4x1000000:beta=2") > 1);
-        let many_tiles = 30_000 * internal::queue(&device).info().compute_units;
+        let many_tiles = 30_000 * device.queue().info().compute_units;
         let on_chip =
-            "on_chip.exact=false,on_chip.lane_rows=32,on_chip.lane_cols=1,on_chip.threads=32";
+            "on_chip.exact=false,on_chip.thread_rows=32,on_chip.thread_cols=1,on_chip.threads=32";
         for tier in ["on_chip.enabled=false", on_chip] {
             device.set_parameters(tier).unwrap();
             assert!(launches(&format!("gemm/f32/2x4x1/{many_tiles}")) > 1, "{tier}");
@@ -120,11 +123,7 @@ fn work_is_split_where_there_may_be_a_watchdog() {
 fn a_warm_call_takes_nothing_from_the_driver_and_is_repeatable() {
     for device in accelerators() {
         let mut instance = Instance::new(&device, &"gesv/f32/70".parse().unwrap()).unwrap();
-        let mut run = || {
-            instance.restore_all().unwrap();
-            instance.run().unwrap();
-            (instance.residual().unwrap(), internal::queue(&device).memory_use().allocations)
-        };
+        let mut run = || (instance.verify().unwrap(), device.queue().memory_use().allocations);
         let first = run();
         assert!(first.0 < ACCURACY_LIMIT);
         assert_eq!([run(), run()], [first; 2]);

@@ -109,7 +109,8 @@ fn opencl_work_follows_the_callers_commands_with_no_host_wait() {
     }
 }
 
-/// Alone, since another test's `cuMemFree` would wait for the gate while it holds the driver's lock.
+/// This test runs alone, since another test's `cuMemFree` would wait for the gate while it holds the
+/// driver's lock.
 #[test]
 fn cuda_work_follows_the_callers_stream_with_no_host_wait() {
     use cudarc::driver::{result, sys};

@@ -3,7 +3,7 @@
 #[path = "../support/mod.rs"]
 mod shared;
 
-use latite::{Device, Mat, MatRef, Scalar, ScalarType, c64, internal};
+use latite::{Device, Mat, MatRef, Scalar, ScalarType, c64};
 pub use shared::*;
 
 /// Defines a module of tests that run a body for each type `T`: one on `cpu`, one on the other
@@ -25,7 +25,7 @@ macro_rules! test_everywhere {
 
             fn run(tier: Tier) {
                 for_each_type(tier, latite::ScalarType::$types, &|device, scalar| {
-                    latite::$with!(scalar, T => super::$name::<T>(device))
+                    latite_core::$with!(scalar, T => super::$name::<T>(device))
                 });
             }
 
@@ -68,7 +68,7 @@ pub fn for_each_type(tier: Tier, types: &[ScalarType], body: &dyn Fn(&Device, Sc
         if let Some(device) = device.filter(|device| device.supports(scalar)) {
             println!("{scalar} on {device}");
             body(&device, scalar);
-            assert_eq!(internal::fallbacks(&device), 0);
+            assert_eq!(device.planner().fallbacks(), 0);
         }
     }
 }
@@ -82,11 +82,11 @@ pub fn reals<T: Scalar>(values: &[f64]) -> Vec<T> {
 }
 
 /// A batch of real square matrices, each written by rows.
-pub fn squares<T: Scalar, const CELLS: usize>(
+pub fn squares<T: Scalar, const ELEMENTS: usize>(
     device: &Device,
-    matrices: &[[f64; CELLS]],
+    matrices: &[[f64; ELEMENTS]],
 ) -> Mat<T> {
-    let order = CELLS.isqrt();
+    let order = ELEMENTS.isqrt();
     let element = |matrix: usize, row, col| real(matrices[matrix][row * order + col]);
     Mat::batch_from_fn(device, matrices.len(), order, order, element).unwrap()
 }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use latite::{DeviceKind, ErrorKind, ScalarType, Tuner, Workload, explain, internal};
+use latite::{DeviceKind, ErrorKind, ScalarType, Tuner, Workload, explain};
+use latite_core::plan::SHIPPED;
+use latite_harness::check::product_is_exact;
+use latite_harness::workload::{routine_names, routine_types};
 
 use crate::support::{accelerators, cpu, in_a_few_runs, in_own_process, simulated};
 
@@ -11,9 +14,8 @@ fn the_library_tunes_every_routine_and_type_in_its_own_process() {
     let home = tempfile::tempdir().unwrap();
     in_own_process(&[("LATITE_HOME", home.path().to_str().unwrap())], || {
         let device = cpu();
-        for routine in internal::routine_names() {
-            for scalar in internal::routine_types(routine).iter().filter(|scalar| !scalar.is_half())
-            {
+        for routine in routine_names() {
+            for scalar in routine_types(routine).iter().filter(|scalar| !scalar.is_half()) {
                 let workload: Workload =
                     format!("{routine}/{scalar}/70:row-major").parse().unwrap();
                 in_a_few_runs(|run| {
@@ -37,12 +39,10 @@ fn the_library_tunes_every_routine_and_type_in_its_own_process() {
 fn shipped_products_are_exact_with_their_primitives_emulated() {
     let emulators = accelerators().filter(|device| device.kind() == DeviceKind::OpenCl);
     for device in emulators.filter(|device| device.supports(ScalarType::F64)) {
-        let device = posed(&device, "hopper,checked");
+        let device = simulated(&device, "hopper,checked");
         for workload in ["gemm/f64/4097", "gemm/c32/512"] {
-            let record = internal::SHIPPED.records().find(|r| r.workload == workload).unwrap();
-            assert!(
-                internal::product_is_exact(&device, record, |size| size.smallest() / 31).unwrap()
-            );
+            let record = SHIPPED.records().find(|r| r.workload == workload).unwrap();
+            assert!(product_is_exact(&device, record, |size| size.smallest() / 31).unwrap());
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Small inputs of the kinds that broke other libraries, with their exact results.
 
 use latite::{
-    Cholesky, Device, Hermitian, Lu, Mat, MatRef, Scalar, Status, c64, gemm, gemmt, solve, trsm,
+    Cholesky, Device, ErrorKind, Hermitian, Lu, Mat, MatRef, Scalar, Status, c64, gemm, gemmt,
+    solve, trsm,
 };
 
 use crate::support::{
-    assert_close, bits, column, devices, download, random_values, real, reals, squares,
+    assert_close, bits, column, cpu, devices, download, random_values, real, reals, squares,
     test_everywhere, upload,
 };
 
@@ -52,7 +53,7 @@ test_everywhere! {
             let mut c = Mat::zeros(device, m, n).unwrap();
             let (a_view, b_view) = (a_view.block(..m, ..k).unwrap(), b_view.block(..k, ..n).unwrap());
             gemm(T::ONE, a_view, b_view, T::ZERO, c.view_mut()).unwrap();
-            let expected = (0..m * n).map(|cell| (0..k).map(|l| a[l * N + cell % m] * b[cell / m * N + l]).sum::<c64>());
+            let expected = (0..m * n).map(|index| (0..k).map(|l| a[l * N + index % m] * b[index / m * N + l]).sum::<c64>());
             assert_eq!(download(c.view()), expected.collect::<Vec<_>>(), "{m}×{n}×{k}, case {case}");
         }
     }
@@ -219,4 +220,12 @@ test_everywhere! {
         assert_eq!(lu.pivots().unwrap(), [0, 1, 0, 1]);
         assert_eq!(lu.factors().to_vec().unwrap()[..4], reals(&[1.0, 4.0, 2.0, -3.0]));
     }
+}
+
+#[test]
+fn a_cholesky_factor_must_be_square() {
+    let tall = Mat::<f32>::zeros(&cpu(), 3, 2).unwrap();
+    let error = Cholesky::from_factor(tall.lower()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Shape);
+    assert!(error.to_string().contains("must be square"), "{error}");
 }

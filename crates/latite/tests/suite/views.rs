@@ -99,28 +99,32 @@ fn wrong_shapes_name_the_operation_and_the_values() {
     assert_fails(
         gemm(1.0, wide.view(), square.view(), 0.0, out.view_mut()),
         shape,
-        "gemm: A is 2×3, B is 2×2 and C is 2×2",
+        "gemm: B is 2×2, and must be 3×2, since A is 2×3",
     );
     assert_fails(
         gemm(1.0, three.view(), square.view(), 0.0, out.view_mut()),
         shape,
-        "3 matrices and the output has 2",
+        "A has 3 matrices and C has 2",
     );
     assert_fails(
         gemmt(1.0, square.view(), wide.view(), 0.0, numbered(&device, 1, 2, 3).view_mut().lower()),
         shape,
-        "square",
+        "gemmt: B is 2×3, and must be 2×2",
     );
-    assert_fails(trsm(1.0, wide.lower(), out.view_mut()), shape, "trsm: the matrix is 2×3");
+    assert_fails(
+        trsm(1.0, wide.lower(), out.view_mut()),
+        shape,
+        "trsm: A is 2×3, and must be square",
+    );
     assert_fails(
         solve(square.view(), wide.transpose()),
         shape,
-        "solve: the matrix is 2×2 and the right-hand side is 3×2",
+        "solve: B is 3×2, and must be 2×2, since A is 2×2",
     );
     assert_fails(
         Lu::new(numbered(&device, 1, 1 << 31, 0)),
         shape,
-        "Lu::new: the matrix is 2147483648×0",
+        "Lu::new: A has 2147483648 rows",
     );
     assert_fails(Cholesky::new(numbered(&device, 1, 2, 3)), shape, "Cholesky::new");
     assert_fails(Mat::from_slice(&device, 2, 2, &[1.0f32]), shape, "takes 4 values, not 1");

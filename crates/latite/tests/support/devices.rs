@@ -4,7 +4,8 @@ use std::env;
 use std::path::Path;
 use std::sync::{LazyLock, Once};
 
-use latite::{Device, DeviceKind, ScalarType, internal};
+use latite::{Device, DeviceKind, ScalarType};
+use latite_core::open::device_on;
 use latite_device::Queue;
 
 /// Keeps the tests out of the user's own cache. It comes before anything opens a device.
@@ -72,7 +73,7 @@ pub fn simulated(device: &Device, more: &str) -> Device {
 
 fn open_simulated(name: &str, more: &str) -> Device {
     let options = simulation(more);
-    internal::device_on(Queue::simulated(name.parse().unwrap(), &options).unwrap()).unwrap()
+    device_on(Queue::simulated(name.parse().unwrap(), &options).unwrap()).unwrap()
 }
 
 /// Whether plain `cargo test` leaves out this type on this device. Each type needs kernels of its

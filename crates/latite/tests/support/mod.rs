@@ -17,7 +17,7 @@ pub const STENCIL: &str = "fused/f32/300:code=vector.f32.block6,vector.f32.f16,r
 
 /// The overrides that compile `on_chip` for exact sizes, with this grid of threads to a matrix.
 pub fn exact_on_chip([rows, cols]: [usize; 2]) -> String {
-    let team = format!("lane_rows={rows},on_chip.lane_cols={cols},on_chip.threads=32");
+    let team = format!("thread_rows={rows},on_chip.thread_cols={cols},on_chip.threads=32");
     format!("on_chip.enabled=true,on_chip.exact=true,on_chip.columns=16,on_chip.{team}")
 }
 

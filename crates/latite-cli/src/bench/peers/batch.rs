@@ -2,27 +2,25 @@
 
 use std::ffi::c_int;
 
-use latite::internal::{host_collect, host_repeated};
-use latite::{Device, internal};
 use latite_device::{Buffer, Memory};
 
 use super::Call;
-use crate::failure::Outcome;
+use crate::prelude::*;
 
 /// Arrays on the device, with an entry for each matrix.
 pub struct BatchArrays {
     /// The addresses of each operand's matrices.
     operands: Vec<Buffer>,
     /// Room for ipiv or tau. For a solve it holds the pivots of the factors.
-    steps: Buffer,
-    /// The address of each matrix's part of `steps`.
-    step_addresses: Buffer,
+    auxiliary: Buffer,
+    /// The address of each matrix's part of `auxiliary`.
+    auxiliary_addresses: Buffer,
     statuses: Buffer,
 }
 
 impl BatchArrays {
     pub fn new(device: &Device, call: &Call) -> Outcome<Self> {
-        let (queue, count, a) = (internal::queue(device), call.count as usize, call.matrices[0]);
+        let (queue, count, a) = (device.queue(), call.count as usize, call.matrices[0]);
         let filled = |bytes: usize, start: &[u8]| -> Outcome<Buffer> {
             let buffer = queue.allocate(bytes.max(start.len()) as u64)?;
             // SAFETY: the buffer is new, and at least this large.
@@ -34,16 +32,16 @@ impl BatchArrays {
         };
         let value_bytes =
             if call.routine == "geqrf" { call.scalar.size() } else { size_of::<c_int>() };
-        let run_bytes = a.rows.min(a.cols) as usize * value_bytes;
+        let bytes_each = a.rows.min(a.cols) as usize * value_bytes;
         let pivots = host_repeated(&call.pivots, if call.options.is_shared { count } else { 1 })?;
-        let steps = filled(count * run_bytes, bytemuck::cast_slice(&pivots))?;
+        let auxiliary = filled(count * bytes_each, bytemuck::cast_slice(&pivots))?;
         let operands = call.matrices.iter().map(|operand| {
             addresses(&|matrix| operand.nth(matrix, call.scalar).start.expose_provenance())
         });
         Ok(Self {
             operands: operands.collect::<Outcome<_>>()?,
-            step_addresses: addresses(&|matrix| steps.memory().0 + matrix * run_bytes)?,
-            steps,
+            auxiliary_addresses: addresses(&|matrix| auxiliary.memory().0 + matrix * bytes_each)?,
+            auxiliary,
             statuses: filled(count * size_of::<c_int>(), &[])?,
         })
     }
@@ -51,6 +49,7 @@ impl BatchArrays {
     /// The address arrays of the first and last operands, ipiv or tau, its address array, and info.
     pub fn memories(&self) -> [Memory; 5] {
         let (first, last) = (&self.operands[0], &self.operands[self.operands.len() - 1]);
-        [first, last, &self.steps, &self.step_addresses, &self.statuses].map(Buffer::memory)
+        [first, last, &self.auxiliary, &self.auxiliary_addresses, &self.statuses]
+            .map(Buffer::memory)
     }
 }

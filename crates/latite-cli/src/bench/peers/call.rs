@@ -2,11 +2,11 @@
 
 use std::ffi::{c_int, c_void};
 
-use latite::internal::host_collect;
-use latite::internal::{Matrices, Options, Transposition};
-use latite::{Layout, Scalar, ScalarType, Workload, c32, c64};
+use latite::{Layout, c32};
+use latite_core::ops::Transposition;
+use latite_harness::workload::{Matrices, Options, RawOperand};
 
-use crate::failure::Outcome;
+use crate::prelude::*;
 
 /// BLAS's letter for a type, as a capital.
 pub fn letter(scalar: ScalarType) -> char {
@@ -54,7 +54,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    fn new(buffer: *mut c_void, layout: Layout, scalar: ScalarType) -> Option<Self> {
+    fn new(&RawOperand { buffer, scalar, layout }: &RawOperand) -> Option<Self> {
         let positive = |value: usize| c_int::try_from(value).ok().filter(|value| *value > 0);
         (layout.row_stride() == 1).then_some(Self {
             buffer,
@@ -68,6 +68,12 @@ impl Matrix {
         })
     }
 
+    /// The layout of one matrix, from `start`.
+    pub fn layout(self) -> Layout {
+        Layout::column_major(self.rows as usize, self.cols as usize)
+            .with_strides(1, self.ld as isize)
+    }
+
     /// This operand, with `start` moved to one matrix of the batch.
     pub fn nth(self, matrix: usize, scalar: ScalarType) -> Self {
         let bytes = self.batch_stride as isize * (matrix * scalar.size()) as isize;
@@ -75,6 +81,7 @@ impl Matrix {
     }
 }
 
+/// A workload on matrices, with its operands in the order of Latite's operation.
 #[derive(Clone)]
 pub struct Call {
     pub routine: &'static str,
@@ -88,27 +95,27 @@ pub struct Call {
 }
 
 impl Call {
-    /// `None` if BLAS cannot express the layout or the options, or the problem is empty.
+    /// The call, or `None` if no peer is given this layout or these options, or the problem is empty.
     pub fn new(workload: &Workload, instance: &Matrices) -> Outcome<Option<Self>> {
         let (scalar, operands, options) =
             (workload.scalar(), instance.raw_operands(), *instance.options());
-        let count = operands.last().and_then(|(_, layout)| c_int::try_from(layout.count()).ok());
-        let matrices = operands.iter().map(|&(buffer, layout)| Matrix::new(buffer, layout, scalar));
-        let count = count.filter(|_| !options.omits_pivoting && !options.is_mixed);
+        let is_staged = options.is_mixed || options.has_pointers;
+        let does_less = options.has("no-pivoting") || options.has("values-only");
+        let count =
+            c_int::try_from(workload.batch_count()).ok().filter(|_| !is_staged && !does_less);
+        let matrices = operands.iter().map(Matrix::new);
         let (Some(matrices), Some(count @ 1..)) = (matrices.collect(), count) else {
             return Ok(None);
         };
         let pivots = host_collect(instance.pivots()?.iter().map(|pivot| pivot + 1))?;
         let coefficients = [options.alpha, options.beta].map(Coefficient::new);
-        Ok(Some(Self {
-            routine: workload.routine(),
-            scalar,
-            count,
-            options,
-            matrices,
-            pivots,
-            coefficients,
-        }))
+        let routine = workload.routine();
+        Ok(Some(Self { routine, scalar, count, options, matrices, pivots, coefficients }))
+    }
+
+    /// The first operand and the last, which may be the same.
+    pub fn ends(&self) -> (Matrix, Matrix) {
+        (self.matrices[0], self.matrices[self.matrices.len() - 1])
     }
 
     pub fn letter(&self) -> char {

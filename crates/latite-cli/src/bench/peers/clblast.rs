@@ -2,11 +2,10 @@
 
 use std::ffi::{c_int, c_void};
 
-use latite::{Device, Scalar, internal, with_scalar};
 use latite_device::Buffer;
 
-use super::{Call, Label, Library, Peer, Runner, invoke, require_success};
-use crate::failure::Outcome;
+use super::{Call, Label, Library, Peer, Runner, invoke};
+use crate::prelude::*;
 
 const NAME: &str = "CLBlast";
 
@@ -53,14 +52,14 @@ impl ClBlast {
         let [trans_a, trans_b] = call.transpositions().map(|code| NOT_TRANSPOSED + code);
         let ([a, b, c], mut bytes) = ([0, 1, 2].map(|operand| call.matrices[operand]), 0usize);
         // SAFETY: these are the parameters of clblast_c.h.
-        require_success(NAME, unsafe {
+        unsafe {
             invoke!(
-                self.library, &name => c_int, COLUMN_MAJOR, trans_a, trans_b,
+                self.library, &name; COLUMN_MAJOR, trans_a, trans_b,
                 c.rows as usize, c.cols as usize, call.depth() as usize, a.offset, a.ld as usize,
                 b.offset, b.ld as usize, c.offset, c.ld as usize, &raw const self.queue, &raw mut bytes,
             )
-        })?;
-        Ok((bytes > 0).then(|| internal::queue(&self.device).allocate(bytes as u64)).transpose()?)
+        }?;
+        Ok((bytes > 0).then(|| self.device.queue().allocate(bytes as u64)).transpose()?)
     }
 
     /// CLBlast takes its coefficients by value, so each type has its own signature.
@@ -70,39 +69,39 @@ impl ClBlast {
         let [trans_a, trans_b] = call.transpositions().map(|code| NOT_TRANSPOSED + code);
         let (side, triangle) =
             (LEFT + c_int::from(options.is_right), UPPER + c_int::from(!options.is_upper));
-        let diagonal = NOT_UNIT + c_int::from(options.has_unit_diagonal);
+        let diagonal = NOT_UNIT + c_int::from(options.has("unit"));
         let (queue, no_event) = (&raw const self.queue, std::ptr::null_mut::<c_void>());
         // SAFETY: these are the parameters of clblast_c.h, and the buffers are live.
-        require_success(NAME, unsafe {
+        unsafe {
             match call.matrices[..] {
                 [a, x, y] if call.routine == "gemv" => invoke!(
-                    self.library, name => c_int, COLUMN_MAJOR, trans_a, a.rows as usize, a.cols as usize,
+                    self.library, name; COLUMN_MAJOR, trans_a, a.rows as usize, a.cols as usize,
                     alpha, a.buffer, a.offset, a.ld as usize, x.buffer, x.offset, 1usize, beta,
                     y.buffer, y.offset, 1usize, queue, no_event,
                 ),
                 [a, x] if call.routine == "trsv" => invoke!(
-                    self.library, name => c_int, COLUMN_MAJOR, triangle, trans_a, diagonal, a.rows as usize,
+                    self.library, name; COLUMN_MAJOR, triangle, trans_a, diagonal, a.rows as usize,
                     a.buffer, a.offset, a.ld as usize, x.buffer, x.offset, 1usize, queue, no_event,
                 ),
                 [a, c] if call.routine == "syrk" => invoke!(
-                    self.library, name => c_int, COLUMN_MAJOR, triangle, trans_a, c.rows as usize,
+                    self.library, name; COLUMN_MAJOR, triangle, trans_a, c.rows as usize,
                     call.depth() as usize, alpha, a.buffer, a.offset, a.ld as usize, beta,
                     c.buffer, c.offset, c.ld as usize, queue, no_event,
                 ),
                 [a, b, c] => invoke!(
-                    self.library, name => c_int, COLUMN_MAJOR, trans_a, trans_b,
+                    self.library, name; COLUMN_MAJOR, trans_a, trans_b,
                     c.rows as usize, c.cols as usize, call.depth() as usize, alpha,
                     a.buffer, a.offset, a.ld as usize, b.buffer, b.offset, b.ld as usize, beta,
                     c.buffer, c.offset, c.ld as usize, queue, no_event,
                     workspace.map_or(0, |buffer| buffer.memory().0),
                 ),
                 [a, b] => invoke!(
-                    self.library, name => c_int, COLUMN_MAJOR, side, triangle, trans_a, diagonal,
+                    self.library, name; COLUMN_MAJOR, side, triangle, trans_a, diagonal,
                     b.rows as usize, b.cols as usize, alpha,
                     a.buffer, a.offset, a.ld as usize, b.buffer, b.offset, b.ld as usize, queue, no_event,
                 ),
                 _ => unreachable!("each of these has two or three operands"),
             }
-        })
+        }
     }
 }

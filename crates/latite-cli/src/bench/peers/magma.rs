@@ -1,21 +1,17 @@
 //! MAGMA with 32-bit integers: batched LU and its solve, and the reduction to Hessenberg form.
 
 use std::ffi::{c_int, c_void};
-use std::path::Path;
 use std::ptr::null_mut;
 
-use latite::internal::host_zeros;
-use latite::{Device, Layout, MatRef, Scalar, internal, with_scalar};
-
 use super::batch::BatchArrays;
-use super::{Call, Label, Library, Peer, Runner, dotted, invoke, require_success};
-use crate::failure::Outcome;
+use super::{Call, Label, Library, Peer, Runner, dotted, invoke};
+use crate::prelude::*;
 
 const NAME: &str = "MAGMA";
 /// `MagmaNoTrans`, which the other two follow.
 const NOT_TRANSPOSED: c_int = 111;
 /// The largest of MAGMA's block sizes.
-const WIDEST_PANEL: usize = 256;
+const MAX_PANEL: usize = 256;
 
 struct Magma {
     library: Library,
@@ -26,12 +22,12 @@ struct Magma {
 /// `file` is any library that exports MAGMA, as PyTorch's `libtorch_cuda_linalg.so` does.
 pub fn load(device: &Device, file: Option<&Path>) -> Outcome<Box<dyn Peer>> {
     let library = Library::open(NAME, &[file.unwrap_or(Path::new("libmagma.so"))])?;
-    let (card, mut queue) = (internal::queue(device).info().name.index as c_int, null_mut());
+    let (card, mut queue) = (device.info().name.index as c_int, null_mut());
     // MAGMA makes its own handles for cuBLAS and cuSPARSE.
     let (no_handle, caller) = (null_mut::<c_void>(), c"latite".as_ptr());
     // SAFETY: these are the parameters of magma_auxiliary.h, and the stream outlives the benchmark.
     unsafe {
-        require_success(NAME, invoke!(library, "magma_init" => c_int))?;
+        invoke!(library, "magma_init";)?;
         invoke!(
             library, "magma_queue_create_from_cuda_internal" => (), card, device.raw_queue(),
             no_handle, no_handle, &raw mut queue, caller, caller, 0,
@@ -59,19 +55,19 @@ impl Peer for Magma {
             let [all_a, all_b, _, pivots, statuses] = arrays.memories();
             let trans = NOT_TRANSPOSED + call.transpositions()[0];
             // SAFETY: these are the parameters of magma_dbatched.h, and the arrays are live.
-            require_success(NAME, unsafe {
+            unsafe {
                 match call.matrices[..] {
                     [a, b] => invoke!(
-                        library, &name => c_int, trans, a.rows, b.cols, all_a, a.ld, pivots,
+                        library, &name; trans, a.rows, b.cols, all_a, a.ld, pivots,
                         all_b, b.ld, call.count, queue,
                     ),
                     [a, ..] => invoke!(
-                        library, &name => c_int, a.rows, a.cols, all_a, a.ld, pivots, statuses,
+                        library, &name; a.rows, a.cols, all_a, a.ld, pivots, statuses,
                         call.count, queue,
                     ),
                     [] => unreachable!("every routine has an operand"),
                 }
-            })
+            }
         })))
     }
 }
@@ -91,22 +87,21 @@ impl Magma {
         let (library, a) = (self.library, call.matrices[0]);
         let name = format!("magma_{}gehrd", call.letter().to_ascii_lowercase());
         let (n, order) = (a.rows, a.rows as usize);
-        let layout = Layout::column_major(order, order).with_strides(1, a.ld as isize);
         // SAFETY: A is live while its workload is timed, and is used on this queue alone.
-        let mut cells =
-            unsafe { MatRef::<T>::from_raw(&self.device, a.start, layout) }?.to_vec()?;
-        let length = order * WIDEST_PANEL;
+        let mut elements =
+            unsafe { MatRef::<T>::from_raw(&self.device, a.start, a.layout()) }?.to_vec()?;
+        let length = order * MAX_PANEL;
         let (mut taus, mut work) = (host_zeros::<T>(order)?, host_zeros::<T>(length)?);
-        let triangles = internal::queue(&self.device).allocate((length * size_of::<T>()) as u64)?;
+        let triangles = self.device.queue().allocate((length * size_of::<T>()) as u64)?;
         Ok(Box::new(move || {
             let mut info: c_int = 0;
             // SAFETY: these are the parameters of magma_d.h, and the arrays are large enough.
-            require_success(NAME, unsafe {
+            unsafe {
                 invoke!(
-                    library, &name => c_int, n, 1 as c_int, n, cells.as_mut_ptr(), n, taus.as_mut_ptr(),
+                    library, &name; n, 1 as c_int, n, elements.as_mut_ptr(), n, taus.as_mut_ptr(),
                     work.as_mut_ptr(), length as c_int, triangles.memory(), &raw mut info,
                 )
-            })
+            }
         }))
     }
 }

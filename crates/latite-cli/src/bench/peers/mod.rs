@@ -11,13 +11,10 @@ mod sequence;
 
 use std::collections::HashSet;
 use std::error::Error;
-use std::ffi::{OsStr, c_int};
-use std::path::Path;
+use std::ffi::{OsStr, c_int, c_void};
 
-use latite::internal::{self, ACCURACY_LIMIT, Instance, Operands};
-use latite::{Device, DeviceKind, ScalarType, Workload};
+use latite_harness::workload::{Instance, Operands};
 
-use crate::failure::{Failure, Outcome};
 use call::Call;
 use sequence::Sequence;
 
@@ -57,7 +54,7 @@ pub trait Peer {
 }
 
 /// A peer that is ready to run one workload.
-pub struct Rival<'a> {
+pub struct ReadyPeer<'a> {
     pub label: Label,
     pub run: Runner<'a>,
 }
@@ -91,8 +88,8 @@ pub fn prepare<'a>(
     device: &Device,
     workload: &Workload,
     instance: &mut Instance,
-) -> Outcome<Vec<Rival<'a>>> {
-    let mut rivals = Vec::new();
+) -> Outcome<Vec<ReadyPeer<'a>>> {
+    let mut ready_peers = Vec::new();
     for peer in peers.iter().filter(|peer| peer.takes(workload.scalar())) {
         let runner = in_context(device, || match instance.operands() {
             Operands::Matrices(own) => {
@@ -109,19 +106,18 @@ pub fn prepare<'a>(
             tracing::warn!("{} is left out: its result for {workload} is wrong", peer.label().name);
             continue;
         }
-        rivals.push(Rival { label: peer.label(), run });
+        ready_peers.push(ReadyPeer { label: peer.label(), run });
     }
-    Ok(rivals)
+    Ok(ready_peers)
 }
 
 /// Whether the oracle can read a peer's result. It cannot where that includes pivots, taus or sums,
-/// which a peer keeps in its own buffers, or real values, which a peer stores with another stride.
+/// which a peer keeps in its own buffers.
 fn can_be_judged(workload: &Workload) -> bool {
     match workload.routine() {
-        "getrf" | "geqrf" | "inverse" | "dot" | "nrm2" | "gehrd" | "sytrd" | "gebrd" => false,
+        "getrf" | "geqrf" | "dot" | "nrm2" | "gehrd" | "sytrd" | "gebrd" => false,
         // cuSOLVER's batched Jacobi stops short of our limit on some tiny matrices.
-        "gesdd" if internal::batch_count(workload) > 1 => false,
-        "syevd" | "gesdd" => !workload.scalar().is_complex(),
+        "gesdd" => workload.batch_count() == 1,
         _ => true,
     }
 }
@@ -129,21 +125,24 @@ fn can_be_judged(workload: &Workload) -> bool {
 /// NVIDIA's libraries work in the thread's current context, which is ours while the queue is timing.
 fn in_context<T>(device: &Device, mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
     let mut result = None;
-    internal::queue(device).time(|| work().map(|value| result = Some(value)))?;
+    device.queue().time(|| work().map(|value| result = Some(value)))?;
     result.ok_or_else(|| Failure::at_work("the device ran nothing"))
 }
 
 /// A shared library. It is never unloaded, since its threads and handles may outlive us.
 #[derive(Clone, Copy)]
-struct Library(&'static libloading::Library);
+struct Library {
+    peer: &'static str,
+    symbols: &'static libloading::Library,
+}
 
 impl Library {
-    fn open(peer: &str, files: &[impl AsRef<OsStr>]) -> Outcome<Self> {
+    fn open(peer: &'static str, files: &[impl AsRef<OsStr>]) -> Outcome<Self> {
         let mut tried = Vec::new();
         for file in files {
             // SAFETY: files of these names are the peer's, whose start-up code is sound.
             match unsafe { libloading::Library::new(file.as_ref()) } {
-                Ok(library) => return Ok(Self(Box::leak(Box::new(library)))),
+                Ok(library) => return Ok(Self { peer, symbols: Box::leak(Box::new(library)) }),
                 // The loader's own words name the file, or a library that it lacks.
                 Err(error) => tried.push(error.source().unwrap_or(&error).to_string()),
             }
@@ -151,44 +150,67 @@ impl Library {
         Err(Failure::at_work(format!("cannot load {peer}: {}", tried.join("; "))))
     }
 
+    fn require_success(self, status: c_int) -> Outcome {
+        let failure = || Failure::at_work(format!("{} failed with status {status}", self.peer));
+        if status == 0 { Ok(()) } else { Err(failure()) }
+    }
+
     /// # Safety
     /// `F` is the function's type.
     unsafe fn function<F: Copy>(self, name: &str) -> Outcome<F> {
         // SAFETY: the caller vouches for the type, and the library stays loaded.
-        let symbol = unsafe { self.0.get::<F>(name) };
+        let symbol = unsafe { self.symbols.get::<F>(name) };
         Ok(*symbol.map_err(|error| Failure::at_work(format!("a peer lacks {name}: {error}")))?)
     }
 }
 
 /// Calls a library's function, whose parameters have the types of the arguments given.
+///
+/// With `=> Type` this is the function's result. Without it, the result is a status, and this is an
+/// [`Outcome`] that fails unless that is 0.
 macro_rules! invoke {
+    (@infer $argument:expr) => { _ };
     ($library:expr, $name:expr => $result:ty $(, $argument:expr)* $(,)?) => {
         $library
             .function::<unsafe extern "C" fn($(invoke!(@infer $argument)),*) -> $result>($name)?($($argument),*)
     };
-    (@infer $argument:expr) => { _ };
+    ($library:expr, $name:expr; $($argument:expr),* $(,)?) => {
+        $library.require_success(invoke!($library, $name => c_int $(, $argument)*))
+    };
 }
+use crate::prelude::*;
 use invoke;
 
-/// The version of one of NVIDIA's libraries, from its function such as `cublasGetProperty`.
-fn nvidia_version(library: Library, get_property: &str) -> Outcome<String> {
-    let mut parts = [0; 3];
-    for (property, part) in (0 as c_int..).zip(&mut parts) {
-        // SAFETY: it takes a `libraryPropertyType`, which numbers the three parts, and an `int *`.
-        let status = unsafe { invoke!(library, get_property => c_int, property, &raw mut *part) };
-        require_success(get_property, status)?;
+/// One of NVIDIA's libraries, with a handle that enqueues on the device's stream.
+struct Nvidia {
+    library: Library,
+    handle: *mut c_void,
+    device: Device,
+}
+
+impl Nvidia {
+    /// Takes the names of the functions that create a handle and that set its stream.
+    fn new(library: Library, [create, set_stream]: [&str; 2], device: &Device) -> Outcome<Self> {
+        let mut handle: *mut c_void = std::ptr::null_mut();
+        // SAFETY: these are the parameters in each library's header, and the stream outlives the benchmark.
+        unsafe {
+            invoke!(library, create; &raw mut handle)?;
+            invoke!(library, set_stream; handle, device.raw_queue())?;
+        }
+        Ok(Self { library, handle, device: device.clone() })
     }
-    Ok(dotted(parts))
+
+    /// The library's version, from its function such as `cublasGetProperty`.
+    fn version(&self, get_property: &str) -> Outcome<String> {
+        let mut parts = [0; 3];
+        for (property, part) in (0 as c_int..).zip(&mut parts) {
+            // SAFETY: it takes a `libraryPropertyType`, which numbers the three parts, and an `int *`.
+            unsafe { invoke!(self.library, get_property; property, &raw mut *part) }?;
+        }
+        Ok(dotted(parts))
+    }
 }
 
 fn dotted([major, minor, patch]: [c_int; 3]) -> String {
     format!("{major}.{minor}.{patch}")
-}
-
-fn require_success(peer: &str, status: c_int) -> Outcome {
-    if status == 0 {
-        Ok(())
-    } else {
-        Err(Failure::at_work(format!("{peer} failed with status {status}")))
-    }
 }

@@ -5,12 +5,10 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use latite::internal::host_collect;
-use latite::{Device, c64, internal};
 use latite_device::threads;
 
-use super::{Call, Label, Library, Peer, Runner, invoke, require_success};
-use crate::failure::Outcome;
+use super::{Call, Label, Library, Peer, Runner, invoke};
+use crate::prelude::*;
 
 /// gfortran passes the length of each character argument after the others.
 const ONE_LETTER: usize = 1;
@@ -33,7 +31,7 @@ pub fn load(device: &Device) -> Outcome<Box<dyn Peer>> {
     let name = format!("OpenBLAS ({})", text("openblas_get_corename")?);
     let config = text("openblas_get_config")?;
     let version = config.strip_prefix("OpenBLAS ").and_then(|rest| rest.split(' ').next());
-    let threads = internal::queue(device).info().compute_units;
+    let threads = device.info().compute_units;
     Ok(Box::new(OpenBlas { library, label: Label::new(name, version.map(String::from)), threads }))
 }
 
@@ -56,7 +54,8 @@ impl Peer for OpenBlas {
         };
         let rows = count * call.matrices[0].rows as usize;
         call.pivots = host_collect((0..rows).map(|row| *call.pivots.get(row).unwrap_or(&0)))?;
-        let batch = Batch { symbol, pivots: call.pivots.as_mut_ptr(), call };
+        let diagonal = if call.options.has("unit") { b'U' } else { b'N' };
+        let batch = Batch { symbol, diagonal, pivots: call.pivots.as_mut_ptr(), call };
 
         Ok(Some(Box::new(move || {
             let failure = AtomicI32::new(0);
@@ -66,7 +65,7 @@ impl Peer for OpenBlas {
                 let statuses = matrices.map(|matrix| unsafe { batch.run(matrix) });
                 failure.fetch_or(statuses.fold(0, |all, one| all | one), Ordering::Relaxed);
             });
-            require_success("OpenBLAS", failure.into_inner())
+            library.require_success(failure.into_inner())
         })))
     }
 }
@@ -87,6 +86,8 @@ macro_rules! call {
 struct Batch {
     symbol: Symbol,
     call: Call,
+    /// BLAS's letter for whether the diagonal is taken as ones.
+    diagonal: u8,
     /// The pivots of `call`, as a pointer through which threads can write.
     pivots: *mut c_int,
 }
@@ -100,7 +101,7 @@ impl Batch {
     /// # Safety
     /// No other thread has this matrix.
     unsafe fn run(&self, matrix: usize) -> c_int {
-        let Self { symbol, call, .. } = self;
+        let Self { symbol, call, diagonal, .. } = self;
         let operand = |position: usize| {
             call.matrices[position.min(call.matrices.len() - 1)].nth(matrix, call.scalar)
         };
@@ -108,7 +109,6 @@ impl Batch {
         let [trans_a, trans_b] = call.transpositions().map(|code| &b"NTC"[code as usize]);
         let side = &b"LR"[usize::from(call.options.is_right)];
         let triangle = &b"LU"[usize::from(call.options.is_upper)];
-        let diagonal = &b"NU"[usize::from(call.options.has_unit_diagonal)];
         let own_pivots = if a.batch_stride == 0 { 0 } else { matrix * a.rows as usize };
         let (pivots, [alpha, beta]) = (self.pivots.wrapping_add(own_pivots), call.coefficients());
         let (n, mut status): (&c_int, c_int) = (&a.rows, 0);
@@ -128,9 +128,9 @@ impl Batch {
                 "geqrf" => {
                     // The taus, and then room for any block size that LAPACK may choose.
                     let length = a.cols.saturating_mul(MAX_BLOCK);
-                    let mut cells = Vec::<c64>::with_capacity(a.cols as usize + length as usize);
+                    let mut elements = Vec::<c64>::with_capacity(a.cols as usize + length as usize);
                     let (taus, work) =
-                        (cells.as_mut_ptr(), cells.as_mut_ptr().add(a.cols as usize));
+                        (elements.as_mut_ptr(), elements.as_mut_ptr().add(a.cols as usize));
                     call!(symbol, n, &a.cols, a.start, &a.ld, taus, work, &length, info)
                 }
                 "potrf" => call!(symbol, triangle, n, a.start, &a.ld, info, ONE_LETTER),

@@ -1,7 +1,7 @@
 //! How the two triangles of a matrix relate.
 
-use latite::internal::host_zeros;
 use latite::{Scalar, c64};
+use latite_core::base::host_zeros;
 
 use crate::files::{Cause, HostMatrix};
 
@@ -79,7 +79,7 @@ impl Symmetry {
 
     /// Fills in the mirror image of each non-zero entry, whichever triangle it is in.
     ///
-    /// It fails with the row and column of an upper entry that contradicts the lower one.
+    /// This fails with the row and column of an upper entry that contradicts the lower one.
     pub fn expand<T: Scalar>(
         self,
         matrix: &mut HostMatrix<T>,

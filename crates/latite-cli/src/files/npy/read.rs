@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use latite::Scalar;
-use latite::internal::host_zeros;
+use latite_core::base::host_zeros;
 use npyz::Order;
 
 use super::Layout;

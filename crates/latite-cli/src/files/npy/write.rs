@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use latite::{Scalar, with_scalar};
+use latite::Scalar;
+use latite_core::with_scalar;
 use npyz::{AutoSerialize, Order, WriteOptions, WriterBuilder};
 
 use crate::files::HostMatrix;

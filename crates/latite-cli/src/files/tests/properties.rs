@@ -1,4 +1,5 @@
-use latite::{Scalar, ScalarType, c32, c64, with_scalar};
+use latite::{Scalar, ScalarType, c32, c64};
+use latite_core::with_scalar;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

@@ -9,7 +9,7 @@ use latite_device::Queue;
 use super::{Home, in_a_few_runs};
 use crate::support::{accelerators, finish, simulation};
 
-/// Its kernel is quick to compile, and has one parameter.
+/// A workload whose kernel is quick to compile, and has one parameter.
 const WORKLOAD: &str = "lange/f32/2000";
 
 fn processors() -> impl Iterator<Item = Device> {

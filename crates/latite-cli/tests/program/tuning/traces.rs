@@ -3,7 +3,8 @@
 use std::process::Stdio;
 
 use latite::fused::fuse;
-use latite::{Step, Storage, Vector, Workload, explain, internal, read_trace};
+use latite::{Step, Storage, Vector, Workload, explain, read_trace};
+use latite_harness::workload::routine_names;
 use serde_json::json;
 
 use super::Home;
@@ -37,10 +38,10 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
         Vec::from_iter(explain(&device, workload).unwrap().into_iter().map(choice))
     };
     let layouts = ["", ":row-major", ":ld=72", ":ld=73", ":offset=1", ":row-major:ld=72"];
-    let mut texts = Vec::from_iter(internal::routine_names().iter().map(|r| format!("{r}/f32/70")));
+    let mut texts = Vec::from_iter(routine_names().iter().map(|r| format!("{r}/f32/70")));
     // These are traced as two calls, or as a product, or need f64.
     texts.retain(|text| {
-        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/", "gelsd/"]
+        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/", "gelsd/", "matrix_rank/"]
             .iter()
             .any(|ending| text.contains(ending))
     });

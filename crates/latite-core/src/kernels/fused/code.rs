@@ -36,7 +36,8 @@ fn named_in<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
 }
 
 impl Expression {
-    /// `own_length` gives the length of a vector, if it is not that of the pass.
+    /// Writes the expression as text. `own_length` gives the length of a vector, if it differs
+    /// from the pass's.
     pub fn code(&self, own_length: impl Fn(usize) -> Option<usize>) -> String {
         let vectors = self.formats.iter().enumerate().map(|(vector, format)| {
             let storage = match format.block() {
@@ -49,7 +50,7 @@ impl Expression {
         Vec::from_iter(vectors.chain(self.ops.iter().map(|op| code_of(*op)))).join(",")
     }
 
-    /// The reverse, for text that anyone may have written. The host's numbers are zero.
+    /// Parses and checks text, which anyone may have written. The host's numbers are zero.
     pub fn from_code(code: &str) -> Result<(Self, Vec<Option<usize>>)> {
         let (mut expression, mut lengths) = (Self::default(), Vec::new());
         // One more than fits is enough for the message.

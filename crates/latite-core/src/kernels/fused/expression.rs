@@ -5,7 +5,7 @@
 use super::storage::{Format, PADDING};
 use crate::base::{Error, Result, ScalarType};
 
-/// These keep a kernel's arguments within the 1 KiB that OpenCL promises.
+/// This limit and the next two keep a kernel's arguments within the 1 KiB that OpenCL promises.
 pub const MAX_VECTORS: usize = 16;
 pub const MAX_SOURCES: usize = 6;
 const MAX_WORDS: usize = 96;
@@ -15,7 +15,7 @@ pub const MAX_OPS: usize = 1024;
 /// The bytes of the widest load.
 pub const PACK_BYTES: usize = 16;
 /// A unit gives up wide loads before it grows past this many reals.
-const ROOMY_UNIT: usize = 48;
+const MAX_PACKED_REALS: usize = 48;
 
 /// The place of an operation in its expression, which stands for its value.
 pub type Node = usize;
@@ -24,7 +24,7 @@ pub type Node = usize;
 pub enum Kind {
     F32,
     F64,
-    /// 64 bits, which wrap.
+    /// An integer of 64 bits, whose arithmetic wraps.
     Integer,
     Truth,
 }
@@ -60,7 +60,8 @@ pub enum Binary {
     Or,
 }
 
-/// Each is rounded once, and none is contracted with another, so every device gives the same bits.
+/// An operation of a pass. Each is rounded once, and none is contracted with another, so every device
+/// gives the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Zero(Kind),
@@ -73,7 +74,7 @@ pub enum Op {
         source: usize,
         slot: usize,
     },
-    /// index / stride % extent
+    /// The element's index / stride % extent.
     Coordinate {
         stride: usize,
         extent: usize,
@@ -83,16 +84,16 @@ pub enum Op {
         vector: usize,
         offset: isize,
     },
-    /// Its value is the real part as it has been stored.
+    /// Stores an element. The node's value is the real part as it has been stored.
     Write {
         vector: usize,
         parts: [Node; 2],
     },
-    /// Follows each of those two for a complex vector, and is the other part.
+    /// The imaginary part, which follows each `Read` and `Write` of a complex vector.
     Imaginary,
     Unary(Unary, Node),
     Binary(Binary, [Node; 2]),
-    /// A truth, the value if it holds, and the value if not.
+    /// A condition, the value if it holds, and the value if not.
     Select([Node; 3]),
     Convert(Kind, Node),
     /// The next result is the sum of one or two products over all elements.
@@ -120,13 +121,13 @@ impl Op {
 #[derive(Clone, Copy, Debug)]
 pub struct Type {
     pub kind: Kind,
-    /// It is the same for every element.
+    /// Whether the value is the same for every element.
     pub is_uniform: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Expression {
-    /// Those of its vectors.
+    /// The format of each vector.
     pub formats: Vec<Format>,
     pub ops: Vec<Op>,
 }
@@ -146,7 +147,7 @@ impl Expression {
         let parts = self.formats.iter().map(|format| format.parts()).max().unwrap_or(1);
         let mut packed = crate::kernels::halving_from(PACK_BYTES / widest)
             .map(|elements| common_multiple(least, elements));
-        packed.find(|unit| unit * parts <= ROOMY_UNIT).unwrap_or(least)
+        packed.find(|unit| unit * parts <= MAX_PACKED_REALS).unwrap_or(least)
     }
 
     /// The narrowest type that holds all its numbers.
@@ -213,9 +214,9 @@ impl Expression {
     }
 
     fn require_within_limits(&self) -> Result<()> {
-        let require = |what: &str, count: usize, most: usize| {
-            let message = || format!("a pass has at most {most} {what}, and this has {count}");
-            if count <= most { Ok(()) } else { Err(Error::invalid(message())) }
+        let require = |what: &str, count: usize, limit: usize| {
+            let message = || format!("a pass has at most {limit} {what}, and this has {count}");
+            if count <= limit { Ok(()) } else { Err(Error::invalid(message())) }
         };
         require("vectors", self.formats.len(), MAX_VECTORS)?;
         require("operations", self.ops.len(), MAX_OPS)?;
@@ -225,7 +226,7 @@ impl Expression {
         require("elements in a common multiple of its blocks", self.unit(), PADDING)
     }
 
-    /// `None` if the operation cannot follow those that have these types.
+    /// The operation's type, or `None` if it cannot follow operations of the `earlier` types.
     fn type_of(&self, op: Op, earlier: &[Type]) -> Option<Type> {
         let (before, after) = (&self.ops[..earlier.len()], self.ops.get(earlier.len() + 1));
         let joined = |nodes: &[Node]| {

@@ -1,8 +1,14 @@
-// One pass over some vectors, which writes any of them and adds up any sums.
+// One pass over some vectors, which writes any of them and adds up any sums. It is the skeleton of
+// a fused sequence of level 1 BLAS operations.
 //
-// A unit is UNIT adjacent elements. The vectors are cut into slabs of `steps` rows of LANES units,
-// and a thread takes one column of a slab, DEPTH units at a time. So only `steps` decides which
-// terms a thread adds. `generate.rs` writes the macros that say what is computed.
+// A unit is UNIT adjacent elements. The vectors are cut into slabs of `steps` rows of ROW_UNITS
+// units, and a thread takes one column of a slab, DEPTH units at a time. So only `steps` decides
+// which terms a thread adds.
+//
+// Defines: UNIT, ROW_UNITS and DEPTH; WORDS, the expression's arguments; RESULTS, its sums;
+// IS_LONG, whether an index needs 64 bits; those of sums.h and storage.h. `generate.rs` writes the
+// macros that say what is computed: OPERANDS, FIND_UNIFORMS, KEEP_UNIFORMS, DECLARE_FETCHED, FETCH
+// and WORK.
 
 #define EACH FOR_CONSTANT (k, UNIT, 1)
 
@@ -25,12 +31,12 @@ FUNCTION position_t quotient_of(position_t n, position_t divisor, position_t rec
     return estimate + (n - estimate * divisor >= divisor);
 }
 
-// index / stride % extent, for each index of a unit.
+// Finds index / stride % extent for each index of a unit.
 FUNCTION void find_coordinates(index_t* coordinates, position_t first, position_t stride,
                                position_t over_stride, position_t extent, position_t over_extent) {
-    const position_t line = quotient_of(first, stride, over_stride);
-    position_t within = first - line * stride;
-    position_t coordinate = line - quotient_of(line, extent, over_extent) * extent;
+    const position_t quotient = quotient_of(first, stride, over_stride);
+    position_t within = first - quotient * stride;
+    position_t coordinate = quotient - quotient_of(quotient, extent, over_extent) * extent;
     EACH {
         coordinates[k] = coordinate;
         const bool carries = ++within == stride;
@@ -54,19 +60,20 @@ KERNEL fused(index_t first_group, Arguments arguments, BUFFERS) {
     }
 #endif
 
-    const index_t top = column / LANES * LANES * arguments.steps + column % LANES;
-    const index_t end = min(top + LANES * arguments.steps, (arguments.length + UNIT - 1) / UNIT);
+    const index_t top = column / ROW_UNITS * ROW_UNITS * arguments.steps + column % ROW_UNITS;
+    const index_t end =
+        min(top + ROW_UNITS * arguments.steps, (arguments.length + UNIT - 1) / UNIT);
     KEEP_ROLLED
-    for (index_t first = top; first < end; first += DEPTH * LANES) {
+    for (index_t first = top; first < end; first += DEPTH * ROW_UNITS) {
         // All loads come before all stores, since the compiler would not move one past the other.
         DECLARE_FETCHED
-        FOR_CONSTANT (turn, DEPTH, 1) {
-            const index_t unit = first + turn * LANES;
+        FOR_CONSTANT (row, DEPTH, 1) {
+            const index_t unit = first + row * ROW_UNITS;
             const bool is_own = unit < end;
             FETCH
         }
-        FOR_CONSTANT (turn, DEPTH, 1) {
-            const index_t unit = first + turn * LANES;
+        FOR_CONSTANT (row, DEPTH, 1) {
+            const index_t unit = first + row * ROW_UNITS;
             const int valid = clipped(arguments.length - unit * UNIT, UNIT);
             if (unit < end) {
                 WORK

@@ -57,7 +57,7 @@ fn type_name(kind: Kind) -> &'static str {
     }
 }
 
-/// How a vector's functions in `storage.h` are named.
+/// The name of a vector's storage in the functions of `storage.h`.
 fn codec(format: Format) -> &'static str {
     match format.storage {
         Storage::Full => type_name(Kind::of(format.scalar)),
@@ -143,7 +143,8 @@ impl Generator<'_> {
         ]
     }
 
-    /// An offset that is no multiple of the unit takes the end of one unit and the start of the next.
+    /// Loads a unit. At an offset that is no multiple of the unit, that takes the end of one unit and
+    /// the start of the next.
     fn read(&mut self, node: Node, vector: usize, skipped: usize) {
         let (units, shift) = (1 + usize::from(skipped > 0), self.argument(0));
         for (array, words, start) in self.arrays(vector) {
@@ -151,17 +152,17 @@ impl Generator<'_> {
             self.macros.registers.push(format!("word {array}{node}[DEPTH][{room}];"));
             for later in (0..units).filter(|_| words > 0) {
                 self.macros.fetches.push(format!(
-                    "fetch({array}{node}[turn] + {}, {words}, {start}, unit + {shift} + {later}, \
+                    "fetch({array}{node}[row] + {}, {words}, {start}, unit + {shift} + {later}, \
                      is_own ? arguments.words[{}] : 0);",
                     later * words,
                     2 * vector,
                 ));
             }
         }
-        self.decode(node, vector, "[turn]", skipped);
+        self.decode(node, vector, "[row]", skipped);
     }
 
-    /// Zeros go to the padding.
+    /// Stores a unit, with zeros past the vector's end.
     fn write(&mut self, node: Node, vector: usize, values: [Node; 2]) {
         let format = self.program.expression.formats[vector];
         let (name, parts) = (type_name(Kind::of(format.scalar)), format.parts());
@@ -211,7 +212,7 @@ fn unary_formula(unary: Unary, kind: Kind, operand: &str) -> String {
     }
 }
 
-/// `kind` is that of the result.
+/// The text of a binary operation whose result has this kind.
 fn binary_formula(binary: Binary, kind: Kind, [first, second]: [String; 2]) -> String {
     let sign = match binary {
         Binary::Multiply if kind.is_float() => return format!("TIMES({first}, {second})"),

@@ -1,20 +1,20 @@
-//! One pass over vectors, whose kernel is written for its expression.
+//! One pass over vectors, whose kernel is generated from its expression.
+//!
+//! A unit is the few adjacent elements that a thread takes at once. The vectors are cut into slabs,
+//! each of some rows of units, and a thread takes one column of a slab.
 
 mod code;
 pub mod expression;
 mod generate;
 mod host;
+mod host_interpreter;
+mod host_vectors;
 mod parameters;
 mod partial_sums;
 mod program;
 pub mod storage;
 
-use latite_device::{Buffer, Memory};
-use latite_tune::Bucket;
-
-use super::launch::{Argument, ArgumentList, Grid};
-use crate::base::Result;
-use crate::plan::Device;
+use super::common::*;
 use expression::{Expression, Op};
 pub use host::Blocks;
 pub use parameters::Fused;
@@ -23,8 +23,8 @@ pub use partial_sums::PartialSums;
 pub use program::Program;
 
 /// The units in a row of a slab. No work-group is wider.
-const LANES: usize = 1024;
-/// A result is an `f64`, or on a device without that an `f32` and its error.
+const ROW_UNITS: usize = 1024;
+/// The size of a result: an `f64`, or on a device without that type an `f32` and its error.
 pub const SUM_BYTES: usize = 8;
 /// Below this length a kernel finds coordinates in 32 bits.
 const LONG: usize = 1 << 31;
@@ -36,13 +36,14 @@ pub struct Place {
     pub length: usize,
 }
 
-/// An expression with its operands. A vector that is written has the pass's length, and is no other.
+/// An expression with its operands. A vector that is written has the pass's length, and
+/// appears only once among the operands.
 pub struct Job<'a> {
     pub device: &'a Device,
     pub expression: &'a Expression,
     pub length: usize,
     pub vectors: &'a [Place],
-    /// The results of earlier passes. Each has the slots that are taken from it.
+    /// The results of earlier passes. Each buffer has every slot that the expression reads.
     pub sources: &'a [Memory],
     pub is_reproducible: bool,
 }
@@ -69,12 +70,13 @@ impl Job<'_> {
             expression: program,
             is_reproducible: self.is_reproducible && program.results > 0,
             is_long: self.length >= LONG,
-            rows: Bucket::of(units.div_ceil(LANES)),
+            rows: Bucket::of(units.div_ceil(ROW_UNITS)),
         };
         let partial = device.with_plan::<Fused, _>(key, |plan| {
             let (threads, tuned) = (plan.parameters.threads, plan.parameters.steps);
             let steps = if key.is_reproducible { steps_for_sums(key.rows.size()) } else { tuned };
-            let columns = units / (steps * LANES) * LANES + (units % (steps * LANES)).min(LANES);
+            let columns = units / (steps * ROW_UNITS) * ROW_UNITS
+                + (units % (steps * ROW_UNITS)).min(ROW_UNITS);
             let groups = columns.div_ceil(threads).max(1);
             let partial = (program.results > 0 && groups > 1)
                 .then(|| device.queue().allocate((program.results * groups * SUM_BYTES) as u64))
@@ -92,15 +94,15 @@ impl Job<'_> {
                 multiply_adds: elements * program.types.len(),
                 elements_moved: elements * 4 * self.vectors.len(),
             };
-            // SAFETY: these are the kernel's parameters. It touches whole units, which the padding
-            // has room for, and no thread writes one that another reads.
-            unsafe { plan.launch(device, grid, &arguments) }?;
+            // The kernel touches whole units, for which the padding has room. No thread writes one
+            // that another reads.
+            plan.launch(device, grid, &arguments)?;
             Ok(partial.map(|partial| (partial, groups)))
         })?;
         partial.map_or(Ok(()), |(sums, count)| partial_sums::add(device, sums, count, totals))
     }
 
-    /// The kernel's `Arguments`.
+    /// The words of the kernel's `Arguments`, whose number depends on the expression.
     fn words(&self, unit: usize, header: [usize; 3]) -> Vec<usize> {
         let mut words = Vec::with_capacity(header.len() + self.expression.words());
         words.extend(header);
@@ -112,7 +114,7 @@ impl Job<'_> {
             match *op {
                 Op::Number(_, bits) => words.push(bits as usize),
                 Op::Read { offset, .. } => {
-                    // So far off, it reads nothing either way, and cannot overflow.
+                    // A shift this large reads nothing anyway, and clamped it cannot overflow.
                     let shift = offset.div_euclid(unit as isize).clamp(-(1 << 60), 1 << 60);
                     words.push(shift as usize);
                 }

@@ -2,17 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use latite_device::{Info, Source};
-use latite_tune::{Bucket, Constraint, require};
-
 use super::expression::{Op, PACK_BYTES};
 use super::program::Program;
-use super::{LANES, SUM_BYTES, generate};
-use crate::base::ScalarType;
-use crate::kernels::source::{Defines, kernel_file};
-use crate::kernels::target::{UNCONTRACTED, WARP};
-use crate::kernels::{halving_from, require_group_fits};
-use crate::plan::Family;
+use super::{ROW_UNITS, SUM_BYTES, generate};
+use crate::kernels::common::*;
 
 pub(super) const ARITHMETIC: &str = kernel_file!("arithmetic.h");
 pub(super) const SUMS: &str = kernel_file!("sums.h");
@@ -22,13 +15,13 @@ const WORDS_IN_FLIGHT: usize = 16;
 const MAX_WORDS_IN_FLIGHT: usize = 128;
 /// Unrolling more operations than this would compile slowly.
 const MAX_UNROLLED: usize = 4096;
-/// With so many rows in a slab its sums cost little. More would scatter the accesses in flight.
+/// With this many rows in a slab its sums cost little. More would scatter the accesses in flight.
 const MAX_STEPS: usize = 8;
-/// So many slabs fill the largest GPU a few times over.
+/// This many slabs fill the largest GPU a few times over.
 const AMPLE_SLABS: usize = 512;
-/// A warp stores units of so many packs through local memory. Fewer are as fast without.
+/// A warp stores units of this many packs through local memory. Fewer are as fast without.
 const WIDE_PACKS: RangeInclusive<usize> = 4..=24;
-/// What a CUDA kernel may declare.
+/// The most local memory that a CUDA kernel may declare statically.
 const MAX_STATIC_BYTES: usize = 48 << 10;
 
 pub struct Fused;
@@ -49,12 +42,12 @@ latite_tune::parameters! {
         threads: usize = [1, 8, 16, 32, 64, 128, 256, 512, 1024],
         /// The units that a thread fetches at once.
         depth: usize = [1, 2, 4, 8],
-        /// The units that it takes in all. A reproducible pass has its own number.
+        /// The units that a thread takes in all. A reproducible pass has its own number.
         steps: usize = [1, 2, 4, 8, 16, 32, 64, 128],
     }
 }
 
-/// For a pass with sums. It depends on the length alone.
+/// The steps of a pass with sums. They depend on the length alone, and so do the sums' bits.
 pub fn steps_for_sums(rows: usize) -> usize {
     1 << (rows / AMPLE_SLABS).clamp(1, MAX_STEPS).ilog2()
 }
@@ -63,7 +56,7 @@ pub(super) fn require_whole_warps(device: &Info, threads: usize) -> Constraint {
     require(threads >= device.features.warp_size, "a work-group has whole warps")
 }
 
-/// Those of one unit.
+/// The words that a thread loads for one unit.
 fn fetched_words(Program { expression, unit, .. }: &Program) -> usize {
     let bytes = expression.ops.iter().map(|op| match *op {
         Op::Read { vector, .. } => unit * expression.formats[vector].element_bytes(),
@@ -72,7 +65,7 @@ fn fetched_words(Program { expression, unit, .. }: &Program) -> usize {
     bytes.sum::<usize>() / size_of::<u32>()
 }
 
-/// Those of the widest unit that is stored through local memory, or else 0.
+/// The packs of the widest unit that is stored through local memory, or else 0.
 fn staged_packs(Program { expression, unit, .. }: &Program, device: &Info) -> usize {
     let formats = expression.formats.iter().enumerate();
     let written = formats.filter(|(vector, _)| expression.writes(*vector));
@@ -121,9 +114,9 @@ impl Family for Fused {
         } else {
             (32, 1)
         };
-        let most_steps = steps_for_sums(key.rows.size());
+        let max_steps = steps_for_sums(key.rows.size());
         let point = |threads, depth: usize| {
-            let steps = if program.results > 0 { most_steps } else { depth.min(most_steps) };
+            let steps = if program.results > 0 { max_steps } else { depth.min(max_steps) };
             Parameters { threads, depth, steps }
         };
         let with_depth = |depth| halving_from(threads).map(move |threads| point(threads, depth));
@@ -137,7 +130,7 @@ impl Family for Fused {
         let defines = Defines::new(ScalarType::F32, &shared, parameters.threads)
             .with("USES_DOUBLE", device.has_f64)
             .with("IS_LONG", key.is_long)
-            .with("LANES", LANES)
+            .with("ROW_UNITS", ROW_UNITS)
             .with("UNIT", program.unit)
             .with("WIDE_PACKS", *WIDE_PACKS.start())
             .with("STAGED_PACKS", staged_packs(program, device))

@@ -1,5 +1,9 @@
-// Adds up runs of partial sums. Each result has `count` of them, and gets one for each of `groups`
-// work-groups, whose threads take SHARE each.
+// One level of the tree that adds up a pass's partial sums. Each result has `count` of them.
+//
+// A result has `groups` work-groups, each of which leaves one sum. A thread takes SHARE adjacent
+// terms.
+//
+// Defines: SHARE; USES_DOUBLE, for sums.h.
 
 KERNEL add_partial_sums(index_t first_group, index_t count, index_t groups,
                         GLOBAL const sum_t* partial_sums, GLOBAL sum_t* totals) {

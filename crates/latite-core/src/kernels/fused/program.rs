@@ -10,10 +10,12 @@ use rustc_hash::FxHashMap;
 use super::expression::{Expression, Op, Type};
 use crate::base::{Result, ScalarType};
 
-/// It lasts as long as the process, as its kernel does. So a key can hold it, and compare addresses.
+/// An interned expression. It lasts as long as the process, as its kernel does, so a key can hold it
+/// and compare addresses.
 #[derive(Debug)]
 pub struct Program {
-    /// Its numbers are zero, its coordinates are all alike, and its offsets lie within a unit.
+    /// The expression in general form: its numbers are zero, its coordinates are all alike, and its
+    /// offsets lie within a unit.
     pub expression: Expression,
     pub types: Vec<Type>,
     pub unit: usize,
@@ -24,11 +26,12 @@ pub struct Program {
 
 type Programs = FxHashMap<&'static Expression, &'static Program>;
 
-/// Read without a lock, as the plans are.
+/// Every program so far. The table is read without a lock, as the plans are.
 static PROGRAMS: LazyLock<ArcSwap<Programs>> = LazyLock::new(ArcSwap::default);
 
 impl Program {
-    /// The expression must have passed [`Expression::types`] if it may shift a vector that it writes.
+    /// Interns an expression. That loses its offsets, so one that may read a written vector at an
+    /// offset must have passed [`Expression::types`] already.
     pub fn of(expression: &Expression) -> Result<&'static Self> {
         let unit = expression.unit();
         let general = |op: &Op| match *op {
@@ -72,7 +75,7 @@ impl Hash for Program {
     }
 }
 
-/// Its name in a record: a hash of its text, which no release changes.
+/// A program's name in a record is a hash of its text, which no release changes.
 impl fmt::Display for Program {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:016x}", latite_tune::fnv(self.expression.code(|_| None).bytes()))

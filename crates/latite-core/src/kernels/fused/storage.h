@@ -1,7 +1,11 @@
-// Moves a unit of a vector between global memory and a thread's words, and codes its reals.
+// Moves a unit of a vector between global memory and a thread's words, and decodes and encodes its
+// reals.
 //
 // Each storage has NAME_at, which gives real number n, and encode_NAME. Only `scaled` uses the
 // scales, one for each `block` of reals. Every count is a constant.
+//
+// Defines: WIDE_PACKS and STAGED_PACKS, the fewest and the most 16-byte packs in a unit that is
+// stored through local memory. STAGED_PACKS is 0 if none is.
 
 #define FOR_CONSTANT(index, end, step)                                                             \
     UNROLL_ON_GPU                                                                                  \
@@ -28,9 +32,9 @@ FUNCTION void fetch(word* to, int count, GLOBAL const word* vector, index_t unit
 }
 
 #if STAGED_PACKS
-// A store takes a turn for each cache line that its warp touches, and wide units lie far apart. So
-// the warp's units pass through local memory, and leave it in order. An odd pitch spreads the
-// banks.
+// A store takes a transaction for each cache line that its warp touches, and wide units lie far
+// apart. So the warp's units pass through local memory, and leave it in order. An odd pitch spreads
+// the banks.
 FUNCTION void put_as_warp(const word* from, int packs, word* vector, index_t unit) {
     LOCAL_ARRAY(uint4, stages, (STAGED_PACKS | 1) * THREADS);
     const int lane = THREAD % WARP, pitch = packs | 1;
@@ -118,32 +122,33 @@ FUNCTION void encode_bf16(word* words, word* scales, int block, const float* rea
     FOR_CONSTANT (n, count, 2) words[n / 2] = both_halves(bf16_of(reals[n]), bf16_of(reals[n + 1]));
 }
 
-#define LARGEST_STEP 32767.0f
-// Its low bits are zero, and count in ones. So a sum converts, faster than the instruction would.
+#define MAX_STORED 32767.0f
+// A float of this size has a last place of 1. So adding it converts between floats and integers,
+// faster than the instruction would.
 #define ROUNDER 12582912.0f
-// A scale under its reciprocal is raised by this, so that LARGEST_STEP over the scale stays finite.
+// A scale under 1 / BOOST is multiplied by BOOST, so that MAX_STORED over it stays finite.
 #define BOOST 18446744073709551616.0f
 
 FUNCTION float scaled_at(const word* words, const word* scales, int block, int n) {
     const word biased = bits_of_float(ROUNDER) | (half_at(words, n) ^ 0x8000);
-    const float steps = float_from_bits(biased) - (ROUNDER + 0x8000);
-    return TIMES(TIMES(steps, 1 / LARGEST_STEP), float_from_bits(scales[n / block]));
+    const float stored = float_from_bits(biased) - (ROUNDER + 0x8000);
+    return TIMES(TIMES(stored, 1 / MAX_STORED), float_from_bits(scales[n / block]));
 }
 
 FUNCTION void encode_scaled(word* words, word* scales, int block, const float* reals, int count) {
-    word steps[2 * UNIT];
+    word stored[2 * UNIT];
     FOR_CONSTANT (first, count, block) {
         // The bits order as the magnitudes do, with NaN on top.
         word largest = 0;
         FOR_CONSTANT (n, block, 1) largest = max(largest, bits_of_float(fabs(reals[first + n])));
         scales[first / block] = largest;
         const float scale = float_from_bits(largest), boost = scale < 1 / BOOST ? BOOST : 1;
-        const float factor = LARGEST_STEP / TIMES(scale, boost);
+        const float factor = MAX_STORED / TIMES(scale, boost);
         const word mask = scale > 0 && isfinite(scale) ? 0xffff : 0;
         FOR_CONSTANT (n, block, 1) {
             const float rounded = TIMES(TIMES(reals[first + n], boost), factor) + ROUNDER;
-            steps[first + n] = bits_of_float(rounded) & mask;
+            stored[first + n] = bits_of_float(rounded) & mask;
         }
     }
-    FOR_CONSTANT (n, count, 2) words[n / 2] = both_halves(steps[n], steps[n + 1]);
+    FOR_CONSTANT (n, count, 2) words[n / 2] = both_halves(stored[n], stored[n + 1]);
 }

@@ -5,20 +5,20 @@ use half::{bf16, f16};
 
 use crate::base::{Error, Result, ScalarType};
 
-/// The zeros after a vector's elements. A kernel's last unit may reach so far past them.
+/// The zeros after a vector's elements. A kernel's last unit may reach this far past them.
 pub const PADDING: usize = 96;
-const LARGEST_BLOCK: usize = 32;
+const MAX_BLOCK: usize = 32;
 const SCALES_ALIGNMENT: usize = 256;
 
-const LARGEST_STEP: f32 = i16::MAX as f32;
-/// A scale under its reciprocal is raised by this, so that 32767 over the scale stays finite.
+const MAX_STORED: f32 = i16::MAX as f32;
+/// A scale under 1/BOOST is multiplied by this, so that 32767 over the scale stays finite.
 const BOOST: f32 = (1u128 << 64) as f32;
 /// Added to a small number, it leaves the nearest integer in the low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
 
-/// How the reals of a [`Vector`](crate::Vector) are held. A complex element is two of them.
+/// How the reals of a [`Vector`](crate::Vector) are stored. A complex element is two of them.
 ///
-/// They lie in order from the start of the buffer. The 16-bit forms are for `f32` and `c32`, and
+/// The reals lie in order from the start of the buffer. The 16-bit forms are for `f32` and `c32`, and
 /// round to nearest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -61,9 +61,9 @@ impl Format {
             return Err(Error::invalid(format!("16-bit storage holds f32 or c32, not {scalar}")));
         }
         match format.block() {
-            Some(block) if !(1..=LARGEST_BLOCK).contains(&block) || block % format.parts() != 0 => {
+            Some(block) if !(1..=MAX_BLOCK).contains(&block) || block % format.parts() != 0 => {
                 Err(Error::invalid(format!(
-                    "a block has 1 to {LARGEST_BLOCK} reals, in whole elements of {scalar}, not {block}"
+                    "a block has 1 to {MAX_BLOCK} reals, in whole elements of {scalar}, not {block}"
                 )))
             }
             _ => Ok(format),
@@ -85,12 +85,12 @@ impl Format {
         self.block().map_or(1, |block| block / self.parts())
     }
 
-    /// Without its share of a scale.
+    /// The bytes of an element, without its share of a scale.
     pub fn element_bytes(self) -> usize {
         if self.storage == Storage::Full { self.scalar.size() } else { 2 * self.parts() }
     }
 
-    /// The scales of the first `length` elements.
+    /// The number of scales for the first `length` elements.
     pub fn scales(self, length: usize) -> usize {
         self.block().map_or(0, |_| length.div_ceil(self.granule()))
     }
@@ -113,14 +113,14 @@ impl Format {
             Storage::Full => self.scalar.unit_roundoff(),
             Storage::F16 => f16::EPSILON.to_f64() / 2.0,
             Storage::Bf16 => bf16::EPSILON.to_f64() / 2.0,
-            Storage::Scaled { .. } => 0.5 / f64::from(LARGEST_STEP),
+            Storage::Scaled { .. } => 0.5 / f64::from(MAX_STORED),
         }
     }
 }
 
-/// For the 16-bit forms. `storage.h` does the same arithmetic.
+/// The conversions of the 16-bit forms. `storage.h` does the same arithmetic.
 impl Storage {
-    /// The first of `stored` is real number `skipped` of the first scale's block.
+    /// Widens stored reals. The first is real number `skipped` of the first scale's block.
     #[inline(always)]
     pub(crate) fn decode(self, stored: &[u16], scales: &[f32], skipped: usize, reals: &mut [f32]) {
         match self {
@@ -134,14 +134,14 @@ impl Storage {
                 let blocks = std::iter::once((stored.0, reals.0)).chain(rest);
                 for ((stored, reals), scale) in blocks.zip(scales) {
                     for (real, &bits) in reals.iter_mut().zip(stored) {
-                        *real = f32::from(bits as i16) * LARGEST_STEP.recip() * scale;
+                        *real = f32::from(bits as i16) * MAX_STORED.recip() * scale;
                     }
                 }
             }
         }
     }
 
-    /// The first of `reals` starts a block.
+    /// Narrows reals, of which the first starts a block.
     #[inline(always)]
     pub(crate) fn encode(self, reals: &[f32], stored: &mut [u16], scales: &mut [f32]) {
         match self {
@@ -161,13 +161,13 @@ impl Storage {
 #[inline(always)]
 fn encode_block(reals: &[f32], stored: &mut [u16]) -> f32 {
     // The bits order as the magnitudes do, with NaN on top.
-    let scale = f32::from_bits(reals.iter().fold(0, |most, real| most.max(real.abs().to_bits())));
+    let scale = f32::from_bits(reals.iter().fold(0, |max, real| max.max(real.abs().to_bits())));
     if scale == 0.0 || !scale.is_finite() {
         stored.fill(0);
         return scale;
     }
     let boost = if scale < BOOST.recip() { BOOST } else { 1.0 };
-    let factor = LARGEST_STEP / (scale * boost);
+    let factor = MAX_STORED / (scale * boost);
     for (bits, real) in stored.iter_mut().zip(reals) {
         *bits = (real * boost * factor + ROUNDER).to_bits() as u16;
     }

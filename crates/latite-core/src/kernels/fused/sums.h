@@ -1,4 +1,4 @@
-// Sums in double, or on a device without it in a float and its error.
+// Sums in double if USES_DOUBLE, and else in a float and its error.
 //
 // Threads, warps and work-groups all add neighbours in pairs, then neighbouring pairs, and so on.
 // That is one tree, padded with zeros, whatever their sizes. So those do not change a sum's bits.
@@ -27,7 +27,7 @@ FUNCTION sum_t with_error(float value, float error) {
 FUNCTION sum_t sum_of(float value) { return with_error(value, 0); }
 FUNCTION float value_of(sum_t sum) { return sum.x; }
 
-// Knuth's sum, which loses nothing.
+// Knuth's two-sum, which gives the rounded sum and its exact error.
 FUNCTION sum_t exact_sum(float a, float b) {
     const float total = a + b, taken = total - a;
     return with_error(total, (a - (total - taken)) + (b - taken));

@@ -1,87 +1,84 @@
-//! Moves listed matrices into a dense batch that pads them to one size, and back.
+//! Moves matrices that no single stride describes into a dense batch, and back.
 
-pub mod pivots;
+mod host;
 
 use std::ops::RangeInclusive;
 
-use bytemuck::{Pod, Zeroable};
-use latite_device::{Info, Source};
-use latite_tune::Constraint;
+use super::common::*;
+use crate::view::{Axis, Part, offset_along};
 
-use super::launch::Grid;
-use super::source::{Defines, ELEMENT, kernel_file};
-use super::{halving_from, host, require_group_fits};
-use crate::base::{Result, Scalar, ScalarType};
-use crate::plan::Family;
-use crate::view::{Layout, PerMatrix, View};
-use crate::with_any_scalar;
+/// The indices of a nested batch that one launch can follow.
+const MAX_AXES: usize = 6;
 
-/// On the host, moving an element takes as long as this many multiply-adds.
-const HOST_COST: usize = 16;
+kernel_family! {
+    pub struct Gather { scalar: ScalarType, mixed: bool, pointers: bool }
+    name = "gather";
+    parameters {
+        /// The columns that a thread moves.
+        cols = [1, 2, 4, 8],
+        threads = [4, 8, 16, 32, 64, 128, 256, 512],
+    }
+    model = |_, _| halving_from(256).map(|threads| Parameters { cols: 4, threads });
+    entry = "gather";
+    text = [ELEMENT, Fill::TEXT, Member::TEXT, Problem::TEXT, kernel_file!("gather.cl")];
+    defines = |key, point| {
+        COLS: point.cols,
+        IS_MIXED: key.mixed,
+        HAS_POINTERS: key.pointers,
+        IS_INTEGER: key.scalar == ScalarType::I32,
+    };
+    host_cost = 16;
+}
 
-pub struct Gather;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
+c_enum! {
+    /// What a matrix is padded with.
+    pub enum Fill {
+        Zero,
+        /// The identity. The matrix is square.
+        Identity,
+        /// Pivots that swap nothing. One of the matrix's own that leads into the padding is made plainly
+        /// wrong on the way in. On the way out, where a NaN has put it, it becomes the last row.
+        Pivots,
     }
 }
 
-latite_tune::parameters! {
-    pub struct Parameters {
-        /// The columns of a thread.
-        cells: usize = [1, 2, 4, 8],
-        threads: usize = [4, 8, 16, 32, 64, 128, 256, 512],
+c_struct! {
+    /// Where one matrix lies, and its index in the caller's batch.
+    pub struct Member {
+        matrix: usize,
+        offset: isize,
+        row_stride: isize,
+        col_stride: isize,
+        rows: usize,
+        cols: usize,
     }
 }
 
-impl Family for Gather {
-    const NAME: &'static str = "gather";
-    const TEXT: &'static [&'static str] = &[ELEMENT, kernel_file!("gather.cl")];
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(parameters: &Parameters, _: &Key, device: &Info) -> Constraint {
-        require_group_fits(device, parameters.threads, 0)
-    }
-
-    fn model(_: &Key, _: &Info) -> Vec<Parameters> {
-        halving_from(64).map(|quarter| Parameters { cells: 4, threads: 4 * quarter }).collect()
-    }
-
-    fn source(parameters: &Parameters, key: &Key, _: &Info) -> Option<Source> {
-        Some(Defines::new(key.scalar, parameters, parameters.threads).source("gather", Self::TEXT))
+impl Member {
+    pub fn new(
+        matrix: usize,
+        Layout { offset, row_stride, col_stride, rows, cols, .. }: Layout,
+    ) -> Self {
+        Self { matrix, offset, row_stride, col_stride, rows, cols }
     }
 }
 
-/// The kernel's `Member`: where one matrix lies.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Member {
-    offset: isize,
-    row_stride: isize,
-    col_stride: isize,
-    rows: usize,
-    cols: usize,
-}
-
-impl From<Layout> for Member {
-    fn from(Layout { offset, row_stride, col_stride, rows, cols, .. }: Layout) -> Self {
-        Self { offset, row_stride, col_stride, rows, cols }
+c_struct! {
+    struct Problem {
+        /// The first matrix. With a table, this has only its place there and the dense extents.
+        shared: Member,
+        count: usize,
+        dense_offset: isize,
+        /// The range of row − col that is moved.
+        min_below: isize,
+        max_below: isize,
+        extents: [usize; 6],
+        strides: [isize; 6],
+        axes: i32,
+        fill: Fill,
+        first_pivot: i32,
+        is_outwards: i32,
     }
-}
-
-/// The kernel's `Problem`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Problem {
-    first_member: usize,
-    extents: [u32; 3],
-    least_below: i32,
-    most_below: i32,
-    pads_with_identity: i32,
-    is_outwards: i32,
-    unused: i32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,103 +87,98 @@ pub enum Way {
     Outwards,
 }
 
+/// How the matrices are found, from the offset of [`Move::stored`] on.
+#[derive(Clone, Copy)]
+pub enum Places<'a> {
+    /// The matrices share the view's layout, and lie along these axes, the fastest first.
+    Axes(&'a [Axis]),
+    /// A table of [`Member`]s describes them. None is larger than a dense matrix.
+    Table(PerMatrix<'a>),
+}
+
+#[derive(Clone, Copy)]
 pub struct Move<'a> {
-    /// A table of [`Member`]s in the memory of `stored`, none larger than a matrix of `dense`.
-    pub members: PerMatrix<'a>,
-    pub first_member: usize,
     pub stored: View<'a>,
-    /// Column-major from the start of its buffer, with under 2³¹ elements.
+    pub places: Places<'a>,
+    /// Whether the stored memory is an array with an address for each matrix. OpenCL has none.
+    pub has_pointers: bool,
+    /// The first matrix's place along the axes, or in the table.
+    pub first: usize,
+    /// A column-major batch. With a table, it has under 2³¹ elements.
     pub dense: View<'a>,
-    /// The values of row − column whose cells are moved.
-    pub diagonals: RangeInclusive<i32>,
-    /// Whether the diagonal has ones where it is past both the rows and the columns of a member.
-    /// All other padding is zero.
-    pub pads_with_identity: bool,
+    pub part: Part,
+    pub fill: Fill,
+    /// The number that pivots give the first row.
+    pub first_pivot: i32,
 }
 
 impl Move<'_> {
-    pub fn run(&self, way: Way) -> Result<()> {
-        let dense = self.dense;
-        assert!(i32::try_from(dense.layout.elements()).is_ok());
-        if dense.is_empty() {
-            return Ok(());
+    pub fn run(self, way: Way) -> Result<()> {
+        match self.places {
+            _ if self.dense.is_empty() => Ok(()),
+            _ if self.dense.device.is_host() => host::run(self, way),
+            Places::Axes(axes) if axes.len() > MAX_AXES => self.launch_in_slabs(axes, way),
+            Places::Axes(axes) => self.launch(axes, way),
+            Places::Table(_) => self.launch(&[], way),
         }
-        if !dense.device.is_host() {
-            return self.launch(way);
-        }
-        let work = dense.rows() * dense.cols() * HOST_COST;
-        host::spread_batch(Gather::NAME, &dense, work, 1, &|matrices| {
-            with_any_scalar!(dense.scalar, T => for matrix in matrices {
-                // SAFETY: the ranges are disjoint, and so are the members of an output.
-                unsafe { self.move_on_host::<T>(matrix, way) }
-            });
-        })
     }
 
-    fn launch(&self, way: Way) -> Result<()> {
-        let Self { members, stored, dense, .. } = self;
-        let (device, scalar) = (dense.device, dense.scalar);
+    /// The values of row − column whose elements are moved.
+    fn diagonals(&self) -> RangeInclusive<isize> {
+        let nearest = isize::from(matches!(self.part, Part::UnitTriangle(_)));
+        match self.part {
+            Part::Whole => isize::MIN..=isize::MAX,
+            Part::Triangle(Triangle::Lower) | Part::UnitTriangle(Triangle::Lower) => {
+                nearest..=isize::MAX
+            }
+            Part::Triangle(Triangle::Upper) | Part::UnitTriangle(Triangle::Upper) => {
+                isize::MIN..=-nearest
+            }
+        }
+    }
+
+    /// The host walks along the axes that the kernel has no room for.
+    fn launch_in_slabs(self, axes: &[Axis], way: Way) -> Result<()> {
+        let (fast, slow) = axes.split_at(MAX_AXES);
+        let (each, mut done) = (fast.iter().map(|axis| axis.extent).product::<usize>(), 0);
+        while done < self.dense.count() {
+            let (slab, first) = ((self.first + done) / each, (self.first + done) % each);
+            let (mut stored, end) = (self.stored, self.dense.count().min(done + each - first));
+            stored.layout.offset += offset_along(slow, slab);
+            Self { stored, first, dense: self.dense.matrices(done..end), ..self }
+                .launch(fast, way)?;
+            done = end;
+        }
+        Ok(())
+    }
+
+    fn launch(self, axes: &[Axis], way: Way) -> Result<()> {
+        let Self { stored, dense, fill, first_pivot, .. } = self;
+        let (scalar, [rows, cols], count) = (dense.scalar, dense.shape(), dense.count());
         let problem = Problem {
-            first_member: self.first_member,
-            extents: [dense.rows(), dense.cols(), dense.count()].map(|extent| extent as u32),
-            least_below: *self.diagonals.start(),
-            most_below: *self.diagonals.end(),
-            pads_with_identity: self.pads_with_identity.into(),
+            shared: Member::new(self.first, Layout { rows, cols, ..stored.layout }),
+            count,
+            dense_offset: dense.layout.offset,
+            min_below: *self.diagonals().start(),
+            max_below: *self.diagonals().end(),
+            extents: std::array::from_fn(|axis| axes.get(axis).map_or(1, |own| own.extent)),
+            strides: std::array::from_fn(|axis| axes.get(axis).map_or(0, |own| own.stride)),
+            axes: axes.len() as i32,
+            fill,
+            first_pivot,
             is_outwards: (way == Way::Outwards).into(),
-            unused: 0,
         };
-        device.with_plan::<Gather, _>(Key { scalar }, |plan| {
-            let Parameters { cells, threads } = plan.parameters;
-            let strips = dense.rows() * dense.cols().div_ceil(cells) * dense.count();
-            let groups = strips.div_ceil(threads);
-            let grid =
-                Grid { groups, scalar, multiply_adds: 0, elements_moved: 8 * cells * threads };
-            // SAFETY: these are the kernel's parameters, and it stays within the members and `dense`.
-            unsafe {
-                plan.launch(
-                    device,
-                    grid,
-                    &[&problem, &members.memory, &stored.memory, &dense.memory],
-                )
-            }
+        let (mixed, members) = match self.places {
+            Places::Table(table) => (true, table.memory),
+            Places::Axes(_) => (false, dense.memory),
+        };
+        let key = Gather { scalar, mixed, pointers: self.has_pointers };
+        dense.device.launch(key, &[&problem, &members, &stored.memory, &dense.memory], |point| {
+            Grid::moving(
+                (rows * cols.div_ceil(point.cols) * count).div_ceil(point.threads),
+                scalar,
+                8 * point.cols * point.threads,
+            )
         })
-    }
-
-    /// # Safety
-    /// This call alone uses the matrix that it writes.
-    unsafe fn move_on_host<T: Scalar>(&self, matrix: usize, way: Way) {
-        // SAFETY: the table is complete, and never changes.
-        let member =
-            unsafe { (&*self.members.all_on_host::<Member>())[self.first_member + matrix] };
-        let stored = std::ptr::with_exposed_provenance_mut::<T>(self.stored.memory.0);
-        let (rows, cols) = (self.dense.rows(), self.dense.cols());
-        // SAFETY: a dense matrix is one run of cells, and the caller vouches for it.
-        let dense = unsafe {
-            std::slice::from_raw_parts_mut(self.dense.address::<T>(matrix, 0, 0), rows * cols)
-        };
-        if way == Way::Inwards {
-            dense.fill(T::ZERO);
-            let ones = member.rows.max(member.cols)..rows.min(cols);
-            ones.filter(|_| self.pads_with_identity).for_each(|i| dense[i * rows + i] = T::ONE);
-        }
-        for (col, column) in dense.chunks_exact_mut(rows).take(member.cols).enumerate() {
-            let row_at = |below: i64| (col as i64 + below).clamp(0, member.rows as i64) as usize;
-            let (least, most) =
-                (i64::from(*self.diagonals.start()), i64::from(*self.diagonals.end()));
-            for (row, copy) in
-                column.iter_mut().enumerate().take(row_at(most + 1)).skip(row_at(least))
-            {
-                let cell = member.offset
-                    + row as isize * member.row_stride
-                    + col as isize * member.col_stride;
-                // SAFETY: it is a cell of the member.
-                unsafe {
-                    match way {
-                        Way::Inwards => *copy = *stored.offset(cell),
-                        Way::Outwards => *stored.offset(cell) = *copy,
-                    }
-                }
-            }
-        }
     }
 }

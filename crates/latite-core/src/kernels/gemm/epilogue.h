@@ -1,5 +1,7 @@
 // Writes a thread's RESULT_ROWS x RESULT_COLS products to C. The variant says where they lie in the
 // tile: at FIRST_ROW and FIRST_COL, plus the constants `row_step` and `col_step`.
+//
+// Defines: C_IS_CONTIGUOUS, for a row stride of 1.
 
 typedef struct {
     GLOBAL element* start; // at FIRST_ROW
@@ -9,8 +11,8 @@ typedef struct {
 
 FUNCTION Column locate_column(Tile tile, GLOBAL element* c, Strides strides, int j) {
     const int col = FIRST_COL + col_step(j);
-    const int top = max(0, col + tile.least_below);
-    const int bottom = min(tile.rows, col + tile.most_below + 1);
+    const int top = max(0, col + tile.min_below);
+    const int bottom = min(tile.rows, col + tile.max_below + 1);
     Column column;
     column.start = c + at(strides, FIRST_ROW, col);
     PIN(column.start);

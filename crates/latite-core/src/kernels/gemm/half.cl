@@ -1,8 +1,12 @@
-// The matrix product on the 16-bit matrix instructions, fed by asynchronous copies.
+// Computes C = alpha * A * B + beta * C, the BLAS's gemm or on one triangle gemmt, on the 16-bit
+// matrix instructions, with sums in f32.
 //
-// A work-group computes one tile of C, and has STAGES slabs of each operand in local memory or on
-// their way there. A warpgroup's product runs behind its threads, who meanwhile ask for a later
-// stage. It may still be reading the stage before, so that one is not yet free.
+// A work-group computes one tile of C, and each of its warps PART_ROWS x PART_COLS of that. STAGES
+// slabs of each operand are in local memory, or on their way there by asynchronous copies. A
+// warpgroup's instruction is asynchronous too: the threads request a later stage while it runs. The
+// previous one may still be reading its stage, so one stage fewer can be requested ahead.
+//
+// Defines: STAGES, and those of tile.h, epilogue.h and target/half_mma.h.
 
 #define AHEAD (STAGES - 1 - WARPGROUPS)
 

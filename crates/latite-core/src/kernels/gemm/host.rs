@@ -1,20 +1,12 @@
 //! The product on `cpu`. Each thread takes a block of C, and gives it to faer in slabs of A that
 //! stay in its L2 cache.
 
-use std::ops::Range;
-
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 
-use latite_device::{Info, Memory, room};
-use latite_tune::{Bucket, Constraint};
-
 use super::{Gemm, Product};
-use crate::base::{Result, ScalarType, bf16, c64, f16, host_zeros};
-use crate::kernels::host::{self, Element, Line, Piece, Storable};
-use crate::plan::Family;
-use crate::view::{Band, Layout, Triangle, View};
-use crate::with_scalar;
+use crate::base::{bf16, f16};
+use crate::kernels::common::*;
 
 /// Blocks start at multiples of this, so that two threads seldom write to one cache line.
 const BLOCK_UNIT: usize = 8;
@@ -26,57 +18,35 @@ const MIN_BLOCKED_COLS: usize = 16;
 const MIN_PACKED_ROWS: usize = 96;
 const PACKED_COLS: usize = 480;
 /// The elements of a cache line of f64. As padding, they keep the copy's columns out of one another's sets.
-const LINE: usize = 8;
+const CACHE_LINE: usize = 8;
 /// The largest diagonal block that is multiplied whole. A multiple of the microkernels' height.
 const COPIED_ORDER: usize = 24;
 /// Up to this order, a product with one column is too small to gain from its own code.
 const SMALL_ORDER: usize = 64;
 
-pub struct Slabs;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-        rows: Bucket,
-        cols: Bucket,
-        depth: Bucket,
-    }
-}
-
-latite_tune::parameters! {
-    pub struct Slab {
-        /// Multiples of the height of faer's microkernels.
+tuned_family! {
+    pub struct Slabs { scalar: ScalarType, rows: Bucket, cols: Bucket, depth: Bucket }
+    name = "slab";
+    parameters Slab {
+        /// The rows of a slab. They are multiples of the height of faer's microkernels.
         rows: usize = [48, 96, 192, 288, 384, 576, 768, 1536],
         depth: usize = [32, 64, 128, 192, 256, 384, 512],
     }
-}
-
-impl Family for Slabs {
-    const NAME: &'static str = "slab";
-    /// A slab suits the caches, whatever the shape.
-    const REACH: f64 = 4.0;
-    type Key = Key;
-    type Parameters = Slab;
-
-    fn check(_: &Slab, _: &Key, _: &Info) -> Constraint {
-        Ok(())
-    }
-
-    fn model(key: &Key, _: &Info) -> Vec<Slab> {
-        vec![Slab { rows: 1536 / key.scalar.computed().size(), depth: 256 }]
-    }
+    model = |key, _| [Slab { rows: 1536 / key.scalar.computed().size(), depth: 256 }];
+    // A slab suits the caches, whatever the shape.
+    reach = 4.0;
 }
 
 pub fn multiply(product: Product) -> Result<()> {
     let Product { a, b, c, triangle, .. } = product;
     let [rows, cols, depth] = [c.rows(), c.cols(), a.cols()].map(Bucket::of);
-    let slab = c.device.parameters::<Slabs>(Key { scalar: c.scalar, rows, cols, depth })?;
+    let slab = c.device.parameters::<Slabs>(Slabs { scalar: c.scalar, rows, cols, depth })?;
     let (rows, cols, depth) = (c.rows(), c.cols(), a.cols());
     let accesses = (rows + cols).saturating_mul(depth).saturating_add(rows * cols);
     let work =
         (rows * cols).saturating_mul(depth).saturating_add(accesses.saturating_mul(ACCESS_COST));
 
-    host::spread(Gemm::NAME, &c, work, |threads| threads, &|matrix, piece| {
+    host::spread(Gemm::NAME, &c, work, &|matrix, piece| {
         let [a, b, c] = [a, b, c].map(|view| view.matrix(matrix));
         let product = Product { a, b, c, ..product };
         let share = match triangle {
@@ -137,7 +107,7 @@ fn share_of_triangle(triangle: Triangle, order: usize, piece: Piece) -> Range<us
     start(piece.index)..start(piece.index + 1)
 }
 
-/// The same for columns.
+/// The products that make these columns of C, as [`in_rows`] has them for rows.
 fn in_cols(product: Product, cols: Range<usize>) -> impl Iterator<Item = Product> {
     in_rows(product.transposed(), cols).map(Product::transposed)
 }
@@ -152,7 +122,10 @@ unsafe fn multiply_in_slabs<T: Element>(product: Product, slab: Slab) -> Result<
     let packs =
         is_blocked && c.rows() >= MIN_PACKED_ROWS && b.layout.runs_along_rows() && !b.is_empty();
     let (width, mut packed) = if packs {
-        (PACKED_COLS, host_zeros::<T>((depth.min(a.cols()) + LINE) * PACKED_COLS.min(c.cols()))?)
+        (
+            PACKED_COLS,
+            host_zeros::<T>((depth.min(a.cols()) + CACHE_LINE) * PACKED_COLS.min(c.cols()))?,
+        )
     } else {
         (usize::MAX, Vec::new())
     };
@@ -172,23 +145,23 @@ unsafe fn multiply_in_slabs<T: Element>(product: Product, slab: Slab) -> Result<
     Ok(())
 }
 
-/// A column-major copy.
+/// Copies B into `packed`, column-major.
 ///
 /// # Safety
-/// Nothing writes B, and `cells` stays as it is while the result is used.
-unsafe fn pack<'a, T: Element>(b: View<'a>, cells: &mut [T]) -> View<'a> {
+/// Nothing writes B, and `packed` stays as it is while the result is used.
+unsafe fn pack<'a, T: Element>(b: View<'a>, packed: &mut [T]) -> View<'a> {
     // SAFETY: the caller rules out writers.
-    let (stored, pitch) = (unsafe { b.on_host::<T>() }, b.rows() + LINE);
-    for rows in cuts(b.rows(), LINE) {
-        for (col, column) in cells.chunks_exact_mut(pitch).take(b.cols()).enumerate() {
+    let (stored, pitch) = (unsafe { b.on_host::<T>() }, b.rows() + CACHE_LINE);
+    for rows in cuts(b.rows(), CACHE_LINE) {
+        for (col, column) in packed.chunks_exact_mut(pitch).take(b.cols()).enumerate() {
             rows.clone().for_each(|row| column[row] = stored[(row, col)]);
         }
     }
     let layout = Layout::column_major(b.rows(), b.cols()).with_strides(1, pitch as isize);
-    View { memory: Memory(cells.as_ptr().expose_provenance()), layout, ..b }
+    View { memory: Memory(packed.as_ptr().expose_provenance()), layout, ..b }
 }
 
-/// An empty range still makes one cut, which scales C.
+/// `0..length` in pieces of `size`. An empty range still makes one piece, which scales C.
 fn cuts(length: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..length.max(1)).step_by(size).map(move |start| start..start + size.min(length - start))
 }
@@ -209,8 +182,8 @@ unsafe fn multiply_widened<T: Storable<Computed = f32>>(
     };
     let coefficients = [alpha, beta].map(|value| value.re as f32);
     // faer allocates the sums and two slabs, and pads their columns to cache lines.
-    let side = slab.rows.min(c.rows().max(c.cols())) + 2 * LINE;
-    let depth = slab.depth.min(a.cols()) + 2 * LINE;
+    let side = slab.rows.min(c.rows().max(c.cols())) + 2 * CACHE_LINE;
+    let depth = slab.depth.min(a.cols()) + 2 * CACHE_LINE;
     let _claim = room::claim(side * (side + 2 * depth) * size_of::<f32>())?;
     for (rows, cols) in cuts(c.rows(), slab.rows)
         .flat_map(|rows| cuts(c.cols(), slab.rows).map(move |cols| (rows.clone(), cols)))
@@ -228,7 +201,7 @@ unsafe fn multiply_widened<T: Storable<Computed = f32>>(
             faer::linalg::matmul::matmul(&mut sums, Accum::Add, a, b, 1.0, Par::Seq);
         }
         for col in 0..cols.len() {
-            let line = Line::<T>::of(&block, 0, 0..rows.len(), col);
+            let line = Strided::<T>::of(&block, 0, 0..rows.len(), col);
             // SAFETY: the caller has C alone.
             written
                 .rows_of(col)
@@ -238,7 +211,7 @@ unsafe fn multiply_widened<T: Storable<Computed = f32>>(
     Ok(())
 }
 
-/// Of the grids of exactly `blocks` blocks, the one whose threads read the least of A and B.
+/// The rows of the grid of exactly `blocks` blocks whose threads read the least of A and B.
 fn blocks_down(rows: usize, cols: usize, blocks: usize) -> usize {
     let divisors = (1..=blocks).filter(|down| blocks.is_multiple_of(*down));
     divisors.min_by_key(|down| rows / down + cols / (blocks / down)).unwrap_or(1)
@@ -291,9 +264,9 @@ unsafe fn multiply_block<T: Element>(Product { alpha, a, b, beta, c, triangle }:
         None if c.cols() == 1 && a.col_stride() == 1 && a.nrows().max(a.ncols()) <= SMALL_ORDER => {
             // faer would sum a lone contiguous column in another order than one of several. LAPACK's
             // QR iteration needs the same bits from both, or its values change with its vectors.
-            let mut cells = [T::ZERO; 2 * SMALL_ORDER];
+            let mut values = [T::ZERO; 2 * SMALL_ORDER];
             let mut spaced =
-                MatMut::from_row_major_slice_mut(&mut cells[..2 * b.nrows()], b.nrows(), 2)
+                MatMut::from_row_major_slice_mut(&mut values[..2 * b.nrows()], b.nrows(), 2)
                     .subcols_mut(0, 1);
             spaced.copy_from(b);
             multiply(output, BlockStructure::Rectangular, a, spaced.as_ref())
@@ -336,8 +309,9 @@ fn triangle_from_rectangles<T: Element>(
         Triangle::Lower => to.copy_from_triangular_lower(from),
         Triangle::Upper => to.copy_from_triangular_upper(from),
     };
-    let mut cells = [T::ZERO; COPIED_ORDER * COPIED_ORDER];
-    let mut square = MatMut::from_column_major_slice_mut(&mut cells[..order * order], order, order);
+    let mut values = [T::ZERO; COPIED_ORDER * COPIED_ORDER];
+    let mut square =
+        MatMut::from_column_major_slice_mut(&mut values[..order * order], order, order);
     copy_triangle(square.as_mut(), c.as_ref());
     multiply(square.as_mut(), a, b);
     copy_triangle(c.as_mut(), square.as_ref());

@@ -2,17 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use bytemuck::{Pod, Zeroable};
-use latite_tune::Bucket;
-
+use super::family::Problem;
 use super::parameters::Key;
 use super::{Gemm, Product, slicing};
-use crate::base::{Result, c64};
-use crate::kernels::PACK_BYTES;
+use crate::kernels::common::*;
 use crate::kernels::elementwise::copy;
-use crate::kernels::launch::{Coefficient, Grid};
 use crate::kernels::reduce::sum_parts::{Cuts, Summation};
-use crate::view::{CACHE_LINE_BYTES, Layout, Scratch, Triangle, View};
+use crate::view::CACHE_LINE_BYTES;
 
 /// In a large batch, the key tells these extents of C apart in steps that divide every large tile.
 const FINE_EXTENTS: RangeInclusive<usize> = 65..=512;
@@ -20,42 +16,27 @@ const FINE_STEP: usize = 16;
 /// An operand whose every element is used this often is worth copying first.
 const MIN_REUSE: usize = 64;
 
-/// The kernels' `Problem`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Problem {
-    rows: usize,
-    cols: usize,
-    depth: usize,
-    slices: usize,
-    slice_depth: usize,
-    writes_below: i32,
-    writes_above: i32,
-    conjugates_b: i32,
-    conjugates_product: i32,
-}
-
 /// The operand, or its transpose, with the columns running along memory.
-fn by_lines(operand: View) -> View {
-    if operand.layout.runs_along_rows() { operand.transpose() } else { operand }
+fn column_major(operand: View) -> View {
+    operand.transpose_if(operand.layout.runs_along_rows())
 }
 
 pub fn is_aligned(operand: View) -> bool {
-    by_lines(operand).has_aligned_columns(PACK_BYTES)
+    column_major(operand).has_aligned_columns(PACK_BYTES)
 }
 
-/// Calls `then` with the operand, or with a copy of it whose lines are aligned.
+/// Calls `then` with the operand, or with a copy of it whose contiguous rows or columns are aligned.
 fn with_aligned(operand: View, then: impl FnOnce(View) -> Result<()>) -> Result<()> {
     if is_aligned(operand) {
         return then(operand);
     }
-    let lines = by_lines(operand).distinct();
-    let padded = lines.rows().next_multiple_of(CACHE_LINE_BYTES / lines.scalar.size());
-    let scratch = Scratch::like(&lines, padded, lines.cols())?;
-    let aligned = scratch.view().row_range(0..lines.rows());
-    copy::run(c64::ONE, lines, aligned)?;
-    let aligned = if operand.layout.runs_along_rows() { aligned.transpose() } else { aligned };
-    then(aligned.paired_with(&operand)?)
+    let columns = column_major(operand).distinct();
+    let padded = columns.rows().next_multiple_of(CACHE_LINE_BYTES / columns.scalar.size());
+    let scratch = Scratch::like(&columns, padded, columns.cols())?;
+    let aligned = scratch.view().row_range(0..columns.rows());
+    copy::plain(columns, aligned)?;
+    let aligned = aligned.transpose_if(operand.layout.runs_along_rows());
+    then(aligned.paired_with(&operand))
 }
 
 impl Product<'_> {
@@ -120,7 +101,8 @@ impl Product<'_> {
         }
     }
 
-    /// C has a matrix for each slice of this depth. Does nothing if that would outlast the watchdog.
+    /// Launches the kernel, unless one tile would outlast the watchdog, and says whether it did. C
+    /// has a matrix for each slice of this depth.
     fn try_launch(self, depth: usize) -> Result<bool> {
         let Self { alpha, a, b, beta, c, triangle } = self;
         let (device, scalar) = (c.device, c.scalar);
@@ -148,24 +130,12 @@ impl Product<'_> {
             if grid.groups_in_time(device.info()) < 1.0 {
                 return Ok(false);
             }
-            let strides = [a.strides(), b.transpose().strides(), c.strides()];
-            let [a_strides, b_strides, c_strides] = &strides;
-            // SAFETY: these are the parameters of every variant, which stay within the views.
-            unsafe {
-                plan.launch(
-                    device,
-                    grid,
-                    &[
-                        &problem, &alpha, &a.memory, a_strides, &b.memory, b_strides, &beta,
-                        &c.memory, c_strides,
-                    ],
-                )
-            }?;
+            plan.launch(device, grid, &[&problem, &alpha, &a, &b.transpose(), &beta, &c])?;
             Ok(true)
         })
     }
 
-    /// For a product so deep that a single tile could outlast the watchdog.
+    /// Splits a product that is so deep that a single tile could outlast the watchdog.
     fn launch_in_halves(self, room: usize) -> Result<()> {
         let half = self.a.cols().next_power_of_two() / 2;
         let ((a1, a2), (b1, b2)) = (self.a.split_at_col(half), self.b.split_at_row(half));

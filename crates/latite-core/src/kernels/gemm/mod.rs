@@ -1,26 +1,28 @@
 //! The matrix product: C = α·A·B + β·C, on all of C or on one triangle.
 
+mod family;
 mod host;
 mod launch;
 mod model;
 mod parameters;
 mod slicing;
 
+use super::common::*;
 use super::elementwise::assemble::clear_imaginary_diagonal;
 use super::elementwise::map::{Mapping, Operation};
-use super::level2::gemv::Action;
+use super::level2::MatVec;
 use super::level2::outer::Update;
 use super::small::interleaved;
 use super::small::on_chip::{Job, Structure, Task};
-use crate::base::{Result, ScalarType, c64};
-use crate::view::{Scratch, Triangle, View};
+pub use family::Gemm;
+pub(super) use family::TENSOR_PIPELINE;
 pub use host::Slabs;
 pub(super) use launch::is_aligned;
-pub use parameters::Gemm;
-pub(super) use parameters::{Key, Parameters, TENSOR_PIPELINE, Variant};
+pub(super) use parameters::{Key, Parameters, Variant};
 pub use slicing::Slicing;
 
-/// The most terms that the host adds in one chain, if there are also this many for each row and column of C.
+/// On `cpu`, a single-precision sum is split if it has more terms than this, and also more than
+/// `THINNESS` for each row and column of C.
 const MAX_CHAIN: usize = 8192;
 const THINNESS: usize = 16;
 
@@ -46,7 +48,7 @@ impl<'a> Product<'a> {
         Self { alpha: c64::ONE, a, b, beta: c64::ZERO, c, triangle: None }
     }
 
-    /// The same product, with a C that is not conjugated.
+    /// An equivalent product whose C is not conjugated.
     pub fn into_unconjugated(self) -> Self {
         if !self.c.is_conjugated {
             return self;
@@ -65,7 +67,7 @@ impl<'a> Product<'a> {
         self.run_within(usize::MAX)
     }
 
-    /// The same, with room for this many elements of partial sums.
+    /// Runs the product, with at most `room` elements of scratch for partial sums.
     pub fn run_within(self, room: usize) -> Result<()> {
         let product = self.normalised();
         let changes_nothing =
@@ -105,7 +107,7 @@ impl<'a> Product<'a> {
         Mapping::new(Operation::Add(c64::ONE), later.view(), c).run()
     }
 
-    /// The same with a real β, and zeros in the imaginary parts of C's diagonal.
+    /// Runs a product whose β is real, and sets the imaginary parts of C's diagonal to zero.
     pub fn run_hermitian(self) -> Result<()> {
         if !self.c.scalar.is_complex() {
             return self.run();
@@ -118,7 +120,7 @@ impl<'a> Product<'a> {
         clear_imaginary_diagonal(self.c)
     }
 
-    /// The same product with C unconjugated and column-major, and with strides positive where a
+    /// An equivalent product with C unconjugated and column-major, and with strides positive where a
     /// reversal allows. So the reversed views of an upper triangular solve run at full speed.
     fn normalised(self) -> Self {
         let by_columns = if self.c.layout.runs_along_rows() { self.transposed() } else { self };
@@ -145,34 +147,44 @@ impl<'a> Product<'a> {
         Self { alpha, a, b, beta, c, triangle }
     }
 
-    /// The same product if C is a column or a row, where the general kernels would be slower.
-    fn on_vector(self) -> Option<Action<'a>> {
+    /// The product as a matrix times a vector, if C is a column or a row. The general kernels would
+    /// be slower there.
+    fn on_vector(self) -> Option<MatVec<'a>> {
         let Self { alpha, a, b, beta, c, triangle } = self;
         // faer has its own code for a vector.
         let is_wanted = triangle.is_none() && (!c.device.is_host() || c.scalar.is_half());
         let [a, x, y] = if c.cols() == 1 { [a, b, c] } else { [b, a, c].map(View::transpose) };
         (is_wanted && y.cols() == 1 && !a.is_empty())
-            .then(|| Action::new(alpha, a.into(), x, beta, y))
+            .then(|| MatVec::new(alpha, a.into(), x, beta, y))
     }
 
     fn is_batch(&self) -> bool {
         self.c.count() > 1 && !self.c.is_empty() && !self.a.is_empty()
     }
 
-    /// A tile that is larger than the matrices wastes little on one of them, and much on a batch.
+    /// Runs a batch on the kernels for small matrices if that is best, and says whether it did. A
+    /// GEMM tile that is larger than the matrices wastes little on one of them, and much on a
+    /// batch.
     fn offer_batch(self) -> Result<bool> {
         if !self.is_batch() {
             return Ok(false);
         }
-        let is_shallow = self.a.cols() <= interleaved::LARGEST_EXTENT;
+        let is_shallow = self.a.cols() <= interleaved::MAX_EXTENT;
         if is_shallow && interleaved::takes(interleaved::Task::Product, &self.c)? {
-            return interleaved::multiply(self).map(|()| true);
+            let Self { alpha, a, b, beta, c, triangle } = self;
+            return interleaved::multiply(alpha, [a, b], beta, c, triangle).map(|()| true);
         }
         self.job().offer()
     }
 
     fn job(self) -> Job<'a> {
         let Self { alpha, a, b, beta, c, triangle } = self;
-        Job { alpha, beta, c, triangle, ..Job::on(Task::Multiply(Structure::General), a, b) }
+        Job {
+            alpha,
+            beta,
+            output: c,
+            triangle,
+            ..Job::on(Task::Multiply(Structure::General), a, b)
+        }
     }
 }

@@ -4,11 +4,8 @@
 //! the model predicts a time for each of a few tilings. They are few because each one that a
 //! factorization meets is one more kernel to compile.
 
-use latite_device::Info;
-
 use super::parameters::{Key, Parameters, Variant};
-use crate::base::ScalarType;
-use crate::kernels::PACK_BYTES;
+use crate::kernels::common::*;
 
 /// Starting and ending a tile costs as much as this many steps in depth.
 const OVERHEAD_DEPTH: f64 = 32.0;
@@ -18,12 +15,12 @@ const LONG: usize = 1 << 14;
 
 struct Tiling {
     parameters: Parameters,
-    /// Its speed on a large product, as a share of the device's peak.
+    /// The tiling's speed on a large product, as a share of the device's peak.
     efficiency: f64,
 }
 
 impl Tiling {
-    /// In multiply-adds of one compute unit at its peak.
+    /// The predicted time, in multiply-adds of one compute unit at its peak.
     fn predicted_time(&self, key: &Key, device: &Info) -> f64 {
         let Parameters { tile_rows, tile_cols, .. } = self.parameters;
         let down = key.rows.size().div_ceil(tile_rows) as f64;
@@ -36,7 +33,7 @@ impl Tiling {
     }
 }
 
-/// Best first.
+/// The tilings for a key, best first.
 fn ranked_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     let by_time = |mut tilings: Vec<Tiling>| {
         let time = |tiling: &Tiling| tiling.predicted_time(key, device);
@@ -59,75 +56,123 @@ fn ranked_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
 
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     let ranking = ranked_tilings(key, device).into_iter().map(|tiling| tiling.parameters);
-    // For devices that allow a work-group very few threads.
+    // The last two are for devices that allow a work-group very few threads.
     ranking.chain([[4, 2], [4, 4]].map(|part| tiled([16, 8, 8], part))).collect()
 }
 
-/// It grows as a tile wastes more at the edges, or leaves more of the device idle.
+/// The predicted slowdown grows as a tile wastes more at the edges, or leaves more of the device idle.
 pub fn predicted_slowdown(&parameters: &Parameters, key: &Key, device: &Info) -> f64 {
     let time = Tiling { parameters, efficiency: 1.0 }.predicted_time(key, device);
     time / ranked_tilings(key, device)[0].predicted_time(key, device)
 }
 
-/// The tile, a warp's part of it, [stages, resident groups, mma_depth], and the efficiency.
-type Row = ([usize; 3], [usize; 2], [usize; 3], f64);
+/// A row of a table of tilings for the f64 matrix instruction. See [`Parameters`] for the fields.
+struct Tensor {
+    /// The rows, columns and depth of a work-group's tile.
+    tile: [usize; 3],
+    /// The rows and columns of a warp's part of it.
+    part: [usize; 2],
+    stages: usize,
+    resident: usize,
+    mma_depth: usize,
+    /// The share of the device's peak that the tiling reaches on a large product.
+    efficiency: f64,
+}
 
-/// Only in a large batch do the edges waste enough to be worth more kernels.
-fn batch_rows(key: &Key) -> &'static [Row] {
+/// A row of the table of tilings for the 16-bit instructions. See [`Tensor`] for the fields.
+struct Swizzled {
+    variant: Variant,
+    tile: [usize; 2],
+    part: [usize; 2],
+    stages: usize,
+    resident: usize,
+    efficiency: f64,
+}
+
+/// Further tilings for a large batch. Only there do the edges waste enough to be worth more
+/// kernels.
+#[rustfmt::skip]
+fn batch_tilings(key: &Key) -> &'static [Tensor] {
     match key.scalar {
-        ScalarType::F32 => {
-            &[([96, 48, 16], [32, 48], [3, 3, 4], 0.86), ([48, 48, 16], [48, 16], [3, 4, 4], 0.78)]
-        }
-        ScalarType::F64 if !key.aligned => {
-            &[([96, 96, 16], [32, 48], [3, 2, 4], 0.69), ([48, 48, 8], [48, 16], [4, 4, 4], 0.55)]
-        }
-        ScalarType::F64 => &[
-            ([96, 96, 8], [32, 48], [4, 2, 4], 0.79),
-            ([96, 48, 8], [32, 24], [4, 3, 4], 0.74),
-            ([48, 48, 16], [48, 16], [3, 4, 8], 0.6),
+        ScalarType::F32 => &[
+            Tensor { tile: [96, 48, 16], part: [32, 48], stages: 3, resident: 3, mma_depth: 4, efficiency: 0.86 },
+            Tensor { tile: [48, 48, 16], part: [48, 16], stages: 3, resident: 4, mma_depth: 4, efficiency: 0.78 },
         ],
-        _ => &[([48, 48, 8], [48, 16], [3, 3, 4], 0.83)],
+        ScalarType::F64 if !key.aligned => &[
+            Tensor { tile: [96, 96, 16], part: [32, 48], stages: 3, resident: 2, mma_depth: 4, efficiency: 0.69 },
+            Tensor { tile: [48, 48, 8], part: [48, 16], stages: 4, resident: 4, mma_depth: 4, efficiency: 0.55 },
+        ],
+        ScalarType::F64 => &[
+            Tensor { tile: [96, 96, 8], part: [32, 48], stages: 4, resident: 2, mma_depth: 4, efficiency: 0.79 },
+            Tensor { tile: [96, 48, 8], part: [32, 24], stages: 4, resident: 3, mma_depth: 4, efficiency: 0.74 },
+            Tensor { tile: [48, 48, 16], part: [48, 16], stages: 3, resident: 4, mma_depth: 8, efficiency: 0.6 },
+        ],
+        _ => &[
+            Tensor { tile: [48, 48, 8], part: [48, 16], stages: 3, resident: 3, mma_depth: 4, efficiency: 0.83 },
+        ],
     }
 }
 
-/// For a C with few columns or rows, in which memory is the limit and a square tile would be mostly empty.
-fn thin_rows(key: &Key) -> &'static [Row] {
+/// Tilings for a C with few columns or rows. Memory is the limit, and a square tile would be mostly
+/// empty.
+#[rustfmt::skip]
+fn thin_tilings(key: &Key) -> &'static [Tensor] {
     match (key.rows.size(), key.cols.size(), key.scalar) {
-        (LONG.., ..=16, ScalarType::C64) => &[([64, 16, 8], [16, 16], [2, 4, 4], 0.6)],
-        (LONG.., ..=16, _) => &[([128, 16, 16], [32, 16], [2, 4, 4], 0.6)],
-        (..=16, LONG.., ScalarType::C64) => &[([16, 64, 8], [16, 16], [2, 4, 4], 0.6)],
-        (..=16, LONG.., _) => &[([16, 128, 16], [16, 32], [2, 4, 4], 0.6)],
+        (LONG.., ..=16, ScalarType::C64) => &[
+            Tensor { tile: [64, 16, 8], part: [16, 16], stages: 2, resident: 4, mma_depth: 4, efficiency: 0.6 },
+        ],
+        (LONG.., ..=16, _) => &[
+            Tensor { tile: [128, 16, 16], part: [32, 16], stages: 2, resident: 4, mma_depth: 4, efficiency: 0.6 },
+        ],
+        (..=16, LONG.., ScalarType::C64) => &[
+            Tensor { tile: [16, 64, 8], part: [16, 16], stages: 2, resident: 4, mma_depth: 4, efficiency: 0.6 },
+        ],
+        (..=16, LONG.., _) => &[
+            Tensor { tile: [16, 128, 16], part: [16, 32], stages: 2, resident: 4, mma_depth: 4, efficiency: 0.6 },
+        ],
         _ => &[],
     }
 }
 
-/// The efficiencies are those of an H100, where small `f64` tiles are limited by the L2 cache.
+/// The general tilings. Their efficiencies are an H100's, whose L2 cache limits small `f64` tiles.
+#[rustfmt::skip]
+fn square_tilings(key: &Key, is_many: bool) -> &'static [Tensor] {
+    match key.scalar {
+        // Copies of single elements limit these, and a square tile makes fewest for its size.
+        ScalarType::F32 if !key.aligned && is_many => &[
+            Tensor { tile: [64, 64, 16], part: [32, 32], stages: 3, resident: 3, mma_depth: 8, efficiency: 0.88 },
+            Tensor { tile: [32, 32, 16], part: [16, 16], stages: 4, resident: 4, mma_depth: 8, efficiency: 0.6 },
+        ],
+        ScalarType::F64 if !key.aligned && is_many => &[
+            Tensor { tile: [64, 64, 8], part: [32, 32], stages: 4, resident: 4, mma_depth: 4, efficiency: 0.6 },
+            Tensor { tile: [32, 32, 16], part: [16, 16], stages: 4, resident: 4, mma_depth: 8, efficiency: 0.4 },
+        ],
+        ScalarType::F32 => &[
+            Tensor { tile: [64, 64, 16], part: [32, 32], stages: 3, resident: 3, mma_depth: 8, efficiency: 0.88 },
+            Tensor { tile: [32, 32, 16], part: [16, 16], stages: 4, resident: 4, mma_depth: 8, efficiency: 0.75 },
+        ],
+        ScalarType::F64 => &[
+            Tensor { tile: [128, 64, 16], part: [64, 32], stages: 3, resident: 2, mma_depth: 4, efficiency: 0.87 },
+            Tensor { tile: [64, 32, 16], part: [32, 16], stages: 4, resident: 3, mma_depth: 8, efficiency: 0.66 },
+            Tensor { tile: [32, 32, 16], part: [16, 16], stages: 4, resident: 4, mma_depth: 8, efficiency: 0.5 },
+        ],
+        ScalarType::C32 => &[
+            Tensor { tile: [64, 32, 16], part: [32, 16], stages: 3, resident: 2, mma_depth: 4, efficiency: 0.93 },
+            Tensor { tile: [32, 16, 16], part: [16, 8], stages: 4, resident: 4, mma_depth: 8, efficiency: 0.86 },
+        ],
+        _ => &[
+            Tensor { tile: [64, 64, 8], part: [32, 32], stages: 4, resident: 2, mma_depth: 4, efficiency: 0.86 },
+            Tensor { tile: [32, 16, 16], part: [16, 8], stages: 3, resident: 3, mma_depth: 8, efficiency: 0.65 },
+        ],
+    }
+}
+
 fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     let is_many = key.count.size() > device.compute_units;
-    let table: &[Row] = match key.scalar {
-        // Copies of single elements limit these, and a square tile makes fewest for its size.
-        ScalarType::F32 if !key.aligned && is_many => {
-            &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.6)]
-        }
-        ScalarType::F64 if !key.aligned && is_many => {
-            &[([64, 64, 8], [32, 32], [4, 4, 4], 0.6), ([32, 32, 16], [16, 16], [4, 4, 8], 0.4)]
-        }
-        ScalarType::F32 => {
-            &[([64, 64, 16], [32, 32], [3, 3, 8], 0.88), ([32, 32, 16], [16, 16], [4, 4, 8], 0.75)]
-        }
-        ScalarType::F64 => &[
-            ([128, 64, 16], [64, 32], [3, 2, 4], 0.87),
-            ([64, 32, 16], [32, 16], [4, 3, 8], 0.66),
-            ([32, 32, 16], [16, 16], [4, 4, 8], 0.5),
-        ],
-        ScalarType::C32 => {
-            &[([64, 32, 16], [32, 16], [3, 2, 4], 0.93), ([32, 16, 16], [16, 8], [4, 4, 8], 0.86)]
-        }
-        _ => &[([64, 64, 8], [32, 32], [4, 2, 4], 0.86), ([32, 16, 16], [16, 8], [3, 3, 8], 0.65)],
-    };
     let has_wide_instructions = device.features.f64_mma_rows >= 16;
-    let rows = table.iter().chain(if is_many { batch_rows(key) } else { thin_rows(key) });
-    let tilings = rows.map(|&(tile, part, [stages, resident, mma_depth], efficiency)| {
+    let special = if is_many { batch_tilings(key) } else { thin_tilings(key) };
+    let rows = square_tilings(key, is_many).iter().chain(special);
+    let tilings = rows.map(|&Tensor { tile, part, stages, resident, mma_depth, efficiency }| {
         let parameters = Parameters {
             variant: Variant::Tensor,
             stages,
@@ -146,21 +191,23 @@ fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     tilings.collect()
 }
 
-/// The efficiencies are those of an H100.
+/// The tilings for 16-bit types, with the efficiencies of an H100.
 fn half_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     use Variant::{Half, Warpgroup};
+    #[rustfmt::skip]
     let table = [
-        (Warpgroup, [128, 256], [1, 1], [4, 1], 0.7),
-        (Warpgroup, [128, 128], [1, 1], [3, 2], 0.5),
-        (Warpgroup, [64, 64], [1, 1], [4, 3], 0.29),
-        (Half, [128, 128], [64, 64], [3, 2], 0.31),
-        (Half, [128, 128], [64, 32], [3, 1], 0.29),
-        (Half, [64, 64], [32, 32], [3, 2], 0.28),
+        Swizzled { variant: Warpgroup, tile: [128, 256], part: [1, 1], stages: 4, resident: 1, efficiency: 0.7 },
+        Swizzled { variant: Warpgroup, tile: [128, 128], part: [1, 1], stages: 3, resident: 2, efficiency: 0.5 },
+        Swizzled { variant: Warpgroup, tile: [64, 64], part: [1, 1], stages: 4, resident: 3, efficiency: 0.29 },
+        Swizzled { variant: Half, tile: [128, 128], part: [64, 64], stages: 3, resident: 2, efficiency: 0.31 },
+        Swizzled { variant: Half, tile: [128, 128], part: [64, 32], stages: 3, resident: 1, efficiency: 0.29 },
+        Swizzled { variant: Half, tile: [64, 64], part: [32, 32], stages: 3, resident: 2, efficiency: 0.28 },
     ];
     let is_possible =
         |variant| key.aligned && (variant == Half || device.features.has_warpgroup_mma);
-    let rows = table.into_iter().filter(|(variant, ..)| is_possible(*variant));
-    let tilings = rows.map(|(variant, [rows, cols], part, [stages, resident], efficiency)| {
+    let rows = table.into_iter().filter(|row| is_possible(row.variant));
+    let tilings = rows.map(|row| {
+        let Swizzled { variant, tile: [rows, cols], part, stages, resident, efficiency } = row;
         let parameters = Parameters { variant, stages, resident, ..tiled([rows, cols, 8], part) };
         Tiling { parameters, efficiency }
     });
@@ -183,26 +230,30 @@ fn tiled(tile: [usize; 3], [part_rows, part_cols]: [usize; 2]) -> Parameters {
 /// A processor's SIMD runs down a thread's rows, and its compiler is slow to unroll.
 fn processor_tilings(key: &Key) -> Vec<Tiling> {
     let cols = if key.scalar.size() > 8 { 4 } else { 8 };
-    let tilings = [([64, 64, 32], [8, cols]), ([128, 128, 16], [16, cols]), ([64, 64, 32], [8, 2])];
-    let points = tilings.map(|(tile, part)| Parameters { run: part[0], ..tiled(tile, part) });
+    let points = [
+        tiled([64, 64, 32], [8, cols]),
+        tiled([128, 128, 16], [16, cols]),
+        tiled([64, 64, 32], [8, 2]),
+    ];
+    let points = points.map(|point| Parameters { run: point.part_rows, ..point });
     points.map(|parameters| Tiling { parameters, efficiency: 0.5 }).into()
 }
 
 fn gpu_tilings(key: &Key) -> Vec<Tiling> {
     let size = key.scalar.computed().size();
-    let large = match size {
-        4 => ([128, 64, 16], [8, 8], 0.66),
-        8 => ([64, 64, 8], [8, 4], 0.6),
-        _ => ([64, 64, 8], [4, 4], 0.6),
-    };
-    let tilings = [large, ([32, 32, 16], [2, 2], 0.25)].map(|(tile, part, efficiency)| {
+    let tiling = |tile: [usize; 3], part: [usize; 2], efficiency| {
         let run = (PACK_BYTES / size).min(part[0]);
         Tiling {
             parameters: Parameters { run, unrolled_depth: tile[2], ..tiled(tile, part) },
             efficiency,
         }
-    });
-    tilings.into()
+    };
+    let large = match size {
+        4 => tiling([128, 64, 16], [8, 8], 0.66),
+        8 => tiling([64, 64, 8], [8, 4], 0.6),
+        _ => tiling([64, 64, 8], [4, 4], 0.6),
+    };
+    vec![large, tiling([32, 32, 16], [2, 2], 0.25)]
 }
 
 #[cfg(test)]
@@ -213,7 +264,7 @@ mod tests {
     use crate::kernels::gemm::Gemm;
     use crate::plan::Family;
 
-    /// One that is not valid is passed over in silence, and a far slower one runs.
+    /// A tiling that is not valid is passed over in silence, and a far slower one runs.
     #[test]
     fn each_tiling_is_valid_on_the_devices_that_it_is_for() {
         let card = Info::imaginary_cuda(90);

@@ -1,50 +1,21 @@
-//! The product's key and parameters, their constraints, and the kernel that they select.
+//! The product's key and parameters, the sizes that follow from them, and their constraints.
 
-use std::fmt;
+use crate::kernels::common::*;
 
-use latite_device::{Info, Source};
-use latite_tune::{Bucket, Constraint, require};
-
-use super::model;
-use crate::base::ScalarType;
-use crate::kernels::source::{Defines, ELEMENT, kernel_file};
-use crate::kernels::target::{ASYNC_COPY, F64_MMA, HALF_MMA};
-use crate::kernels::{PACK_BYTES, pack_length, require_group_fits};
-use crate::plan::Family;
-
-/// What a thread needs for addresses and counters.
+/// The registers that a thread needs for addresses and counters.
 const BOOKKEEPING_REGISTERS: usize = 24;
 
-const TILE: &str = kernel_file!("tile.h");
-const EPILOGUE: &str = kernel_file!("epilogue.h");
-const STAGES: &str = kernel_file!("stages.h");
-const PORTABLE: [&str; 2] = [kernel_file!("portable_layout.h"), kernel_file!("portable.cl")];
-const TENSOR: &str = kernel_file!("tensor.cl");
-/// What multiplies slabs on the f64 instruction.
-pub const TENSOR_PIPELINE: [&str; 7] = [
-    ELEMENT,
-    ASYNC_COPY,
-    F64_MMA,
-    TILE,
-    kernel_file!("padded_slabs.h"),
-    STAGES,
-    kernel_file!("tensor_pipeline.h"),
-];
-const HALF: &str = kernel_file!("half.cl");
-
 /// The elements of a swizzled line, and so the depth of a slab of 16-bit elements.
-const LINE: usize = 64;
-
-pub struct Gemm;
+const SWIZZLE_WIDTH: usize = 64;
 
 latite_tune::key! {
     pub struct Key {
         scalar: ScalarType,
         /// Whether A is contiguous along the inner dimension, as a transposed A is.
         a_along_depth: bool,
-        /// Whether B is, as an untransposed B is.
+        /// Whether B is contiguous along the inner dimension, as an untransposed B is.
         b_along_depth: bool,
-        /// Whether both can be read in aligned packs. Otherwise any strides will do.
+        /// Whether A and B can be read in aligned packs. Otherwise any strides will do.
         aligned: bool,
         c_is_contiguous: bool,
         triangular: bool,
@@ -55,24 +26,16 @@ latite_tune::key! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    Portable,
-    /// On the f64 matrix instruction.
-    Tensor,
-    /// On the 16-bit instruction of a warp, and on that of four.
-    Half,
-    Warpgroup,
-}
-
-impl fmt::Display for Variant {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Portable => "portable",
-            Self::Tensor => "tensor",
-            Self::Half => "half",
-            Self::Warpgroup => "warpgroup",
-        })
+named_enum! {
+    pub enum Variant {
+        /// Plain multiply-adds, for any device.
+        Portable = "portable",
+        /// The f64 matrix instruction, to which `f32` is widened.
+        Tensor = "tensor",
+        /// The 16-bit matrix instruction of one warp.
+        Half = "half",
+        /// The 16-bit matrix instruction that four warps share.
+        Warpgroup = "warpgroup",
     }
 }
 
@@ -104,7 +67,7 @@ latite_tune::parameters! {
 }
 
 impl Parameters {
-    fn is_portable(&self) -> bool {
+    pub fn is_portable(&self) -> bool {
         self.variant == Variant::Portable
     }
 
@@ -130,7 +93,8 @@ impl Parameters {
         if self.is_portable() { parts } else { parts * device.features.simd_width }
     }
 
-    /// The parameters, what the variant fixes in their place, and how the operands lie.
+    /// The defines for the parameters, for what the variant fixes in their place, and for the
+    /// layout of the operands.
     pub fn defines(
         &self,
         scalar: ScalarType,
@@ -144,7 +108,8 @@ impl Parameters {
             .with("ALIGNED", aligned)
             .with("PACK", pack_length(scalar, aligned));
         if self.is_swizzled() {
-            defines = defines.with("TILE_DEPTH", LINE).with("WARPGROUPS", !self.has_parts());
+            defines =
+                defines.with("TILE_DEPTH", SWIZZLE_WIDTH).with("WARPGROUPS", !self.has_parts());
         }
         if !self.has_parts() {
             defines = defines.with("PART_ROWS", self.part()[0]).with("PART_COLS", self.part()[1]);
@@ -163,7 +128,7 @@ impl Parameters {
             // The lanes of a fragment read four steps in depth, and 32 bytes of the other direction.
             (Variant::Tensor, true) => (self.tile_depth + 4, extent),
             (Variant::Tensor, false) => (extent + 32 / size, self.tile_depth),
-            (Variant::Half | Variant::Warpgroup, _) => (LINE, extent),
+            (Variant::Half | Variant::Warpgroup, _) => (SWIZZLE_WIDTH, extent),
         })
     }
 
@@ -186,7 +151,7 @@ impl Parameters {
             / self.threads(device)
     }
 
-    /// Whether the threads can read each slab in whole turns, as `open_reader` has them do.
+    /// Whether the threads can read each slab in whole iterations, as `open_reader` has them do.
     fn shares_slabs_evenly(&self, key: &Key, device: &Info) -> bool {
         let pack = pack_length(key.scalar, key.aligned);
         let nests = |packs: usize| {
@@ -197,6 +162,20 @@ impl Parameters {
             let line = if along_depth { self.tile_depth } else { extent };
             nests(line / pack) && nests(extent * self.tile_depth / pack)
         })
+    }
+
+    pub fn check(&self, key: &Key, device: &Info) -> Constraint {
+        let (Parameters { tile_rows, tile_cols, .. }, [part_rows, part_cols]) =
+            (*self, self.part());
+        require(
+            tile_rows.is_multiple_of(part_rows) && tile_cols.is_multiple_of(part_cols),
+            "a tile is a whole number of parts",
+        )?;
+        match self.variant {
+            Variant::Portable => self.check_portable(key, device),
+            Variant::Tensor => self.check_tensor(key, device),
+            Variant::Half | Variant::Warpgroup => self.check_swizzled(key, device),
+        }
     }
 
     fn check_portable(&self, key: &Key, device: &Info) -> Constraint {
@@ -251,12 +230,17 @@ impl Parameters {
             require(device.features.has_warpgroup_mma, "the device lacks this matrix instruction")?;
             require(self.stages >= 3, "two stages are in use at once")?;
         }
-        require(sides.iter().all(|side| side % LINE == 0), "a tile is made of 64×64 squares")?;
-        // A turn of the threads must cover a multiple of eight lines, after which the swizzle repeats.
+        require(
+            sides.iter().all(|side| side % SWIZZLE_WIDTH == 0),
+            "a tile is made of 64×64 squares",
+        )?;
+        // Each iteration of the threads must cover a multiple of eight lines, after which the
+        // swizzle repeats.
         let across = sides.into_iter().zip([key.a_along_depth, key.b_along_depth]);
-        let widest = across.map(|(side, along_depth)| if along_depth { LINE } else { side });
-        let turn = self.threads(device) / widest.fold(LINE, usize::max);
-        require((1..=8).contains(&turn), "the threads must share out a slab evenly")?;
+        let widest =
+            across.map(|(side, along_depth)| if along_depth { SWIZZLE_WIDTH } else { side });
+        let octets = self.threads(device) / widest.fold(SWIZZLE_WIDTH, usize::max);
+        require((1..=8).contains(&octets), "the threads must share out a slab evenly")?;
         let fragments = if self.has_parts() { (rows + cols) / 4 } else { 0 };
         self.check_residence(
             rows * cols / device.features.simd_width + fragments + BOOKKEEPING_REGISTERS,
@@ -272,75 +256,5 @@ impl Parameters {
         let local_bytes = self.local_bytes(key) * self.resident;
         require(local_bytes <= device.dynamic_local_bytes, "the stages must fit in local memory")?;
         require_group_fits(device, self.threads(device), 0)
-    }
-}
-
-impl Family for Gemm {
-    const NAME: &'static str = "gemm";
-    const TEXT: &'static [&'static str] = &[
-        ELEMENT,
-        ASYNC_COPY,
-        F64_MMA,
-        TILE,
-        EPILOGUE,
-        STAGES,
-        PORTABLE[0],
-        PORTABLE[1],
-        TENSOR_PIPELINE[4],
-        TENSOR_PIPELINE[6],
-        TENSOR,
-        HALF_MMA,
-        HALF,
-    ];
-    const REACH: f64 = 4.0;
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
-        let (Parameters { tile_rows, tile_cols, .. }, [part_rows, part_cols]) =
-            (*parameters, parameters.part());
-        require(
-            tile_rows.is_multiple_of(part_rows) && tile_cols.is_multiple_of(part_cols),
-            "a tile is a whole number of parts",
-        )?;
-        match parameters.variant {
-            Variant::Portable => parameters.check_portable(key, device),
-            Variant::Tensor => parameters.check_tensor(key, device),
-            Variant::Half | Variant::Warpgroup => parameters.check_swizzled(key, device),
-        }
-    }
-
-    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
-        model::rank(key, device)
-    }
-
-    fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-        model::predicted_slowdown(parameters, key, device)
-    }
-
-    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
-        let defines = parameters
-            .defines(key.scalar, [key.a_along_depth, key.b_along_depth], key.aligned, device)
-            .with("C_IS_CONTIGUOUS", key.c_is_contiguous);
-        let padded = |defines| parameters.with_pitches(defines, key);
-        let source = match parameters.variant {
-            Variant::Portable => {
-                let files = [ELEMENT, TILE, PORTABLE[0], EPILOGUE, PORTABLE[1]];
-                return Some(padded(defines).source("gemm_portable", &files));
-            }
-            Variant::Tensor => {
-                let files = [&TENSOR_PIPELINE[..], &[EPILOGUE, TENSOR]].concat();
-                padded(defines).with("USES_DOUBLE", true).source("gemm_tensor", &files)
-            }
-            Variant::Half | Variant::Warpgroup => {
-                let files = [ELEMENT, ASYNC_COPY, TILE, HALF_MMA, STAGES, EPILOGUE, HALF];
-                defines.source("gemm_half", &files)
-            }
-        };
-        Some(Source { dynamic_local_bytes: parameters.local_bytes(key), ..source })
-    }
-
-    fn is_portable(parameters: &Parameters) -> bool {
-        parameters.is_portable()
     }
 }

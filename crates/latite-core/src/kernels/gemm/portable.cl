@@ -1,19 +1,24 @@
-// The matrix product on plain multiply-adds, for any device.
+// Computes C = alpha * A * B + beta * C, the BLAS's gemm or on one triangle gemmt, with plain
+// multiply-adds on any device.
 //
-// A work-group computes one tile of C, a slab of TILE_DEPTH at a time. While its threads multiply
-// one slab from local memory, the next is on its way into their registers. In local memory a slab
-// has one line of A_PITCH or B_PITCH per step in depth, whatever the operand's layout.
+// A work-group computes one tile of C, a slab of TILE_DEPTH at a time, and portable_layout.h says
+// which sums a thread has. While the threads multiply one slab from local memory, the next is on
+// its way into their registers. In local memory a slab has A_PITCH or B_PITCH elements for each
+// step in depth, whatever the operand's layout.
+//
+// Defines: PART_ROWS, PART_COLS, RUN, UNROLLED_DEPTH, A_PITCH, B_PITCH, and those of tile.h and
+// epilogue.h.
 
 FUNCTION void fetch_slab(Pack* packs, Reader* reader, int depth) {
     UNROLL_ON_GPU
-    for (int turn = 0; turn < PACKS_PER_THREAD(reader->full_extent); turn++) {
-        const PackSource source = locate_pack(*reader, turn, depth);
+    for (int iteration = 0; iteration < PACKS_PER_THREAD(reader->full_extent); iteration++) {
+        const PackSource source = locate_pack(*reader, iteration, depth);
         if (source.count == PACK) {
-            packs[turn] = *(GLOBAL const Pack*)source.from;
+            packs[iteration] = *(GLOBAL const Pack*)source.from;
         } else {
             UNROLL_ON_GPU
             for (int i = 0; i < PACK; i++)
-                packs[turn].values[i] = i < source.count ? source.from[i] : narrow(ZERO);
+                packs[iteration].values[i] = i < source.count ? source.from[i] : narrow(ZERO);
         }
     }
     advance(reader);
@@ -22,14 +27,14 @@ FUNCTION void fetch_slab(Pack* packs, Reader* reader, int depth) {
 FUNCTION void store_slab(LOCAL scalar* slab, int pitch, const Pack* packs, Reader reader,
                          bool conjugates) {
     UNROLL_ON_GPU
-    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
-        const PackSource source = locate_pack(reader, turn, 0);
+    for (int iteration = 0; iteration < PACKS_PER_THREAD(reader.full_extent); iteration++) {
+        const PackSource source = locate_pack(reader, iteration, 0);
         LOCAL scalar* to = slab + source.to.depth * pitch + source.to.outer;
         UNROLL_ON_GPU
         for (int i = 0; i < PACK; i++)
             if (source.exists)
                 to[reader.along_depth ? i * pitch : i] =
-                    conjugate_if(conjugates, widen(packs[turn].values[i]));
+                    conjugate_if(conjugates, widen(packs[iteration].values[i]));
     }
 }
 

@@ -1,11 +1,6 @@
-//! Into how many slices a product's inner dimension is cut.
+//! Split-K: into how many slices a product's inner dimension is cut.
 
-use latite_device::Info;
-use latite_tune::{Bucket, Constraint, require};
-
-use crate::base::{Result, ScalarType};
-use crate::plan::Family;
-use crate::view::View;
+use crate::kernels::common::*;
 
 /// A slice is a multiple of the deepest slab, which also keeps the operands aligned.
 const UNIT: usize = 64;
@@ -15,48 +10,26 @@ const MIN_DEPTH: usize = 512;
 const TILE: usize = 64;
 const TILES_PER_UNIT: usize = 4;
 
-pub struct Slicing;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-        rows: Bucket,
-        cols: Bucket,
-        depth: Bucket,
-        count: Bucket,
-    }
+tuned_family! {
+    pub struct Slicing { scalar: ScalarType, rows: Bucket, cols: Bucket, depth: Bucket, count: Bucket }
+    name = "slicing";
+    parameters Parameters { slices: usize = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024], }
+    model = |key, device| {
+        let filling = TILES_PER_UNIT * device.compute_units / key.tiles();
+        let wanted = filling.min(key.depth.size() / (2 * UNIT)).clamp(1, 1024);
+        halving_from(wanted).map(|slices| Parameters { slices })
+    };
+    rule = |key, &Parameters { slices }, device| {
+        let bytes = key.tiles().saturating_mul(slices * TILE * TILE * key.scalar.computed().size());
+        let fits = bytes as u64 <= device.largest_allocation;
+        require(slices == 1 || fits, "the sums must fit a buffer")
+    };
 }
 
-latite_tune::parameters! {
-    pub struct Parameters {
-        slices: usize = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024],
-    }
-}
-
-impl Key {
+impl Slicing {
     fn tiles(&self) -> usize {
         let [down, across] = [self.rows, self.cols].map(|extent| extent.size().div_ceil(TILE));
         down.saturating_mul(across).saturating_mul(self.count.size())
-    }
-}
-
-impl Family for Slicing {
-    const NAME: &'static str = "slicing";
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(&Parameters { slices }: &Parameters, key: &Key, device: &Info) -> Constraint {
-        let bytes = key.tiles().saturating_mul(slices * TILE * TILE * key.scalar.computed().size());
-        require(
-            slices == 1 || bytes as u64 <= device.largest_allocation,
-            "the sums must fit a buffer",
-        )
-    }
-
-    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
-        let filling = TILES_PER_UNIT * device.compute_units / key.tiles();
-        let wanted = filling.min(key.depth.size() / (2 * UNIT)).clamp(1, 1024);
-        crate::kernels::halving_from(wanted).map(|slices| Parameters { slices }).collect()
     }
 }
 
@@ -66,7 +39,7 @@ pub fn slice_depth(c: &View, depth: usize, room: usize) -> Result<usize> {
         return Ok(depth);
     }
     let (scalar, [rows, cols, count]) = (c.scalar, c.buckets());
-    let key = Key { scalar, rows, cols, depth: Bucket::of(depth), count };
+    let key = Slicing { scalar, rows, cols, depth: Bucket::of(depth), count };
     let slices = c.device.parameters::<Slicing>(key)?.slices.min(room / c.layout.elements());
     Ok(depth.div_ceil(slices.max(1)).next_multiple_of(UNIT))
 }

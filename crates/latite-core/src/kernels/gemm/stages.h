@@ -9,13 +9,13 @@ FUNCTION void request_whole_packs(LOCAL element* slab, int pitch, Reader reader,
     const int room = depth == TILE_DEPTH ? reader.extent - reader.first.outer : 0;
     GLOBAL const element* from = reader.next;
     UNROLL_ON_GPU
-    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
-        const PackSource pack = locate_pack(reader, turn, depth);
+    for (int iteration = 0; iteration < PACKS_PER_THREAD(reader.full_extent); iteration++) {
+        const PackSource pack = locate_pack(reader, iteration, depth);
         if (pack.exists && pack.step.outer + (reader.along_depth ? 1 : PACK) <= room)
             copy_async(slab + in_slab(reader.along_depth, pitch, pack.step.outer, pack.step.depth),
                        from, PACK, PACK);
-        // Stepping one pointer takes fewer registers than an offset for each turn.
-        from += elements_between(reader, pack.step, locate_pack(reader, turn + 1, depth).step);
+        // Stepping one pointer takes fewer registers than an offset for each pack.
+        from += elements_between(reader, pack.step, locate_pack(reader, iteration + 1, depth).step);
         PIN(from);
     }
 }
@@ -25,8 +25,8 @@ FUNCTION void request_ragged_packs(LOCAL element* slab, int pitch, Reader reader
     const bool cuts_packs = !reader.along_depth && reader.extent % PACK != 0;
     if (depth == 0 || (depth == TILE_DEPTH && !cuts_packs)) return;
     KEEP_ROLLED
-    for (int turn = 0; turn < PACKS_PER_THREAD(reader.full_extent); turn++) {
-        const PackSource pack = locate_pack(reader, turn, depth);
+    for (int iteration = 0; iteration < PACKS_PER_THREAD(reader.full_extent); iteration++) {
+        const PackSource pack = locate_pack(reader, iteration, depth);
         if (pack.exists && (depth < TILE_DEPTH || pack.count < PACK))
             copy_async(slab + in_slab(reader.along_depth, pitch, pack.to.outer, pack.to.depth),
                        pack.from, PACK, pack.count);
@@ -38,7 +38,8 @@ FUNCTION void begin_stage(LOCAL element* stage, Reader a, Reader b, int depth) {
     request_whole_packs(stage + A_SLAB, B_PITCH, b, depth);
 }
 
-// Past the end of the operands the batch is empty, which keeps the count of batches regular.
+// Past the end of the operands it commits no copies, but still commits, so that AWAIT_COPIES can
+// count one commit for each stage.
 FUNCTION void end_stage(LOCAL element* stage, Reader* a, Reader* b, int depth) {
     request_ragged_packs(stage, A_PITCH, *a, depth);
     request_ragged_packs(stage + A_SLAB, B_PITCH, *b, depth);

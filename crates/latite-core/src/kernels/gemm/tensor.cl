@@ -1,4 +1,9 @@
-// The matrix product on the f64 matrix instruction. A work-group computes one tile of C.
+// Computes C = alpha * A * B + beta * C, the BLAS's gemm or on one triangle gemmt, on the f64
+// matrix instruction.
+//
+// A work-group computes one tile of C, and each of its warps PART_ROWS x PART_COLS of that.
+//
+// Defines: those of tensor_pipeline.h and epilogue.h.
 
 KERNEL gemm_tensor(index_t first_group, Problem problem, scalar alpha, GLOBAL const element* a,
                    Strides a_strides, GLOBAL const element* b, Strides b_strides, scalar beta,

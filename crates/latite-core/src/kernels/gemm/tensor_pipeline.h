@@ -3,8 +3,11 @@
 // STAGES slabs of each operand are in local memory or on their way there. Each step's fragments are
 // loaded a step ahead.
 //
-// f32 is widened as it leaves local memory, which is exact, and is faster than f32 multiply-adds.
-// A complex product is four real ones.
+// f32 is widened as it leaves local memory, which is exact, and is faster than f32 multiply-adds. A
+// complex product is four real ones.
+//
+// Defines: STAGES, PART_ROWS, PART_COLS, A_PITCH, B_PITCH, and those of tile.h and
+// target/f64_mma.h.
 
 #define BLOCKS_DOWN (PART_ROWS / 16)
 #define BLOCKS_ACROSS (PART_COLS / 8)
@@ -23,14 +26,14 @@ FUNCTION Fragments load_fragments(LOCAL const scalar* stage, int depth) {
     UNROLL_ON_GPU
     for (int n = 0; n < BLOCKS_DOWN * A_FRAGMENT; n++) {
         const int block = n / A_FRAGMENT;
-        const Cell step = A_STEP(n % A_FRAGMENT);
+        const Position step = A_STEP(n % A_FRAGMENT);
         fragments.a[block][n % A_FRAGMENT] =
             a[in_slab(A_ALONG_DEPTH, A_PITCH, 16 * block + step.row, depth + step.col)];
     }
     UNROLL_ON_GPU
     for (int n = 0; n < BLOCKS_ACROSS * B_FRAGMENT; n++) {
         const int block = n / B_FRAGMENT;
-        const Cell step = B_STEP(n % B_FRAGMENT);
+        const Position step = B_STEP(n % B_FRAGMENT);
         fragments.b[block][n % B_FRAGMENT] =
             b[in_slab(B_ALONG_DEPTH, B_PITCH, 8 * block + step.col, depth + step.row)];
     }
@@ -71,7 +74,7 @@ FUNCTION void accumulate(double sums[][RESULT_ROWS][RESULT_COLS], const Fragment
 #endif
 }
 
-// The stages may be used for something else after one more barrier.
+// Adds A * B to the sums. The caller may reuse the stages' memory after one more barrier.
 FUNCTION void add_product(double sums[][RESULT_ROWS][RESULT_COLS], LOCAL scalar* stages,
                           Reader a_reader, Reader b_reader, index_t total_depth,
                           bool conjugates_b) {

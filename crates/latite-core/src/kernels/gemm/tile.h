@@ -2,23 +2,14 @@
 // and how its threads share out the reading of A and B.
 //
 // B arrives transposed, so both operands are `outer` x `depth`, and one piece of code reads either.
-// A slab is an operand's part of a tile: its outer extent by TILE_DEPTH. It is read in packs along
-// the direction that is contiguous in memory.
+// A slab is an operand's part of a tile: its outer extent by TILE_DEPTH. A line of a slab is a row
+// or a column, whichever is contiguous in memory. Lines are read in packs of PACK elements.
 //
-// The depth may be cut into slices. Each then has a matrix of C to itself, which is not rounded to
-// 16 bits.
-
-typedef struct {
-    index_t rows;
-    index_t cols;
-    index_t depth;
-    index_t slices;
-    index_t slice_depth;
-    int writes_below; // the diagonal itself is always written
-    int writes_above;
-    int conjugates_b;
-    int conjugates_product;
-} Problem;
+// The depth may be cut into slices (split-K). Each then has a matrix of C to itself, which is not
+// rounded to 16 bits.
+//
+// Defines: TILE_ROWS, TILE_COLS, TILE_DEPTH and BAND, which are parameters of the family;
+// A_ALONG_DEPTH and B_ALONG_DEPTH, for an operand that is contiguous in depth; ALIGNED and PACK.
 
 typedef struct {
     index_t matrix; // of A and B
@@ -29,8 +20,8 @@ typedef struct {
     index_t col;
     int rows; // fewer than TILE_ROWS and TILE_COLS at the edge
     int cols;
-    int least_below; // the range of row - col, within the tile, that is written
-    int most_below;
+    int min_below; // the range of row - col, within the tile, that is written
+    int max_below;
 } Tile;
 
 // Groups go down bands of BAND tiles, so that those running together share slabs in the L2 cache.
@@ -53,13 +44,13 @@ FUNCTION Tile locate_tile(Problem problem, index_t group) {
     tile.cols = clipped(problem.cols - tile.col, TILE_COLS);
     const int diagonal =
         clipped(tile.col - tile.row + TILE_COLS, TILE_ROWS + TILE_COLS) - TILE_COLS;
-    tile.least_below = problem.writes_above ? -TILE_COLS : diagonal;
-    tile.most_below = problem.writes_below ? TILE_ROWS : diagonal;
+    tile.min_below = problem.writes_above ? -TILE_COLS : diagonal;
+    tile.max_below = problem.writes_below ? TILE_ROWS : diagonal;
     return tile;
 }
 
 FUNCTION bool is_masked_out(Tile tile) {
-    return tile.least_below >= tile.rows || tile.most_below <= -tile.cols;
+    return tile.min_below >= tile.rows || tile.max_below <= -tile.cols;
 }
 
 typedef struct {
@@ -82,8 +73,8 @@ typedef struct {
     int extent;      // the slab's outer extent within the matrix
     int full_extent; // and within the tile
     bool along_depth;
-    int line_threads; // the threads that read one line together
-    int line_turns;   // the packs of one line that each of them reads
+    int line_threads;    // the threads that read one line together
+    int line_iterations; // the packs of one line that each of them reads
     Place first;
 } Reader;
 
@@ -99,7 +90,7 @@ FUNCTION Reader open_reader(GLOBAL const element* buffer, Strides strides, Tile 
     reader.full_extent = full_extent;
     reader.along_depth = along_depth;
     reader.line_threads = SMALLER(line_packs, THREADS);
-    reader.line_turns = line_packs / reader.line_threads;
+    reader.line_iterations = line_packs / reader.line_threads;
     reader.first = place(along_depth, THREAD / reader.line_threads, THREAD % reader.line_threads);
     reader.next = buffer + matrix_start(strides, tile.matrix) +
                   (outer + reader.first.outer) * reader.outer_stride +
@@ -116,11 +107,11 @@ typedef struct {
     int count;   // its elements that lie in the matrix; the others are taken as zero
 } PackSource;
 
-// The thread's pack number `turn` of the next slab, of which `depth` lies in the matrix.
-FUNCTION PackSource locate_pack(Reader reader, int turn, int depth) {
-    const Place step =
-        place(reader.along_depth, turn / reader.line_turns * (THREADS / reader.line_threads),
-              turn % reader.line_turns * reader.line_threads);
+// Locates the thread's pack of this number in the next slab, of which `depth` lies in the matrix.
+FUNCTION PackSource locate_pack(Reader reader, int iteration, int depth) {
+    const Place step = place(reader.along_depth,
+                             iteration / reader.line_iterations * (THREADS / reader.line_threads),
+                             iteration % reader.line_iterations * reader.line_threads);
     PackSource pack;
     pack.step = step;
     pack.from = reader.next + step.outer * reader.outer_stride + step.depth * reader.depth_stride;

@@ -1,3 +1,5 @@
-//! geqrf
+//! The kernels of the QR factorization, which factor its panels.
 
-pub mod qr_panel;
+pub mod panel;
+mod panel_host;
+pub mod register_panel;

@@ -1,3 +1,5 @@
-//! getrf
+//! The kernels of the LU factorization, which factor its panels.
 
-pub mod lu_panel;
+pub mod panel;
+mod panel_host;
+pub mod register_panel;

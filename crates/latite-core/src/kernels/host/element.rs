@@ -6,12 +6,13 @@ use crate::base::{Scalar, c32, c64};
 pub trait Element: Scalar + faer::traits::ComplexField {
     fn conjugate_if(self, condition: bool) -> Self;
 
-    /// |re| + |im|, by which LAPACK picks pivots.
+    /// Gives |re| + |im|, by which LAPACK picks pivots.
     fn magnitude(self) -> f64;
 
-    /// Orders as the magnitude does, with NaN on top. Maxima of integers use SIMD.
+    /// An integer that orders as the magnitude does, with NaN on top. Unlike a maximum of floats, a
+    /// maximum of integers compiles to SIMD.
     #[inline(always)]
-    fn merit(self) -> i64 {
+    fn magnitude_bits(self) -> i64 {
         self.magnitude().abs().to_bits() as i64
     }
 
@@ -24,15 +25,15 @@ pub trait Element: Scalar + faer::traits::ComplexField {
     /// Divides each value, without overflow in between.
     fn divide_all(values: &mut [Self], divisor: Self);
 
-    /// Prepares to divide many values by this one, with no branch that would keep lanes apart.
+    /// Prepares to divide many values by this one, with no branch that would prevent SIMD.
     fn divider(self) -> impl Fn(Self) -> Self + Copy;
 
-    /// `self − first·second`, by fused operations, which are slow unless [`super::has_fma`].
-    fn less_product(self, first: Self, second: Self) -> Self;
+    /// Gives `self − first·second` by fused operations, which are slow unless [`super::has_fma`].
+    fn multiply_subtract(self, first: Self, second: Self) -> Self;
 
     fn parts(self) -> [Self::RealPart; 2];
 
-    /// A real type drops the second.
+    /// Joins a real and an imaginary part. A real type drops the second.
     fn from_parts(parts: [Self::RealPart; 2]) -> Self;
 
     /// Multiplies by a coefficient. A real one scales each part alone, so infinities gain no NaN.
@@ -59,7 +60,7 @@ macro_rules! impl_element {
                 move |value| value / self
             }
             #[inline(always)]
-            fn less_product(self, first: Self, second: Self) -> Self {
+            fn multiply_subtract(self, first: Self, second: Self) -> Self {
                 (-first).mul_add(second, self)
             }
             #[inline(always)]
@@ -122,10 +123,13 @@ macro_rules! impl_element {
                 }
             }
             #[inline(always)]
-            fn less_product(self, first: Self, second: Self) -> Self {
-                let re = first.im.mul_add(second.im, self.re.less_product(first.re, second.re));
-                let im =
-                    self.im.less_product(first.re, second.im).less_product(first.im, second.re);
+            fn multiply_subtract(self, first: Self, second: Self) -> Self {
+                let re =
+                    first.im.mul_add(second.im, self.re.multiply_subtract(first.re, second.re));
+                let im = self
+                    .im
+                    .multiply_subtract(first.re, second.im)
+                    .multiply_subtract(first.im, second.re);
                 Self::new(re, im)
             }
             #[inline(always)]

@@ -7,15 +7,19 @@ mod squares;
 mod storable;
 mod threads;
 
+use std::ops::Range;
+
+use latite_device::Memory;
+
 pub use element::Element;
 pub use packing::prepare_products;
 pub use reflector::Reflector;
 pub use squares::Squares;
-pub(super) use storable::over_lines;
-pub use storable::{Line, Storable, band_entry, sum_of};
+pub(super) use storable::over_strided;
+pub use storable::{Storable, Strided, band_entry, sum_of};
 pub use threads::{
-    Piece, Threads, in_chunks, map_in_shares, spread, spread_and_merge, spread_batch, try_for_each,
-    useful_threads,
+    Piece, Threads, in_chunks, map_in_shares, spread, spread_and_merge, spread_batch,
+    spread_columns, spread_whole, try_for_each, useful_threads,
 };
 
 use crate::base::{Result, Scalar, host_with_capacity};
@@ -23,22 +27,25 @@ use crate::view::View;
 
 impl View<'_> {
     pub(super) fn first_element<T: Scalar>(&self) -> *mut T {
-        assert!(self.device.is_host() && self.scalar == T::TYPE);
+        assert!(self.device.is_host() && self.scalar == T::ELEMENT_TYPE);
         assert!(self.count() == 1 && !self.is_empty());
-        std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
-            .wrapping_offset(self.layout.offset)
+        pointer_to::<T>(self.memory).wrapping_offset(self.layout.offset)
     }
 
     /// Where an element lies.
     #[inline(always)]
-    pub(super) fn address<T: Scalar>(&self, matrix: usize, row: usize, col: usize) -> *mut T {
-        debug_assert!(self.device.is_host() && self.scalar == T::TYPE);
+    pub(super) fn address<T: crate::base::Element>(
+        &self,
+        matrix: usize,
+        row: usize,
+        col: usize,
+    ) -> *mut T {
+        debug_assert!(self.device.is_host() && self.scalar == T::ELEMENT_TYPE);
         debug_assert!(matrix < self.count() && row < self.rows() && col < self.cols());
-        std::ptr::with_exposed_provenance_mut::<T>(self.memory.0)
-            .wrapping_offset(self.layout.position(matrix, row, col))
+        pointer_to::<T>(self.memory).wrapping_offset(self.layout.position(matrix, row, col))
     }
 
-    /// One non-empty matrix as it is stored, without its conjugation.
+    /// One non-empty matrix for faer, as it is stored, without its conjugation.
     ///
     /// # Safety
     /// Nothing writes the elements that are read through the result.
@@ -49,7 +56,7 @@ impl View<'_> {
         unsafe { faer::MatRef::from_raw_parts(first, layout.rows, layout.cols, down, across) }
     }
 
-    /// Like [`View::on_host`], for writing.
+    /// One non-empty matrix for faer to write, as it is stored, without its conjugation.
     ///
     /// # Safety
     /// The view is part of an output, and nothing else uses its elements meanwhile.
@@ -67,12 +74,29 @@ pub fn with_simd<R>(body: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(body)
 }
 
+/// Evaluates an expression under [`with_simd`], inlined as that requires.
+macro_rules! simd {
+    ($body:expr) => {
+        $crate::kernels::host::with_simd(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use simd;
+
+/// 2 to this power, which must be a normal number.
+#[inline(always)]
+pub const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
 /// Whether code under [`with_simd`] has an instruction for a fused multiply-add.
 pub fn has_fma() -> bool {
     !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
 }
 
-/// A hint, for which any address will do.
+/// Hints that an address will soon be read. Any address is allowed.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn prefetch<T>(address: *const T) {
@@ -84,20 +108,21 @@ pub fn prefetch<T>(address: *const T) {
     }
 }
 
-/// `y -= x * factor`
+/// Computes `y -= x * factor`.
 #[inline(always)]
 pub fn subtract_multiple<T: Element>(y: &mut [T], x: &[T], factor: T) {
     y.iter_mut().zip(x).for_each(|(y, &x)| *y -= x * factor);
 }
 
-/// Sums a run at a time, since the errors of one long chain can all lean one way.
+/// Sums `term` over pairs of elements. It sums in blocks, since the rounding errors of one long
+/// recurrence may all have one sign.
 #[inline(always)]
 pub fn sum_over<T: Element, Sum: Element>(x: &[T], y: &[T], term: impl Fn(T, T) -> Sum) -> Sum {
     /// The partial sums of a product of two columns: a few SIMD registers' worth.
     const LANES: usize = 16;
-    const RUN: usize = 32 * LANES;
+    const BLOCK: usize = 32 * LANES;
     let mut total = Sum::ZERO;
-    for (x, y) in x.chunks(RUN).zip(y.chunks(RUN)) {
+    for (x, y) in x.chunks(BLOCK).zip(y.chunks(BLOCK)) {
         let ((x_packs, x_rest), (y_packs, y_rest)) =
             (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());
         let mut sums = [Sum::ZERO; LANES];
@@ -110,9 +135,20 @@ pub fn sum_over<T: Element, Sum: Element>(x: &[T], y: &[T], term: impl Fn(T, T) 
     total
 }
 
+/// Gives xᴴ·y, summed as [`sum_over`] sums.
+#[inline(always)]
+pub fn dot<T: Element>(x: &[T], y: &[T]) -> T {
+    sum_over(
+        x,
+        y,
+        #[inline(always)]
+        |x, y| x.conjugate_if(true) * y,
+    )
+}
+
 /// Runs `work` on a dense, column-major copy of `matrix`, and copies the result back.
 ///
-/// Each column is moved from its `first_row` down. The cells above are zero in the copy.
+/// Each column is moved from its `first_row` down. The elements above are zero in the copy.
 pub fn with_dense_copy<T: Element>(
     matrix: faer::MatMut<T>,
     first_row: fn(usize) -> usize,
@@ -134,4 +170,17 @@ pub fn with_dense_copy<T: Element>(
         column.get_mut(first_row(col)..).copy_from(values);
     }
     Ok(())
+}
+
+/// A range in pieces of `width`, of which the last may be shorter.
+#[inline(always)]
+pub fn pieces(range: Range<usize>, width: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    range.step_by(width).map(move |first| first..end.min(first + width))
+}
+
+/// The host's address of a buffer on `cpu`.
+#[inline(always)]
+pub fn pointer_to<T>(memory: Memory) -> *mut T {
+    std::ptr::with_exposed_provenance_mut(memory.0)
 }

@@ -1,13 +1,13 @@
 //! The Householder reflector of `prelude/reflector.h`, for the host.
 
-use super::Element;
+use super::{Element, power_of_two};
 
 /// Sums of squares in this range have neither overflowed nor lost digits.
 const SAFE_SQUARES: std::ops::Range<f64> = 1e-270..1e270;
 /// 2⁶⁰⁰, which brings any other column into that range.
-const RESCALE: f64 = f64::from_bits((1023 + 600) << 52);
+const RESCALE: f64 = power_of_two(600);
 
-/// H = I − τ·v·vᴴ, where Hᴴ takes a column to (β, 0, …) and v starts with 1.
+/// The reflector H = I − τ·v·vᴴ, where Hᴴ takes a column to (β, 0, …) and v starts with 1.
 #[derive(Clone, Copy)]
 pub struct Reflector<T> {
     pub beta: T,
@@ -30,7 +30,7 @@ impl<T: Element> Reflector<T> {
         )
     }
 
-    /// `squares` sums those of the tail, times a scale.
+    /// Makes the reflector from a function that sums the squares of the tail times a given scale.
     #[inline(always)]
     pub fn from_squares(head: T, squares: impl Fn(f64) -> f64) -> Self {
         let unscaled = squares(1.0);
@@ -49,7 +49,7 @@ impl<T: Element> Reflector<T> {
         Self { beta, tau, scale, reciprocal: gap.inv() }
     }
 
-    /// The element of v in the row where the column has this one.
+    /// Turns an element of the column's tail into the same element of v.
     #[inline(always)]
     pub fn vector_from(&self, value: T) -> T {
         T::from_c64(value.to_c64() * self.scale * self.reciprocal)

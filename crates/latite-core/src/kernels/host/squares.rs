@@ -2,15 +2,12 @@
 
 use std::ops::Add;
 
+use super::power_of_two;
 use crate::base::c64;
 
 /// The sums of middling, small and large values, each at its own scale.
 #[derive(Clone, Copy)]
 pub struct Squares([f64; 3]);
-
-const fn power_of_two(exponent: i64) -> f64 {
-    f64::from_bits(((1023 + exponent) as u64) << 52)
-}
 
 const SMALL_BELOW: f64 = power_of_two(-511);
 const LARGE_ABOVE: f64 = power_of_two(486);
@@ -19,7 +16,7 @@ const SCALES: [f64; 3] = [1.0, power_of_two(537), power_of_two(-538)];
 impl Squares {
     pub const ZERO: Self = Self([0.0; 3]);
 
-    /// From a plain sum of squares, if no overflow or underflow can have mattered to it.
+    /// Converts a plain sum of squares, if no overflow or underflow can have mattered to it.
     pub fn from_plain(sum: f64) -> Option<Self> {
         (SMALL_BELOW..LARGE_ABOVE).contains(&sum).then_some(Self([sum, 0.0, 0.0]))
     }

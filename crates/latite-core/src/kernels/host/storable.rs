@@ -1,4 +1,4 @@
-//! The elements of `prelude/element.h` for the host, and lines of them.
+//! The elements of `prelude/element.h` for the host, and strided vectors of them.
 
 use std::ops::Range;
 
@@ -41,38 +41,38 @@ impl_storable! {
 
 /// Evenly spaced elements in the host's memory, which read and write as their view has them.
 ///
-/// Its methods are unsafe: an index is under the length, nothing else writes an element that is read,
-/// and nothing else uses one that is written.
+/// This type's methods are unsafe: an index is under the length, nothing else writes an element that
+/// is read, and nothing else uses one that is written.
 #[derive(Clone, Copy)]
-pub struct Line<T> {
+pub struct Strided<T> {
     first: *mut T,
     step: isize,
     pub length: usize,
     is_conjugated: bool,
 }
 
-impl<T: Storable> Line<T> {
+impl<T: Storable> Strided<T> {
     fn at(view: &View, position: isize, length: usize) -> Self {
         debug_assert!(view.device.is_host() && view.scalar == T::TYPE);
-        let first =
-            std::ptr::with_exposed_provenance_mut::<T>(view.memory.0).wrapping_offset(position);
+        let first = super::pointer_to::<T>(view.memory).wrapping_offset(position);
         Self { first, step: view.layout.row_stride, length, is_conjugated: view.is_conjugated }
     }
 
-    /// These rows of a column.
+    /// The given rows of a column of a view.
     #[inline(always)]
     pub fn of(view: &View, matrix: usize, rows: Range<usize>, col: usize) -> Self {
         Self::at(view, view.layout.position(matrix, rows.start, col), rows.len())
     }
 
-    /// The same, of a band whose rows have no bend.
+    /// The given rows of a column of a band, which must not be packed by rows.
     #[inline(always)]
     pub fn of_band(band: &Band, matrix: usize, rows: Range<usize>, col: usize) -> Self {
-        debug_assert_eq!(band.bends[0], 0);
+        debug_assert_eq!(band.packing[0], 0);
         Self::at(&band.view, band.position(matrix, rows.start, col), rows.len())
     }
 
-    /// The same elements if they are adjacent, with a constant step by which a compiler finds SIMD.
+    /// A copy whose step is the constant 1, if the elements are adjacent. That lets the compiler use
+    /// SIMD.
     #[inline(always)]
     pub fn adjacent(self) -> Option<Self> {
         (self.step == 1).then_some(Self { step: 1, ..self })
@@ -94,7 +94,7 @@ impl<T: Storable> Line<T> {
         unsafe { *self.first.offset(index as isize * self.step) = stored };
     }
 
-    /// Element = α·sum + β·element. With β = 0 it is not read.
+    /// Sets an element to α·sum + β·element. With β = 0 it is not read.
     #[inline(always)]
     pub unsafe fn update(self, index: usize, [alpha, beta]: [T::Computed; 2], sum: T::Computed) {
         let sum = sum.scaled(alpha);
@@ -106,8 +106,10 @@ impl<T: Storable> Line<T> {
     }
 }
 
+/// An element of a band, with its diagonal and its conjugation applied.
+///
 /// # Safety
-/// The cell is in the band, and nothing writes it.
+/// The element is in the band, and nothing writes it.
 #[inline(always)]
 pub unsafe fn band_entry<T: Storable>(
     a: &Band,
@@ -115,8 +117,8 @@ pub unsafe fn band_entry<T: Storable>(
     row: usize,
     col: usize,
 ) -> T::Computed {
-    // SAFETY: the caller vouches for the cell.
-    let stored = || unsafe { Line::<T>::at(&a.view, a.position(matrix, row, col), 1).get(0) };
+    // SAFETY: the caller vouches for the element.
+    let stored = || unsafe { Strided::<T>::at(&a.view, a.position(matrix, row, col), 1).get(0) };
     match a.diagonal {
         Diagonal::One if row == col => Scalar::ONE,
         Diagonal::RealPart if row == col => Scalar::from_c64(stored().to_c64().re.into()),
@@ -124,31 +126,29 @@ pub unsafe fn band_entry<T: Storable>(
     }
 }
 
-/// Evaluates `$body` under the widest SIMD. It is compiled twice: once for lines of adjacent elements.
-macro_rules! over_lines {
-    ($($line:ident),+ => $body:expr) => {
-        $crate::kernels::host::with_simd(
-            #[inline(always)]
-            || match ($($line.adjacent(),)+) {
-                ($(Some($line),)+) => $body,
-                _ => $body,
-            },
-        )
+/// Evaluates `$body` under the widest SIMD. It is compiled twice: once for vectors whose
+/// elements are adjacent.
+macro_rules! over_strided {
+    ($($vector:ident),+ => $body:expr) => {
+        $crate::kernels::host::simd!(match ($($vector.adjacent(),)+) {
+            ($(Some($vector),)+) => $body,
+            _ => $body,
+        })
     };
 }
-pub(in crate::kernels) use over_lines;
+pub(in crate::kernels) use over_strided;
 
-/// The sum of `term(0)` to `term(length − 1)`, in enough separate chains for SIMD.
+/// The sum of `term(0)` to `term(length − 1)`, in enough partial sums for SIMD.
 #[inline(always)]
 pub fn sum_of<T: Element>(length: usize, mut term: impl FnMut(usize) -> T) -> T {
-    const CHAINS: usize = 16;
-    let (whole, mut total) = (length - length % CHAINS, T::ZERO);
+    const LANES: usize = 16;
+    let (whole, mut total) = (length - length % LANES, T::ZERO);
     if whole > 0 {
-        let mut chains = [T::ZERO; CHAINS];
-        for first in (0..whole).step_by(CHAINS) {
-            chains.iter_mut().enumerate().for_each(|(chain, sum)| *sum += term(first + chain));
+        let mut sums = [T::ZERO; LANES];
+        for first in (0..whole).step_by(LANES) {
+            sums.iter_mut().enumerate().for_each(|(lane, sum)| *sum += term(first + lane));
         }
-        total = chains.into_iter().fold(total, |total, sum| total + sum);
+        total = sums.into_iter().fold(total, |total, sum| total + sum);
     }
     (whole..length).fold(total, |total, index| total + term(index))
 }

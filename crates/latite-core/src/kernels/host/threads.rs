@@ -3,52 +3,33 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use latite_device::{Info, room, threads};
-use latite_tune::{Bucket, Constraint};
+use latite_device::{room, threads};
+use latite_tune::Bucket;
 
 use crate::base::{Result, ScalarType};
-use crate::plan::Family;
+use crate::plan::tuned_integer;
 use crate::view::View;
 
 /// A chunk of a batch of this size stays in a core's own cache, with its other operands.
 const CHUNK_BYTES: usize = 256 << 10;
 /// With fewer matrices than this for each thread, whole matrices cannot be shared out evenly.
 const MIN_MATRICES_EACH: usize = 4;
-/// From this much work, a look at the headroom costs nothing beside it.
+/// Beside this much work, checking the free memory costs nothing.
 const HEAVY_WORK: usize = 1 << 23;
 
-pub struct Threads;
-
-latite_tune::key! {
-    pub struct Key {
+tuned_integer! {
+    pub struct Threads {
         scalar: ScalarType,
         /// The family whose work is shared.
         work: &'static str,
         /// The order of a product with as much work.
         order: Bucket,
     }
-}
-
-latite_tune::parameters! {
-    pub struct Parameters {
-        /// The least work that is worth a thread, in multiply-adds at the speed of a large product.
-        grain: usize = [1, 1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 22],
-    }
-}
-
-impl Family for Threads {
-    const NAME: &'static str = "threads";
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(_: &Parameters, _: &Key, _: &Info) -> Constraint {
-        Ok(())
-    }
-
-    fn model(key: &Key, _: &Info) -> Vec<Parameters> {
-        // Some ten microseconds, which is what waking a thread costs.
-        vec![Parameters { grain: if key.scalar.is_complex() { 1 << 16 } else { 1 << 18 } }]
-    }
+    name = "threads";
+    /// The least work that is worth a thread, in multiply-adds at the speed of a large product.
+    grain = [1, 1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 22];
+    // Some ten microseconds, which is what waking a thread costs.
+    model = |key, _| if key.scalar.is_complex() { 1 << 16 } else { 1 << 18 };
 }
 
 /// One of the equal shares into which a matrix's work is cut.
@@ -94,27 +75,24 @@ pub fn try_for_each(tasks: usize, task: impl Fn(usize) -> Result<()> + Sync) -> 
     failure.into_inner().map_or(Ok(()), Err)
 }
 
-/// How many threads `work` for each matrix of `output` deserves.
+/// How many threads are worth waking, if each matrix of `output` takes this much `work`.
 pub fn useful_threads(family: &'static str, output: &View, work: usize) -> Result<usize> {
     let total = work.saturating_mul(output.count());
     if total >= HEAVY_WORK {
         room::require_headroom()?;
     }
     let order = Bucket::of(1 << (total.max(1).ilog2() / 3));
-    let key = Key { scalar: output.scalar, work: family, order };
-    let grain = output.device.parameters::<Threads>(key)?.grain;
+    let grain = Threads { scalar: output.scalar, work: family, order }.grain(output.device)?;
     Ok((total / grain).clamp(1, output.device.info().compute_units))
 }
 
 /// Calls `task` with every piece of every matrix of `output`, each once.
 ///
-/// `work` is that of one matrix, in the units of the grain. `pieces` says into how many a matrix is
-/// cut when that many threads have to share it.
+/// `work` is for one matrix, in the units of the grain.
 pub fn spread<O: Outcome>(
     family: &'static str,
     output: &View,
     work: usize,
-    pieces: fn(usize) -> usize,
     task: &(dyn Fn(usize, Piece) -> O + Sync),
 ) -> Result<()> {
     let (threads, count) = (useful_threads(family, output, work)?, output.count());
@@ -128,12 +106,36 @@ pub fn spread<O: Outcome>(
             matrices.try_for_each(|matrix| task(matrix, Piece { index: 0, of: 1 }))
         })
     } else {
-        let of = pieces(threads.div_ceil(count));
+        let of = threads.div_ceil(count);
         try_for_each(count * of, |index| task(index / of, Piece { index: index % of, of }))
     }
 }
 
-/// Like [`spread`], and then gives `merge` what the pieces of each matrix returned, in their order.
+/// Calls `task` with every matrix of `output`, as [`spread`] does for work that has no pieces.
+pub fn spread_whole<O: Outcome>(
+    family: &'static str,
+    output: &View,
+    work: usize,
+    task: impl Fn(usize) -> O + Sync,
+) -> Result<()> {
+    spread_batch(family, output, work, 1, &|mut matrices| {
+        matrices.try_for_each(|matrix| task(matrix).into_result())
+    })
+}
+
+/// Calls `task` with every matrix and column of `output`, each of whose elements takes this `cost`.
+pub fn spread_columns(
+    family: &'static str,
+    output: &View,
+    cost: usize,
+    task: impl Fn(usize, usize) + Sync,
+) -> Result<()> {
+    spread(family, output, output.work(cost), &|matrix, piece| {
+        piece.share(output.cols(), 1).for_each(|col| task(matrix, col))
+    })
+}
+
+/// Runs `task` as [`spread`] does, and then gives `merge` what the pieces of each matrix returned, in their order.
 pub fn spread_and_merge<T: Send>(
     family: &'static str,
     output: &View,
@@ -142,7 +144,7 @@ pub fn spread_and_merge<T: Send>(
     merge: impl Fn(usize, &mut [T]) + Sync,
 ) -> Result<()> {
     let waiting = Mutex::new(Vec::new());
-    spread(family, output, work, |threads| threads, &|matrix, piece| {
+    spread(family, output, work, &|matrix, piece| {
         let part = task(matrix, piece)?;
         match piece.of {
             1 => merge(matrix, &mut [part]),
@@ -171,7 +173,7 @@ pub fn map_in_shares<T: Send + Sync>(
     threads::map(threads, share).into_iter().flatten().collect()
 }
 
-/// Like [`spread`], but gives each thread a range of whole matrices that starts at a multiple of `unit`.
+/// Calls `task` on each thread with a range of whole matrices that starts at a multiple of `unit`.
 pub fn spread_batch<O: Outcome>(
     family: &'static str,
     output: &View,
@@ -203,7 +205,7 @@ pub fn in_chunks(
         return algorithm(0..count);
     }
     let threads = useful_threads(family, output, work)?;
-    let bytes = (output.rows() * output.cols()).saturating_mul(output.scalar.size());
+    let bytes = output.work(output.scalar.size());
     let size = if count < MIN_MATRICES_EACH * threads {
         count
     } else {

@@ -1,4 +1,8 @@
 // Multiplies one stage of a 16-bit product again and again, to measure the device's peak rate.
+//
+// A work-group has one tile, whose sums its threads share as in gemm/half.cl.
+//
+// Defines: those of target/half_mma.h.
 
 KERNEL run_at_peak(index_t first_group, int rounds, scalar factor, GLOBAL scalar* results) {
     SWIZZLED_LOCAL_ARRAY(element, stage, STAGE);

@@ -1,25 +1,18 @@
-//! Measures a device's ceilings, from which a benchmark's floor follows. Nothing here is tuned.
+//! Measures a device's peak bandwidth and arithmetic rate, which bound a benchmark's time. Nothing
+//! here is tuned.
 
 use std::time::{Duration, Instant};
 
-use latite_device::{Info, Source, threads};
-use latite_tune::Constraint;
+use latite_device::threads;
 
+use super::common::*;
 use super::gemm::{self, Variant};
-use super::host::Element;
-use super::launch::{Coefficient, Grid};
-use super::source::{Defines, ELEMENT, kernel_file};
-use super::target::{F64_MMA, HALF_MMA};
-use super::{halving_from, require_group_fits};
-use crate::base::{Error, Result, ScalarType, c64};
-use crate::plan::{Device, Family};
-use crate::with_scalar;
 
-/// Far more than any cache.
+/// The bytes that a measurement of bandwidth copies: far more than any cache holds.
 const STREAMED_BYTES: u64 = 1 << 30;
 /// A measurement is the best of this many runs, each at least this long.
 const RUNS: usize = 5;
-const SHORTEST_RUN: Duration = Duration::from_millis(2);
+const MIN_RUN_TIME: Duration = Duration::from_millis(2);
 /// The system can take this long to move new threads onto cores of their own.
 const THREADS_SPREAD: Duration = Duration::from_millis(400);
 const GROUPS_PER_UNIT: usize = 8;
@@ -30,41 +23,27 @@ const HOST_ORDER: usize = 384;
 const HALF_TILE: [usize; 2] = [128, 256];
 const HALF_DEPTH: usize = 64;
 
-struct Peak;
+const PEAK: &str = kernel_file!("peak.cl");
+const HALF_PEAK: &str = kernel_file!("half_peak.cl");
 
-latite_tune::key! {
-    struct Key {
-        scalar: ScalarType,
-        uses_matrix_instruction: bool,
-    }
-}
-
-latite_tune::parameters! {
-    struct Parameters {
+tuned_family! {
+    struct Peak { scalar: ScalarType, uses_matrix_instruction: bool }
+    name = "peak";
+    parameters Parameters {
         threads: usize = [1, 2, 4, 8, 16, 32, 64, 128, 256],
         chains: usize = [8, 128],
     }
-}
-
-impl Family for Peak {
-    const NAME: &'static str = "peak";
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(parameters: &Parameters, _: &Key, device: &Info) -> Constraint {
-        require_group_fits(device, parameters.threads, 0)
-    }
-
-    fn model(_: &Key, device: &Info) -> Vec<Parameters> {
+    model = |_, device| {
         // A processor finds its SIMD among the chains of one thread.
         let chains = if device.is_gpu { 8 } else { 128 };
-        halving_from(256).map(|threads| Parameters { threads, chains }).collect()
-    }
-
-    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
+        halving_from(256).map(move |threads| Parameters { threads, chains })
+    };
+    rule = |_, parameters, device| require_group_fits(device, parameters.threads, 0);
+    text = [ELEMENT, F64_MMA, HALF_MMA, PEAK, HALF_PEAK];
+    source = |key, parameters, device| {
         if key.scalar.is_half() {
             let defines = half_tiling(device).defines(key.scalar, [true; 2], true, device);
-            let files = [ELEMENT, HALF_MMA, kernel_file!("half_peak.cl")];
+            let files = [ELEMENT, HALF_MMA, HALF_PEAK];
             let dynamic_local_bytes =
                 HALF_TILE.iter().sum::<usize>() * HALF_DEPTH * key.scalar.size();
             return Some(Source { dynamic_local_bytes, ..defines.source("run_at_peak", &files) });
@@ -74,8 +53,8 @@ impl Family for Peak {
             .with("MMA_ROWS", device.features.f64_mma_rows)
             .with("MMA_DEPTH", 4usize);
         let primitives = if key.uses_matrix_instruction { F64_MMA } else { "" };
-        Some(defines.source("run_at_peak", &[primitives, kernel_file!("peak.cl")]))
-    }
+        Some(defines.source("run_at_peak", &[primitives, PEAK]))
+    };
 }
 
 fn half_tiling(device: &Info) -> gemm::Parameters {
@@ -93,7 +72,7 @@ fn best_rate(device: &Device, mut run: impl FnMut(usize) -> Result<f64>) -> Resu
     while rates.len() < RUNS || (!device.info().is_gpu && start.elapsed() < THREADS_SPREAD) {
         let mut work = 0.0;
         let time = device.queue().time(|| run(repeats).map(|done| work = done))?;
-        if time < SHORTEST_RUN && repeats < 1 << 24 {
+        if time < MIN_RUN_TIME && repeats < 1 << 24 {
             repeats *= 4;
         } else {
             rates.push(work / time.as_secs_f64());
@@ -130,21 +109,21 @@ pub fn bandwidth(device: &Device) -> Result<f64> {
 pub fn flops(device: &Device, scalar: ScalarType) -> Result<f64> {
     let features = &device.info().features;
     if scalar.is_half() && features.has_half_mma && !features.are_emulated {
-        return flops_of_kernel(device, Key { scalar, uses_matrix_instruction: true });
+        return flops_of_kernel(device, Peak { scalar, uses_matrix_instruction: true });
     }
     let scalar = scalar.computed().real();
     if device.is_host() {
         return with_scalar!(scalar, T => flops_on_host::<T>(device));
     }
-    let plain = flops_of_kernel(device, Key { scalar, uses_matrix_instruction: false })?;
+    let plain = flops_of_kernel(device, Peak { scalar, uses_matrix_instruction: false })?;
     if features.f64_mma_rows > 0 && !features.are_emulated {
-        Ok(plain.max(flops_of_kernel(device, Key { scalar, uses_matrix_instruction: true })?))
+        Ok(plain.max(flops_of_kernel(device, Peak { scalar, uses_matrix_instruction: true })?))
     } else {
         Ok(plain)
     }
 }
 
-fn flops_of_kernel(device: &Device, key: Key) -> Result<f64> {
+fn flops_of_kernel(device: &Device, key: Peak) -> Result<f64> {
     let (scalar, groups) = (key.scalar, GROUPS_PER_UNIT * device.info().compute_units);
     let results =
         device.allocate(&[groups, device.info().group_threads, scalar.computed().size()])?;
@@ -160,8 +139,7 @@ fn flops_of_kernel(device: &Device, key: Key) -> Result<f64> {
             };
             let multiply_adds = per_round * rounds;
             let grid = Grid { groups, scalar, multiply_adds, elements_moved: 0 };
-            // SAFETY: these are the kernel's parameters, and there is a result for each thread.
-            unsafe { plan.launch(device, grid, &[&(rounds as i32), &factor, &results.memory()]) }?;
+            plan.launch(device, grid, &[&(rounds as i32), &factor, &results.memory()])?;
             Ok(2.0 * (groups * multiply_adds) as f64)
         })
     })

@@ -1,6 +1,9 @@
 // Multiplies and adds in registers and does nothing else, to measure the device's peak rate.
 //
 // Each thread keeps CHAINS independent sums going, which hides the latency of the arithmetic.
+//
+// Defines: CHAINS. With USES_DOUBLE it runs the f64 matrix instruction, and needs the defines of
+// target/f64_mma.h.
 
 KERNEL run_at_peak(index_t first_group, int rounds, scalar factor, GLOBAL scalar* results) {
     scalar total = 0;

@@ -1,5 +1,4 @@
-//! pivots
+//! Kernels that apply row interchanges.
 
 pub mod permute;
 pub mod pivot_rows;
-pub mod renumber;

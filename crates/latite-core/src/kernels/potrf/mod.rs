@@ -1,4 +1,5 @@
-//! potrf
+//! The kernels of the Cholesky factorization.
 
-pub mod cholesky_panel;
-pub mod cholesky_tiles;
+pub mod panel;
+mod panel_host;
+pub mod tiles;

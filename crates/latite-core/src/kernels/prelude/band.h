@@ -15,7 +15,7 @@ FUNCTION bool is_in_band(Band band, index_t row, index_t col) {
     return row < band.rows && col < band.cols && row - col <= band.below && col - row <= band.above;
 }
 
-// `a` is the start of one matrix, and the cell is in the band.
+// Reads an element that is in the band. `a` is the start of one matrix.
 FUNCTION scalar band_entry(GLOBAL const element* a, Band band, index_t row, index_t col) {
     if (row == col && band.diagonal == Diagonal_One) return from_parts(1, 0);
     const scalar stored = widen(a[row_start(band, row) + col_start(band, col)]);
@@ -23,7 +23,7 @@ FUNCTION scalar band_entry(GLOBAL const element* a, Band band, index_t row, inde
     return conjugate_if(band.conjugates, stored);
 }
 
-// A diagonal of ones leaves even an infinite complex value as it is.
+// Multiplies by a diagonal element. A unit diagonal leaves even an infinite complex value as it is.
 FUNCTION scalar times_diagonal(GLOBAL const element* a, Band band, index_t row, scalar value) {
     return scale(band_entry(a, band, row, row), value);
 }

@@ -19,7 +19,8 @@ FUNCTION real squared_modulus(scalar z) {
     return IS_COMPLEX ? re * re + im * im : re * re;
 }
 
-// Whether even its square is far from the ends of the range. Integers are quicker to compare.
+// Whether even a value's square is far from the ends of the range. It compares the exponent's bits,
+// which is quicker than comparing floats.
 FUNCTION bool is_moderate(scalar value) {
     const real size = IS_COMPLEX ? magnitude(value) : real_part(value);
     const int bits = BY_PRECISION(BITS_OF_FLOAT, HIGH_BITS_OF_DOUBLE)(size) & 0x7fffffff;
@@ -38,14 +39,14 @@ FUNCTION Divisor divisor_of_moderate(scalar value) {
     return divisor;
 }
 
-// 1 for a size between 1 / limit and limit, and otherwise the factor that moves it towards 1.
-FUNCTION real moderation(real size, real limit, real factor) {
+// Gives 1 for a size between 1 / limit and limit, and otherwise the factor that moves it towards 1.
+FUNCTION real range_scale(real size, real limit, real factor) {
     const real unless_small = size > limit ? 1 / factor : 1;
     return size < 1 / limit ? factor : unless_small;
 }
 
 FUNCTION real scale_of_divisor(real size) {
-    return moderation(size, BY_PRECISION(0x1p90f, 0x1p950), BY_PRECISION(0x1p60f, 0x1p200));
+    return range_scale(size, BY_PRECISION(0x1p90f, 0x1p950), BY_PRECISION(0x1p60f, 0x1p200));
 }
 
 FUNCTION Divisor divisor_of(scalar value) {
@@ -56,8 +57,8 @@ FUNCTION Divisor divisor_of(scalar value) {
     value = times_real(value, divisor.scale);
 #if IS_COMPLEX
     // The square needs a narrower range still.
-    const real inner = moderation(size * divisor.scale, BY_PRECISION(0x1p45f, 0x1p450),
-                                  BY_PRECISION(0x1p70f, 0x1p700));
+    const real inner = range_scale(size * divisor.scale, BY_PRECISION(0x1p45f, 0x1p450),
+                                   BY_PRECISION(0x1p70f, 0x1p700));
     value = times_real(value, inner);
     value = times_real(conjugate_if(true, value), reciprocal_of(squared_modulus(value)));
     divisor.reciprocal = times_real(value, inner);
@@ -71,8 +72,8 @@ FUNCTION scalar divided(scalar dividend, Divisor divisor) {
     return multiply(times_real(dividend, divisor.scale), divisor.reciprocal);
 }
 
-// x * (1 / x) may fall one place short of 1. This lifts the number just below each power of two,
-// and leaves every other as it is: only there does the term reach half of the last place.
-FUNCTION real made_whole(real quotient) {
+// x * (1 / x) may fall one ulp short of 1. This rounds the number just below each power of two up
+// to that power. It leaves every other number as it is, since the added term is under half an ulp.
+FUNCTION real round_up_to_power_of_two(real quotient) {
     return fma(quotient, BY_PRECISION(0x1.000002p-25f, 0x1.0000000000001p-54), quotient);
 }

@@ -50,16 +50,16 @@ typedef struct ALIGNED_TO(PACK* ELEMENT_BYTES) {
 } Pack;
 #endif
 
-FUNCTION index_t place_of(ConjStrides view, index_t matrix, index_t row, index_t col) {
+FUNCTION index_t offset_of(ConjStrides view, index_t matrix, index_t row, index_t col) {
     return matrix_start(view.strides, matrix) + at(view.strides, row, col);
 }
 
 FUNCTION scalar value_at(GLOBAL const element* buffer, ConjStrides view, index_t matrix,
                          index_t row, index_t col) {
-    return conjugate_if(view.conjugates, widen(buffer[place_of(view, matrix, row, col)]));
+    return conjugate_if(view.conjugates, widen(buffer[offset_of(view, matrix, row, col)]));
 }
 
-// target = alpha * sum + beta * target. With beta = 0 the target is not read.
+// Sets target = alpha * sum + beta * target. With beta = 0 the target is not read.
 FUNCTION void update(GLOBAL element* target, scalar alpha, scalar sum, scalar beta) {
     sum = scale(alpha, sum);
     *target = narrow(is_zero(beta) ? sum : add(sum, scale(beta, widen(*target))));

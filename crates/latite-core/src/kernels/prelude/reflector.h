@@ -4,16 +4,17 @@
 typedef struct {
     scalar beta;
     scalar tau;
-    Divisor divisor; // makes the tail into the rest of v
+    Divisor divisor; // the tail over this is the rest of v
 } Reflector;
 
-// What a column must be multiplied by if this sum of its squares overflowed or lost digits, else 1.
+// The factor that brings a column into range if this sum of its squares overflowed or lost digits,
+// and else 1.
 FUNCTION real scale_for_squares(real squares) {
     if (squares < BY_PRECISION(0x1p-80f, 0x1p-900)) return BY_PRECISION(0x1p100f, 0x1p600);
     return squares < BY_PRECISION(0x1p100f, 0x1p900) ? 1 : BY_PRECISION(0x1p-80f, 0x1p-600);
 }
 
-// `tail_squares` is that of the column times `scale`.
+// `tail_squares` is the sum of the squares of the tail, after that was multiplied by `scale`.
 FUNCTION Reflector reflector_of(scalar head, real tail_squares, real scale) {
     const scalar scaled = times_real(head, scale);
     const real beta = -copysign(sqrt(squared_modulus(scaled) + tail_squares), real_part(scaled));

@@ -27,7 +27,7 @@ FUNCTION real imaginary_part(scalar z) { return z.y; }
 FUNCTION bool is_zero(scalar z) { return z.x == 0 && z.y == 0; }
 FUNCTION bool is_finite(scalar z) { return isfinite(z.x) && isfinite(z.y); }
 FUNCTION real modulus(scalar z) { return hypot(z.x, z.y); }
-// LAPACK's cheaper measure, by which it picks pivots.
+// LAPACK's cabs1, the cheaper measure by which it picks pivots.
 FUNCTION real magnitude(scalar z) { return fabs(z.x) + fabs(z.y); }
 FUNCTION scalar add(scalar a, scalar b) { return from_parts(a.x + b.x, a.y + b.y); }
 FUNCTION scalar negate(scalar z) { return from_parts(-z.x, -z.y); }
@@ -86,7 +86,7 @@ FUNCTION scalar conjugate_if(bool condition, scalar z) {
     return from_parts(real_part(z), condition ? -imaginary_part(z) : imaginary_part(z));
 }
 
-// c - a * b
+// Gives c - a * b.
 FUNCTION scalar multiply_subtract(scalar a, scalar b, scalar c) {
     return multiply_add(negate(a), b, c);
 }

@@ -17,7 +17,8 @@
 enum { MIDDLING, SMALL, LARGE, SCALES };
 
 FUNCTION void add_square(real sums[SCALES], real value) {
-    const bool is_small = fabs(value)<SMALL_BELOW, is_large = fabs(value)> LARGE_ABOVE;
+    const bool is_small = fabs(value) < SMALL_BELOW;
+    const bool is_large = fabs(value) > LARGE_ABOVE;
     value *= is_small ? SMALL_SCALE : is_large ? LARGE_SCALE : 1;
     if (is_small) sums[SMALL] += value * value;
     if (is_large) sums[LARGE] += value * value;

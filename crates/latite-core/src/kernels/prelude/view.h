@@ -8,7 +8,7 @@ FUNCTION index_t at(Strides strides, index_t row, index_t col) {
     return row * strides.row + col * strides.col;
 }
 
-// How much of a block of `size` exists, when `remaining` lines are left of the matrix.
+// How much of a block of `size` exists, when `remaining` rows or columns are left of the matrix.
 FUNCTION int clipped(index_t remaining, int size) {
     return remaining >= size ? size : remaining > 0 ? (int)remaining : 0;
 }
@@ -16,14 +16,15 @@ FUNCTION int clipped(index_t remaining, int size) {
 typedef struct {
     int row;
     int col;
-} Cell;
+} Position;
 
-// Numbers the cells of a block in the order of memory, so that neighbouring threads coalesce.
-FUNCTION Cell nth_cell(unsigned number, unsigned rows, unsigned cols, Strides strides) {
+// Numbers the elements of a block in the order of memory, so that adjacent threads take adjacent
+// elements.
+FUNCTION Position nth_position(unsigned number, unsigned rows, unsigned cols, Strides strides) {
     const index_t down = strides.row < 0 ? -strides.row : strides.row;
     const index_t across = strides.col < 0 ? -strides.col : strides.col;
-    Cell cell;
-    cell.row = across < down ? number / cols : number % rows;
-    cell.col = across < down ? number % cols : number / rows;
-    return cell;
+    Position position;
+    position.row = across < down ? number / cols : number % rows;
+    position.col = across < down ? number % cols : number / rows;
+    return position;
 }

@@ -1,6 +1,14 @@
-//! stedc
+//! The steps of divide and conquer for tridiagonal and bidiagonal matrices: LAPACK's stedc and bdsdc.
+//!
+//! A [`partition`] cuts each matrix into nodes. [`steqr`] solves the leaves, [`laed`] merges pairs of
+//! nodes, and [`bisection`] refines the small values.
 
 pub mod bisection;
-pub mod chain;
-pub mod merge;
-pub mod sweeps;
+mod bisection_host;
+pub mod laed;
+mod laed_host;
+pub mod partition;
+mod secular;
+pub mod steqr;
+mod steqr_host;
+mod steqr_iteration;

@@ -1,10 +1,10 @@
 // An all-gather among the work-groups that share a matrix: in each round, every one of them sends
-// the others a `Message`, which the kernel has declared. It follows group_sync.h, and SCOPE says
-// how the messages travel:
+// the others a `Message`, which the kernel has declared. It follows group_sync.h, and the messages
+// travel in one of three ways:
 //
-// ONE_GROUP  There is one work-group, and nothing to send.
-// CLUSTER    They write into one another's local memory, where a barrier counts the bytes.
-// GRID       They write into a mailbox that has fresh words for each of MAX_ROUNDS rounds.
+// IS_ALONE        There is one work-group, and nothing to send.
+// IS_CLUSTER      They write into one another's local memory, where a barrier counts the bytes.
+// IS_COOPERATIVE  They write into a mailbox that has fresh words for each of MAX_ROUNDS rounds.
 //
 // The launch is a cluster's or a cooperative one, so all run at once. Each target defines:
 //
@@ -16,14 +16,12 @@
 // EMULATED_GROUPS  The work-groups that a real one stands for, which is 1 except in tests.
 // EMULATED_RANK    Which of those this thread belongs to.
 //
-// Defines: SCOPE, GROUP_THREADS, MAX_GROUPS, MAX_ROUNDS.
+// Defines: IS_CLUSTER, IS_COOPERATIVE, GROUP_THREADS, MAX_GROUPS, MAX_ROUNDS.
 
-#define ONE_GROUP 0
-#define CLUSTER 1
-#define GRID 2
+#define IS_ALONE (!IS_CLUSTER && !IS_COOPERATIVE)
 
 typedef struct {
-    Message messages[SCOPE == CLUSTER ? 2 : 1][MAX_GROUPS];
+    Message messages[IS_CLUSTER ? 2 : 1][MAX_GROUPS];
     index_t arrivals[2];
 } Inbox;
 

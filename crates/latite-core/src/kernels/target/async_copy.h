@@ -1,4 +1,4 @@
-// Copies from global to local memory that run behind the thread. Each target defines
+// Copies from global to local memory that are asynchronous. Each target defines
 // HAS_ASYNC_COPY, and if that is true also these. Elsewhere the copies below run at once.
 //
 // copy_async     Copies `count` of a run's `length` elements, and zeroes the rest of the run.

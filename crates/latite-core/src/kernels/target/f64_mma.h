@@ -3,7 +3,7 @@
 //
 // A_FRAGMENT, B_FRAGMENT  The elements that a lane holds of each operand: its fragment.
 // A_ORIGIN, A_STEP(n)     Element n of a fragment lies at the lane's origin plus a constant step.
-// multiply_fragments      Runs the instruction. `upper` and `lower` are the lane's two pairs of
-// sums. negate_if               Negates a double without delaying the instruction.
+// multiply_fragments      Runs the instruction on the lane's pairs of sums, `upper` and `lower`.
+// negate_if               Negates a double without delaying the instruction.
 //
 // Defines: MMA_ROWS and MMA_DEPTH, the shape of the hardware's instruction, and USES_DOUBLE.

@@ -17,10 +17,10 @@
 // load_acquire    Reads a counter, as an acquire from the whole device.
 // BACK_OFF        Pauses a thread that polls.
 
-// Waits until the counter has reached `least`, and returns its value. It reads nothing for 0.
-FUNCTION int await_counter(GLOBAL int* counter, int least) {
+// Waits until the counter has reached `count`, and returns its value. It reads nothing for 0.
+FUNCTION int await_counter(GLOBAL int* counter, int count) {
     int seen = 0;
-    while (seen < least) seen = load_acquire(counter);
+    while (seen < count) seen = load_acquire(counter);
     return seen;
 }
 

@@ -14,13 +14,13 @@ typedef scalar Sums[RESULT_ROWS][RESULT_COLS];
 // A slab is swizzled: it has lines of 128 bytes that run the way memory does, whose packs are
 // permuted by the line's number so that eight lines use all the banks. An operand that runs across
 // the depth is cut into squares.
-#define LINE 64 // which is also TILE_DEPTH
-#define A_PITCH LINE
-#define B_PITCH LINE
-#define A_SLAB (TILE_ROWS * LINE)
-#define STAGE ((TILE_ROWS + TILE_COLS) * LINE)
+#define SWIZZLE_WIDTH 64 // which is also TILE_DEPTH
+#define A_PITCH SWIZZLE_WIDTH
+#define B_PITCH SWIZZLE_WIDTH
+#define A_SLAB (TILE_ROWS * SWIZZLE_WIDTH)
+#define STAGE ((TILE_ROWS + TILE_COLS) * SWIZZLE_WIDTH)
 
 FUNCTION int in_slab(bool along_depth, int pitch, unsigned outer, unsigned depth) {
-    const unsigned line = along_depth ? outer : outer / LINE * LINE + depth;
-    return line * pitch + ((along_depth ? depth : outer % LINE) ^ line % 8 * PACK);
+    const unsigned line = along_depth ? outer : outer / SWIZZLE_WIDTH * SWIZZLE_WIDTH + depth;
+    return line * pitch + ((along_depth ? depth : outer % SWIZZLE_WIDTH) ^ line % 8 * PACK);
 }

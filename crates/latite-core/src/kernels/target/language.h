@@ -4,16 +4,14 @@
 // KERNEL, FUNCTION      Start an entry point, and a function that is always inlined.
 // RARE_FUNCTION         Starts a function that seldom runs, and that unrolled loops should share.
 // GLOBAL, LOCAL         The address spaces.
-// LOCAL_ARRAY           Declares local memory. A kernel may also have one DYNAMIC_LOCAL_ARRAY,
-// whose
-//                       size the launch gives, or one SWIZZLED_LOCAL_ARRAY, which is a dynamic one
-//                       that starts where the matrix instructions' swizzle does.
+// LOCAL_ARRAY           Declares local memory.
+// DYNAMIC_LOCAL_ARRAY   Declares local memory whose size the launch gives. A kernel may have one.
+// SWIZZLED_LOCAL_ARRAY  Declares that array, aligned as the matrix instructions' swizzle needs.
 // THREAD, GROUP         The index of the thread in its work-group, and of the work-group.
 // LOCAL_BARRIER         A work-group's barrier. FULL_BARRIER orders global memory too.
 // LOWER_TO, RAISE_TO    The atomic minimum and maximum of an `int`.
-// PIN                   Makes the compiler keep a global pointer as it is, and not build it from
-// its
-//                       parts at each use.
+// PIN                   Makes the compiler keep a global pointer as it is, and not build it
+//                       from its parts at each use.
 // HAS_ADDRESSES         Whether a kernel can follow a pointer that it reads from memory.
 // IS_UNROLLED           Whether outer loops are unrolled, which keeps a thread's arrays in a GPU's
 //                       registers. A processor gains nothing, and would compile ten times longer.

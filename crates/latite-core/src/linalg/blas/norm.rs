@@ -1,15 +1,12 @@
 //! Matrix norms. The device measures each column, and the host combines those.
 
-use crate::base::{Result, Scalar, c64, during, host_collect, host_zeros};
-use crate::kernels::level2::gemv::Mirror;
 use crate::kernels::reduce::column_sums::{self, Measure};
 use crate::kernels::transfer::download_vec;
-use crate::matrix::{Banded, Hermitian, MatRef, Symmetric, Triangular};
-use crate::trace::Call;
-use crate::view::{Band, Layout, View};
+use crate::linalg::common::*;
+use crate::view::Band;
 use crate::with_scalar;
 
-/// A matrix norm, of the moduli of the elements. A NaN among those makes it a NaN.
+/// A matrix norm, of the moduli of the elements. The norm is NaN if any element is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Norm {
@@ -25,75 +22,17 @@ pub enum Norm {
 }
 
 impl Norm {
-    /// With LAPACK's letters.
-    pub(crate) const NAMED: [(Self, &str); 4] =
+    /// Each norm with LAPACK's letter for it.
+    #[doc(hidden)]
+    pub const NAMED: [(Self, &str); 4] =
         [(Self::One, "1"), (Self::Infinity, "i"), (Self::Max, "m"), (Self::Frobenius, "f")];
 }
 
-impl<T: Scalar> MatRef<'_, T> {
-    /// Waits, and returns each matrix's norm. Nothing overflows or underflows unless that does.
-    ///
-    /// ```
-    /// use latite::{Device, Mat, Norm};
-    ///
-    /// let device = Device::best()?;
-    /// let a = Mat::from_slice(&device, 2, 2, &[1.0f32, -2.0, 3.0, 4.0])?;
-    /// assert_eq!(a.view().norm(Norm::Infinity)?, [6.0]);
-    /// assert_eq!(a.lower().norm(Norm::One)?, [4.0]);
-    /// # Ok::<(), latite::Error>(())
-    /// ```
-    #[doc(alias = "lange")]
-    pub fn norm(self, norm: Norm) -> Result<Vec<f64>> {
-        during("norm", || norms(norm, self.view.into(), None))
-    }
-}
-
-impl<T: Scalar> Triangular<'_, T> {
-    /// Like [`MatRef::norm`]. The matrix may be a trapezium.
-    #[doc(alias = "lantr")]
-    pub fn norm(self, norm: Norm) -> Result<Vec<f64>> {
-        during("norm", || norms(norm, self.inner.into(), None))
-    }
-}
-
-impl<T: Scalar> Symmetric<'_, T> {
-    /// Like [`MatRef::norm`].
-    #[doc(alias = "lansy")]
-    pub fn norm(self, norm: Norm) -> Result<Vec<f64>> {
-        during("norm", || norms(norm, self.lower.view.lower().into(), Some(Mirror::Transpose)))
-    }
-}
-
-impl<T: Scalar> Hermitian<'_, T> {
-    /// Like [`MatRef::norm`].
-    #[doc(alias = "lanhe")]
-    pub fn norm(self, norm: Norm) -> Result<Vec<f64>> {
-        during("norm", || norms(norm, self.lower.view.lower().into(), Some(Mirror::Adjoint)))
-    }
-}
-
-impl<T: Scalar> Banded<'_, T> {
-    /// Like [`MatRef::norm`].
-    #[doc(alias = "langb")]
-    pub fn norm(self, norm: Norm) -> Result<Vec<f64>> {
-        during("norm", || norms(norm, self.band, None))
-    }
-}
-
+/// Waits, and returns each matrix's norm. With a mirror, the band is one triangle of the matrix.
 pub(crate) fn norms(norm: Norm, a: Band, mirror: Option<Mirror>) -> Result<Vec<f64>> {
-    a.view.require_strided()?;
-    if mirror.is_some() {
-        a.view.require_square()?;
-    }
     if a.view.is_empty() {
         return host_zeros(a.view.count());
     }
-    Call { routine: "lange", shape: &[a.rows(), a.cols()], inputs: &[], output: a.view }.note(
-        || {
-            let letters = Norm::NAMED.iter().filter(|named| named.0 == norm && norm != Norm::One);
-            letters.map(|(_, letter)| format!(":norm={letter}")).collect()
-        },
-    );
     let (transposes, of_column, of_matrix) = match norm {
         Norm::One => (false, Measure::Sum, Measure::Largest),
         Norm::Infinity => (mirror.is_none(), Measure::Sum, Measure::Largest),
@@ -101,7 +40,7 @@ pub(crate) fn norms(norm: Norm, a: Band, mirror: Option<Mirror>) -> Result<Vec<f
         Norm::Frobenius => (a.runs_along_rows(), Measure::Euclidean, Measure::Euclidean),
     };
     let a = if transposes { a.transpose() } else { a };
-    let a = mirror.map_or(a, |own| own.settled(a));
+    let a = mirror.map_or(a, |own| own.with_implied_diagonal(a));
     let sums = measure_columns(of_column, a, mirror.is_some())?;
     let of_sums = |sums: &[f64]| of_matrix.of(sums.iter().map(c64::from));
     host_collect(sums.chunks(a.cols()).map(of_sums))
@@ -112,12 +51,12 @@ pub(crate) fn column_norms(a: Band) -> Result<Vec<f64>> {
     measure_columns(Measure::Sum, a, false)
 }
 
-/// The same for the 2-norm.
+/// Waits, and returns the 2-norm of each column of each matrix.
 pub(crate) fn column_lengths(a: Band) -> Result<Vec<f64>> {
     measure_columns(Measure::Euclidean, a, false)
 }
 
-/// A rehearsal gets none.
+/// Waits, and returns a measure of each column. A dry run returns an empty vector.
 fn measure_columns(measure: Measure, a: Band, is_mirrored: bool) -> Result<Vec<f64>> {
     let (View { device, scalar, .. }, count) = (a.view, a.view.count());
     let real = scalar.computed().real();

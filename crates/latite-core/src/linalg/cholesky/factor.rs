@@ -1,31 +1,18 @@
-//! A = L·Lᴴ by panels that are halved in turn, which puts nearly all the work in large products.
+//! A = L·Lᴴ by panels that are split recursively, which puts nearly all the work in large products.
 
-use std::ops::Range;
-
-use latite_device::Info;
-
-use crate::base::{Result, c64};
-use crate::kernels::gemm::Product;
-use crate::kernels::potrf::{cholesky_panel, cholesky_tiles};
-use crate::kernels::small::interleaved;
-use crate::kernels::{Block, host};
-use crate::linalg::blas::solve_triangular;
-use crate::linalg::blocking::{Steps, Widths};
+use crate::kernels::potrf;
+use crate::linalg::blocking::{BlockedAlgorithm, Widths};
+use crate::linalg::common::*;
 use crate::linalg::recursion::{Algorithm, Key, Leaf};
-use crate::view::Triangle;
 
 pub struct Potrf;
 
 impl Algorithm for Potrf {
     const NAME: &'static str = "cholesky";
-    type Kernel = cholesky_panel::CholeskyPanel;
+    type Kernel = potrf::panel::CholeskyPanel;
 
-    fn preferred_leaf(_: &Key, _: &Info) -> usize {
-        32
-    }
-
-    fn kernel_key(capacity: usize, problem: &Key) -> cholesky_panel::Key {
-        cholesky_panel::Key { scalar: problem.scalar, capacity, count: problem.count }
+    fn kernel_key(capacity: usize, problem: &Key) -> Self::Kernel {
+        Self::Kernel { scalar: problem.scalar, capacity, count: problem.count }
     }
 }
 
@@ -35,29 +22,31 @@ pub fn factor_off_chip(whole: Block) -> Result<()> {
     if interleaved::takes(interleaved::Task::Cholesky, &a)? {
         return interleaved::factor_cholesky(whole);
     }
-    let (steps, widths) = (Halving(Potrf::leaf(&a)?), Widths::of(whole)?);
+    let (algorithm, widths) = (Halving(Potrf::leaf(&a)?), Widths::of(whole)?);
     let work = a.rows().saturating_pow(3) / 6;
-    host::in_chunks(Potrf::NAME, &a, work, |matrices| steps.sweep(widths, whole.matrices(matrices)))
+    host::in_chunks(Potrf::NAME, &a, work, |matrices| {
+        algorithm.factor_by_panels(widths, whole.matrices(matrices))
+    })
 }
 
 struct Halving(Leaf);
 
-impl Steps for Halving {
+impl BlockedAlgorithm for Halving {
     // [A11    ]   [L11    ] [L11ᴴ L21ᴴ]
     // [A21 A22] = [L21 L22] [     L22ᴴ]
     fn factor(&self, block: Block) -> Result<()> {
         let (Self(leaf), order) = (self, block.a.cols());
         let (a11, a21) = block.a.split_at_row(order);
-        if cholesky_tiles::offer(block)? {
+        if potrf::tiles::offer(block)? {
             Ok(())
         } else if !a21.is_empty() {
             self.factor(Block { a: a11, ..block })?;
             // L21ᴴ = L11⁻¹·A21ᴴ
-            solve_triangular(c64::ONE, a11.lower(), a21.adjoint())
+            a11.lower().solve(a21.adjoint())
         } else if block.offer()? {
             Ok(())
         } else if order <= leaf.leaf {
-            cholesky_panel::run(leaf.leaf, block)
+            potrf::panel::run(leaf.leaf, block)
         } else {
             let split = leaf.split(order);
             self.factor(block.leading_columns(split))?;

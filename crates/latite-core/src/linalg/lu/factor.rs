@@ -1,34 +1,26 @@
-//! P·A = L·U by panels that are halved in turn, which puts nearly all the work in large products.
+//! P·A = L·U by panels that are split recursively, which puts nearly all the work in large products.
 
-use std::ops::Range;
-
-use latite_device::{Info, Kind};
-
-use crate::base::{Result, c64};
-use crate::kernels::gemm::Product;
-use crate::kernels::getrf::lu_panel;
+use crate::kernels::getrf;
 use crate::kernels::pivots::permute::{self, Direction};
 use crate::kernels::pivots::pivot_rows;
-use crate::kernels::small::interleaved;
-use crate::kernels::{Block, Method, crew, host};
-use crate::linalg::blas::solve_triangular;
-use crate::linalg::blocking::{Steps, Widths, pieces};
+use crate::linalg::blocking::{BlockedAlgorithm, Widths};
+use crate::linalg::common::*;
 use crate::linalg::recursion::{Algorithm, Key, Leaf};
 
 pub struct Getrf;
 
 impl Algorithm for Getrf {
     const NAME: &'static str = "lu";
-    type Kernel = lu_panel::LuPanel;
+    type Kernel = getrf::panel::LuPanel;
 
     fn preferred_leaf(Key { scalar, .. }: &Key, device: &Info) -> usize {
         // The panel is slow for its work, but each leaf costs a GPU five launches.
         if device.name.kind == Kind::Cpu || scalar.size() > 8 { 8 } else { 16 }
     }
 
-    fn kernel_key(capacity: usize, problem: &Key) -> lu_panel::Key {
+    fn kernel_key(capacity: usize, problem: &Key) -> Self::Kernel {
         let Key { scalar, order: rows, count, .. } = *problem;
-        lu_panel::Key { scalar, capacity, rows, count }
+        Self::Kernel { scalar, capacity, rows, count }
     }
 }
 
@@ -38,13 +30,17 @@ pub fn factor_off_chip(whole: Block) -> Result<()> {
     if interleaved::takes(interleaved::Task::Lu, &a)? {
         return interleaved::factor_lu(whole);
     }
-    let steps = Elimination { leaf: Getrf::leaf(&a)?, widths: Widths::of(whole)? };
-    let work = (a.rows() * a.cols()).saturating_mul(order) / 3;
+    let algorithm = Elimination { leaf: Getrf::leaf(&a)?, widths: Widths::of(whole)? };
+    let work = a.work(order) / 3;
     host::in_chunks(Getrf::NAME, &a, work, |matrices| {
         // P·[A1 A2] = L·[U1 U2]
         let whole = whole.matrices(matrices);
-        steps.sweep(steps.widths, whole.leading_columns(order))?;
-        if order < a.cols() { steps.update(whole, &(0..order), order..a.cols()) } else { Ok(()) }
+        algorithm.factor_by_panels(algorithm.widths, whole.leading_columns(order))?;
+        if order < a.cols() {
+            algorithm.update(whole, &(0..order), order..a.cols())
+        } else {
+            Ok(())
+        }
     })
 }
 
@@ -55,7 +51,7 @@ struct Elimination {
 
 /// Makes the interchanges of a factored panel in other columns.
 fn interchange(whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
-    let Block { method, a, origin, steps: pivots, .. } = whole;
+    let Block { method, a, origin, ipiv_or_tau: pivots, .. } = whole;
     let end = if method == Method::Lu { panel.end } else { panel.start };
     let columns = a.block(panel.start..a.rows(), cols);
     permute::run(columns, pivots, origin + panel.start..origin + end, Direction::Forward)
@@ -68,17 +64,17 @@ fn subtract_product(whole: Block, panel: &Range<usize>, cols: Range<usize>) -> R
     Product::subtracting(l21, u12, a.block(below, cols)).run()
 }
 
-impl Steps for Elimination {
+impl BlockedAlgorithm for Elimination {
     fn factor(&self, block: Block) -> Result<()> {
         let cols = block.a.cols();
-        if cols <= self.widths.run && crew::takes(self.widths.leaf, block)? {
-            return self.factor_in_crews(block);
+        if cols <= self.widths.run && getrf::register_panel::takes(self.widths.leaf, block)? {
+            return self.factor_in_registers(block);
         }
         if block.offer()? {
             return Ok(());
         }
         if cols <= self.leaf.leaf {
-            return lu_panel::run(self.leaf.leaf, block);
+            return getrf::panel::run(self.leaf.leaf, block);
         }
         //   [A11 A12]   [L11    ] [U11 U12]
         // P [A21 A22] = [L21 L22] [    U22]
@@ -94,7 +90,7 @@ impl Steps for Elimination {
         // U12 = L11⁻¹·A12
         let [l11, a12] =
             [panel.clone(), cols.clone()].map(|cols| whole.a.block(panel.clone(), cols));
-        solve_triangular(c64::ONE, l11.lower().unit_diagonal(), a12)?;
+        l11.lower().unit_diagonal().solve(a12)?;
         subtract_product(whole, panel, cols)
     }
 
@@ -104,12 +100,14 @@ impl Steps for Elimination {
 }
 
 impl Elimination {
-    /// Three launches for each leaf, where halving has five or more.
-    fn factor_in_crews(&self, block: Block) -> Result<()> {
+    /// Factors a block by register panels. That takes three launches for each leaf, where recursion
+    /// takes five or more.
+    fn factor_in_registers(&self, block: Block) -> Result<()> {
         let (cols, width) = (block.a.cols(), self.widths.leaf);
-        for leaf in pieces(cols, width) {
-            if !crew::offer_lu(width, block.panel(&leaf))? {
-                Self { widths: self.widths.without_crews(), ..*self }.factor(block.panel(&leaf))?;
+        for leaf in pieces(0..cols, width) {
+            if !getrf::register_panel::offer(width, block.panel(&leaf))? {
+                Self { widths: self.widths.without_register_panels(), ..*self }
+                    .factor(block.panel(&leaf))?;
             }
             pivot_rows::run(width, block, leaf.clone())?;
             subtract_product(block, &leaf, leaf.end..cols)?;

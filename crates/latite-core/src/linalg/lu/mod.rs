@@ -1,251 +1,118 @@
-//! The LU factorization.
+//! The factorization P·A = L·U, and what is done with it.
 
-mod determinant;
 mod factor;
-mod solve;
 
-use std::fmt;
+use super::blas;
+use super::common::*;
+use super::factorization::Factorization;
+use super::inversion;
+use crate::kernels::pivots::permute::{self, Direction};
+pub use factor::Getrf;
 
-use super::condition;
-use super::factorization::{Auxiliary, factor, factor_and_invert, factor_and_solve};
-use crate::base::{
-    Error, Result, Scalar, Status, c64, during, host_collect, host_with_capacity, require_ok,
-};
-use crate::kernels::Method;
-use crate::matrix::{Mat, MatMut, MatRef, Stored};
-use crate::view::{PerMatrixBuffer, Statuses, View};
-pub(crate) use determinant::Determinant;
-use determinant::determinants;
-pub(crate) use factor::{Getrf, factor_off_chip};
-pub(crate) use solve::Solve;
+/// Up to this order a matrix is factored on the chip in either layout, and transposing wastes tiles.
+const MAX_ORDER_BY_ROWS: usize = 64;
 
-/// The factorization P·A = L·U of a matrix, or of each in a batch.
-///
-/// An m × n matrix, where m < 2³¹, has min(m, n) pivots. Solves, determinants and condition estimates
-/// need a square one.
-///
-/// A singular or non-finite matrix is no error: it gets its own [`Status`], its solutions are
-/// meaningless, and the other matrices are not affected.
-///
-/// ```
-/// use latite::{Device, Lu, Mat};
-///
-/// let device = Device::best()?;
-/// let lu = Lu::new(Mat::from_slice(&device, 2, 2, &[0.0f32, 2.0, 1.0, 0.0])?)?;
-/// let mut x = Mat::from_slice(&device, 2, 1, &[3.0, 8.0])?;
-/// lu.solve_in_place(x.view_mut())?;
-/// assert!(lu.status()?[0].is_ok());
-/// assert_eq!(x.to_vec()?, [4.0, 3.0]);
-/// # Ok::<(), latite::Error>(())
-/// ```
-#[doc(alias = "getrf")]
-pub struct Lu<'a, T> {
-    factors: Stored<'a, T>,
-    auxiliary: Auxiliary,
+#[derive(Clone, Copy)]
+pub struct Lu<'a> {
+    pub factors: View<'a>,
+    /// Row i was swapped with row `pivots[i]`, which is i or a later one. Kernels rely on that.
+    pub pivots: View<'a>,
+    /// Whether pivots are searched for, and not just taken from the diagonal.
+    pub is_pivoted: bool,
 }
 
-/// A determinant as `sign · exp(log_abs)`, which cannot overflow.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct LogDeterminant<T> {
-    /// A number of modulus one, or zero for a singular matrix.
-    pub sign: T,
-    /// The natural logarithm of the modulus: −∞ for a singular matrix.
-    pub log_abs: f64,
-}
-
-impl<'a, T: Scalar> Lu<'a, T> {
-    /// Factors `a` in its own memory. This enqueues the work and returns.
-    pub fn new(mut a: Mat<T>) -> Result<Self> {
-        let auxiliary = during("Lu::new", || factor(Method::Lu, a.view_mut().view))?;
-        Ok(Self { factors: Stored::Owned(a), auxiliary })
+impl<'a> Factorization<'a> for Lu<'a> {
+    fn block(self, info: View<'a>) -> Block<'a> {
+        let method = if self.is_pivoted { Method::Lu } else { Method::UnpivotedLu };
+        Block::whole(method, self.factors, self.pivots, info)
     }
 
-    /// Overwrites a view with its factors.
-    pub fn in_place(a: MatMut<'a, T>) -> Result<Self> {
-        let auxiliary = during("Lu::in_place", || factor(Method::Lu, a.view))?;
-        Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
+    fn factor_off_chip(whole: Block) -> Result<()> {
+        factor::factor_off_chip(whole)
     }
 
-    /// Like [`Lu::in_place`], but takes each pivot from the diagonal.
-    ///
-    /// That is stable for some matrices only, such as those that are diagonally dominant. After a
-    /// zero pivot the factors mean nothing, nor does the determinant, though A may be regular.
-    #[doc(alias("getrfnp", "nopiv"))]
-    pub fn in_place_without_pivoting(a: MatMut<'a, T>) -> Result<Self> {
-        let auxiliary =
-            during("Lu::in_place_without_pivoting", || factor(Method::UnpivotedLu, a.view))?;
-        Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
-    }
-
-    /// Overwrites A with its factors and B with A⁻¹·B. Small matrices are read just once for both.
-    #[doc(alias = "gesv")]
-    pub fn factor_and_solve(a: MatMut<'a, T>, b: MatMut<T>) -> Result<Self> {
-        let auxiliary =
-            during("Lu::factor_and_solve", || factor_and_solve(Method::Lu, a.view, b.view))?;
-        Ok(Self { factors: Stored::Borrowed(a.view), auxiliary })
-    }
-
-    /// Rebuilds a factorization from what [`Lu::factors`] and [`Lu::pivots`] gave, unless it is listed.
-    ///
-    /// This waits, because the host checks the pivots and U's diagonal.
-    pub fn from_factors(factors: MatRef<'a, T>, pivots: &[usize]) -> Result<Self> {
-        let auxiliary = during("Lu::from_factors", || rebuild(factors.view, pivots))?;
-        Ok(Self { factors: Stored::Borrowed(factors.view), auxiliary })
-    }
-
-    /// U on and above the diagonal, and L, whose diagonal is ones, below it.
-    pub fn factors(&self) -> MatRef<'_, T> {
-        MatRef::new(self.factors.view())
-    }
-
-    /// Waits, and returns each matrix's pivots in turn: LAPACK's `ipiv`, but counted from 0.
-    ///
-    /// Row i was swapped with row `pivots[i]`, for i = 0, 1, 2… in that order.
-    pub fn pivots(&self) -> Result<Vec<usize>> {
-        during("Lu::pivots", || {
-            host_collect(
-                self.auxiliary.steps.to_integers()?.into_iter().map(|pivot| pivot as usize),
-            )
-        })
-    }
-
-    /// Waits, and returns one status for each matrix.
-    pub fn status(&self) -> Result<Vec<Status>> {
-        during("Lu::status", || self.auxiliary.read_complete_statuses(self.factors.view()))
-    }
-
-    /// Overwrites B with A⁻¹·B. A single factorization serves a whole batch of B.
-    #[doc(alias = "getrs")]
-    pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Lu::solve_in_place", || self.solving(b.view).run())
-    }
-
-    /// Overwrites B with A⁻ᴴ·B. For A⁻ᵀ·B, pass `b.conjugate()`.
-    pub fn solve_adjoint_in_place(&self, b: MatMut<T>) -> Result<()> {
-        during("Lu::solve_adjoint_in_place", || self.solving(b.view).adjoint().run())
-    }
-
-    /// Overwrites a view with A⁻¹, without reading it.
-    #[doc(alias = "getri")]
-    pub fn inverse_into(&self, inverse: MatMut<T>) -> Result<()> {
-        during("Lu::inverse_into", || self.solving(inverse.view).inverting().run())
-    }
-
-    /// A⁻¹, in new memory.
-    pub fn inverse(&self) -> Result<Mat<T>> {
-        during("Lu::inverse", || {
-            let mut inverse = Mat::unset_like(self.factors.view())?;
-            self.inverse_into(inverse.view_mut())?;
-            Ok(inverse)
-        })
-    }
-
-    /// Waits, and returns each matrix's determinant. The host multiplies U's diagonal.
-    ///
-    /// It overflows or underflows only if the type cannot hold it.
-    #[doc(alias = "det")]
-    pub fn determinant(&self) -> Result<Vec<T>> {
-        let all = during("Lu::determinant", || determinants(self.factors.view(), &self.auxiliary))?;
-        host_collect(all.into_iter().map(|determinant| T::from_c64(determinant.value())))
-    }
-
-    /// The same, in a form that any size fits.
-    #[doc(alias = "slogdet")]
-    pub fn log_determinant(&self) -> Result<Vec<LogDeterminant<T>>> {
-        let all =
-            during("Lu::log_determinant", || determinants(self.factors.view(), &self.auxiliary))?;
-        let round = |determinant: Determinant| LogDeterminant {
-            sign: T::from_c64(determinant.sign()),
-            log_abs: determinant.log_abs(),
-        };
-        host_collect(all.into_iter().map(round))
-    }
-
-    /// Estimates 1 / (‖A‖₁·‖A⁻¹‖₁) for each matrix, given [`MatRef::one_norm`] from before factoring.
-    ///
-    /// It is 0 for a matrix that failed, or whose norm is infinite. Under the type's unit roundoff, a
-    /// solution may have no correct digit. This iterates: the device solves about five times, and the
-    /// host picks the next vector.
-    #[doc(alias("gecon", "rcond"))]
-    pub fn reciprocal_condition(&self, one_norms: &[f64]) -> Result<Vec<f64>> {
-        during("Lu::reciprocal_condition", || {
-            let system = condition::System {
-                solve: &|x| self.solving(x).run(),
-                solve_adjoint: &|x| self.solving(x).adjoint().run(),
-            };
-            let statuses = self.auxiliary.read_statuses()?;
-            condition::estimate(self.factors.view(), one_norms, &statuses, system)
-        })
-    }
-
-    fn solving<'s>(&'s self, x: View<'s>) -> Solve<'s> {
-        Solve::new(self.factors.view(), &self.auxiliary, x)
+    fn solve(self, x: View<'a>) -> Result<()> {
+        self.substitute(false, false, x)
     }
 }
 
-impl<T: Scalar> fmt::Debug for Lu<'_, T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Lu").field("factors", &self.factors()).finish_non_exhaustive()
+impl<'a> Lu<'a> {
+    pub fn new(factors: View<'a>, pivots: View<'a>) -> Self {
+        Self { factors, pivots, is_pivoted: true }
+    }
+
+    /// X = A⁻ᴴ·X
+    pub fn solve_adjoint(self, x: View) -> Result<()> {
+        self.substitute(true, false, x)
+    }
+
+    /// X = A⁻¹, for which A·X − I is small.
+    pub fn invert(self, x: View) -> Result<()> {
+        self.substitute(false, true, x)
+    }
+
+    /// X = A⁻¹, for which X·A − I is small.
+    pub fn invert_from_the_left(self, x: View) -> Result<()> {
+        self.substitute(true, true, x.adjoint())
+    }
+
+    /// Applies A⁻¹ or A⁻ᴴ to X, or to the identity if `inverts` is set.
+    fn substitute(self, is_adjoint: bool, inverts: bool, x: View) -> Result<()> {
+        let factors = if is_adjoint { self.factors.adjoint() } else { self.factors };
+        let (factors, pivots) =
+            (factors.paired_with(&x), PerMatrix::under(self.pivots.paired_with(&x)));
+        let task = if inverts { Task::Invert } else { Task::Solve };
+        let job = Job::on(task(Method::Lu), factors, x);
+        let job = Job { ipiv_or_tau: Some(pivots), is_adjoint, ..job };
+        if x.is_empty() || (!(inverts && is_adjoint) && job.offer()?) {
+            return Ok(());
+        }
+        let permute = |x, direction| permute::run(x, pivots, 0..x.rows(), direction);
+        // A⁻¹ = U⁻¹·L⁻¹·P, and A⁻ᴴ = Pᵀ·L⁻ᴴ·U⁻ᴴ, for which the factors have been made Lᴴ and Uᴴ.
+        let first = TriangularView { has_unit_diagonal: !is_adjoint, ..factors.lower() };
+        let second = TriangularView { has_unit_diagonal: is_adjoint, ..factors.upper() };
+        // P would destroy the identity's triangle of zeros. So P is applied last, to X's columns.
+        let keeps_identity = inverts && inversion::skips_zeros(x)?;
+        if keeps_identity {
+            inversion::of_triangle(first, x)?;
+        } else {
+            if inverts {
+                Assembly::identity(x).run()?;
+            }
+            if !is_adjoint {
+                permute(x, Direction::Forward)?;
+            }
+            first.solve(x)?;
+        }
+        second.solve(x)?;
+        match (is_adjoint, keeps_identity) {
+            (true, _) => permute(x, Direction::Inverse),
+            (false, true) => permute(x.transpose(), Direction::Inverse),
+            (false, false) => Ok(()),
+        }
     }
 }
 
-/// Solves A·X = B through [`Lu`], leaving A and B as they are.
-///
-/// This waits, and a matrix that cannot be factored is an [`ErrorKind::Numerical`](crate::ErrorKind).
-#[doc(alias = "gesv")]
-pub fn solve<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<Mat<T>> {
-    during("solve", || {
-        a.view.require_solvable(&b.view)?;
-        let (mut factors, mut x) = (a.to_mat()?, b.to_mat()?);
-        require_ok(&Lu::factor_and_solve(factors.view_mut(), x.view_mut())?.status()?)?;
-        Ok(x)
-    })
-}
-
-/// A⁻¹ through [`Lu`], leaving A as it is. It waits and fails as [`solve`] does.
-#[doc(alias = "inv")]
-pub fn inverse<T: Scalar>(a: MatRef<T>) -> Result<Mat<T>> {
-    during("inverse", || {
-        a.view.require_square()?;
-        let (mut factors, mut inverse) = (a.to_mat()?, Mat::unset_like(a.view)?);
-        let auxiliary = factor_and_invert(factors.view_mut().view, inverse.view_mut().view)?;
-        require_ok(&auxiliary.read_complete_statuses(factors.view().view)?)?;
-        Ok(inverse)
-    })
-}
-
-/// Like [`Lu::inverse_into`], but it is X·A − I that is small, as after LAPACK's `getri`.
-pub fn invert_from_the_left<T: Scalar>(lu: &Lu<T>, inverse: MatMut<T>) -> Result<()> {
-    lu.solving(inverse.view.adjoint()).adjoint().inverting().run()
-}
-
-fn rebuild(factors: View, pivots: &[usize]) -> Result<Auxiliary> {
-    factors.scalar.require_full()?;
-    factors.require_strided()?;
-    let (rows, steps, count) = (factors.rows(), factors.diagonal().rows(), factors.count());
-    if Some(pivots.len()) != steps.checked_mul(count) {
-        let given = pivots.len();
-        return Err(Error::shape(format!(
-            "{count} × {factors} needs {steps} pivots each, not {given} in all"
-        )));
+/// Room for the factors of a batch that must be left as it is.
+pub fn room_to_factor<'a>(a: &View<'a>) -> Result<Scratch<'a>> {
+    match a.rows().max(a.cols()) {
+        ..=MAX_ORDER_BY_ROWS => Scratch::in_order_of(a),
+        _ => Scratch::for_copy_of(a),
     }
-    let checked = pivots.iter().enumerate().map(|(index, &pivot)| {
-        let (matrix, row) = (index / steps, index % steps);
-        i32::try_from(pivot).ok().filter(|_| (row..rows).contains(&pivot)).ok_or_else(|| {
-            Error::invalid(format!(
-                "pivot {row} of matrix {matrix} is {pivot}, outside {row}..{rows}"
-            ))
-        })
-    });
-    let mut pivots = host_with_capacity(pivots.len())?;
-    for pivot in checked {
-        pivots.push(pivot?);
+}
+
+/// X = A⁻¹·B, or with no B just A⁻¹. The factors are not kept, so small ones never leave the chip.
+pub fn solve_once(a: View, b: Option<View>, x: View, info: View) -> Result<()> {
+    let task = b.map_or(Task::FactorAndInvert, |_| Task::FactorAndSolve(Method::Lu));
+    let (source, statuses) = (b.map_or(x, |b| b.paired_with(&x)), Some(PerMatrix::under(info)));
+    let agree = a.count() == x.count() && source.is_conjugated == x.is_conjugated;
+    if agree && !x.is_empty() && (Job { source, statuses, ..Job::on(task, a, x) }).offer()? {
+        return Ok(());
     }
-    Ok(Auxiliary {
-        method: Method::Lu,
-        steps: PerMatrixBuffer::from_values(factors.device, count, &pivots)?,
-        statuses: Statuses::from_diagonal(factors, |pivot| pivot != c64::ZERO)?,
-        is_given: true,
-    })
+    let (factors, pivots) = (room_to_factor(&a)?, Scratch::integers(&a, a.rows())?);
+    let lu = Lu::new(factors.view(), pivots.view());
+    let Some(b) = b else { return lu.factor_copy(a, info).and_then(|()| lu.invert(x)) };
+    blas::copy(b, x)?;
+    blas::copy(a, lu.factors)?;
+    lu.factor_and_solve(x, info)
 }

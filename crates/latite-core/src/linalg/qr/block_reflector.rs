@@ -1,15 +1,11 @@
-//! Several reflectors as one: they take V·Z from X.
+//! Applies a block of reflectors as one update, X −= V·Z, as LAPACK's `larfb` does.
 //!
-//! Row i of Z is τᵢ·vᵢᴴ times what those before Hᵢ have left of X, which makes a triangular system:
-//! (I + τ·strict triangle of VᴴV)·Z = τ·VᴴX. Unlike the inverse of LAPACK's T, it needs no care where
-//! a τ is zero.
+//! Row i of Z is τᵢ·vᵢᴴ times X after the reflectors before Hᵢ. That gives a triangular system: (I +
+//! τ·strict triangle of VᴴV)·Z = τ·VᴴX. Unlike the inverse of LAPACK's T, it needs no care where a τ
+//! is zero.
 
-use crate::base::{Result, c64};
-use crate::kernels::elementwise::assemble::{Assembly, Fill};
 use crate::kernels::elementwise::map::{Mapping, Operation};
-use crate::kernels::gemm::Product;
-use crate::linalg::blas::solve_triangular;
-use crate::view::{Scratch, View};
+use crate::linalg::common::*;
 
 /// Up to this size, a copy of all of V costs less than a second launch of each product.
 const MAX_COPIED: usize = 1 << 17;
@@ -17,9 +13,9 @@ const MAX_COPIED: usize = 1 << 17;
 pub struct BlockReflector<'a> {
     /// The first rows of V, with their ones and zeros.
     head: Scratch<'a>,
-    /// The others, where they are stored.
+    /// The remaining rows of V, in place.
     tail: View<'a>,
-    /// Conjugated for Qᴴ.
+    /// The taus, which are conjugated for Qᴴ.
     taus: View<'a>,
     system: Scratch<'a>,
     is_adjoint: bool,
@@ -70,16 +66,17 @@ impl<'a> BlockReflector<'a> {
         let parts = x.split_at_row(self.head.view().rows()).into();
         let z = self.coefficients(parts)?;
         let mut pairs = [self.head.view(), self.tail].into_iter().zip(parts);
-        pairs.try_for_each(|(v, x)| Product::subtracting(v.paired_with(&x)?, z.view(), x).run())
+        pairs.try_for_each(|(v, x)| Product::subtracting(v.paired_with(&x), z.view(), x).run())
     }
 
-    /// Z, for an X that is split as V is. Rows that its parts lack are zero.
+    /// Computes Z, for an X that is split into the same rows as V. Rows that are missing count as
+    /// zero.
     fn coefficients<'x>(&self, x: [View<'x>; 2]) -> Result<Scratch<'x>> {
         let z = Scratch::like(&x[0], self.tail.cols(), x[0].cols())?;
         self.weigh(x, z.view())?;
-        let system = self.system.view().paired_with(&z.view())?;
+        let system = self.system.view().paired_with(&z.view());
         let triangle = if self.is_adjoint { system.lower() } else { system.upper() };
-        solve_triangular(c64::ONE, triangle.unit_diagonal(), z.view())?;
+        triangle.unit_diagonal().solve(z.view())?;
         Ok(z)
     }
 
@@ -89,11 +86,11 @@ impl<'a> BlockReflector<'a> {
             [self.head.view(), self.tail].into_iter().zip(x).zip([c64::ZERO, c64::ONE])
         {
             let (v, x) =
-                (v.row_range(0..x.rows()).paired_with(&weighted)?, x.paired_with(&weighted)?);
+                (v.row_range(0..x.rows()).paired_with(&weighted), x.paired_with(&weighted));
             Product { beta, ..Product::assigning(v.adjoint(), x, weighted) }
                 .run_within(self.room)?;
         }
-        let weights = Some(self.taus.paired_with(&weighted)?.repeated(weighted.cols()));
+        let weights = Some(self.taus.paired_with(&weighted).repeated(weighted.cols()));
         Assembly { weights, ..Assembly::new([Fill::Copy; 3], weighted, weighted) }.run()
     }
 }

@@ -1,38 +1,31 @@
-//! A = Q·R by panels that are halved in turn, which puts most of the work in large products.
-
-use std::ops::Range;
-
-use latite_device::Info;
+//! A = Q·R by panels that are split recursively, which puts most of the work in large products.
 
 use super::block_reflector::BlockReflector;
 use super::reflect::Reflection;
 use super::tall;
-use crate::base::Result;
-use crate::kernels::gemm::Product;
-use crate::kernels::geqrf::qr_panel;
-use crate::kernels::small::interleaved;
-use crate::kernels::{Block, crew, host};
-use crate::linalg::blocking::{Steps, Widths, pieces};
+use crate::kernels::geqrf;
+use crate::linalg::blocking::{BlockedAlgorithm, Widths};
+use crate::linalg::common::*;
 use crate::linalg::recursion::{Algorithm, Key, Leaf};
-use crate::view::{Layout, Scratch, View};
 
 pub struct Geqrf;
 
 impl Algorithm for Geqrf {
     const NAME: &'static str = "qr";
-    type Kernel = qr_panel::QrPanel;
+    type Kernel = geqrf::panel::QrPanel;
 
     fn preferred_leaf(Key { scalar, .. }: &Key, _: &Info) -> usize {
         if scalar.size() > 8 { 8 } else { 16 }
     }
 
-    fn kernel_key(capacity: usize, problem: &Key) -> qr_panel::Key {
+    fn kernel_key(capacity: usize, problem: &Key) -> Self::Kernel {
         let Key { scalar, order: rows, count, .. } = *problem;
-        qr_panel::Key { scalar, capacity, rows, count }
+        Self::Kernel { scalar, capacity, rows, count }
     }
 }
 
-/// Sliced products may take this share of a large matrix for their sums, or else this many elements.
+/// A split-K product's partial sums may take 1/`SUMS_SHARE` of the matrix's size, or `MIN_SUMS`
+/// elements if that is more.
 const SUMS_SHARE: usize = 100;
 const MIN_SUMS: usize = 1 << 17;
 
@@ -44,12 +37,12 @@ pub fn factor_off_chip(whole: Block) -> Result<()> {
     }
     let room =
         if a.count() == 1 { MIN_SUMS.max(a.layout.elements() / SUMS_SHARE) } else { usize::MAX };
-    let steps = Householder { leaf: Geqrf::leaf(&a)?, widths: Widths::of(whole)?, room };
-    let work = (a.rows() * a.cols()).saturating_mul(order);
+    let algorithm = Householder { leaf: Geqrf::leaf(&a)?, widths: Widths::of(whole)?, room };
+    let work = a.work(order);
     host::in_chunks(Geqrf::NAME, &a, work, |matrices| {
         // [A1 A2] = Q·[R1  Qᴴ·A2]
         let whole = whole.matrices(matrices);
-        steps.sweep(steps.widths, whole.leading_columns(order))?;
+        algorithm.factor_by_panels(algorithm.widths, whole.leading_columns(order))?;
         reflection(whole, &(0..order), order..a.cols()).run()
     })
 }
@@ -66,8 +59,8 @@ struct Householder {
 fn taus_of(block: Block<'_>) -> View<'_> {
     let layout = Layout::column_major(block.a.cols(), 1)
         .with_offset(block.origin)
-        .with_batch(block.a.count(), block.steps.stride as isize);
-    View { memory: block.steps.memory, layout, ..block.a }
+        .with_batch(block.a.count(), block.ipiv_or_tau.stride as isize);
+    View { memory: block.ipiv_or_tau.memory, layout, ..block.a }
 }
 
 fn reflection<'a>(whole: Block<'a>, panel: &Range<usize>, cols: Range<usize>) -> Reflection<'a> {
@@ -81,20 +74,20 @@ fn reflection<'a>(whole: Block<'a>, panel: &Range<usize>, cols: Range<usize>) ->
     }
 }
 
-impl Steps for Householder {
+impl BlockedAlgorithm for Householder {
     fn factor(&self, block: Block) -> Result<()> {
         let cols = block.a.cols();
         if tall::offer(block, |stack| self.factor(stack))? {
             return Ok(());
         }
-        if cols <= self.widths.run && crew::takes(self.widths.leaf, block)? {
-            return self.factor_in_crews(block);
+        if cols <= self.widths.run && geqrf::register_panel::takes(self.widths.leaf, block)? {
+            return self.factor_in_registers(block);
         }
         if block.offer()? {
             return Ok(());
         }
         if cols <= self.leaf.leaf {
-            return qr_panel::run(self.leaf.leaf, block);
+            return geqrf::panel::run(self.leaf.leaf, block);
         }
         let split = self.leaf.split(cols);
         self.factor(block.leading_columns(split))?;
@@ -112,14 +105,14 @@ impl Steps for Householder {
 }
 
 impl Householder {
-    fn factor_in_crews(&self, block: Block) -> Result<()> {
+    fn factor_in_registers(&self, block: Block) -> Result<()> {
         let (a, width) = (block.a, self.widths.leaf);
-        for leaf in pieces(a.cols(), width) {
+        for leaf in pieces(0..a.cols(), width) {
             let (panel, later) = (block.panel(&leaf), leaf.end..a.cols());
             let v = Scratch::like(&a, panel.a.rows(), leaf.len())?;
             let w = Scratch::like(&a, leaf.len(), leaf.len())?;
-            if !crew::offer_qr(width, panel, v.view(), w.view())? {
-                Self { widths: self.widths.without_crews(), ..*self }.factor(panel)?;
+            if !geqrf::register_panel::offer(width, panel, v.view(), w.view())? {
+                Self { widths: self.widths.without_register_panels(), ..*self }.factor(panel)?;
                 self.update(block, &leaf, later)?;
                 continue;
             }

@@ -4,24 +4,21 @@
 //! finds the least singular value, σ. Each column is first scaled to a norm of 1, since neither the
 //! rank nor the accuracy of a least-squares solution depends on its unit.
 //!
-//! Long sums can leave a σ of many roundoffs where A has none, and A can really have one that small.
-//! To tell which, A itself multiplies the singular vector.
+//! Rounding in long sums can give a singular A a σ of many roundoffs, and a regular A can have a true
+//! σ that small. Multiplying the singular vector by A itself tells the two apart.
 
-use super::Reflectors;
-use crate::base::{Result, Status, c64, host_collect, host_with_capacity};
-use crate::kernels::elementwise::assemble::{Assembly, Fill};
-use crate::kernels::gemm::Product;
-use crate::linalg::blas::{column_lengths, solve_triangular};
+use super::Qr;
+use crate::linalg::blas::column_lengths;
+use crate::linalg::common::*;
 use crate::linalg::condition;
-use crate::view::{Scratch, TriangularView, View};
 
-/// In unit roundoffs, a σ that the rounding of A's own elements can make or hide.
+/// A σ up to this many unit roundoffs may be due to the rounding of A's own elements.
 const MIN_SIGMA: f64 = 8.0;
-/// The share of σ by which A may disagree with its factors.
+/// The largest relative difference between the σ of A and that of its factors.
 const MAX_DISAGREEMENT: f64 = 0.5;
 
-/// Marks those of the sound `statuses` whose matrix, which is not wide, is deficient.
-pub fn mark_deficient(a: View, qr: Reflectors, statuses: &mut [Status]) -> Result<()> {
+/// Changes the status of each matrix that is ok but deficient. The matrices are not wide.
+pub fn mark_deficient(a: View, qr: Qr, statuses: &mut [Status]) -> Result<()> {
     if a.is_empty() {
         return Ok(());
     }
@@ -35,11 +32,11 @@ pub fn mark_deficient(a: View, qr: Reflectors, statuses: &mut [Status]) -> Resul
     let copy = Assembly::new([Fill::Keep, Fill::Copy, Fill::Copy], r, scaled);
     Assembly { weights: Some(vectors.repeated(order).transpose()), ..copy }.run()?;
 
-    let weakest = Weakest::of(scaled.upper(), vectors)?;
-    let confirmed = weakest.as_seen_by(a, qr, &weights, vectors)?;
+    let smallest = SmallestTriplet::of(scaled.upper(), vectors)?;
+    let confirmed = smallest.rayleigh_quotients(a, qr, &weights, vectors)?;
     let diagonals = scaled.diagonal().to_c64()?;
     for (matrix, status) in statuses.iter_mut().enumerate().filter(|(_, status)| status.is_ok()) {
-        let sigma = weakest.sigmas[matrix];
+        let sigma = smallest.sigmas[matrix];
         let agrees = (confirmed[matrix] - sigma).norm() < MAX_DISAGREEMENT * sigma;
         if !(agrees && sigma > MIN_SIGMA * roundoff) {
             let noise = roundoff * (a.rows() as f64).sqrt().max(MIN_SIGMA);
@@ -50,24 +47,26 @@ pub fn mark_deficient(a: View, qr: Reflectors, statuses: &mut [Status]) -> Resul
     Ok(())
 }
 
-/// After one dependent column, the later ones are measured against its noise. So the first counts.
+/// The first column with a negligible diagonal element. The later elements reflect only that column's
+/// rounding errors.
 fn first_weak_column(diagonal: &[c64], noise: f64) -> usize {
     let least = diagonal.iter().map(|beta| beta.norm()).fold(1.0, f64::min);
     diagonal.iter().position(|beta| beta.norm() <= least.max(noise)).unwrap_or(0)
 }
 
-/// For each triangle, unit vectors for which R·right = σ·left. An overflow leaves a σ of 0 or NaN.
-struct Weakest {
+/// Each triangle's smallest singular value and its unit vectors: R·right = σ·left. An overflow leaves
+/// a σ of 0 or NaN.
+struct SmallestTriplet {
     sigmas: Vec<f64>,
     left: Vec<c64>,
     right: Vec<c64>,
 }
 
-impl Weakest {
+impl SmallestTriplet {
     fn of(r: TriangularView, vectors: View) -> Result<Self> {
-        let solve = |triangle, given: &[c64]| -> Result<(Vec<c64>, Vec<f64>)> {
+        let solve = |triangle: TriangularView, given: &[c64]| -> Result<(Vec<c64>, Vec<f64>)> {
             vectors.set_from_c64(given)?;
-            solve_triangular(c64::ONE, triangle, vectors)?;
+            triangle.solve(vectors)?;
             let mut images = vectors.to_c64()?;
             let normalise = |image: &mut [c64]| {
                 let shrinking = image.iter().map(c64::norm_sqr).sum::<f64>().sqrt().recip();
@@ -85,11 +84,12 @@ impl Weakest {
         Ok(Self { sigmas, left, right })
     }
 
-    /// leftᴴ·Qᴴ·A·right, with A's columns weighted. It is σ if that is A's own, and far less if not.
-    fn as_seen_by(
+    /// Computes leftᴴ·Qᴴ·A·right, with A's columns weighted. That equals a true σ of A, and is far
+    /// less than a σ that rounding made.
+    fn rayleigh_quotients(
         &self,
         a: View,
-        qr: Reflectors,
+        qr: Qr,
         weights: &[c64],
         vectors: View,
     ) -> Result<Vec<c64>> {
@@ -100,15 +100,15 @@ impl Weakest {
             roots.clone().fold(0.0, f64::max) * roots.fold(f64::INFINITY, f64::min)
         };
         let scales = host_collect(weights.chunks(order).map(middle))?;
-        let element = |cell: usize| self.right[cell] * (weights[cell] * scales[cell / order]);
+        let element = |index: usize| self.right[index] * (weights[index] * scales[index / order]);
         vectors.set_from_c64(&host_collect((0..weights.len()).map(element))?)?;
         let images = Scratch::like(&a, a.rows(), 1)?;
         Product::assigning(a, vectors, images.view()).run()?;
-        qr.on(true, images.view())?.run()?;
+        qr.multiply(true, images.view())?;
         let images = images.view().row_range(0..order).to_c64()?;
         let along_left = |matrix: usize| {
-            let cells = matrix * order..(matrix + 1) * order;
-            cells.map(|cell| self.left[cell].conj() * (images[cell] / scales[matrix])).sum()
+            let indices = matrix * order..(matrix + 1) * order;
+            indices.map(|index| self.left[index].conj() * (images[index] / scales[matrix])).sum()
         };
         host_collect((0..a.count()).map(along_left))
     }

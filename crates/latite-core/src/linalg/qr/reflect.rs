@@ -1,14 +1,9 @@
 //! Multiplies by Q = H₁·H₂⋯, where Hᵢ = I − τᵢ·vᵢ·vᵢᴴ, a block of reflectors at a time.
 
-use latite_device::Info;
-
 use super::block_reflector::BlockReflector;
-use crate::base::Result;
 use crate::kernels::elementwise::assemble;
-use crate::kernels::host;
-use crate::kernels::small::on_chip::{Job, Task};
+use crate::linalg::common::*;
 use crate::linalg::recursion::{Algorithm, Key, Leaf};
-use crate::view::{PerMatrix, View};
 
 pub struct Ormqr;
 
@@ -25,17 +20,17 @@ impl Algorithm for Ormqr {
         }
     }
 
-    fn kernel_key(_: usize, problem: &Key) -> assemble::Key {
-        assemble::Key { scalar: problem.scalar, elements: problem.order }
+    fn kernel_key(_: usize, problem: &Key) -> Self::Kernel {
+        Self::Kernel { scalar: problem.scalar, elements: problem.order }
     }
 }
 
 /// X = Q·X, or Qᴴ·X. The three views have as many matrices.
 #[derive(Clone, Copy)]
 pub struct Reflection<'a> {
-    /// Below its diagonal. It has a column for each reflector.
+    /// The reflectors' vectors, one in each column, below the diagonal.
     pub vectors: View<'a>,
-    /// A contiguous column, which is conjugated if the vectors are.
+    /// The taus, as a contiguous column that is conjugated if the vectors are.
     pub taus: View<'a>,
     pub is_adjoint: bool,
     pub x: View<'a>,
@@ -48,7 +43,7 @@ impl Reflection<'_> {
         self.run_within(usize::MAX)
     }
 
-    /// The same, where a product has room for this many elements of partial sums.
+    /// Like [`Self::run`], but a product's partial sums may take at most `room` elements.
     pub fn run_within(self, room: usize) -> Result<()> {
         let Self { vectors, taus, x, .. } = self;
         if vectors.is_empty() || x.is_empty() || self.offer()? {
@@ -64,8 +59,8 @@ impl Reflection<'_> {
 
     fn offer(self) -> Result<bool> {
         let Self { vectors, taus, is_adjoint, x, .. } = self;
-        let (steps, origin) = (Some(PerMatrix::under(taus)), taus.layout.offset());
-        Job { steps, origin, is_adjoint, ..Job::on(Task::Reflect, vectors, x) }.offer()
+        let (ipiv_or_tau, origin) = (Some(PerMatrix::under(taus)), taus.layout.offset());
+        Job { ipiv_or_tau, origin, is_adjoint, ..Job::on(Task::Reflect, vectors, x) }.offer()
     }
 
     fn split(self, leaf: Leaf, room: usize) -> Result<()> {
@@ -80,7 +75,7 @@ impl Reflection<'_> {
         let ([_, [_, vectors]], (_, x)) = (vectors.quarters(split), x.split_at_row(split));
         let x = if self.is_x_upper { x.split_at_col(split).1 } else { x };
         let q2 = Self { vectors, taus: later_taus, x, ..self };
-        let in_turn = if is_adjoint { [q1, q2] } else { [q2, q1] };
-        in_turn.into_iter().try_for_each(|q| if q.offer()? { Ok(()) } else { q.split(leaf, room) })
+        let in_order = if is_adjoint { [q1, q2] } else { [q2, q1] };
+        in_order.into_iter().try_for_each(|q| if q.offer()? { Ok(()) } else { q.split(leaf, room) })
     }
 }

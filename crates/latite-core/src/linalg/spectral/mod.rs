@@ -2,5 +2,5 @@
 
 pub mod divide;
 pub mod eigen;
-pub mod reduce;
 pub mod svd;
+pub mod two_sided;

@@ -7,17 +7,21 @@ factors go along as constants: it is A that they stand for, and A that gets the 
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from .torch import TORCH
+from .._errors import LinAlgError, renumbered
+from .base import Results, by_matrix
+from .signatures import SIGNATURES, Options
+from .torch import TORCH, compute
 
 _PLAIN, _TRANSPOSE, _ADJOINT = range(3)
 Factors = tuple[Tensor, Tensor]
 
 
-def _unchecked(routine: str, options: object, *tensors: Tensor) -> Tensor:
-    """It may be differentiated again."""
+def _unchecked(routine: str, *tensors: Tensor, **options: float) -> Tensor:
+    """The first result of a call that does not wait, and that may be differentiated again."""
     # A gradient that is known to be zero may have no memory.
     stored = [tensor.clone() if tensor._is_zerotensor() else tensor for tensor in tensors]
     result: Tensor = TORCH.run(routine, options, stored, False)[0]
@@ -25,7 +29,7 @@ def _unchecked(routine: str, options: object, *tensors: Tensor) -> Tensor:
 
 
 def _product(a: Tensor, b: Tensor) -> Tensor:
-    return _unchecked("matmul", None, a, b)
+    return _unchecked("matmul", a, b)
 
 
 def _outer(left: Tensor, right: Tensor, like: Tensor) -> Tensor:
@@ -56,7 +60,7 @@ class _Product(Function):
 class _Solve(Function):
     @staticmethod
     def forward(ctx: Any, a: Tensor, b: Tensor, factors: Factors, is_adjoint: bool) -> Tensor:
-        x = _unchecked("lu_solve", _ADJOINT * is_adjoint, factors[0], b, factors[1])
+        x = _unchecked("lu_solve", *factors, b, trans=_ADJOINT * is_adjoint)
         ctx.save_for_backward(a, x, *factors)
         ctx.is_adjoint, ctx.b_shape = is_adjoint, b.shape
         return x
@@ -73,7 +77,7 @@ class _Solve(Function):
 class _Inverse(Function):
     @staticmethod
     def forward(ctx: Any, a: Tensor, factors: Factors) -> Tensor:
-        inverse = _unchecked("lu_inv", None, *factors)
+        inverse = _unchecked("lu_inv", *factors)
         ctx.save_for_backward(inverse)
         return inverse
 
@@ -86,7 +90,7 @@ class _Inverse(Function):
 class _LogDeterminant(Function):
     @staticmethod
     def forward(ctx: Any, a: Tensor, factors: Factors, check: bool) -> Any:
-        sign, logarithm, *statuses = TORCH.compute("lu_slogdet", None, factors, check)
+        sign, logarithm, *statuses = compute("lu_slogdet", {}, factors, check)
         ctx.save_for_backward(a, sign, *factors)
         return sign, logarithm, *statuses
 
@@ -99,11 +103,11 @@ class _LogDeterminant(Function):
 
 
 class _Cholesky(Function):
-    """Only the lower triangle is read, so only that has a gradient."""
+    """The lower factor. Only the lower triangle is read, so only that has a gradient."""
 
     @staticmethod
     def forward(ctx: Any, a: Tensor, check: bool) -> Any:
-        results = TORCH.compute("cholesky", False, (a,), check)
+        results = compute("cholesky", {}, (a,), check)
         ctx.save_for_backward(results[0])
         return results
 
@@ -114,7 +118,7 @@ class _Cholesky(Function):
         half = _lower_half(_product(factor.mH, grad))
         whole = half + half.mH
         for _side in range(2):
-            whole = _unchecked("solve_triangular", (True, _ADJOINT, False), factor, whole).mH
+            whole = _unchecked("solve_triangular", factor, whole, trans=_ADJOINT).mH
         return _lower_half(whole), None
 
 
@@ -124,28 +128,28 @@ def _lower_half(a: Tensor) -> Tensor:
 
 class _TriangularSolve(Function):
     @staticmethod
-    def forward(ctx: Any, a: Tensor, b: Tensor, is_lower: bool, is_unit: bool, check: bool) -> Any:
-        results = TORCH.compute("solve_triangular", (is_lower, _PLAIN, is_unit), (a, b), check)
+    def forward(ctx: Any, a: Tensor, b: Tensor, is_upper: bool, is_unit: bool, check: bool) -> Any:
+        ctx.options, ctx.b_shape = {"upper": is_upper, "unit_diagonal": is_unit}, b.shape
+        results = compute("solve_triangular", ctx.options, (a, b), check)
         ctx.save_for_backward(a, results[0])
-        ctx.is_lower, ctx.is_unit, ctx.b_shape = is_lower, is_unit, b.shape
         return results
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor, *_: Any) -> Any:
         (a, x), of_a = ctx.saved_tensors, None
-        y = _unchecked("solve_triangular", (ctx.is_lower, _ADJOINT, ctx.is_unit), a, grad)
+        y = _unchecked("solve_triangular", a, grad, trans=_ADJOINT, **ctx.options)
         if ctx.needs_input_grad[0]:
-            whole, skipped = -_outer(y, x, a), int(ctx.is_unit)
-            of_a = whole.tril(-skipped) if ctx.is_lower else whole.triu(skipped)
+            whole, skipped = -_outer(y, x, a), int(ctx.options["unit_diagonal"])
+            of_a = whole.triu(skipped) if ctx.options["upper"] else whole.tril(-skipped)
         return of_a, y.sum_to_size(ctx.b_shape), None, None, None
 
 
 class _CholeskySolve(Function):
-    """With a lower factor."""
+    """A solve with a lower Cholesky factor."""
 
     @staticmethod
     def forward(ctx: Any, factor: Tensor, b: Tensor, check: bool) -> Any:
-        results = TORCH.compute("cho_solve", True, (factor, b), check)
+        results = compute("cho_solve", {}, (factor, b), check)
         ctx.save_for_backward(factor, results[0])
         ctx.b_shape = b.shape
         return results
@@ -153,7 +157,7 @@ class _CholeskySolve(Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor, *_: Any) -> Any:
         (factor, x), of_factor = ctx.saved_tensors, None
-        y = _unchecked("cho_solve", True, factor, grad)
+        y = _unchecked("cho_solve", factor, grad)
         if ctx.needs_input_grad[0]:
             half = _outer(y, x, factor)
             of_factor = -_product(half + half.mH, factor.tril()).tril()
@@ -161,66 +165,94 @@ class _CholeskySolve(Function):
 
 
 def _factor(a: Tensor, check: bool) -> tuple[Factors, list[Tensor]]:
-    lu, pivots, *statuses = TORCH.compute("lu_factor", None, (a,), check)
+    lu, pivots, *statuses = compute("lu_factor", {}, (a,), check)
     return (lu, pivots), statuses
 
 
-def _solve(_: object, check: bool, a: Tensor, b: Tensor) -> Sequence[Tensor]:
+Rule = Callable[..., Sequence[Tensor]]
+_RULES: dict[str, Rule] = {}
+
+
+def _rule(rule: Rule) -> Rule:
+    """Makes a function the differentiable form of the operation whose name it has."""
+    _RULES[rule.__name__] = rule
+    return rule
+
+
+@_rule
+def solve(a: Tensor, b: Tensor, check: bool) -> Any:
     factors, statuses = _factor(a, check)
     return _Solve.apply(a, b, factors, False), *statuses
 
 
-def _inv(_: object, check: bool, a: Tensor) -> Sequence[Tensor]:
+@_rule
+def inv(a: Tensor, check: bool) -> Any:
     factors, statuses = _factor(a, check)
     return _Inverse.apply(a, factors), *statuses
 
 
-def _slogdet(_: object, check: bool, a: Tensor) -> Any:
+@_rule
+def slogdet(a: Tensor, check: bool) -> Any:
     return _LogDeterminant.apply(a, _factor(a, False)[0], check)
 
 
-def _cholesky(is_upper: bool, check: bool, a: Tensor) -> Sequence[Tensor]:
-    factor, *statuses = _Cholesky.apply(a.mH if is_upper and a.ndim >= 2 else a, check)
-    return factor.mH.resolve_conj() if is_upper else factor, *statuses
+@_rule
+def cholesky(a: Tensor, check: bool, upper: bool) -> Any:
+    factor, *statuses = _Cholesky.apply(a.mH if upper else a, check)
+    return factor.mH.resolve_conj() if upper else factor, *statuses
 
 
-def _cho_solve(is_lower: bool, check: bool, factor: Tensor, b: Tensor) -> Any:
-    return _CholeskySolve.apply(factor if is_lower or factor.ndim < 2 else factor.mH, b, check)
+@_rule
+def cho_solve(factor: Tensor, b: Tensor, check: bool, upper: bool = False) -> Any:
+    return _CholeskySolve.apply(factor.mH if upper else factor, b, check)
 
 
-def _solve_triangular(options: tuple[bool, int, bool], check: bool, a: Tensor, b: Tensor) -> Any:
-    is_lower, transposition, is_unit = options
-    if transposition != _PLAIN and a.ndim >= 2:
-        a, is_lower = a.mT if transposition == _TRANSPOSE else a.mH, not is_lower
-    return _TriangularSolve.apply(a, b, is_lower, is_unit, check)
+@_rule
+def solve_triangular(
+    a: Tensor, b: Tensor, check: bool, trans: int, upper: bool = False, unit_diagonal: bool = False
+) -> Any:
+    if trans != _PLAIN:
+        a, upper = a.mT if trans == _TRANSPOSE else a.mH, not upper
+    return _TriangularSolve.apply(a, b, upper, unit_diagonal, check)
 
 
-def _matmul(_: object, check: bool, a: Tensor, b: Tensor) -> Sequence[Tensor]:
+@_rule
+def matmul(a: Tensor, b: Tensor, check: bool) -> Any:
     return (_Product.apply(a[None], b).squeeze(-2) if a.ndim == 1 else _Product.apply(a, b),)
 
 
-_DIFFERENTIABLE: dict[str, Callable[..., Sequence[Tensor]]] = {
-    "cho_solve": _cho_solve,
-    "cholesky": _cholesky,
-    "inv": _inv,
-    "matmul": _matmul,
-    "slogdet": _slogdet,
-    "solve": _solve,
-    "solve_triangular": _solve_triangular,
-}
-
-
-def differentiate(
-    routine: str, options: object, tensors: Sequence[Tensor], check: bool
-) -> tuple[Tensor, ...]:
-    """Like `Torch.compute`, for tensors of which one needs a gradient."""
-    if routine not in _DIFFERENTIABLE:
+def differentiate(routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    """Runs an operation on tensors, or lists of them, of which one needs a gradient."""
+    if routine not in _RULES:
         raise NotImplementedError(
             f"latite.{routine} has no gradient: detach its inputs, or call it under "
-            f"torch.no_grad(). These have one: {', '.join(_DIFFERENTIABLE)}"
+            f"torch.no_grad(). These have one: {', '.join(sorted(_RULES))}"
         )
-    if len(tensors) == 2 and tensors[1].ndim == 1:
-        a, b = tensors
-        x, *statuses = _DIFFERENTIABLE[routine](options, check, a, b[:, None])
+    if list in map(type, operands):
+        return _differentiate_each(routine, options, operands, check)
+    first, *others = operands
+    if first.ndim < SIGNATURES[routine].inputs[0].min_ndim:
+        # This raises the usual error, where a rule would trip over the missing axes.
+        return compute(routine, options, operands, check)
+    if others and others[-1].ndim == 1:
+        x, *statuses = _RULES[routine](*operands[:-1], others[-1][:, None], check, **options)
         return x[..., 0], *statuses
-    return tuple(_DIFFERENTIABLE[routine](options, check, *tensors))
+    return tuple(_RULES[routine](*operands, check, **options))
+
+
+def _differentiate_each(
+    routine: str, options: Options, operands: Sequence[Any], check: bool
+) -> Results:
+    """Makes a call for each matrix of the lists, so that each has its own node in the graph."""
+    rows, is_shared = [], not isinstance(operands[0], list)
+    for index, tensors in enumerate(by_matrix(operands)):
+        try:
+            rows.append(differentiate(routine, options, tensors, check))
+        except ValueError as error:
+            if not isinstance(error, LinAlgError) or error.index is None:
+                raise type(error)(f"matrix [{index}]: {error}") from None
+            raise renumbered(error, () if is_shared else (index,)) from None
+    results: list[Any] = list(map(list, zip(*rows, strict=True)))
+    if not check and SIGNATURES[routine].has_statuses:
+        results[-1] = results[-1][0] if is_shared else torch.stack(results[-1])
+    return tuple(results)

@@ -6,8 +6,9 @@ from typing import Any
 import cupy
 
 from .. import _native
-from .base import Hooks, Library
-from .numpy import exportable, working_dtypes
+from .base import Eager, Hooks, Results, members
+from .numpy import exportable, name_of
+from .signatures import Options
 
 _HOOKS = Hooks(
     lambda shape, _, dtype: cupy.empty(shape, dtype),
@@ -15,7 +16,17 @@ _HOOKS = Hooks(
 )
 
 
-class CuPy(Library):
+class CuPy(Eager):
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+        with operands[0].device:
+            return super().run(routine, options, operands, check)
+
+    def run_lists(
+        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+    ) -> Results:
+        with members(operands[0])[0].device:
+            return super().run_lists(routine, options, operands, check)
+
     def accepts(self, array: Any, like: Any) -> bool:
         return isinstance(array, cupy.ndarray)
 
@@ -25,24 +36,21 @@ class CuPy(Library):
         with like.device:
             return cupy.asarray(value)
 
-    def run(
-        self, routine: str, options: object, operands: Sequence[Any], check: bool
-    ) -> tuple[Any, ...]:
-        given = [operand.dtype for operand in operands]
-        dtypes = working_dtypes(routine, *given)
+    def type_name(self, array: Any) -> str:
+        return name_of(array.dtype)
+
+    def cast(self, array: Any, dtype: str) -> Any:
         # A kernel loads a complex element whole, which a view of reals need not allow.
-        are_aligned = [operand.data.ptr % operand.itemsize == 0 for operand in operands]
-        with operands[0].device:
-            arrays = list(map(exportable, operands, dtypes, are_aligned))
-            if routine == "matmul" and given[0] != dtypes[0]:
-                self.require_exact_product(arrays, [dtype.name for dtype in given])
-            try:
-                return _native.run(routine, options, arrays, 0, check, _HOOKS, None)
-            except MemoryError:
-                # Scratch comes from the driver, which cannot reclaim what CuPy has cached.
-                _native.release_memory()
-                cupy.get_default_memory_pool().free_all_blocks()
-            return _native.run(routine, options, arrays, 0, check, _HOOKS, None)
+        return exportable(array, dtype, array.data.ptr % array.itemsize == 0)
+
+    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+        try:
+            return _native.run(routine, options, operands, 0, check, _HOOKS, None)
+        except MemoryError:
+            # Scratch comes from the driver, which cannot reclaim what CuPy has cached.
+            _native.release_memory()
+            cupy.get_default_memory_pool().free_all_blocks()
+        return _native.run(routine, options, operands, 0, check, _HOOKS, None)
 
 
 CUPY = CuPy()

@@ -10,36 +10,40 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .. import _devices
-from .._errors import LinAlgError, failure
-from . import run
-from .base import Library
+from .. import _devices, _native
+from .._errors import LinAlgError, renumbered
+from .base import Library, Results
+from .kinds import leader
+from .signatures import SIGNATURES, WORKING_TYPES, Options
 
 
 @dataclass(frozen=True)
 class _Task:
     routine: str
-    options: object
+    options: Options
     check: bool
     #: The device that was in use when the graph was built.
     chosen: str | None
-    #: The last axes of each operand, which a task has whole.
+    #: How many last axes of each operand make up one matrix. A task has those whole.
     core_ranks: tuple[int, ...]
     #: The shapes of one matrix's results.
     result_shapes: tuple[tuple[int, ...], ...]
 
-    def __call__(self, *arguments: Any) -> tuple[Any, ...]:
+    def __call__(self, *arguments: Any) -> Results:
         """Takes a chunk of each operand, and then A's indices along each axis of its batch."""
         chunks, indices = arguments[: len(self.core_ranks)], arguments[len(self.core_ranks) :]
+        library, like = leader(chunks)
+        chunks = tuple(library.adopt(chunk, like) for chunk in chunks)
         try:
             with self._device():
-                results = run(self.routine, self.options, chunks, self.check)
+                results = library.run(self.routine, self.options, chunks, self.check)
         except LinAlgError as error:
-            if error.index is None or error.status is None:
+            if error.index is None:
                 raise
             index = [int(along[own]) for along, own in zip(indices, error.index, strict=True)]
-            raise failure(self.routine, index, error.status) from None
-        batch = _common_batch(chunks, self.core_ranks)
+            raise renumbered(error, index) from None
+        cores = zip(chunks, self.core_ranks, strict=True)
+        batch = np.broadcast_shapes(*(own.shape[: own.ndim - rank] for own, rank in cores))
         return tuple(map(_repeated, results, (batch + own for own in self.result_shapes)))
 
     def _device(self) -> AbstractContextManager[None]:
@@ -54,26 +58,14 @@ def _repeated(result: Any, shape: tuple[int, ...]) -> Any:
     return result if result.shape == shape else np.broadcast_to(result, shape).copy()
 
 
-def _common_batch(arrays: Sequence[Any], core_ranks: Sequence[int]) -> tuple[int, ...]:
-    cores = zip(arrays, core_ranks, strict=True)
-    return np.broadcast_shapes(*(array.shape[: array.ndim - rank] for array, rank in cores))
-
-
-def _rehearse(
-    routine: str, options: object, arrays: Sequence[Any], core_ranks: Sequence[int], check: bool
-) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
-    """The shapes and types of one matrix's results. An empty batch finds them, and any mistake."""
-    samples = []
-    for place, (array, rank) in enumerate(zip(arrays, core_ranks, strict=True)):
-        is_batch = rank == 2 or place == 2
-        samples.append(np.zeros((0,) * is_batch + array.shape[array.ndim - rank :], array.dtype))
-    with _devices.using("cpu"):
-        results = run(routine, options, samples, check)
-    return [(result.shape[max(core_ranks) == 2 :], result.dtype) for result in results]
-
-
 class Dask(Library):
     rank = 2
+    stacks_lists = True
+
+    def run_lists(
+        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+    ) -> Results:
+        raise TypeError("Latite takes no Dask arrays in or beside a list: call it for each matrix")
 
     def accepts(self, array: Any, like: Any) -> bool:
         return isinstance(array, da.Array | type(like._meta))
@@ -81,15 +73,19 @@ class Dask(Library):
     def convert(self, value: Any, like: Any) -> Any:
         return da.asarray(value)
 
-    def run(
-        self, routine: str, options: object, operands: Sequence[Any], check: bool
-    ) -> tuple[Any, ...]:
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
         if any(np.isnan(extent) for array in operands for extent in array.shape):
             raise ValueError("the sizes of the chunks are unknown: call compute_chunk_sizes()")
-        # A third operand is a column of pivots or taus.
-        ranks = tuple(min(own.ndim, most) for own, most in zip(operands, (2, 2, 1), strict=False))
-        shapes, dtypes = zip(*_rehearse(routine, options, operands, ranks, check), strict=True)
-        batch = tuple(f"batch {axis}" for axis in range(len(_common_batch(operands, ranks))))
+        given = tuple(array.dtype.name for array in operands)
+        dtype = WORKING_TYPES[routine, given, "float64"][0]
+        extents, cores = _native.infer(routine, options, [own.shape for own in operands], dtype)
+        if check and SIGNATURES[routine].has_statuses:
+            cores.pop()
+        ranks = tuple(len(shape) for shape, _ in cores[: len(operands)])
+        shapes, dtypes = zip(
+            *((tuple(own), name) for own, name in cores[len(ranks) :]), strict=True
+        )
+        batch = tuple(f"batch {axis}" for axis in range(len(extents)))
 
         arguments: list[Any] = []
         for place, (array, rank) in enumerate(zip(operands, ranks, strict=True)):
@@ -109,7 +105,7 @@ class Dask(Library):
             core = {f"axis {axis}": extent for axis, extent in enumerate(shapes[place])}
             axes = (*batch, *core)
             # A cast from a complex sample would warn, though it is empty.
-            meta = da.utils.meta_from_array(a._meta.real, len(axes), dtypes[place])
+            meta = da.utils.meta_from_array(a._meta.real, len(axes), np.dtype(dtypes[place]))
             return da.blockwise(itemgetter(place), axes, packed, batch, new_axes=core, meta=meta)
 
         return tuple(map(unpacked, range(len(shapes))))

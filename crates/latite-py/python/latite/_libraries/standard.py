@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .. import _devices, _native
-from .base import Axes, Hooks, Library
-from .promotion import FULL, HALVES, INTEGERS, PIVOT_LIMITS, working_types
+from .base import Axes, Eager, Hooks, Results, each, members
+from .signatures import FLOATS, INT32_LIMITS, INTEGERS, SIGNATURES, Options
 
 _CUDA = (2, 13)
 _DEFAULT_STREAM = 1
@@ -43,14 +43,13 @@ def _require_concrete(array: Any) -> None:
 
 def _name_of(dtype: Any, xp: Any) -> str:
     """The standard's types have no names but those that they go by in their namespace."""
-    names = (name for name in (*FULL, *HALVES, *INTEGERS, "bool") if hasattr(xp, name))
+    names = (name for name in (*FLOATS, *INTEGERS, "bool") if hasattr(xp, name))
     return next((name for name in names if dtype == getattr(xp, name)), None) or str(dtype)
 
 
-def _converted(array: Any, given: str, working: str, xp: Any) -> Any:
-    if working == "int32" and given.endswith("64"):
-        array = xp.clip(xp.astype(array, xp.int64), *PIVOT_LIMITS)
-    return xp.astype(array, getattr(xp, working), copy=False)
+def _ordered(result: Any) -> Any:
+    """The result as an array that its library will not read before our stream has written it."""
+    return result.__array_namespace__().from_dlpack(_Unfinished(result)) if result.size else result
 
 
 def _hooks(like: Any) -> Hooks:
@@ -64,7 +63,7 @@ def _hooks(like: Any) -> Hooks:
     return Hooks(empty)
 
 
-class Standard(Library):
+class Standard(Eager):
     def accepts(self, array: Any, like: Any) -> bool:
         _require_concrete(array)
         return isinstance(array, np.ndarray | type(like))
@@ -85,28 +84,28 @@ class Standard(Library):
     def largest(self, array: Any) -> int:
         return int(array.__array_namespace__().max(array))
 
-    def _promoted(self, routine: str, operands: Sequence[Any]) -> list[Any]:
-        xp = operands[0].__array_namespace__()
-        # With JAX's x64 mode off, the usual type is float32.
-        usual = _name_of(xp.__array_namespace_info__().default_dtypes()["real floating"], xp)
-        given = [_name_of(array.dtype, xp) for array in operands]
-        triples = zip(operands, given, working_types(routine, given, usual), strict=True)
-        arrays = [_converted(*triple, xp) for triple in triples]
-        if routine == "matmul":
-            self.require_exact_product(arrays, given, usual)
-        return arrays
-
-    def run(
-        self, routine: str, options: object, operands: Sequence[Any], check: bool
-    ) -> tuple[Any, ...]:
-        like = operands[0]
-        _require_concrete(like)
-        arrays, hooks = self._promoted(routine, operands), _hooks(like)
-        results = _native.run(routine, options, arrays, 0, check, hooks, _devices.chosen.get())
-        if check or like.__dlpack_device__()[0] not in _CUDA:
-            return results
+    def usual_type(self, like: Any) -> str:
+        # With JAX's x64 mode off, it is float32.
         xp = like.__array_namespace__()
-        return tuple(xp.from_dlpack(_Unfinished(own)) if own.size else own for own in results)
+        return _name_of(xp.__array_namespace_info__().default_dtypes()["real floating"], xp)
+
+    def type_name(self, array: Any) -> str:
+        _require_concrete(array)
+        return _name_of(array.dtype, array.__array_namespace__())
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        xp = array.__array_namespace__()
+        if dtype == "int32" and self.type_name(array).endswith("64"):
+            array = xp.clip(xp.astype(array, xp.int64), *INT32_LIMITS)
+        return xp.astype(array, getattr(xp, dtype), copy=False)
+
+    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+        like, device = members(operands[0])[0], _devices.chosen.get()
+        results = _native.run(routine, options, operands, 0, check, _hooks(like), device)
+        has_waited = check and SIGNATURES[routine].has_statuses
+        if has_waited or like.__dlpack_device__()[0] not in _CUDA:
+            return results
+        return tuple(each(_ordered, result) for result in results)
 
 
 STANDARD = Standard()

@@ -1,7 +1,6 @@
 """PyTorch's tensors, on its current stream."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,32 +9,21 @@ from torch import _C, Tensor
 from torch.autograd import forward_ad
 
 from .. import _devices, _native
-from .base import TYPE_NAMES, Hooks, Library
-from .promotion import PIVOT_LIMITS, WITH_PIVOTS, working_types
+from .base import TYPE_NAMES, Eager, Hooks, Results, each, members
+from .signatures import INT32_LIMITS, WORKING_TYPES, Options
 
 _TYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPE_NAMES}
-_REAL, _COMPLEX = (torch.float32, torch.float64), (torch.complex64, torch.complex128)
-_DTYPE = attrgetter("dtype")
-#: The working types, by routine and given types. `torch.compile` would warn of `functools.cache`.
-_PROMOTIONS: dict[tuple[str, tuple[torch.dtype, ...]], tuple[torch.dtype, ...]] = {}
+_NAMES = {dtype: name for name, dtype in _TYPES.items()}
+#: Each routine with the types of its operands, for the calls so far that needed no conversion.
+_UNCONVERTED: set[tuple[Any, ...]] = set()
 
 
-def _name_of(dtype: torch.dtype) -> str:
-    return str(dtype).removeprefix("torch.")
+def _tensors(operands: Sequence[Any]) -> list[Tensor]:
+    return [tensor for operand in operands for tensor in members(operand)]
 
 
-def _converted(tensor: Tensor, dtype: torch.dtype) -> Tensor:
-    if dtype is torch.int32 and tensor.itemsize == 8:
-        tensor = tensor.to(torch.int64).clamp(*PIVOT_LIMITS)
-    return tensor.to(dtype)
-
-
-def _promoted(routine: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
-    given = tuple(map(_DTYPE, tensors))
-    if (dtypes := _PROMOTIONS.get((routine, given))) is None:
-        names = working_types(routine, list(map(_name_of, given)))
-        dtypes = _PROMOTIONS[routine, given] = tuple(_TYPES[name] for name in names)
-    return tensors if dtypes == given else list(map(_converted, tensors, dtypes))
+def _detached(tensor: Tensor) -> Tensor:
+    return tensor.detach() if tensor.requires_grad else tensor
 
 
 def _has_memory(tensor: Tensor) -> bool:
@@ -50,43 +38,44 @@ def _has_tangent(tensor: Tensor) -> bool:
 
 
 def _as_stored(tensors: Sequence[Tensor]) -> tuple[list[Tensor], int]:
-    """DLPack has no conjugated or negated views. The number has a bit for each conjugated one."""
+    """The tensors as their memory holds them, and a bit for each that stands for its conjugate.
+
+    DLPack has no conjugated or negated views.
+    """
     plain = [(own.conj() if own.is_conj() else own).detach().resolve_neg() for own in tensors]
     return plain, sum(own.is_conj() << place for place, own in enumerate(tensors))
 
 
-def _is_traced() -> bool:
+def _needs_gradient(tensors: Sequence[Tensor]) -> bool:
+    if forward_ad._current_level >= 0 and any(map(_has_tangent, tensors)):
+        raise NotImplementedError("Latite has no derivatives in forward mode")
+    return torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
+
+
+def _refuse_tracing() -> None:
     """A trace would record only the allocation of the results."""
-    if not _C._len_torch_dispatch_stack():
-        return _C._is_tracing()
-    from torch.fx.experimental.proxy_tensor import get_proxy_mode
+    if _C._len_torch_dispatch_stack():
+        from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
-    return get_proxy_mode() is not None
-
-
-def _are_plain(routine: str, tensors: Sequence[Tensor]) -> bool:
-    """Whether they can go to the native module as they are."""
-    first = None
-    for tensor in tensors:
-        dtype = tensor.dtype
-        first = first or dtype
-        if dtype is not first or tensor.requires_grad or tensor.is_neg():
-            return False
-        if dtype not in _REAL and (dtype not in _COMPLEX or tensor.is_conj()):
-            return False
-    return routine not in WITH_PIVOTS and forward_ad._current_level < 0
+        is_traced = get_proxy_mode() is not None
+    else:
+        is_traced = _C._is_tracing()
+    if is_traced:
+        raise TypeError("Latite's calls cannot be traced. torch.compile runs them as they are")
 
 
 def _stream(like: Tensor) -> int:
     return int(torch.cuda.current_stream(like.device).cuda_stream)
 
 
-def _hooks(like: Tensor) -> Hooks:
+def _hooks(like: Any) -> Hooks:
     if type(like) is Tensor:
         if like.is_cuda and like.get_device() == _C._cuda_getDevice():
             return _ON_CURRENT_CARD
         if like.is_cpu:
             return _ON_HOST
+    elif isinstance(like, list):
+        return _hooks(like[0])
     return Hooks(lambda shape, _, dtype: like.new_empty(shape, dtype=dtype), _stream, _TYPES)
 
 
@@ -98,26 +87,59 @@ _ON_HOST, _ON_CURRENT_CARD = (
 
 
 def _call(
-    routine: str, options: object, tensors: Sequence[Tensor], conjugated: int, check: bool
-) -> tuple[Any, ...]:
-    hooks, device = _hooks(tensors[0]), _devices.chosen.get()
+    routine: str, options: Options, operands: Sequence[Any], conjugated: int, check: bool
+) -> Results:
+    hooks, device = _hooks(operands[0]), _devices.chosen.get()
     try:
-        return _native.run(routine, options, tensors, conjugated, check, hooks, device)
+        return _native.run(routine, options, operands, conjugated, check, hooks, device)
     except (MemoryError, torch.cuda.OutOfMemoryError):
         # Neither allocator can reclaim what the other keeps, or what earlier calls hold.
         _native.release_memory()
         torch.cuda.empty_cache()
     except (BufferError, RuntimeError, ValueError):
-        if all(map(_has_memory, tensors)):
+        if all(map(_has_memory, _tensors(operands))):
             raise
         raise TypeError(
             "Latite needs a tensor's memory, so it takes none that is sparse, meta or fake, "
             "or is under torch.func"
         ) from None
-    return _native.run(routine, options, tensors, conjugated, check, hooks, device)
+    return _native.run(routine, options, operands, conjugated, check, hooks, device)
 
 
-class Torch(Library):
+def compute(routine: str, options: Options, tensors: Sequence[Tensor], check: bool) -> Results:
+    """Runs on tensors that have their working types, and records no gradient."""
+    for tensor in tensors:
+        if tensor.requires_grad or tensor.is_conj() or tensor.is_neg():
+            return _call(routine, options, *_as_stored(tensors), check)
+    return _call(routine, options, tensors, 0, check)
+
+
+class Torch(Eager):
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+        # A small call costs about as much as these tests, so the usual one takes a short cut.
+        if _C._len_torch_dispatch_stack() or _C._is_tracing():
+            _refuse_tracing()
+        key: tuple[Any, ...] = (routine,)
+        is_plain = forward_ad._current_level < 0
+        for tensor in operands:
+            dtype = tensor.dtype
+            key += (dtype,)
+            if tensor.requires_grad or tensor.is_neg() or (dtype.is_complex and tensor.is_conj()):
+                is_plain = False
+        if is_plain and key in _UNCONVERTED:
+            return _call(routine, options, operands, 0, check)
+        given = tuple(map(self.type_name, operands))
+        if WORKING_TYPES[routine, given, self.usual_type(operands[0])] == given:
+            _UNCONVERTED.add(key)
+            return self.call(routine, options, operands, check)
+        return super().run(routine, options, operands, check)
+
+    def run_lists(
+        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+    ) -> Results:
+        _refuse_tracing()
+        return super().run_lists(routine, options, operands, check)
+
     def accepts(self, array: Any, like: Any) -> bool:
         return isinstance(array, Tensor)
 
@@ -128,33 +150,28 @@ class Torch(Library):
         exact = torch.as_tensor(np.asarray(value))
         return exact.to(like.device)
 
-    def run(
-        self, routine: str, options: object, operands: Sequence[Any], check: bool
-    ) -> tuple[Any, ...]:
-        if _is_traced():
-            raise TypeError("Latite's calls cannot be traced. torch.compile runs them as they are")
-        if _are_plain(routine, operands):
-            return _call(routine, options, operands, 0, check)
-        tensors = _promoted(routine, operands)
-        if routine == "matmul" and tensors is not operands:
-            self.require_exact_product(tensors, [_name_of(own.dtype) for own in operands])
-        if forward_ad._current_level >= 0 and any(map(_has_tangent, tensors)):
-            raise NotImplementedError("Latite has no derivatives in forward mode")
-        for tensor in tensors:
-            if tensor.requires_grad and torch.is_grad_enabled():
-                from .autograd import differentiate
+    def type_name(self, array: Any) -> str:
+        return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
 
-                return differentiate(routine, options, tensors, check)
-        return self.compute(routine, options, tensors, check)
+    def cast(self, array: Any, dtype: str) -> Any:
+        if array.dtype is _TYPES[dtype]:
+            return array
+        if dtype == "int32" and array.itemsize == 8:
+            array = array.to(torch.int64).clamp(*INT32_LIMITS)
+        return array.to(_TYPES[dtype])
 
-    def compute(
-        self, routine: str, options: object, tensors: Sequence[Tensor], check: bool
-    ) -> tuple[Any, ...]:
-        """Runs on tensors of one type, and records no gradient."""
-        for tensor in tensors:
-            if tensor.requires_grad or tensor.is_conj() or tensor.is_neg():
-                return _call(routine, options, *_as_stored(tensors), check)
-        return _call(routine, options, tensors, 0, check)
+    def cast_member(self, array: Any, dtype: str) -> Any:
+        # The matrices of a batch are all conjugated or none is.
+        return self.cast(array, dtype).resolve_conj().resolve_neg()
+
+    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+        if _needs_gradient(_tensors(operands)):
+            from .autograd import differentiate
+
+            return differentiate(routine, options, operands, check)
+        if list in map(type, operands):
+            return _call(routine, options, [each(_detached, own) for own in operands], 0, check)
+        return compute(routine, options, operands, check)
 
 
 TORCH = Torch()

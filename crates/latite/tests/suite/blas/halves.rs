@@ -21,7 +21,7 @@ fn assert_product_is_exact<T: Scalar>(device: &Device, [m, n, k]: [usize; 3], tr
     let expected = |i, j| (0..k).map(|l| a[l * m + i] * b[j * k + l]).sum::<c64>() + 2.0 * c(i, j);
     assert_eq!(
         product.to_vec().unwrap(),
-        Vec::from_iter((0..m * n).map(|cell| T::from_c64(expected(cell % m, cell / m))))
+        Vec::from_iter((0..m * n).map(|index| T::from_c64(expected(index % m, index / m))))
     );
 }
 
@@ -41,7 +41,7 @@ fn both_16_bit_instructions_are_exact_in_each_layout_and_realign_their_operands(
             if device.set_parameters(&format!("gemm.variant={variant},{tile}")).is_err()
                 || explain(&device, &"gemm/f16/64".parse().unwrap()).is_err()
             {
-                let info = internal::queue(&device).info();
+                let info = device.queue().info();
                 assert!(!info.features.has_warpgroup_mma || info.dynamic_local_bytes < 48 << 10);
                 continue;
             }
@@ -67,12 +67,12 @@ fn level_3_is_exact_in_16_bits() {
         let a =
             matrix::<T>(device, N, N, |row, col| if row >= col { lower(row, col) } else { UNREAD });
         let entry = |row, col| small::<T>(1, row, col);
-        let times = |a: &dyn Fn(usize, usize) -> c64| {
-            Vec::from_iter(
-                (0..N * N)
-                    .map(|cell| (0..N).map(|k| a(cell % N, k) * entry(k, cell / N)).sum::<c64>()),
-            )
-        };
+        let times =
+            |a: &dyn Fn(usize, usize) -> c64| {
+                Vec::from_iter((0..N * N).map(|index| {
+                    (0..N).map(|k| a(index % N, k) * entry(k, index / N)).sum::<c64>()
+                }))
+            };
         let (b, mut x) = (matrix::<T>(device, N, N, entry), matrix::<T>(device, N, N, entry));
         trmm(T::ONE, a.lower(), x.view_mut()).unwrap();
         assert_eq!(download(x.view()), times(&lower));

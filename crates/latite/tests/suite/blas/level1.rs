@@ -75,12 +75,15 @@ test_everywhere! {
             let x = matrix::<T>(device, 2, 1, |row, _| [c64::new(5.0, 0.0), c64::new(3.0, 3.0)][row]);
             assert_eq!(iamax(x.view()).unwrap(), [Some(1)]);
         }
-        // Long enough for several work-groups and threads, whose tallies must keep the order.
+        // Long enough for several work-groups and threads, whose partial results must keep the order.
         let mut values = vec![2.0; 300_000];
         for (place, value) in [(7, -9.0), (70_001, 1.0), (70_002, 3.0), (200_000, 9.0)] {
             (values[place], values[place + 90_000]) = (value, value);
         }
-        let indices = |values: &[f64]| [iamax, iamin, imax, imin].map(|find| find(column::<T>(device, values).view()).unwrap()[0].unwrap());
+        let indices = |values: &[f64]| {
+            let x = column::<T>(device, values);
+            [iamax, iamin, imax, imin].map(|find| find(&x).unwrap()[0].unwrap())
+        };
         assert_eq!(indices(&values), [7, 70_001, 200_000, 7]);
         (values[100_000], values[250_000]) = (f64::NAN, f64::NAN);
         assert_eq!(indices(&values), [100_000; 4]);
@@ -146,11 +149,11 @@ test_everywhere! {
         let storage = matrix::<T>(device, 4, N, |row, col| (row + col).checked_sub(1).filter(|row| *row < N).map_or(UNREAD, |row| entry(row, col)));
         for norm in [Norm::One, Norm::Infinity, Norm::Max, Norm::Frobenius] {
             let assert_is = |found: Result<Vec<f64>>, whole: &dyn Fn(usize, usize) -> c64| {
-                let lines = (0..N).map(|line| (0..N).map(move |i| if norm == Norm::Infinity { whole(line, i) } else { whole(i, line) }.norm()));
+                let vectors = (0..N).map(|k| (0..N).map(move |i| if norm == Norm::Infinity { whole(k, i) } else { whole(i, k) }.norm()));
                 let expected = match norm {
-                    Norm::Max => lines.flatten().fold(0.0, f64::max),
-                    Norm::Frobenius => lines.flatten().fold(0.0, f64::hypot),
-                    _ => lines.map(Iterator::sum).fold(0.0, f64::max),
+                    Norm::Max => vectors.flatten().fold(0.0, f64::max),
+                    Norm::Frobenius => vectors.flatten().fold(0.0, f64::hypot),
+                    _ => vectors.map(Iterator::sum).fold(0.0, f64::max),
                 };
                 assert_close(found.unwrap()[0], expected, 1e-6);
             };
@@ -174,22 +177,22 @@ fn operands_that_do_not_agree_are_refused_by_name() {
     for (outcome, message) in [
         (
             axpy(1.0, three.view(), zeros(1, 4, 1).view_mut()),
-            "axpy: one operand is 3×1 and another is 4×1",
+            "axpy: Y is 4×1, and must be 3×1, since X is 3×1",
         ),
         (
             hadamard(1.0, four.view(), three.view(), 0.0, zeros(1, 4, 1).view_mut()),
-            "hadamard: one operand",
+            "hadamard: Y is 3×1, and must be 4×1",
         ),
         (
             swap(zeros(1, 3, 1).view_mut(), zeros(2, 3, 1).view_mut()),
-            "swap: X has 1 matrices and Y has 2",
+            "swap: Y has 2 matrices and X has 1",
         ),
-        (dot(three.view(), four.view()).map(drop), "dot: x is 3×1 and y is 4×1"),
+        (dot(three.view(), four.view()).map(drop), "dot: y is 4×1, and must be 3×1"),
         (
             dot(zeros(2, 3, 1).view(), zeros(3, 3, 1).view()).map(drop),
-            "dot: an input has 3 matrices",
+            "dot: x has 2 matrices and y has 3",
         ),
-        (nrm2(square.view()).map(drop), "nrm2: a vector is 3×3"),
+        (nrm2(square.view()).map(drop), "nrm2: x is 3×3, and must be one column"),
         (Packed::from_upper(four.view()).map(drop), "n·(n + 1)/2"),
         (Banded::new(square.view(), usize::MAX, 1).map(drop), "more than can be counted"),
         (Banded::new(square.view(), 3, 3).map(drop), "needs a row for the diagonal and 3 above"),
@@ -197,11 +200,17 @@ fn operands_that_do_not_agree_are_refused_by_name() {
             BandedTriangle::from_upper(zeros(1, 0, 3).view()).map(drop),
             "needs a row for the diagonal",
         ),
-        (tpsv(packed, zeros(1, 3, 1).view_mut()), "tpsv: A is 2×2 and a vector is 3×1"),
-        (gbmv(1.0, band, three.view(), 0.0, zeros(1, 3, 1).view_mut()), "gbmv: A is 4×3"),
+        (
+            tpsv(packed, zeros(1, 3, 1).view_mut()),
+            "tpsv: A is 3×1, and must be 6×1, since x is 3×1",
+        ),
+        (
+            gbmv(1.0, band, three.view(), 0.0, zeros(1, 3, 1).view_mut()),
+            "gbmv: y is 3×1, and must be 4×1",
+        ),
         (
             spr(1.0, three.view(), PackedMut::from_lower(zeros(1, 3, 1).view_mut()).unwrap()),
-            "spr: A is 2×2",
+            "spr: A is 3×1, and must be 6×1, since x is 3×1",
         ),
     ] {
         let error = outcome.unwrap_err();

@@ -1,13 +1,15 @@
 //! Matrices with vectors, in dense, banded and packed storage.
 
 use latite::*;
+use latite_harness::check::check_workload;
 
 use super::{UNREAD, matrix, small};
 use crate::support::{accelerators, column, download, real, reals, simulated, test_everywhere};
 
 type Multiply<'a, T> = &'a dyn Fn(MatRef<T>, MatMut<T>) -> Result<()>;
 
-/// More than a tile and a block, and too large for the kernels that hold a matrix on the chip.
+/// An order that is more than a tile and a block, and too large for the kernels that hold a matrix on
+/// the chip.
 const N: usize = 270;
 
 type Entry<'a> = &'a dyn Fn(usize, usize) -> c64;
@@ -123,17 +125,16 @@ fn a_chained_solve_is_one_launch_and_no_nan_can_stall_it() {
         let a = Mat::from_fn(&device, 600, 600, |row, col| if row == col { 2.0f32 } else { 1.0 })
             .unwrap();
         let mut x = Mat::from_fn(&device, 600, 1, |row, _| row as f32 + 2.0).unwrap();
-        let before = internal::queue(&device).launches();
+        let before = device.queue().launches();
         trsv(a.lower(), x.view_mut()).unwrap();
-        assert_eq!(internal::queue(&device).launches() - before, 1);
+        assert_eq!(device.queue().launches() - before, 1);
         assert_eq!(x.to_vec().unwrap(), [1.0; 600]);
 
-        // These are the bits of an empty cell of the mailbox.
+        // These are the bits of an empty slot of the mailbox.
         let mut x = Mat::from_fn(&device, 600, 1, |_, _| f32::from_bits(u32::MAX)).unwrap();
         trsv(a.lower(), x.view_mut()).unwrap();
         assert!(x.to_vec().unwrap().iter().all(|value| value.is_nan()));
-        let report =
-            internal::check_workload(&device, &"tbsv/c32/100/5:k=20:upper".parse().unwrap());
+        let report = check_workload(&device, &"tbsv/c32/100/5:k=20:upper".parse().unwrap());
         assert!(report.failures.is_empty(), "{report:?}");
     }
 }

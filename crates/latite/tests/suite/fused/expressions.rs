@@ -1,7 +1,7 @@
 //! The user's own expressions.
 
 use latite::fused::{self, Expr, fuse};
-use latite::{ErrorKind, Storage, Vector, c32, c64, internal};
+use latite::{ErrorKind, Storage, Vector, c32, c64};
 
 use super::full;
 use crate::support::{accelerators, cpu, devices, in_own_process, random_values};
@@ -72,7 +72,7 @@ fn scalars_stay_on_the_device_and_new_ones_compile_nothing() {
     // The count of kernels is the card's, which other tests would share.
     in_own_process(&[], || {
         for device in accelerators() {
-            let (queue, x) = (internal::queue(&device), full(&device, &[3.0f32, 4.0]));
+            let (queue, x) = (device.queue(), full(&device, &[3.0f32, 4.0]));
             let mut y = full(&device, &[0.0f32; 2]);
             let mut normalise = |length: f32| {
                 let squares = fused::norm_sqr(&x).unwrap();
@@ -132,4 +132,16 @@ fn a_mistake_is_named_and_nothing_is_written() {
         assert!(message.starts_with("fuse: ") && message.contains(cause), "{message}");
     }
     assert_eq!(y.to_vec().unwrap(), [5.0; 2]);
+}
+
+#[test]
+fn a_long_sum_of_equal_terms_loses_only_a_few_roundings() {
+    // The length is a power of two, so the true sum is exact.
+    let (device, length) = (cpu(), 1 << 16);
+    let ones = full(&device, &vec![1.0f64; length]);
+    for term in (1..50).map(|n| 1.0 + f64::from(n) / 51.0) {
+        let x = full(&device, &vec![term; length]);
+        let sum = fuse(|pass| pass.dot(pass.read(&x), pass.read(&ones))).unwrap().get().unwrap();
+        assert!((sum / length as f64 - term).abs() < 16.0 * f64::EPSILON * term, "{term}: {sum}");
+    }
 }

@@ -80,7 +80,7 @@ fn assert_check_values<T: Scalar<Wide = c64>>(device: &Device) {
 #[test]
 fn every_kernel_gives_its_check_values() {
     for device in devices() {
-        // OpenCL compiles slowly, so it gets `c32` only where it poses as a GPU without `f64`.
+        // OpenCL compiles slowly, so it gets `c32` only where it simulates a GPU without `f64`.
         if device.kind() != DeviceKind::OpenCl || !device.supports(ScalarType::C64) {
             assert_check_values::<c32>(&device);
         }

@@ -1,7 +1,7 @@
 //! The 16-bit forms, bit by bit, as the host and as a kernel write them.
 
 use latite::fused::{self, fuse};
-use latite::{Device, ErrorKind, Storage, Vector, c32, internal};
+use latite::{Device, ErrorKind, Storage, Vector, c32};
 use latite_device::Memory;
 
 use super::full;
@@ -15,7 +15,7 @@ fn both_ways(device: &Device, storage: Storage, values: &[f32]) -> [Vector<f32>;
 
 fn stored<B: bytemuck::Pod, const N: usize>(vector: &Vector<f32>, offset: usize) -> [B; N] {
     let (mut found, memory) = ([B::zeroed(); N], Memory(vector.raw_handle().addr()));
-    let queue = internal::queue(vector.device());
+    let queue = vector.device().queue();
     // SAFETY: the callers stay within the documented layout.
     unsafe { queue.read(memory, offset, bytemuck::cast_slice_mut(&mut found)) }.unwrap();
     found

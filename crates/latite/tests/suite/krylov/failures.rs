@@ -11,7 +11,7 @@ use crate::support::cpu;
 
 type Failed = Failure<Solution<f64>>;
 
-/// The iterate has the residual that is reported, and that is at most this.
+/// Asserts that the iterate has the residual that is reported, and that it is within this bound.
 #[track_caller]
 fn assert_best(failure: &Failed, a: Tridiagonal, b: &Vector<f64>, most: f64) {
     let residual = a.residual(0.0, &b.to_vec().unwrap(), &failure.best.x.to_vec().unwrap());

@@ -5,11 +5,11 @@ mod processes;
 
 use latite::fused::fuse;
 use latite::krylov::{Solution, Solver};
-use latite::{Device, Scalar, Storage, Vector, c32, c64, internal};
+use latite::{Device, Scalar, Storage, Vector, c32, c64};
 
 use crate::support::{accelerators, cpu, random_values};
 
-/// Its elements below, on and above the diagonal.
+/// A tridiagonal matrix, given by its elements below, on and above the diagonal.
 #[derive(Clone, Copy)]
 struct Tridiagonal([c64; 3]);
 
@@ -49,7 +49,7 @@ impl Tridiagonal {
         norm(&|n| at(b, n) - product(n)) / norm(&|n| at(b, n))
     }
 
-    /// Its residual is within the tolerance, and is the one that it reports.
+    /// Asserts that a solution's residual is within the tolerance, and is the one that it reports.
     #[track_caller]
     fn assert_solved<T: Scalar>(
         self,
@@ -125,7 +125,7 @@ fn every_method_runs_on_every_device_with_one_wait_for_each_iteration() {
             |a: Tridiagonal| Solver::<f32, f32>::mixed(a.operator(), a.operator(), Storage::F16);
         solve_each_way(&b, 1e-5, solver_of);
 
-        let waits = || internal::queue(&device).waits() as usize;
+        let waits = || device.queue().waits() as usize;
         let before = waits();
         let solutions = [
             solver_of(DEFINITE).cg(&b, zeros_like(&b)),

@@ -12,16 +12,16 @@ use crate::support::cpu;
 
 const LENGTHS: [usize; 3] = [70, 0, 31];
 
-/// One process's lines to all, itself included.
-struct Lines(Vec<Sender<Vec<f64>>>, Vec<Receiver<Vec<f64>>>);
+/// One process's channels to every process, itself included.
+struct Channels(Vec<Sender<Vec<f64>>>, Vec<Receiver<Vec<f64>>>);
 
-impl Lines {
-    /// It panics if the processes are out of step.
+impl Channels {
+    /// Adds the numbers over all processes, and panics if the processes are out of step.
     fn sum(&self, numbers: &mut [f64]) {
-        self.0.iter().for_each(|line| line.send(numbers.to_vec()).unwrap());
+        self.0.iter().for_each(|channel| channel.send(numbers.to_vec()).unwrap());
         numbers.fill(0.0);
-        for line in &self.1 {
-            let theirs = line.recv_timeout(Duration::from_secs(60)).unwrap();
+        for channel in &self.1 {
+            let theirs = channel.recv_timeout(Duration::from_secs(60)).unwrap();
             assert_eq!(theirs.len(), numbers.len());
             numbers.iter_mut().zip(theirs).for_each(|(sum, term)| *sum += term);
         }
@@ -35,23 +35,23 @@ fn solve_together(
     method: usize,
     meddle: impl Fn(usize, usize, &mut Vector<f32>) -> Result<(), BoxedError> + Sync,
 ) -> [Outcome; 3] {
-    let mut all = LENGTHS.map(|_| Lines(Vec::new(), Vec::new()));
+    let mut all = LENGTHS.map(|_| Channels(Vec::new(), Vec::new()));
     for (from, to) in (0..3).flat_map(|from| (0..3).map(move |to| (from, to))) {
         let (sender, receiver) = channel();
         all[from].0.push(sender);
         all[to].1.push(receiver);
     }
-    let solve = |rank: usize, lines: Lines| {
+    let solve = |rank: usize, channels: Channels| {
         let (b, calls) = (noise::<f64>(&cpu(), LENGTHS[rank], 1.0 + rank as f64), Cell::new(0));
         let inner = |x: &Vector<f32>, y: &mut Vector<f32>| {
             // As an exchange of halos would, this waits for all the others.
-            lines.sum(&mut [0.0; 99]);
+            channels.sum(&mut [0.0; 99]);
             DEFINITE.operator()(x, y)?;
             meddle(rank, calls.replace(calls.get() + 1), y)
         };
         let mut solver = Solver::mixed(DEFINITE.operator(), inner, Storage::Full);
         solver.tolerance(1e-12).global_sum(|numbers| {
-            lines.sum(numbers);
+            channels.sum(numbers);
             Ok::<(), BoxedError>(())
         });
         let solution: Solution<f64> = match method {
@@ -71,9 +71,9 @@ fn solve_together(
     };
     std::thread::scope(|scope| {
         let (mut ranks, solve) = (0.., &solve);
-        let threads = all.map(|lines| {
+        let threads = all.map(|channels| {
             let rank = ranks.next().unwrap();
-            scope.spawn(move || solve(rank, lines))
+            scope.spawn(move || solve(rank, channels))
         });
         threads.map(|thread| thread.join().unwrap())
     })

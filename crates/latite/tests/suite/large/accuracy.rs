@@ -55,7 +55,7 @@ fn assert_qr_is_stable<T: Scalar>(device: &Device, a: &Dense, scale: f64, case: 
 test_everywhere! {
     fn lu_and_qr_are_stable_at_any_condition_rank_and_scale<T>(device) {
         let order = large_order(device);
-        // The second is tall enough for a crew across the grid, or for chunks.
+        // The second is tall enough for a register panel across the grid, or for chunks.
         let shapes = [[order, order], [order * order / 45, 20]];
         for (shape, (case, sigma, scale)) in shapes.into_iter().flat_map(|shape| cases::<T>().map(|case| (shape, case))) {
             let (a, case) = (Dense::with_spectrum::<T>(shape, false, sigma), format!("{case} {shape:?}"));
@@ -68,7 +68,7 @@ test_everywhere! {
 test_everywhere! {
     fn cholesky_and_its_inverse_are_stable_at_any_condition_and_scale<T>(device) {
         let order = large_order(device);
-        device.set_parameters("inversion.strips=2").unwrap();
+        device.set_parameters("inversion.blocks=2").unwrap();
         for (case, sigma, scale) in cases::<T>().into_iter().take(3) {
             let (stored, a) = scaled_on::<T>(device, &Dense::with_spectrum::<T>([order; 2], true, sigma), scale);
             let cholesky = Cholesky::new(stored).unwrap();

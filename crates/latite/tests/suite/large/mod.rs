@@ -3,12 +3,12 @@
 mod accuracy;
 mod sharing;
 
-use latite::internal::check_workload;
 use latite::{Device, DeviceKind, ScalarType, explain};
+use latite_harness::check::check_workload;
 
 use crate::support::{accelerators, cpu, simulated};
 
-/// An order that takes the device's way for large matrices, and not too long.
+/// An order that takes the device's path for large matrices, and not too long.
 fn large_order(device: &Device) -> usize {
     match device.kind() {
         DeviceKind::Cuda => 1300,
@@ -29,34 +29,39 @@ fn assert_right(device: &Device, overrides: &str, family: &str, workloads: &[&st
     }
 }
 
-/// Those that have the kernels for `sm_90`, or emulate them.
+/// The devices that have the kernels for `sm_90`, or emulate them.
 fn hoppers() -> impl Iterator<Item = Device> {
     let able = accelerators().filter(|device| device.supports(ScalarType::F64));
     let simulated = able.map(|device| simulated(&device, "hopper,checked"));
-    simulated.filter(|device| latite::internal::queue(device).info().features.max_cluster_size > 1)
+    simulated.filter(|device| device.queue().info().features.max_cluster_size > 1)
 }
 
 #[test]
-fn crews_are_right_through_every_link() {
+fn register_panels_are_right_in_every_scope() {
     for device in hoppers() {
-        // The emulation has one link, and each of its kernels is slow to compile.
-        let (links, threads, options): (&[_], _, &[_]) = match device.kind() {
+        // The emulation has one scope, and each of its kernels is slow to compile.
+        let (scopes, threads, options): (&[_], _, &[_]) = match device.kind() {
             DeviceKind::Cuda => {
                 (&["alone", "cluster", "grid"], 64, &["", ":row-major", ":step=-2", "/3"])
             }
             _ => (&["cluster"], 32, &[""]),
         };
-        for (link, options) in
-            links.iter().flat_map(|link| options.iter().map(move |own| (link, own)))
+        for (scope, options) in
+            scopes.iter().flat_map(|scope| options.iter().map(move |own| (scope, own)))
         {
-            let cells = if *link == "alone" { 32 } else { 16 };
+            let elements = if *scope == "alone" { 32 } else { 16 };
             let overrides = format!(
                 "on_chip.enabled=false,gemm.variant=portable,blocking.leaf=16,blocking.panel=32,blocking.looks_ahead=true,\
-                 crew.enabled=true,crew.link={link},crew.threads={threads},crew.cells={cells}"
+                 register_panel.enabled=true,register_panel.scope={scope},register_panel.threads={threads},register_panel.elements={elements}"
             );
             let workloads =
                 ["getrf/f64/90x41", "geqrf/f64/90x41"].map(|own| format!("{own}{options}"));
-            assert_right(&device, &overrides, "crew", &workloads.each_ref().map(String::as_str));
+            assert_right(
+                &device,
+                &overrides,
+                "register_panel",
+                &workloads.each_ref().map(String::as_str),
+            );
         }
     }
 }

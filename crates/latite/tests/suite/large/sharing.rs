@@ -1,9 +1,11 @@
 //! What a factorization leaves of the device to others.
 
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use latite::internal::{self, ACCURACY_LIMIT, Instance};
-use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Qr};
+use latite::{Cholesky, Device, DeviceKind, Lu, Mat, Qr, Result};
+use latite_harness::oracle::ACCURACY_LIMIT;
+use latite_harness::workload::Instance;
 
 use crate::support::devices;
 
@@ -28,26 +30,30 @@ fn four_queues_factor_beside_a_long_product_and_all_finish() {
                 2,
             ),
         };
-        let on_own_queue = |workload: &str| {
-            let queue = Device::open(&device.name()).unwrap();
-            let mut instance = Instance::new(&queue, &workload.parse().unwrap()).unwrap();
-            instance.run().unwrap();
-            (queue, instance)
+        // Each thread compiles its kernels first, and then all start together.
+        let (all_ready, is_over) = (Barrier::new(factorizations.len() + 1), AtomicBool::new(false));
+        let on_own_queue = |workload: &str| -> Result<(Device, Instance)> {
+            let ready = Device::open(&device.name()).and_then(|queue| {
+                let mut instance = Instance::new(&queue, &workload.parse()?)?;
+                instance.run().map(|()| (queue, instance))
+            });
+            all_ready.wait();
+            ready
         };
-        let ((queue, mut product), is_over) = (on_own_queue(product), AtomicBool::new(false));
         let outcomes = std::thread::scope(|scope| {
-            let ready = factorizations.map(on_own_queue);
             scope.spawn(|| {
+                let (queue, mut product) = on_own_queue(product).unwrap();
                 while !is_over.load(Ordering::Relaxed) {
                     (0..4).for_each(|_| product.run().unwrap());
                     queue.synchronize().unwrap();
                 }
             });
-            let threads = ready.map(|(queue, mut instance)| {
+            let threads = factorizations.map(|workload| {
                 scope.spawn(move || {
-                    (0..rounds)
+                    let (queue, mut instance) = on_own_queue(workload)?;
+                    (1..rounds)
                         .try_for_each(|_| instance.restore_all().and_then(|()| instance.run()))?;
-                    instance.residual().map(|residual| (residual, internal::fallbacks(&queue)))
+                    instance.verify().map(|residual| (residual, queue.planner().fallbacks()))
                 })
             });
             let outcomes = threads.map(|thread| thread.join());
@@ -80,9 +86,9 @@ fn from_order_4096_scratch_is_at_most_a_tenth_of_the_matrix() {
             let own = Device::open(&device.name()).unwrap();
             let (mut a, ones) = (Mat::zeros(&own, order, order).unwrap(), vec![1.0; order]);
             a.view_mut().diagonal().copy_from_slice(&ones).unwrap();
-            let before = internal::queue(&own).memory_use().reserved;
+            let before = own.queue().memory_use().reserved;
             factor(a);
-            let scratch = internal::queue(&own).memory_use().peak - before;
+            let scratch = own.queue().memory_use().peak - before;
             let share = scratch as f64 / (order * order * size_of::<f32>()) as f64;
             assert!(share <= 0.1, "method {method} takes {share} at {order} on {device}");
         }

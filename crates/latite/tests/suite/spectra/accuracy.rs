@@ -6,7 +6,8 @@ use super::{assert_same_values, checked_eigenvalues, checked_singular_values};
 use crate::dense::Dense;
 use crate::support::{bits, real, test_everywhere};
 
-/// Several levels of merges. On OpenCL it is one of `check`'s sizes, whose kernels it shares.
+/// An order that takes several levels of merges. On OpenCL it is one of `check`'s sizes, whose
+/// kernels it shares.
 fn large_order<T: Scalar>(device: &Device) -> usize {
     match device.kind() {
         DeviceKind::Cuda if T::TYPE.is_complex() => 1100,
@@ -25,8 +26,8 @@ fn for_each_case<Case: Sync>(cases: &[Case], check: impl Fn(&Case) + Sync) {
     });
 }
 
-/// The cells on and beside the diagonal, at an index.
-type Chain<'a> = &'a (dyn Fn(usize) -> [f64; 2] + Sync);
+/// The elements on and beside the diagonal, at an index.
+type Diagonals<'a> = &'a (dyn Fn(usize) -> [f64; 2] + Sync);
 
 /// Copies of Wilkinson's matrix of order 21, joined by `glue`.
 fn glued_wilkinson(index: usize, glue: f64) -> [f64; 2] {
@@ -46,7 +47,7 @@ test_everywhere! {
         for_each_case(&spectra, |&(case, value)| {
             let mut expected = Vec::from_iter((0..order).map(|index| value(index as f64 / (order - 1) as f64)));
             let a = Dense::with_spectrum::<T>([order; 2], true, value);
-            let a = a.map(|row, col, cell| (cell + a.at(col, row).conj()) / 2.0).on::<T>(device);
+            let a = a.map(|row, col, entry| (entry + a.at(col, row).conj()) / 2.0).on::<T>(device);
             expected.sort_by(f64::total_cmp);
             assert_same_values::<T>(&checked_eigenvalues(&a, case)[0], &expected, case);
 
@@ -62,22 +63,22 @@ test_everywhere! {
     fn glued_and_other_condensed_matrices_are_decomposed<T>(device) {
         let eps = T::TYPE.unit_roundoff();
         for order in [33, large_order::<T>(device)] {
-            let chains: [(&str, Chain); 9] = [
+            let cases: [(&str, Diagonals); 9] = [
                 ("Wilkinson glued by the root of eps", &|index| glued_wilkinson(index, eps.sqrt())),
                 ("Wilkinson glued by 100 eps", &|index| glued_wilkinson(index, 100.0 * eps)),
                 ("Wilkinson glued by 1e-4", &|index| glued_wilkinson(index, 1e-4)),
-                ("a rising grade", &|index| [(eps * eps).powf(1.0 - index as f64 / order as f64); 2]),
+                ("an ascending grade", &|index| [(eps * eps).powf(1.0 - index as f64 / order as f64); 2]),
                 ("an identity, barely coupled", &|index| [1.0, (index % 19) as f64 * eps]),
                 ("a zero diagonal", &|_| [0.0, 1.0]),
                 ("tiny pivots", &|index| [if index % 7 == 3 { eps } else { 0.5 }, 1.0]),
                 ("a faint diagonal", &|_| [1e-6, 1.0]),
                 ("zeros", &|_| [0.0; 2]),
             ];
-            for_each_case(&chains, |(name, chain)| {
+            for_each_case(&cases, |(name, diagonals)| {
                 let case = format!("{name}, of order {order}");
                 let banded = |has_lower: bool| {
                     let element = |row: usize, col: usize| match row.abs_diff(col) {
-                        distance @ 0..=1 if has_lower || row <= col => real::<T>(chain(row.min(col))[distance]),
+                        distance @ 0..=1 if has_lower || row <= col => real::<T>(diagonals(row.min(col))[distance]),
                         _ => T::ZERO,
                     };
                     Mat::from_fn(device, order, order, element).unwrap()
@@ -91,7 +92,7 @@ test_everywhere! {
 
 test_everywhere! {
     fn a_power_of_two_changes_no_digit<T>(device) {
-        let a = Dense::random::<T>(33, 33, 1).map(|_, _, cell| (cell * 1024.0).re.round().into());
+        let a = Dense::random::<T>(33, 33, 1).map(|_, _, entry| (entry * 1024.0).re.round().into());
         let results = |power: i32| {
             let scaled = a.scaled(2f64.powi(power)).on::<T>(device);
             let eigen = HermitianEigen::new(Hermitian::from_upper(scaled.view())).unwrap();
@@ -111,11 +112,11 @@ test_everywhere! {
 test_everywhere! {
     fn a_matrix_that_is_not_finite_gets_a_status_and_changes_no_neighbour<T>(device) {
         for order in [17, if device.kind() == DeviceKind::OpenCl { 65 } else { 300 }] {
-            let cells = Dense::random::<T>(order, order, 2);
+            let entries = Dense::random::<T>(order, order, 2);
             let batch = |poison: Option<f64>| {
                 let element = |matrix, row, col| match poison {
                     Some(poison) if (matrix, row, col) == (0, 12, 5) => T::from_c64(poison.into()),
-                    _ => T::from_c64(cells.at(row, col)),
+                    _ => T::from_c64(entries.at(row, col)),
                 };
                 Mat::batch_from_fn(device, 2, order, order, element).unwrap()
             };

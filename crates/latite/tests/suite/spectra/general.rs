@@ -1,7 +1,7 @@
 //! Matrices that are not Hermitian, defective ones above all.
 
-use latite::internal::{ACCURACY_LIMIT, decomposition_ratio};
 use latite::{Device, DeviceKind, Eigen, EigenOptions, Mat, Scalar, Status, Svd, c64};
+use latite_harness::oracle::{ACCURACY_LIMIT, decomposition_ratio};
 
 use super::on_host;
 use crate::dense::Dense;
@@ -22,8 +22,8 @@ fn checked<T: Scalar>(device: &Device, a: &Dense, case: &str) -> (Vec<c64>, Dens
     let error = 900.0 * T::TYPE.unit_roundoff();
     for vector in vectors.values.chunks(a.rows) {
         assert_close(vector.iter().map(c64::norm_sqr).sum::<f64>(), 1.0, error);
-        let largest = vector.iter().map(|cell| cell.norm()).fold(0.0, f64::max);
-        assert!(vector.iter().any(|cell| cell.im == 0.0 && cell.re >= (1.0 - error) * largest));
+        let largest = vector.iter().map(|entry| entry.norm()).fold(0.0, f64::max);
+        assert!(vector.iter().any(|entry| entry.im == 0.0 && entry.re >= (1.0 - error) * largest));
     }
     (values.values, vectors)
 }
@@ -42,7 +42,8 @@ fn by_real_parts(mut values: Vec<c64>) -> Vec<c64> {
     values
 }
 
-/// Large enough for chains of bulges. On OpenCL it is one of `check`'s sizes, whose kernels it shares.
+/// An order that is large enough for chains of bulges. On OpenCL it is one of `check`'s sizes, whose
+/// kernels it shares.
 fn large_order(device: &Device) -> usize {
     if device.kind() == DeviceKind::OpenCl { 139 } else { 300 }
 }
@@ -75,7 +76,7 @@ test_everywhere! {
     fn scaling_leaves_graded_rows_their_residual<T>(device) {
         for order in [9, large_order(device)] {
             let size = |row: usize| 1e-20f64.powf((row * 7 % order) as f64 / order as f64);
-            checked::<T>(device, &Dense::random::<T>(order, order, 5).map(|row, _, cell| cell * size(row)), "graded rows");
+            checked::<T>(device, &Dense::random::<T>(order, order, 5).map(|row, _, entry| entry * size(row)), "graded rows");
         }
     }
 }
@@ -93,9 +94,9 @@ test_everywhere! {
 
 test_everywhere! {
     fn a_bad_or_a_triangular_matrix_changes_no_bit_of_its_neighbour<T>(device) {
-        let cells = Dense::random::<T>(9, 9, 2);
+        let entries = Dense::random::<T>(9, 9, 2);
         let last = |first: &dyn Fn(usize, usize) -> f64| {
-            let element = |matrix, row, col| T::from_c64(cells.at(row, col) * if matrix < 2 { first(row, col) } else { 1.0 });
+            let element = |matrix, row, col| T::from_c64(entries.at(row, col) * if matrix < 2 { first(row, col) } else { 1.0 });
             let eigen = Eigen::new(Mat::batch_from_fn(device, 3, 9, 9, element).unwrap().view()).unwrap();
             (bits(eigen.vectors().matrices(2..).unwrap()), eigen.status().unwrap())
         };
@@ -212,9 +213,9 @@ fn a_value_with_an_error_of_its_own_still_gets_a_vector() {
             &format!("{factor} times a cycle of {order}"),
         );
     }
-    let cells = Dense::random::<f64>(9, 20_000, 1);
-    let batch = Mat::batch_from_fn(&cpu(), cells.cols, 3, 3, |matrix, row, col| {
-        cells.at(row + 3 * col, matrix).re
+    let entries = Dense::random::<f64>(9, 20_000, 1);
+    let batch = Mat::batch_from_fn(&cpu(), entries.cols, 3, 3, |matrix, row, col| {
+        entries.at(row + 3 * col, matrix).re
     });
     assert!(
         Eigen::new(batch.unwrap().view())

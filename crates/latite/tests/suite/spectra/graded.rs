@@ -6,9 +6,10 @@ use super::{checked_eigenvalues, checked_singular_values, real_parts};
 use crate::dense::Dense;
 use crate::support::{assert_close, test_everywhere};
 
-/// The covariance D·(I + 1·1ᵀ)·D of quantities in these falling units, and its rising eigenvalues.
+/// The covariance D·(I + 1·1ᵀ)·D of quantities in these descending units, and its ascending
+/// eigenvalues.
 ///
-/// Those are the roots of 1 + Σ d²/(d² − λ), one above each d².
+/// The eigenvalues are the roots of 1 + Σ d²/(d² − λ), one above each d².
 pub fn covariance(units: &[f64]) -> (Dense, Vec<f64>) {
     let root = |index: usize| {
         let above =
@@ -21,11 +22,11 @@ pub fn covariance(units: &[f64]) -> (Dense, Vec<f64>) {
         }
         low
     };
-    let cell =
+    let element =
         |row: usize, col: usize| units[row] * units[col] * if row == col { 2.0 } else { 1.0 };
     let order = units.len();
     (
-        Dense::from_fn(order, order, |row, col| cell(row, col).into()),
+        Dense::from_fn(order, order, |row, col| element(row, col).into()),
         (0..order).rev().map(root).collect(),
     )
 }
@@ -35,7 +36,7 @@ fn grade(order: usize, least: f64) -> Vec<f64> {
     (0..order).map(|index| least.powf(index as f64 / (order - 1) as f64)).collect()
 }
 
-/// A leaf, a merge with vectors on a GPU, and several merges.
+/// Orders that take one leaf, a merge with vectors on a GPU, and several merges.
 fn orders(device: &Device) -> &'static [usize] {
     if device.kind() == DeviceKind::OpenCl {
         &[3, 17, 33]
@@ -44,7 +45,8 @@ fn orders(device: &Device) -> &'static [usize] {
     }
 }
 
-/// The falling singular values without vectors and, where those promise as much, with them.
+/// The descending singular values, computed without vectors, and also with them where that is as
+/// accurate.
 fn singular_values<T: Scalar>(device: &Device, a: &Dense) -> Vec<Vec<f64>> {
     let on_device = a.on::<T>(device);
     let alone = real_parts(&Dense::of(Svd::values_only(on_device.view()).unwrap().values()));
@@ -52,7 +54,7 @@ fn singular_values<T: Scalar>(device: &Device, a: &Dense) -> Vec<Vec<f64>> {
     [alone].into_iter().chain((a.rows <= 32).then_some(with_vectors)).collect()
 }
 
-/// The rising eigenvalues without vectors and, where those promise as much, with them.
+/// The ascending eigenvalues, computed without vectors, and also with them where that is as accurate.
 fn eigenvalues<T: Scalar>(device: &Device, a: &Dense) -> Vec<Vec<f64>> {
     let on_device = a.on::<T>(device);
     let alone = HermitianEigen::values_only(Hermitian::from_lower(on_device.view())).unwrap();
@@ -69,7 +71,8 @@ fn tolerance<T: Scalar>(order: usize) -> f64 {
     if order <= 16 { 30.0 * order as f64 * eps } else { 30.0 * eps.powf(0.75) }
 }
 
-/// Each value has its own digits only if their product is the determinant, whose factors are given.
+/// Checks that the values' product is the determinant, whose factors are given. That needs each value
+/// to be relatively accurate.
 #[track_caller]
 fn assert_product<T: Scalar>(values: &[f64], mut factors: Vec<f64>) {
     let mut values = Vec::from_iter(values.iter().map(|value| value.abs()));
@@ -99,7 +102,7 @@ test_everywhere! {
             if rises {
                 sizes.reverse();
             }
-            let exact = |cell: f64| T::from_c64(cell.into()).to_c64();
+            let exact = |element: f64| T::from_c64(element.into()).to_c64();
             let b = Dense::from_fn(order, order, |row, col| match col.wrapping_sub(row) {
                 0 => exact(sizes[row]),
                 1 => exact(0.5 * sizes[row].min(sizes[col])),

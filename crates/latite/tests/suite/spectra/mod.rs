@@ -6,8 +6,8 @@ mod graded;
 mod rank;
 mod small;
 
-use latite::internal::{ACCURACY_LIMIT, HostView, decomposition_ratio, orthogonality_ratio};
 use latite::{Hermitian, HermitianEigen, Mat, MatRef, Scalar, Status, Svd};
+use latite_harness::oracle::{ACCURACY_LIMIT, HostView, decomposition_ratio, orthogonality_ratio};
 
 use crate::dense::Dense;
 
@@ -32,7 +32,7 @@ fn assert_decomposes<T: Scalar>(a: &Dense, values: &Dense, sides: [&Dense; 2], c
     assert!(ratios.iter().all(|ratio| *ratio < ACCURACY_LIMIT), "{ratios:?} in {case}");
 }
 
-/// They differ by a small multiple of n·eps times the largest.
+/// Asserts that two lists of values differ by at most a small multiple of n·eps times the largest.
 #[track_caller]
 fn assert_same_values<T: Scalar>(actual: &[f64], expected: &[f64], case: &str) {
     let largest = expected.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
@@ -64,7 +64,7 @@ fn checked_eigenvalues<T: Scalar>(a: &Mat<T>, case: &str) -> Vec<Vec<f64>> {
     (0..a.count()).map(check).collect()
 }
 
-/// The same for the singular values.
+/// Checks the SVD of each matrix of a batch, with and without vectors. Gives its singular values.
 #[track_caller]
 fn checked_singular_values<T: Scalar>(a: &Mat<T>, case: &str) -> Vec<Vec<f64>> {
     let (svd, alone) = (Svd::new(a.view()).unwrap(), Svd::values_only(a.view()).unwrap());

@@ -20,7 +20,7 @@ fn fit<T: Scalar>(
     (rank[0], download(svd.solve(b.view(), None).unwrap().view()))
 }
 
-/// A change of eps in A moves the solution by its length times the condition times eps.
+/// Checks a fit. A change of eps in A moves the solution by its length times the condition times eps.
 #[track_caller]
 fn assert_fit((rank, x): (usize, Vec<c64>), right_rank: usize, right: &[f64]) {
     let error = 2.0 * 160.0 * right[0] * f64::from(f32::EPSILON);
@@ -72,8 +72,8 @@ test_everywhere! {
             let right = [large, 1e-20].map(|right| vec![right; rows]).concat();
             x.iter().zip(right).for_each(|(x, right)| assert_close(x / right, 1.0, error));
         };
-        for (rows, cols, cell) in [(2, 1, 1.0), (1, 2, 0.5)] {
-            let a = Mat::from_fn(device, rows, cols, |_, _| real::<T>(cell)).unwrap();
+        for (rows, cols, element) in [(2, 1, 1.0), (1, 2, 0.5)] {
+            let a = Mat::from_fn(device, rows, cols, |_, _| real::<T>(element)).unwrap();
             let b = Mat::from_fn(device, rows, 2, |_, col| real::<T>([large, 1e-20][col])).unwrap();
             assert_solves(download(Svd::new(a.view()).unwrap().solve(b.view(), None).unwrap().view()), cols);
             assert_solves(download(least_squares(a.view(), b.view()).unwrap().view()), cols);

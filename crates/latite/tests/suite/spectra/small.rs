@@ -106,7 +106,7 @@ fn a_generalized_problem_has_the_failure_of_its_b() {
     }
 }
 
-/// Q, after checking that each way to get it agrees.
+/// Q, after checking that each way to form it agrees.
 fn formed(q: Transform<c64>) -> Dense {
     let (whole, order, device) =
         (Dense::of(q.to_mat().unwrap().view()), q.order(), q.taus().device());
@@ -151,11 +151,11 @@ fn each_reduction_gives_its_form_and_transforms() {
             })
         };
     let a = Dense::random::<c64>(40, 40, 3);
-    let mut stored = a.map(|_, _, cell| cell.conj()).on::<c64>(&device);
+    let mut stored = a.map(|_, _, element| element.conj()).on::<c64>(&device);
     let reduced = Hessenberg::in_place(stored.view_mut().conjugate()).unwrap();
     assert_reduces(&a, reduced.q(), &Dense::of(reduced.h().unwrap().view()), reduced.q());
 
-    let a = a.map(|row, col, cell| cell + a.at(col, row).conj());
+    let a = a.map(|row, col, element| element + a.at(col, row).conj());
     let mut stored = a.on::<c64>(&device);
     let upper = Tridiagonal::in_place(stored.view_mut().upper()).unwrap();
     for reduced in [Tridiagonal::new(a.on(&device)).unwrap(), upper] {

@@ -1,14 +1,9 @@
 //! Cholesky of the lower triangle.
 
-use std::ops::Range;
-
-use super::group::{Group, groups};
+use super::group::Group;
 use super::pack::Pack;
 use super::share_out;
-use crate::base::Result;
-use crate::kernels::Block;
-use crate::kernels::host::Element;
-use crate::view::Statuses;
+use crate::kernels::common::*;
 
 /// Overwrites the lower triangles of whole matrices with L.
 pub fn factor(whole: Block) -> Result<()> {
@@ -23,7 +18,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
     matrices: Range<usize>,
 ) -> Result<()> {
     let (mut group, order) = (Group::<T, LANES>::new(a, |row, col| row >= col)?, a.rows());
-    for matrices in groups(matrices, LANES) {
+    for matrices in pieces(matrices, LANES) {
         // SAFETY: the caller has them alone.
         let statuses = unsafe {
             group.load(matrices.clone());

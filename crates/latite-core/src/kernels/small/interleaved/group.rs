@@ -1,24 +1,16 @@
 //! A few matrices of a batch, stored side by side.
 
 use std::iter::repeat_n;
-use std::ops::Range;
 
 use super::pack::Pack;
-use crate::base::{Result, host_collect, host_with_capacity};
-use crate::kernels::host::{self, Element};
-use crate::view::View;
-
-/// The groups into which these matrices fall.
-pub fn groups(matrices: Range<usize>, lanes: usize) -> impl Iterator<Item = Range<usize>> {
-    matrices.clone().step_by(lanes).map(move |first| first..matrices.end.min(first + lanes))
-}
+use crate::kernels::common::*;
 
 /// A column-major copy of a group.
 pub struct Group<'a, T, const LANES: usize> {
     pub packs: Vec<Pack<T, LANES>>,
     view: View<'a>,
-    /// Each cell that is copied: its pack, and its distance from a matrix's first element.
-    cells: Vec<(usize, isize)>,
+    /// Each element that is copied: its pack, and its distance from a matrix's first element.
+    elements: Vec<(usize, isize)>,
     /// The first element of the matrix after those that were loaded.
     next: *const T,
     /// Where each row belongs, in the first column, while interchanged rows are stored.
@@ -26,17 +18,17 @@ pub struct Group<'a, T, const LANES: usize> {
 }
 
 impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
-    /// For the cells of `view` at which `holds(row, col)`. The others stay zero.
+    /// Makes room for a group. It copies the elements of `view` at which `holds(row, col)`. The others stay zero.
     pub fn new(view: View<'a>, holds: impl Fn(usize, usize) -> bool) -> Result<Self> {
         let (rows, layout) = (view.rows(), view.layout);
         let all = (0..view.cols()).flat_map(|col| (0..rows).map(move |row| (row, col)));
-        let cell = |(row, col)| (col * rows + row, layout.position(0, row, col) - layout.offset);
-        let mut cells = host_with_capacity(rows * view.cols())?;
-        cells.extend(all.filter(|&(row, col)| holds(row, col)).map(cell));
+        let element = |(row, col)| (col * rows + row, layout.position(0, row, col) - layout.offset);
+        let mut elements = host_with_capacity(rows * view.cols())?;
+        elements.extend(all.filter(|&(row, col)| holds(row, col)).map(element));
         Ok(Self {
             packs: host_collect(repeat_n(Pack::splat(T::ZERO), rows * view.cols()))?,
             view,
-            cells,
+            elements,
             next: std::ptr::null(),
             homes: Vec::new(),
         })
@@ -52,7 +44,7 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         self.next =
             first.wrapping_offset(self.view.layout.batch_stride.wrapping_mul(LANES as isize));
         // SAFETY: the caller rules out writers.
-        self.for_each_cell(matrices, |pack, lane, stored| pack.set(lane, unsafe { *stored }));
+        self.for_each_element(matrices, |pack, lane, stored| pack.set(lane, unsafe { *stored }));
     }
 
     /// Like [`Group::load`], with the view's conjugation.
@@ -75,10 +67,10 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
     #[inline(always)]
     pub unsafe fn store(&mut self, matrices: Range<usize>) {
         // SAFETY: the caller has the elements alone.
-        self.for_each_cell(matrices, |pack, lane, stored| unsafe { *stored = pack.get(lane) });
+        self.for_each_element(matrices, |pack, lane, stored| unsafe { *stored = pack.get(lane) });
     }
 
-    /// Stores every cell. On the way, each lane swaps row `i` with row `swaps[i]` in the columns
+    /// Stores every element. On the way, each lane swaps row `i` with row `swaps[i]` in the columns
     /// before `i`, for each `i` in turn.
     ///
     /// # Safety
@@ -104,17 +96,18 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         }
     }
 
-    /// Asks for one of so many parts of the next group, to arrive while this one is worked on. The
-    /// processor does not foresee reads that take turns among the matrices.
+    /// Prefetches one of `parts` parts of the next group, to arrive while this one is worked on.
+    /// The hardware prefetcher does not foresee reads that alternate among the matrices.
     #[inline(always)]
     pub fn prefetch(&self, part: usize, parts: usize) {
-        let cells = self.cells.chunks(self.cells.len().div_ceil(parts)).nth(part).unwrap_or(&[]);
+        let elements =
+            self.elements.chunks(self.elements.len().div_ceil(parts)).nth(part).unwrap_or(&[]);
         // A pack is as long as a cache line.
-        for &(_, distance) in cells.iter().step_by(LANES).chain(cells.last()) {
-            let mut cell = self.next.wrapping_offset(distance);
+        for &(_, distance) in elements.iter().step_by(LANES).chain(elements.last()) {
+            let mut element = self.next.wrapping_offset(distance);
             for _ in 0..LANES {
-                host::prefetch(cell);
-                cell = cell.wrapping_offset(self.view.layout.batch_stride);
+                host::prefetch(element);
+                element = element.wrapping_offset(self.view.layout.batch_stride);
             }
         }
     }
@@ -129,16 +122,16 @@ impl<'a, T: Element, const LANES: usize> Group<'a, T, LANES> {
         })
     }
 
-    /// Gives each cell's pack and lane, and the address of its live element.
+    /// Visits each copied element with its pack, its lane and its address in the view.
     #[inline(always)]
-    fn for_each_cell(
+    fn for_each_element(
         &mut self,
         matrices: Range<usize>,
         visit: impl Fn(&mut Pack<T, LANES>, usize, *mut T),
     ) {
         let (starts, packs) = (self.starts(matrices), self.packs.as_mut_slice());
         // Spare lanes come first, so that what the matrix's own lane stores is what stays.
-        for &(pack, distance) in &self.cells {
+        for &(pack, distance) in &self.elements {
             let pack = &mut packs[pack];
             (0..LANES)
                 .rev()

@@ -1,16 +1,11 @@
-//! LU. Each lane swaps its own rows, and all else is in step.
+//! LU, as LAPACK's getf2. Each SIMD lane swaps its own rows, and all else is in lockstep.
 //!
 //! Its products are not fused, so that a matrix gets the bits, and the status, that it would alone.
 
-use std::ops::Range;
-
-use super::group::{Group, groups};
+use super::group::Group;
 use super::pack::{Pack, divide_all};
 use super::share_out;
-use crate::base::Result;
-use crate::kernels::host::Element;
-use crate::kernels::{Block, Method};
-use crate::view::Statuses;
+use crate::kernels::common::*;
 
 /// Overwrites whole matrices, of any shape, with their factors.
 pub fn factor(whole: Block) -> Result<()> {
@@ -21,13 +16,13 @@ pub fn factor(whole: Block) -> Result<()> {
 /// Nothing else uses these matrices, their pivots or their statuses meanwhile.
 #[inline(always)]
 unsafe fn factor_share<T: Element, const LANES: usize>(
-    Block { method, a, steps: pivots, statuses, .. }: Block,
+    Block { method, a, ipiv_or_tau: pivots, statuses, .. }: Block,
     matrices: Range<usize>,
 ) -> Result<()> {
     let mut group = Group::<T, LANES>::new(a, |_, _| true)?;
     let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
     let mut swaps = vec![[0; LANES]; steps];
-    for matrices in groups(matrices, LANES) {
+    for matrices in pieces(matrices, LANES) {
         // SAFETY: the caller has them alone.
         let (pivots, statuses) = unsafe {
             group.load(matrices.clone());
@@ -38,7 +33,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
         };
         for step in 0..steps {
             group.prefetch(step, steps);
-            let end = if method == Method::Lu { rows } else { step + 1 };
+            let end = if method.searches_for_pivots() { rows } else { step + 1 };
             let winners = first_largest(&group.packs[step * rows..][step..end]);
             let winners = winners.map(|below| step + below as usize);
             // Finished columns are read no more, and their rows move for free as they are stored.
@@ -58,16 +53,16 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
     Ok(())
 }
 
-/// Each lane's position. NaN counts as largest, so that it becomes a pivot and is reported.
+/// The position of each lane's first largest value. NaN counts as largest, so that it becomes a pivot and is reported.
 #[inline(always)]
 fn first_largest<T: Element, const LANES: usize>(values: &[Pack<T, LANES>]) -> [i64; LANES] {
     let (mut largest, mut positions) = ([-1; LANES], [0; LANES]);
     for (position, pack) in (0..).zip(values) {
-        let merits: [i64; LANES] = std::array::from_fn(|lane| pack.get(lane).merit());
+        let magnitudes: [i64; LANES] = std::array::from_fn(|lane| pack.get(lane).magnitude_bits());
         positions = std::array::from_fn(|lane| {
-            if merits[lane] > largest[lane] { position } else { positions[lane] }
+            if magnitudes[lane] > largest[lane] { position } else { positions[lane] }
         });
-        largest = std::array::from_fn(|lane| merits[lane].max(largest[lane]));
+        largest = std::array::from_fn(|lane| magnitudes[lane].max(largest[lane]));
     }
     positions
 }
@@ -79,16 +74,16 @@ fn interchange<T: Element, const LANES: usize>(
     step: usize,
     winners: [usize; LANES],
 ) {
-    let sinking = column[step];
-    let rising = Pack::from_fn(
+    let of_step = column[step];
+    let of_winners = Pack::from_fn(
         #[inline(always)]
         |lane| column[winners[lane]].get(lane),
     );
-    (0..LANES).for_each(|lane| column[winners[lane]].set(lane, sinking.get(lane)));
-    column[step] = rising;
+    (0..LANES).for_each(|lane| column[winners[lane]].set(lane, of_step.get(lane)));
+    column[step] = of_winners;
 }
 
-/// `columns` start with the pivot's.
+/// Applies one step of elimination. The first of `columns` is the pivot's.
 #[inline(always)]
 fn eliminate<T: Element, const LANES: usize>(
     columns: &mut [Pack<T, LANES>],

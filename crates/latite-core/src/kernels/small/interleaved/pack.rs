@@ -34,7 +34,7 @@ impl<T: Element, const LANES: usize> Pack<T, LANES> {
     pub fn set(&mut self, lane: usize, value: T) {
         let parts: &mut [T::RealPart] = bytemuck::cast_slice_mut(&mut self.0);
         let [re, im] = value.parts();
-        // In a real type these are one cell.
+        // In a real type these are the same entry.
         parts[parts.len() - LANES + lane] = im;
         parts[lane] = re;
     }
@@ -44,7 +44,7 @@ impl<T: Element, const LANES: usize> Pack<T, LANES> {
     pub fn subtract_product(&mut self, first: &Self, second: &Self) {
         *self = Self::from_fn(
             #[inline(always)]
-            |lane| self.get(lane).less_product(first.get(lane), second.get(lane)),
+            |lane| self.get(lane).multiply_subtract(first.get(lane), second.get(lane)),
         );
     }
 

@@ -1,25 +1,31 @@
 //! The matrix product.
 
-use std::ops::Range;
-
-use super::group::{Group, groups};
+use super::group::Group;
 use super::pack::Pack;
 use super::share_out;
-use crate::base::{Result, c64};
-use crate::kernels::gemm::Product;
-use crate::kernels::host::Element;
-use crate::view::Triangle;
+use crate::kernels::common::*;
 
-/// C is not conjugated, and no operand is empty.
-pub fn multiply(product: Product) -> Result<()> {
-    share_out!(product.c, multiply_share(product))
+/// Computes C = α·A·B + β·C, on all of C or on one triangle. C is not conjugated, and no operand is
+/// empty.
+pub fn multiply(
+    alpha: c64,
+    factors: [View; 2],
+    beta: c64,
+    c: View,
+    triangle: Option<Triangle>,
+) -> Result<()> {
+    share_out!(c, multiply_share(alpha, factors, beta, c, triangle))
 }
 
 /// # Safety
 /// Nothing else uses these matrices of C, or writes those of A and B, meanwhile.
 #[inline(always)]
 unsafe fn multiply_share<T: Element, const LANES: usize>(
-    Product { alpha, a, b, beta, c, triangle }: Product,
+    alpha: c64,
+    [a, b]: [View; 2],
+    beta: c64,
+    c: View,
+    triangle: Option<Triangle>,
     matrices: Range<usize>,
 ) -> Result<()> {
     let (depth, reads_c) = (a.cols(), beta != c64::ZERO);
@@ -31,7 +37,7 @@ unsafe fn multiply_share<T: Element, const LANES: usize>(
         Some(Triangle::Lower) => row >= col,
         Some(Triangle::Upper) => row <= col,
     })?;
-    for matrices in groups(matrices, LANES) {
+    for matrices in pieces(matrices, LANES) {
         // SAFETY: the caller rules out other writers.
         unsafe {
             a_rows.load_values(matrices.clone());

@@ -1,15 +1,11 @@
-//! QR. Each lane finds its own reflector, and all else is in step.
+//! QR, as LAPACK's geqr2. Each SIMD lane finds its own reflector, and all else is in lockstep.
 
 use std::array::from_fn;
-use std::ops::Range;
 
-use super::group::{Group, groups};
+use super::group::Group;
 use super::pack::{Pack, subtract_multiple};
 use super::share_out;
-use crate::base::Result;
-use crate::kernels::Block;
-use crate::kernels::host::{Element, Reflector};
-use crate::view::Statuses;
+use crate::kernels::common::*;
 
 /// Overwrites whole matrices, of any shape, with their factors.
 pub fn factor(whole: Block) -> Result<()> {
@@ -20,12 +16,12 @@ pub fn factor(whole: Block) -> Result<()> {
 /// Nothing else uses these matrices, their taus or their statuses meanwhile.
 #[inline(always)]
 unsafe fn factor_share<T: Element, const LANES: usize>(
-    Block { a, steps: taus, statuses, .. }: Block,
+    Block { a, ipiv_or_tau: taus, statuses, .. }: Block,
     matrices: Range<usize>,
 ) -> Result<()> {
     let mut group = Group::<T, LANES>::new(a, |_, _| true)?;
     let (rows, steps) = (a.rows(), a.rows().min(a.cols()));
-    for matrices in groups(matrices, LANES) {
+    for matrices in pieces(matrices, LANES) {
         // SAFETY: the caller has them alone.
         let (taus, statuses) = unsafe {
             group.load(matrices.clone());
@@ -48,7 +44,7 @@ unsafe fn factor_share<T: Element, const LANES: usize>(
     Ok(())
 }
 
-/// `columns` start with the reflector's.
+/// Finds the reflectors of the first of `columns`, and applies them to the others.
 #[inline(always)]
 fn reflect<T: Element, const LANES: usize>(
     columns: &mut [Pack<T, LANES>],

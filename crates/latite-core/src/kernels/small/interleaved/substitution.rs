@@ -1,13 +1,9 @@
 //! Forward substitution.
 
-use std::ops::Range;
-
-use super::group::{Group, groups};
+use super::group::Group;
 use super::pack::{divide_all, subtract_multiple};
 use super::share_out;
-use crate::base::Result;
-use crate::kernels::host::Element;
-use crate::view::{TriangularView, View};
+use crate::kernels::common::*;
 
 /// Overwrites `x`, which is not conjugated, with L⁻¹·x.
 pub fn solve(l: TriangularView, x: View) -> Result<()> {
@@ -26,7 +22,7 @@ unsafe fn solve_share<T: Element, const LANES: usize>(
     let mut triangles =
         Group::<T, LANES>::new(l.view, |row, col| row >= col + usize::from(is_unit))?;
     let mut solutions = Group::<T, LANES>::new(x, |_, _| true)?;
-    for matrices in groups(matrices, LANES) {
+    for matrices in pieces(matrices, LANES) {
         // SAFETY: the caller rules out other writers.
         unsafe {
             triangles.load_values(matrices.clone());

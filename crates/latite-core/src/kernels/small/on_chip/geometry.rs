@@ -1,17 +1,16 @@
 //! The sizes that follow from a key and a point: capacities, tiles, registers and local memory.
 
-use latite_device::{Features, Info};
-use latite_tune::Bucket;
+use latite_device::Features;
 
 use super::parameters::{Key, Parameters};
-use crate::kernels::Method;
+use crate::kernels::common::*;
 
 /// A key holds an extent up to this as it is, and a larger one as a range.
-pub const LARGEST_EXACT: usize = 192;
+pub const MAX_EXACT_EXTENT: usize = 192;
 /// A kernel that is not exact has at least this capacity, so that all tiny sizes share one.
 const MIN_CAPACITY: usize = 32;
-/// Stages of LU begin so far apart, or they would not repay storing the tiles and loading them again.
-const MIN_STAGE: usize = 8;
+/// The fewest steps between the phases of LU that repay storing the tiles and loading them again.
+const MIN_PHASE_STEPS: usize = 8;
 
 /// The most work-groups and threads that a compute unit of a consumer card holds.
 const UNIT_GROUPS: usize = 16;
@@ -20,7 +19,7 @@ const UNIT_THREADS: usize = 1024;
 const RESERVED_BYTES: usize = 1024;
 /// The alignment of each part of a workspace, and the width of the widest load.
 const PACK_BYTES: usize = 16;
-/// The least that global memory moves.
+/// The smallest transaction of global memory.
 pub const SECTOR_BYTES: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -29,7 +28,7 @@ pub struct Geometry {
     pub parameters: Parameters,
     /// The threads that work together without local memory.
     pub warp: usize,
-    /// The capacities.
+    /// The capacities: the most rows and columns of A, and columns of X, that the kernel takes.
     pub rows: usize,
     pub cols: usize,
     pub rhs: usize,
@@ -44,7 +43,7 @@ impl Geometry {
         };
         let rhs = match key.rhs.size() {
             0 => 0,
-            size @ ..=LARGEST_EXACT if exact => size.div_ceil(size.div_ceil(columns)),
+            size @ ..=MAX_EXACT_EXTENT if exact => size.div_ceil(size.div_ceil(columns)),
             _ => columns,
         };
         let warp = device.features.warp_size;
@@ -55,21 +54,23 @@ impl Geometry {
     pub fn exact_extents(&self) -> [bool; 3] {
         let Key { rows, cols, rhs, .. } = self.key;
         [(rows, self.rows), (cols, self.cols), (rhs, self.rhs)].map(|(extent, capacity)| {
-            self.parameters.exact && extent.size() == capacity && capacity <= LARGEST_EXACT
+            self.parameters.exact && extent.size() == capacity && capacity <= MAX_EXACT_EXTENT
         })
     }
 
-    pub fn team(&self) -> usize {
-        self.parameters.lane_rows * self.parameters.lane_cols
+    /// The threads that share a matrix.
+    pub fn matrix_threads(&self) -> usize {
+        self.parameters.thread_rows * self.parameters.thread_cols
     }
 
-    pub fn teams(&self) -> usize {
-        self.parameters.threads / self.team()
+    /// The matrices of a work-group.
+    pub fn group_matrices(&self) -> usize {
+        self.parameters.threads / self.matrix_threads()
     }
 
-    /// The runs of lanes down a column that must meet through local memory.
-    pub fn links(&self) -> usize {
-        self.parameters.lane_rows.div_ceil(self.warp)
+    /// The warps that the threads of one column span. They communicate through local memory.
+    pub fn column_warps(&self) -> usize {
+        self.parameters.thread_rows.div_ceil(self.warp)
     }
 
     pub fn steps(&self) -> usize {
@@ -82,46 +83,50 @@ impl Geometry {
 
     /// A thread's rows, its columns of A, and its columns of X.
     pub fn tile(&self) -> [usize; 3] {
-        let Parameters { lane_rows, lane_cols, .. } = self.parameters;
-        [self.rows.div_ceil(lane_rows), self.cols.div_ceil(lane_cols), self.rhs.div_ceil(lane_cols)]
+        let Parameters { thread_rows, thread_cols, .. } = self.parameters;
+        [
+            self.rows.div_ceil(thread_rows),
+            self.cols.div_ceil(thread_cols),
+            self.rhs.div_ceil(thread_cols),
+        ]
     }
 
     /// How many of a thread's rows a factorization updates in its column `j`, at its column `first`.
     pub fn live_rows(&self, first: usize, j: usize) -> usize {
-        let Parameters { lane_rows, lane_cols, .. } = self.parameters;
+        let Parameters { thread_rows, thread_cols, .. } = self.parameters;
         let finished = match self.key.task.factors() {
-            Some(Method::Cholesky) => j * lane_cols / lane_rows * lane_rows,
-            Some(Method::Qr) => first * lane_cols / lane_rows * lane_rows,
-            _ => self
-                .later_stages()
+            Some(Method::Cholesky) => j * thread_cols / thread_rows * thread_rows,
+            Some(Method::Qr) => first * thread_cols / thread_rows * thread_rows,
+            Some(Method::Lu | Method::UnpivotedLu) | None => self
+                .later_phases()
                 .into_iter()
-                .rfind(|&begin| begin <= first * lane_cols)
+                .rfind(|&begin| begin <= first * thread_cols)
                 .unwrap_or(0),
         };
-        self.rows.saturating_sub(finished).div_ceil(lane_rows)
+        self.rows.saturating_sub(finished).div_ceil(thread_rows)
     }
 
     /// The steps at which LU goes on with shorter tiles, which the rows that are left then fill.
-    pub fn later_stages(&self) -> [usize; 3] {
-        let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
-        if !exact || self.rows <= 2 * MIN_STAGE {
+    pub fn later_phases(&self) -> [usize; 3] {
+        let Parameters { exact, thread_rows, thread_cols, .. } = self.parameters;
+        if !exact || self.rows <= 2 * MIN_PHASE_STEPS {
             return [self.steps(); 3];
         }
-        let length = lane_rows.max(lane_cols).max(MIN_STAGE);
-        let second = ((self.rows - 1) % length + 1).next_multiple_of(lane_cols);
-        [0, 1, 2].map(|stages| self.steps().min(second + stages * length))
+        let length = thread_rows.max(thread_cols).max(MIN_PHASE_STEPS);
+        let second = ((self.rows - 1) % length + 1).next_multiple_of(thread_cols);
+        [0, 1, 2].map(|phases| self.steps().min(second + phases * length))
     }
 
     /// Whether LU may move its tiles straight to and from global memory. That pays only if each
     /// request is for a whole column.
     pub fn can_bypass(&self) -> bool {
-        let Parameters { exact, lane_rows, lane_cols, .. } = self.parameters;
-        let has_a_lane_a_row = lane_cols == 1 && (self.rows..=self.warp).contains(&lane_rows);
-        let is_long = lane_rows * self.key.scalar.size() > SECTOR_BYTES;
-        exact && self.key.task.factors_lu() && self.rhs == 0 && has_a_lane_a_row && is_long
+        let Parameters { exact, thread_rows, thread_cols, .. } = self.parameters;
+        let has_a_thread_a_row = thread_cols == 1 && (self.rows..=self.warp).contains(&thread_rows);
+        let is_long = thread_rows * self.key.scalar.size() > SECTOR_BYTES;
+        exact && self.key.task.factors_lu() && self.rhs == 0 && has_a_thread_a_row && is_long
     }
 
-    /// An estimate of what a thread needs.
+    /// An estimate of the registers that a thread needs.
     pub fn registers(&self) -> usize {
         let ([rows, a_cols, x_cols], task) = (self.tile(), self.key.task);
         let words = self.key.scalar.size() / 4;
@@ -135,7 +140,8 @@ impl Geometry {
         factoring.max(solving) + self.parameters.spare_registers
     }
 
-    /// An odd pitch spreads both a row and a column over the banks.
+    /// The leading dimension for this many rows. An odd one spreads both a row and a column over
+    /// the banks.
     pub fn pitch(rows: usize) -> usize {
         rows | 1
     }
@@ -145,20 +151,27 @@ impl Geometry {
         Self::pitch((self.tile()[1] * size).div_ceil(PACK_BYTES)) * PACK_BYTES / size
     }
 
-    /// At least the size of the kernels' `Workspace`.
+    /// An upper bound on the size of the kernels' `Workspace`.
     pub fn workspace_bytes(&self) -> usize {
         let (Key { scalar, task, .. }, [_, a_cols, x_cols]) = (self.key, self.tile());
-        let (size, lane_cols, links) = (scalar.size(), self.parameters.lane_cols, self.links());
+        let (size, thread_cols, column_warps) =
+            (scalar.size(), self.parameters.thread_cols, self.column_warps());
         let divisor = 2 * size;
         let candidate = (divisor + 2 * scalar.real().size() + size).next_multiple_of(PACK_BYTES);
         let has_divisors = task.substitutions() > 0 || task.factors() == Some(Method::Cholesky);
         let parts = [
             (true, Self::pitch(self.rows) * self.cols * size),
-            (true, Self::pitch(self.x_rows()) * x_cols * lane_cols * size),
-            (task.factors_lu(), lane_cols * self.pivot_row_pitch() * size + links * candidate),
+            (true, Self::pitch(self.x_rows()) * x_cols * thread_cols * size),
+            (
+                task.factors_lu(),
+                thread_cols * self.pivot_row_pitch() * size + column_warps * candidate,
+            ),
             (has_divisors, self.steps() * divisor),
             (task.has_reflectors(), self.steps() * size),
-            (task.has_reflectors() && links > 1, (a_cols + x_cols) * lane_cols * links * size),
+            (
+                task.has_reflectors() && column_warps > 1,
+                (a_cols + x_cols) * thread_cols * column_warps * size,
+            ),
             (task.has_pivots(), self.steps() * size_of::<i32>()),
             (task.has_pivots() && task.inverts(), self.rhs * size_of::<i32>()),
             (true, size_of::<i32>()),
@@ -168,7 +181,7 @@ impl Geometry {
     }
 
     pub fn local_bytes(&self) -> usize {
-        self.workspace_bytes() * self.teams()
+        self.workspace_bytes() * self.group_matrices()
     }
 
     /// How many work-groups a compute unit can hold. The compiler is asked to leave room for them.
@@ -180,7 +193,8 @@ impl Geometry {
         let by_memory =
             (device.dynamic_local_bytes + RESERVED_BYTES) / (self.local_bytes() + RESERVED_BYTES);
         // Data-centre cards hold twice as many.
-        let most = UNIT_GROUPS.min(UNIT_THREADS / threads) * (1 + usize::from(device.has_fast_f64));
-        (warps * simd_width / threads).min(by_memory).min(most).max(1)
+        let max_groups =
+            UNIT_GROUPS.min(UNIT_THREADS / threads) * (1 + usize::from(device.has_fast_f64));
+        (warps * simd_width / threads).min(by_memory).min(max_groups).max(1)
     }
 }

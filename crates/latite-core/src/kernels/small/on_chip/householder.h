@@ -1,30 +1,32 @@
-// QR by Householder reflectors, and the product of a matrix with its Q.
+// QR by Householder reflectors, and the product of a matrix with its Q: LAPACK's geqr2 and orm2r.
 //
 // Each reflector's vector is read from the workspace. A column's product with it is summed over the
-// lanes that share the column.
+// threads that share the column.
 
-// Replaces each of these values by its sum over the lanes down the team's column.
+// Replaces each of these values by its sum over the threads that share its column.
 FUNCTION void sum_down(scalar* values, int first, int end, bool is_real, LOCAL Workspace* work) {
     FOR_TILE (j, first, end) {
-        const real re = sum_among(LINKED, real_part(values[j]));
+        const real re = sum_among(COLUMN_LANES, real_part(values[j]));
         values[j] = from_parts(
-            re, IS_COMPLEX && !is_real ? sum_among(LINKED, imaginary_part(values[j])) : 0);
+            re, IS_COMPLEX && !is_real ? sum_among(COLUMN_LANES, imaginary_part(values[j])) : 0);
     }
-#if LINKS > 1
+#if COLUMN_WARPS > 1
     FOR_TILE (j, first, end) {
-        if (LANE_ROW % LINKED == 0) work->partial_sums[j][LANE_COL][LANE_ROW / LINKED] = values[j];
+        if (THREAD_ROW % COLUMN_LANES == 0)
+            work->partial_sums[j][THREAD_COL][THREAD_ROW / COLUMN_LANES] = values[j];
     }
-    TEAM_BARRIER();
+    MATRIX_BARRIER();
     FOR_TILE (j, first, end) {
         values[j] = ZERO;
-        for (int link = 0; link < LINKS; link++)
-            values[j] = add(values[j], work->partial_sums[j][LANE_COL][link]);
+        for (int warp = 0; warp < COLUMN_WARPS; warp++)
+            values[j] = add(values[j], work->partial_sums[j][THREAD_COL][warp]);
     }
-    TEAM_BARRIER();
+    MATRIX_BARRIER();
 #endif
 }
 
-// Multiplies the tiles, from their row i0 and column j0, by I - tau * v * v^H.
+// Multiplies the tiles, from their row i0 and column j0, by I - tau * v * v^H. With `spares_j0`,
+// this thread leaves its column j0 as it is.
 FUNCTION void reflect(scalar* tile, int tile_cols, int i0, int j0, bool spares_j0, const scalar* v,
                       scalar tau, LOCAL Workspace* work) {
     scalar products[A_TILE_COLS + X_TILE_COLS];
@@ -45,7 +47,7 @@ FUNCTION void reflect(scalar* tile, int tile_cols, int i0, int j0, bool spares_j
 // The thread's rows of a column under its diagonal, and zeros for the rest.
 FUNCTION void load_tail(scalar* tail, int i0, Window a, int step) {
     FOR_TILE (i, i0, TILE_ROWS)
-        tail[i] = row_of(i) > step && row_of(i) < a.rows ? CELL(a, row_of(i), step) : ZERO;
+        tail[i] = row_of(i) > step && row_of(i) < a.rows ? ENTRY(a, row_of(i), step) : ZERO;
 }
 
 #if FACTORS_QR
@@ -57,14 +59,15 @@ FUNCTION Reflector reflector_for(const scalar* tail, int i0, Window a, int step,
     sum_down(&total, 0, 1, true, work);
     squares = real_part(total);
 
-    const scalar head = CELL(a, step, step);
+    const scalar head = ENTRY(a, step, step);
     const real scale = scale_for_squares(squares + squared_modulus(head));
     if (scale != 1) {
-        // Teams may disagree on this, so there can be no barrier: each thread sums it all.
+        // The work-group's matrices may differ in taking this branch, so it can have no barrier.
+        // Each thread sums the whole column.
         squares = 0;
         KEEP_ROLLED
         for (int row = step + 1; row < a.rows; row++)
-            squares += squared_modulus(times_real(CELL(a, row, step), scale));
+            squares += squared_modulus(times_real(ENTRY(a, row, step), scale));
     }
     return reflector_of(head, squares, scale);
 }
@@ -73,27 +76,27 @@ FUNCTION void factor_qr(Window a, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     load_tile(tile, A_TILE_COLS, a);
 
-    FOR_EACH_STEP (LANE_COLS, min(a.rows, a.cols)) {
-        const int j0 = first / LANE_COLS, i0 = first / LANE_ROWS;
+    FOR_EACH_STEP (THREAD_COLS, min(a.rows, a.cols)) {
+        const int j0 = first / THREAD_COLS, i0 = first / THREAD_ROWS;
         const bool has_column = col_of(j0) == step;
         FOR_TILE (i, i0, TILE_ROWS) {
-            if (has_column && row_of(i) < a.rows) CELL(a, row_of(i), step) = TILE(i, j0);
+            if (has_column && row_of(i) < a.rows) ENTRY(a, row_of(i), step) = TILE(i, j0);
         }
-        TEAM_BARRIER();
+        MATRIX_BARRIER();
 
         scalar v[TILE_ROWS];
         load_tail(v, i0, a, step);
         const Reflector reflector = reflector_for(v, i0, a, step, work);
-        if (LANE == 0) work->taus[step] = reflector.tau;
+        if (THREAD_IN_MATRIX == 0) work->taus[step] = reflector.tau;
         FOR_TILE (i, i0, TILE_ROWS) {
             const bool is_head = row_of(i) == step;
             v[i] = is_head ? ONE : divided(v[i], reflector.divisor);
             if (has_column && row_of(i) >= step) TILE(i, j0) = is_head ? reflector.beta : v[i];
         }
-        reflect(tile, A_TILE_COLS, i0, j0 + (LANE_COLS == 1), LANE_COLS > 1 && col_of(j0) <= step,
-                v, conjugate_if(true, reflector.tau), work);
+        reflect(tile, A_TILE_COLS, i0, j0 + (THREAD_COLS == 1),
+                THREAD_COLS > 1 && col_of(j0) <= step, v, conjugate_if(true, reflector.tau), work);
     }
-    TEAM_BARRIER();
+    MATRIX_BARRIER();
     store_tile(tile, A_TILE_COLS, a);
 }
 #endif
@@ -106,8 +109,8 @@ FUNCTION void multiply_by_q(Window a, bool conjugates, bool is_adjoint, Window x
     load_tile(tile, X_TILE_COLS, x);
     const int steps = min(a.rows, a.cols);
     KEEP_ROLLED
-    for (int turn = 0; turn < steps; turn++) {
-        const int step = is_adjoint ? turn : steps - 1 - turn;
+    for (int n = 0; n < steps; n++) {
+        const int step = is_adjoint ? n : steps - 1 - n;
         scalar v[TILE_ROWS];
         load_tail(v, 0, a, step);
         FOR_TILE (i, 0, TILE_ROWS) v[i] = row_of(i) == step ? ONE : conjugate_if(conjugates, v[i]);
@@ -115,6 +118,6 @@ FUNCTION void multiply_by_q(Window a, bool conjugates, bool is_adjoint, Window x
         reflect(tile, X_TILE_COLS, 0, 0, false, v, tau, work);
     }
     store_tile(tile, X_TILE_COLS, x);
-    TEAM_BARRIER();
+    MATRIX_BARRIER();
 }
 #endif

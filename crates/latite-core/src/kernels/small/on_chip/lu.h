@@ -1,28 +1,30 @@
-// LU with partial pivoting, or without.
+// LU with partial pivoting, or without: LAPACK's getf2.
 //
-// The steps come in stages. Within a stage rows do not move between threads: each keeps the place
-// that the interchanges have given it, and goes there when the stage ends. The next stage loads
-// only the rows that are left, into shorter tiles.
+// The steps come in up to four phases. Within a phase rows do not move between threads: each keeps
+// track of the position that the interchanges have given it, and is stored there when the phase
+// ends. The next phase loads only the rows that are left, into shorter tiles.
 //
-// A step has two exchanges: the pivot's column with the winner of the search, and then the winner's
-// row. The next column is updated and searched ahead of the others, so that the warps which do not
-// hold it never wait for the search.
+// A step has two exchanges through local memory: the pivot's column with the result of the argmax,
+// and then the pivot's row. The next column is updated and searched ahead of the others, so that
+// the warps which do not hold it never wait for the search.
+//
+// Defines: SECOND_PHASE, THIRD_PHASE and FOURTH_PHASE, the steps at which those phases begin.
 
-// Where one run of lanes holds whole rows, the winner knows that it has won without reading it.
-#define IS_ONE_RUN (LANE_COLS == 1 && LINKS == 1)
-// The lanes that search together. A team that fills its warps has the whole warp's reduction.
-#define RIVALS (TEAM >= WARP ? WARP : LANE_ROWS)
-// Later than any row, and different for each lane.
-#define NO_PLACE (ROW_CAPACITY + LANE_ROW)
-// Those of a merit that the search reads only to break a tie.
-#define LOW_BITS BY_PRECISION(0, 32)
+// If the threads are within one warp and hold whole rows, the one that has the pivot knows so
+// without reading local memory.
+#define IS_ONE_WARP (THREAD_COLS == 1 && COLUMN_WARPS == 1)
+// The lanes that reduce together in a search. If a matrix's threads fill whole warps, they use the
+// faster reduction over a whole warp.
+#define SEARCH_LANES (MATRIX_THREADS >= WARP ? WARP : THREAD_ROWS)
+// A position that is later than any row, and different for each thread of a column.
+#define NO_POSITION (ROW_CAPACITY + THREAD_ROW)
 
 typedef struct {
     int tile_rows;
     Window rest; // the rows from its first step down
-} Stage;
+} Phase;
 
-// The matrix in global memory. Where its columns are contiguous and each lane has one row, the
+// The matrix in global memory. Where its columns are contiguous and each thread has one row, the
 // tiles may go to and from it directly. Only the diagonal is then left in the workspace.
 typedef struct {
     bool is_taken;
@@ -34,54 +36,48 @@ typedef struct {
 } Bypass;
 
 FUNCTION void load_directly(scalar* row, int cols, Bypass bypass) {
-    GLOBAL const scalar* cell = bypass.from + LANE_ROW;
+    GLOBAL const scalar* entry = bypass.from + THREAD_ROW;
     FOR_TILE (j, 0, A_TILE_COLS) {
-        row[j] = bypass.has_row && j < cols ? *cell : ZERO;
-        cell += bypass.from_col_stride;
+        row[j] = bypass.has_row && j < cols ? *entry : ZERO;
+        entry += bypass.from_col_stride;
     }
 }
 
-FUNCTION void store_directly(const scalar* row, int place, Window a, Bypass bypass) {
+FUNCTION void store_directly(const scalar* row, int position, Window a, Bypass bypass) {
     if (!bypass.has_row) return;
-    GLOBAL scalar* cell = bypass.to + place;
+    GLOBAL scalar* entry = bypass.to + position;
     FOR_TILE (j, 0, A_TILE_COLS) {
-        if (j < a.cols) *cell = row[j];
-        if (j < a.cols && j == place) CELL(a, j, j) = row[j];
-        cell += bypass.to_col_stride;
+        if (j < a.cols) *entry = row[j];
+        if (j < a.cols && j == position) ENTRY(a, j, j) = row[j];
+        entry += bypass.to_col_stride;
     }
 }
 
-// The bits order as the magnitude does, with NaN on top, so that it is chosen and reported.
-FUNCTION merit_t merit_of(scalar value) {
-    union {
-        real size;
-        merit_t bits;
-    } merit;
-    merit.size = IS_COMPLEX ? magnitude(value) : real_part(value);
-    return PIVOTS ? merit.bits & BY_PRECISION(0x7fffffff, 0x7fffffffffffffff) : 0;
+// Whether a row is a better pivot than the other. Of equal magnitudes LAPACK takes the first.
+FUNCTION bool beats(magnitude_t magnitude, int position, Candidate other) {
+    return (magnitude > other.magnitude) |
+           ((magnitude == other.magnitude) & (position < other.position));
 }
 
-// LAPACK takes the first of equals.
-FUNCTION bool beats(merit_t merit, int place, Candidate rival) {
-    return (merit > rival.merit) | ((merit == rival.merit) & (place < rival.place));
-}
-
-FUNCTION bool still_leads(bool leads, int key) {
-    return (key == largest_among(RIVALS, leads ? key : MIN_INT)) & leads;
+// Of the lanes that are best so far, keeps those with the largest key.
+FUNCTION bool is_still_best(bool is_best, int key) {
+    return (key == largest_among(SEARCH_LANES, is_best ? key : MIN_INT)) & is_best;
 }
 
 // The best of a thread's rows from `step` down, as yet without its divisor.
-FUNCTION Candidate best_of(const scalar* column, const int* places, int step, Stage stage) {
-    // A warp may have no row left. Its lanes must not tie, nor hold a value that needs care.
+FUNCTION Candidate best_of(const scalar* column, const int* positions, int step, Phase phase) {
+    // A warp may have no row left. Its lanes must not tie, nor hold a value that takes the slow
+    // path.
     Candidate own;
-    own.merit = LINKS > 1 ? (-1 - LANE_ROW) * ((merit_t)1 << LOW_BITS) : -1;
-    own.place = NO_PLACE;
-    own.value = LINKS > 1 ? ONE : column[0];
-    FOR_TILE (i, 0, stage.tile_rows) {
-        const merit_t merit = merit_of(column[i]);
-        const bool is_better = (places[i] >= step) & (i == 0 || beats(merit, places[i], own));
-        own.merit = is_better ? merit : own.merit;
-        own.place = is_better ? places[i] : own.place;
+    own.magnitude = COLUMN_WARPS > 1 ? (-1 - THREAD_ROW) * ((magnitude_t)1 << LOW_BITS) : -1;
+    own.position = NO_POSITION;
+    own.value = COLUMN_WARPS > 1 ? ONE : column[0];
+    FOR_TILE (i, 0, phase.tile_rows) {
+        const magnitude_t magnitude = SEARCHES_FOR_PIVOTS ? magnitude_bits(column[i]) : 0;
+        const bool is_better =
+            (positions[i] >= step) & (i == 0 || beats(magnitude, positions[i], own));
+        own.magnitude = is_better ? magnitude : own.magnitude;
+        own.position = is_better ? positions[i] : own.position;
         own.value = is_better ? column[i] : own.value;
     }
     return own;
@@ -89,155 +85,161 @@ FUNCTION Candidate best_of(const scalar* column, const int* places, int step, St
 
 typedef struct {
     Divisor divisor;
-    bool leads;
-} Verdict;
+    bool is_best;
+} SlowSearch;
 
-// Breaks ties, and inverts a pivot of any size.
-RARE_FUNCTION Verdict with_care(bool leads, int low_bits, int place, scalar value) {
-    Verdict verdict;
-    if (IS_DOUBLE) leads = still_leads(leads, low_bits ^ MIN_INT);
-    verdict.leads = still_leads(leads, -place);
-    verdict.divisor = divisor_of(value);
-    return verdict;
+// The slow path of the search: breaks ties, and inverts a pivot of any size.
+RARE_FUNCTION SlowSearch search_slowly(bool is_best, int low_bits, int position, scalar value) {
+    SlowSearch slow;
+    if (IS_DOUBLE) is_best = is_still_best(is_best, low_bits ^ MIN_INT);
+    slow.is_best = is_still_best(is_best, -position);
+    slow.divisor = divisor_of(value);
+    return slow;
 }
 
-// Publishes a column and each run's best pivot in it. Returns its place if this thread has it.
-FUNCTION int nominate(const scalar* column, const int* places, int step, Stage stage,
-                      LOCAL Workspace* work) {
-    const int lane_col = step % LANE_COLS;
-    if (LANE_COL / COLS_IN_WARP != lane_col / COLS_IN_WARP) return NO_PLACE;
-    const bool has_column = LANE_COL == lane_col;
-    FOR_TILE (i, 0, stage.tile_rows) {
-        if (LANE_COLS > 1 && has_column && row_of(i) < stage.rest.rows)
-            CELL(stage.rest, row_of(i), step) = column[i];
+// Writes a column, and each warp's best pivot in it, to the workspace. Returns that pivot's
+// position to the thread that has it, and NO_POSITION to the others.
+FUNCTION int publish_candidate(const scalar* column, const int* positions, int step, Phase phase,
+                               LOCAL Workspace* work) {
+    const int thread_col = step % THREAD_COLS;
+    if (THREAD_COL / COLS_IN_WARP != thread_col / COLS_IN_WARP) return NO_POSITION;
+    const bool has_column = THREAD_COL == thread_col;
+    FOR_TILE (i, 0, phase.tile_rows) {
+        if (THREAD_COLS > 1 && has_column && row_of(i) < phase.rest.rows)
+            ENTRY(phase.rest, row_of(i), step) = column[i];
     }
-    Candidate own = best_of(column, places, step, stage);
+    Candidate own = best_of(column, positions, step, phase);
     const scalar value = own.value;
-    // Each lane inverts its own best while the search is under way.
+    // Each lane inverts its own best value, which overlaps the latency of the argmax.
     own.divisor = divisor_of_moderate(value);
-    const int key = PIVOTS ? (int)(own.merit >> LOW_BITS) : -own.place;
-    bool leads = still_leads(has_column, key);
+    const int key = SEARCHES_FOR_PIVOTS ? (int)(own.magnitude >> LOW_BITS) : -own.position;
+    bool is_best = is_still_best(has_column, key);
     // The leading 32 bits seldom tie.
-    const bool has_tie = count_in_warp(leads) > WARP / SMALLER(TEAM, WARP);
-    if (has_tie | (count_in_warp(leads & !is_moderate(value)) > 0)) {
+    const bool has_tie = count_in_warp(is_best) > WARP / SMALLER(MATRIX_THREADS, WARP);
+    if (has_tie | (count_in_warp(is_best & !is_moderate(value)) > 0)) {
         // A zero pivot leaves its column as it is.
         if (is_zero(value)) own.value = ONE;
-        const Verdict verdict = with_care(leads, (int)own.merit, own.place, own.value);
-        leads = verdict.leads;
+        const SlowSearch slow = search_slowly(is_best, (int)own.magnitude, own.position, own.value);
+        is_best = slow.is_best;
         // A moderate divisor is left alone, or its bits could depend on the warp's other matrices.
-        if (!is_moderate(value)) own.divisor = verdict.divisor;
+        if (!is_moderate(value)) own.divisor = slow.divisor;
     }
-    if (leads) {
-        LOCAL Candidate* slot = &work->candidates[LANE_ROW / LINKED];
+    if (is_best) {
+        LOCAL Candidate* slot = &work->candidates[THREAD_ROW / COLUMN_LANES];
         slot->divisor = own.divisor;
         if (IS_COMPLEX) slot->value = own.value;
-        if (LINKS > 1) slot->merit = own.merit;
-        *(LINKS > 1 ? &slot->place : &work->pivots[step]) = own.place;
+        if (COLUMN_WARPS > 1) slot->magnitude = own.magnitude;
+        *(COLUMN_WARPS > 1 ? &slot->position : &work->pivots[step]) = own.position;
     }
-    return leads ? own.place : NO_PLACE;
+    return is_best ? own.position : NO_POSITION;
 }
 
-FUNCTION Candidate elected(int step, LOCAL const Workspace* work) {
+// Returns the best of the warps' candidates.
+FUNCTION Candidate argmax(int step, LOCAL const Workspace* work) {
     Candidate best = work->candidates[0];
-    if (LINKS == 1) best.place = work->pivots[step];
-    for (int link = 1; link < LINKS; link++) {
-        const Candidate rival = work->candidates[link];
-        if (beats(rival.merit, rival.place, best)) best = rival;
+    if (COLUMN_WARPS == 1) best.position = work->pivots[step];
+    for (int warp = 1; warp < COLUMN_WARPS; warp++) {
+        const Candidate other = work->candidates[warp];
+        if (beats(other.magnitude, other.position, best)) best = other;
     }
     return best;
 }
 
-// Equal rows are to leave a pivot that is exactly zero, so their multiplier must be exactly 1.
+// Returns value / pivot. Two equal rows must leave an exactly zero pivot, so their multiplier must
+// be exactly 1.
 FUNCTION scalar multiplier(scalar value, Candidate pivot) {
 #if IS_COMPLEX
     const bool is_equal = (real_part(value) == real_part(pivot.value)) &
                           (imaginary_part(value) == imaginary_part(pivot.value));
     return is_equal ? ONE : divided(value, pivot.divisor);
 #else
-    return made_whole(divided(value, pivot.divisor));
+    return round_up_to_power_of_two(divided(value, pivot.divisor));
 #endif
 }
 
-// Takes multiples of the pivot's row from the tiles' columns `first` to `end`.
-FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors, Stage stage,
+// Subtracts multiples of the pivot's row from the tiles' columns `first` to `end`.
+FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors, Phase phase,
                         LOCAL const Workspace* work) {
     UNROLL_ON_GPU
     for (int j = first; j < min(end, A_TILE_COLS); j++) {
-        const scalar in_pivot_row = work->pivot_row[LANE_COL][j];
-        FOR_TILE (i, 0, stage.tile_rows)
+        const scalar in_pivot_row = work->pivot_row[THREAD_COL][j];
+        FOR_TILE (i, 0, phase.tile_rows)
             TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
     }
 }
 
-FUNCTION void run_stage(Window a, int begin, int end, Bypass bypass, LOCAL Workspace* work) {
-    const Stage stage = {(ROW_CAPACITY - begin + LANE_ROWS - 1) / LANE_ROWS,
+FUNCTION void run_phase(Window a, int begin, int end, Bypass bypass, LOCAL Workspace* work) {
+    const Phase phase = {(ROW_CAPACITY - begin + THREAD_ROWS - 1) / THREAD_ROWS,
                          window_on(a.origin + begin, A_PITCH, a.rows - begin, a.cols)};
     scalar tile[TILE_ROWS * A_TILE_COLS];
-    int places[TILE_ROWS];
+    int positions[TILE_ROWS];
     if (bypass.is_taken)
         load_directly(tile, a.cols, bypass);
     else
-        load_rows(tile, stage.tile_rows, A_TILE_COLS, stage.rest);
-    FOR_TILE (i, 0, stage.tile_rows)
-        places[i] = row_of(i) < stage.rest.rows ? begin + row_of(i) : -1;
+        load_rows(tile, phase.tile_rows, A_TILE_COLS, phase.rest);
+    FOR_TILE (i, 0, phase.tile_rows)
+        positions[i] = row_of(i) < phase.rest.rows ? begin + row_of(i) : -1;
     const int steps = min(min(a.rows, a.cols), end);
     scalar next[TILE_ROWS];
-    FOR_TILE (i, 0, stage.tile_rows) next[i] = TILE(i, begin / LANE_COLS);
-    int nominee = begin < steps ? nominate(next, places, begin, stage, work) : NO_PLACE;
+    FOR_TILE (i, 0, phase.tile_rows) next[i] = TILE(i, begin / THREAD_COLS);
+    int own_position =
+        begin < steps ? publish_candidate(next, positions, begin, phase, work) : NO_POSITION;
 
-    FOR_STEPS_OF (LANE_COLS, begin, end, steps) {
-        const int j0 = first / LANE_COLS, lane_col = step - first;
-        TEAM_BARRIER();
-        const Candidate pivot = elected(step, work);
+    FOR_STEPS_OF (THREAD_COLS, begin, end, steps) {
+        const int j0 = first / THREAD_COLS, thread_col = step - first;
+        MATRIX_BARRIER();
+        const Candidate pivot = argmax(step, work);
         scalar factors[TILE_ROWS];
-        FOR_TILE (i, 0, stage.tile_rows) {
-            factors[i] = LANE_COLS > 1 ? in_column(stage.rest, row_of(i), step) : TILE(i, j0);
-            if (places[i] == (IS_ONE_RUN ? nominee : pivot.place)) {
-                FOR_TILE (j, j0 + (LANE_COLS == 1), A_TILE_COLS)
-                    work->pivot_row[LANE_COL][j] = TILE(i, j);
+        FOR_TILE (i, 0, phase.tile_rows) {
+            factors[i] = THREAD_COLS > 1 ? in_column(phase.rest, row_of(i), step) : TILE(i, j0);
+            if (positions[i] == (IS_ONE_WARP ? own_position : pivot.position)) {
+                FOR_TILE (j, j0 + (THREAD_COLS == 1), A_TILE_COLS)
+                    work->pivot_row[THREAD_COL][j] = TILE(i, j);
             }
         }
-        TEAM_BARRIER();
+        MATRIX_BARRIER();
 
-        if (LINKS > 1 && LANE == 0) work->pivots[step] = pivot.place;
-        FOR_TILE (i, 0, stage.tile_rows) {
-            const int sunk = places[i] == step ? pivot.place : places[i];
-            places[i] = places[i] == pivot.place ? step : sunk;
-            const bool is_below = places[i] > step;
+        if (COLUMN_WARPS > 1 && THREAD_IN_MATRIX == 0) work->pivots[step] = pivot.position;
+        FOR_TILE (i, 0, phase.tile_rows) {
+            const int swapped = positions[i] == step ? pivot.position : positions[i];
+            positions[i] = positions[i] == pivot.position ? step : swapped;
+            const bool is_below = positions[i] > step;
             factors[i] = is_below ? multiplier(factors[i], pivot) : ZERO;
-            TILE(i, j0) = settled(is_below && LANE_COL == lane_col ? factors[i] : TILE(i, j0));
+            TILE(i, j0) =
+                computed_now(is_below && THREAD_COL == thread_col ? factors[i] : TILE(i, j0));
         }
-        if (LANE_COL > lane_col) eliminate(tile, j0, j0 + 1, factors, stage, work);
-        eliminate(tile, j0 + 1, j0 + 2, factors, stage, work);
+        if (THREAD_COL > thread_col) eliminate(tile, j0, j0 + 1, factors, phase, work);
+        eliminate(tile, j0 + 1, j0 + 2, factors, phase, work);
         if (step + 1 < steps) {
             const int j1 = min(j0 + 1, A_TILE_COLS - 1);
-            FOR_TILE (i, 0, stage.tile_rows)
-                next[i] = lane_col + 1 < LANE_COLS ? TILE(i, j0) : TILE(i, j1);
-            nominee = nominate(next, places, step + 1, stage, work);
+            FOR_TILE (i, 0, phase.tile_rows)
+                next[i] = thread_col + 1 < THREAD_COLS ? TILE(i, j0) : TILE(i, j1);
+            own_position = publish_candidate(next, positions, step + 1, phase, work);
         }
-        eliminate(tile, j0 + 2, A_TILE_COLS, factors, stage, work);
+        eliminate(tile, j0 + 2, A_TILE_COLS, factors, phase, work);
     }
 
-    if (bypass.is_taken) store_directly(tile, places[0], a, bypass);
-    FOR_TILE (i, 0, stage.tile_rows) {
-        if (bypass.is_taken || row_of(i) >= stage.rest.rows) continue;
+    if (bypass.is_taken) store_directly(tile, positions[0], a, bypass);
+    FOR_TILE (i, 0, phase.tile_rows) {
+        if (bypass.is_taken || row_of(i) >= phase.rest.rows) continue;
         FOR_TILE (j, 0, A_TILE_COLS) {
-            if (col_of(j) < a.cols) CELL(a, places[i], col_of(j)) = TILE(i, j);
+            if (col_of(j) < a.cols) ENTRY(a, positions[i], col_of(j)) = TILE(i, j);
         }
     }
-    if (end < STEP_CAPACITY) TEAM_BARRIER();
+    if (end < STEP_CAPACITY) MATRIX_BARRIER();
 }
 
-// The compiler would not unroll a loop over the stages before those within them.
+// The phases are written out, since the compiler would not unroll a loop over them before the loops
+// within them.
 FUNCTION void factor_lu(Window a, Bypass bypass, LOCAL Workspace* work) {
-    run_stage(a, 0, SECOND_STAGE, bypass, work);
-#if SECOND_STAGE < STEP_CAPACITY
-    run_stage(a, SECOND_STAGE, THIRD_STAGE, bypass, work);
+    run_phase(a, 0, SECOND_PHASE, bypass, work);
+#if SECOND_PHASE < STEP_CAPACITY
+    run_phase(a, SECOND_PHASE, THIRD_PHASE, bypass, work);
 #endif
-#if THIRD_STAGE < STEP_CAPACITY
-    run_stage(a, THIRD_STAGE, FOURTH_STAGE, bypass, work);
+#if THIRD_PHASE < STEP_CAPACITY
+    run_phase(a, THIRD_PHASE, FOURTH_PHASE, bypass, work);
 #endif
-#if FOURTH_STAGE < STEP_CAPACITY
-    run_stage(a, FOURTH_STAGE, STEP_CAPACITY, bypass, work);
+#if FOURTH_PHASE < STEP_CAPACITY
+    run_phase(a, FOURTH_PHASE, STEP_CAPACITY, bypass, work);
 #endif
 }

@@ -1,75 +1,64 @@
-//! Problems that fit on a GPU's chip: each matrix is read once, worked on in the registers of a team
-//! of threads, and written once.
+//! Problems that fit on a GPU's chip: each matrix is read once, worked on in registers, and written
+//! once.
 //!
-//! A team is anything from one thread to a work-group, so the same kernels serve a million 4×4
-//! matrices and the 512×32 panels of a blocked factorization. An algorithm offers each of its blocks
-//! here before it splits it.
+//! A matrix has anything from one thread to a whole work-group, so the same kernels serve a million
+//! 4×4 matrices and the 512×32 panels of a blocked factorization. An algorithm offers each of its
+//! blocks here before it splits it.
 
+mod constraints;
+mod family;
 mod geometry;
 mod model;
 mod parameters;
 mod task;
 
-use bytemuck::{Pod, Zeroable};
-use latite_device::Memory;
-use latite_tune::Bucket;
-
-use crate::base::{Result, c64};
-use crate::kernels::launch::{Argument, Coefficient, Grid};
-use crate::view::{PerMatrix, Triangle, View};
-use geometry::{Geometry, LARGEST_EXACT};
+use crate::kernels::common::*;
+pub use family::OnChip;
+use family::Problem;
+use geometry::{Geometry, MAX_EXACT_EXTENT};
 use parameters::Key;
-pub use parameters::OnChip;
 pub use task::{Structure, Task};
 
-/// The kernels' `Problem`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Problem {
-    count: usize,
-    rhs: usize,
-    step_stride: usize,
-    rows: i32,
-    cols: i32,
-    origin: i32,
-    has_unit_diagonal: i32,
-    is_adjoint: i32,
-    conjugates_a: i32,
-    conjugates_x: i32,
-    writes_below: i32,
-    writes_above: i32,
-    has_real_diagonal: i32,
-    leaves_a: i32,
-    clears_above: i32,
-}
-
-/// A task with its operands. None is empty, but X has no columns if there is no solve.
+/// A task with its operands. None is empty, except that X has no columns if the task only factors.
+///
+/// [`Job::on`] gives the fields their defaults, and a task ignores those that do not concern it.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub task: Task,
-    /// Its conjugation is ignored in factoring, since that of the factors is the same.
+    /// The matrix to factor, or its factors. Factoring ignores its conjugation, since the factors
+    /// of a conjugate are the conjugated factors.
     pub a: View<'a>,
+    /// The right-hand sides, which a solution overwrites, or the right factor of a product.
     pub x: View<'a>,
-    /// A product's output, which is not conjugated. In `FactorAndSolve`, the right-hand sides, which are
-    /// conjugated as X is, and may be X. In `Factor`, what is factored, which may be A.
-    pub c: View<'a>,
-    /// The part of C that is written, if not all.
+    /// What a task that factors reads in place of the operand that gets its result: A in `Factor`,
+    /// and X in `FactorAndSolve`. It is conjugated as that operand is, and by default is the same.
+    pub source: View<'a>,
+    /// A product's C, which is not conjugated. By default it is X.
+    pub output: View<'a>,
+    /// The triangle of a product's C that is written, if not all of it.
     pub triangle: Option<Triangle>,
-    /// The imaginary parts of C's diagonal become zero.
+    /// Whether a product sets the imaginary parts of C's diagonal to zero.
     pub has_real_diagonal: bool,
-    /// Cholesky alone puts zeros above its factor.
+    /// Whether `Factor(Cholesky)` puts zeros above its factor.
     pub clears_above: bool,
+    /// The factor of a product, or of the right-hand sides in `Substitute`.
     pub alpha: c64,
+    /// The factor of the old C in a product.
     pub beta: c64,
-    /// A's first row and column in the matrix that `steps` and `statuses` describe.
+    /// A's first row and column in the matrix that `ipiv_or_tau` and `statuses` describe.
     pub origin: usize,
-    /// The pivots, or the taus. Without them, a solve that also factors leaves A as it is.
-    pub steps: Option<PerMatrix<'a>>,
-    /// With an `origin` of 0, each is overwritten.
+    /// LU's pivots or QR's taus. Without this array, a task that factors and then solves does not
+    /// store its factors either, and so leaves A as it is.
+    pub ipiv_or_tau: Option<PerMatrix<'a>>,
+    /// Where a task that factors reports its first failure. An `origin` of 0 resets each status.
     pub statuses: Option<PerMatrix<'a>>,
+    /// Whether a triangular A has ones on its diagonal, which are not read.
     pub has_unit_diagonal: bool,
-    /// Whether A holds LU factors transposed, or Q is applied as Qᴴ, or A is mirrored as Hermitian.
+    /// Whether a solve applies the adjoint of the factors: Qᴴ in place of Q, or (P·L·U)⁻ᴴ, for which
+    /// A is the adjoint view of the stored factors. A least-squares solve sets it.
     pub is_adjoint: bool,
+    /// Whether the A of `Multiply(Mirrored)` is Hermitian rather than symmetric.
+    pub is_hermitian: bool,
 }
 
 impl<'a> Job<'a> {
@@ -78,17 +67,19 @@ impl<'a> Job<'a> {
             task,
             a,
             x,
-            c: if matches!(task, Task::Factor(_)) { a } else { x },
+            output: x,
+            source: if matches!(task, Task::Factor(_)) { a } else { x },
             triangle: None,
             has_real_diagonal: false,
             clears_above: false,
             alpha: c64::ONE,
             beta: c64::ZERO,
             origin: 0,
-            steps: None,
+            ipiv_or_tau: None,
             statuses: None,
             has_unit_diagonal: false,
             is_adjoint: false,
+            is_hermitian: false,
         }
     }
 
@@ -102,7 +93,7 @@ impl<'a> Job<'a> {
             return Ok(false);
         }
         let [rows, cols, rhs] =
-            [a.rows(), a.cols(), x.cols()].map(|size| Bucket::exact_up_to(size, LARGEST_EXACT));
+            [a.rows(), a.cols(), x.cols()].map(|size| Bucket::exact_up_to(size, MAX_EXACT_EXTENT));
         let key = Key { scalar, task, rows, cols, rhs, count: Bucket::of(x.count()) };
         device.with_plan::<OnChip, _>(key, |plan| {
             if !plan.parameters.enabled {
@@ -112,33 +103,27 @@ impl<'a> Job<'a> {
                 (self.problem(), Geometry::new(&plan.parameters, &key, device.info()));
             let [alpha, beta] =
                 [self.alpha, self.beta].map(|value| Coefficient::new(value, scalar));
-            let [a_strides, x_strides, c_strides] = [a, x, self.c].map(|view| view.strides());
-            let [steps, statuses] =
-                [self.steps, self.statuses].map(|runs| runs.map_or(Memory(0), |runs| runs.memory));
-            let (a, x, c) = (&a.memory, &x.memory, &self.c.memory);
-            let arguments: &[&dyn Argument] = if task.is_product() {
-                &[&problem, &alpha, a, &a_strides, x, &x_strides, &beta, c, &c_strides]
+            let [ipiv_or_tau, statuses] = &[self.ipiv_or_tau, self.statuses]
+                .map(|array| array.map_or(Memory(0), |array| array.memory));
+            let arguments: Arguments = if task.is_product() {
+                &[&problem, &alpha, &a, &x, &beta, &self.output]
             } else {
-                &[
-                    &problem, &alpha, a, &a_strides, x, &x_strides, &steps, &steps, &statuses, c,
-                    &c_strides,
-                ]
+                &[&problem, &alpha, &a, &x, ipiv_or_tau, ipiv_or_tau, statuses, &self.source]
             };
-            // SAFETY: these are the kernel's parameters. It stays within the views, and within each
-            // matrix's own steps and status. Every pivot that it reads is a row of X.
-            unsafe { plan.launch(device, self.grid(&geometry), arguments) }?;
+            plan.launch(device, self.grid(&geometry), arguments)?;
             Ok(true)
         })
     }
 
     fn grid(&self, geometry: &Geometry) -> Grid {
         let Geometry { rows, cols, rhs, .. } = *geometry;
-        let (teams, across) = (geometry.teams(), self.x.cols().max(1).div_ceil(rhs.max(1)));
+        let (group_matrices, across) =
+            (geometry.group_matrices(), self.x.cols().max(1).div_ceil(rhs.max(1)));
         Grid {
-            groups: self.x.count().div_ceil(teams) * across,
+            groups: self.x.count().div_ceil(group_matrices) * across,
             scalar: self.a.scalar,
-            multiply_adds: 2 * teams * rows * cols * (geometry.steps() + rhs),
-            elements_moved: 2 * teams * rows.max(cols) * (geometry.steps() + rhs),
+            multiply_adds: 2 * group_matrices * rows * cols * (geometry.steps() + rhs),
+            elements_moved: 2 * group_matrices * rows.max(cols) * (geometry.steps() + rhs),
         }
     }
 
@@ -149,19 +134,37 @@ impl<'a> Job<'a> {
         Problem {
             count: x.count(),
             rhs: x.cols(),
-            step_stride: self.steps.map_or(0, |steps| steps.stride),
+            ipiv_or_tau_stride: self.ipiv_or_tau.map_or(0, |array| array.stride),
             rows: a.rows() as i32,
             cols: a.cols() as i32,
             origin: self.origin as i32,
             has_unit_diagonal: self.has_unit_diagonal.into(),
-            is_adjoint: self.is_adjoint.into(),
+            is_adjoint: (self.is_adjoint || self.is_hermitian).into(),
             conjugates_a: conjugates_a.into(),
             conjugates_x: x.is_conjugated.into(),
             writes_below: (self.triangle != Some(Triangle::Upper)).into(),
             writes_above: (self.triangle != Some(Triangle::Lower)).into(),
             has_real_diagonal: self.has_real_diagonal.into(),
-            leaves_a: self.steps.is_none().into(),
+            leaves_a: self.ipiv_or_tau.is_none().into(),
             clears_above: self.clears_above.into(),
         }
+    }
+}
+
+impl<'a> Block<'a> {
+    /// The job that does a task on this block, with `x` as its right-hand sides.
+    pub fn job(self, task: Task, x: View<'a>) -> Job<'a> {
+        let Self { a, origin, ipiv_or_tau, statuses, .. } = self;
+        Job {
+            origin,
+            ipiv_or_tau: Some(ipiv_or_tau),
+            statuses: Some(statuses),
+            ..Job::on(task, a, x)
+        }
+    }
+
+    /// Factors the block on a GPU's chip if that is best, and says whether it did.
+    pub fn offer(self) -> Result<bool> {
+        self.job(Task::Factor(self.method), self.a.col_range(0..0)).offer()
     }
 }

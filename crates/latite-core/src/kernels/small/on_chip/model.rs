@@ -1,16 +1,14 @@
-//! Picks the shape of a team on a device that has not been tuned.
+//! Picks how many threads share a matrix, and in what shape, on a device that has not been tuned.
 //!
-//! A small team spends less on each step's exchanges, and a large one needs fewer registers and ends
-//! sooner. The model counts the instructions and the latency of the steps, and predicts a time. Its
+//! Few threads spend less on each step's exchanges. Many need fewer registers each, and end sooner.
+//! The model counts the instructions and the latency of the steps, and predicts a time. Its
 //! constants are fitted to the times of 600 kernels on an H100.
 
-use latite_device::Info;
-
+use super::constraints;
 use super::geometry::{Geometry, SECTOR_BYTES};
-use super::parameters::{Key, OnChip, Parameters};
+use super::parameters::{Key, Parameters};
 use super::task::{Structure, Task};
-use crate::kernels::{Method, halving_from};
-use crate::plan::Family;
+use crate::kernels::common::*;
 
 /// From this many matrices, or this many elements in all, a batch is worth its own kernel.
 const EXACT_COUNT: usize = 512;
@@ -27,9 +25,9 @@ const WORKSPACE_EXTRA: usize = 4096;
 /// The work of one thread.
 #[derive(Clone, Copy, Default)]
 struct Cost {
-    /// The instructions that it runs.
+    /// The instructions that the thread runs.
     issued: f64,
-    /// The cycles for which it waits.
+    /// The cycles for which the thread waits.
     latency: f64,
 }
 
@@ -42,46 +40,48 @@ impl Cost {
 
 fn cost(geometry: &Geometry) -> Cost {
     let (Key { scalar, task, .. }, [rows, a_cols, x_cols]) = (geometry.key, geometry.tile());
-    let Parameters { lane_rows, lane_cols, .. } = geometry.parameters;
+    let Parameters { thread_rows, thread_cols, .. } = geometry.parameters;
     let product = scalar.flops_per_multiply_add() * if scalar.is_double() { 1.0 } else { 0.6 };
-    let (width, is_in_warp) = (scalar.size() as f64 / 8.0, geometry.team() <= geometry.warp);
+    let (width, is_in_warp) =
+        (scalar.size() as f64 / 8.0, geometry.matrix_threads() <= geometry.warp);
     let barrier = if is_in_warp { 0.0 } else { 35.0 };
-    let shuffles = f64::from(lane_rows.min(geometry.warp).ilog2());
-    let levels = shuffles + if geometry.links() > 1 { 2.0 } else { 0.0 };
-    let runs = |lanes: usize| {
+    let shuffles = f64::from(thread_rows.min(geometry.warp).ilog2());
+    let levels = shuffles + if geometry.column_warps() > 1 { 2.0 } else { 0.0 };
+    let runs = |threads: usize| {
         let steps = geometry.steps();
-        (0..steps.div_ceil(lanes)).map(move |run| (run, lanes.min(steps - run * lanes)))
+        (0..steps.div_ceil(threads)).map(move |run| (run, threads.min(steps - run * threads)))
     };
     let mut cost = Cost::default();
-    for (run, steps) in runs(lane_cols).filter(|_| task.factors().is_some()) {
+    for (run, steps) in runs(thread_cols) {
+        let Some(method) = task.factors() else { break };
         let updates = (run..a_cols).map(|j| geometry.live_rows(run, j)).sum::<usize>() as f64;
         let (down, across) = (geometry.live_rows(run, run) as f64, (a_cols - run) as f64);
         let common = updates * product + 0.7 * width * (across + down);
-        let (instructions, latency) = match task.factors() {
-            Some(Method::Cholesky) => (6.0 * down + 15.0, 60.0 + barrier),
-            Some(Method::Qr) => (
+        let (instructions, latency) = match method {
+            Method::Cholesky => (6.0 * down + 15.0, 60.0 + barrier),
+            Method::Qr => (
                 updates * product + 16.0 * down + 3.5 * width * (across + 1.0) * levels + 57.0,
                 310.0 + 42.0 * levels + barrier,
             ),
-            _ => {
-                let publishing = 3.4 * width * across * down.min(geometry.teams() as f64);
-                let rounds = if geometry.team() < geometry.warp { shuffles } else { 0.0 };
-                let searching = 11.0 * (rounds + geometry.links() as f64);
+            Method::Lu | Method::UnpivotedLu => {
+                let publishing = 3.4 * width * across * down.min(geometry.group_matrices() as f64);
+                let rounds = if geometry.matrix_threads() < geometry.warp { shuffles } else { 0.0 };
+                let searching = 11.0 * (rounds + geometry.column_warps() as f64);
                 (36.0 * down + publishing + searching, 270.0 + 2.0 * barrier)
             }
         };
         cost.add(steps, common + instructions, latency);
     }
     let (down, across) = (rows as f64, x_cols as f64);
-    // A substitution takes the ragged run first.
-    let solved_runs = || runs(lane_rows).rev().map(|(_, steps)| steps).enumerate();
+    // A substitution takes the incomplete run of rows first.
+    let solved_runs = || runs(thread_rows).rev().map(|(_, steps)| steps).enumerate();
     let passes = 0..task.substitutions();
     for (pass, (run, steps)) in passes.flat_map(|pass| solved_runs().map(move |run| (pass, run))) {
-        let reached = ((run + 1) * lane_rows).div_ceil(lane_cols) as f64;
+        let reached = ((run + 1) * thread_rows).div_ceil(thread_cols) as f64;
         let across = if task.inverts() && pass == 0 { across.min(reached) } else { across };
         let updates = (down - run as f64) * (across * product + 0.7 * width);
-        let barrier = if geometry.links() > 1 { barrier } else { 0.0 };
-        let (exchange, wait) = if lane_rows > 1 { (8.5, 33.0) } else { (0.0, 10.0) };
+        let barrier = if geometry.column_warps() > 1 { barrier } else { 0.0 };
+        let (exchange, wait) = if thread_rows > 1 { (8.5, 33.0) } else { (0.0, 10.0) };
         cost.add(steps, updates + exchange * width * across + 11.0, wait + barrier);
     }
     if task.has_reflectors() && x_cols > 0 {
@@ -94,58 +94,31 @@ fn cost(geometry: &Geometry) -> Cost {
     }
     if task.is_product() {
         cost.add(geometry.cols, down * across * product + 3.0 * width * (down + across), 0.0);
-        // C is stored from the tiles, and a short run of lanes fills only part of a sector.
-        let sectors = (SECTOR_BYTES as f64 / (lane_rows * scalar.size()) as f64).max(1.0);
+        // C is stored from the tiles, and a few threads down a column fill only part of a sector.
+        let sectors = (SECTOR_BYTES as f64 / (thread_rows * scalar.size()) as f64).max(1.0);
         cost.add(1, 8.0 * down * across * sectors * sectors, 0.0);
     }
     cost
 }
 
-/// An estimate of the seconds that NVRTC needs on a server's core. They grow with the unrolled loops.
-pub fn compile_seconds(geometry: &Geometry) -> f64 {
-    let (Key { scalar, task, .. }, tile) = (geometry.key, geometry.tile());
-    let [rows, a_cols, x_cols] = tile.map(|extent| extent as f64);
-    let product = if scalar.is_complex() { 2.5 } else { 1.0 };
-    let updates = rows * a_cols * product;
-    let levels = f64::from(geometry.parameters.lane_rows.min(geometry.warp).ilog2());
-    let factoring = match task.factors() {
-        None => 0.0,
-        Some(Method::Cholesky) => 0.33 * updates + 2.0 * rows + 18.0,
-        Some(Method::Qr) => 0.46 * updates + 8.0 * levels * product + 65.0,
-        Some(_) => {
-            // The widest candidates take far longer to compare across warps.
-            let spans_warps = geometry.warp > 1 && geometry.links() > 1;
-            let electing = if scalar.size() > 8 && spans_warps { 2.5 } else { 1.0 };
-            0.34 * updates + electing * (15.6 * rows + 5.7 * geometry.links() as f64 + 6.7)
-        }
-    };
-    let per_row = if scalar.is_complex() { 2.1 } else { 0.52 };
-    let substituting = task.substitutions() as f64 * (per_row * rows + 6.7);
-    let multiplying = if task.has_reflectors() {
-        35.0
-    } else if task.is_product() {
-        21.0
-    } else {
-        0.0
-    };
-    0.25 + (a_cols * factoring + rows * x_cols * (substituting + multiplying * product)) / 1000.0
-}
-
-/// In cycles.
+/// The predicted time, in cycles.
 fn predicted_time(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
     let geometry = Geometry::new(parameters, key, device);
-    let (cost, teams) = (cost(&geometry), geometry.teams());
-    let cells = geometry.rows * geometry.cols + geometry.x_rows() * geometry.rhs;
-    let issued = cost.issued + 47.0 * cells as f64 / geometry.team() as f64;
+    let (cost, group_matrices) = (cost(&geometry), geometry.group_matrices());
+    let elements = geometry.rows * geometry.cols + geometry.x_rows() * geometry.rhs;
+    let issued = cost.issued + 47.0 * elements as f64 / geometry.matrix_threads() as f64;
     let across = key.rhs.size().max(1).div_ceil(geometry.rhs.max(1));
-    let groups = (key.count.size().div_ceil(teams) * across) as f64 / device.compute_units as f64;
+    let groups =
+        (key.count.size().div_ceil(group_matrices) * across) as f64 / device.compute_units as f64;
     let throughput =
         groups.ceil() * issued * (parameters.threads as f64 / device.features.simd_width as f64)
             / 4.0;
     let waves = (groups / geometry.resident(device) as f64).max(1.0);
     let loading = geometry.local_bytes() as f64 / 26.0 + 360.0;
-    // Where few lanes are idle, no team that stages its matrices is as fast as one that need not.
-    let is_full = geometry.team() == geometry.warp || 4 * geometry.rows > 3 * geometry.team();
+    // If few threads are idle, a point that bypasses local memory beats any that stages its
+    // matrices.
+    let is_full = geometry.matrix_threads() == geometry.warp
+        || 4 * geometry.rows > 3 * geometry.matrix_threads();
     let bypasses = geometry.can_bypass() && is_full && geometry.cols <= geometry.rows;
     let share = if bypasses { 0.5 } else { 1.0 };
     share * throughput.hypot(waves * (cost.latency + 1.3 * issued + loading))
@@ -175,7 +148,8 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
             largest <= 32 || rhs <= 4 || (is_ragged && largest <= SMALL && keeps_units_busy(5))
         }
         Task::Multiply(_) | Task::Substitute | Task::Reflect if rhs > 4 => rows.max(cols) <= SMALL,
-        // It saves a launch, but one team does not suit both halves.
+        // Fusing saves a launch, but no one grid of threads suits both the factorization and the
+        // inverse.
         Task::FactorAndInvert => rows <= 8 || (rows <= NARROW && count <= 8 * device.compute_units),
         _ if count <= FEW_MATRICES && rows.max(cols) > 128 => false,
         Task::Solve(_) | Task::Substitute if rhs <= 4 => keeps_units_busy(5),
@@ -189,40 +163,43 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
     suits_task && (!device.compiles_slowly || is_worth_an_exact_kernel(key))
 }
 
-/// The budgets to try in turn. A few spills cost QR less than the barriers of a second warp, if the
-/// team is wide enough for its unrolled steps to stay in the instruction cache.
+/// The values of `spare_registers` to try, in order. A few spills cost QR less than the barriers of
+/// a second warp, if the grid of threads is wide enough for the unrolled steps to stay in the
+/// instruction cache.
 fn spare_registers(
     key: &Key,
-    [lane_rows, lane_cols]: [usize; 2],
+    [thread_rows, thread_cols]: [usize; 2],
     device: &Info,
 ) -> &'static [usize] {
     let is_one_wide_warp =
-        lane_rows * lane_cols == device.features.simd_width && lane_cols > lane_rows;
+        thread_rows * thread_cols == device.features.simd_width && thread_cols > thread_rows;
     if key.task.factors() == Some(Method::Qr) && is_one_wide_warp { &[32, 16] } else { &[32] }
 }
 
 /// The valid points, best first.
-fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
+fn ranked_points(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
     let exact = is_worth_an_exact_kernel(key);
     let mut points = Vec::new();
-    for lane_rows in halving_from(512) {
-        for lane_cols in halving_from(64) {
+    for thread_rows in halving_from(512) {
+        for thread_cols in halving_from(64) {
             // Work-groups of one warp could not start as fast as the tiniest matrices are done.
-            let fewest_warps = if exact && key.rows.size() * key.cols.size() <= 9 { 4 } else { 1 };
-            let threads = (lane_rows * lane_cols).max(fewest_warps * device.features.simd_width);
+            let min_warps = if exact && key.rows.size() * key.cols.size() <= 9 { 4 } else { 1 };
+            let threads = (thread_rows * thread_cols).max(min_warps * device.features.simd_width);
             let wanted = key.rhs.size().next_power_of_two().clamp(8, 128);
             for columns in halving_from(wanted).filter(|columns| *columns >= 8) {
-                let budgets = spare_registers(key, [lane_rows, lane_cols], device).iter();
+                let budgets = spare_registers(key, [thread_rows, thread_cols], device).iter();
                 let mut tries = budgets.map(|&spare_registers| Parameters {
                     enabled: true,
                     exact,
-                    lane_rows,
-                    lane_cols,
+                    thread_rows,
+                    thread_cols,
                     threads,
                     columns,
                     spare_registers,
                 });
-                if let Some(point) = tries.find(|point| OnChip::check(point, key, device).is_ok()) {
+                if let Some(point) =
+                    tries.find(|point| constraints::check(point, key, device).is_ok())
+                {
                     points.push((predicted_time(&point, key, device), point));
                 }
             }
@@ -233,7 +210,7 @@ fn ranked_teams(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
 }
 
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
-    let mut points = Vec::from_iter(ranked_teams(key, device).into_iter().map(|(_, point)| point));
+    let mut points = Vec::from_iter(ranked_points(key, device).into_iter().map(|(_, point)| point));
     let place = if points.first().is_some_and(|best| is_worth_trying(best, key, device)) {
         points.len()
     } else {
@@ -243,8 +220,8 @@ pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     points
 }
 
-/// It grows as a team wastes more lanes, or leaves more of the device idle.
+/// The predicted slowdown grows as a point wastes more threads, or leaves more of the device idle.
 pub fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-    let best = ranked_teams(key, device).first().filter(|_| parameters.enabled).map(|best| best.0);
+    let best = ranked_points(key, device).first().filter(|_| parameters.enabled).map(|best| best.0);
     best.map_or(1.0, |best| predicted_time(parameters, key, device) / best)
 }

@@ -1,16 +1,21 @@
-// C = alpha * A * X + beta * C for small matrices. A may be triangular or Hermitian. C may be X.
+// Computes C = alpha * A * X + beta * C for small matrices: the BLAS's gemm, gemmt, trmm, symm and
+// hemm. C may be X.
 //
-// A and X are staged whole, and each team sums C in its tiles. The host has made C run down its
-// columns wherever it could, so the tiles go straight to global memory.
+// A and X are staged whole in local memory, and a matrix's threads sum C in their tiles, as
+// layout.h says. The host has made the columns of C contiguous wherever it could, so the tiles go
+// straight to global memory.
+//
+// Defines: those of layout.h; IS_TRIANGULAR, if only the lower triangle of A is stored;
+// IS_MIRRORED, if that triangle stands for a symmetric or Hermitian matrix.
 
 FUNCTION scalar element_of_a(Problem problem, Window a, int row, int col) {
     row = min(row, a.rows - 1);
 #if IS_MIRRORED
-    const scalar stored = CELL(a, max(row, col), min(row, col));
+    const scalar stored = ENTRY(a, max(row, col), min(row, col));
     if (problem.is_adjoint && row == col) return from_parts(real_part(stored), 0);
     return conjugate_if(problem.is_adjoint && row < col, stored);
 #else
-    return IS_TRIANGULAR && problem.has_unit_diagonal && row == col ? ONE : CELL(a, row, col);
+    return IS_TRIANGULAR && problem.has_unit_diagonal && row == col ? ONE : ENTRY(a, row, col);
 #endif
 }
 
@@ -21,7 +26,7 @@ FUNCTION void sum_products(scalar* tile, Problem problem, Window a, Window x) {
     UNROLL_A_LITTLE
     for (int k = 0; k < a.cols; k++) {
         scalar row[X_TILE_COLS];
-        FOR_TILE (j, 0, X_TILE_COLS) row[j] = conjugate_if(conjugates, CELL(x, k, col_of(j)));
+        FOR_TILE (j, 0, X_TILE_COLS) row[j] = conjugate_if(conjugates, ENTRY(x, k, col_of(j)));
         FOR_TILE (i, 0, TILE_ROWS) {
             const scalar factor = element_of_a(problem, a, row_of(i), k);
             // Zeros in place of the other triangle would turn an infinity in X into NaNs.
@@ -41,7 +46,7 @@ FUNCTION bool is_written(Problem problem, Share share, int i, int j) {
 KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alpha,
                         GLOBAL scalar* a, Strides a_strides, GLOBAL scalar* x, Strides x_strides,
                         scalar beta, GLOBAL scalar* c, Strides c_strides) {
-    DYNAMIC_LOCAL_ARRAY(scalar, memory, TEAMS * TEAM_PITCH);
+    DYNAMIC_LOCAL_ARRAY(scalar, memory, GROUP_MATRICES * WORKSPACE_PITCH);
     LOCAL Workspace* first = (LOCAL Workspace*)memory;
     const Problem problem = specialised(general_problem);
     const Share share = share_of(problem, GROUP);
@@ -50,21 +55,22 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
     stage_in(a_transfer);
     stage_in(x_transfer);
     await_staging();
-    if (OWN_TEAM >= share.matrices) return;
+    if (OWN_MATRIX >= share.matrices) return;
 
     scalar tile[TILE_ROWS * X_TILE_COLS];
     sum_products(tile, problem, own_window(a_transfer), own_window(x_transfer));
     FOR_TILE (n, 0, TILE_ROWS * X_TILE_COLS)
         tile[n] = scale(alpha, conjugate_if(problem.conjugates_a, tile[n]));
 
-    c += matrix_start(c_strides, share.first_matrix + OWN_TEAM) +
-         at(c_strides, LANE_ROW, share.first_rhs + LANE_COL);
+    c += matrix_start(c_strides, share.first_matrix + OWN_MATRIX) +
+         at(c_strides, THREAD_ROW, share.first_rhs + THREAD_COL);
     // All loads come before all stores, since the compiler would not move one past the other.
     if (!is_zero(beta)) {
         FOR_TILE (j, 0, X_TILE_COLS)
             FOR_TILE (i, 0, TILE_ROWS) {
                 const bool is_read = is_written(problem, share, i, j);
-                const scalar old = is_read ? c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] : ZERO;
+                const scalar old =
+                    is_read ? c[at(c_strides, i * THREAD_ROWS, j * THREAD_COLS)] : ZERO;
                 TILE(i, j) = add(TILE(i, j), scale(beta, old));
             }
     }
@@ -73,6 +79,6 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
             if (problem.has_real_diagonal && row_of(i) == share.first_rhs + col_of(j))
                 TILE(i, j) = from_parts(real_part(TILE(i, j)), 0);
             if (is_written(problem, share, i, j))
-                c[at(c_strides, i * LANE_ROWS, j * LANE_COLS)] = TILE(i, j);
+                c[at(c_strides, i * THREAD_ROWS, j * THREAD_COLS)] = TILE(i, j);
         }
 }

@@ -4,22 +4,22 @@ use std::fmt;
 
 use crate::kernels::Method;
 
-/// A is the matrix that is staged whole, and X has the right-hand sides.
+/// What a kernel does. A is the matrix that is staged whole, and X has the right-hand sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Task {
     Factor(Method),
-    /// With the factors that A holds.
+    /// X = A⁻¹·X, from the factors that A holds.
     Solve(Method),
     FactorAndSolve(Method),
     /// X = A⁻¹, from the LU or Cholesky factors that A holds.
     Invert(Method),
-    /// The same from A itself, by LU.
+    /// X = A⁻¹, from A itself by LU.
     FactorAndInvert,
     /// X = Q·X or Qᴴ·X, with the reflectors that A holds.
     Reflect,
     /// X = α·A⁻¹·X, for a lower triangle.
     Substitute,
-    /// The same for X = I, written over the triangle.
+    /// X = A⁻¹ for a lower triangle, written over it.
     InvertTriangle,
     /// C = α·A·X + β·C
     Multiply(Structure),
@@ -35,7 +35,7 @@ pub enum Structure {
 }
 
 impl Task {
-    /// The factorization that it computes.
+    /// The factorization that the task computes.
     pub fn factors(self) -> Option<Method> {
         match self {
             Self::Factor(method) | Self::FactorAndSolve(method) => Some(method),
@@ -44,7 +44,7 @@ impl Task {
         }
     }
 
-    /// The factorization that it computes or uses.
+    /// The factorization that the task computes or uses.
     pub fn method(self) -> Option<Method> {
         match self {
             Self::Solve(method) | Self::Invert(method) => Some(method),
@@ -58,24 +58,30 @@ impl Task {
     }
 
     pub fn has_pivots(self) -> bool {
-        matches!(self.method(), Some(Method::Lu | Method::UnpivotedLu))
+        match self.method() {
+            Some(Method::Lu | Method::UnpivotedLu) => true,
+            Some(Method::Cholesky | Method::Qr) | None => false,
+        }
     }
 
     pub fn has_reflectors(self) -> bool {
         self.method() == Some(Method::Qr)
     }
 
-    /// How many triangular solves it makes.
+    /// How many triangular solves the task makes.
     pub fn substitutions(self) -> usize {
         match self {
             Self::Factor(_) | Self::Reflect | Self::Multiply(_) => 0,
             Self::Substitute | Self::InvertTriangle => 1,
-            Self::Solve(_) | Self::FactorAndSolve(_) => 2 - usize::from(self.has_reflectors()),
+            Self::Solve(method) | Self::FactorAndSolve(method) => match method {
+                Method::Lu | Method::UnpivotedLu | Method::Cholesky => 2,
+                Method::Qr => 1,
+            },
             Self::Invert(_) | Self::FactorAndInvert => 2,
         }
     }
 
-    /// Whether it solves with factors that it has computed.
+    /// Whether the task solves with factors that it has computed.
     pub fn is_fused(self) -> bool {
         self.factors().is_some() && self.substitutions() > 0
     }
@@ -98,18 +104,18 @@ impl Task {
         }
     }
 
-    /// Whether it writes A, so that one team must have all the right-hand sides.
+    /// Whether the task writes A, so that one work-group must have all the right-hand sides.
     pub fn writes_a(self) -> bool {
         self.factors().is_some() || self == Self::InvertTriangle
     }
 
-    /// The defines that select its parts of the kernels.
+    /// The defines that select the task's parts of the kernels.
     pub fn switches(self) -> [(&'static str, bool); 12] {
         [
             ("FACTORS_LU", self.factors_lu()),
             ("FACTORS_CHOLESKY", self.factors() == Some(Method::Cholesky)),
             ("FACTORS_QR", self.factors() == Some(Method::Qr)),
-            ("PIVOTS", self.factors() == Some(Method::Lu)),
+            ("SEARCHES_FOR_PIVOTS", self.factors().is_some_and(Method::searches_for_pivots)),
             ("HAS_PIVOTS", self.has_pivots()),
             ("HAS_REFLECTORS", self.has_reflectors()),
             ("IS_POSITIVE_DEFINITE", self.method() == Some(Method::Cholesky)),
@@ -122,21 +128,20 @@ impl Task {
     }
 }
 
-/// The name in a record: that of the LAPACK routine.
+/// A task's name in a record is that of its LAPACK routine.
 impl fmt::Display for Task {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = |method| match method {
-            Method::Lu => ["getrf", "getrs", "gesv"],
-            Method::UnpivotedLu => ["getrf_unpivoted", "getrs_unpivoted", "gesv_unpivoted"],
-            Method::Cholesky => ["potrf", "potrs", "posv"],
-            Method::Qr => ["geqrf", "geqrs", "gels"],
+            Method::Lu => ["getrs", "gesv", "getri"],
+            Method::UnpivotedLu => ["getrs_unpivoted", "gesv_unpivoted", "getri"],
+            Method::Cholesky => ["potrs", "posv", "potri"],
+            Method::Qr => ["geqrs", "gels", "geqri"],
         };
         formatter.write_str(match *self {
-            Self::Factor(method) => names(method)[0],
-            Self::Solve(method) => names(method)[1],
-            Self::FactorAndSolve(method) => names(method)[2],
-            Self::Invert(Method::Cholesky) => "potri",
-            Self::Invert(_) => "getri",
+            Self::Factor(method) => return method.fmt(formatter),
+            Self::Solve(method) => names(method)[0],
+            Self::FactorAndSolve(method) => names(method)[1],
+            Self::Invert(method) => names(method)[2],
             Self::FactorAndInvert => "inverse",
             Self::Reflect => "ormqr",
             Self::Substitute => "trsm",

@@ -7,7 +7,7 @@
 typedef longlong2 Packet;
 #define PACKETS ((int)(sizeof(Message) / sizeof(Packet)))
 
-#if SCOPE == CLUSTER
+#if IS_CLUSTER
 FUNCTION unsigned local_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
 FUNCTION unsigned address_in(int rank, const void* own) {
@@ -20,30 +20,30 @@ FUNCTION unsigned address_in(int rank, const void* own) {
 #endif
 
 FUNCTION Communicator join_groups(index_t group, int size, Inbox* inbox, index_t* mailbox) {
-#if SCOPE == CLUSTER
+#if IS_CLUSTER
     if (THREAD < 2)
         asm volatile(
             "mbarrier.init.shared.b64 [%0], 1;" ::"r"(local_address(inbox->arrivals + THREAD)));
     asm volatile("fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed;" ::
                      : "memory");
 #endif
-    if (SCOPE == ONE_GROUP) size = 1;
-    const index_t matrix = SCOPE == ONE_GROUP ? group : (unsigned)group / size;
-    if (SCOPE == GRID) mailbox += matrix * MAX_ROUNDS * size * PACKETS * 2;
+    if (IS_ALONE) size = 1;
+    const index_t matrix = IS_ALONE ? group : (unsigned)group / size;
+    if (IS_COOPERATIVE) mailbox += matrix * MAX_ROUNDS * size * PACKETS * 2;
     return Communicator{matrix, (int)(group - matrix * size), size, 0, inbox, mailbox};
 }
 
 FUNCTION void await_groups() {
-#if SCOPE == CLUSTER
+#if IS_CLUSTER
     asm volatile("barrier.cluster.wait;" ::: "memory");
 #endif
 }
 
 FUNCTION const Message* all_gather(Communicator* comm, const Message* own) {
-#if SCOPE != ONE_GROUP
+#if !IS_ALONE
     const int round = comm->round++, packets = comm->size * PACKETS;
 #endif
-#if SCOPE == CLUSTER
+#if IS_CLUSTER
     // A work-group is at most one round ahead of another, so two buffers are enough.
     Message* const received = comm->inbox->messages[round % 2];
     const index_t* const arrivals = comm->inbox->arrivals + round % 2;
@@ -70,7 +70,7 @@ FUNCTION const Message* all_gather(Communicator* comm, const Message* own) {
                      : "r"(local_address(arrivals)), "r"(round / 2 % 2)
                      : "memory");
     return received;
-#elif SCOPE == GRID
+#elif IS_COOPERATIVE
     enum { IN_FLIGHT = 4 };
     Packet* const slots = (Packet*)comm->mailbox + (index_t)round * packets;
     if (THREAD < 2 * PACKETS) {

@@ -8,8 +8,8 @@ FUNCTION real rough_reciprocal(real x) {
     return guess;
 }
 
-// These are the steps of CUDA's own division, less
-// the branch for other numbers, across which no instruction could be moved.
+// These are the steps of CUDA's own division, less its branch for extreme numbers. The compiler
+// could move no instruction across that branch.
 FUNCTION real reciprocal_of_moderate(real x) {
     const real guess = rough_reciprocal(x), error = fma(-x, guess, (real)1);
     const real close = IS_DOUBLE ? fma(guess, fma(error, error, error), guess) : guess;

@@ -2,10 +2,10 @@
 
 #define A_FRAGMENT (MMA_DEPTH / 2)
 #define B_FRAGMENT (MMA_DEPTH / 4)
-#define A_ORIGIN (Cell{LANE_G, LANE_T})
-#define B_ORIGIN (Cell{LANE_T, LANE_G})
-#define A_STEP(n) (Cell{(n) % 2 * 8, (n) / 2 * 4})
-#define B_STEP(n) (Cell{(n)*4, 0})
+#define A_ORIGIN (Position{LANE_G, LANE_T})
+#define B_ORIGIN (Position{LANE_T, LANE_G})
+#define A_STEP(n) (Position{(n) % 2 * 8, (n) / 2 * 4})
+#define B_STEP(n) (Position{(n)*4, 0})
 
 // Flips the sign bit, because a floating-point negation would occupy the f64 units.
 FUNCTION double negate_if(bool condition, double x) {

@@ -17,15 +17,16 @@ FUNCTION void settle_sums(Sums sums) {}
 // line of one. This is the lane's place in the block at `outer`.
 FUNCTION int lane_origin(bool along_depth, int outer) {
     const int quarter = THREAD % MMA_LANES / 8, line = THREAD % 8;
-    return in_slab(along_depth, LINE, outer + quarter % 2 * 8 + (along_depth ? line : 0),
+    return in_slab(along_depth, SWIZZLE_WIDTH, outer + quarter % 2 * 8 + (along_depth ? line : 0),
                    quarter / 2 * 8 + (along_depth ? 0 : line));
 }
 
 // `outer` and `depth` are constants. Within a line a step is an exclusive or, as the swizzle is.
 FUNCTION uint4 load_block(const element* slab, int origin, bool along_depth, int outer, int depth) {
-    const int step = in_slab(along_depth, LINE, outer, depth);
-    const unsigned address = (unsigned)__cvta_generic_to_shared(slab) +
-                             ((origin ^ step % LINE) + step / LINE * LINE) * ELEMENT_BYTES;
+    const int step = in_slab(along_depth, SWIZZLE_WIDTH, outer, depth);
+    const unsigned address =
+        (unsigned)__cvta_generic_to_shared(slab) +
+        ((origin ^ step % SWIZZLE_WIDTH) + step / SWIZZLE_WIDTH * SWIZZLE_WIDTH) * ELEMENT_BYTES;
     uint4 block;
     if (along_depth)
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
@@ -50,7 +51,7 @@ FUNCTION void multiply_stage(Sums sums, const element* stage) {
     const int a_origin = lane_origin(A_ALONG_DEPTH, WARP_ROW);
     const int b_origin = lane_origin(B_ALONG_DEPTH, WARP_COL);
     UNROLL
-    for (int k = 0; k < LINE; k += HALF_DEPTH) {
+    for (int k = 0; k < SWIZZLE_WIDTH; k += HALF_DEPTH) {
         uint4 a[PART_ROWS / 16];
         UNROLL
         for (int i = 0; i < PART_ROWS / 16; i++)
@@ -77,11 +78,13 @@ FUNCTION void multiply_stage(Sums sums, const element* stage) {
     asm volatile("wgmma.wait_group.sync.aligned " #pending ";" ::: "memory")
 #define PUBLISH_COPIES() asm volatile("fence.proxy.async.shared::cta;" ::: "memory")
 
-// The start, the bytes from square to square and from eight lines to the next, and the swizzle.
+// Builds wgmma's matrix descriptor: the address, the bytes from square to square, the bytes from
+// eight lines to the next eight, and the mode of the swizzle.
 FUNCTION unsigned long long describe(const element* slab, bool along_depth, int outer, int depth) {
     const unsigned address =
-        __cvta_generic_to_shared(slab + in_slab(along_depth, LINE, outer, depth));
-    const unsigned long long square = LINE * LINE * ELEMENT_BYTES, lines = 8 * LINE * ELEMENT_BYTES;
+        __cvta_generic_to_shared(slab + in_slab(along_depth, SWIZZLE_WIDTH, outer, depth));
+    const unsigned long long square = SWIZZLE_WIDTH * SWIZZLE_WIDTH * ELEMENT_BYTES,
+                             lines = 8 * SWIZZLE_WIDTH * ELEMENT_BYTES;
     return (address & 0x3ffff) >> 4 | square >> 4 << 16 | lines >> 4 << 32 | 1ull << 62;
 }
 
@@ -117,7 +120,7 @@ FUNCTION unsigned long long describe(const element* slab, bool along_depth, int 
 FUNCTION void multiply_stage(Sums sums, const element* stage) {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     UNROLL
-    for (int k = 0; k < LINE; k += HALF_DEPTH) {
+    for (int k = 0; k < SWIZZLE_WIDTH; k += HALF_DEPTH) {
         // As outputs, the descriptors come first, and have the same numbers for every width.
         unsigned long long a = describe(stage, A_ALONG_DEPTH, WARP_ROW / 64 * 64, k);
         unsigned long long b = describe(stage + A_SLAB, B_ALONG_DEPTH, 0, k);

@@ -28,7 +28,8 @@ FUNCTION scalar from_lane_among(int threads, int lane, scalar value) {
 FUNCTION int count_in_warp(bool condition) { return __popc(__ballot_sync(~0u, condition)); }
 
 // Since sm_90 the address of local memory is in a slow special register, which the assembler would
-// read again at each use. It must keep what a shuffle gives.
+// read again at each use. It cannot recompute the result of a shuffle, so it keeps that in a
+// register.
 FUNCTION void* pinned_local(void* memory) {
 #if __CUDA_ARCH__ >= 900
     const unsigned address = __shfl_sync(~0u, (unsigned)__cvta_generic_to_shared(memory), 0);

@@ -3,10 +3,10 @@
 // A fragment is all that the lane's own sums need, so no lanes have to communicate.
 #define A_FRAGMENT (2 * MMA_DEPTH)
 #define B_FRAGMENT (2 * MMA_DEPTH)
-#define A_ORIGIN ((Cell){LANE_G, 0})
-#define B_ORIGIN ((Cell){0, 2 * LANE_T})
-#define A_STEP(n) ((Cell){(n) % 2 * 8, (n) / 2})
-#define B_STEP(n) ((Cell){(n) / 2, (n) % 2})
+#define A_ORIGIN ((Position){LANE_G, 0})
+#define B_ORIGIN ((Position){0, 2 * LANE_T})
+#define A_STEP(n) ((Position){(n) % 2 * 8, (n) / 2})
+#define B_STEP(n) ((Position){(n) / 2, (n) % 2})
 
 FUNCTION double negate_if(bool condition, double x) { return condition ? -x : x; }
 

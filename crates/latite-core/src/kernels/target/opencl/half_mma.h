@@ -8,9 +8,9 @@ FUNCTION void settle_sums(Sums sums) {}
 FUNCTION void multiply_stage(Sums sums, LOCAL const element* stage) {
     for (int n = 0; n < RESULT_ROWS * RESULT_COLS; n++) {
         const int i = n % RESULT_ROWS, j = n / RESULT_ROWS;
-        for (int k = 0; k < LINE; k++) {
-            const int a = in_slab(A_ALONG_DEPTH, LINE, FIRST_ROW + row_step(i), k);
-            const int b = in_slab(B_ALONG_DEPTH, LINE, FIRST_COL + col_step(j), k);
+        for (int k = 0; k < SWIZZLE_WIDTH; k++) {
+            const int a = in_slab(A_ALONG_DEPTH, SWIZZLE_WIDTH, FIRST_ROW + row_step(i), k);
+            const int b = in_slab(B_ALONG_DEPTH, SWIZZLE_WIDTH, FIRST_COL + col_step(j), k);
             sums[i][j] += widen(stage[a]) * widen(stage[A_SLAB + b]);
         }
     }

@@ -1,17 +1,9 @@
 //! Turns a generalized Hermitian problem into a standard one, with the Cholesky factor of B.
 
-use latite_device::Info;
-use latite_tune::{Bucket, Constraint};
-
-use crate::base::{Error, Result, Scalar, ScalarType, c64, during};
-use crate::kernels::elementwise::assemble::{Assembly, Fill, clear_imaginary_diagonal};
-use crate::kernels::gemm::Product;
-use crate::kernels::host;
-use crate::linalg::blas::{Mirrored, RankUpdate, multiply_triangular, solve_triangular};
-use crate::matrix::{Triangular, TriangularMut};
-use crate::plan::Family;
-use crate::trace::Call;
-use crate::view::{Scratch, View};
+use crate::kernels::elementwise::assemble::clear_imaginary_diagonal;
+use crate::linalg::blas::{Mirrored, RankUpdate, multiply_triangular};
+use crate::linalg::common::*;
+use crate::linalg::inversion::copy_lower;
 
 /// A generalized eigenproblem, in which A is Hermitian and B = L·Lᴴ is positive definite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,68 +25,25 @@ impl Generalized {
     }
 }
 
-/// Overwrites a triangle of A with that of the problem's standard form.
-///
-/// `factor` is B's lower L or upper Lᴴ, and a single one serves a whole batch. The imaginary parts of
-/// A's diagonal are ignored.
-#[doc(alias("sygst", "hegst"))]
-pub fn reduce_to_standard<T: Scalar>(
-    problem: Generalized,
-    a: TriangularMut<T>,
-    factor: Triangular<T>,
-) -> Result<()> {
-    during("reduce_to_standard", || {
-        if factor.inner.has_unit_diagonal {
-            return Err(Error::invalid("a Cholesky factor's diagonal must be stored"));
-        }
-        standardise(problem, factor.inner.reflected_to_lower(), a.inner.reflected_to_lower())
-    })
-}
-
-pub struct Sygst;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-        order: Bucket,
-        count: Bucket,
-    }
-}
-
-latite_tune::parameters! {
-    pub struct Parameters {
-        /// The largest block that is filled out, which doubles its work and saves many launches.
-        leaf: usize = [2, 8, 16, 32, 64, 128, 256, 512, 1024, 2048],
-    }
-}
-
-impl Family for Sygst {
-    const NAME: &'static str = "sygst";
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(_: &Parameters, _: &Key, _: &Info) -> Constraint {
-        Ok(())
-    }
-
-    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+tuned_integer! {
+    pub struct Sygst { scalar: ScalarType, order: Bucket, count: Bucket }
+    name = "sygst";
+    /// The largest block that is expanded to a full matrix, which doubles its work and saves many
+    /// launches.
+    leaf = [2, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
+    model = |key, device| {
         let is_latency_bound = device.is_gpu && key.count.size() <= device.compute_units / 4;
-        vec![Parameters { leaf: if is_latency_bound { 1024 } else { 64 } }]
-    }
+        if is_latency_bound { 1024 } else { 64 }
+    };
 }
 
-/// The same, on lower triangles.
+/// Overwrites the lower triangle of A with that of the problem's standard form.
 pub fn standardise(problem: Generalized, l: View, a: View) -> Result<()> {
-    a.scalar.require_full()?;
-    a.require_square()?;
-    l.require_solvable(&a)?;
-    Call { routine: "sygst", shape: &[a.rows()], inputs: &[], output: a }
-        .note(|| format!(":type={}", problem as usize + 1));
     if a.is_empty() {
         return Ok(());
     }
-    let (l, [order, _, count]) = (l.paired_with(&a)?, a.buckets());
-    let leaf = a.device.parameters::<Sygst>(Key { scalar: a.scalar, order, count })?.leaf;
+    let (l, [order, _, count]) = (l.paired_with(&a), a.buckets());
+    let leaf = Sygst { scalar: a.scalar, order, count }.leaf(a.device)?;
     let congruence = Congruence { inverts: problem == Generalized::AxBx, leaf };
     host::in_chunks(Sygst::NAME, &a, a.rows().saturating_pow(3), |matrices| {
         congruence.split(l.matrices(matrices.clone()), a.matrices(matrices))
@@ -127,9 +76,9 @@ impl Congruence {
         self.split(l11, a11)?;
         if self.inverts {
             // C21 = L22⁻¹·(A21·L11⁻ᴴ − L21·C11)
-            solve_triangular(c64::ONE, l11.lower(), a21.adjoint())?;
+            l11.lower().solve(a21.adjoint())?;
             update(-1.0, Product::assigning(a11, l21.adjoint(), a21.adjoint()), [a21, l21], a22)?;
-            solve_triangular(c64::ONE, l22.lower(), a21)?;
+            l22.lower().solve(a21)?;
         } else {
             // C21 = L22ᴴ·(A21·L11 + A22·L21)
             multiply_triangular(c64::ONE, l11.lower().adjoint(), a21.adjoint())?;
@@ -142,16 +91,16 @@ impl Congruence {
     fn fill_out(self, l: View, a: View) -> Result<()> {
         let copy = Scratch::like(&a, a.rows(), a.cols())?;
         let full = copy.view();
-        Assembly::new([Fill::Copy, Fill::Copy, Fill::Keep], a, full).run()?;
+        copy_lower(a, full)?;
         Assembly::new([Fill::Keep, Fill::Keep, Fill::Copy], a.adjoint(), full).run()?;
         clear_imaginary_diagonal(full)?;
         for x in [full, full.adjoint()] {
             match self.inverts {
-                true => solve_triangular(c64::ONE, l.lower(), x),
+                true => l.lower().solve(x),
                 false => multiply_triangular(c64::ONE, l.lower().adjoint(), x),
             }?;
         }
         clear_imaginary_diagonal(full)?;
-        Assembly::new([Fill::Copy, Fill::Copy, Fill::Keep], full, a).run()
+        copy_lower(full, a)
     }
 }

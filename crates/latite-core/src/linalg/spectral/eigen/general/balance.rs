@@ -3,18 +3,16 @@
 //! A permutation moves each eigenvalue that can be read off the diagonal to one end, out of the
 //! iteration's way. Powers of two then give each remaining row about the norm of its column.
 
-use std::ops::Range;
-
-use crate::base::{Result, c64, host_zeros};
 use crate::kernels::host::Squares;
-use crate::linalg::spectral::eigen::schur::field::{Field, exponent_of, largest_part};
-use crate::linalg::spectral::eigen::schur::matrix::Matrix;
+use crate::linalg::common::*;
+use crate::linalg::spectral::eigen::schur::{Field, Matrix, exponent_of, largest_part};
 
 /// No element grows past this power of two, so that no norm overflows.
 const MAX_EXPONENT: i32 = 1000;
-/// An index is scaled only if the sum of its two norms falls to this share or less.
-const MIN_GAIN: f64 = 0.95;
-/// Most matrices take a few passes, and a long chain some hundreds. To stop early is still exact.
+/// A row and its column are scaled only if the sum of their norms falls to this fraction or less.
+const MAX_NORM_RATIO: f64 = 0.95;
+/// The limit on scaling passes. Most matrices take a few, and a long tridiagonal one some hundreds.
+/// Stopping early leaves the similarity exact.
 const MAX_PASSES: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -24,14 +22,14 @@ pub enum Balancing {
     PermuteAndScale,
 }
 
-/// B = D⁻¹·Pᵀ·A·P·D over a power of two. It is upper triangular but for its `core`.
+/// The balanced matrix B = D⁻¹·Pᵀ·A·P·D / 2^`exponent`, which is upper triangular outside its `core`.
 pub struct Balanced<T> {
     pub matrix: Matrix<T>,
     pub exponent: i32,
     pub core: Range<usize>,
-    /// A's index for each of B's.
+    /// The row of A that each row of B came from.
     pub permutation: Vec<usize>,
-    /// It is `None` if D is the identity.
+    /// The scaling D, or `None` if that is the identity.
     pub scaling: Option<Scaling<T>>,
 }
 
@@ -66,12 +64,12 @@ impl<T: Field> Balanced<T> {
         let mut counts = host_zeros::<usize>(2 * core.end)?;
         let (in_row, in_col) = counts.split_at_mut(core.end);
         for col in core.clone() {
-            for (count, cell) in in_row.iter_mut().zip(matrix.col(col)) {
-                *count += usize::from(*cell != T::ZERO);
+            for (count, element) in in_row.iter_mut().zip(matrix.col(col)) {
+                *count += usize::from(*element != T::ZERO);
             }
             let on_diagonal = usize::from(matrix[(col, col)] != T::ZERO);
             in_col[col] =
-                matrix.col(col).iter().filter(|cell| **cell != T::ZERO).count() - on_diagonal;
+                matrix.col(col).iter().filter(|element| **element != T::ZERO).count() - on_diagonal;
             in_row[col] -= on_diagonal;
         }
         loop {
@@ -90,8 +88,8 @@ impl<T: Field> Balanced<T> {
             }
             // Of the row and the column that leave, one is empty.
             if to == core.end {
-                let cells = in_row[core.clone()].iter_mut().zip(&matrix.col(to)[core.clone()]);
-                cells.for_each(|(count, cell)| *count -= usize::from(*cell != T::ZERO));
+                let elements = in_row[core.clone()].iter_mut().zip(&matrix.col(to)[core.clone()]);
+                elements.for_each(|(count, element)| *count -= usize::from(*element != T::ZERO));
             } else {
                 core.clone()
                     .for_each(|col| in_col[col] -= usize::from(matrix[(to, col)] != T::ZERO));
@@ -142,25 +140,28 @@ impl<T: Field> Balanced<T> {
             .map(|largest| (MAX_EXPONENT - exponent_of(largest)).max(0));
         let exponent =
             (((row.log2() - col.log2()) / 2.0).round() as i32).clamp(-row_room, col_room);
-        (col.ldexp(exponent) + row.ldexp(-exponent) < MIN_GAIN * (col + row)).then_some(exponent)
+        (col.ldexp(exponent) + row.ldexp(-exponent) < MAX_NORM_RATIO * (col + row))
+            .then_some(exponent)
     }
 }
 
 impl<T> Scaling<T> {
     /// Multiplies a vector by D, and by a power of two that keeps it in range.
     pub fn undo(&self, vector: &mut [c64]) {
-        let cells = vector.iter().zip(&self.exponents).filter(|(cell, _)| **cell != c64::ZERO);
-        let largest = cells.map(|(cell, own)| exponent_of(cell.l1_norm()) + own).max().unwrap_or(0);
-        for (cell, own) in vector.iter_mut().zip(&self.exponents) {
-            *cell = cell.ldexp(own - largest);
+        let elements =
+            vector.iter().zip(&self.exponents).filter(|(element, _)| **element != c64::ZERO);
+        let largest =
+            elements.map(|(element, own)| exponent_of(element.l1_norm()) + own).max().unwrap_or(0);
+        for (element, own) in vector.iter_mut().zip(&self.exponents) {
+            *element = element.ldexp(own - largest);
         }
     }
 }
 
-fn norm<T: Field>(cells: impl Iterator<Item = T> + Clone) -> f64 {
-    let plain: f64 = cells.clone().map(|cell| cell.to_c64().norm_sqr()).sum();
+fn norm<T: Field>(elements: impl Iterator<Item = T> + Clone) -> f64 {
+    let plain: f64 = elements.clone().map(|element| element.to_c64().norm_sqr()).sum();
     match Squares::from_plain(plain) {
         Some(_) => plain.sqrt(),
-        None => cells.map(|cell| Squares::of(cell.to_c64())).sum::<Squares>().root(),
+        None => elements.map(|element| Squares::of(element.to_c64())).sum::<Squares>().root(),
     }
 }

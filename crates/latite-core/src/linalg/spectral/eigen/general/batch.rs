@@ -3,35 +3,26 @@
 use std::sync::{Mutex, PoisonError};
 
 use latite_device::threads;
-use latite_tune::Bucket;
 
 use super::balance::Balancing;
 use super::problem::{Output, Problem, Settings};
-use crate::base::{Result, Scalar, Status, c64, host_collect, host_zeros};
-use crate::kernels::elementwise::rescale::Scales;
-use crate::kernels::host;
-use crate::kernels::latrd::two_sided::Form;
 use crate::kernels::transfer::{download_vec, upload};
-use crate::linalg::spectral::eigen::schur::field::Field;
-use crate::linalg::spectral::eigen::schur::matrix::Matrix;
-use crate::linalg::spectral::eigen::schur::{Hseqr, Key, Schur};
-use crate::linalg::spectral::reduce::Condensation;
-use crate::plan::Family;
-use crate::trace::note_spectral;
-use crate::view::{Scratch, View};
+use crate::linalg::common::*;
+use crate::linalg::spectral::eigen::schur::{Field, Hseqr, Matrix, Schur};
+use crate::linalg::spectral::two_sided::TwoSidedReduction;
 use crate::with_scalar;
 
 /// The QR iteration takes as long as this many times n³ multiply-adds of a large product.
 const ITERATION_COST: usize = 256;
 /// A chunk has about this many elements, unless that leaves a thread with no matrix.
 const CHUNK_ELEMENTS: usize = 1 << 17;
-/// A thread takes its part of a chunk in this many shares, since matrices converge at different speeds.
-const SHARES_EACH: usize = 4;
+/// A thread takes its part of a chunk in this many tasks, since matrices converge at different
+/// speeds.
+const TASKS_PER_THREAD: usize = 4;
 
 /// Fills the values and, unless they have no columns, the vectors. Both are complex. This waits.
 pub fn decompose_general(a: View, outputs: [View; 2], balances: bool) -> Result<Vec<Status>> {
     let (order, count, has_vectors) = (a.rows(), a.count(), outputs[1].cols() > 0);
-    note_spectral("geev", a, has_vectors, "");
     let mut statuses = host_collect(std::iter::repeat_n(Status::Ok, count))?;
     if a.is_empty() {
         return Ok(statuses);
@@ -42,7 +33,7 @@ pub fn decompose_general(a: View, outputs: [View; 2], balances: bool) -> Result<
         roundoff: a.scalar.unit_roundoff(),
         parameters: a
             .device
-            .parameters::<Hseqr>(Key { scalar: a.scalar, order: Bucket::of(order) })?,
+            .parameters::<Hseqr>(Hseqr { scalar: a.scalar, order: Bucket::of(order) })?,
     };
     let threads = match a.device.is_host() {
         _ if count == 1 => 1,
@@ -58,7 +49,7 @@ pub fn decompose_general(a: View, outputs: [View; 2], balances: bool) -> Result<
             [a, outputs[0], outputs[1]].map(|view| view.matrices(first..first + statuses.len()));
         let chunk = Chunk { a, outputs: [values, vectors], settings, threads };
         if a.device.queue().is_dry() {
-            chunk.rehearse()?;
+            chunk.dry_run()?;
             break;
         }
         with_scalar!(a.scalar, S => chunk.solve::<S>(statuses))?;
@@ -86,11 +77,11 @@ impl Chunk<'_> {
             Job::<S> { a, values, vectors, status, problem: None }
         }))?;
         if self.reduces_on_device() {
-            self.share(&mut jobs, |job| job.balance(&self.settings))?;
+            self.for_each_job(&mut jobs, |job| job.balance(&self.settings))?;
             self.reduce(&mut jobs)?;
-            self.share(&mut jobs, |job| job.finish(&self.settings))?;
+            self.for_each_job(&mut jobs, |job| job.finish(&self.settings))?;
         } else {
-            self.share(&mut jobs, |job| {
+            self.for_each_job(&mut jobs, |job| {
                 job.balance(&self.settings).and_then(|()| job.finish(&self.settings))
             })?;
         }
@@ -103,15 +94,15 @@ impl Chunk<'_> {
         self.a.rows() > self.settings.parameters.unblocked.max(2)
     }
 
-    /// Takes the device's steps alone, for a dry run.
-    fn rehearse(&self) -> Result<()> {
+    /// Enqueues only the device's work, for a dry run.
+    fn dry_run(&self) -> Result<()> {
         if !self.reduces_on_device() {
             return Ok(());
         }
         self.form_q(Scratch::for_copy_of(&self.a)?.view()).map(drop)
     }
 
-    /// Has the device take each core to Hessenberg form.
+    /// Reduces each balanced matrix's core to Hessenberg form, on the device.
     fn reduce<S: Scalar<Wide: Field>>(&self, jobs: &mut [Job<S>]) -> Result<()> {
         let largest = problems(jobs).map(|(_, problem)| problem.core.order()).max().unwrap_or(0);
         if largest <= 2 {
@@ -120,15 +111,15 @@ impl Chunk<'_> {
         // In a batch every core is padded to A's order, so that its bits do not depend on the others.
         let order = if jobs.len() == 1 { largest } else { self.a.rows() };
         let place = |matrix: usize, col: usize| (matrix * order + col) * order;
-        let mut cells = host_zeros::<S>(jobs.len() * order * order)?;
+        let mut elements = host_zeros::<S>(jobs.len() * order * order)?;
         for (matrix, Problem { core, .. }) in problems(jobs) {
             for col in 0..core.order() {
-                convert(core.t.col(col), &mut cells[place(matrix, col)..]);
+                convert(core.t.col(col), &mut elements[place(matrix, col)..]);
             }
         }
         let work = Scratch::for_copy_of(&self.a.block(0..order, 0..order))?;
-        upload(bytemuck::cast_slice(&cells), work.view())?;
-        drop(cells);
+        upload(bytemuck::cast_slice(&elements), work.view())?;
+        drop(elements);
         let q = self.form_q(work.view())?;
         let (h, q) = (download_vec::<S>(work.view())?, download_vec::<S>(q.view())?);
         for (matrix, problem) in problems(jobs).filter(|(_, problem)| problem.core.order() > 2) {
@@ -145,25 +136,26 @@ impl Chunk<'_> {
         Ok(())
     }
 
-    /// Reduces normalised matrices in place, and gives Q. That has no columns unless vectors are wanted.
+    /// Reduces normalised matrices in place, and returns Q, which has no columns unless vectors are
+    /// wanted.
     fn form_q<'a>(&self, work: View<'a>) -> Result<Scratch<'a>> {
-        let condensation =
-            Condensation::of_normalised(Form::Hessenberg, work, Scales::unset(&work)?)?;
+        let reduction =
+            TwoSidedReduction::of_normalised(Form::Hessenberg, work, Scales::unset(&work)?)?;
         let cols = if self.settings.has_vectors { work.cols() } else { 0 };
         let q = Scratch::like(&work, work.rows(), cols)?;
-        condensation.left(work).form(q.view())?;
+        reduction.left(work).form(q.view())?;
         Ok(q)
     }
 
     /// Runs a task for each job, on the chunk's threads.
-    fn share<J: Send>(
+    fn for_each_job<J: Send>(
         &self,
         jobs: &mut [J],
         task: impl Fn(&mut J) -> Result<()> + Sync,
     ) -> Result<()> {
         let threads = self.threads.min(jobs.len());
-        let shares = Mutex::new(jobs.chunks_mut(jobs.len().div_ceil(SHARES_EACH * threads)));
-        let next = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let tasks = Mutex::new(jobs.chunks_mut(jobs.len().div_ceil(TASKS_PER_THREAD * threads)));
+        let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
         host::try_for_each(threads, |_| std::iter::from_fn(next).flatten().try_for_each(&task))
     }
 }
@@ -232,6 +224,8 @@ impl<S: Scalar> Output for Job<'_, S> {
 
     fn set_vector(&mut self, index: usize, rows: &[usize], vector: &[c64]) {
         let column = &mut self.vectors[index * rows.len()..][..rows.len()];
-        rows.iter().zip(vector).for_each(|(&row, &cell)| column[row] = Scalar::from_c64(cell));
+        rows.iter()
+            .zip(vector)
+            .for_each(|(&row, &element)| column[row] = Scalar::from_c64(element));
     }
 }

@@ -5,9 +5,9 @@ use super::refinement::Refiner;
 use super::substitution::{Noise, Triangle};
 use super::vectors::{for_each_vector, normalise};
 use crate::base::{Result, Status, c64, host_zeros};
-use crate::linalg::spectral::eigen::schur::field::{Field, exponent_of, largest_part};
-use crate::linalg::spectral::eigen::schur::matrix::Matrix;
-use crate::linalg::spectral::eigen::schur::{Parameters, Schur};
+use crate::linalg::spectral::eigen::schur::{
+    Field, Matrix, Parameters, Schur, exponent_of, largest_part,
+};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -28,7 +28,8 @@ pub trait Output {
 
 pub struct Problem<T> {
     balanced: Balanced<T>,
-    /// The decomposition of the core, over its own power of two. The rest may be of any other size.
+    /// The decomposition of the core, divided by 2^`core_exponent`. The rest of the matrix may have
+    /// any other scale.
     pub core: Schur<T>,
     core_exponent: i32,
     pub is_hessenberg: bool,
@@ -109,7 +110,7 @@ impl<T: Field> Problem<T> {
                     refiner.as_mut().map_or(Ok(true), |own| own.refine(value, vector))?;
                 output.set_vector(block.start, permutation, vector);
                 if block.len() == 2 {
-                    vector.iter_mut().for_each(|cell| *cell = cell.conj());
+                    vector.iter_mut().for_each(|element| *element = element.conj());
                     output.set_vector(block.start + 1, permutation, vector);
                 }
                 Ok(is_sound)

@@ -1,25 +1,21 @@
 //! The eigenvectors of a Schur form by scaled back-substitution, as in LAPACK's `trevc3`.
 
-use std::ops::Range;
+use crate::linalg::common::*;
+use crate::linalg::spectral::eigen::schur::{Field, Floor, Matrix, SmallSystem};
 
-use crate::base::{Result, c64, host_zeros};
-use crate::kernels::host::{subtract_multiple, with_simd};
-use crate::linalg::spectral::eigen::schur::field::Field;
-use crate::linalg::spectral::eigen::schur::matrix::Matrix;
-use crate::linalg::spectral::eigen::schur::small::{Floor, SmallSystem};
-
-/// A vector is scaled down when an element passes this. With the least pivot, no step can then overflow.
+/// A vector is scaled down when an element passes this. With pivots of at least `MIN_PIVOT`, no step
+/// can then overflow.
 const LARGE: f64 = 1e30;
 const MIN_PIVOT: f64 = 1e-250;
-/// The unit roundoffs by which forming an element of T is taken to change it.
+/// The assumed error of an element of T, in unit roundoffs.
 const ROUNDINGS: f64 = 4.0;
 
 /// An estimate of the rounding error in T's element (i, j), as `rows[i] · cols[j]`.
 ///
 /// Rounding couples the copies of a repeated eigenvalue, and dividing one such error by another would
-/// make their vectors nearly parallel. To tell errors from a graded matrix's small elements takes more
-/// than A's norm. This is eps·|Z|ᵀ·|A|·|Z|, where |A| gives way to the matrix of rank one that has the
-/// same row and column sums.
+/// make their vectors nearly parallel. To tell errors from a graded matrix's small elements takes
+/// more than A's norm. This is eps·|Z|ᵀ·|A|·|Z|, where |A| is replaced by the matrix of rank one that
+/// has the same row and column sums.
 #[derive(Default)]
 pub struct Noise {
     rows: Vec<f64>,
@@ -31,8 +27,8 @@ impl Noise {
     pub fn of<T: Field>(a: &Matrix<T>, roundoff: f64) -> Result<Self> {
         let (mut rows, mut cols) = (host_zeros::<f64>(a.rows())?, host_zeros::<f64>(a.cols())?);
         for (col, sum) in cols.iter_mut().enumerate() {
-            rows.iter_mut().zip(a.col(col)).for_each(|(sum, cell)| *sum += cell.magnitude());
-            *sum = a.col(col).iter().map(|cell| cell.magnitude()).sum();
+            rows.iter_mut().zip(a.col(col)).for_each(|(sum, element)| *sum += element.magnitude());
+            *sum = a.col(col).iter().map(|element| element.magnitude()).sum();
         }
         let weight = ROUNDINGS * roundoff / cols.iter().sum::<f64>().max(1.0);
         rows.iter_mut().for_each(|sum| *sum *= weight);
@@ -40,7 +36,7 @@ impl Noise {
     }
 
     /// The estimate after Z, for a block that starts at `first` in a matrix of this order and is
-    /// multiplied by a power of two there. The other indices met no rounding.
+    /// multiplied by a power of two there. The other indices have no rounding error.
     pub fn after<T: Field>(
         &self,
         z: &Matrix<T>,
@@ -50,7 +46,7 @@ impl Noise {
         let (mut rows, mut cols) = (host_zeros::<f64>(order)?, host_zeros::<f64>(order)?);
         for col in 0..z.cols() {
             let weighed = |sums: &[f64]| -> f64 {
-                z.col(col).iter().zip(sums).map(|(cell, sum)| cell.magnitude() * sum).sum()
+                z.col(col).iter().zip(sums).map(|(element, sum)| element.magnitude() * sum).sum()
             };
             rows[first + col] = weighed(&self.rows).ldexp(exponent);
             cols[first + col] = weighed(&self.cols);
@@ -77,7 +73,7 @@ pub struct Triangle<'a, T> {
 /// A vector as a column or, if it is complex and T is real, as two.
 pub struct Parts<'a, T> {
     pub whole_or_real: &'a mut [T],
-    /// It is empty where the first part is the whole.
+    /// The imaginary parts, or an empty slice if `whole_or_real` is the whole vector.
     pub imaginary: &'a mut [T],
 }
 
@@ -102,7 +98,7 @@ impl<T: Field> Parts<'_, T> {
     #[inline(always)]
     fn scale(&mut self, factor: f64) {
         for part in [&mut *self.whole_or_real, &mut *self.imaginary] {
-            part.iter_mut().for_each(|cell| *cell = *cell * factor);
+            part.iter_mut().for_each(|element| *element = *element * factor);
         }
     }
 }
@@ -121,32 +117,29 @@ impl<T: Field> Triangle<'_, T> {
     /// Finds the vector of a block's first eigenvalue. `x` is zero, and ends where the block does.
     pub fn solve(&self, own: Range<usize>, mut x: Parts<T>) {
         let (t, (value, start)) = (self.t, self.own_problem(&own));
-        let least =
+        let min_pivot =
             (self.ulp * value.l1_norm()).max(MIN_PIVOT).max(self.noise.at(own.start, own.start));
-        with_simd(
-            #[inline(always)]
-            || {
-                let (mut block, mut solved, mut largest) = (own.clone(), start, 1.0);
-                loop {
-                    let size = solved[0].l1_norm().max(solved[1].l1_norm());
-                    largest = size.max(largest);
-                    if size > LARGE {
-                        x.scale(size.recip());
-                        (solved, largest) = (solved.map(|cell| cell / size), 1.0);
-                    }
-                    for (col, cell) in block.clone().zip(solved) {
-                        x.eliminate(col, cell, &t.col(col)[..block.start]);
-                    }
-                    let Some(row) = block.start.checked_sub(1) else { return };
-                    block = self.block_at(row);
-                    let floor = Floor {
-                        pivot: least.max(self.noise.at(row, row)),
-                        rhs: self.noise.at(row, own.start) * largest,
-                    };
-                    solved = self.solve_block(&block, value, &x, floor);
+        simd!({
+            let (mut block, mut solved, mut largest) = (own.clone(), start, 1.0);
+            loop {
+                let size = solved[0].l1_norm().max(solved[1].l1_norm());
+                largest = size.max(largest);
+                if size > LARGE {
+                    x.scale(size.recip());
+                    (solved, largest) = (solved.map(|element| element / size), 1.0);
                 }
-            },
-        )
+                for (col, element) in block.clone().zip(solved) {
+                    x.eliminate(col, element, &t.col(col)[..block.start]);
+                }
+                let Some(row) = block.start.checked_sub(1) else { return };
+                block = self.block_at(row);
+                let floor = Floor {
+                    pivot: min_pivot.max(self.noise.at(row, row)),
+                    rhs: self.noise.at(row, own.start) * largest,
+                };
+                solved = self.solve_block(&block, value, &x, floor);
+            }
+        })
     }
 
     /// A block's first eigenvalue, and its vector within the block.
@@ -158,9 +151,9 @@ impl<T: Field> Triangle<'_, T> {
         // The block is [[a, b], [c, a]], where b and c have opposite signs.
         let [a, b, c] =
             [(first, first), (first, second), (second, first)].map(|at| self.t[at].to_c64().re);
-        let [upper, lower] = [b, c].map(|cell| cell.abs().sqrt());
+        let [upper, lower] = [b, c].map(|element| element.abs().sqrt());
         let vector = match b.abs().max(c.abs()) > self.noise.at(first, second) {
-            true => [upper, lower.copysign(b)].map(|cell| cell / upper.max(lower)),
+            true => [upper, lower.copysign(b)].map(|element| element / upper.max(lower)),
             false => [1.0; 2],
         };
         (c64::new(a, upper * lower), [vector[0].into(), c64::I * vector[1]])
@@ -179,12 +172,12 @@ impl<T: Field> Triangle<'_, T> {
         if block.len() == 1 {
             let (pivot, rhs) = (at(0, 0) - value, x.get(block.start));
             let is_real = !T::IS_COMPLEX && x.imaginary.is_empty();
-            let cell = if is_real {
+            let element = if is_real {
                 floor.solve(pivot.re, rhs.re).into()
             } else {
                 floor.solve(pivot, rhs)
             };
-            return [cell, c64::ZERO];
+            return [element, c64::ZERO];
         }
         let mut system = SmallSystem::zeros(2);
         for row in 0..2 {

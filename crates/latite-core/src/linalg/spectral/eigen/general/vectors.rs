@@ -1,18 +1,14 @@
 //! Takes the eigenvectors of the Schur form back to those of A.
 
-use std::ops::Range;
-
 use super::substitution::{Parts, Triangle};
-use crate::base::{Result, c64, host_zeros};
-use crate::kernels::host::with_simd;
-use crate::linalg::spectral::eigen::schur::field::{Field, exponent_of, largest_part};
-use crate::linalg::spectral::eigen::schur::matrix::{Matrix, multiply};
+use crate::linalg::common::*;
+use crate::linalg::spectral::eigen::schur::{Field, Matrix, exponent_of, largest_part, multiply};
 
-/// The vectors that share one product with Z.
-const TOGETHER: usize = 64;
+/// The number of vectors that share one product with Z.
+const VECTORS_PER_PRODUCT: usize = 64;
 
-/// Gives `take` each diagonal block of T, with its first eigenvector times Z, for as long as that
-/// returns true. Z is the identity outside the `core`.
+/// Calls `take` with each diagonal block of T and Z times its first eigenvector, until `take` returns
+/// false. Z is the identity outside the `core`.
 pub fn for_each_vector<T: Field>(
     triangle: &Triangle<T>,
     z: &Matrix<T>,
@@ -20,12 +16,12 @@ pub fn for_each_vector<T: Field>(
     mut take: impl FnMut(Range<usize>, &mut [c64]) -> Result<bool>,
 ) -> Result<bool> {
     let order = triangle.t.rows();
-    let width = order.min(TOGETHER + 1);
+    let width = order.min(VECTORS_PER_PRODUCT + 1);
     let (mut x, mut product) = (Matrix::zeros(order, width)?, Matrix::zeros(core.len(), width)?);
     let mut vector = host_zeros::<c64>(order)?;
     let mut done = 0;
     while done < order {
-        let group = done..triangle.block_at(order.min(done + TOGETHER) - 1).end;
+        let group = done..triangle.block_at(order.min(done + VECTORS_PER_PRODUCT) - 1).end;
         let blocks =
             group.clone().filter_map(|k| Some(triangle.block_at(k)).filter(|own| own.start == k));
         x.cols_mut(0..order, 0..group.len()).for_each(|column| column.fill(T::ZERO));
@@ -42,7 +38,7 @@ pub fn for_each_vector<T: Field>(
         }
         for own in blocks {
             let parts = parts(&mut x, order, own.start - done..own.end - done);
-            vector.iter_mut().enumerate().for_each(|(row, cell)| *cell = parts.get(row));
+            vector.iter_mut().enumerate().for_each(|(row, element)| *element = parts.get(row));
             if !take(own, &mut vector)? {
                 return Ok(false);
             }
@@ -61,22 +57,19 @@ fn parts<T: Field>(x: &mut Matrix<T>, rows: usize, cols: Range<usize>) -> Parts<
 
 /// Scales a vector to the length 1, with its largest element real and positive.
 pub fn normalise(vector: &mut [c64]) {
-    with_simd(
-        #[inline(always)]
-        || {
-            let scale = 1f64.ldexp(-exponent_of(largest_part(vector)).max(f64::MIN_EXP));
-            let (mut squares, mut largest, mut place) = (0.0, 0.0, 0);
-            for (row, cell) in vector.iter().enumerate() {
-                let square = (cell * scale).norm_sqr();
-                squares += square;
-                if square > largest {
-                    (largest, place) = (square, row);
-                }
+    simd!({
+        let scale = 1f64.ldexp(-exponent_of(largest_part(vector)).max(f64::MIN_EXP));
+        let (mut squares, mut largest, mut place) = (0.0, 0.0, 0);
+        for (row, element) in vector.iter().enumerate() {
+            let square = (element * scale).norm_sqr();
+            squares += square;
+            if square > largest {
+                (largest, place) = (square, row);
             }
-            let factor = (vector[place] * scale).conj() / (largest * squares).sqrt();
-            // Adding zero clears the sign of a real vector's imaginary parts.
-            vector.iter_mut().for_each(|cell| *cell = *cell * scale * factor + c64::ZERO);
-            vector[place].im = 0.0;
-        },
-    )
+        }
+        let factor = (vector[place] * scale).conj() / (largest * squares).sqrt();
+        // Adding zero clears the sign of a real vector's imaginary parts.
+        vector.iter_mut().for_each(|element| *element = *element * scale * factor + c64::ZERO);
+        vector[place].im = 0.0;
+    })
 }

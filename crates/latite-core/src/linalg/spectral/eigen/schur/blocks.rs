@@ -4,13 +4,12 @@
 //! A block has one row or, for a conjugate pair of a real matrix, two.
 
 use std::array;
-use std::ops::Range;
 
 use super::Schur;
 use super::field::{Field, TINY, ULP};
 use super::householder::Householder;
 use super::small::{Floor, SmallSystem};
-use crate::base::c64;
+use crate::linalg::common::*;
 
 /// An exchange is refused if it would perturb its two blocks by more than this many ulps.
 const SWAP_TOLERANCE: f64 = 10.0;
@@ -19,7 +18,7 @@ const SWAP_TOLERANCE: f64 = 10.0;
 pub struct TwoByTwo<T> {
     /// The eigenvalue nearer to a and the one nearer to d, or a conjugate pair with the upper one first.
     pub values: [c64; 2],
-    /// The eigenvector of the first, unless the matrix is real and that is not.
+    /// The eigenvector of the first value, or `None` if that is complex in a real matrix.
     vector: Option<[T; 2]>,
 }
 
@@ -31,7 +30,7 @@ impl<T: Field> TwoByTwo<T> {
         }
         let half_gap = (a - d) * 0.5;
         let scale = half_gap.magnitude().max(b.magnitude().sqrt() * c.magnitude().sqrt());
-        let [p, q, r] = [half_gap, b, c].map(|cell| cell / scale);
+        let [p, q, r] = [half_gap, b, c].map(|element| element / scale);
         let root = (p * p + q * r).to_c64().sqrt() * scale;
         if !T::IS_COMPLEX && root.im != 0.0 {
             let upper = c64::new((d + half_gap).to_c64().re, root.im.abs());
@@ -81,13 +80,13 @@ impl<T: Field> Schur<T> {
         if TwoByTwo::of(self.two_by_two(first)).vector.is_none() {
             let [[a, b], [c, d]] = self.two_by_two(first).map(|row| row.map(|x| x.to_c64().re));
             let (sum, gap) = (b + c, a - d);
-            self.turn_towards([sum + sum.hypot(gap).copysign(sum), -gap].map(T::from), first);
+            self.rotate_towards([sum + sum.hypot(gap).copysign(sum), -gap].map(T::from), first);
             self.t[(first, first)] = ((a + d) / 2.0).into();
             self.t[(second, second)] = self.t[(first, first)];
         }
         // Rounding may have made a nearly real pair real.
         if let TwoByTwo { values, vector: Some(vector) } = TwoByTwo::of(self.two_by_two(first)) {
-            self.turn_towards(vector, first);
+            self.rotate_towards(vector, first);
             [self.t[(first, first)], self.t[(second, second)]] = values.map(T::from_c64);
             self.t[(second, first)] = T::ZERO;
         }
@@ -95,13 +94,14 @@ impl<T: Field> Schur<T> {
 
     /// Makes this vector the first of a new basis for a diagonal block of order 2.
     #[inline(always)]
-    fn turn_towards(&mut self, vector: [T; 2], first: usize) {
+    fn rotate_towards(&mut self, vector: [T; 2], first: usize) {
         let (reflector, _) = Householder::of(vector);
         reflector.apply_within(&mut self.t, first, first..first + 2);
         reflector.apply_around(self, first, first..first + 2);
     }
 
-    /// Moves a block up until it starts at `top`, or an exchange is refused. Gives where it then ends.
+    /// Moves a block up until it starts at `top`, or an exchange is refused. Returns the block's new
+    /// end.
     #[inline(always)]
     pub(super) fn move_up(&mut self, mut block: Range<usize>, top: usize) -> usize {
         while block.start > top {
@@ -121,7 +121,7 @@ impl<T: Field> Schur<T> {
     /// Exchanges the block A of order N − 1 at `first` with the next one, B, unless that is unstable.
     ///
     /// If A·X − X·B = C, then the columns of [−X; I] span B's invariant subspace in [[A, C], [0, B]].
-    /// Their QR factorization turns that subspace to the front.
+    /// Their QR factorization rotates that subspace to the front.
     #[inline(always)]
     fn swap<const N: usize>(&mut self, first: usize, lower: usize) -> bool {
         let (upper, both) = (N - 1, first..first + N - 1 + lower);
@@ -146,11 +146,12 @@ impl<T: Field> Schur<T> {
             reflector.apply_within(&mut self.t, start, both.clone());
         }
 
-        let largest = old.as_flattened().iter().fold(0.0, |most, cell| cell.magnitude().max(most));
+        let largest =
+            old.as_flattened().iter().fold(0.0, |max, element| element.magnitude().max(max));
         let tolerance = (SWAP_TOLERANCE * ULP * largest).max(TINY);
         let (split, mut is_stable) = (first + lower, true);
-        for cell in self.t.cols_mut(split..both.end, first..split).flatten() {
-            is_stable &= std::mem::take(cell).magnitude() <= tolerance;
+        for element in self.t.cols_mut(split..both.end, first..split).flatten() {
+            is_stable &= std::mem::take(element).magnitude() <= tolerance;
         }
         if !is_stable {
             let columns = self.t.cols_mut(both.clone(), both.clone()).zip(&old);
@@ -180,6 +181,6 @@ fn solve_sylvester<T: Field>(matrix: &[[T; 4]; 4], [upper, lower]: [usize; 2]) -
         (0..lower).for_each(|n| equation[n * upper + row] -= matrix[upper + col][upper + n]);
         system.rhs[col * upper + row] = matrix[upper + col][row];
     }
-    let largest = system.rows.as_flattened().iter().fold(0.0, |most, x| x.magnitude().max(most));
+    let largest = system.rows.as_flattened().iter().fold(0.0, |max, x| x.magnitude().max(max));
     system.solve(Floor { pivot: (ULP * largest).max(TINY), rhs: 0.0 })
 }

@@ -1,19 +1,16 @@
 //! Finds the eigenvalues that have converged: by a negligible subdiagonal element, or long before there
 //! is one by the aggressive early deflation of Braman, Byers and Mathias (LAPACK's `laqr3`).
 
-use std::ops::Range;
-
 use super::field::{Field, TINY, ULP};
 use super::sweep::Shifts;
 use super::{Parameters, Schur};
-use crate::base::Result;
-use crate::kernels::host::with_simd;
+use crate::linalg::common::*;
 
 /// What early deflation found in a window.
 pub struct Deflation {
-    /// The eigenvalues that it split off.
+    /// The number of eigenvalues that were deflated.
     pub count: usize,
-    /// The others, which are good shifts.
+    /// The window's other eigenvalues, which are good shifts.
     pub shifts: Vec<Shifts>,
 }
 
@@ -39,7 +36,7 @@ impl<T: Field> Schur<T> {
         }
         let [[a, b], [_, d]] = self.two_by_two(k - 1);
         let (coupling, gap) = ([below, b.magnitude()], [d.magnitude(), (a - d).magnitude()]);
-        let scale = coupling.iter().chain(&gap).fold(0.0, |most, size| size.max(most));
+        let scale = coupling.iter().chain(&gap).fold(0.0, |max, size| size.max(max));
         let product = |[x, y]: [f64; 2]| x.min(y) * (x.max(y) / scale);
         product(coupling) <= floor.max(ULP * product(gap))
     }
@@ -60,7 +57,7 @@ impl<T: Field> Schur<T> {
         if !window.iterate(parameters)? {
             return Ok(None);
         }
-        let end = window.sort_out(coupling.magnitude());
+        let end = window.move_unconverged_up(coupling.magnitude());
         let deflation = Deflation { count: window.order() - end, shifts: window.shifts(1..end) };
         if deflation.count > 0 {
             (1..end).for_each(|row| window.t[(row, 0)] = window.z[(1, row)].conjugate() * coupling);
@@ -70,8 +67,9 @@ impl<T: Field> Schur<T> {
         Ok(Some(deflation))
     }
 
-    /// Moves a window's unconverged eigenvalues to its top, and gives where they end.
-    fn sort_out(&mut self, coupling: f64) -> usize {
+    /// Moves a window's unconverged eigenvalues to its top, and returns the index after the last of
+    /// them.
+    fn move_unconverged_up(&mut self, coupling: f64) -> usize {
         let (mut unconverged, mut end) = (1, self.order());
         while unconverged < end {
             let block = self.block_before(end);
@@ -81,16 +79,13 @@ impl<T: Field> Schur<T> {
             if spike.fold(0.0, f64::max) <= tolerance {
                 end = block.start;
             } else {
-                unconverged = with_simd(
-                    #[inline(always)]
-                    || self.move_up(block, unconverged),
-                );
+                unconverged = simd!(self.move_up(block, unconverged));
             }
         }
         end
     }
 
-    /// These eigenvalues in pairs, the smallest first, since a graded matrix gives those up first.
+    /// These eigenvalues in pairs, the smallest first, since a graded matrix deflates those first.
     fn shifts(&self, indices: Range<usize>) -> Vec<Shifts> {
         let mut values = Vec::from_iter(indices.map(|index| self.value(index)));
         values.sort_by(|first, second| first.l1_norm().total_cmp(&second.l1_norm()));

@@ -3,7 +3,7 @@
 use std::ops::{Div, Mul};
 
 use crate::base::c64;
-use crate::kernels::host::Element;
+use crate::kernels::host::{Element, power_of_two};
 
 /// The distance from 1 to the next `f64`.
 pub const ULP: f64 = f64::EPSILON;
@@ -50,11 +50,6 @@ impl Field for c64 {
     }
 }
 
-#[inline(always)]
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((1023 + exponent) as u64) << 52)
-}
-
 /// The largest real or imaginary part in absolute value, which is NaN if any is.
 #[inline(always)]
 pub fn largest_part<T: Field>(values: &[T]) -> f64 {
@@ -66,5 +61,5 @@ pub fn largest_part<T: Field>(values: &[T]) -> f64 {
 
 /// C's `ilogb` of a finite size, or 0 for zero.
 pub fn exponent_of(size: f64) -> i32 {
-    if size == 0.0 { 0 } else { crate::kernels::elementwise::rescale::exponent_of(size) }
+    if size == 0.0 { 0 } else { crate::kernels::elementwise::scales::exponent_of(size) }
 }

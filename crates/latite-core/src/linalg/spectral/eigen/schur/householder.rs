@@ -1,12 +1,11 @@
 //! Reflectors of two or three elements, which chase bulges and swap blocks.
 
 use std::array;
-use std::ops::Range;
 
 use super::Schur;
 use super::field::Field;
 use super::matrix::Matrix;
-use crate::kernels::host::Reflector;
+use crate::linalg::common::*;
 
 /// P = I − τ·v·vᴴ, where v starts with 1.
 #[derive(Clone, Copy)]
@@ -24,13 +23,13 @@ impl<T: Field, const N: usize> Householder<T, N> {
     pub fn of(x: [T; N]) -> (Self, T) {
         let reflector = Reflector::of(x[0], x[1..].iter().copied());
         let v = array::from_fn(|n| if n == 0 { T::ONE } else { reflector.vector_from(x[n]) });
-        (Self { v, w: v.map(|cell| reflector.tau * cell.conjugate()) }, reflector.beta)
+        (Self { v, w: v.map(|element| reflector.tau * element.conjugate()) }, reflector.beta)
     }
 
-    /// Whether it mixes no rows.
+    /// Whether the reflector mixes no rows.
     #[inline(always)]
     pub fn is_diagonal(&self) -> bool {
-        self.w[1..].iter().all(|cell| *cell == T::ZERO)
+        self.w[1..].iter().all(|element| *element == T::ZERO)
     }
 
     /// x·P, for a row x.
@@ -78,7 +77,7 @@ impl<T: Field, const N: usize> Householder<T, N> {
         self.apply_right(t, block, first);
     }
 
-    /// Applies it to all else: what lies above and beside that block, and Z.
+    /// Applies the similarity to the rest: what lies above and beside that block, and Z.
     #[inline(always)]
     pub fn apply_around(&self, schur: &mut Schur<T>, first: usize, block: Range<usize>) {
         let kept = schur.kept_around(&block);

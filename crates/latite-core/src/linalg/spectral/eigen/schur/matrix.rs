@@ -1,13 +1,13 @@
 //! A matrix in the host's memory, and the ways in which a similarity transforms it.
 
-use std::ops::{Index, IndexMut, Range};
+use std::ops::{Index, IndexMut};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::field::{Field, exponent_of, largest_part};
-use crate::base::{Result, host_zeros};
-use crate::kernels::host::{prepare_products, with_simd};
+use crate::kernels::host::prepare_products;
+use crate::linalg::common::*;
 
 /// A product in place goes through a copy of this many rows or columns at a time.
 const PANEL: usize = 192;
@@ -15,7 +15,7 @@ const PANEL: usize = 192;
 /// A column-major matrix.
 #[derive(Default)]
 pub struct Matrix<T> {
-    cells: Vec<T>,
+    elements: Vec<T>,
     rows: usize,
     cols: usize,
     /// The distance between columns.
@@ -26,7 +26,7 @@ impl<T: Field> Matrix<T> {
     pub fn zeros(rows: usize, cols: usize) -> Result<Self> {
         // With a pitch that is a power of two, a whole row would fall in a few sets of the cache.
         let pitch = if rows.is_multiple_of(32) { rows + 4 } else { rows };
-        Ok(Self { cells: host_zeros(pitch.saturating_mul(cols))?, rows, cols, pitch })
+        Ok(Self { elements: host_zeros(pitch.saturating_mul(cols))?, rows, cols, pitch })
     }
 
     pub fn identity(order: usize) -> Result<Self> {
@@ -45,12 +45,12 @@ impl<T: Field> Matrix<T> {
 
     #[inline(always)]
     pub fn col(&self, col: usize) -> &[T] {
-        &self.cells[col * self.pitch..][..self.rows]
+        &self.elements[col * self.pitch..][..self.rows]
     }
 
     #[inline(always)]
     pub fn col_mut(&mut self, col: usize) -> &mut [T] {
-        &mut self.cells[col * self.pitch..][..self.rows]
+        &mut self.elements[col * self.pitch..][..self.rows]
     }
 
     /// Some rows of each of these columns.
@@ -60,7 +60,7 @@ impl<T: Field> Matrix<T> {
         rows: Range<usize>,
         cols: Range<usize>,
     ) -> impl Iterator<Item = &mut [T]> {
-        let columns = &mut self.cells[cols.start * self.pitch..cols.end * self.pitch];
+        let columns = &mut self.elements[cols.start * self.pitch..cols.end * self.pitch];
         columns.chunks_exact_mut(self.pitch).map(move |column| &mut column[rows.clone()])
     }
 
@@ -88,16 +88,13 @@ impl<T: Field> Matrix<T> {
 
     /// The largest real or imaginary part in absolute value, which is NaN if any is.
     pub fn largest_part(&self) -> f64 {
-        with_simd(
-            #[inline(always)]
-            || largest_part(&self.cells),
-        )
+        simd!(largest_part(&self.elements))
     }
 
     /// Multiplies by 2 to this power.
     pub fn ldexp(&mut self, exponent: i32) {
         if exponent != 0 {
-            self.cells.iter_mut().for_each(|cell| *cell = cell.ldexp(exponent));
+            self.elements.iter_mut().for_each(|element| *element = element.ldexp(exponent));
         }
     }
 
@@ -113,7 +110,7 @@ impl<T: Field> Matrix<T> {
         if first != second {
             self.cols_mut(0..self.rows, 0..self.cols).for_each(|col| col.swap(first, second));
             let starts = [first, second].map(|col| col * self.pitch);
-            (0..self.rows).for_each(|row| self.cells.swap(starts[0] + row, starts[1] + row));
+            (0..self.rows).for_each(|row| self.elements.swap(starts[0] + row, starts[1] + row));
         }
     }
 
@@ -122,18 +119,18 @@ impl<T: Field> Matrix<T> {
     }
 
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> MatRef<'_, T> {
-        MatRef::from_column_major_slice(&self.cells, self.pitch, self.cols).get(rows, cols)
+        MatRef::from_column_major_slice(&self.elements, self.pitch, self.cols).get(rows, cols)
     }
 
     pub fn block_mut(&mut self, rows: Range<usize>, cols: Range<usize>) -> MatMut<'_, T> {
-        MatMut::from_column_major_slice_mut(&mut self.cells, self.pitch, self.cols)
+        MatMut::from_column_major_slice_mut(&mut self.elements, self.pitch, self.cols)
             .get_mut(rows, cols)
     }
 
     /// Overwrites these rows of the columns from `first` on with their product with U.
     pub fn multiply_right(&mut self, rows: Range<usize>, first: usize, u: &Self) -> Result<()> {
         let (cols, mut copy) = (first..first + u.rows, Self::zeros(PANEL.min(rows.len()), u.rows)?);
-        for panel in panels(rows) {
+        for panel in pieces(rows, PANEL) {
             let x = copy.copy_of(self, panel.clone(), cols.clone());
             multiply(self.block_mut(panel, cols.clone()), x, u.whole())?;
         }
@@ -147,7 +144,7 @@ impl<T: Field> Matrix<T> {
         }
         let (rows, mut copy) = (first..first + u.rows, Self::zeros(u.rows, PANEL.min(cols.len()))?);
         let adjoint = u.adjoint()?;
-        for panel in panels(cols) {
+        for panel in pieces(cols, PANEL) {
             let x = copy.copy_of(self, rows.clone(), panel.clone());
             multiply(self.block_mut(rows.clone(), panel), adjoint.whole(), x)?;
         }
@@ -157,8 +154,8 @@ impl<T: Field> Matrix<T> {
     pub fn adjoint(&self) -> Result<Self> {
         let mut adjoint = Self::zeros(self.cols, self.rows)?;
         for col in 0..self.rows {
-            let cells = adjoint.col_mut(col).iter_mut().enumerate();
-            cells.for_each(|(row, cell)| *cell = self[(col, row)].conjugate());
+            let elements = adjoint.col_mut(col).iter_mut().enumerate();
+            elements.for_each(|(row, element)| *element = self[(col, row)].conjugate());
         }
         Ok(adjoint)
     }
@@ -173,22 +170,18 @@ pub fn multiply<T: Field>(c: MatMut<T>, a: MatRef<T>, b: MatRef<T>) -> Result<()
     Ok(())
 }
 
-fn panels(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(PANEL).map(move |start| start..range.end.min(start + PANEL))
-}
-
 impl<T> Index<(usize, usize)> for Matrix<T> {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, (row, col): (usize, usize)) -> &T {
-        &self.cells[col * self.pitch + row]
+        &self.elements[col * self.pitch + row]
     }
 }
 
 impl<T> IndexMut<(usize, usize)> for Matrix<T> {
     #[inline(always)]
     fn index_mut(&mut self, (row, col): (usize, usize)) -> &mut T {
-        &mut self.cells[col * self.pitch + row]
+        &mut self.elements[col * self.pitch + row]
     }
 }

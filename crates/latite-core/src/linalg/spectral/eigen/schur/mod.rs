@@ -5,51 +5,42 @@
 
 mod blocks;
 mod deflation;
-pub(super) mod field;
+mod field;
 mod hessenberg;
 mod householder;
-pub(super) mod matrix;
-pub(super) mod small;
+mod matrix;
+mod small;
 mod sweep;
 
-use std::ops::Range;
-
-use latite_device::{Info, Kind};
-use latite_tune::{Bucket, Constraint};
-
-use crate::base::{Result, ScalarType, c64};
-use crate::plan::Family;
+use crate::linalg::common::*;
 use blocks::TwoByTwo;
-use field::{Field, TINY, ULP, largest_part};
-use matrix::Matrix;
+pub(super) use field::{Field, exponent_of, largest_part};
+use field::{TINY, ULP};
+pub(super) use matrix::{Matrix, multiply};
+pub(super) use small::{Floor, SmallSystem};
 use sweep::Shifts;
 
 // These count the rounds since an eigenvalue last converged.
-/// Every so many, a lone bulge and a chain take exceptional shifts, which break a cycle.
+/// At these intervals a single bulge and a chain of bulges take exceptional shifts, which break a
+/// cycle.
 const EXCEPTIONAL_SWEEP: usize = 10;
 const EXCEPTIONAL_CHAIN: usize = 6;
-/// From here on, early deflation looks at a window twice as wide.
+/// After this many rounds, early deflation looks at a window twice as wide.
 const WIDENING: usize = 5;
 
-/// The bulges for each row, where about two are usual, after which any element is negligible that is so
-/// beside the largest of its block. The finer tests, which keep small eigenvalues accurate, can ask for
+/// After this many bulges for each row, where about two are usual, deflation is relative to the
+/// largest element of the block. The finer tests, which keep small eigenvalues accurate, can ask for
 /// more than underflow allows. After as many again the iteration gives up.
 const PATIENCE: usize = 30;
 
-/// If early deflation splits off more than this percentage of its window, it goes again with no sweep.
+/// If early deflation splits off more than this percentage of its window, it is repeated with no
+/// sweep between.
 const NIBBLE: usize = 14;
 
-pub struct Hseqr;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-        order: Bucket,
-    }
-}
-
-latite_tune::parameters! {
-    pub struct Parameters {
+tuned_family! {
+    pub struct Hseqr { scalar: ScalarType, order: Bucket }
+    name = "hseqr";
+    parameters Parameters {
         /// The largest matrix that the host also reduces to Hessenberg form, in place of the device.
         unblocked: usize = [0, 16, 32, 64, 96, 128, 192, 256, 384],
         /// The largest matrix that is swept by one bulge at a time, with no early deflation.
@@ -57,18 +48,7 @@ latite_tune::parameters! {
         /// The most bulges in a chain. Early deflation looks at three rows for each.
         bulges: usize = [2, 4, 8, 16, 24, 32, 48, 64, 128],
     }
-}
-
-impl Family for Hseqr {
-    const NAME: &'static str = "hseqr";
-    type Key = Key;
-    type Parameters = Parameters;
-
-    fn check(_: &Parameters, _: &Key, _: &Info) -> Constraint {
-        Ok(())
-    }
-
-    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+    model = |key, device| {
         let bulges = match key.order.size() {
             ..400 => 8,
             400..1500 => 16,
@@ -76,15 +56,16 @@ impl Family for Hseqr {
             _ => 64,
         };
         let unblocked = if device.name.kind == Kind::Cpu { 256 } else { 0 };
-        vec![Parameters { unblocked, leaf: if key.scalar.is_complex() { 64 } else { 100 }, bulges }]
-    }
+        [Parameters { unblocked, leaf: if key.scalar.is_complex() { 64 } else { 100 }, bulges }]
+    };
 }
 
 /// A similarity A = Z·T·Zᴴ on its way to the Schur form. A's largest element is near 1.
 #[derive(Default)]
 pub struct Schur<T> {
     pub t: Matrix<T>,
-    /// It is empty if only eigenvalues are wanted. T is then right in its diagonal blocks alone.
+    /// The Schur vectors, or an empty matrix if only eigenvalues are wanted. Only T's diagonal blocks
+    /// are then valid.
     pub z: Matrix<T>,
 }
 
@@ -134,7 +115,7 @@ impl<T: Field> Schur<T> {
         Ok(true)
     }
 
-    /// The length of a chain, by LAPACK's rule.
+    /// The number of bulges in a chain, by LAPACK's rule.
     fn bulges(&self, parameters: &Parameters) -> usize {
         (self.order() / (2 * self.order().ilog2() as usize)).clamp(2, parameters.bulges)
     }
@@ -151,7 +132,8 @@ impl<T: Field> Schur<T> {
         Ok(has_converged.then_some(block.len()))
     }
 
-    /// Deflates early, and sweeps with the shifts that this leaves. Gives the eigenvalues split off.
+    /// Deflates early, and sweeps with the shifts that this leaves. Returns how many eigenvalues were
+    /// deflated.
     fn multishift_round(
         &mut self,
         mut active: Range<usize>,
@@ -192,7 +174,7 @@ impl<T: Field> Schur<T> {
         }
     }
 
-    /// Shifts that are of the size of the elements in this row, and have no other bond to them.
+    /// Shifts that are of the size of the elements in this row, and are otherwise unrelated to them.
     fn exceptional_shifts(&self, row: usize) -> Shifts {
         let size = self.t[(row, row - 1)].magnitude() + self.t[(row - 1, row - 2)].magnitude();
         let offset = c64::new(0.75, 0.4375f64.sqrt()) * size;
@@ -210,7 +192,8 @@ impl<T: Field> Schur<T> {
         Self::new(self.t.diagonal_block(range)?, true)
     }
 
-    /// Takes back a window that starts at `first` in the active block, and applies its Z to the rest.
+    /// Copies back a window that starts at `first` in the active block, and applies its Z to the
+    /// rest.
     fn absorb(&mut self, window: &Self, first: usize, active: &Range<usize>) -> Result<()> {
         let kept = self.kept_around(active);
         window.write_into(&mut self.t, first, kept)?;

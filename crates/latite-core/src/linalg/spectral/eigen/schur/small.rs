@@ -40,10 +40,10 @@ impl<T: Field> SmallSystem<T> {
         let mut unknowns = [0, 1, 2, 3];
         for step in 0..order - 1 {
             let (mut best, mut size) = ([step; 2], floor.pivot);
-            for (row, cells) in rows[..order].iter().enumerate().skip(step) {
-                for (col, cell) in cells[..order].iter().enumerate().skip(step) {
-                    if cell.magnitude() > size {
-                        (best, size) = ([row, col], cell.magnitude());
+            for (row, elements) in rows[..order].iter().enumerate().skip(step) {
+                for (col, element) in elements[..order].iter().enumerate().skip(step) {
+                    if element.magnitude() > size {
+                        (best, size) = ([row, col], element.magnitude());
                     }
                 }
             }
@@ -53,7 +53,10 @@ impl<T: Field> SmallSystem<T> {
             unknowns.swap(step, best[1]);
             for row in step + 1..order {
                 let (top, multiple) = (rows[step], floor.solve(rows[step][step], rows[row][step]));
-                rows[row].iter_mut().zip(top).for_each(|(cell, above)| *cell -= multiple * above);
+                rows[row]
+                    .iter_mut()
+                    .zip(top)
+                    .for_each(|(element, above)| *element -= multiple * above);
                 rhs[row] -= multiple * rhs[step];
             }
         }

@@ -4,14 +4,12 @@
 //! another, so that most of their work is products of matrices, as in `laqr5`.
 
 use std::array;
-use std::ops::Range;
 
 use super::Schur;
 use super::field::{Field, ULP};
 use super::householder::Householder;
 use super::matrix::Matrix;
-use crate::base::{Result, c64};
-use crate::kernels::host::with_simd;
+use crate::linalg::common::*;
 
 /// In a real matrix, two real shifts or a conjugate pair.
 pub type Shifts = [c64; 2];
@@ -149,14 +147,11 @@ impl<T: Field> Schur<T> {
         mut reach: Reach,
         growth: usize,
     ) {
-        with_simd(
-            #[inline(always)]
-            || {
-                for k in steps {
-                    reach.z_rows.end = (reach.z_rows.end + growth).min(self.z.rows());
-                    bulge.step(self, k, &reach);
-                }
-            },
-        )
+        simd!({
+            for k in steps {
+                reach.z_rows.end = (reach.z_rows.end + growth).min(self.z.rows());
+                bulge.step(self, k, &reach);
+            }
+        })
     }
 }

@@ -1,0 +1,895 @@
+// Latite: dense linear algebra on CUDA, OpenCL and the CPU. docs/c.md is the guide.
+//
+// This file is generated from the crate's sources: `LATITE_BLESS=1 cargo test --test header`.
+//
+// A routine checks its operands, enqueues its work and returns, unless it says that it waits. Its
+// operands have one type unless it says otherwise, and no output overlaps another operand.
+
+#ifndef LATITE_H
+#define LATITE_H
+
+#include <stdint.h>
+
+// An in-order queue on a device, with its scratch. Threads may share one.
+typedef struct latite_queue latite_queue;
+
+// A coefficient. It is rounded to the operands' type, and for a real type `im` must be 0.
+typedef struct {
+  // The real part.
+  double re;
+  // The imaginary part.
+  double im;
+} latite_number;
+
+// The type of an element.
+typedef int32_t latite_type;
+
+// A sum of these.
+typedef uint32_t latite_flags;
+
+// A batch of matrices. Element (i, j) of matrix m lies `offset + i * row_stride + j * col_stride +
+// m * batch_stride` elements after `data`. An input with one matrix serves a whole batch.
+typedef struct {
+  // A device pointer on CUDA, a `cl_mem` on OpenCL, and a host pointer on "cpu".
+  void *data;
+  // That of the elements.
+  latite_type type;
+  // How they are to be read.
+  latite_flags flags;
+  // To the first element.
+  int64_t offset;
+  // Those of each matrix.
+  int64_t rows;
+  // Those of each matrix.
+  int64_t cols;
+  // The number of matrices.
+  int64_t count;
+  // From one row to the next.
+  int64_t row_stride;
+  // From one column to the next.
+  int64_t col_stride;
+  // From one matrix to the next.
+  int64_t batch_stride;
+} latite_matrix;
+
+// What a call returns. A matrix that cannot be factored is no failure of the call: see its status.
+typedef int32_t latite_code;
+
+// For what a `latite_matrix` cannot say itself: factors, and banded or packed storage.
+typedef int32_t latite_trans;
+
+// A norm of a matrix.
+typedef int32_t latite_norm;
+
+// Enqueues y = A * x on the solver's queue, and returns 0. The two are dense vectors of the solver's.
+typedef int (*latite_operator)(void *context, latite_matrix x, latite_matrix y);
+
+// Replaces each of the host's numbers by its sum over all processes, and returns 0.
+typedef int (*latite_global_sum)(void *context, double *numbers, int64_t count);
+
+// A system and how to solve it. Start from all zeros: only `apply` is needed.
+typedef struct {
+  // A. In mixed precision it is called in both types, which it tells by `x.type`.
+  latite_operator apply;
+  // An approximation of A's inverse, in the type of the iterations.
+  latite_operator precondition;
+  // For several processes, each of which holds a part of every vector.
+  latite_global_sum global_sum;
+  // Is passed to those.
+  void *context;
+  // The largest |b - A * x| / |b| of a solution. 0 stands for the root of the type's roundoff.
+  double tolerance;
+  // 0 stands for 10,000.
+  int64_t max_iterations;
+  // For mixed precision, the type of the iterations: `LATITE_F32` or `LATITE_C32`, `LATITE_F16` or
+  // `LATITE_BF16`. In the last two, a complex element is two rows.
+  latite_type inner_type;
+  // Zeros.
+  int32_t reserved[7];
+} latite_solver;
+
+// What one solution took.
+typedef struct {
+  // |b - A * x| / |b|, computed from x.
+  double residual;
+  // Reliable updates included.
+  int64_t iterations;
+} latite_progress;
+
+// The work is enqueued, or done.
+#define LATITE_OK 0
+
+// A type, a shape, a flag or a name is wrong.
+#define LATITE_BAD_ARGUMENT 1
+
+// The device, its driver or its compiler is absent.
+#define LATITE_UNAVAILABLE 2
+
+// The device or the routine cannot do this.
+#define LATITE_UNSUPPORTED 3
+
+// There is no room for scratch.
+#define LATITE_OUT_OF_MEMORY 4
+
+// The device has stopped working.
+#define LATITE_DEVICE_LOST 5
+
+// The driver failed otherwise, or Latite has a fault.
+#define LATITE_FAILED 6
+
+// A routine that waits, and has no statuses, met a matrix that cannot be factored.
+#define LATITE_NUMERICAL 7
+
+// A divisor of a Krylov method vanished.
+#define LATITE_BREAKDOWN 8
+
+// Its true residual has stopped falling.
+#define LATITE_STAGNATION 9
+
+// It met a NaN or an infinity.
+#define LATITE_NON_FINITE 10
+
+// Its iterations ran out.
+#define LATITE_ITERATION_LIMIT 11
+
+// One of its callbacks did not return 0.
+#define LATITE_CALLBACK_FAILED 12
+
+// Another of its processes failed.
+#define LATITE_OTHER_PROCESS 13
+
+// No operand.
+#define LATITE_NONE 0
+
+// `float`
+#define LATITE_F32 1
+
+// `double`
+#define LATITE_F64 2
+
+// Two `float`.
+#define LATITE_C32 3
+
+// Two `double`.
+#define LATITE_C64 4
+
+// IEEE half precision, for BLAS and the norms.
+#define LATITE_F16 5
+
+// The upper half of a `float`, for the same.
+#define LATITE_BF16 6
+
+// `int32_t`, for pivots, statuses and ranks.
+#define LATITE_I32 7
+
+// The elements are the conjugates of what is stored.
+#define LATITE_CONJUGATED 1
+
+// Only the lower triangle is read or written.
+#define LATITE_LOWER 2
+
+// Only the upper one is.
+#define LATITE_UPPER 4
+
+// The diagonal is ones, and is neither read nor written.
+#define LATITE_UNIT_DIAGONAL 8
+
+// `data` is an array on the device with the address of each matrix. OpenCL has none.
+#define LATITE_POINTERS 16
+
+// A
+#define LATITE_NO_TRANS 0
+
+// Its transpose.
+#define LATITE_TRANS 1
+
+// Its conjugate transpose.
+#define LATITE_CONJ_TRANS 2
+
+// The largest sum of moduli in a column.
+#define LATITE_ONE_NORM 1
+
+// The same in a row.
+#define LATITE_INFINITY_NORM 2
+
+// The largest modulus.
+#define LATITE_MAX_NORM 3
+
+// The root of the sum of squares.
+#define LATITE_FROBENIUS_NORM 4
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Why this thread's last failing call failed, in UTF-8. It lasts until the next one fails.
+const char *latite_error_message(void);
+
+// A real coefficient.
+latite_number latite_real(double re);
+
+// Stands for an optional operand that is left out. So does a matrix of all zero bytes.
+latite_matrix latite_none(void);
+
+// One matrix whose columns start `ld` elements apart.
+latite_matrix latite_col_major(latite_type type,
+                               const void *data,
+                               int64_t rows,
+                               int64_t cols,
+                               int64_t ld);
+
+// One matrix whose rows start `ld` elements apart.
+latite_matrix latite_row_major(latite_type type,
+                               const void *data,
+                               int64_t rows,
+                               int64_t cols,
+                               int64_t ld);
+
+// One column. As in BLAS, a negative increment puts its last element first in memory.
+latite_matrix latite_vector(latite_type type, const void *data, int64_t length, int64_t increment);
+
+// One element for each of `count` matrices, as statuses and sums have.
+latite_matrix latite_each(latite_type type, const void *data, int64_t count);
+
+// `count` matrices like this one, which start `stride` elements apart.
+latite_matrix latite_strided(latite_matrix first, int64_t count, int64_t stride);
+
+// `count` matrices like this one, whose `data` is the device's array of their addresses.
+latite_matrix latite_pointers(latite_matrix each, int64_t count);
+
+// The same, starting so many elements further on.
+latite_matrix latite_offset(latite_matrix a, int64_t elements);
+
+// The transpose. A lower triangle becomes an upper one.
+latite_matrix latite_transpose(latite_matrix a);
+
+// The conjugate of each element.
+latite_matrix latite_conjugate(latite_matrix a);
+
+// The conjugate transpose.
+latite_matrix latite_adjoint(latite_matrix a);
+
+// The lower triangle.
+latite_matrix latite_lower(latite_matrix a);
+
+// The upper triangle.
+latite_matrix latite_upper(latite_matrix a);
+
+// A triangle with ones on its diagonal.
+latite_matrix latite_unit_diagonal(latite_matrix a);
+
+// Opens a new queue on "cuda:N", "opencl:N" or "cpu", or with NULL on the best device.
+latite_code latite_queue_open(const char *name, latite_queue **queue);
+
+// Works on a `cudaStream_t` of this card's primary context, which is the runtime's. The stream may be
+// captured into a graph.
+latite_code latite_queue_on_cuda(uint32_t card,
+                                 void *stream,
+                                 latite_queue **queue);
+
+// Works on an in-order `cl_command_queue`, which must outlive the result.
+latite_code latite_queue_on_opencl(void *command_queue, latite_queue **queue);
+
+// Closes a queue, unless it is NULL. Work that it holds still completes.
+void latite_queue_close(latite_queue *queue);
+
+// The `cudaStream_t` or `cl_command_queue`, or NULL on "cpu".
+void *latite_queue_handle(latite_queue *queue);
+
+// Waits for all work given so far.
+latite_code latite_queue_synchronize(latite_queue *queue);
+
+// Gives idle scratch back to the driver.
+latite_code latite_queue_release_memory(latite_queue *queue);
+
+// y = alpha * x + y
+latite_code latite_axpy(latite_queue *queue, latite_number alpha, latite_matrix x, latite_matrix y);
+
+// x = alpha * x
+latite_code latite_scal(latite_queue *queue, latite_number alpha, latite_matrix x);
+
+// Exchanges x and y.
+latite_code latite_swap(latite_queue *queue, latite_matrix x, latite_matrix y);
+
+// y = x. It is also `lacpy`, for a whole matrix.
+latite_code latite_copy(latite_queue *queue, latite_matrix x, latite_matrix y);
+
+// B = alpha * A
+latite_code latite_omatcopy(latite_queue *queue,
+                            latite_number alpha,
+                            latite_matrix a,
+                            latite_matrix b);
+
+// z = alpha * x * y + beta * z, element by element.
+latite_code latite_had(latite_queue *queue,
+                       latite_number alpha,
+                       latite_matrix x,
+                       latite_matrix y,
+                       latite_number beta,
+                       latite_matrix z);
+
+// The sum of x * y, into one element on the device for each pair. For `dotc`, conjugate x.
+latite_code latite_dot(latite_queue *queue, latite_matrix x, latite_matrix y, latite_matrix result);
+
+// The sum of the elements, like `latite_dot`.
+latite_code latite_sum(latite_queue *queue, latite_matrix x, latite_matrix result);
+
+// The sum of |re| + |im|, into a real element.
+latite_code latite_asum(latite_queue *queue, latite_matrix x, latite_matrix result);
+
+// The Euclidean norm, into a real element.
+latite_code latite_nrm2(latite_queue *queue, latite_matrix x, latite_matrix result);
+
+// Waits, and gives the host the index of each vector's largest |re| + |im|: from 1, or 0 if it
+// is empty.
+latite_code latite_iamax(latite_queue *queue, latite_matrix x, int64_t *indices);
+
+// The same for the least.
+latite_code latite_iamin(latite_queue *queue, latite_matrix x, int64_t *indices);
+
+// The same for the largest real part.
+latite_code latite_imax(latite_queue *queue, latite_matrix x, int64_t *indices);
+
+// The same for the least real part.
+latite_code latite_imin(latite_queue *queue, latite_matrix x, int64_t *indices);
+
+// (x, y) = (cosine * x + sine * y, cosine * y - conj(sine) * x)
+latite_code latite_rot(latite_queue *queue,
+                       double cosine,
+                       latite_number sine,
+                       latite_matrix x,
+                       latite_matrix y);
+
+// Multiplies each pair (x, y) by the host's 2x2 matrix, which is given by rows.
+latite_code latite_rotm(latite_queue *queue,
+                        const double *matrix,
+                        latite_matrix x,
+                        latite_matrix y);
+
+// On the host, the rotation that takes (a, b) to (r, 0), as BLAS finds it in this type. The three
+// results are the cosine, the sine and r.
+latite_code latite_rotg(latite_type type, latite_number a, latite_number b, latite_number *results);
+
+// On the host, the 2x2 matrix for `latite_rotm` that takes (x, y) to (x', 0) under two weights.
+// `state` is the weights and x, which it overwrites.
+latite_code latite_rotmg(double *state, double y, double *matrix);
+
+// y = alpha * A * x + beta * y
+latite_code latite_gemv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// The same for the symmetric matrix that has this triangle.
+latite_code latite_symv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// The same for the Hermitian one.
+latite_code latite_hemv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// x = A * x, for a triangle.
+latite_code latite_trmv(latite_queue *queue, latite_matrix a, latite_matrix x);
+
+// Solves A * x = b over b, for a triangle.
+latite_code latite_trsv(latite_queue *queue, latite_matrix a, latite_matrix x);
+
+// A += alpha * x * y^T. For `gerc`, conjugate y.
+latite_code latite_ger(latite_queue *queue,
+                       latite_number alpha,
+                       latite_matrix x,
+                       latite_matrix y,
+                       latite_matrix a);
+
+// A += alpha * x * x^T, in a triangle.
+latite_code latite_syr(latite_queue *queue, latite_number alpha, latite_matrix x, latite_matrix a);
+
+// A += alpha * x * x^H, in a triangle.
+latite_code latite_her(latite_queue *queue, double alpha, latite_matrix x, latite_matrix a);
+
+// A += alpha * (x * y^T + y * x^T), in a triangle.
+latite_code latite_syr2(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix x,
+                        latite_matrix y,
+                        latite_matrix a);
+
+// A += alpha * x * y^H + conj(alpha) * y * x^H, in a triangle.
+latite_code latite_her2(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix x,
+                        latite_matrix y,
+                        latite_matrix a);
+
+// `latite_gemv` for a band. `a` has a row for each diagonal, of which `above` lie above the main
+// one, and a column for each of the matrix. `rows` are the matrix's own.
+latite_code latite_gbmv(latite_queue *queue,
+                        latite_trans trans,
+                        latite_number alpha,
+                        latite_matrix a,
+                        int64_t rows,
+                        int64_t above,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// `latite_symv` for a band, whose lower or upper half `a` holds.
+latite_code latite_sbmv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// `latite_hemv` for the same.
+latite_code latite_hbmv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// `latite_trmv` for the same.
+latite_code latite_tbmv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
+
+// `latite_trsv` for the same.
+latite_code latite_tbsv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
+
+// `latite_symv` for a lower or upper triangle that is packed by columns in the vector `a`.
+latite_code latite_spmv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// `latite_hemv` for the same.
+latite_code latite_hpmv(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_number beta,
+                        latite_matrix y);
+
+// `latite_trmv` for the same.
+latite_code latite_tpmv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
+
+// `latite_trsv` for the same.
+latite_code latite_tpsv(latite_queue *queue, latite_trans trans, latite_matrix a, latite_matrix x);
+
+// `latite_syr` for the same.
+latite_code latite_spr(latite_queue *queue, latite_number alpha, latite_matrix x, latite_matrix a);
+
+// `latite_her` for the same.
+latite_code latite_hpr(latite_queue *queue, double alpha, latite_matrix x, latite_matrix a);
+
+// `latite_syr2` for the same.
+latite_code latite_spr2(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix x,
+                        latite_matrix y,
+                        latite_matrix a);
+
+// `latite_her2` for the same.
+latite_code latite_hpr2(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix x,
+                        latite_matrix y,
+                        latite_matrix a);
+
+// C = alpha * A * B + beta * C. With beta = 0, the old C does not matter.
+latite_code latite_gemm(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix b,
+                        latite_number beta,
+                        latite_matrix c);
+
+// The same in one triangle of C.
+latite_code latite_gemmt(latite_queue *queue,
+                         latite_number alpha,
+                         latite_matrix a,
+                         latite_matrix b,
+                         latite_number beta,
+                         latite_matrix c);
+
+// `latite_gemm` for the symmetric A that has this triangle.
+latite_code latite_symm(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix b,
+                        latite_number beta,
+                        latite_matrix c);
+
+// The same for the Hermitian one.
+latite_code latite_hemm(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_matrix b,
+                        latite_number beta,
+                        latite_matrix c);
+
+// C = alpha * A * A^T + beta * C, in a triangle.
+latite_code latite_syrk(latite_queue *queue,
+                        latite_number alpha,
+                        latite_matrix a,
+                        latite_number beta,
+                        latite_matrix c);
+
+// C = alpha * A * A^H + beta * C, in a triangle.
+latite_code latite_herk(latite_queue *queue,
+                        double alpha,
+                        latite_matrix a,
+                        double beta,
+                        latite_matrix c);
+
+// C = alpha * (A * B^T + B * A^T) + beta * C, in a triangle.
+latite_code latite_syr2k(latite_queue *queue,
+                         latite_number alpha,
+                         latite_matrix a,
+                         latite_matrix b,
+                         latite_number beta,
+                         latite_matrix c);
+
+// C = alpha * A * B^H + conj(alpha) * B * A^H + beta * C, in a triangle.
+latite_code latite_her2k(latite_queue *queue,
+                         latite_number alpha,
+                         latite_matrix a,
+                         latite_matrix b,
+                         double beta,
+                         latite_matrix c);
+
+// X = alpha * A * X, for a triangle.
+latite_code latite_trmm(latite_queue *queue, latite_number alpha, latite_matrix a, latite_matrix x);
+
+// Solves A * X = alpha * B over B, for a triangle.
+latite_code latite_trsm(latite_queue *queue, latite_number alpha, latite_matrix a, latite_matrix x);
+
+// Overwrites A with L and U. `pivots` has a column of min(m, n) integers for each matrix, which
+// count from 1.
+//
+// `statuses`, here and wherever it stands, is optional and has one integer for each matrix: 0, the
+// column at which it failed counted from 1, or minus that column if a value is not finite.
+latite_code latite_getrf(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix pivots,
+                         latite_matrix statuses);
+
+// The same with each pivot taken from the diagonal, which suits some matrices only.
+latite_code latite_getrf_nopiv(latite_queue *queue,
+                               latite_matrix a,
+                               latite_matrix pivots,
+                               latite_matrix statuses);
+
+// Solves over B with those factors. A pivot outside its range is taken as the nearest within.
+latite_code latite_getrs(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix pivots,
+                         latite_matrix b);
+
+// `latite_getrf` and `latite_getrs`, which read small matrices only once.
+latite_code latite_gesv(latite_queue *queue,
+                        latite_matrix a,
+                        latite_matrix pivots,
+                        latite_matrix b,
+                        latite_matrix statuses);
+
+// The inverse from those factors, which it may overwrite.
+latite_code latite_getri(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix pivots,
+                         latite_matrix inverse);
+
+// One element for each matrix from those factors: its determinant or, if there are `logarithms`, its
+// sign. Those are real, and of the modulus.
+latite_code latite_det(latite_queue *queue,
+                       latite_matrix factors,
+                       latite_matrix pivots,
+                       latite_matrix values,
+                       latite_matrix logarithms);
+
+// `dsgesv` and `zcgesv`: solves with factors in single precision, leaves A and B as they are, and waits.
+// Unless `steps` is NULL, the host gets the corrections of each X, or -1 where double precision did it.
+latite_code latite_gesv_refined(latite_queue *queue,
+                                latite_matrix a,
+                                latite_matrix b,
+                                latite_matrix x,
+                                int64_t *steps);
+
+// Overwrites a lower triangle with L, or an upper one with L^H, where A = L * L^H.
+latite_code latite_potrf(latite_queue *queue, latite_matrix a, latite_matrix statuses);
+
+// Solves over B with that factor.
+latite_code latite_potrs(latite_queue *queue, latite_matrix factor, latite_matrix b);
+
+// `latite_potrf` and `latite_potrs`, which read small matrices only once.
+latite_code latite_posv(latite_queue *queue,
+                        latite_matrix a,
+                        latite_matrix b,
+                        latite_matrix statuses);
+
+// Overwrites that factor with the same triangle of the inverse.
+latite_code latite_potri(latite_queue *queue, latite_matrix factor);
+
+// Overwrites a triangle with its inverse.
+latite_code latite_trtri(latite_queue *queue, latite_matrix a, latite_matrix statuses);
+
+// Waits, and gives the host the norm of each matrix.
+latite_code latite_lange(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
+
+// The same for a triangle.
+latite_code latite_lantr(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
+
+// The same for the symmetric matrix that has this triangle.
+latite_code latite_lansy(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
+
+// The same for the Hermitian one.
+latite_code latite_lanhe(latite_queue *queue, latite_norm norm, latite_matrix a, double *norms);
+
+// The same for a band, as `latite_gbmv` takes it.
+latite_code latite_langb(latite_queue *queue,
+                         latite_norm norm,
+                         latite_matrix a,
+                         int64_t rows,
+                         int64_t above,
+                         double *norms);
+
+// Waits, and estimates each reciprocal condition number from the factors of `latite_getrf` and the
+// 1-norm from before. Both arrays are the host's.
+latite_code latite_gecon(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix pivots,
+                         const double *one_norms,
+                         double *estimates);
+
+// The same from the factor of `latite_potrf`.
+latite_code latite_pocon(latite_queue *queue,
+                         latite_matrix factor,
+                         const double *one_norms,
+                         double *estimates);
+
+// A = Q * R, stored over A as LAPACK does. `taus` has a column of min(m, n) for each matrix.
+latite_code latite_geqrf(latite_queue *queue, latite_matrix a, latite_matrix taus);
+
+// As many of Q's first columns as `q` has, from a reflector for each of `taus`. It may overwrite the
+// factors. It is also `ungqr`.
+latite_code latite_orgqr(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix q);
+
+// X = Q * X, or with Q under `trans`. For X * Q, pass X's adjoint and Q's. It is also `unmqr`.
+latite_code latite_ormqr(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix x);
+
+// A = L * Q, like `latite_geqrf`.
+latite_code latite_gelqf(latite_queue *queue, latite_matrix a, latite_matrix taus);
+
+// Q's first rows, like `latite_orgqr`.
+latite_code latite_orglq(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix q);
+
+// `latite_ormqr` for the Q of `latite_gelqf`.
+latite_code latite_ormlq(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix x);
+
+// A = Q * L, like `latite_geqrf`.
+latite_code latite_geqlf(latite_queue *queue, latite_matrix a, latite_matrix taus);
+
+// Q's last columns, like `latite_orgqr`.
+latite_code latite_orgql(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix q);
+
+// `latite_ormqr` for the Q of `latite_geqlf`.
+latite_code latite_ormql(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix x);
+
+// A = R * Q, like `latite_geqrf`.
+latite_code latite_gerqf(latite_queue *queue, latite_matrix a, latite_matrix taus);
+
+// Q's last rows, like `latite_orgqr`.
+latite_code latite_orgrq(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix q);
+
+// `latite_ormqr` for the Q of `latite_gerqf`.
+latite_code latite_ormrq(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix x);
+
+// For m >= n, overwrites the first n rows of B with the least-squares solution, from `latite_geqrf`.
+latite_code latite_geqrs(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix b);
+
+// Least squares, or for a wide A the solution of least norm. A has full rank, and is overwritten with
+// its QR or LQ factors. B has max(m, n) rows: the first m go in, and the first n come out.
+latite_code latite_gels(latite_queue *queue,
+                        latite_matrix a,
+                        latite_matrix b,
+                        latite_matrix statuses);
+
+// A = Q * H * Q^H, stored over A as LAPACK does. `taus` has a column of n - 1 for each matrix.
+latite_code latite_gehrd(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix taus,
+                         latite_matrix statuses);
+
+// A = Q * T * Q^H, likewise over a triangle. `d` and `e` are real, and get the diagonal of T and the
+// one beside it. It is also `hetrd`.
+latite_code latite_sytrd(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix d,
+                         latite_matrix e,
+                         latite_matrix taus,
+                         latite_matrix statuses);
+
+// A = Q * B * P^H, likewise. `d` and each of the taus have min(m, n) elements, and `e` one less.
+latite_code latite_gebrd(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix d,
+                         latite_matrix e,
+                         latite_matrix q_taus,
+                         latite_matrix p_taus,
+                         latite_matrix statuses);
+
+// `latite_orgqr` for the Q of `latite_gehrd`.
+latite_code latite_orghr(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix q);
+
+// `latite_ormqr` for the same.
+latite_code latite_ormhr(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix x);
+
+// `latite_orgqr` for the Q of `latite_sytrd`.
+latite_code latite_orgtr(latite_queue *queue,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix q);
+
+// `latite_ormqr` for the same.
+latite_code latite_ormtr(latite_queue *queue,
+                         latite_trans trans,
+                         latite_matrix factors,
+                         latite_matrix taus,
+                         latite_matrix x);
+
+// `latite_orgqr` for the Q of `latite_gebrd`.
+latite_code latite_orgbr_q(latite_queue *queue,
+                           latite_matrix factors,
+                           latite_matrix taus,
+                           latite_matrix q);
+
+// `latite_ormqr` for the same.
+latite_code latite_ormbr_q(latite_queue *queue,
+                           latite_trans trans,
+                           latite_matrix factors,
+                           latite_matrix taus,
+                           latite_matrix x);
+
+// `latite_orgqr` for its P. For LAPACK's P^H, pass the adjoint of `q`.
+latite_code latite_orgbr_p(latite_queue *queue,
+                           latite_matrix factors,
+                           latite_matrix taus,
+                           latite_matrix q);
+
+// `latite_ormqr` for the same.
+latite_code latite_ormbr_p(latite_queue *queue,
+                           latite_trans trans,
+                           latite_matrix factors,
+                           latite_matrix taus,
+                           latite_matrix x);
+
+// The rising, real eigenvalues of the Hermitian matrix that has this triangle, as a column. `vectors`
+// is optional, and may overwrite A, which is otherwise left as it is. It is also `heevd`.
+//
+// Here and below, a status of 1 says that a result overflows or that an iteration did not converge.
+latite_code latite_syevd(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix values,
+                         latite_matrix vectors,
+                         latite_matrix statuses);
+
+// The same for A * x = w * B * x, A * B * x = w * x or B * A * x = w * x, by an `itype` of 1, 2 or 3.
+// `factor` is what `latite_potrf` made of B. It is also `hegvd`.
+latite_code latite_sygvd(latite_queue *queue,
+                         int32_t itype,
+                         latite_matrix a,
+                         latite_matrix factor,
+                         latite_matrix values,
+                         latite_matrix vectors,
+                         latite_matrix statuses);
+
+// Overwrites the triangle of A with that of the problem's standard form. It is also `hegst`.
+latite_code latite_sygst(latite_queue *queue, int32_t itype, latite_matrix a, latite_matrix factor);
+
+// Waits for the eigenvalues, and optionally the right vectors. Both are complex, whatever A is.
+latite_code latite_geev(latite_queue *queue,
+                        latite_matrix a,
+                        latite_matrix values,
+                        latite_matrix vectors,
+                        latite_matrix statuses);
+
+// A = U * S * Vh, where the values are real and fall. Each of U and Vh is thin or square, or both are
+// left out. A is left as it is.
+latite_code latite_gesdd(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix values,
+                         latite_matrix u,
+                         latite_matrix vh,
+                         latite_matrix statuses);
+
+// The X of least norm among those that minimise |A * X - B|, or with no B the pseudo-inverse. Singular
+// values up to `tolerance` times the largest count as zero; a negative one stands for eps * max(m, n).
+// A and B are left as they are. `values`, and `ranks` with an integer for each matrix, are optional.
+latite_code latite_gelsd(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix b,
+                         double tolerance,
+                         latite_matrix x,
+                         latite_matrix values,
+                         latite_matrix ranks,
+                         latite_matrix statuses);
+
+// Conjugate gradients from the guess in x, for a Hermitian positive definite A. It waits in each
+// iteration. If the method fails, x is its best iterate. `progress` may be NULL.
+latite_code latite_cg(latite_queue *queue,
+                      const latite_solver *solver,
+                      latite_matrix b,
+                      latite_matrix x,
+                      latite_progress *progress);
+
+// The same by BiCGStab, for any A.
+latite_code latite_bicgstab(latite_queue *queue,
+                            const latite_solver *solver,
+                            latite_matrix b,
+                            latite_matrix x,
+                            latite_progress *progress);
+
+// Solves (A + shift * I) * x = b with no guess and no preconditioner. There is one of the host's shifts,
+// and one `progress`, for each column of X.
+latite_code latite_multi_shift_cg(latite_queue *queue,
+                                  const latite_solver *solver,
+                                  const double *shifts,
+                                  latite_matrix b,
+                                  latite_matrix x,
+                                  latite_progress *progress);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* LATITE_H */

@@ -1,0 +1,139 @@
+//! The family as the planner sees it, and the kernel that a point selects.
+
+use super::geometry::Geometry;
+use super::parameters::{Key, Parameters};
+use super::{constraints, model};
+use crate::kernels::common::*;
+
+const MAGNITUDE: &str = kernel_file!("../../getrf/magnitude.h");
+const COMMON: [&str; 8] = [
+    ELEMENT,
+    ASYNC_COPY,
+    WARP,
+    DIVISOR,
+    MAGNITUDE,
+    Problem::TEXT,
+    kernel_file!("layout.h"),
+    kernel_file!("staging.h"),
+];
+const LU: &str = kernel_file!("lu.h");
+const CHOLESKY: &str = kernel_file!("cholesky.h");
+const HOUSEHOLDER: &str = kernel_file!("householder.h");
+const SUBSTITUTION: &str = kernel_file!("substitution.h");
+const SOLVE: &str = kernel_file!("solve.cl");
+const PRODUCT: &str = kernel_file!("product.cl");
+
+c_struct! {
+    /// The extents and flags of a [`Job`](super::Job), as its kernel takes them.
+    pub struct Problem {
+        pub count: usize,
+        /// The columns of X, which work-groups take `RHS_CAPACITY` at a time.
+        pub rhs: usize,
+        /// The distance from one matrix's pivots or taus to the next one's.
+        pub ipiv_or_tau_stride: usize,
+        /// The rows of A.
+        pub rows: i32,
+        /// The columns of A.
+        pub cols: i32,
+        pub origin: i32,
+        pub has_unit_diagonal: i32,
+        /// Whether an adjoint is taken: of the factors in a solve, or of A's triangle to mirror it.
+        pub is_adjoint: i32,
+        pub conjugates_a: i32,
+        pub conjugates_x: i32,
+        /// Whether a product writes below the diagonal of C. It always writes the diagonal.
+        pub writes_below: i32,
+        pub writes_above: i32,
+        pub has_real_diagonal: i32,
+        /// Whether a solve drops the factors that it has computed.
+        pub leaves_a: i32,
+        pub clears_above: i32,
+    }
+}
+
+pub struct OnChip;
+
+impl Family for OnChip {
+    const NAME: &'static str = "on_chip";
+    const TEXT: &'static [&'static str] = &[
+        COMMON[0],
+        COMMON[1],
+        COMMON[2],
+        COMMON[3],
+        COMMON[4],
+        COMMON[5],
+        COMMON[6],
+        COMMON[7],
+        STATUS,
+        REFLECTOR,
+        LU,
+        CHOLESKY,
+        HOUSEHOLDER,
+        SUBSTITUTION,
+        SOLVE,
+        PRODUCT,
+    ];
+    type Key = Key;
+    type Parameters = Parameters;
+
+    fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
+        constraints::check(parameters, key, device)
+    }
+
+    fn model(key: &Key, device: &Info) -> Vec<Parameters> {
+        model::rank(key, device)
+    }
+
+    fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
+        model::predicted_slowdown(parameters, key, device)
+    }
+
+    fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
+        parameters.enabled.then(|| source(&Geometry::new(parameters, key, device), device))
+    }
+
+    /// If a driver rejects the kernel, the blocked algorithm stands in.
+    fn is_portable(parameters: &Parameters) -> bool {
+        !parameters.enabled
+    }
+}
+
+fn source(geometry: &Geometry, device: &Info) -> Source {
+    let (Key { scalar, task, .. }, parameters) = (geometry.key, geometry.parameters);
+    let [exact_rows, exact_cols, exact_rhs] = geometry.exact_extents();
+    let [second_phase, third_phase, fourth_phase] = geometry.later_phases();
+    // The kernel sees these two parameters only through other defines. Without them, points that
+    // differ in nothing else can share a binary.
+    let shared = Parameters { columns: 0, spare_registers: 0, ..parameters };
+    let defines = Defines::new(scalar, &shared, parameters.threads)
+        .with("RESIDENT", geometry.resident(device))
+        .with("ROW_CAPACITY", geometry.rows)
+        .with("COL_CAPACITY", geometry.cols)
+        .with("RHS_CAPACITY", geometry.rhs)
+        .with("X_ROW_CAPACITY", geometry.x_rows())
+        .with("HAS_EXACT_ROWS", exact_rows)
+        .with("HAS_EXACT_COLS", exact_cols)
+        .with("HAS_EXACT_RHS", exact_rhs)
+        .with("A_PITCH", Geometry::pitch(geometry.rows))
+        .with("X_PITCH", Geometry::pitch(geometry.x_rows()))
+        .with("PIVOT_ROW_PITCH", geometry.pivot_row_pitch())
+        .with("SECOND_PHASE", second_phase)
+        .with("THIRD_PHASE", third_phase)
+        .with("FOURTH_PHASE", fourth_phase)
+        .with("CAN_BYPASS", geometry.can_bypass())
+        .with("WORKSPACE_BYTES", geometry.workspace_bytes());
+    let defines = task.switches().into_iter().fold(defines, |all, (name, on)| all.with(name, on));
+    let parts = [
+        (task.factors().is_some(), STATUS),
+        (task.factors_lu(), LU),
+        (task.factors() == Some(Method::Cholesky), CHOLESKY),
+        (task.factors() == Some(Method::Qr), REFLECTOR),
+        (task.has_reflectors(), HOUSEHOLDER),
+        (task.substitutions() > 0, SUBSTITUTION),
+        (true, if task.is_product() { PRODUCT } else { SOLVE }),
+    ];
+    let needed = parts.into_iter().filter_map(|(is_needed, text)| is_needed.then_some(text));
+    let entry = if task.is_product() { "multiply_on_chip" } else { "solve_on_chip" };
+    let source = defines.source(entry, &Vec::from_iter(COMMON.into_iter().chain(needed)));
+    Source { dynamic_local_bytes: geometry.local_bytes(), ..source }
+}

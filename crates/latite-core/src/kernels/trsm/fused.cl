@@ -1,0 +1,181 @@
+// Solves L * X = alpha * B in place, as the BLAS's trsm does, for L of order at most CAPACITY. One
+// launch does all the substitutions, and the updates between them on the f64 matrix instruction.
+//
+// A work-group holds a block column of X, COLUMNS wide, in local memory, and goes down it with 16
+// rows to a warp. A warp first sums the products of L with the finished rows of X, reading L
+// straight from global memory. Then the warps substitute one after another, a lane to a column, and
+// each gives the later warps 16 more finished rows. No block of L is inverted.
+//
+// Defines: CAPACITY, COLUMNS, and those of target/f64_mma.h.
+
+#define SIDE 16
+#define WARPS (THREADS / MMA_LANES)
+#define OWN_WARP (THREAD / MMA_LANES)
+#define OWN_LANE (THREAD % MMA_LANES)
+#define DEPTHS (SIDE / MMA_DEPTH)
+#define BLOCKS_ACROSS (COLUMNS / 8)
+// The padding spares the lanes of a fragment any bank conflict.
+#define X(row, col) x_block[(row) * (COLUMNS + 4) + (col)]
+
+typedef struct {
+    GLOBAL const scalar* start;
+    Strides strides;
+    int order;
+    bool conjugates;
+} Triangle;
+
+// A lane's share of a block of L.
+typedef struct {
+    scalar values[DEPTHS][A_FRAGMENT];
+} Fragments;
+
+// Loads the 16 x 16 block of L at (top, left). One that is not below the diagonal is not read.
+FUNCTION Fragments fetch(Triangle l, int top, int left) {
+    GLOBAL const scalar* from = l.start + at(l.strides, top + A_ORIGIN.row, left + A_ORIGIN.col);
+    const int rows = left < top ? l.order - top - A_ORIGIN.row : 0;
+    Fragments fragments;
+    UNROLL_ON_GPU
+    for (int n = 0; n < DEPTHS * A_FRAGMENT; n++) {
+        const Position step = A_STEP(n % A_FRAGMENT);
+        const int col = n / A_FRAGMENT * MMA_DEPTH + step.col;
+        fragments.values[n / A_FRAGMENT][n % A_FRAGMENT] =
+            step.row < rows ? from[at(l.strides, step.row, col)] : ZERO;
+    }
+    return fragments;
+}
+
+// The real and the imaginary parts of a lane's sums, in its two rows.
+typedef double Sums[1 + IS_COMPLEX][2][2 * BLOCKS_ACROSS];
+
+// Adds the product of a block of L with the 16 rows of X from `left`.
+FUNCTION void accumulate(Sums sums, const Fragments* l, bool conjugates,
+                         LOCAL const scalar* x_block, int left) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < DEPTHS * BLOCKS_ACROSS * (IS_COMPLEX ? 4 : 1); n++) {
+        const int j = n % BLOCKS_ACROSS, depth = n / BLOCKS_ACROSS % DEPTHS;
+        const int l_part = n / (BLOCKS_ACROSS * DEPTHS) % 2,
+                  x_part = n / (2 * BLOCKS_ACROSS * DEPTHS);
+        double a[A_FRAGMENT], b[B_FRAGMENT];
+        UNROLL_ON_GPU
+        for (int i = 0; i < A_FRAGMENT; i++) {
+            const scalar entry = l->values[depth][i];
+            a[i] =
+                l_part ? negate_if(conjugates != x_part, imaginary_part(entry)) : real_part(entry);
+        }
+        UNROLL_ON_GPU
+        for (int i = 0; i < B_FRAGMENT; i++) {
+            const scalar unknown = X(left + depth * MMA_DEPTH + B_ORIGIN.row + B_STEP(i).row,
+                                     8 * j + B_ORIGIN.col + B_STEP(i).col);
+            b[i] = x_part ? imaginary_part(unknown) : real_part(unknown);
+        }
+        const int part = l_part ^ x_part;
+        multiply_fragments(&sums[part][0][2 * j], &sums[part][1][2 * j], a, b);
+    }
+}
+
+// Replaces the 16 rows of X from `top` by alpha times themselves, less the sums.
+FUNCTION void subtract(LOCAL scalar* x_block, int top, scalar alpha, Sums sums) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < 4 * BLOCKS_ACROSS; n++) {
+        const int i = n % 2, j = n / 2;
+        LOCAL scalar* entry = &X(top + LANE_G + 8 * i, j / 2 * 8 + 2 * LANE_T + j % 2);
+        const scalar sum = from_parts((real)sums[0][i][j], (real)sums[IS_COMPLEX][i][j]);
+        *entry = add(scale(alpha, *entry), negate(sum));
+    }
+}
+
+// Solves with a diagonal block of L, in the lane's column of the 16 rows from `top`.
+FUNCTION void substitute(LOCAL scalar* x_block, int top, LOCAL const scalar* square,
+                         LOCAL const Divisor* divisors) {
+    scalar unknowns[SIDE];
+    UNROLL_ON_GPU
+    for (int row = 0; row < SIDE; row++) unknowns[row] = X(top + row, OWN_LANE);
+    UNROLL_ON_GPU
+    for (int col = 0; col < SIDE; col++) {
+        unknowns[col] = divided(unknowns[col], divisors[col]);
+        UNROLL_ON_GPU
+        for (int row = col + 1; row < SIDE; row++)
+            unknowns[row] =
+                multiply_subtract(square[col * SIDE + row], unknowns[col], unknowns[row]);
+    }
+    UNROLL_ON_GPU
+    for (int row = 0; row < SIDE; row++) X(top + row, OWN_LANE) = unknowns[row];
+}
+
+// Runs `body` for the thread's elements of the block column's first rows, in the order of memory.
+#define FOR_ELEMENTS(position, rows, strides, body)                                                \
+    UNROLL_BY(8)                                                                                   \
+    for (int n = THREAD; n < (rows)*COLUMNS; n += THREADS) {                                       \
+        Position position = nth_position(n % (SIDE * COLUMNS), SIDE, COLUMNS, strides);            \
+        position.row += n / (SIDE * COLUMNS) * SIDE;                                               \
+        body;                                                                                      \
+    }
+
+KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
+                  int has_unit_diagonal, scalar alpha, GLOBAL const scalar* a, Strides a_strides,
+                  GLOBAL scalar* x, Strides x_strides) {
+    DYNAMIC_LOCAL_ARRAY(scalar, x_block, CAPACITY * (COLUMNS + 4));
+    LOCAL_ARRAY(scalar, squares, WARPS * SIDE * SIDE);
+    LOCAL_ARRAY(Divisor, divisors, WARPS * SIDE);
+    const index_t across = (cols + COLUMNS - 1) / COLUMNS, matrix = GROUP / across;
+    const index_t first_col = (GROUP - matrix * across) * COLUMNS;
+    const int width = clipped(cols - first_col, COLUMNS), padded = (order + SIDE - 1) / SIDE * SIDE;
+    const Triangle l = {a + matrix_start(a_strides, matrix), a_strides, order, conjugates != 0};
+    x += matrix_start(x_strides, matrix) + at(x_strides, 0, first_col);
+    LOCAL scalar* const square = squares + OWN_WARP * SIDE * SIDE;
+
+    FOR_ELEMENTS(position, padded, x_strides, {
+        const bool exists = position.row < order && position.col < width;
+        copy_async(&X(position.row, position.col),
+                   exists ? x + at(x_strides, position.row, position.col) : x, 1, exists);
+    })
+    commit_copies();
+    AWAIT_COPIES(0);
+    LOCAL_BARRIER();
+
+    KEEP_ROLLED
+    for (int finished = 0; finished < order; finished += WARPS * SIDE) {
+        const int top = finished + OWN_WARP * SIDE;
+        Fragments next = fetch(l, top, 0);
+        UNROLL_ON_GPU
+        for (int n = 0; n < SIDE * SIDE / MMA_LANES; n++) {
+            const Position position = nth_position(n * MMA_LANES + OWN_LANE, SIDE, SIDE, a_strides);
+            const bool is_stored =
+                top + position.row < order && position.row >= position.col + has_unit_diagonal;
+            square[position.col * SIDE + position.row] =
+                is_stored
+                    ? conjugate_if(l.conjugates,
+                                   l.start[at(a_strides, top + position.row, top + position.col)])
+                    : from_parts(position.row == position.col, 0);
+        }
+        Sums sums = {{{0}}};
+        KEEP_ROLLED
+        for (int left = 0; left < finished && top < order; left += SIDE) {
+            const Fragments current = next;
+            next = fetch(l, top, left + SIDE);
+            accumulate(sums, &current, l.conjugates, x_block, left);
+        }
+        BARRIER_AMONG(MMA_LANES);
+        if (OWN_LANE < SIDE)
+            divisors[OWN_WARP * SIDE + OWN_LANE] = divisor_of(square[OWN_LANE * (SIDE + 1)]);
+
+        KEEP_ROLLED
+        for (int left = finished; left < min(order, finished + WARPS * SIDE); left += SIDE) {
+            if (top == left) subtract(x_block, top, alpha, sums);
+            BARRIER_AMONG(MMA_LANES);
+            if (top == left && OWN_LANE < COLUMNS)
+                substitute(x_block, top, square, divisors + OWN_WARP * SIDE);
+            LOCAL_BARRIER();
+            if (top > left && top < order) {
+                const Fragments current = next;
+                next = fetch(l, top, left + SIDE);
+                accumulate(sums, &current, l.conjugates, x_block, left);
+            }
+        }
+    }
+
+    FOR_ELEMENTS(position, padded, x_strides, {
+        if (position.row < order && position.col < width)
+            x[at(x_strides, position.row, position.col)] = X(position.row, position.col);
+    })
+}

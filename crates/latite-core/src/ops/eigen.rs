@@ -1,0 +1,148 @@
+//! Eigenvalues and eigenvectors. Each routine leaves A as it is, unless the vectors overwrite it.
+
+use super::cholesky::{factor, lower};
+use super::prelude::*;
+use super::reduction::require_reducible;
+use crate::kernels::transfer::upload;
+use crate::linalg::spectral::eigen::{self, Generalized};
+
+pub(super) const NAMED: &[Named] = &[
+    ("eigh", |options| {
+        Box::new(Syevd { triangle: options.triangle(), generalized: None, has_vectors: true })
+    }),
+    ("eigvalsh", |options| {
+        Box::new(Syevd { triangle: options.triangle(), generalized: None, has_vectors: false })
+    }),
+    ("eig", |options| Box::new(Geev { balances: options.flag("balance"), has_vectors: true })),
+    ("eigvals", |options| Box::new(Geev { balances: options.flag("balance"), has_vectors: false })),
+];
+
+const VALUES: Slot = Slot::output("the values", [M, Dim::ONE]);
+const VECTORS: Slot = Slot::output("the vectors", [M, M]);
+const INFO: Slot = Slot::info(Failure::Spectral);
+
+/// The ascending eigenvalues of a Hermitian matrix: `syevd` and `sygvd`. The operands are A, for a
+/// generalized problem the Cholesky factor of B, the values, the vectors and `info`.
+#[derive(Clone, Copy)]
+pub struct Syevd {
+    /// The triangle of A that is read.
+    pub triangle: Triangle,
+    /// The generalized problem, and the triangle that holds B's factor.
+    pub generalized: Option<(Generalized, Triangle)>,
+    /// Whether the vectors are found.
+    pub has_vectors: bool,
+}
+
+impl Op for Syevd {
+    fn signature(&self) -> Signature {
+        let (name, of_b) =
+            self.generalized.map_or(("syevd", Triangle::Lower), |(_, own)| ("sygvd", own));
+        let slots = [
+            lower(Access::Input, "A", self.triangle).unshared(),
+            factor(of_b).only_if(self.generalized.is_some()),
+            VALUES.real(),
+            VECTORS.only_if(self.has_vectors),
+            INFO,
+        ];
+        Signature::lapack(name, slots)
+    }
+
+    fn multiply_adds(&self, [m, ..]: [f64; 4]) -> f64 {
+        let of_vectors = if self.has_vectors { 5.0 / 3.0 } else { 0.0 };
+        (2.0 / 3.0 + of_vectors + f64::from(self.generalized.is_some())) * m.powi(3)
+    }
+
+    fn check(&self, extents: Extents) -> Result<()> {
+        require_reducible(extents)
+    }
+
+    fn workload(&self, call: &Call) -> Option<Workload> {
+        let workload = Workload::on(self.signature().name, &call.views[0]);
+        Some(match self.generalized {
+            // That workload always has vectors.
+            Some((problem, _)) => workload.with("type", problem as usize + 1),
+            None => workload.flag("values-only", !self.has_vectors).triangle(self.triangle),
+        })
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [a, l, values, vectors, info] = call.operands();
+        let scales = match self.generalized {
+            None => {
+                eigen::decompose_hermitian(a, self.triangle == Triangle::Upper, [values, vectors])
+            }
+            Some((problem, _)) => eigen::decompose_generalized(problem, a, l, [values, vectors]),
+        }?;
+        if_given(info, |info| scales.write_statuses(info))
+    }
+}
+
+/// Overwrites a triangle of A with that of a generalized problem's standard form. The operands are the
+/// Cholesky factor of B, and A.
+#[derive(Clone, Copy)]
+pub struct Sygst {
+    /// The problem.
+    pub problem: Generalized,
+    /// The triangle that holds B's factor.
+    pub of_factor: Triangle,
+    /// The triangle of A that is read and written.
+    pub triangle: Triangle,
+}
+
+impl Op for Sygst {
+    fn signature(&self) -> Signature {
+        Signature::lapack(
+            "sygst",
+            [factor(self.of_factor), lower(Access::Update, "A", self.triangle)],
+        )
+    }
+
+    fn multiply_adds(&self, [m, ..]: [f64; 4]) -> f64 {
+        m.powi(3) / 2.0
+    }
+
+    fn workload(&self, call: &Call) -> Option<Workload> {
+        Some(Workload::in_place("sygst", &call.views[1]).with("type", self.problem as usize + 1))
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [l, a] = call.operands();
+        eigen::standardise(self.problem, l, a)
+    }
+}
+
+/// The complex eigenvalues and right vectors of a square matrix. The operands are A, the values, the
+/// vectors and `info`. This waits, since the host runs the QR iteration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geev {
+    /// Whether A is first permuted and scaled.
+    pub balances: bool,
+    /// Whether the vectors are found.
+    pub has_vectors: bool,
+}
+
+impl Op for Geev {
+    fn signature(&self) -> Signature {
+        let (a, vectors) = (Slot::input("A", [M, M]).unshared(), VECTORS.only_if(self.has_vectors));
+        Signature::lapack("geev", [a, VALUES.complex(), vectors.complex(), INFO])
+    }
+
+    fn multiply_adds(&self, [m, ..]: [f64; 4]) -> f64 {
+        m.powi(3) * if self.has_vectors { 13.0 } else { 5.0 }
+    }
+
+    fn check(&self, extents: Extents) -> Result<()> {
+        require_reducible(extents)
+    }
+
+    fn workload(&self, call: &Call) -> Option<Workload> {
+        Some(Workload::on("geev", &call.views[0]).flag("values-only", !self.has_vectors))
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [a, values, vectors, info] = call.operands();
+        let statuses = eigen::decompose_general(a, [values, vectors], self.balances)?;
+        let codes = host_collect(statuses.into_iter().map(Status::code))?;
+        if_given(info, |info| upload(bytemuck::cast_slice(&codes), info))
+    }
+}

@@ -1,0 +1,23 @@
+//! Internal to Latite: workloads, their oracle, `check` and the tuner. Use the crate `latite`.
+//!
+//! The modules are listed from the bottom up. Each uses only those before it.
+
+mod random;
+
+pub mod oracle;
+
+pub mod workload;
+
+mod explain;
+mod trace;
+
+pub mod check;
+mod tune;
+
+pub use explain::{explain, sources};
+pub use trace::read_trace;
+pub use tune::{
+    BASIC_ROUTINES, FailedCandidate, SkippedWorkload, TunedWorkload, Tuner, TuningReport,
+    default_workloads, serve_tuner, warm,
+};
+pub use workload::Workload;

@@ -1,0 +1,196 @@
+//! Searches a device's parameters, and stores the best.
+
+mod evaluator;
+mod ladder;
+mod report;
+mod run;
+mod schedule;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use latite_core::base::{Error, ErrorKind, Result, ScalarType, during};
+use latite_core::plan::{Device, Step};
+use latite_device::home;
+use latite_tune::database::Writer;
+use latite_tune::worker::{self, Worker};
+use latite_tune::{Evaluator, Fault};
+
+use crate::explain::explain;
+use crate::workload::Workload;
+use evaluator::OnDevice;
+pub use ladder::BASIC_ROUTINES;
+use ladder::ladder;
+pub use report::{FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
+use run::Run;
+
+/// A year is longer than anyone waits, and short enough to add to a clock.
+const MAX_BUDGET: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// Real data is the commoner. This outweighs a complex workload's fourfold time.
+const REAL_CALLS: u64 = 8;
+
+type Observer<'a> = Box<dyn FnMut(&TuningReport) + 'a>;
+
+/// Searches for the fastest parameters on a device, and stores them in the user's database.
+///
+/// A candidate replaces the parameters in use only if it wins a race against them and its results
+/// are verified. The device uses each new record at once, and so does every device opened later.
+///
+/// ```no_run
+/// use std::time::Duration;
+///
+/// let device = latite::Device::best()?;
+/// let report = latite::Tuner::new(&device)
+///     .workload("gemm/f64/4096".parse()?, 1)
+///     .budget(Duration::from_secs(30))
+///     .run()?;
+/// println!("{} ms", report.workloads[0].after_ms);
+/// # Ok::<(), latite::Error>(())
+/// ```
+#[must_use]
+pub struct Tuner<'a> {
+    device: &'a Device,
+    workloads: Vec<(Workload, u64)>,
+    budget: Duration,
+    worker: Option<Command>,
+    on_progress: Observer<'a>,
+}
+
+impl<'a> Tuner<'a> {
+    /// A tuner for this device. With no workload added, it tunes a ladder of sizes for every type, for a minute.
+    pub fn new(device: &'a Device) -> Self {
+        let budget = Duration::from_secs(60);
+        Self { device, workloads: Vec::new(), budget, worker: None, on_progress: Box::new(|_| {}) }
+    }
+
+    /// Adds a workload. The budget goes where most time can be saved, over this many calls.
+    pub fn workload(mut self, workload: Workload, calls: u64) -> Self {
+        self.workloads.push((workload, calls));
+        self
+    }
+
+    /// Sets how long the run may take. It ends sooner if it has tried every point.
+    pub fn budget(mut self, budget: Duration) -> Self {
+        self.budget = budget.min(MAX_BUDGET);
+        self
+    }
+
+    /// Runs candidates in processes of this command, whose program calls [`serve_tuner`].
+    /// `latite worker` does.
+    ///
+    /// Without one they run in this process. Then a candidate that hangs or crashes takes the process
+    /// with it, a device error can end its other GPU work, and the budget can be overrun.
+    pub fn worker(mut self, command: Command) -> Self {
+        self.worker = Some(command);
+        self
+    }
+
+    /// Calls `observer` with the report so far, after each batch of candidates.
+    pub fn on_progress(mut self, observer: impl FnMut(&TuningReport) + 'a) -> Self {
+        self.on_progress = Box::new(observer);
+        self
+    }
+
+    /// Tunes. What it finds is stored as it goes, so an interrupted run loses nothing.
+    ///
+    /// A workload that will not run is skipped, which is an error only if no other was tuned.
+    pub fn run(self) -> Result<TuningReport> {
+        let Self { device, mut workloads, budget, worker, mut on_progress } = self;
+        during("tune", || {
+            if device.planner().is_frozen() {
+                return Err(Error::invalid(format!("the parameters of {device} are frozen")));
+            }
+            let folder = home::tuning_database().ok_or_else(|| {
+                Error::new(ErrorKind::Storage, "there is no home folder: set LATITE_HOME")
+            })?;
+            if workloads.is_empty() {
+                workloads = default_workloads(device, &BASIC_ROUTINES, ScalarType::ALL)?;
+            }
+            let run = Run::new(device, Writer::new(folder), budget, &mut on_progress);
+            match worker {
+                Some(command) => run.tune(&mut worker_for(device, command), &workloads),
+                None => run.tune(&mut OnDevice::new(device.with_own_parameters()), &workloads),
+            }
+        })
+    }
+}
+
+/// A worker that makes the same choices as `device`.
+fn worker_for(device: &Device, mut command: Command) -> Worker {
+    let overrides = device.planner().context().overrides.to_string();
+    command.env("LATITE_DEVICE", device.name()).env("LATITE_SET", overrides);
+    command.env_remove("LATITE_TRACE").env_remove("LATITE_FREEZE");
+    Worker::new(command)
+}
+
+impl fmt::Debug for Tuner<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Tuner");
+        fields
+            .field("device", &self.device)
+            .field("workloads", &self.workloads)
+            .field("budget", &self.budget)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The ladders of these routines, in those of these types that the device has, with their calls.
+pub fn default_workloads(
+    device: &Device,
+    routines: &[&str],
+    scalars: &[ScalarType],
+) -> Result<Vec<(Workload, u64)>> {
+    let mut workloads = Vec::new();
+    for routine in routines {
+        for scalar in scalars {
+            let calls = if scalar.is_complex() { 1 } else { REAL_CALLS };
+            let ladder = ladder(device.info(), routine, *scalar)?;
+            workloads.extend(ladder.into_iter().map(|workload| (workload, calls)));
+        }
+    }
+    Ok(workloads)
+}
+
+/// Makes this process a [`Tuner`]'s worker, over standard input and output. It ends with its parent.
+pub fn serve_tuner() -> ! {
+    let mut evaluator = latite_core::open::open_best().map(OnDevice::new);
+    worker::serve(|request| match &mut evaluator {
+        Ok(evaluator) => evaluator.evaluate(request, Instant::now()),
+        Err(error) => Err(Fault::Lost(error.to_string())),
+    })
+}
+
+/// Compiles the kernels that these workloads need into the cache, side by side. Nothing is run.
+///
+/// If one is refused, the others are still compiled.
+pub fn warm(device: &Device, workloads: &[Workload]) -> Result<()> {
+    during("warm", || {
+        let (mut steps, mut refusal) = (Vec::new(), None);
+        for workload in workloads {
+            match explain(device, workload) {
+                Ok(own) => steps.extend(own),
+                Err(error) => refusal = refusal.or(Some(error.of(workload))),
+            }
+        }
+        compile_side_by_side(device, steps)?;
+        refusal.map_or(Ok(()), Err)
+    })
+}
+
+fn compile_side_by_side(device: &Device, steps: Vec<Step>) -> Result<()> {
+    let sources: HashSet<_> = steps.into_iter().filter_map(|step| step.source).collect();
+    let sources = Vec::from_iter(sources);
+    let outcomes = latite_device::threads::map(sources.len(), |index| {
+        match device.queue().kernel(sources[index].clone()) {
+            // A call will find that out again, and fall back.
+            Ok(_) | Err(latite_device::Error::Rejected { .. }) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    });
+    outcomes.into_iter().collect()
+}

@@ -1,0 +1,159 @@
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use latite_core::base::ScalarType;
+use latite_core::plan::{Device, SHIPPED, Step};
+use latite_device::Info;
+use latite_tune::database::{self, Record, Writer};
+use latite_tune::{Evaluator, Fault, Reply, Request};
+
+use super::run::Run;
+use crate::explain::dry_run;
+use crate::workload::matrices::routines;
+use crate::workload::vectors;
+
+fn h100() -> Info {
+    Info { model: "NVIDIA H100 80GB HBM3".into(), ..Info::imaginary_cuda(90) }
+}
+
+/// On a device like `info` that knows just these records.
+fn steps(info: &Info, records: &[Record], workload: &str) -> Vec<Step> {
+    let (device, user) = (Device::cpu().unwrap(), Arc::new(records.iter().cloned().collect()));
+    device.freeze(None).unwrap();
+    device.planner().revise(|context| context.user = Arc::clone(&user));
+    dry_run(&device, info.clone(), &workload.parse().unwrap()).unwrap()
+}
+
+#[test]
+fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
+    for info in [Device::cpu().unwrap().info().clone(), Info::imaginary_cuda(75)] {
+        let on_matrices = routines::all().flat_map(|routine| {
+            routine.types().into_iter().map(|scalar| format!("{}/{scalar}/100", routine.name))
+        });
+        let on_vectors = vectors::NAMES.iter().flat_map(|name| {
+            let types = ScalarType::ALL.iter().flat_map(|scalar| vectors::types_of(*scalar));
+            types.map(move |(stored, option)| format!("{name}/{stored}/100{option}"))
+        });
+        for workload in on_matrices.chain(on_vectors) {
+            let rival = |(place, Step { tunable, .. }): (usize, Step)| {
+                let space = tunable.space();
+                let mut points = space.points.iter().map(|point| (space.values)(point));
+                let parameters = points.find(|point| *point != tunable.incumbent.parameters)?;
+                Some((place, Record { parameters, ..tunable.incumbent.clone() }))
+            };
+            // A problem that cannot fit on chip has only one point there.
+            let mut rivals = steps(&info, &[], &workload).into_iter().enumerate().filter_map(rival);
+            let (place, record) = rivals.next().unwrap();
+            let step = steps(&info, std::slice::from_ref(&record), &workload).remove(place);
+            assert_eq!((step.origin.as_str(), &step.tunable.incumbent), ("user database", &record));
+        }
+    }
+}
+
+/// Which of these workloads are served by a record for one family of the first, with these changes.
+fn served<const N: usize>(family: &str, changes: &[(&str, &str)], texts: [&str; N]) -> [bool; N] {
+    let step = |records: &[Record], text| {
+        steps(&h100(), records, text).into_iter().find(|step| step.family == family).unwrap()
+    };
+    let mut record = Record { won: true, ..step(&[], texts[0]).tunable.incumbent.clone() };
+    record.parameters.extend(changes.iter().map(|&(name, value)| (name.into(), value.into())));
+    texts.map(|text| step(std::slice::from_ref(&record), text).origin.starts_with("user"))
+}
+
+#[test]
+fn a_record_is_not_carried_to_a_size_that_it_may_slow() {
+    let large_tile = [("tile_cols", "128"), ("resident", "1")];
+    let sizes = ["gemm/f64/2048", "gemm/f64/20000", "gemm/f64/1536", "gemm/f64/1024"];
+    assert_eq!(served("gemm", &large_tile, sizes), [true, true, false, false]);
+    let sizes = ["gemm/f64/1024", "gemm/f64/1024x1024x400", "gemm/f64/700", "gemm/f64/1100"];
+    assert_eq!(served("gemm", &[("stages", "4")], sizes), [true, true, false, false]);
+    let sizes = ["potrf/f64/2048", "potrf/f64/3000", "potrf/f64/4096"];
+    assert_eq!(served("cholesky_tiles", &[("side", "32")], sizes), [true, true, false]);
+    let shallow = [("side", "32"), ("stages", "2")];
+    assert_eq!(served("cholesky_tiles", &shallow, sizes), [true, false, false]);
+    let sizes = ["lange/f64/512x1024", "lange/f64/512x1536", "lange/f64/512x4096"];
+    assert_eq!(served("column_sums", &[("threads", "16")], sizes), [true, true, false]);
+}
+
+/// Large products outlast any deadline. It notes each workload that it is given.
+struct SlowDevice(Vec<String>);
+
+impl Evaluator for SlowDevice {
+    fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
+        self.0.push(request.workload.clone());
+        if request.workload.starts_with("gemm") { Err(Fault::OutOfTime) } else { Ok(1.0) }
+    }
+}
+
+#[test]
+fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
+    let texts = ["gemm/f32/2000000", "gemm/f64/1000", "gemm/f32/999", "lacpy/f32/50"];
+    let workloads = texts.map(|text| (text.parse().unwrap(), 1));
+    let (device, folder) = (Device::cpu().unwrap(), tempfile::tempdir().unwrap());
+    let (mut evaluator, mut ignore) = (SlowDevice(Vec::new()), |_: &_| {});
+    let run =
+        Run::new(&device, Writer::new(folder.path().into()), Duration::from_secs(60), &mut ignore);
+    let report = run.tune(&mut evaluator, &workloads).unwrap();
+
+    evaluator.0.dedup();
+    assert_eq!(evaluator.0, [texts[1], texts[3], texts[2]]);
+    let skipped = Vec::from_iter(report.skipped.iter().map(|skip| skip.workload.to_string()));
+    assert_eq!(skipped, texts[..3]);
+    assert!(report.skipped[1].reason.contains("larger budget") && report.workloads.len() == 1);
+}
+
+#[test]
+fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
+    let shipped = Vec::from_iter(SHIPPED.records().cloned());
+    for record in &shipped {
+        let steps = steps(&h100(), &shipped, &record.workload);
+        let is_its_own = |step: &Step| {
+            let chosen = &step.tunable.incumbent;
+            (&chosen.key, &chosen.parameters) == (&record.key, &record.parameters)
+        };
+        // A later record for an algorithm may have led its workload away from a kernel's key.
+        assert!(steps.iter().any(is_its_own) || record.family != "gemm", "{record:?}");
+        assert!(steps.iter().any(|step| step.origin.contains("database")), "{record:?}");
+    }
+    assert!(SHIPPED.records().all(|record| latite_core::registry::is_stale(record).is_ok()));
+
+    for (stored, _) in [ScalarType::F32, ScalarType::F64].into_iter().flat_map(vectors::types_of) {
+        let is_of_it = |record: &Record| record.workload.split('/').nth(1) == Some(&stored);
+        assert!(SHIPPED.records().any(|record| record.family == "fused" && is_of_it(record)));
+    }
+    for routine in super::BASIC_ROUTINES {
+        for scalar in if routine == "gemm" { ScalarType::OF_BLAS } else { ScalarType::ALL } {
+            let start = format!("{routine}/{scalar}/");
+            assert!(SHIPPED.records().any(|record| record.workload.starts_with(&start)), "{start}");
+        }
+    }
+    let text = include_str!("../../../latite-core/shipped/h100.jsonl");
+    assert!(database::to_text(&SHIPPED) == text, "the file has old names or lost records");
+}
+
+#[test]
+fn a_record_under_the_names_of_release_95aa72e_still_serves() {
+    let text = include_str!("old-names.jsonl");
+    let (records, fault) = database::parse("fixture", text);
+    let migrated = database::Database::from_iter(records.clone());
+    assert_eq!((migrated.records().count(), fault), (text.lines().count() - 1, None));
+    let (again, _) = database::parse("written back", &database::to_text(&migrated));
+    assert_eq!(database::Database::from_iter(again), migrated);
+
+    let is_unused = |record: &&Record| {
+        let is_served = |step: &Step| {
+            let chosen = &step.tunable.incumbent;
+            let has_values = record
+                .parameters
+                .iter()
+                .all(|(name, value)| chosen.parameters.get(name) == Some(value));
+            let has_fields = record.key.keys().all(|field| chosen.key.contains_key(field));
+            step.family == record.family
+                && step.origin.starts_with("user")
+                && has_values
+                && has_fields
+        };
+        !steps(&h100(), std::slice::from_ref(record), &record.workload).iter().any(is_served)
+    };
+    assert_eq!(Vec::from_iter(records.iter().filter(is_unused).map(Record::as_overrides)), [""; 0]);
+}

@@ -1,0 +1,70 @@
+//! `gesdd` and `gelsd`.
+
+use latite_core::ops::{Tolerance, Vectors};
+
+use super::prelude::*;
+use crate::oracle::values::singular_ratio;
+
+pub const ROUTINES: &[Routine] = &[GESDD, GELSD];
+
+const GESDD: Routine = Routine {
+    name: "gesdd",
+    shape: Shape::RECTANGLE,
+    options: &["values-only", "full"],
+    small_cases: &[
+        "0",
+        "3x0:full",
+        "1",
+        "2",
+        "3/50",
+        "17x9/3",
+        "9x17/3:full",
+        "33",
+        "139x30:full",
+        "70x139",
+        "128",
+        "9:values-only",
+        "99x139:values-only",
+    ],
+    large_cases: &["1100", "1100:values-only", "9000x70", "3/70000", "33/1000", "64/300", "200/40"],
+    variations: &["", ":row-major:offset=1"],
+    call: |problem| {
+        let vectors = match ["values-only", "full"].map(|flag| problem.options.has(flag)) {
+            [true, _] => Vectors::None,
+            [_, true] => Vectors::Full,
+            _ => Vectors::Thin,
+        };
+        let op = ops::Gesdd { vectors: [vectors; 2], gives_vh: false };
+        Call::new(op, &[UNIFORM, UNSET, UNSET, UNSET])
+    },
+    verdict,
+};
+const GELSD: Routine = Routine {
+    name: "gelsd",
+    shape: Shape::RECTANGLE,
+    options: &["rhs=N", "shared"],
+    small_cases: &["0", "1", "17x9/3:rhs=2", "9x17/3", "70x33:rhs=3"],
+    large_cases: &["900x300:rhs=20", "20x7/3000"],
+    variations: &["", ":shared:row-major"],
+    call: |_| {
+        let op = ops::Gelsd { tolerance: Tolerance::Default, has_b: true, has_details: false };
+        Call::new(op, &[UNIFORM, UNIFORM, UNSET])
+    },
+    verdict: |run| {
+        oracle::least_squares_ratio(run.scalar, &run.before(0), &run.after(2), &run.before(1))
+    },
+};
+
+fn verdict(run: &Evidence) -> f64 {
+    let (scalar, a, values) = (run.scalar, run.before(0), run.after(2));
+    let order = spectrum::order_ratio(&values, false);
+    if run.options.has("values-only") {
+        return worst([order, singular_ratio(scalar, &a, &values)]);
+    }
+    let (u, v, adjoint) =
+        (run.after(1), run.after(3), a.clone().transposed(Transposition::Adjoint));
+    let residuals = [(&a, [&u, &v]), (&adjoint, [&v, &u])]
+        .map(|(a, sides)| spectrum::decomposition_ratio(scalar, a, &values, sides));
+    let orthogonality = [&u, &v].map(|side| spectrum::orthogonality_ratio(scalar, side));
+    worst([&[order][..], &residuals, &orthogonality].concat())
+}

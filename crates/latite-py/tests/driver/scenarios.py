@@ -1,0 +1,201 @@
+"""What Latite asks of the stand-in driver. `test_driver.py` runs these in a process that has it."""
+
+import ctypes
+import sys
+import threading
+import time
+import types
+import weakref
+
+import numpy as np
+import pytest
+
+import latite
+from latite._libraries.base import Hooks, each
+
+DRIVER = ctypes.CDLL("libcuda.so.1")
+OURS, THEIRS, SIDE = 100, 7, 200
+pointer_of = ctypes.pythonapi.PyCapsule_GetPointer
+pointer_of.restype, pointer_of.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+
+
+def state(name):
+    return ctypes.c_int.in_dll(DRIVER, name)
+
+
+def calls():
+    """The calls that the driver has had since this was last asked."""
+    log = (ctypes.c_char * 2**20).in_dll(DRIVER, "calls")
+    made, log.value = log.value.decode().split(), b""
+    return made
+
+
+class OnCard:
+    """An array of a library that does not tell its stream, as JAX's are."""
+
+    device = None
+
+    def __init__(self, array):
+        self.array, self.dtype, self.size, self.ndim = array, array.dtype, array.size, array.ndim
+        self.streams = []
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, *, stream, **_):
+        self.streams.append(stream)
+        capsule = self.array.__dlpack__()
+        ctypes.c_int.from_address(pointer_of(capsule, b"dltensor") + 8).value = 2
+        return capsule
+
+    def __array_namespace__(self):
+        def from_dlpack(unfinished):
+            unfinished.__dlpack__(stream=THEIRS)
+            return unfinished.array
+
+        namespace = types.SimpleNamespace(**vars(np))
+        namespace.astype = namespace.reshape = lambda array, *_, **__: array
+        namespace.empty = lambda shape, dtype, device: OnCard(np.zeros(shape, dtype))
+        namespace.from_dlpack = from_dlpack
+        return namespace
+
+
+#: The hooks of a library that tells its stream, as PyTorch and CuPy do.
+KNOWN_STREAM = Hooks(lambda shape, _, dtype: OnCard(np.zeros(shape, dtype)), lambda _: THEIRS)
+
+
+def run(routine, *arrays, check=False):
+    inputs = [each(OnCard, own) for own in arrays]
+    return latite._native.run(routine, {}, inputs, 0, check, KNOWN_STREAM, None)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
+@pytest.fixture(autouse=True)
+def _clean_card():
+    calls()
+    yield
+    state("is_busy").value = state("is_capturing").value = 0
+    latite.release_memory()
+    assert (state("allocations").value, state("events").value) == (0, 0)
+
+
+@pytest.mark.parametrize("routine", ["solve", "matmul", "inv", "cholesky", "lu_factor"])
+def test_a_small_call_is_one_launch_on_the_librarys_stream(routine):
+    vectors = [np.ones(4)] * (routine in ("solve", "matmul"))
+    run(routine, np.ones((9, 4, 4)), *vectors)
+    assert calls() == [f"launch:{THEIRS}", f"record:{THEIRS}"]
+
+
+def test_a_checked_call_that_succeeds_is_one_launch_too():
+    run("solve", np.ones((9, 4, 4)), np.ones(4), check=True)
+    assert calls().count(f"launch:{THEIRS}") == 1
+
+
+def test_the_launches_of_a_list_do_not_grow_with_its_length():
+    def launches(length):
+        run("inv", [np.ones((3, 3)), np.ones((4, 4))] * length)
+        return calls().count(f"launch:{THEIRS}")
+
+    assert launches(500) <= launches(5) <= 8
+
+
+def test_only_a_checked_call_waits():
+    run("inv", np.ones((9, 4, 4)))
+    assert {call.partition(":")[2] for call in calls()} == {str(THEIRS)}
+    run("inv", np.ones((9, 4, 4)))
+    assert f"wait:{THEIRS}" not in calls()
+    run("inv", np.ones((9, 4, 4)), check=True)
+    assert f"wait:{THEIRS}" in calls()
+
+
+def test_an_input_is_held_for_just_as_long_as_the_card_is_busy():
+    state("is_busy").value, a = 1, np.ones((9, 4, 4))
+    alive = weakref.ref(a)
+    results = run("inv", a)
+    result = weakref.ref(results[0].array)
+    del a, results
+    time.sleep(0.2)
+    assert (alive() is not None, result()) == (True, None)
+    state("is_busy").value = 0
+    assert eventually(lambda: alive() is None)
+
+
+def test_a_loop_that_outruns_the_card_waits_before_it_fills_the_memory():
+    state("is_busy").value = 1
+    waits = [run("inv", np.zeros((2**19, 4, 4))) and "wait:0" in calls() for _ in range(4)]
+    assert waits == [False, False, False, True]
+    latite.release_memory()
+    state("is_busy").value, same = 1, np.zeros((2**19, 4, 4))
+    calls()
+    assert not any(run("det", same) and "wait:0" in calls() for _ in range(4))
+
+
+def test_the_next_call_lets_go_of_a_small_view_of_anything():
+    a = np.ones((9, 4, 4))
+    alive = weakref.ref(a)
+    run("inv", a[:1])
+    del a
+    run("inv", np.ones((1, 4, 4)))
+    assert alive() is None
+
+
+def test_strides_may_have_lost_their_sign_and_a_producer_may_know_no_versions():
+    class Careless(OnCard):
+        def __dlpack__(self, *, stream):
+            capsule = super().__dlpack__(stream=stream)
+            strides = ctypes.c_void_p.from_address(pointer_of(capsule, b"dltensor") + 32).value
+            ctypes.c_int64.from_address(strides).value %= 2**61
+            return capsule
+
+    a = Careless(np.ones((4, 4))[::-1])
+    latite._native.run("inv", {}, [a], 0, False, KNOWN_STREAM, None)
+    assert f"launch:{THEIRS}" in calls()
+
+
+def test_a_capture_takes_a_large_solve_and_holds_nothing():
+    state("is_busy").value = 1
+    run("inv", np.ones((9, 4, 4)))
+    state("is_capturing").value, a = 1, np.ones((3000, 3000))
+    alive = weakref.ref(a)
+    run("solve", a, np.ones(3000))
+    del a
+    assert alive() is None
+    assert {f"cluster:{SIDE}", f"follow:{SIDE}", f"follow:{THEIRS}"} <= set(calls())
+    # The thread asks about the first call meanwhile.
+    time.sleep(0.2)
+
+
+def test_a_library_that_hides_its_stream_is_ordered_both_ways():
+    a = OnCard(np.ones((9, 4, 4)))
+    inverse, _ = latite.inv(a, check=False)
+    assert (a.streams, inverse.streams) == ([OURS], [OURS, THEIRS])
+    made = calls()
+    assert made.count(f"follow:{THEIRS}") == 2
+    assert made[-2:] == [f"record:{OURS}", f"follow:{THEIRS}"]
+    assert f"wait:{OURS}" not in made
+
+
+def exit_during_a_sweep():
+    """Like a tensor's, these arrays give up the GIL as they are freed."""
+    state("is_busy").value, is_sweeping = 1, threading.Event()
+    for _ in range(20):
+        a = np.ones((9, 4, 4))
+        weakref.finalize(a, lambda: is_sweeping.set() or time.sleep(0.01)).atexit = False
+        run("inv", a)
+    del a
+    state("is_busy").value = 0
+    is_sweeping.wait()
+
+
+if __name__ == "__main__":
+    status = pytest.main(
+        ["-q", "--noconftest", "-p", "no:cacheprovider", "--capture=sys", __file__]
+    )
+    exit_during_a_sweep()
+    sys.exit(status)

@@ -1,0 +1,11 @@
+//! Eigenvalues, singular values, and the reductions under them.
+
+mod eigen;
+mod hermitian;
+mod reduction;
+mod svd;
+
+pub use eigen::*;
+pub use hermitian::*;
+pub use reduction::*;
+pub use svd::*;
