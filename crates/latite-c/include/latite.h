@@ -947,6 +947,14 @@ latite_code latite_gelsd(latite_queue *queue,
                          latite_matrix ranks,
                          latite_matrix statuses);
 
+// Counts each matrix's singular values that exceed `tolerance` times its largest, into `ranks`, which
+// has an integer for each matrix. A negative tolerance asks for the default of `latite_gelsd`.
+latite_code latite_matrix_rank(latite_queue *queue,
+                               latite_matrix a,
+                               double tolerance,
+                               latite_matrix ranks,
+                               latite_matrix statuses);
+
 // Conjugate gradients from the guess in x, for a Hermitian positive definite A. It waits in each
 // iteration. If the method fails, x is its best iterate. `progress` may be NULL.
 latite_code latite_cg(latite_queue *queue,

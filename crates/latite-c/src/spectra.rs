@@ -1,6 +1,6 @@
 //! Eigenproblems and the SVD.
 
-use latite_core::ops::{Geev, Gelsd, Generalized, Gesdd, Syevd, Sygst, Vectors};
+use latite_core::ops::{Geev, Gelsd, Generalized, Gesdd, MatrixRank, Syevd, Sygst, Vectors};
 
 use crate::code::{Outcome, bad};
 use crate::matrix::latite_none;
@@ -72,4 +72,9 @@ routines! {
         let op = Gelsd { tolerance, has_b: b.is_given(), has_details: true };
         (op, [a, b, x, latite_none(), ranks, values, statuses])
     },
+
+    /// Counts each matrix's singular values that exceed `tolerance` times its largest, into `ranks`, which
+    /// has an integer for each matrix. A negative tolerance asks for the default of `latite_gelsd`.
+    latite_matrix_rank(a, tolerance: f64, ranks, statuses) =>
+        (MatrixRank(unless_negative(tolerance).into()), [a, ranks, statuses]),
 }

@@ -487,6 +487,15 @@ def test_least_squares(full):
     assert (ranks.values == N - 1).all()
 
 
+def test_matrix_rank(full):
+    c = full
+    a = c.regular(M, N)
+    a[0, :, 1], a[1] = a[0, :, 0], 0
+    for tolerance, expected in [(-1, None), (0.5, 0.5)]:
+        c.matrix_rank(c.put(a), tolerance, ranks := c.statuses(), NONE)
+        assert ranks.values.ravel().tolist() == np.linalg.matrix_rank(a, rtol=expected).tolist()
+
+
 def assert_transform(c, form, apply, factors, taus, order):
     """Checks that applying a transform agrees with forming it, and returns its matrix."""
     form(factors, taus, q := c.room(order, order))

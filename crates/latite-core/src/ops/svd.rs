@@ -22,6 +22,7 @@ pub(super) const NAMED: &[Named] = &[
         let op = Gelsd { tolerance: tolerance(options), has_b: false, has_details: false };
         maybe_hermitian(options, op)
     }),
+    ("matrix_rank", |options| maybe_hermitian(options, MatrixRank(tolerance(options)))),
 ];
 
 fn maybe_hermitian(options: Attributes, op: impl Op + Send + Sync + 'static) -> Boxed {
@@ -215,6 +216,34 @@ fn scratch_svd<'a>(a: View<'a>, vectors: Vectors, info: View) -> Result<[Scratch
     let op = Gesdd { vectors: [vectors; 2], gives_vh: false };
     step(&op, [Some(a), Some(u.view()), Some(values.view()), Some(v.view()), given(info)])?;
     Ok([u, values, v])
+}
+
+/// Counts each matrix's singular values that exceed a tolerance. The operands are A, the ranks and `info`.
+#[derive(Clone, Copy)]
+pub struct MatrixRank(pub Tolerance);
+
+impl Op for MatrixRank {
+    fn signature(&self) -> Signature {
+        Signature::lapack("matrix_rank", [A, RANKS, INFO])
+    }
+
+    fn multiply_adds(&self, extents: [f64; 4]) -> f64 {
+        Gesdd::VALUES_ONLY.multiply_adds(extents)
+    }
+
+    fn check(&self, extents: Extents) -> Result<()> {
+        self.0.check().and_then(|()| require_reducible(extents))
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [a, ranks, info] = call.operands();
+        let needs_vectors = self.0.needs_matrix(a.scalar, a.shape());
+        let vectors = if needs_vectors { Vectors::Thin } else { Vectors::None };
+        let parts = scratch_svd(a, vectors, info)?;
+        let [u, values, v] = parts.each_ref().map(|part| Some(part.view()));
+        let count = FromSvd { vectors, tolerance: self.0, has_b: false };
+        step(&count, [u, values, v, Some(a), None, None, Some(ranks)])
+    }
 }
 
 /// The X of least norm among those that minimise ‖A·X − B‖, whatever A's rank.

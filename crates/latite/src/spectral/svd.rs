@@ -143,3 +143,21 @@ pub fn pseudo_inverse<T: Scalar>(a: impl AsMatRef<T>) -> Result<Mat<T>> {
     let [inverse, _, _, _, info] = results(name, op, [read(a), Operand::NONE])?;
     Info::of(op, info).require_ok(name, a).map(|()| Mat::of(inverse))
 }
+
+/// Waits, and returns each matrix's [rank](Svd::rank). A matrix whose status is not ok is an
+/// [`ErrorKind::Numerical`](crate::ErrorKind).
+///
+/// ```
+/// use latite::{Device, Mat, matrix_rank};
+///
+/// let a = Mat::from_fn(&Device::best()?, 9, 7, |i, j| (i + j) as f32)?;
+/// assert_eq!(matrix_rank(&a, None)?, [2]);
+/// assert_eq!(matrix_rank(&a, Some(0.5))?, [1]);
+/// # Ok::<(), latite::Error>(())
+/// ```
+pub fn matrix_rank<T: Scalar>(a: impl AsMatRef<T>, tolerance: Option<f64>) -> Result<Vec<usize>> {
+    let (name, op, a) = ("matrix_rank", MatrixRank(tolerance.into()), a.into_view());
+    let [ranks, info] = results(name, op, [read(a)])?;
+    Info::of(op, info).require_ok(name, a)?;
+    during(name, || to_indices(&Mat::of(ranks)))
+}

@@ -7,7 +7,7 @@ from .._libraries import run
 from .._results import SVDResult
 from .arguments import A, ArrayLike, Hints, accept
 
-__all__ = ["lstsq", "pinv", "svd", "svdvals"]
+__all__ = ["lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
 
 
 def _tolerance(given: float | None) -> float | None:
@@ -296,3 +296,67 @@ def pinv(
         raise ValueError("give rcond or rtol, not both")
     rtol = _tolerance(rtol if rcond is None else rcond)
     return run("pinv", (a,), check, rtol=rtol, hermitian=bool(hermitian))
+
+
+@overload
+def matrix_rank(
+    a: ArrayLike[A],
+    /,
+    *,
+    rtol: float | None = None,
+    hermitian: bool = False,
+    check: Literal[True] = True,
+    **hints: Unpack[Hints],
+) -> A: ...
+@overload
+def matrix_rank(
+    a: ArrayLike[A],
+    /,
+    *,
+    rtol: float | None = None,
+    hermitian: bool = False,
+    check: Literal[False],
+    **hints: Unpack[Hints],
+) -> tuple[A, A]: ...
+def matrix_rank(
+    a: ArrayLike[A],
+    /,
+    *,
+    rtol: float | None = None,
+    hermitian: bool = False,
+    check: bool = True,
+    **hints: Unpack[Hints],
+) -> Any:
+    """Counts the singular values of each matrix that exceed a tolerance.
+
+    Parameters
+    ----------
+    a : (..., m, n) array_like, or list of arrays
+        The matrices.
+    rtol : float, optional
+        Singular values up to this times the largest count as zero. The default is that of `lstsq`.
+    hermitian : bool, default False
+        Whether the matrices are Hermitian, so that only their lower triangles are read.
+    check : bool, default True
+        Whether to wait and raise for a matrix that fails. With False, the call returns `(result,
+        statuses)`, with one status for each matrix of `a`.
+    **hints
+        SciPy's `overwrite_a`, `overwrite_b` and `check_finite`, which change nothing.
+
+    Returns
+    -------
+    (...) array of int32
+        The ranks.
+
+    Raises
+    ------
+    LinAlgError
+        If a matrix is not finite, a value overflows, or the iteration does not converge.
+
+    Examples
+    --------
+    >>> latite.matrix_rank(np.stack([np.eye(3), np.ones((3, 3)), np.zeros((3, 3))]))
+    array([3, 1, 0], dtype=int32)
+    """
+    accept(hints)
+    return run("matrix_rank", (a,), check, rtol=_tolerance(rtol), hermitian=bool(hermitian))

@@ -1,11 +1,11 @@
-//! `gesdd` and `gelsd`.
+//! `gesdd`, `gelsd` and `matrix_rank`.
 
 use latite_core::ops::{Tolerance, Vectors};
 
 use super::prelude::*;
 use crate::oracle::values::singular_ratio;
 
-pub const ROUTINES: &[Routine] = &[GESDD, GELSD];
+pub const ROUTINES: &[Routine] = &[GESDD, GELSD, MATRIX_RANK];
 
 const GESDD: Routine = Routine {
     name: "gesdd",
@@ -52,6 +52,20 @@ const GELSD: Routine = Routine {
     },
     verdict: |run| {
         oracle::least_squares_ratio(run.scalar, &run.before(0), &run.after(2), &run.before(1))
+    },
+};
+const MATRIX_RANK: Routine = Routine {
+    name: "matrix_rank",
+    shape: Shape::RECTANGLE,
+    options: &[],
+    small_cases: &["0", "1", "4x3/5", "9x17/3", "70x33"],
+    large_cases: &["900x300", "20x7/3000"],
+    variations: &["", ":row-major"],
+    call: |_| Call::new(ops::MatrixRank(Tolerance::Default), &[UNIFORM, AUXILIARY]),
+    // A matrix of random entries has full rank.
+    verdict: |run| {
+        let (a, rank) = (run.before(0), run.column(1)[0].re);
+        if rank == a.rows.min(a.cols) as f64 { 0.0 } else { f64::INFINITY }
     },
 };
 
