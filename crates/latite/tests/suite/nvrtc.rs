@@ -1,6 +1,6 @@
 //! Every CUDA kernel compiles, which needs no GPU.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use latite_device::{Info, Nvrtc};
 use latite_harness::sources;
@@ -49,6 +49,18 @@ const EVERY_KERNEL: [&str; 37] = [
     STENCIL,
 ];
 
+/// The kernels that need the tensor cores of sm_80.
+const FROM_SM_80: [&str; 4] = ["factor_cholesky_tiles", "fused_trsm", "gemm_half", "gemm_tensor"];
+
+/// The name of each kernel in the library's sources, but for the one that only `bench` launches.
+fn kernel_names() -> BTreeSet<String> {
+    let files = glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/../latite-core/src/**/*.cl"));
+    let text = String::from_iter(files.unwrap().flatten().flat_map(std::fs::read_to_string));
+    let names =
+        text.lines().filter_map(|line| Some(line.strip_prefix("KERNEL ")?.split_once('(')?.0));
+    names.filter(|name| *name != "run_at_peak").map(String::from).collect()
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn every_cuda_variant_compiles_for_each_architecture() {
@@ -92,7 +104,9 @@ fn every_cuda_variant_compiles_for_each_architecture() {
                 "{report}"
             );
         }
-        let kernels: HashSet<_> = sources.iter().map(|source| source.entry).collect();
-        assert_eq!(kernels.len(), 36 + 4 * usize::from(capability >= 80), "{kernels:?}");
+        let mut expected = kernel_names();
+        expected.retain(|name| capability >= 80 || !FROM_SM_80.contains(&name.as_str()));
+        let compiled = BTreeSet::from_iter(sources.iter().map(|source| source.entry.to_owned()));
+        assert_eq!(compiled, expected, "on sm_{capability}");
     }
 }
