@@ -69,8 +69,13 @@ pub fn run<'py>(
     match home.kind() {
         DeviceKind::Cuda if failure.is_some() && outcome.is_ok() => keep_alive::release_ended(py),
         DeviceKind::Cuda => {
-            // A framework orders the reuse of its results' memory on its own stream, and not on ours.
-            if !is_on_own_stream {
+            if is_on_own_stream {
+                // The library imports each result again, and may drop that export on any thread. The
+                // caller gets only the import and cannot delete the result, so it needs no capsule.
+                let results = arguments[input_count..].iter_mut().flat_map(|own| &mut own.arrays);
+                results.for_each(|result| result.capsule = None);
+            } else {
+                // A framework orders the reuse of its results' memory on its own stream.
                 arguments.truncate(input_count);
             }
             keep_alive::hold(py, &home, arguments.drain(..).flat_map(|own| own.arrays).collect())?;

@@ -7,8 +7,10 @@ use latite_core::base::ScalarType;
 use pyo3::exceptions::{PyBufferError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyDict, PyString};
+use pyo3::types::{PyCapsule, PyString};
 use smallvec::SmallVec;
+
+use crate::capsule::Capsule;
 
 /// A number for each axis. A small call would otherwise spend much of its time in the allocator.
 pub type Axes<T = usize> = SmallVec<[T; 4]>;
@@ -74,6 +76,8 @@ impl Place {
 
 /// An array's memory, which stays valid for as long as this is kept.
 pub struct Array {
+    /// Unless the table described the array, the export that stops its library from reusing the memory.
+    pub capsule: Option<Capsule>,
     _owner: Py<PyAny>,
     pub address: usize,
     pub place: Place,
@@ -116,6 +120,7 @@ impl Array {
             false => unsafe { *tensor.strides.add(axis) }.wrapping_mul(size) / size,
         };
         Ok(Self {
+            capsule: None,
             _owner: owner.clone().unbind(),
             address: tensor.data.expose_provenance().wrapping_add(tensor.byte_offset),
             place: Place::of(tensor.device)?,
@@ -124,6 +129,28 @@ impl Array {
             shape,
             is_copied: false,
         })
+    }
+
+    fn in_capsule(capsule: &Bound<PyCapsule>, owner: &Bound<PyAny>) -> PyResult<Self> {
+        // SAFETY: a capsule of either name holds that structure, whose version comes first.
+        unsafe {
+            if capsule.is_valid_checked(Some(c"dltensor")) {
+                return Self::of(
+                    capsule.pointer_checked(Some(c"dltensor"))?.cast().as_ref(),
+                    owner,
+                );
+            }
+            let versioned = capsule.pointer_checked(Some(c"dltensor_versioned"))?;
+            match versioned.cast::<u32>().read() {
+                major if major == VERSION.0 => {
+                    let Versioned { flags, tensor, .. } = versioned.cast().as_ref();
+                    Ok(Self { is_copied: flags & IS_COPIED != 0, ..Self::of(tensor, owner)? })
+                }
+                major => {
+                    Err(PyBufferError::new_err(format!("the array has DLPack {major}, not 1")))
+                }
+            }
+        }
     }
 }
 
@@ -192,41 +219,12 @@ impl Importer {
         Ok(imported)
     }
 
-    /// Imports through `__dlpack__`. The capsule is never consumed, so it calls the deleter when it is dropped.
+    /// Imports through `__dlpack__`.
     fn through_capsule(&self, array: &Bound<PyAny>) -> PyResult<Array> {
-        let (py, options) = (array.py(), PyDict::new(array.py()));
-        options.set_item(intern!(py, "max_version"), VERSION)?;
-        if let Some(stream) = self.stream {
-            options.set_item(intern!(py, "stream"), stream.max(DEFAULT_STREAM))?;
-        }
-        let export = || array.call_method(intern!(py, "__dlpack__"), (), Some(&options));
-        let exported = match export() {
-            // The standard has a consumer ask again, since older producers know of no versions.
-            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
-                options.del_item(intern!(py, "max_version")).and_then(|()| export())
-            }
-            exported => exported,
-        }?;
-        let capsule = exported.cast::<PyCapsule>()?;
-        // SAFETY: a capsule of either name holds that structure, whose version comes first.
-        unsafe {
-            if capsule.is_valid_checked(Some(c"dltensor")) {
-                return Array::of(
-                    capsule.pointer_checked(Some(c"dltensor"))?.cast().as_ref(),
-                    &exported,
-                );
-            }
-            let versioned = capsule.pointer_checked(Some(c"dltensor_versioned"))?;
-            match versioned.cast::<u32>().read() {
-                major if major == VERSION.0 => {
-                    let Versioned { flags, tensor, .. } = versioned.cast().as_ref();
-                    Ok(Array { is_copied: flags & IS_COPIED != 0, ..Array::of(tensor, &exported)? })
-                }
-                major => {
-                    Err(PyBufferError::new_err(format!("the array has DLPack {major}, not 1")))
-                }
-            }
-        }
+        let stream = self.stream.map(|stream| stream.max(DEFAULT_STREAM));
+        let capsule = Capsule::of(array, VERSION, stream)?;
+        let imported = Array::in_capsule(capsule.bind(array.py()), array)?;
+        Ok(Array { capsule: Some(capsule), ..imported })
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod argument;
 mod call;
+mod capsule;
 mod describe;
 mod devices;
 mod dlpack;

@@ -6,6 +6,7 @@ import threading
 import time
 import types
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -55,7 +56,7 @@ class OnCard:
 
         namespace = types.SimpleNamespace(**vars(np))
         namespace.astype = namespace.reshape = lambda array, *_, **__: array
-        namespace.empty = lambda shape, dtype, device: OnCard(np.zeros(shape, dtype))
+        namespace.empty = lambda shape, dtype, device: type(self)(np.zeros(shape, dtype))
         namespace.from_dlpack = from_dlpack
         return namespace
 
@@ -179,6 +180,44 @@ def test_a_library_that_hides_its_stream_is_ordered_both_ways():
     assert made.count(f"follow:{THEIRS}") == 2
     assert made[-2:] == [f"record:{OURS}", f"follow:{THEIRS}"]
     assert f"wait:{OURS}" not in made
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_no_two_threads_export_or_release_one_array_at_once(threads):
+    clashes = []
+
+    class Unlocked(OnCard):
+        """Like JAX's arrays, these count their exports with no lock and without the GIL."""
+
+        is_counting = False
+
+        def count(self):
+            clashes.append(self.is_counting)
+            self.is_counting = True
+            time.sleep(0.01)
+            self.is_counting = False
+
+        def __dlpack__(self, **options):
+            self.count()
+            view = self.array[...]
+            weakref.finalize(view, self.count)
+            return OnCard(view).__dlpack__(**options)
+
+    a, count = Unlocked(np.ones((9, 4, 4))), 12
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda _: latite.inv(a, check=False), range(count)))
+    # A call exports A once, and its inverse and statuses twice each.
+    assert eventually(lambda: len(clashes) == count * 5 * 2)
+    assert not any(clashes)
+
+
+def test_a_result_that_its_library_has_dropped_is_held_until_it_is_written():
+    state("is_busy").value = 1
+    result = weakref.ref(latite.inv(OnCard(np.ones((9, 4, 4))), check=False)[0].array)
+    time.sleep(0.2)
+    assert result() is not None
+    state("is_busy").value = 0
+    assert eventually(lambda: result() is None)
 
 
 def exit_during_a_sweep():
