@@ -259,6 +259,14 @@ def test_a_list_may_hold_any_array_that_a_call_takes_alone():
     assert last.flags.owndata
 
 
+@needs_torch
+def test_a_list_may_hold_a_tensor_that_is_aligned_to_half_an_element():
+    a = np.array([[0, 1j], [2, 0]])
+    shifted = np.frombuffer(bytearray(8) + a.tobytes(), a.dtype, offset=8).reshape(2, 2)
+    inverses = latite.inv([torch.from_numpy(a), torch.from_numpy(shifted)])
+    assert [own.tolist() for own in inverses] == [[[0, 0.5], [-1j, 0]]] * 2
+
+
 @pytest.fixture(params=["cpu", "cuda"][: 1 + len(CUDA)])
 def tensors(request):
     torch.manual_seed(1)

@@ -162,7 +162,10 @@ class Torch(Eager):
 
     def cast_member(self, array: Any, dtype: str) -> Any:
         # The matrices of a batch are all conjugated or none is.
-        return self.cast(array, dtype).resolve_conj().resolve_neg()
+        array = self.cast(array, dtype).resolve_conj().resolve_neg()
+        # They must also be whole elements apart, which a view of NumPy's memory need not be.
+        is_shifted = array.is_complex() and _has_memory(array) and array.data_ptr() % array.itemsize
+        return array.clone() if is_shifted else array
 
     def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
         if _needs_gradient(_tensors(operands)):
