@@ -128,7 +128,7 @@ impl<'a> Batch<'a> {
         let view = self.strided()?;
         let (length, span) = (view.layout.elements(), list.span());
         if !view.layout.is_dense() {
-            return Err(Error::shape(format!("{:?} is not dense and column-major", view.layout)));
+            return Err(Error::shape(format!("{} is not dense and column-major", view.layout)));
         }
         if span > length {
             return Err(Error::shape(format!("the list spans {span} elements, of {length}")));

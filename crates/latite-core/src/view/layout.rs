@@ -1,6 +1,7 @@
 //! Where the elements of a batch of matrices lie in a buffer.
 
 use std::ffi::c_void;
+use std::fmt;
 
 use crate::base::{Error, Result};
 
@@ -169,10 +170,10 @@ impl Layout {
         if self.is_empty() {
             Ok(())
         } else if self.elements() > isize::MAX as usize {
-            Err(Error::shape(format!("{self:?} has more elements than can be counted")))
+            Err(Error::shape(format!("{self} has more elements than can be counted")))
         } else if first < 0 || last >= length as i128 {
             Err(Error::shape(format!(
-                "{self:?} reaches from element {first} to {last}, in a buffer of {length}"
+                "{self} reaches from element {first} to {last}, in a buffer of {length}"
             )))
         } else {
             Ok(())
@@ -186,13 +187,27 @@ impl Layout {
         let mut span = 0usize;
         for (extent, stride) in dimensions.into_iter().filter(|(extent, _)| *extent > 1) {
             if stride.unsigned_abs() <= span && !self.is_empty() {
-                return Err(Error::shape(format!(
-                    "{self:?} may overlap itself, so it is read-only"
-                )));
+                return Err(Error::shape(format!("{self} may overlap itself, so it is read-only")));
             }
             span = span.saturating_add(stride.unsigned_abs().saturating_mul(extent - 1));
         }
         Ok(())
+    }
+}
+
+/// The layout as the subject of a message, such as "a 3×4 matrix with strides (1, 3)".
+impl fmt::Display for Layout {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { offset, rows, cols, count, row_stride, col_stride, batch_stride } = self;
+        let strides = format_args!("with strides ({row_stride}, {col_stride})");
+        match count {
+            1 => write!(formatter, "a {rows}×{cols} matrix {strides}")?,
+            _ => write!(
+                formatter,
+                "a batch of {count} {rows}×{cols} matrices {strides} and batch stride {batch_stride}"
+            )?,
+        }
+        if *offset == 0 { Ok(()) } else { write!(formatter, " at offset {offset}") }
     }
 }
 

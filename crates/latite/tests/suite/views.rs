@@ -137,7 +137,10 @@ fn wrong_shapes_name_the_operation_and_the_values() {
 fn safe_code_cannot_leave_a_buffer_or_alias_a_mutable_view() {
     let device = cpu();
     let (mut a, square) = (numbered(&device, 1, 2, 2), Layout::column_major(2, 2));
-    assert_fails(a.view_as(square.with_offset(1)), ErrorKind::Shape, "in a buffer of 4");
+    let words = "a 2×2 matrix with strides (1, 2) at offset 1 reaches from element 1 to 4, in a buffer of 4";
+    assert_fails(a.view_as(square.with_offset(1)), ErrorKind::Shape, words);
+    let words = "a batch of 3 2×2 matrices with strides (1, 2) and batch stride 1 reaches";
+    assert_fails(a.view_as(square.with_batch(3, 1)), ErrorKind::Shape, words);
     assert_fails(a.view_as(square.with_strides(-1, 2)), ErrorKind::Shape, "from element -1");
     for overlapping in [square.with_strides(1, 1), square.with_batch(2, 0)] {
         assert!(a.view_as(overlapping).is_ok());
