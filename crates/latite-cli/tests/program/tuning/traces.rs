@@ -41,7 +41,7 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
     let mut texts = Vec::from_iter(routine_names().iter().map(|r| format!("{r}/f32/70")));
     // These are traced as two calls, or as a product, or need f64.
     texts.retain(|text| {
-        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/", "gelsd/", "matrix_rank/"]
+        !["sv/", "r2/", "r2k/", "inverse/", "offload/", "refine/"]
             .iter()
             .any(|ending| text.contains(ending))
     });
@@ -72,11 +72,21 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
         let (workload, trace): (Workload, _) = (text.parse().unwrap(), home.path("calls.txt"));
         let mut check = home.latite(&format!("check {text} --device cpu"));
         finish(check.env("LATITE_TRACE", &trace)).expect(0, "");
-        let traced = read_trace(&trace).unwrap();
-        // A call may be traced as the routine that does its work, as gemv is as gemm.
-        let (traced, _) =
-            traced.iter().find(|(w, _)| w.routine() == workload.routine()).unwrap_or(&traced[0]);
-        assert_eq!(choices(traced), choices(&workload), "{text} was traced as {traced}");
+        let (traced, made) = (read_trace(&trace).unwrap(), choices(&workload));
+        // A call may be traced as the routine of level 3 that does all its work, as gemv is as gemm.
+        let names = [workload.routine(), "gemm", "gemmt", "symm", "hemm", "trmm", "trsm"];
+        match names.iter().find_map(|name| traced.iter().find(|(own, _)| own.routine() == *name)) {
+            Some((own, _)) => assert_eq!(choices(own), made, "{text} was traced as {own}"),
+            // Any other is traced as its steps, as gelsd is as gesdd.
+            None => {
+                let steps = Vec::from_iter(traced.iter().flat_map(|(step, _)| choices(step)));
+                assert!(!steps.is_empty(), "{text} was not traced");
+                for (family, key, _) in &steps {
+                    let is_made = made.iter().any(|own| (&own.0, &own.1) == (family, key));
+                    assert!(is_made, "{text} does not use {family} at {key:?}");
+                }
+            }
+        }
         std::fs::remove_file(trace).unwrap();
     }
 }
