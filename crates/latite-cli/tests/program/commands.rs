@@ -43,6 +43,15 @@ fn check_reports_each_routine_and_type_and_fails_with_the_device() {
 }
 
 #[test]
+fn check_runs_the_staged_cases_under_the_callers_overrides() {
+    // No such chunk fits this memory, so each case that has the override fails.
+    let mut command = latite(&["check", "lacpy", "--type", "f32", "--device", "cpu"]);
+    command.args(["--set", "staging.chunk_bytes=268435456"]);
+    let outcome = finish(command.env("LATITE_SIMULATE", "memory=16777216")).expect(1, "failed");
+    assert!(outcome.output.contains(":mixed: lacpy: on cpu"), "{}", outcome.output);
+}
+
+#[test]
 fn bench_prints_one_object_for_each_workload() {
     let workloads = ["gemm/f32/40x30x20/2", "getrs/f32/20:rhs=3"];
     for name in device_names() {

@@ -126,12 +126,13 @@ fn check_own_parameters(
     for variation in variations {
         report.run(device, &workloads(routine, scalar, routine.small_cases, variation)?, "");
     }
-    for overrides in [COARSE_STAGING, ""] {
-        device.set_parameters(overrides)?;
+    let run_staged = |report: &mut Report, overrides: &str| -> Result<()> {
         for variation in variations {
             report.run(device, &staged_workloads(device, routine, scalar, variation)?, overrides);
         }
-    }
+        Ok(())
+    };
+    run_staged(report, "")?;
     if !quick && is_large(device) {
         report.run(device, &workloads(routine, scalar, routine.large_cases, "")?, "");
         for (case, outcome) in huge::cases(device, routine.name, scalar) {
@@ -145,8 +146,9 @@ fn check_own_parameters(
             }
         }
     }
-
-    Ok(())
+    // This replaces the caller's overrides, so it comes after the cases that are to have them.
+    device.set_parameters(COARSE_STAGING)?;
+    run_staged(report, COARSE_STAGING)
 }
 
 /// The workloads of each round under random parameters.
