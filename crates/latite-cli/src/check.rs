@@ -27,7 +27,7 @@ pub struct Arguments {
 
 enum Job {
     Routine(&'static str, ScalarType),
-    Workload(Box<Workload>),
+    Workload(Workload),
 }
 
 #[derive(Serialize)]
@@ -96,7 +96,7 @@ fn jobs(common: &Common, arguments: &Arguments, device: &Device) -> Outcome<Vec<
     let mut jobs = Vec::new();
     for subject in &arguments.subjects {
         if subject.contains('/') {
-            jobs.push(Job::Workload(common.workload(subject)?.into()));
+            jobs.push(Job::Workload(common.workload(subject)?));
         } else {
             let routine = routine_name(subject)?;
             match common.scalar {

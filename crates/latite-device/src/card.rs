@@ -15,11 +15,6 @@ const COMPILER_BYTES: usize = 256 << 20;
 /// A kernel that is ready to launch on the queues of its card.
 #[derive(Clone)]
 pub struct Kernel {
-    #[cfg_attr(
-        not(feature = "testing"),
-        expect(dead_code, reason = "only an injected fault names it")
-    )]
-    pub(crate) entry: &'static str,
     pub(crate) threads: usize,
     pub(crate) function: Arc<dyn Function>,
 }
@@ -115,7 +110,7 @@ impl Card {
             compilations.counted_until.replace(now).map_or(start, |end| end.max(start));
         compilations.time += now - uncounted_since;
         *if was_cached { &mut compilations.cached } else { &mut compilations.compiled } += 1;
-        Ok(Kernel { entry: source.entry, threads: source.threads, function: function.into() })
+        Ok(Kernel { threads: source.threads, function: function.into() })
     }
 }
 

@@ -110,28 +110,32 @@ impl Layer for Simulation {
             source.text += "\n#error injected fault\n";
         }
         let kernel = card.kernel(&source, !self.uncached)?;
-        let function = Arc::new(Faulty { kernel: kernel.clone(), simulation: self.clone() });
+        let function = Arc::new(Faulty {
+            entry: source.entry,
+            kernel: kernel.clone(),
+            simulation: self.clone(),
+        });
         Ok(Kernel { function, ..kernel })
     }
 }
 
 /// A kernel whose launches fail when the simulation says so.
 struct Faulty {
+    entry: &'static str,
     kernel: Kernel,
     simulation: Simulation,
 }
 
 impl Function for Faulty {
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
-        let Self { kernel, simulation } = self;
+        let Self { entry, kernel, simulation } = self;
         let earlier = simulation.launches.fetch_add(1, Ordering::Relaxed);
         if simulation.lost_after.is_some_and(|limit| earlier >= limit) {
             return Err(Error::Lost("injected fault".into()));
         }
-        if simulation.refuse.as_deref() == Some(kernel.entry)
-            || simulation.refuse_launch == Some(earlier)
+        if simulation.refuse.as_deref() == Some(entry) || simulation.refuse_launch == Some(earlier)
         {
-            return Err(Error::Rejected { kernel: kernel.entry, reason: "injected fault".into() });
+            return Err(Error::Rejected { kernel: entry, reason: "injected fault".into() });
         }
         // SAFETY: the caller vouches for the kernel and its arguments.
         unsafe { kernel.function.launch(stream, groups, arguments) }

@@ -127,7 +127,7 @@ impl Job<'_> {
             Ok(statuses.iter().copied().enumerate().find(|(_, status)| *status != 0))
         };
         let failure = read()?;
-        let Some(diagnose) = failure.and_then(|_| Diagnose::of(&*self.routine.op)) else {
+        let Some(diagnose) = failure.and_then(|_| Diagnose::of(&self.routine.signature)) else {
             return Ok(failure);
         };
         let (a, info) = (first.placed(&first.batch)?, self.statuses(info));

@@ -44,8 +44,9 @@ pub struct Info {
 impl Info {
     /// Wraps the `info` that `op` returned as its last result.
     pub fn of(op: impl Op, codes: Array) -> Self {
-        let failure = op.signature().failure().expect("the operation has an info");
-        Self { codes: Mat::of(codes), failure, diagnose: Diagnose::of(&op) }
+        let signature = op.signature();
+        let failure = signature.failure().expect("the operation has an info");
+        Self { codes: Mat::of(codes), failure, diagnose: Diagnose::of(&signature) }
     }
 
     /// A copy of the codes in which a NaN takes precedence over an earlier zero pivot. `a` is the

@@ -189,8 +189,7 @@ pub struct Diagnose {
 
 impl Diagnose {
     /// The diagnosis of an operation, unless its statuses miss nothing.
-    pub fn of(op: &dyn Op) -> Option<Self> {
-        let Signature { diagnosed, slots, .. } = op.signature();
+    pub fn of(Signature { diagnosed, slots, .. }: &Signature) -> Option<Self> {
         let (orientation, is_factored) = (slots[0].orientation, slots[0].access == Access::Update);
         diagnosed.map(|part| Self { part, orientation, is_factored })
     }
@@ -238,7 +237,7 @@ impl<O: Op> Op for Diagnosed<O> {
 
     fn run(&self, call: &Call) -> Result<()> {
         self.0.run(call)?;
-        match (Diagnose::of(&self.0), call.views) {
+        match (Diagnose::of(&self.0.signature()), call.views) {
             (Some(diagnose), &[a, .., info]) => if_given(info, |info| diagnose.write(a, info)),
             _ => Ok(()),
         }

@@ -99,6 +99,15 @@ pub(crate) fn map_tasks<T: Send + Sync>(
     }
 }
 
+/// Runs `task` on each chunk of the indices below `length`, as [`map_tasks`] does.
+pub(crate) fn map_chunks<T: Send + Sync>(
+    length: usize,
+    task: impl Fn(Range<usize>) -> T + Sync,
+) -> Vec<T> {
+    const CHUNK: usize = 1 << 16;
+    map_tasks(length.div_ceil(CHUNK), length, |n| task(n * CHUNK..length.min((n + 1) * CHUNK)))
+}
+
 /// Every unit vector if they are few. Otherwise the first, the last, and a vector of random signs.
 pub(crate) fn probes(length: usize) -> Vec<Vec<Sum>> {
     let vector =

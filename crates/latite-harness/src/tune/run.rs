@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use latite_core::base::{Error, ErrorKind, Result};
 use latite_core::plan::{Device, DeviceKind};
-use latite_tune::database::{Database, Fields, Record, Writer};
-use latite_tune::{Benchmark, Evaluator, Fault, Search, Tunable};
+use latite_tune::database::{Database, Record, Writer};
+use latite_tune::{Benchmark, Evaluator, Fault, Fields, Search, Tunable};
 
 use super::report::TuningReport;
 use super::schedule;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::key::Fields;
+use crate::Fields;
 pub use folder::{Folder, Writer, now};
 pub use format::{MAX_FILE_BYTES, Unreadable, parse, read_file, to_file_text, to_text};
 

@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::database::{Database, Fields, Hardware, Record, Values};
-use crate::{BadOverride, Constraint, FieldValue, Key, Overrides, Parameters};
+use crate::database::{Database, Hardware, Record, Values};
+use crate::{BadOverride, Constraint, FieldValue, Fields, Key, Overrides, Parameters};
 
 /// From this size on a dimension fills any device, so all larger sizes want the same parameters.
 const SATURATED: usize = 2048;

@@ -68,7 +68,7 @@ pub fn ger<T: Scalar>(
     y: impl AsMatRef<T>,
     a: impl AsMatMut<T>,
 ) -> Result<()> {
-    let op = Gemm { alpha: alpha.to_c64(), beta: c64::ONE, triangle: None };
+    let op = product(alpha, T::ONE);
     call("ger", WithVectors(op, K), [read(x), read(y.into_view().transpose()), write(a)])
 }
 

@@ -88,6 +88,9 @@ pub struct Call {
     pub scalar: ScalarType,
     pub count: c_int,
     pub options: Options,
+    /// The options `unit` and `full`. Looking them up by name would count in the peer's time.
+    pub has_unit_diagonal: bool,
+    pub has_full_vectors: bool,
     pub matrices: Vec<Matrix>,
     /// The pivots of a solve's factors, counted from 1.
     pub pivots: Vec<c_int>,
@@ -110,7 +113,18 @@ impl Call {
         let pivots = host_collect(instance.pivots()?.iter().map(|pivot| pivot + 1))?;
         let coefficients = [options.alpha, options.beta].map(Coefficient::new);
         let routine = workload.routine();
-        Ok(Some(Self { routine, scalar, count, options, matrices, pivots, coefficients }))
+        let [has_unit_diagonal, has_full_vectors] = ["unit", "full"].map(|name| options.has(name));
+        Ok(Some(Self {
+            routine,
+            scalar,
+            count,
+            options,
+            has_unit_diagonal,
+            has_full_vectors,
+            matrices,
+            pivots,
+            coefficients,
+        }))
     }
 
     /// The first operand and the last, which may be the same.

@@ -69,7 +69,7 @@ impl ClBlast {
         let [trans_a, trans_b] = call.transpositions().map(|code| NOT_TRANSPOSED + code);
         let (side, triangle) =
             (LEFT + c_int::from(options.is_right), UPPER + c_int::from(!options.is_upper));
-        let diagonal = NOT_UNIT + c_int::from(options.has("unit"));
+        let diagonal = NOT_UNIT + c_int::from(call.has_unit_diagonal);
         let (queue, no_event) = (&raw const self.queue, std::ptr::null_mut::<c_void>());
         // SAFETY: these are the parameters of clblast_c.h, and the buffers are live.
         unsafe {

@@ -198,6 +198,6 @@ impl Cublas {
     }
 }
 
-fn triangle_arguments(Call { options, .. }: &Call) -> [c_int; 3] {
-    [options.is_right, options.is_upper, options.has("unit")].map(c_int::from)
+fn triangle_arguments(Call { options, has_unit_diagonal, .. }: &Call) -> [c_int; 3] {
+    [options.is_right, options.is_upper, *has_unit_diagonal].map(c_int::from)
 }

@@ -54,8 +54,7 @@ impl Peer for OpenBlas {
         };
         let rows = count * call.matrices[0].rows as usize;
         call.pivots = host_collect((0..rows).map(|row| *call.pivots.get(row).unwrap_or(&0)))?;
-        let diagonal = if call.options.has("unit") { b'U' } else { b'N' };
-        let batch = Batch { symbol, diagonal, pivots: call.pivots.as_mut_ptr(), call };
+        let batch = Batch { symbol, pivots: call.pivots.as_mut_ptr(), call };
 
         Ok(Some(Box::new(move || {
             let failure = AtomicI32::new(0);
@@ -86,8 +85,6 @@ macro_rules! call {
 struct Batch {
     symbol: Symbol,
     call: Call,
-    /// BLAS's letter for whether the diagonal is taken as ones.
-    diagonal: u8,
     /// The pivots of `call`, as a pointer through which threads can write.
     pivots: *mut c_int,
 }
@@ -101,7 +98,8 @@ impl Batch {
     /// # Safety
     /// No other thread has this matrix.
     unsafe fn run(&self, matrix: usize) -> c_int {
-        let Self { symbol, call, diagonal, .. } = self;
+        let Self { symbol, call, .. } = self;
+        let diagonal = if call.has_unit_diagonal { &b'U' } else { &b'N' };
         let operand = |position: usize| {
             call.matrices[position.min(call.matrices.len() - 1)].nth(matrix, call.scalar)
         };

@@ -4,6 +4,7 @@
 
 use super::storage::{Format, PADDING};
 use crate::base::{Error, Result, ScalarType};
+use crate::kernels::PACK_BYTES;
 
 /// This limit and the next two keep a kernel's arguments within the 1 KiB that OpenCL promises.
 pub const MAX_VECTORS: usize = 16;
@@ -12,8 +13,6 @@ const MAX_WORDS: usize = 96;
 pub const MAX_RESULTS: usize = 32;
 pub const MAX_OPS: usize = 1024;
 
-/// The bytes of the widest load.
-pub const PACK_BYTES: usize = 16;
 /// A unit gives up wide loads before it grows past this many reals.
 const MAX_PACKED_REALS: usize = 48;
 

@@ -3,8 +3,6 @@
 //! Threads take whole chunks, whose length is fixed. So a sum's bits depend on neither the block nor
 //! the threads.
 
-use std::sync::{Mutex, PoisonError};
-
 use super::host_interpreter::{Interpreter, LANES, pairwise_sum};
 use super::{Job, Program};
 use crate::kernels::common::*;
@@ -35,27 +33,22 @@ pub fn run(job: &Job, program: &'static Program, totals: Memory) -> Result<()> {
     let key = Blocks { expression: program, chunks: Bucket::of(chunks) };
     let block = key.elements(device)?.next_multiple_of(granule);
 
-    let all_sums = Mutex::new(Vec::new());
     let shape = View::new(device, Memory(0), program.precision, Layout::column_major(length, 1));
     let work = length.saturating_sub(chunk).saturating_mul(HOST_COST * program.types.len());
-    host::spread(Blocks::NAME, &shape, work, &|_, piece| {
+    let run_piece = |_, piece: host::Piece| {
         let (mut interpreter, mut sums) = (Interpreter::new(job, program, block), Vec::new());
         for first in piece.share(chunks, 1).map(|number| number * chunk) {
             // SAFETY: the job vouches for its vectors, and no other thread has this chunk.
             simd!(unsafe { interpreter.run(first..length.min(first + chunk), &mut sums) });
         }
-        all_sums.lock().unwrap_or_else(PoisonError::into_inner).push((piece.index, sums));
-    })?;
-    if results == 0 || device.queue().is_dry() {
-        return Ok(());
-    }
-
-    let mut pieces = all_sums.into_inner().unwrap_or_else(PoisonError::into_inner);
-    pieces.sort_by_key(|(index, _)| *index);
-    let sums = Vec::from_iter(pieces.into_iter().flat_map(|(_, sums)| sums));
-    let total =
-        |result| pairwise_sum(&Vec::from_iter(sums[result..].iter().step_by(results).copied()));
-    let values = Vec::from_iter((0..results).map(total));
-    // SAFETY: the buffer is new, and of this size.
-    Ok(unsafe { device.queue().write(totals, 0, bytemuck::cast_slice(&values)) }?)
+        Ok(sums)
+    };
+    host::spread_and_merge(Blocks::NAME, &shape, work, run_piece, |_, pieces| {
+        let sums = pieces.concat();
+        for result in 0..results {
+            let own = Vec::from_iter(sums[result..].iter().step_by(results).copied());
+            // SAFETY: the buffer is new, and has room for each result.
+            unsafe { host::pointer_to::<f64>(totals).add(result).write(pairwise_sum(&own)) };
+        }
+    })
 }

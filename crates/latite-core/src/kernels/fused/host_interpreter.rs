@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use super::expression::{Binary, Kind, Node, Op, Unary};
 use super::host_vectors::OnHost;
 use super::{Job, Program};
+use crate::kernels::host::pointer_to;
 
 /// The running sums of each product. An element's index says which it goes to.
 pub const LANES: usize = 16;
@@ -228,7 +229,7 @@ impl<'a> Interpreter<'a> {
             Op::Number(Kind::F32, bits) => fill(to, bits as u32),
             Op::Number(_, bits) => to.fill(bits),
             Op::Recall { source, slot, .. } => {
-                let results = std::ptr::with_exposed_provenance::<f64>(job.sources[source].0);
+                let results = pointer_to::<f64>(job.sources[source]);
                 // SAFETY: the job vouches for the slot.
                 with_float!(kind, T => fill(to, unsafe { results.add(slot).read() } as T));
             }

@@ -6,6 +6,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::Place;
 use super::storage::{Format, Storage};
+use crate::kernels::host::pointer_to;
 
 pub struct OnHost(pub Format, pub Place);
 
@@ -15,8 +16,7 @@ impl OnHost {
     fn locate(&self, elements: Range<usize>) -> (*mut [u8], *mut [f32]) {
         let Self(format, Place { memory, length }) = *self;
         assert!(elements.end <= length);
-        let (start, size) =
-            (std::ptr::with_exposed_provenance_mut::<u8>(memory.0), format.element_bytes());
+        let (start, size) = (pointer_to::<u8>(memory), format.element_bytes());
         let blocks = format.block().map_or(0, |_| elements.start / format.granule())
             ..format.scales(elements.end);
         let scales = start.wrapping_add(format.scales_offset(length)).cast::<f32>();

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::expression::{Op, PACK_BYTES};
+use super::expression::Op;
 use super::program::Program;
 use super::{ROW_UNITS, SUM_BYTES, generate};
 use crate::kernels::common::*;

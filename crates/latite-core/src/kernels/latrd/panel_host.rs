@@ -18,7 +18,7 @@ pub fn reduce_panel<'a>(form: Form, width: usize, a: View<'a>, taus: View) -> Re
         let layout = Layout::column_major(length, 2 * steps).with_offset(offset);
         View::new(a.device, workspace.memory(), a.scalar, layout.with_batch(count, size as isize))
     });
-    let work = (rows * cols).saturating_mul(COST);
+    let work = a.work(COST);
     let threads = if count == 1 { host::useful_threads(TwoSided::NAME, &a, work)? } else { 1 };
     host::spread_whole(TwoSided::NAME, &a, work.saturating_mul(steps), |matrix| -> Result<()> {
         // An iteration allocates its reflector, and each thread a product for each side.

@@ -48,24 +48,22 @@ pub fn run(measure: Measure, a: Band, is_mirrored: bool, sums: View) -> Result<(
     assert_eq!(a.packing, [0; 2]);
     let height = a.width().min(a.rows());
     if device.is_host() {
-        let work = (height * a.cols()).saturating_mul(ColumnSums::HOST_COST);
-        return host::spread(ColumnSums::NAME, &sums, work, &|matrix, piece| {
-            for col in piece.share(a.cols(), 1) {
-                let sum = with_any_scalar!(scalar, T => {
-                    // SAFETY: it is given only elements of the band, which nothing writes.
-                    let entry = |row, col| unsafe { host::band_entry::<T>(&a, matrix, row, col) };
-                    let images = is_mirrored.then(|| a.transpose().plain_rows_of(col, true));
-                    let images = images.into_iter().flatten().map(|row| entry(col, row));
-                    let stored = a.rows_of(col).map(|row| entry(row, col));
-                    measure.of(images.chain(stored).map(Scalar::to_c64))
-                });
-                let fits = sums.scalar.round(sum.into()).is_finite();
-                let sum = if fits { sum } else { -sum / SHRUNK as f64 };
-                // SAFETY: this task alone has the column's sum.
-                with_scalar!(sums.scalar, Real => unsafe {
-                    *sums.address(matrix, 0, col) = Real::from_c64(sum.into());
-                });
-            }
+        let cost = height.saturating_mul(ColumnSums::HOST_COST);
+        return host::spread_columns(ColumnSums::NAME, &sums, cost, |matrix, col| {
+            let sum = with_any_scalar!(scalar, T => {
+                // SAFETY: it is given only elements of the band, which nothing writes.
+                let entry = |row, col| unsafe { host::band_entry::<T>(&a, matrix, row, col) };
+                let images = is_mirrored.then(|| a.transpose().plain_rows_of(col, true));
+                let images = images.into_iter().flatten().map(|row| entry(col, row));
+                let stored = a.rows_of(col).map(|row| entry(row, col));
+                measure.of(images.chain(stored).map(Scalar::to_c64))
+            });
+            let fits = sums.scalar.round(sum.into()).is_finite();
+            let sum = if fits { sum } else { -sum / SHRUNK as f64 };
+            // SAFETY: this task alone has the column's sum.
+            with_scalar!(sums.scalar, Real => unsafe {
+                *sums.address(matrix, 0, col) = Real::from_c64(sum.into());
+            });
         });
     }
     let grid = Grid {

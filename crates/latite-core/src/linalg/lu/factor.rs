@@ -52,7 +52,7 @@ struct Elimination {
 /// Makes the interchanges of a factored panel in other columns.
 fn interchange(whole: Block, panel: &Range<usize>, cols: Range<usize>) -> Result<()> {
     let Block { method, a, origin, ipiv_or_tau: pivots, .. } = whole;
-    let end = if method == Method::Lu { panel.end } else { panel.start };
+    let end = if method.searches_for_pivots() { panel.end } else { panel.start };
     let columns = a.block(panel.start..a.rows(), cols);
     permute::run(columns, pivots, origin + panel.start..origin + end, Direction::Forward)
 }

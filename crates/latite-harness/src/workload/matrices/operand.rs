@@ -15,7 +15,7 @@ use latite_core::with_any_scalar;
 use latite_device::Buffer;
 
 use super::Problem;
-use super::spec::{Entries, Spec, Stored};
+use super::spec::{Entries, Generator, Spec, Stored};
 use crate::oracle::{HostView, map_tasks};
 use crate::random::mix;
 
@@ -257,7 +257,7 @@ impl Operand {
     ) -> HostView<'a> {
         let matrix = if self.spec.count == 1 { 0 } else { matrix };
         let stored @ Stored { shape: [rows, cols], .. } = self.stored(matrix);
-        let [transposes, conjugates] = self.spec.transposes_and_conjugates();
+        let Generator { transposes, conjugates, .. } = self.spec.generator;
         let view = HostView::new(rows, cols, move |row, col| match stored.holds(row, col) {
             true if conjugates => element(matrix, &stored, row, col).conj(),
             true => element(matrix, &stored, row, col),

@@ -35,9 +35,9 @@ pub enum Entries {
 pub struct Generator {
     pub entries: Entries,
     /// Whether the operation takes the transpose of the stored matrix.
-    transposes: bool,
+    pub transposes: bool,
     /// Whether the operation takes the conjugate of the stored matrix.
-    conjugates: bool,
+    pub conjugates: bool,
     /// For a banded or packed matrix, its format and the part that the format holds.
     compact: Option<(Format, Part)>,
     /// Whether the batch is given with two indices.
@@ -133,11 +133,6 @@ impl Spec {
     pub fn orientation(&self) -> Orientation {
         let conjugation = Orientation::CONJUGATE.only_if(self.generator.conjugates);
         Orientation::TRANSPOSE.only_if(self.is_view_transposed()).then(conjugation)
-    }
-
-    /// Whether the operation takes the transpose of the stored matrix, and whether the conjugate.
-    pub fn transposes_and_conjugates(&self) -> [bool; 2] {
-        [self.generator.transposes, self.generator.conjugates]
     }
 
     /// The rows and the columns of the stored array.

@@ -128,7 +128,7 @@ impl Spectral<'_> {
         };
         let [wide_m, wide_n, wide_ld, ldu, ldv, batch] =
             [m, n, ld, u.ld, v.ld, count].map(i64::from);
-        let (is_thin, mut error) = (c_int::from(!call.options.has("full")), 0f64);
+        let (is_thin, mut error) = (c_int::from(!call.has_full_vectors), 0f64);
         // SAFETY: these are the parameters of cusolverDn.h, and the buffers are live.
         unsafe {
             match (call.routine, count) {

@@ -17,8 +17,6 @@ const UNIT_GROUPS: usize = 16;
 const UNIT_THREADS: usize = 1024;
 /// The local memory that the driver adds to each work-group's.
 const RESERVED_BYTES: usize = 1024;
-/// The alignment of each part of a workspace, and the width of the widest load.
-const PACK_BYTES: usize = 16;
 /// The smallest transaction of global memory.
 pub const SECTOR_BYTES: usize = 32;
 

@@ -9,8 +9,6 @@ pub const ROUTINES: &[Routine] = &[AXPY, SCAL, SWAP, ROT, HAD];
 /// The cosine and the sine of `rot`. Every type holds both, and their squares need not add up to 1.
 const COSINE: c64 = c64::new(0.625, 0.0);
 const SINE: c64 = c64::new(0.75, -0.25);
-/// The elements that a task of the verdict takes.
-const CHUNK: usize = 1 << 16;
 
 const AXPY: Routine = Routine {
     name: "axpy",
@@ -88,7 +86,5 @@ fn ratio<const N: usize>(
         let error = oracle::modulus(new.at(row, col) - (terms[0] + terms[1]));
         oracle::ratio(error, oracle::rounding(scalar, terms.map(oracle::modulus).iter().sum()))
     };
-    worst(oracle::map_tasks(length.div_ceil(CHUNK), length, |chunk| {
-        worst((chunk * CHUNK..length.min((chunk + 1) * CHUNK)).map(ratio_at))
-    }))
+    worst(oracle::map_chunks(length, |chunk| worst(chunk.map(ratio_at))))
 }

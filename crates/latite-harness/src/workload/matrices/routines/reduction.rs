@@ -1,7 +1,5 @@
 //! `dot`, `sum`, `asum`, `nrm2`, and the indices of extreme elements.
 
-use std::ops::Range;
-
 use latite_core::ops::{Measure, Reduce};
 
 use super::prelude::*;
@@ -16,9 +14,6 @@ pub const ROUTINES: &[Routine] = &[
     Routine { name: "imax", ..SUM },
     Routine { name: "imin", ..SUM },
 ];
-
-/// The elements that a task of the verdict takes.
-const CHUNK: usize = 1 << 16;
 
 /// A dot product, whose first vector `trans=c` conjugates.
 const DOT: Routine = Routine {
@@ -69,19 +64,13 @@ fn verdict(run: &Evidence) -> f64 {
     }
 }
 
-/// Runs `task` on each chunk of the vector's indices.
-fn by_chunks<T: Send + Sync>(run: &Evidence, task: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
-    let length = run.before(0).rows;
-    oracle::map_tasks(length.div_ceil(CHUNK), length, |n| {
-        task(n * CHUNK..length.min((n + 1) * CHUNK))
-    })
-}
-
 /// The index must be that of the first largest key.
 fn argmax_ratio(run: &Evidence, key: impl Fn(usize) -> f64 + Sync) -> f64 {
     let better = |best: usize, next: usize| if key(next) > key(best) { next } else { best };
-    let expected =
-        by_chunks(run, |chunk| chunk.reduce(better)).into_iter().flatten().reduce(better);
+    let expected = oracle::map_chunks(run.before(0).rows, |chunk| chunk.reduce(better))
+        .into_iter()
+        .flatten()
+        .reduce(better);
     let integers = Vec::from_iter(run.column(1).iter().map(|half| half.re as i32));
     if Reduce::indices(&integers).eq([expected]) { 0.0 } else { f64::INFINITY }
 }
@@ -98,7 +87,9 @@ fn sum_ratio(
         total.add_product(c64::ONE, &term);
         total
     };
-    let sums = by_chunks(run, |chunk| chunk.map(&term).map(Sum::of).fold(Sum::default(), add));
+    let sums = oracle::map_chunks(run.before(0).rows, |chunk| {
+        chunk.map(&term).map(Sum::of).fold(Sum::default(), add)
+    });
     let sum = sums.into_iter().fold(Sum::default(), add);
     let (expected, size) =
         if is_root { (sum.value().sqrt(), sum.size.sqrt()) } else { (sum.value(), sum.size) };
