@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use crate::prelude::*;
-use crate::{bench, check, database, solve, spectrum, tune};
+use crate::{bench, check, database, solve, spectrum, tune, warm};
 
 /// Dense linear algebra on CUDA, OpenCL and the CPU.
 ///
@@ -37,7 +37,7 @@ pub enum Command {
     /// Search this device's parameters, and store the best
     Tune(tune::Arguments),
     /// Compile the kernels of workloads into the cache, without searching
-    Warm(tune::Subjects),
+    Warm(warm::Arguments),
     /// Show, export, import or prune the tuning database
     #[command(subcommand)]
     Db(database::Action),
@@ -61,7 +61,7 @@ impl Command {
             Self::Svd(arguments) => arguments.paths(),
             Self::Bench(arguments) => arguments.paths(),
             Self::Tune(arguments) => arguments.paths(),
-            Self::Warm(subjects) => subjects.paths(),
+            Self::Warm(arguments) => arguments.paths(),
             Self::Db(action) => action.paths(),
             Self::Devices | Self::Check(_) | Self::Worker | Self::Explain { .. } => {
                 Paths::default()

@@ -15,6 +15,7 @@ mod prelude;
 mod solve;
 mod spectrum;
 mod tune;
+mod warm;
 
 use std::ffi::OsString;
 
@@ -56,7 +57,7 @@ fn dispatch(command: Command, common: Common, program: &[OsString]) -> Outcome {
         Command::Check(arguments) => check::run(&common, &arguments),
         Command::Bench(arguments) => bench::run(&common, &arguments),
         Command::Tune(arguments) => tune::run(&common, &arguments, program),
-        Command::Warm(subjects) => tune::warm(&common, &subjects),
+        Command::Warm(arguments) => warm::run(&common, &arguments),
         Command::Db(action) => database::run(&common, &action),
         Command::Worker => latite::serve_tuner(),
         Command::Explain { workload } => explain::run(&common, &workload),

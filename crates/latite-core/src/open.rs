@@ -133,6 +133,19 @@ pub fn device_on(queue: Queue) -> Result<Device> {
     Device::new(queue)
 }
 
+/// A dry device that stands for a CUDA card of this architecture, and compiles for it with no driver.
+///
+/// It takes the name of a card of that architecture that the user has records for, so that they apply.
+///
+/// # Safety
+/// As for [`Device::dry`].
+pub unsafe fn open_offline(architecture: &str) -> Result<Device> {
+    let context = Device::cpu()?.planner().context();
+    let mut cards = context.user.records().map(|record| &record.device);
+    let tuned = cards.find(|card| card.backend == "cuda" && card.architecture == architecture);
+    Device::new(Queue::offline(architecture, tuned.map(|card| card.model.as_str()))?)
+}
+
 /// Opens a new queue on a CUDA card, for which OpenCL never stands in.
 pub fn open_cuda(index: usize) -> Result<Device> {
     Device::new(Queue::open_cuda(index)?)

@@ -41,6 +41,12 @@ impl Cache {
         Self { folder: crate::home::kernel_cache(), capacity: CAPACITY_BYTES }
     }
 
+    /// Whether there is an entry that can be trusted. It may still be damaged.
+    pub fn has(&self, key: &Key) -> bool {
+        self.folder()
+            .is_ok_and(|folder| require_private(folder).is_ok() && folder.join(&key.0).exists())
+    }
+
     /// The binary, if it is there and intact.
     pub fn load(&self, key: &Key) -> Option<Vec<u8>> {
         match self.read(key) {

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::cache::{Cache, Key};
-use crate::driver::{Driver, Function, Source};
+use crate::driver::{Compiler, Driver, Function, Source};
 use crate::pool::Pools;
 use crate::{Error, Info, Result, fork, lock, room};
 
 /// The room that a compiler gets under a limit on memory, since NVRTC and PoCL abort when they run out.
-const COMPILER_BYTES: usize = 256 << 20;
+pub const COMPILER_BYTES: usize = 256 << 20;
 
 /// A kernel that is ready to launch on the queues of its card.
 #[derive(Clone)]
@@ -71,9 +71,20 @@ impl Card {
     }
 
     /// Finds or compiles a kernel. `stores` says whether a new one goes into the cache on disk.
-    pub fn kernel(&self, source: &Source, stores: bool) -> Result<Kernel> {
+    ///
+    /// `on_miss` runs before a compilation, and may itself ask for this kernel.
+    pub fn kernel(&self, source: &Source, stores: bool, on_miss: &dyn Fn()) -> Result<Kernel> {
         let slot = lock(&self.kernels).entry(source.clone()).or_default().clone();
-        let kernel = slot.get_or_init(|| self.build(source, stores)).clone();
+        if let Some(kernel @ Ok(_)) = slot.get() {
+            return kernel.clone();
+        }
+        let compiler = self.driver.compiler();
+        let compiler = compiler.ok_or_else(|| Error::Driver("it has no compiler".into()))?;
+        let key = Key::new(&compiler.fingerprint(source), &source.text);
+        if slot.get().is_none() && !Cache::at_home().has(&key) {
+            on_miss();
+        }
+        let kernel = slot.get_or_init(|| self.build(compiler, source, &key, stores)).clone();
         // A rejection is final, but lack of memory may pass.
         if !matches!(kernel, Ok(_) | Err(Error::Rejected { .. })) {
             lock(&self.kernels).remove(source);
@@ -81,15 +92,17 @@ impl Card {
         kernel
     }
 
-    fn build(&self, source: &Source, stores: bool) -> Result<Kernel> {
-        let compiler = self.driver.compiler();
-        let compiler = compiler.ok_or_else(|| Error::Driver("it has no compiler".into()))?;
-        let start = Instant::now();
-        let cache = Cache::at_home();
-        let key = Key::new(&compiler.fingerprint(source), &source.text);
+    fn build(
+        &self,
+        compiler: &dyn Compiler,
+        source: &Source,
+        key: &Key,
+        stores: bool,
+    ) -> Result<Kernel> {
+        let (start, cache) = (Instant::now(), Cache::at_home());
         // SAFETY: the checksum shows that these are the bytes that `compile` gave for this key.
         let cached =
-            cache.load(&key).and_then(|bytes| unsafe { compiler.load(source, &bytes) }.ok());
+            cache.load(key).and_then(|bytes| unsafe { compiler.load(source, &bytes) }.ok());
         let was_cached = cached.is_some();
         let function = match cached {
             Some(function) => function,
@@ -97,7 +110,7 @@ impl Card {
                 let _claim = room::claim(COMPILER_BYTES)?;
                 let (function, binary) = compiler.compile(source, stores)?;
                 if let Some(binary) = binary {
-                    cache.store(&key, &binary);
+                    cache.store(key, &binary);
                 }
                 function
             }

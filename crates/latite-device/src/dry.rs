@@ -1,9 +1,12 @@
 //! A driver that does nothing, for walking through an algorithm to see what it would launch.
 
 use crate::Result;
-use crate::driver::{Driver, Memory, Stream};
+use crate::driver::{Compiler, Driver, Memory, Stream};
 
-pub struct Dry;
+#[derive(Default)]
+pub struct Dry {
+    pub compiler: Option<Box<dyn Compiler + Send + Sync>>,
+}
 
 impl Driver for Dry {
     fn create_stream(&self) -> Result<Stream> {
@@ -28,5 +31,8 @@ impl Driver for Dry {
     }
     unsafe fn synchronize(&self, _: Stream) -> Result<()> {
         Ok(())
+    }
+    fn compiler(&self) -> Option<&dyn Compiler> {
+        Some(self.compiler.as_deref()?)
     }
 }

@@ -17,8 +17,8 @@ pub trait Layer: Send + Sync {
     }
 
     /// The kernel that the queue is to launch for this source.
-    fn kernel(&self, card: &Card, source: Source) -> Result<Kernel> {
-        card.kernel(&source, true)
+    fn kernel(&self, card: &Card, source: Source, on_miss: &dyn Fn()) -> Result<Kernel> {
+        card.kernel(&source, true, on_miss)
     }
 }
 

@@ -250,7 +250,10 @@ mod tests {
         for (exact, allocations, reserved) in [(false, 1, 1024), (true, 2, 0)] {
             let pool = pool(exact);
             for bytes in [1000, 1001] {
-                pool.give_back(&Dry, pool.take(&Dry, bytes, Lifetime::Persistent).unwrap());
+                pool.give_back(
+                    &Dry::default(),
+                    pool.take(&Dry::default(), bytes, Lifetime::Persistent).unwrap(),
+                );
             }
             assert_eq!((pool.usage().allocations, pool.usage().reserved), (allocations, reserved));
         }
@@ -261,7 +264,10 @@ mod tests {
         for (lifetime, allocations) in [(Lifetime::Temporary, 1), (Lifetime::Persistent, 4)] {
             let pool = pool(false);
             for size in [4, 3, 2, 1] {
-                pool.give_back(&Dry, pool.take(&Dry, size * MIB, lifetime).unwrap());
+                pool.give_back(
+                    &Dry::default(),
+                    pool.take(&Dry::default(), size * MIB, lifetime).unwrap(),
+                );
             }
             assert_eq!(pool.usage().allocations, allocations);
         }
@@ -271,11 +277,14 @@ mod tests {
     fn idle_memory_stays_under_its_cap_and_can_be_emptied() {
         let pool = pool(false);
         for size in [4, 5, 6, 30] {
-            pool.give_back(&Dry, pool.take(&Dry, size * MIB, Lifetime::Persistent).unwrap());
+            pool.give_back(
+                &Dry::default(),
+                pool.take(&Dry::default(), size * MIB, Lifetime::Persistent).unwrap(),
+            );
             assert!(pool.usage().reserved <= 10 * MIB);
         }
         assert_eq!(pool.usage().reserved, 6 * MIB);
-        pool.empty(&Dry);
+        pool.empty(&Dry::default());
         assert_eq!(pool.usage().reserved, 0);
     }
 
@@ -284,7 +293,10 @@ mod tests {
         let first = pool(false);
         let second = first.beside(first.stream);
         for pool in [&first, &second, &second] {
-            pool.give_back(&Dry, pool.take(&Dry, 6 * MIB, Lifetime::Temporary).unwrap());
+            pool.give_back(
+                &Dry::default(),
+                pool.take(&Dry::default(), 6 * MIB, Lifetime::Temporary).unwrap(),
+            );
         }
         assert_eq!((first.usage().reserved, first.usage().allocations), (6 * MIB, 3));
     }
@@ -292,14 +304,17 @@ mod tests {
     #[test]
     fn the_pool_empties_itself_before_it_reports_lack_of_memory() {
         let pool = pool(false);
-        pool.give_back(&Dry, pool.take(&Dry, 8 * MIB, Lifetime::Persistent).unwrap());
-        pool.take(&Dry, 78 * MIB, Lifetime::Persistent).unwrap();
+        pool.give_back(
+            &Dry::default(),
+            pool.take(&Dry::default(), 8 * MIB, Lifetime::Persistent).unwrap(),
+        );
+        pool.take(&Dry::default(), 78 * MIB, Lifetime::Persistent).unwrap();
         assert!(matches!(
-            pool.take(&Dry, 3 * MIB, Lifetime::Persistent),
+            pool.take(&Dry::default(), 3 * MIB, Lifetime::Persistent),
             Err(Error::OutOfMemory { .. })
         ));
         assert!(matches!(
-            pool.take(&Dry, u64::MAX, Lifetime::Persistent),
+            pool.take(&Dry::default(), u64::MAX, Lifetime::Persistent),
             Err(Error::TooLarge { .. })
         ));
         assert_eq!(pool.usage().reserved, 78 * MIB);

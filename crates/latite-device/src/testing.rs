@@ -96,7 +96,7 @@ impl Layer for Simulation {
         self.checked
     }
 
-    fn kernel(&self, card: &Card, mut source: Source) -> Result<Kernel> {
+    fn kernel(&self, card: &Card, mut source: Source, on_miss: &dyn Fn()) -> Result<Kernel> {
         source.flushes_denormals |= self.laptop && card.info.name.kind == Kind::OpenCl;
         if let Some((statement, spared)) = self.injected
             && !card.info.is_gpu
@@ -109,7 +109,7 @@ impl Layer for Simulation {
         if self.miscompile.as_deref() == Some(source.entry) {
             source.text += "\n#error injected fault\n";
         }
-        let kernel = card.kernel(&source, !self.uncached)?;
+        let kernel = card.kernel(&source, !self.uncached, on_miss)?;
         let function = Arc::new(Faulty {
             entry: source.entry,
             kernel: kernel.clone(),

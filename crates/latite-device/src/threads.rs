@@ -27,19 +27,19 @@ impl Workers {
     /// the same bits.
     fn start(generation: u32) -> Self {
         let wanted = count();
-        let threads = wanted.min(affordable());
+        let threads = wanted.min(affordable(WORKER_BYTES));
         let pool = (threads > 1).then(|| start_pool(threads)).flatten();
         Self { generation, pool, awaits_room: wanted > 1 && threads < 2 }
     }
 
     fn is_current(&self, generation: u32) -> bool {
-        self.generation == generation && !(self.awaits_room && affordable() > 1)
+        self.generation == generation && !(self.awaits_room && affordable(WORKER_BYTES) > 1)
     }
 }
 
-/// How many workers fit in half of the memory that is left. The matrices need the rest.
-fn affordable() -> usize {
-    usize::try_from(room::left() / 2).unwrap_or(usize::MAX) / WORKER_BYTES
+/// How many threads of this size fit in half of the memory that is left. The matrices need the rest.
+fn affordable(bytes: usize) -> usize {
+    usize::try_from(room::left() / 2).unwrap_or(usize::MAX) / bytes
 }
 
 fn start_pool(threads: usize) -> Option<(ThreadPool, Claim)> {
@@ -94,6 +94,18 @@ pub fn for_each(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
     } else {
         (0..tasks).for_each(task);
     }
+}
+
+/// Runs `work` on this thread and on new ones, at most `limit` in all, where each needs `bytes`.
+///
+/// This suits work of seconds, which would keep the pool from the `cpu` device.
+pub(crate) fn side_by_side(limit: usize, bytes: usize, work: &(dyn Fn() + Sync)) {
+    let threads = limit.min(count()).min(affordable(WORKER_BYTES + bytes));
+    std::thread::scope(|scope| {
+        // A thread that the system refuses only leaves more work to the others.
+        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
 }
 
 /// Like [`for_each`], and gives the results in the order of their indices.

@@ -1,4 +1,4 @@
-//! `latite tune` and `latite warm`.
+//! `latite tune`.
 
 mod html;
 mod subjects;
@@ -63,23 +63,13 @@ fn parse_budget(text: &str) -> Result<Duration, String> {
     }
 }
 
-pub fn warm(common: &Common, subjects: &Subjects) -> Outcome {
-    let (device, workloads) = subjects.resolve(common)?;
-    latite::warm(&device, &Vec::from_iter(workloads.into_iter().map(|(workload, _)| workload)))?;
-    let kernels = device.queue().compilations();
-    let (compiled, cached) = (kernels.compiled, kernels.cached);
-    common.print(
-        &json!({ "device": device.name(), "kernels_compiled": compiled, "kernels_cached": cached }),
-        format!("compiled {compiled} kernels for {device}; {cached} were cached"),
-    )
-}
-
 pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outcome {
     if let Some(Replay::Replay { file, evaluations, seeds }) = &arguments.replay {
         return replay(common, file, *evaluations as usize, *seeds);
     }
     let start = Instant::now();
-    let (device, workloads) = arguments.subjects.resolve(common)?;
+    let (device, workloads) =
+        arguments.subjects.resolve(common, |scalar| common.open_device(scalar))?;
     if arguments.dry_run {
         let texts = Vec::from_iter(workloads.iter().map(|(workload, _)| workload.to_string()));
         return common.print(&texts, texts.join("\n"));

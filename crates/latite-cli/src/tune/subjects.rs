@@ -21,8 +21,12 @@ impl Subjects {
         Paths::default().with(Role::Trace, &self.trace)
     }
 
-    /// The device, and each workload with its calls.
-    pub fn resolve(&self, common: &Common) -> Outcome<(Device, Vec<(Workload, u64)>)> {
+    /// The device that `open` gives for the widest type, and each workload with its calls.
+    pub fn resolve(
+        &self,
+        common: &Common,
+        open: impl FnOnce(ScalarType) -> Outcome<Device>,
+    ) -> Outcome<(Device, Vec<(Workload, u64)>)> {
         let (named, mut routines): (Vec<&str>, Vec<&str>) =
             self.subjects.iter().map(String::as_str).partition(|text| text.contains('/'));
         if self.subjects.is_empty() && self.trace.is_none() {
@@ -38,7 +42,7 @@ impl Subjects {
         }
         let double =
             workloads.iter().map(|(workload, _)| workload.scalar()).find(|s| s.is_double());
-        let device = common.open_device(common.scalar.or(double).unwrap_or(ScalarType::F32))?;
+        let device = open(common.scalar.or(double).unwrap_or(ScalarType::F32))?;
         workloads.extend(default_workloads(&device, &routines, scalars)?);
 
         let mut seen = BTreeSet::new();

@@ -114,3 +114,27 @@ fn a_read_only_cache_serves_what_it_has() {
         set_mode(0o700);
     }
 }
+
+#[test]
+fn a_call_compiles_all_its_kernels_before_it_launches_one() {
+    for device in accelerators() {
+        let (home, name) = (tempfile::tempdir().unwrap(), device.name());
+        let run = |command: &str, simulation: &str| {
+            let mut command = latite(&[command, "getrf/f32/70", "--json", "--device", &name]);
+            // Without these, one kernel would do it all.
+            command.args(["--set", "on_chip.enabled=false,lu.leaf=16"]);
+            let simulation = format!("{},{simulation}", caching_simulation());
+            finish(command.env("LATITE_HOME", home.path()).env("LATITE_SIMULATE", simulation))
+        };
+        run("check", "lost-after=0").expect(1, "failed");
+        let warmed = run("warm", "").expect(0, "").json();
+        assert_eq!(warmed["kernels_compiled"], 0);
+        assert!(warmed["kernels_cached"].as_u64() >= Some(3), "{warmed}");
+    }
+}
+
+#[test]
+fn warm_names_the_architectures_that_it_can_compile_for() {
+    finish(&mut latite(&["warm", "--for", "gfx90a", "gemm/f32/64"])).expect(2, "sm_80, sm_86");
+    finish(&mut latite(&["warm", "--for", "sm_90", "--device", "cpu"])).expect(2, "--device");
+}

@@ -82,9 +82,7 @@ fn magnitude(norm: f64) -> f64 {
 /// Uploads a row of `length` weights for each matrix of `like`.
 fn upload_weights<'a>(like: View<'a>, length: usize, values: &[f64]) -> Result<Scratch<'a>> {
     let weights = Scratch::like(&View { scalar: ScalarType::F64, ..like }, 1, length)?;
-    if !like.device.queue().is_dry() {
-        upload(bytemuck::cast_slice(values), weights.view())?;
-    }
+    upload(bytemuck::cast_slice(values), weights.view())?;
     Ok(weights)
 }
 
@@ -99,7 +97,7 @@ impl<'a> Factored<'a> {
         Conversion { double: a, single: factors.view(), weights }.narrow()?;
         let (pivots, info) = (Scratch::integers(&a, a.rows())?, Scratch::integers(&a, 1)?);
         Lu::new(factors.view(), pivots.view()).factor(info.view())?;
-        let infos = if norms.is_empty() { Vec::new() } else { download_vec(info.view())? };
+        let infos = download_vec(info.view())?;
         Ok(Self { a, factors, pivots, norms, infos })
     }
 

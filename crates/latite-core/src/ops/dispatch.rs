@@ -5,6 +5,7 @@ use super::signature::{Absence, Access, Binding, Extents, IS, PerOperand, Signat
 use super::{staging, workload};
 use crate::base::{Error, ErrorKind, Result, during};
 use crate::linalg::blas;
+use crate::plan::Device;
 use crate::view::{Array, Batch, Layout, Operand, Orientation, Part, Placement, Scratch, View};
 
 /// Runs an operation on the operands that its signature lists. Optional ones at the end may be omitted.
@@ -12,6 +13,20 @@ use crate::view::{Array, Batch, Layout, Operand, Orientation, Part, Placement, S
 /// This enqueues the work and returns, unless the operation says that it waits. Nothing is written
 /// if the operands do not agree.
 pub fn dispatch(op: &dyn Op, operands: &mut [Operand]) -> Result<()> {
+    let Some(Operand { batch: Some(first), .. }) = operands.first() else {
+        return run(op, operands);
+    };
+    let replay = |dry: &Device| {
+        let moved = operands.iter().map(|Operand { batch, is_writable }| Operand {
+            batch: batch.map(|own| Batch { view: View { device: dry, ..own.view }, ..own }),
+            is_writable: *is_writable,
+        });
+        run(op, &PerOperand::from_iter(moved))
+    };
+    first.device().prefetching(&replay, || run(op, operands))
+}
+
+fn run(op: &dyn Op, operands: &[Operand]) -> Result<()> {
     let signature = op.signature();
     during(signature.name, || {
         let mut batches = PerOperand::new();

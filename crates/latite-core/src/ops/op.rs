@@ -82,6 +82,10 @@ impl<'a> Call<'a> {
 
     /// Gives the caller a value for each of the call's matrices, or for a single one that all share.
     pub(super) fn store<T>(&self, OnHost(all): OnHost<T>, values: Vec<T>) -> Result<()> {
+        // A dry run may come in the middle of the real call, and its values mean nothing.
+        if self.views[0].device.queue().is_dry() {
+            return Ok(());
+        }
         let is_shared = all.len() == 1 && values.len() == 1;
         if !is_shared {
             self.require_room(all.len(), values.len())?;

@@ -6,6 +6,7 @@ mod c_types;
 pub(crate) mod context;
 mod family;
 mod planner;
+mod prefetch;
 mod step;
 
 use std::ffi::c_void;

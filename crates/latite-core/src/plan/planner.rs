@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
-use latite_device::{Kernel, room};
+use latite_device::{Kernel, Source, room};
 use latite_tune::{Choice, Parameters, Tunable, TuningContext};
 use rustc_hash::FxHashMap;
 
@@ -187,8 +187,10 @@ impl Device {
                 steps.push(Step::new(tunable, parameters.settings(), origin, source.clone()));
                 steps.len() - 1
             });
-            let to_compile = source.filter(|_| step.is_none());
-            match to_compile.map(|source| self.queue().kernel(source)).transpose() {
+            let compile = |source: Source| {
+                self.queue().kernel_or_else(source.clone(), &|| self.prefetch(source.clone()))
+            };
+            match source.filter(|_| step.is_none()).map(compile).transpose() {
                 Err(reason @ latite_device::Error::Rejected { .. }) => {
                     rejection = Some((rank, reason))
                 }

@@ -190,7 +190,7 @@ impl Driver for Context {
 
 impl Compiler for Context {
     fn fingerprint(&self, _: &Source) -> String {
-        format!("{} {:?}", self.info.driver, self.nvrtc.options(self.capability))
+        self.nvrtc.fingerprint(self.capability)
     }
 
     fn compile(&self, source: &Source, wants_binary: bool) -> Result<Compiled> {

@@ -7,6 +7,7 @@ mod function;
 mod handle;
 pub mod locate;
 pub mod nvrtc;
+pub mod offline;
 
 use std::ffi::CStr;
 use std::sync::{Arc, OnceLock};

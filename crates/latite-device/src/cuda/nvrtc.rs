@@ -16,6 +16,8 @@ use crate::lock;
 use crate::{Error, Result, Source};
 
 const MIN_MAJOR: u32 = 12;
+/// The latest major version of CUDA that is looked for where no driver names its own.
+pub const NEWEST_MAJOR: u32 = 13;
 /// CUDA 13 dropped the cards below this compute capability.
 const MIN_SM_OF_CUDA_13: u32 = 75;
 
@@ -125,7 +127,12 @@ impl Nvrtc {
         self.architectures.iter().copied().filter(runs).max()
     }
 
-    pub(super) fn options(&self, capability: u32) -> Vec<String> {
+    /// All but the text that decides a CUBIN. The driver has no part in that.
+    pub(super) fn fingerprint(&self, capability: u32) -> String {
+        format!("{self} {:?}", self.options(capability))
+    }
+
+    fn options(&self, capability: u32) -> Vec<String> {
         let target = self.architecture(capability).unwrap_or(capability);
         // The suffix unlocks Hopper's own instructions.
         let suffix = if target == 90 { "a" } else { "" };

@@ -1,6 +1,7 @@
 //! An in-order queue on a device.
 
 mod buffer;
+mod compile;
 mod side;
 
 use std::any::Any;
@@ -19,6 +20,7 @@ use crate::{
     cuda, discover, dry, lock, opencl, room,
 };
 pub use buffer::Buffer;
+pub use compile::compile_silently;
 pub use side::Side;
 
 /// Runs transfers and kernels in the order given. Clones are the same queue.
@@ -121,7 +123,14 @@ impl Queue {
 
     /// A queue that looks like this device but has no memory and runs nothing.
     pub fn dry(info: Info) -> Self {
-        Self::new(Card::new(info, dry::Dry), Arc::new(Direct), Stream(0), Origin::Dry)
+        Self::new(Card::new(info, dry::Dry::default()), Arc::new(Direct), Stream(0), Origin::Dry)
+    }
+
+    /// A dry queue of a typical CUDA card of this architecture, which compiles into the cache with no
+    /// driver. `model` replaces the card's name.
+    pub fn offline(architecture: &str, model: Option<&str>) -> Result<Self> {
+        let card = cuda::offline::open(architecture, model)?;
+        Ok(Self::new(card, Arc::new(Direct), Stream(0), Origin::Dry))
     }
 
     fn new(card: Arc<Card>, layer: Arc<dyn Layer>, stream: Stream, origin: Origin) -> Self {
@@ -299,12 +308,17 @@ impl Queue {
     }
 
     /// Finds the kernel in memory or on disk, or compiles it. On a GPU, `IS_GPU` is defined.
-    pub fn kernel(&self, mut source: Source) -> Result<Kernel> {
+    pub fn kernel(&self, source: Source) -> Result<Kernel> {
+        self.kernel_or_else(source, &|| {})
+    }
+
+    /// Like [`Self::kernel`], but first calls `on_miss` if the kernel is neither in memory nor on disk.
+    pub fn kernel_or_else(&self, mut source: Source, on_miss: &dyn Fn()) -> Result<Kernel> {
         // Unrolling suits the real compiler, whatever device is simulated.
         if self.0.card.info.is_gpu {
             source.text.insert_str(0, "#define IS_GPU 1\n");
         }
-        self.call(|_, _| self.0.layer.kernel(&self.0.card, source))
+        self.call(|_, _| self.0.layer.kernel(&self.0.card, source, on_miss))
     }
 
     /// The most work-groups that one launch of this kernel may have.

@@ -8,7 +8,6 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
 use std::fmt;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -158,6 +157,7 @@ pub fn default_workloads(
 
 /// Makes this process a [`Tuner`]'s worker, over standard input and output. It ends with its parent.
 pub fn serve_tuner() -> ! {
+    latite_device::compile_silently();
     let mut evaluator = latite_core::open::open_best().map(OnDevice::new);
     worker::serve(|request| match &mut evaluator {
         Ok(evaluator) => evaluator.evaluate(request, Instant::now()),
@@ -183,14 +183,5 @@ pub fn warm(device: &Device, workloads: &[Workload]) -> Result<()> {
 }
 
 fn compile_side_by_side(device: &Device, steps: Vec<Step>) -> Result<()> {
-    let sources: HashSet<_> = steps.into_iter().filter_map(|step| step.source).collect();
-    let sources = Vec::from_iter(sources);
-    let outcomes = latite_device::threads::map(sources.len(), |index| {
-        match device.queue().kernel(sources[index].clone()) {
-            // A call will find that out again, and fall back.
-            Ok(_) | Err(latite_device::Error::Rejected { .. }) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
-    });
-    outcomes.into_iter().collect()
+    Ok(device.queue().compile(steps.into_iter().filter_map(|step| step.source))?)
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // Every driver since 12.0 has the first versions.
 #undef cuDeviceGetUuid
@@ -163,6 +164,7 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+    if (getenv("LOADS_SLOWLY")) sleep(3);
     return *module = (CUmodule)8, require(!memcmp(image, "\177ELF", 4), "no CUBIN");
 }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {

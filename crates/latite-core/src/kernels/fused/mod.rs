@@ -59,7 +59,8 @@ impl Job<'_> {
         if device.is_host() {
             host::run(self, program, totals)?;
         } else if self.length > 0 || program.results > 0 {
-            self.launch(program, totals)?;
+            let replay = |device: &Device| Job { device, ..*self }.launch(program, totals);
+            device.prefetching(&replay, || self.launch(program, totals))?;
         }
         Ok(results)
     }

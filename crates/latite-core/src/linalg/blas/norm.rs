@@ -56,16 +56,13 @@ pub(crate) fn column_lengths(a: Band) -> Result<Vec<f64>> {
     measure_columns(Measure::Euclidean, a, false)
 }
 
-/// Waits, and returns a measure of each column. A dry run returns an empty vector.
+/// Waits, and returns a measure of each column.
 fn measure_columns(measure: Measure, a: Band, is_mirrored: bool) -> Result<Vec<f64>> {
     let (View { device, scalar, .. }, count) = (a.view, a.view.count());
     let real = scalar.computed().real();
     let buffer = device.allocate(&[count, a.cols(), real.size()])?;
     let sums = View::new(device, buffer.memory(), real, Layout::dense(count, 1, a.cols()));
     column_sums::run(measure, a, is_mirrored, sums)?;
-    if device.queue().is_dry() {
-        return Ok(Vec::new());
-    }
     with_scalar!(real, Real => {
         let decode = |stored: Real| column_sums::decode(stored.to_c64().re);
         host_collect(download_vec::<Real>(sums)?.into_iter().map(decode))
