@@ -24,7 +24,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         Some(name) => common.with_overrides(unsafe { latite_core::open::open_offline(name) }?),
         None => common.open_device(scalar),
     };
-    let (device, workloads) = arguments.subjects.resolve(common, open)?;
+    let (device, workloads) =
+        arguments.subjects.resolve(common, latite_harness::principal_routines(), open)?;
     latite::warm(&device, &Vec::from_iter(workloads.into_iter().map(|(workload, _)| workload)))?;
     let kernels = device.queue().compilations();
     let (compiled, cached) = (kernels.compiled, kernels.cached);

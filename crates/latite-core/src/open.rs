@@ -114,10 +114,25 @@ impl Device {
             let file = (value != "model").then(|| Path::new(&value));
             during("LATITE_FREEZE", || device.freeze(file))?;
         }
+        if let Some(seed) = during("LATITE_START", random_start)? {
+            let start = |context: &mut TuningContext| {
+                (context.random_start, context.shipped) = (Some(seed), Default::default());
+            };
+            device.planner().revise(start);
+        }
         let overrides = std::env::var("LATITE_SET").unwrap_or_default();
         during("LATITE_SET", || device.set_parameters(&overrides))?;
         Ok(device)
     }
+}
+
+/// The seed in `LATITE_START=random:SEED`.
+fn random_start() -> Result<Option<u64>> {
+    let Some(value) = var_os("LATITE_START").filter(|value| !value.is_empty()) else {
+        return Ok(None);
+    };
+    let seed = value.to_str().and_then(|text| text.trim().strip_prefix("random:")?.parse().ok());
+    seed.map(Some).ok_or_else(|| Error::invalid(format!("{value:?} is not like random:7")))
 }
 
 /// Opens a new queue on the device that [`Device::best`] would choose.
@@ -162,7 +177,7 @@ pub unsafe fn on_transient_stream(device: &Device, stream: *mut c_void) -> Devic
 }
 
 /// The name of a device, if one is given, and the variables that opening it reads.
-type Settings = (Option<String>, [Option<OsString>; 3]);
+type Settings = (Option<String>, [Option<OsString>; 4]);
 
 /// The open device that has this name and the environment's present settings, or else a new one.
 ///
@@ -170,7 +185,8 @@ type Settings = (Option<String>, [Option<OsString>; 3]);
 /// exit. It takes no lock, which a fork could leave held.
 fn shared(name: Option<String>) -> Result<Device> {
     static SHARED: LazyLock<ArcSwap<Vec<(Settings, WeakDevice)>>> = LazyLock::new(ArcSwap::default);
-    let settings = (name, ["LATITE_SET", "LATITE_FREEZE", "LATITE_HOME"].map(var_os));
+    let settings =
+        (name, ["LATITE_SET", "LATITE_FREEZE", "LATITE_START", "LATITE_HOME"].map(var_os));
     // A device that is lost, or that belongs to the parent of a fork, is replaced.
     let usable = |weak: &WeakDevice| weak.upgrade().filter(|d| d.queue().check_usable().is_ok());
     let find = |list: &[(Settings, WeakDevice)]| {

@@ -17,7 +17,7 @@ mod tune;
 pub use explain::{explain, sources};
 pub use trace::read_trace;
 pub use tune::{
-    BASIC_ROUTINES, FailedCandidate, SkippedWorkload, TunedWorkload, Tuner, TuningReport,
-    default_workloads, serve_tuner, warm,
+    FailedCandidate, SkippedWorkload, TimeSpent, TunedWorkload, Tuner, TuningReport,
+    default_workloads, principal_routines, serve_tuner, warm,
 };
 pub use workload::Workload;

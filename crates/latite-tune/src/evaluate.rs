@@ -9,12 +9,40 @@ use crate::database::Record;
 /// What to do on a workload. A trial is a record that is used as if it were stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Task {
-    /// Builds the workload's inputs, and compiles these trials' kernels side by side.
-    Prepare(Vec<Record>),
-    /// Times the workload once under this trial, or as it stands.
-    Time(Option<Record>),
-    /// Checks results under this trial against a reference, on ragged shapes too.
-    Verify(Record),
+    /// Compiles the workload's kernels side by side, as it stands and under each trial.
+    Compile {
+        /// The trials.
+        trials: Vec<Record>,
+        /// Of the distinct kernels, only every `stride`-th is compiled, from the `first` on.
+        first: usize,
+        /// The number of evaluators that share the work.
+        stride: usize,
+    },
+    /// Builds the workload's inputs.
+    Load,
+    /// Runs the workload as it stands, and times the kernels of each of these records' keys.
+    Profile(Vec<Record>),
+    /// Times the first launches of this trial's kernel alone.
+    TimeKernel(Box<Record>),
+    /// Times the workload once under all these trials together.
+    Time(Vec<Record>),
+    /// Checks results under these trials against a reference, on ragged shapes too.
+    Verify(Vec<Record>),
+}
+
+impl Task {
+    pub(crate) fn compile(trials: Vec<Record>) -> Self {
+        Self::Compile { trials, first: 0, stride: 1 }
+    }
+
+    /// The records that the task uses in place of the stored ones.
+    pub fn trials(&self) -> &[Record] {
+        match self {
+            Self::Compile { trials, .. } | Self::Time(trials) | Self::Verify(trials) => trials,
+            Self::TimeKernel(trial) => std::slice::from_ref(trial),
+            Self::Load | Self::Profile(_) => &[],
+        }
+    }
 }
 
 /// A task, with all that is needed to carry it out, so that an evaluator can be replaced at any time.
@@ -22,7 +50,7 @@ pub enum Task {
 pub struct Request {
     /// The problem.
     pub workload: String,
-    /// The records that this run has found so far.
+    /// The records that this run has stored so far.
     pub settled: Vec<Record>,
     /// What to do.
     pub task: Task,
@@ -58,8 +86,8 @@ impl Fault {
     }
 }
 
-/// A task's result: the time in milliseconds for [`Task::Time`], and 0 for other tasks.
-pub type Reply = Result<f64, Fault>;
+/// A task's result: each time that it has measured, in milliseconds.
+pub type Reply = Result<Vec<f64>, Fault>;
 
 /// Evaluates points.
 pub trait Evaluator {

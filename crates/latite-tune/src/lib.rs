@@ -5,7 +5,7 @@
 //!
 //! A family of kernels declares its [`Parameters`] and its [`Key`] once each, with [`parameters!`]
 //! and [`key!`]. The kernel's defines, the space of points and the stored form all derive from that.
-//! [`TuningContext`] looks a key up. A [`Search`] improves on that choice, measuring through an [`Evaluator`].
+//! [`TuningContext`] looks a key up. A [`Round`] improves on that choice, measuring through an [`Evaluator`].
 
 pub mod database;
 mod evaluate;
@@ -24,6 +24,6 @@ pub use hash::{fnv, kernel_hash};
 pub use key::{Bucket, Field, FieldValue, Fields, Key};
 pub use lookup::{Choice, Origin, Rules, Source, Trial, TuningContext};
 pub use overrides::{BadOverride, Overrides};
-pub use search::{Benchmark, Findings, Search};
+pub use search::{Benchmark, Findings, Plans, Round, Searches};
 pub use space::{Axis, Constraint, Parameters, Setting, require};
-pub use tunable::{Space, Tunable};
+pub use tunable::{Ranks, Tunable};

@@ -9,24 +9,74 @@ use crate::{Key, Parameters, Rules, TuningContext};
 const NEIGHBOURS: usize = 4;
 const MODELLED: usize = 3;
 
-/// The valid points for a key. Points that differ only in parameters with no effect count once.
-pub struct Space {
-    /// Each point, as the rank of its value on each axis.
-    pub points: Vec<Vec<u8>>,
-    /// The indices of the promising points, best first.
-    pub starts: Vec<usize>,
-    /// Turns a point's ranks into its parameters' values.
-    pub values: fn(&[u8]) -> Values,
+/// A point, as the rank of its value on each axis. A parameter that has no effect has rank 0.
+pub type Ranks = Vec<u8>;
+
+/// The points of one key, whatever their type is.
+trait Space: Send + Sync {
+    fn accepts(&self, ranks: &[u8]) -> bool;
+    fn values(&self, ranks: &[u8]) -> Values;
+    fn starts(&self) -> Vec<Ranks>;
+    fn points(&self) -> Vec<Ranks>;
 }
 
-type Predicate = dyn Fn(&[u8]) -> bool + Send + Sync;
+struct TypedSpace<R: Rules> {
+    rules: R,
+    key: R::Key,
+    incumbent: R::Parameters,
+    context: Arc<TuningContext>,
+}
+
+impl<R: Rules> TypedSpace<R> {
+    fn is_valid(&self, point: &R::Parameters) -> bool {
+        self.rules.check(point, &self.key).is_ok()
+    }
+
+    /// Gives the parameters that are idle at this key the incumbent's values.
+    fn settling(&self) -> impl Fn(R::Parameters) -> Option<R::Parameters> {
+        let mut idle = self.incumbent.settings();
+        idle.retain(|setting| self.rules.idle(&self.key).contains(&setting.name));
+        move |point| idle.iter().try_fold(point, |point, own| point.with(own.name, &own.text))
+    }
+}
+
+impl<R: Rules + Send + Sync> Space for TypedSpace<R> {
+    fn accepts(&self, ranks: &[u8]) -> bool {
+        self.is_valid(&R::Parameters::at(ranks))
+    }
+
+    fn values(&self, ranks: &[u8]) -> Values {
+        R::Parameters::at(ranks).values()
+    }
+
+    fn starts(&self) -> Vec<Ranks> {
+        let Self { rules, key, incumbent, context } = self;
+        let neighbours = context.recorded(rules, key, false).into_iter().take(NEIGHBOURS);
+        let modelled = rules.model(key).into_iter().filter(|point| self.is_valid(point));
+        let promising = [*incumbent]
+            .into_iter()
+            .chain(neighbours.map(|choice| choice.parameters))
+            .chain(modelled.take(MODELLED));
+        let mut starts = Vec::new();
+        for point in promising.filter_map(self.settling()).map(|point| ranks(&point)) {
+            if self.accepts(&point) && !starts.contains(&point) {
+                starts.push(point);
+            }
+        }
+        starts
+    }
+
+    fn points(&self) -> Vec<Ranks> {
+        let settled = self.settling();
+        valid_points(|point| self.is_valid(point) && settled(*point) == Some(*point))
+    }
+}
 
 /// One choice of parameters that a workload makes: a family and a key.
 pub struct Tunable {
     /// The parameters in use, as a record that has not been timed.
     pub incumbent: Record,
-    space: Box<dyn Fn() -> Space + Send + Sync>,
-    accepts: Box<Predicate>,
+    space: Box<dyn Space>,
 }
 
 impl Tunable {
@@ -46,42 +96,30 @@ impl Tunable {
             driver: context.driver.clone(),
             ..Record::default()
         };
-        let rules = Arc::new(rules);
-        let shared = rules.clone();
-        let accepts = move |ranks: &[u8]| shared.check(&R::Parameters::at(ranks), &key).is_ok();
-        let space = move || {
-            let is_valid = |point: &R::Parameters| rules.check(point, &key).is_ok();
-            let mut idle = parameters.settings();
-            idle.retain(|setting| rules.idle(&key).contains(&setting.name));
-            let settled = |point: R::Parameters| {
-                idle.iter().try_fold(point, |point, own| point.with(own.name, &own.text))
-            };
-            let points = valid_points(|point| is_valid(point) && settled(*point) == Some(*point));
-            let neighbours = context.recorded(&*rules, &key, false).into_iter().take(NEIGHBOURS);
-            let promising = [parameters]
-                .into_iter()
-                .chain(neighbours.map(|choice| choice.parameters))
-                .chain(rules.model(&key).into_iter().filter(is_valid).take(MODELLED))
-                .filter_map(settled);
-            let mut starts: Vec<usize> = Vec::new();
-            for index in promising.filter_map(|point| points.binary_search(&ranks(&point)).ok()) {
-                if !starts.contains(&index) {
-                    starts.push(index);
-                }
-            }
-            Space { points, starts, values: |ranks| R::Parameters::at(ranks).values() }
-        };
-        Self { incumbent, space: Box::new(space), accepts: Box::new(accepts) }
+        Self {
+            incumbent,
+            space: Box::new(TypedSpace { rules, key, incumbent: parameters, context }),
+        }
     }
 
-    /// Whether a point is valid for this key. It is given as the index of its value on each axis.
+    /// Whether a point is valid for this key.
     pub fn accepts(&self, ranks: &[u8]) -> bool {
-        (self.accepts)(ranks)
+        self.space.accepts(ranks)
     }
 
-    /// Lists the valid points. Unless an override chose it, the incumbent is the first start.
-    pub fn space(&self) -> Space {
-        (self.space)()
+    /// A point's parameters.
+    pub fn values(&self, ranks: &[u8]) -> Values {
+        self.space.values(ranks)
+    }
+
+    /// The promising points, best first. The incumbent is the first.
+    pub fn starts(&self) -> Vec<Ranks> {
+        self.space.starts()
+    }
+
+    /// The valid points, in ascending order. For the product, this checks millions.
+    pub fn points(&self) -> Vec<Ranks> {
+        self.space.points()
     }
 }
 
@@ -91,9 +129,7 @@ impl std::fmt::Debug for Tunable {
     }
 }
 
-/// A point's rank on each axis. A parameter that has no effect gets rank 0, so that each kernel is
-/// one point.
-fn ranks<P: Parameters>(point: &P) -> Vec<u8> {
+fn ranks<P: Parameters>(point: &P) -> Ranks {
     let values = point.values();
     let rank = |axis: &crate::Axis| {
         axis.values.iter().position(|value| values.get(axis.name) == Some(value))
@@ -102,7 +138,7 @@ fn ranks<P: Parameters>(point: &P) -> Vec<u8> {
 }
 
 /// The valid points, in ascending order of their ranks.
-fn valid_points<P: Parameters>(is_valid: impl Fn(&P) -> bool) -> Vec<Vec<u8>> {
+fn valid_points<P: Parameters>(is_valid: impl Fn(&P) -> bool) -> Vec<Ranks> {
     let lengths: Vec<usize> = P::axes().iter().map(|axis| axis.values.len()).collect();
     let (mut points, mut ranks) = (Vec::new(), vec![0u8; lengths.len()]);
     loop {

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Instant;
 
-use crate::{Evaluator, Fault, Reply, Request};
+use crate::{Evaluator, Fault, Reply, Request, Task};
 
 /// Marks a reply, since a driver may print to standard output too.
 const REPLY: &str = "latite-reply ";
@@ -29,6 +29,22 @@ impl Worker {
     pub fn new(mut command: Command) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         Self { command, running: None }
+    }
+
+    /// Another worker with the same program, arguments, variables and folder.
+    pub fn twin(&self) -> Self {
+        let mut command = Command::new(self.command.get_program());
+        command.args(self.command.get_args());
+        for (name, value) in self.command.get_envs() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(folder) = self.command.get_current_dir() {
+            command.current_dir(folder);
+        }
+        Self::new(command)
     }
 
     /// Starts the process. Threads serve both pipes, so that every wait for it can have a deadline.
@@ -78,6 +94,33 @@ impl Evaluator for Worker {
                 reply
             }
         }
+    }
+}
+
+/// A worker, and others that only compile for it, where a process compiles one kernel at a time.
+///
+/// The kernels reach it through the cache on disk.
+pub struct Workers {
+    /// The worker that runs the candidates.
+    pub runner: Worker,
+    /// The workers that share the compiling.
+    pub compilers: Vec<Worker>,
+}
+
+impl Evaluator for Workers {
+    fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply {
+        if let Task::Compile { trials, .. } = &request.task {
+            let stride = self.compilers.len();
+            std::thread::scope(|scope| {
+                for (first, compiler) in self.compilers.iter_mut().enumerate() {
+                    let task = Task::Compile { trials: trials.clone(), first, stride };
+                    let part = Request { task, ..request.clone() };
+                    // What a compiler fails to do is left to the runner, whose faults are reported.
+                    scope.spawn(move || drop(compiler.evaluate(&part, deadline)));
+                }
+            });
+        }
+        self.runner.evaluate(request, deadline)
     }
 }
 

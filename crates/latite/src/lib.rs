@@ -74,8 +74,8 @@ pub use latite_core::view::{Layout, List};
 #[doc(inline)]
 pub use latite_core::{Storage, Vector, convert, fused};
 pub use latite_harness::{
-    FailedCandidate, SkippedWorkload, TunedWorkload, Tuner, TuningReport, Workload, explain,
-    read_trace, serve_tuner, warm,
+    FailedCandidate, SkippedWorkload, TimeSpent, TunedWorkload, Tuner, TuningReport, Workload,
+    explain, read_trace, serve_tuner, warm,
 };
 
 pub use blas::*;

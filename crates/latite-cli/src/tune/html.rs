@@ -1,4 +1,4 @@
-//! The page that `tune --report` writes: the closing table, and a plot of each workload's search.
+//! The page that `tune --report` writes: the verdict, the closing table, and a plot of each workload's search.
 
 use std::error::Error;
 
@@ -23,9 +23,9 @@ pub fn page(device: &Device, report: &TuningReport) -> String {
         element("title", &title),
         element("style", STYLE),
         element("h1", &title),
-        "<table>".into(),
-        row(summary::HEADINGS.map(|heading| element("th", heading))),
     ];
+    lines.extend(summary::verdict(report).iter().map(|line| element("p", line)));
+    lines.extend(["<table>".into(), row(summary::HEADINGS.map(|heading| element("th", heading)))]);
     lines.extend(report.workloads.iter().map(cells).map(row));
     lines.push("</table>".into());
     lines.push(element("p", "Each dot is a candidate. The grey line is before, the green after."));

@@ -9,6 +9,7 @@ use std::process::Command;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use latite::{Tuner, TuningReport};
+use latite_harness::workload::routine_names;
 use latite_tune::optimizer::RecordedSpace;
 
 use crate::prelude::*;
@@ -69,7 +70,7 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
     }
     let start = Instant::now();
     let (device, workloads) =
-        arguments.subjects.resolve(common, |scalar| common.open_device(scalar))?;
+        arguments.subjects.resolve(common, routine_names(), |scalar| common.open_device(scalar))?;
     if arguments.dry_run {
         let texts = Vec::from_iter(workloads.iter().map(|(workload, _)| workload.to_string()));
         return common.print(&texts, texts.join("\n"));
@@ -77,11 +78,11 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
     tracing::info!("tuning {device} for {}", humantime::format_duration(arguments.budget));
     // The time to open the device and read a trace counts against the budget.
     let left = arguments.budget.saturating_sub(start.elapsed());
-    let (given, report) = (workloads.len(), tune(&device, workloads, left, program)?);
+    let report = tune(&device, workloads, left, program)?;
     if common.json {
         output::json(&summary::to_json(&device, &report))?;
     } else {
-        summary::print(&report, given)?;
+        summary::print(&report)?;
     }
     if let Some(path) = &arguments.report {
         files::write_text(path, &html::page(&device, &report))?;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use latite_harness::{BASIC_ROUTINES, default_workloads};
+use latite_harness::default_workloads;
 
 use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Subjects {
-    /// Workloads, or routines to take in a ladder of sizes; else the ladders of the basic routines
+    /// Workloads, or routines to take in a ladder of sizes; else the default ladders
     #[arg(value_name = "WORKLOAD|ROUTINE")]
     subjects: Vec<String>,
     /// Also the workloads that a program recorded under LATITE_TRACE
@@ -25,12 +25,13 @@ impl Subjects {
     pub fn resolve(
         &self,
         common: &Common,
+        default_routines: Vec<&str>,
         open: impl FnOnce(ScalarType) -> Outcome<Device>,
     ) -> Outcome<(Device, Vec<(Workload, u64)>)> {
         let (named, mut routines): (Vec<&str>, Vec<&str>) =
             self.subjects.iter().map(String::as_str).partition(|text| text.contains('/'));
         if self.subjects.is_empty() && self.trace.is_none() {
-            routines.extend(BASIC_ROUTINES);
+            routines.extend(default_routines);
         }
         let scalars = common.scalar.as_ref().map_or(ScalarType::ALL, std::slice::from_ref);
 

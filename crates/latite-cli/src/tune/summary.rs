@@ -1,4 +1,6 @@
-//! The closing table of `latite tune`, as text and as JSON.
+//! The verdict and the closing table of `latite tune`, as text and as JSON.
+
+use std::collections::BTreeMap;
 
 use latite::{FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
 
@@ -6,12 +8,65 @@ use crate::prelude::*;
 
 pub const HEADINGS: [&str; 5] = ["workload", "before, ms", "after, ms", "speed-up", "candidates"];
 
+/// The verdict names at most this many workloads in a sentence.
+const NAMED: usize = 3;
+
+fn speed_up(row: &TunedWorkload) -> f64 {
+    row.before_ms / row.after_ms
+}
+
+/// The first few of these, and how many more there are.
+fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = items.len().saturating_sub(NAMED);
+    let named = Vec::from_iter(items.take(NAMED)).join(", ");
+    if more > 0 { format!("{named} and {more} more") } else { named }
+}
+
+/// What got faster, where the time went, and what was not reached.
+pub fn verdict(report: &TuningReport) -> Vec<String> {
+    let TuningReport { workloads, unreached, elapsed, .. } = report;
+    let mut faster = Vec::from_iter(workloads.iter().filter(|row| speed_up(row) > 1.0));
+    faster.sort_by(|a, b| speed_up(b).total_cmp(&speed_up(a)));
+    let gain =
+        |row: &&TunedWorkload| format!("{} by {:.1}%", row.workload, 100.0 * (speed_up(row) - 1.0));
+    let outcome = match (faster.len(), workloads.len()) {
+        (_, 0) => "No workload was tuned.".into(),
+        (0, _) => "Nothing got faster: no candidate beat the parameters in use.".into(),
+        (count, all) => {
+            format!("{count} of {all} got faster: {}.", listed(faster.iter().map(gain)))
+        }
+    };
+    let tried = workloads.iter().map(|row| row.candidates_ms.len()).sum::<usize>();
+    let parts = parts_of(report).map(|(name, time)| format!("{time:.1} s {name}"));
+    let (tried, seconds) = (tried + report.failures.len(), elapsed.as_secs_f64());
+    let cost = format!("Candidates tried: {tried}, in {seconds:.1} s: {}.", parts.join(", "));
+    let rest = (!unreached.is_empty()).then(|| {
+        let names = listed(unreached.iter().map(Workload::to_string));
+        format!("Not reached: {names}. Run it again to go on.")
+    });
+    [outcome, cost].into_iter().chain(rest).collect()
+}
+
+/// The seconds of each part of the run.
+fn parts_of(TuningReport { elapsed, spent, .. }: &TuningReport) -> [(&'static str, f64); 5] {
+    let planning =
+        elapsed.saturating_sub(spent.compiling + spent.loading + spent.timing + spent.verifying);
+    [
+        ("compiling", spent.compiling),
+        ("loading", spent.loading),
+        ("timing", spent.timing),
+        ("verifying", spent.verifying),
+        ("planning", planning),
+    ]
+    .map(|(name, time)| (name, time.as_secs_f64()))
+}
+
 pub fn cells(row: &TunedWorkload) -> [String; 5] {
     [
         row.workload.to_string(),
         rounded(row.before_ms),
         rounded(row.after_ms),
-        format!("{:.2}", row.before_ms / row.after_ms),
+        format!("{:.2}", speed_up(row)),
         row.candidates_ms.len().to_string(),
     ]
 }
@@ -25,21 +80,15 @@ pub fn omissions(report: &TuningReport) -> impl Iterator<Item = String> {
     report.skipped.iter().map(skip).chain(report.failures.iter().map(failure))
 }
 
-/// `given` is the number of workloads that the run had.
-pub fn print(report: &TuningReport, given: usize) -> Outcome {
+pub fn print(report: &TuningReport) -> Outcome {
+    output::line(verdict(report).join("\n") + "\n")?;
     let rows = [HEADINGS.map(String::from)].into_iter().chain(report.workloads.iter().map(cells));
     for [workload, before, after, speedup, candidates] in rows {
         output::line(format!(
             "{workload:<32} {before:>10} {after:>10} {speedup:>8} {candidates:>10}"
         ))?;
     }
-    omissions(report).try_for_each(output::line)?;
-    match given.saturating_sub(report.workloads.len() + report.skipped.len()) {
-        0 => Ok(()),
-        left => output::line(format!(
-            "The budget did not reach {left} of the workloads. Run it again to go on."
-        )),
-    }
+    omissions(report).try_for_each(output::line)
 }
 
 pub fn to_json(device: &Device, report: &TuningReport) -> serde_json::Value {
@@ -62,6 +111,8 @@ pub fn to_json(device: &Device, report: &TuningReport) -> serde_json::Value {
     json!({
         "device": device.name(),
         "seconds": report.elapsed.as_secs_f64(),
+        "seconds_spent": BTreeMap::from(parts_of(report)),
+        "unreached": Vec::from_iter(report.unreached.iter().map(Workload::to_string)),
         "workloads": Vec::from_iter(report.workloads.iter().map(workload)),
         "skipped": Vec::from_iter(report.skipped.iter().map(skip)),
         "failures": Vec::from_iter(report.failures.iter().map(failure)),

@@ -72,12 +72,14 @@ impl<F: Family> Plan<F> {
         let in_time =
             (grid.groups_in_time(info) as usize).max(1).saturating_mul(info.compute_units);
         let per_launch = in_time.min(queue.group_limit(kernel));
-        for first_group in (0..grid.groups).step_by(per_launch) {
-            let groups = Groups::Independent(per_launch.min(grid.groups - first_group));
-            enqueue(device, kernel, groups, first_group, &arguments)
-                .map_err(|error| if first_group > 0 { midway(error) } else { error })?;
-        }
-        Ok(())
+        device.under_stopwatch::<F>(&self.key, &|| {
+            for first_group in (0..grid.groups).step_by(per_launch) {
+                let groups = Groups::Independent(per_launch.min(grid.groups - first_group));
+                enqueue(device, kernel, groups, first_group, &arguments)
+                    .map_err(|error| if first_group > 0 { midway(error) } else { error })?;
+            }
+            Ok(())
+        })
     }
 
     /// Runs the plan's kernel in one launch, as work-groups that wait for one another need.
@@ -88,7 +90,8 @@ impl<F: Family> Plan<F> {
         arguments: Arguments,
     ) -> latite_device::Result<()> {
         let arguments = ArgumentList::new(arguments, F::TEXT);
-        self.kernel.as_ref().map_or(Ok(()), |kernel| enqueue(device, kernel, groups, 0, &arguments))
+        let Some(kernel) = &self.kernel else { return Ok(()) };
+        device.under_stopwatch::<F>(&self.key, &|| enqueue(device, kernel, groups, 0, &arguments))
     }
 }
 

@@ -8,6 +8,7 @@ mod family;
 mod planner;
 mod prefetch;
 mod step;
+mod stopwatch;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -93,7 +94,9 @@ impl Device {
         urgent: impl FnOnce(&Self) -> Result<()>,
         rest: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let side = Side::fork(self.queue())?;
+        // A kernel that is being timed must have the device to itself.
+        let is_timed = self.planner().stopwatch.is_running();
+        let side = if is_timed { None } else { Side::fork(self.queue())? };
         // The long task is enqueued first, so that it runs while the host enqueues the short ones.
         rest()?;
         let Some(side) = side else { return urgent(self) };

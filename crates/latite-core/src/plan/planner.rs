@@ -16,9 +16,11 @@ use rustc_hash::FxHashMap;
 use super::Device;
 use super::family::{Family, OnDevice};
 use super::step::Step;
+use super::stopwatch::Stopwatch;
 use crate::base::{Error, Result};
 
 pub(crate) struct Plan<F: Family> {
+    pub key: F::Key,
     pub parameters: F::Parameters,
     /// The compiled kernel, or `None` for an algorithm and in a dry run.
     pub kernel: Option<Kernel>,
@@ -50,6 +52,7 @@ pub struct Planner {
     table: ArcSwap<Table>,
     /// The plans in the order of first use. Only a dry run records them.
     journal: Option<Mutex<Vec<Step>>>,
+    pub(super) stopwatch: Stopwatch,
     fallbacks: AtomicUsize,
     is_frozen: AtomicBool,
 }
@@ -196,7 +199,7 @@ impl Device {
                 }
                 kernel => {
                     let step = step.unwrap_or_default();
-                    let plan = Arc::new(Plan { parameters, kernel: kernel?, rank, step });
+                    let plan = Arc::new(Plan { key, parameters, kernel: kernel?, rank, step });
                     planner.remember(key, &plan, &context);
                     return Ok(plan);
                 }

@@ -1,10 +1,12 @@
 //! The workloads to tune when none is named: for each routine and type, sizes that suit the device.
 
 use latite_core::base::{Result, ScalarType};
+use latite_core::plan::Device;
 use latite_device::Info;
 
+use super::schedule::busy_seconds;
 use crate::workload::matrices::routines;
-use crate::workload::{Workload, routine_name, routine_types, vectors};
+use crate::workload::{Workload, routine_name, routine_names, routine_types, vectors};
 
 /// The sides of the smallest and the largest tile that a work-group commonly has.
 const SMALL_TILE: usize = 32;
@@ -20,10 +22,57 @@ const ELEMENTS_PER_UNIT: [usize; 2] = [1 << 13, 1 << 19];
 /// Each bucket in which the cross-over to a GPU may lie.
 const OFFLOAD_ORDERS: [usize; 10] = [128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072];
 
-/// The routines whose parameters serve all the others.
-pub const BASIC_ROUTINES: [&str; 7] = ["gemm", "trsm", "getrf", "potrf", "geqrf", "lacpy", "lange"];
+/// The orders of batches: from those that a few threads hold, to those that fill a work-group.
+const BATCH_ORDERS: [usize; 5] = [8, 16, 32, 64, 128];
+/// The elements of a batch for each compute unit, which are too many for its share of the cache.
+const BATCH_ELEMENTS_PER_UNIT: usize = 1 << 17;
 
-pub fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Workload>> {
+/// Real data is the commoner, by this factor.
+const REAL_USE: f64 = 8.0;
+/// A routine that only streams its operands is near its floor under most parameters.
+const STREAMING_GAIN: f64 = 0.1;
+/// Only the proportions among calls matter. This keeps the fewest well above 1.
+const SECONDS_OF_USE: f64 = 1e6;
+
+/// The first routine of each kind, whose kernels serve the others.
+pub fn principal_routines() -> Vec<&'static str> {
+    routine_names().into_iter().filter(|name| routines::place_in_kind(name) == 0).collect()
+}
+
+/// The ladders of these routines, in those of these types that the device has, with their calls.
+pub fn default_workloads(
+    device: &Device,
+    routines: &[&str],
+    scalars: &[ScalarType],
+) -> Result<Vec<(Workload, u64)>> {
+    let mut workloads = Vec::new();
+    for routine in routines {
+        for scalar in scalars {
+            let all = ladder(device.info(), routine, *scalar)?.into_iter();
+            let (singles, batches) = all.partition(|own| own.batch_count() == 1);
+            workloads.extend(
+                [singles, batches].into_iter().flat_map(|own| with_calls(own, device.info())),
+            );
+        }
+    }
+    Ok(workloads)
+}
+
+/// Gives a ladder the calls of a program that spends the same time on each kind of routine, and most
+/// of that on the larger sizes of the principal one.
+fn with_calls(ladder: Vec<Workload>, device: &Info) -> impl Iterator<Item = (Workload, u64)> {
+    let longest = ladder.iter().map(|own| busy_seconds(own, device)).fold(0.0, f64::max);
+    let streams = ladder.iter().all(|own| own.flops() < own.bytes());
+    ladder.into_iter().map(move |workload| {
+        let of_type = if workload.scalar().is_complex() { 1.0 } else { REAL_USE };
+        let of_place = (1.0 + routines::place_in_kind(workload.routine()) as f64).powi(-2);
+        let usage = of_type * of_place * if streams { STREAMING_GAIN } else { 1.0 };
+        let calls = SECONDS_OF_USE * usage / (longest * busy_seconds(&workload, device)).sqrt();
+        (workload, (calls as u64).max(1))
+    })
+}
+
+fn ladder(device: &Info, routine: &str, scalar: ScalarType) -> Result<Vec<Workload>> {
     let routine = routine_name(routine)?;
     if !routine_types(routine).contains(&scalar) {
         return Ok(Vec::new());
@@ -49,7 +98,7 @@ fn on_vectors(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
     texts
 }
 
-/// Sizes double from the one that fills the device to the one at which speed levels off.
+/// Sizes double from the one that fills the device to the one at which speed levels off. Batches follow.
 fn on_matrices(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
     if routines::named(routine).is_ok_and(|routine| routine.shape.is_linear) {
         return lengths(device).map(|length| format!("{routine}/{scalar}/{length}")).into();
@@ -77,10 +126,14 @@ fn on_matrices(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> 
             ]);
         }
     }
+    let elements = 1 << (BATCH_ELEMENTS_PER_UNIT * device.compute_units).ilog2();
+    let counts = BATCH_ORDERS.map(|n| (n, elements / (n * n)));
+    shapes.extend(counts.map(|(n, count)| format!("{n}/{count}")));
     shapes.iter().map(|shape| format!("{routine}/{scalar}/{shape}")).collect()
 }
 
-fn fits(workload: &Workload, device: &Info) -> bool {
+/// Whether the device has room to spare for a workload and the copies of its outputs.
+pub fn fits(workload: &Workload, device: &Info) -> bool {
     workload.buffer_bytes().is_ok_and(|buffers| {
         // An output has a copy to be restored from.
         let copies = buffers.iter().filter(|(_, is_written)| *is_written);
@@ -97,7 +150,20 @@ mod tests {
     fn shapes(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> {
         let shape =
             |workload: &Workload| workload.to_string().rsplit('/').next().unwrap().to_owned();
-        ladder(device, routine, scalar).unwrap().iter().map(shape).collect()
+        let all = ladder(device, routine, scalar).unwrap();
+        all.iter().filter(|workload| workload.batch_count() == 1).map(shape).collect()
+    }
+
+    #[test]
+    fn every_routine_has_a_ladder_and_every_one_on_matrices_has_batches() {
+        let card = Info::imaginary_cuda(90);
+        for routine in routines::all() {
+            let texts = ladder(&card, routine.name, ScalarType::F64).unwrap();
+            let texts = Vec::from_iter(texts.iter().map(Workload::to_string));
+            let has_batches = texts.contains(&format!("{}/f64/32/16384", routine.name));
+            assert!(texts.len() > 1, "{}", routine.name);
+            assert_eq!(has_batches, !routine.shape.is_linear && routine.name != "offload");
+        }
     }
 
     #[test]

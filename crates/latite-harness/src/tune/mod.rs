@@ -2,6 +2,7 @@
 
 mod evaluator;
 mod ladder;
+mod plans;
 mod report;
 mod run;
 mod schedule;
@@ -13,25 +14,24 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use latite_core::base::{Error, ErrorKind, Result, ScalarType, during};
-use latite_core::plan::{Device, Step};
+use latite_core::plan::{Device, DeviceKind};
 use latite_device::home;
 use latite_tune::database::Writer;
-use latite_tune::worker::{self, Worker};
+use latite_tune::worker::{self, Worker, Workers};
 use latite_tune::{Evaluator, Fault};
 
 use crate::explain::explain;
-use crate::workload::Workload;
+use crate::workload::{Workload, routine_names};
 use evaluator::OnDevice;
-pub use ladder::BASIC_ROUTINES;
-use ladder::ladder;
-pub use report::{FailedCandidate, SkippedWorkload, TunedWorkload, TuningReport};
+pub use ladder::{default_workloads, principal_routines};
+pub use report::{FailedCandidate, SkippedWorkload, TimeSpent, TunedWorkload, TuningReport};
 use run::Run;
 
 /// A year is longer than anyone waits, and short enough to add to a clock.
 const MAX_BUDGET: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// Real data is the commoner. This outweighs a complex workload's fourfold time.
-const REAL_CALLS: u64 = 8;
+/// The memory that is allowed for a worker's context on a device.
+const WORKER_BYTES: u64 = 4 << 30;
 
 type Observer<'a> = Box<dyn FnMut(&TuningReport) + 'a>;
 
@@ -61,7 +61,7 @@ pub struct Tuner<'a> {
 }
 
 impl<'a> Tuner<'a> {
-    /// A tuner for this device. With no workload added, it tunes a ladder of sizes for every type, for a minute.
+    /// A tuner for this device. With no workload added, it tunes a ladder of sizes for every routine and type, for a minute.
     pub fn new(device: &'a Device) -> Self {
         let budget = Duration::from_secs(60);
         Self { device, workloads: Vec::new(), budget, worker: None, on_progress: Box::new(|_| {}) }
@@ -108,23 +108,30 @@ impl<'a> Tuner<'a> {
                 Error::new(ErrorKind::Storage, "there is no home folder: set LATITE_HOME")
             })?;
             if workloads.is_empty() {
-                workloads = default_workloads(device, &BASIC_ROUTINES, ScalarType::ALL)?;
+                workloads = default_workloads(device, &routine_names(), ScalarType::ALL)?;
             }
             let run = Run::new(device, Writer::new(folder), budget, &mut on_progress);
             match worker {
-                Some(command) => run.tune(&mut worker_for(device, command), &workloads),
+                Some(command) => run.tune(&mut workers_for(device, command), &workloads),
                 None => run.tune(&mut OnDevice::new(device.with_own_parameters()), &workloads),
             }
         })
     }
 }
 
-/// A worker that makes the same choices as `device`.
-fn worker_for(device: &Device, mut command: Command) -> Worker {
+/// Workers that make the same choices as `device`.
+fn workers_for(device: &Device, mut command: Command) -> Workers {
     let overrides = device.planner().context().overrides.to_string();
     command.env("LATITE_DEVICE", device.name()).env("LATITE_SET", overrides);
     command.env_remove("LATITE_TRACE").env_remove("LATITE_FREEZE");
-    Worker::new(command)
+    let runner = Worker::new(command);
+    // NVRTC compiles on many threads, and most OpenCL drivers on one at a time.
+    let affordable =
+        usize::try_from(device.info().memory_bytes / WORKER_BYTES).unwrap_or(usize::MAX);
+    let count = latite_device::threads::count().min(affordable.max(2));
+    let is_shared = device.kind() == DeviceKind::OpenCl && count > 1;
+    let compilers = (0..count).filter(|_| is_shared).map(|_| runner.twin()).collect();
+    Workers { runner, compilers }
 }
 
 impl fmt::Debug for Tuner<'_> {
@@ -136,23 +143,6 @@ impl fmt::Debug for Tuner<'_> {
             .field("budget", &self.budget)
             .finish_non_exhaustive()
     }
-}
-
-/// The ladders of these routines, in those of these types that the device has, with their calls.
-pub fn default_workloads(
-    device: &Device,
-    routines: &[&str],
-    scalars: &[ScalarType],
-) -> Result<Vec<(Workload, u64)>> {
-    let mut workloads = Vec::new();
-    for routine in routines {
-        for scalar in scalars {
-            let calls = if scalar.is_complex() { 1 } else { REAL_CALLS };
-            let ladder = ladder(device.info(), routine, *scalar)?;
-            workloads.extend(ladder.into_iter().map(|workload| (workload, calls)));
-        }
-    }
-    Ok(workloads)
 }
 
 /// Makes this process a [`Tuner`]'s worker, over standard input and output. It ends with its parent.
@@ -177,11 +167,7 @@ pub fn warm(device: &Device, workloads: &[Workload]) -> Result<()> {
                 Err(error) => refusal = refusal.or(Some(error.of(workload))),
             }
         }
-        compile_side_by_side(device, steps)?;
+        device.queue().compile(steps.into_iter().filter_map(|step| step.source))?;
         refusal.map_or(Ok(()), Err)
     })
-}
-
-fn compile_side_by_side(device: &Device, steps: Vec<Step>) -> Result<()> {
-    Ok(device.queue().compile(steps.into_iter().filter_map(|step| step.source))?)
 }

@@ -1,8 +1,8 @@
 //! What a run of the tuner found.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use latite_tune::Findings;
+use latite_tune::{Evaluator, Findings, Reply, Request, Task};
 
 use crate::Workload;
 
@@ -16,8 +16,53 @@ pub struct TuningReport {
     pub skipped: Vec<SkippedWorkload>,
     /// The candidates that failed. None of them was stored.
     pub failures: Vec<FailedCandidate>,
+    /// The workloads that the budget did not reach, the most promising first. The run's end sets it.
+    pub unreached: Vec<Workload>,
     /// How long the run has taken.
     pub elapsed: Duration,
+    /// Where that time went. The run's end sets it.
+    pub spent: TimeSpent,
+}
+
+/// The parts of a run's time. The rest goes to planning, and to choosing candidates.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct TimeSpent {
+    /// Starting workers, and compiling candidates.
+    pub compiling: Duration,
+    /// Making the workloads' inputs.
+    pub loading: Duration,
+    /// Timing candidates, and racing the best.
+    pub timing: Duration,
+    /// Verifying the winners.
+    pub verifying: Duration,
+}
+
+/// An evaluator, and the time that its tasks have taken.
+pub(super) struct Metered<'a> {
+    evaluator: &'a mut dyn Evaluator,
+    pub spent: TimeSpent,
+}
+
+impl<'a> Metered<'a> {
+    pub fn new(evaluator: &'a mut dyn Evaluator) -> Self {
+        Self { evaluator, spent: TimeSpent::default() }
+    }
+}
+
+impl Evaluator for Metered<'_> {
+    fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply {
+        let start = Instant::now();
+        let reply = self.evaluator.evaluate(request, deadline);
+        let part = match request.task {
+            Task::Compile { .. } => &mut self.spent.compiling,
+            Task::Load => &mut self.spent.loading,
+            Task::Profile(_) | Task::TimeKernel(_) | Task::Time(_) => &mut self.spent.timing,
+            Task::Verify(_) => &mut self.spent.verifying,
+        };
+        *part += start.elapsed();
+        reply
+    }
 }
 
 /// One workload, before and after.
@@ -30,7 +75,8 @@ pub struct TunedWorkload {
     pub before_ms: f64,
     /// The time before, scaled by the result of each race that a candidate won.
     pub after_ms: f64,
-    /// The time of each candidate that ran, in order.
+    /// The workload's time under each candidate that ran, in order. Where only the candidate's kernel
+    /// was timed, it is a prediction.
     pub candidates_ms: Vec<f64>,
 }
 
@@ -78,21 +124,13 @@ impl TuningReport {
     }
 
     pub(super) fn note_findings(&mut self, workload: &Workload, findings: Findings) {
-        let mut times = Vec::new();
-        for (candidate, reply) in findings.outcomes {
-            let parameters = candidate.as_overrides();
-            tracing::debug!("{workload} --set {parameters}: {reply:?}");
-            match reply {
-                Ok(ms) => times.push(ms),
-                Err(fault) => {
-                    let (workload, reason) = (workload.clone(), fault.to_string());
-                    self.failures.push(FailedCandidate { workload, parameters, reason });
-                }
-            }
+        for (candidate, fault) in findings.failures {
+            let (parameters, reason) = (candidate.as_overrides(), fault.to_string());
+            self.failures.push(FailedCandidate { workload: workload.clone(), parameters, reason });
         }
         if let Some(row) = self.row(workload) {
             row.after_ms *= findings.improvement.unwrap_or(1.0);
-            row.candidates_ms.extend(times);
+            row.candidates_ms.extend(findings.times);
         }
     }
 }

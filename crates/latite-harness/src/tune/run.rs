@@ -1,15 +1,16 @@
-//! One run of the tuner: visits workloads in turn, and their tunables in turn, until the budget ends.
+//! One run of the tuner: visits workloads in turn, until the budget ends.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use latite_core::base::{Error, ErrorKind, Result};
-use latite_core::plan::{Device, DeviceKind};
+use latite_core::plan::{Device, Step};
 use latite_tune::database::{Database, Record, Writer};
-use latite_tune::{Benchmark, Evaluator, Fault, Fields, Search, Tunable};
+use latite_tune::{Benchmark, Evaluator, Fault, Findings, Round, Searches};
 
-use super::report::TuningReport;
+use super::plans::DryRuns;
+use super::report::{Metered, TuningReport};
 use super::schedule;
 use crate::explain::explain;
 use crate::workload::Workload;
@@ -19,9 +20,14 @@ const GRACE: Duration = Duration::from_millis(500);
 const GRACE_SHARE: u32 = 25;
 
 /// Ranking may take this share of the budget, which a long trace would otherwise use up.
-const RANKING_SHARE: u32 = 10;
+const RANKING_SHARE: u32 = 20;
 /// When a workload is too slow, those that are not this much lighter go last.
 const LIGHTER: f64 = 6.0;
+
+/// A round explores for this fraction of the visit's remaining time, and leaves the rest to confirm.
+const EXPLORING: f64 = 0.6;
+/// A round explores for no longer than this, since a kill loses its leaders.
+const LONGEST_ROUND: Duration = Duration::from_secs(10);
 
 /// How a visit to a workload ended.
 enum Visit {
@@ -31,22 +37,15 @@ enum Visit {
     TooSlow,
 }
 
-/// A family and a key.
-type TunableId = (String, Fields);
-
-fn name_of(tunable: &Tunable) -> TunableId {
-    (tunable.incumbent.family.clone(), tunable.incumbent.key.clone())
-}
-
 pub struct Run<'a> {
     device: &'a Device,
     writer: Writer,
     start: Instant,
     budget: Duration,
+    /// The number of candidates that compile in the time of one.
+    batch: usize,
     on_progress: &'a mut dyn FnMut(&TuningReport),
     report: TuningReport,
-    /// Workloads that share a tunable share its search.
-    searches: BTreeMap<TunableId, Search>,
 }
 
 impl<'a> Run<'a> {
@@ -57,8 +56,9 @@ impl<'a> Run<'a> {
         budget: Duration,
         on_progress: &'a mut dyn FnMut(&TuningReport),
     ) -> Self {
-        let (start, report, searches) = (Instant::now(), TuningReport::default(), BTreeMap::new());
-        Self { device, writer, start, budget, on_progress, report, searches }
+        let batch = if device.is_host() { 1 } else { latite_device::threads::count() };
+        let (start, report) = (Instant::now(), TuningReport::default());
+        Self { device, writer, start, budget, batch, on_progress, report }
     }
 
     fn left(&self) -> Duration {
@@ -74,14 +74,18 @@ impl<'a> Run<'a> {
         evaluator: &mut dyn Evaluator,
         workloads: &[(Workload, u64)],
     ) -> Result<TuningReport> {
-        let (mut waiting, mut refusal) = (self.rank(workloads), None);
+        let patience = self.start + self.budget / RANKING_SHARE;
+        let ranked = schedule::rank(self.device, workloads, &self.known(), patience);
+        let (mut evaluator, mut searches) = (Metered::new(evaluator), Searches::new());
+        let (mut waiting, mut refusal) = (ranked.clone(), None);
         // Time that small spaces leave over goes into another pass over the large ones.
         while !waiting.is_empty() && !self.left().is_zero() {
             let mut pass = std::mem::take(&mut waiting);
             while !pass.is_empty() && !self.left().is_zero() {
                 let gains = Vec::from_iter(pass.iter().map(|(gain, _)| *gain));
                 let (gain, workload) = pass.remove(0);
-                match self.visit(evaluator, workload, schedule::share(self.left(), &gains)) {
+                let share = schedule::share(self.left(), &gains);
+                match self.visit(&mut evaluator, &mut searches, workload, share) {
                     Ok(Visit::Unfinished) => waiting.push((gain, workload)),
                     Ok(Visit::Finished) => {}
                     Ok(Visit::TooSlow) => {
@@ -96,41 +100,25 @@ impl<'a> Run<'a> {
                 }
             }
         }
-        self.report.elapsed = self.start.elapsed();
+        let TuningReport { workloads: rows, skipped, .. } = &self.report;
+        let reached =
+            rows.iter().map(|row| &row.workload).chain(skipped.iter().map(|s| &s.workload));
+        let reached: HashSet<String> = reached.map(Workload::to_string).collect();
+        let all = ranked.into_iter().map(|(_, workload)| workload);
+        self.report.unreached =
+            all.filter(|own| !reached.contains(&own.to_string())).cloned().collect();
+        (self.report.elapsed, self.report.spent) = (self.start.elapsed(), evaluator.spent);
         refusal.filter(|_| self.report.workloads.is_empty()).map_or(Ok(self.report), Err)
-    }
-
-    /// Each workload with its gain, the best first.
-    fn rank<'w>(&self, workloads: &'w [(Workload, u64)]) -> Vec<(f64, &'w Workload)> {
-        let (info, known) = (self.device.info(), self.known());
-        let guess = |(workload, calls): &(Workload, u64)| {
-            schedule::gain(workload, *calls, &[], info, &known)
-        };
-        let mut by_guess = Vec::from_iter(workloads.iter().map(|entry| (guess(entry), entry)));
-        by_guess.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-        let mut ranked = Vec::new();
-        for (guess, (workload, calls)) in by_guess {
-            let has_time = ranked.len() < schedule::ALWAYS_TUNED
-                || self.start.elapsed() < self.budget / RANKING_SHARE;
-            let gain = match has_time.then(|| explain(self.device, workload)) {
-                Some(Ok(steps)) => schedule::gain(workload, *calls, &steps, info, &known),
-                // A refusal is reported when its turn comes.
-                _ => guess,
-            };
-            ranked.push((gain, workload));
-        }
-        schedule::rank(&mut ranked);
-        ranked
     }
 
     fn visit(
         &mut self,
         evaluator: &mut dyn Evaluator,
+        searches: &mut Searches,
         workload: &Workload,
         share: Duration,
     ) -> Result<Visit> {
-        let mut steps = schedule::worth_tuning(explain(self.device, workload)?);
+        let mut steps = self.steps(workload)?;
         let until = Instant::now() + share;
         // However slow its candidates are, those that come after it keep half of their time.
         let overrun = self.left().saturating_sub(share) / 2;
@@ -143,6 +131,7 @@ impl<'a> Run<'a> {
                 // A workload that only met the end of the run is not to blame.
                 if share + overrun > self.budget / 4 && self.report.row(workload).is_none() {
                     self.report.note_skip(workload, "it needs a larger budget");
+                    self.note_attempt(workload, &steps)?;
                 }
                 return Ok(Visit::TooSlow);
             }
@@ -150,61 +139,95 @@ impl<'a> Run<'a> {
         };
         self.report.note_arrival(workload, benchmark.incumbent_ms());
 
-        let (mut visited, mut has_more) = (BTreeSet::new(), false);
-        while let Some(step) = steps.first() {
-            let time_left = until.saturating_duration_since(Instant::now());
-            if time_left.is_zero() && !visited.is_empty() {
+        loop {
+            let mut round = Round::new(searches, self.known());
+            schedule::add_keys(&mut round, steps, &mut benchmark);
+            let has_won = self.play(&mut round, &mut benchmark, workload, until)?;
+            if round.is_exhausted() && !has_won && Instant::now() < until {
+                return Ok(Visit::Finished);
+            }
+            if Instant::now() >= until {
                 return Ok(Visit::Unfinished);
             }
-            let until = Instant::now() + time_left / steps.len() as u32;
-            has_more |= self.search(&mut benchmark, workload, &step.tunable, until)?;
-            visited.insert(name_of(&step.tunable));
-            // A new record may change which tunables there are, and what the others choose.
-            steps = schedule::worth_tuning(explain(self.device, workload)?);
-            steps.retain(|step| !visited.contains(&name_of(&step.tunable)));
+            // A new record may change which keys there are.
+            steps = self.steps(workload)?;
         }
-        Ok(if has_more { Visit::Unfinished } else { Visit::Finished })
     }
 
-    /// Works on one tunable, and says whether it has points left to try.
-    fn search(
+    /// The choices of a workload that can be tuned.
+    fn steps(&self, workload: &Workload) -> Result<Vec<Step>> {
+        let mut steps = explain(self.device, workload)?;
+        steps.retain(|step| step.origin != "override");
+        Ok(steps)
+    }
+
+    /// Explores, confirms the leaders, and says whether any has won.
+    fn play(
         &mut self,
+        round: &mut Round,
         benchmark: &mut Benchmark,
         workload: &Workload,
-        tunable: &Tunable,
         until: Instant,
     ) -> Result<bool> {
-        let is_current =
-            |search: &Search| search.incumbent().parameters == tunable.incumbent.parameters;
-        let mut search =
-            self.searches.remove(&name_of(tunable)).filter(is_current).unwrap_or_else(|| {
-                Search::new(tunable, self.known().counterpart(&tunable.incumbent))
-            });
-        // Even a tunable that is out of time gets one step, so that the workload has its record.
-        while !search.is_exhausted() {
-            let findings = search.step(benchmark, batch_size(self.device), until);
-            self.store(search.incumbent().clone())?;
-            benchmark.settled = self.found();
-            self.report.note_findings(workload, findings);
-            self.report.elapsed = self.start.elapsed();
-            (self.on_progress)(&self.report);
+        let plans = DryRuns { device: self.device, workload };
+        let exploring = until.saturating_duration_since(Instant::now()).mul_f64(EXPLORING);
+        let halt = Instant::now() + exploring.min(LONGEST_ROUND);
+        // Even a round that is out of time gets one batch, so that the workload has its record.
+        loop {
+            let findings = round.explore(benchmark, &plans, self.batch, halt);
+            self.note(round, benchmark, workload, findings)?;
+            if round.is_exhausted() || round.is_ripe() || Instant::now() >= halt {
+                break;
+            }
+        }
+        let mut has_won = false;
+        while let Some(findings) = round.confirm(benchmark, &plans) {
+            has_won |= findings.improvement.is_some();
+            self.note(round, benchmark, workload, findings)?;
             if Instant::now() >= until {
                 break;
             }
         }
-        let has_more = !search.is_exhausted();
-        self.searches.insert(name_of(tunable), search);
-        Ok(has_more)
+        Ok(has_won)
+    }
+
+    fn note(
+        &mut self,
+        round: &Round,
+        benchmark: &mut Benchmark,
+        workload: &Workload,
+        findings: Findings,
+    ) -> Result<()> {
+        self.store(round.incumbents(benchmark))?;
+        benchmark.settled = self.found();
+        self.report.note_findings(workload, findings);
+        self.report.elapsed = self.start.elapsed();
+        (self.on_progress)(&self.report);
+        Ok(())
+    }
+
+    /// Counts a workload that never ran as one evaluation, so that the next run starts with others.
+    fn note_attempt(&mut self, workload: &Workload, steps: &[Step]) -> Result<()> {
+        let (known, first) = (self.known(), steps.first().map(|step| &step.tunable.incumbent));
+        let attempted = first.map(|own| {
+            let untimed = || Record { workload: workload.to_string(), ..own.clone() };
+            let earlier = known.counterpart(own).cloned().unwrap_or_else(untimed);
+            Record { evaluations: earlier.evaluations.saturating_add(1), ..earlier }
+        });
+        self.store(Vec::from_iter(attempted))
     }
 
     fn found(&self) -> Vec<Record> {
         self.writer.found().records().cloned().collect()
     }
 
-    /// Writes a record at once, so that a kill loses nothing, and puts it to use on the device.
-    fn store(&mut self, record: Record) -> Result<()> {
+    /// Writes records at once, so that a kill loses nothing, and puts them to use on the device.
+    fn store(&mut self, records: Vec<Record>) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
         let mut user = Database::clone(&self.known());
-        self.writer.store([record], &user).map_err(|error| {
+        self.writer.store(records, &user).map_err(|error| {
             let folder = self.writer.folder().display();
             Error::new(ErrorKind::Storage, format!("cannot write to {folder}: {error}"))
         })?;
@@ -212,16 +235,5 @@ impl<'a> Run<'a> {
         let user = Arc::new(user);
         self.device.planner().revise(|context| context.user = user.clone());
         Ok(())
-    }
-}
-
-/// The number of candidates that compile in the time of one.
-fn batch_size(device: &Device) -> usize {
-    let threads = latite_device::threads::count();
-    match device.kind() {
-        DeviceKind::Cuda => threads.min(16),
-        // Most drivers compile one program at a time.
-        DeviceKind::OpenCl => threads.min(2),
-        _ => 1,
     }
 }

@@ -1,21 +1,24 @@
 //! Decides where the budget goes: among workloads, and among the choices that one makes.
 
-use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
-use latite_core::plan::Step;
+use latite_core::plan::{Device, Step};
 use latite_device::Info;
-use latite_tune::FieldValue;
 use latite_tune::database::Database;
+use latite_tune::{Benchmark, FieldValue, Round};
 
+use crate::explain::explain;
 use crate::workload::Workload;
 
 /// Less time than this on a workload mostly goes into setting it up.
 const USEFUL_SHARE: Duration = Duration::from_secs(4);
 /// So many workloads get their turn however short the budget is.
-pub const ALWAYS_TUNED: usize = 8;
-/// Of a family with many keys in one workload, only the heaviest show in its time.
-const KEYS_PER_FAMILY: usize = 2;
+const ALWAYS_TUNED: usize = 12;
+/// A kernel that takes less of a workload's time cannot help to win a race.
+const MIN_KERNEL_SHARE: f64 = 0.002;
+/// The heaviest key of an algorithm is searched as a kernel that takes this share of the time.
+const ALGORITHM_SHARE: f64 = 0.2;
 
 /// Guesses at any device's rates. Only the proportions among workloads matter.
 const FLOPS_PER_UNIT: f64 = 2e11;
@@ -28,32 +31,60 @@ pub fn busy_seconds(workload: &Workload, device: &Info) -> f64 {
         / device.compute_units as f64
 }
 
-/// The seconds that tuning may save a workload, over all its calls. Without steps it is a guess.
-///
-/// The gain falls as the workload's tunables gather evaluations, so a later run turns to the others.
-pub fn gain(
-    workload: &Workload,
-    calls: u64,
-    steps: &[Step],
-    device: &Info,
+/// Each workload with its gain, the best first. Past `patience`, few more are planned.
+pub fn rank<'w>(
+    device: &Device,
+    workloads: &'w [(Workload, u64)],
     known: &Database,
-) -> f64 {
-    let launches = steps.iter().map(|step| step.calls).sum::<usize>().max(1) as f64;
-    let tried = steps
-        .iter()
-        .filter_map(|step| known.counterpart(&step.tunable.incumbent))
-        .map(|record| record.evaluations);
-    calls as f64 * (busy_seconds(workload, device) + launches * LAUNCH_SECONDS)
-        / (1.0 + tried.max().unwrap_or(0) as f64).powi(2)
+    patience: Instant,
+) -> Vec<(f64, &'w Workload)> {
+    let (info, hardware) = (device.info(), &device.planner().context().hardware);
+    let mut tried = HashMap::<&str, u64>::new();
+    for record in known.records().filter(|record| record.device == *hardware) {
+        let most = tried.entry(&record.workload).or_default();
+        *most = record.evaluations.max(*most);
+    }
+    let estimate = |(workload, calls): &(Workload, u64), steps: &[Step]| {
+        let of_keys = steps.iter().filter_map(|step| known.counterpart(&step.tunable.incumbent));
+        let of_name = tried.get(workload.to_string().as_str()).copied();
+        let tried = of_keys.map(|record| record.evaluations).chain(of_name).max().unwrap_or(0);
+        gain(workload, *calls, steps, info, tried)
+    };
+    let mut guessed = Vec::from_iter(workloads.iter().map(|entry| (estimate(entry, &[]), entry)));
+    interleave(&mut guessed);
+
+    let (mut planned, mut rest) = (Vec::new(), guessed.into_iter());
+    while (planned.len() < ALWAYS_TUNED || Instant::now() < patience)
+        && let Some((_, entry)) = rest.next()
+    {
+        // A refusal is reported when its turn comes.
+        planned.push((estimate(entry, &explain(device, &entry.0).unwrap_or_default()), entry));
+    }
+    interleave(&mut planned);
+    let least = planned.last().map_or(0.0, |(gain, _)| *gain);
+    let all = planned.into_iter().chain(rest.map(|(guess, entry)| (guess.min(least), entry)));
+    all.map(|(gain, (workload, _))| (gain, workload)).collect()
 }
 
-/// Sorts by gain. The sizes of one routine and type learn from each other, so each counts for
-/// less than the one before.
-pub fn rank(workloads: &mut [(f64, &Workload)]) {
+/// The seconds that tuning may save a workload, over all its calls. Without steps it is a guess.
+///
+/// The gain falls with the candidates that have been `tried`, so a later run turns to the others.
+fn gain(workload: &Workload, calls: u64, steps: &[Step], device: &Info, tried: u64) -> f64 {
+    let launches = steps.iter().filter(|step| step.kernel.is_some()).map(|step| step.calls);
+    let seconds = busy_seconds(workload, device) + launches.sum::<usize>() as f64 * LAUNCH_SECONDS;
+    // Where a kernel takes seconds to compile, a workload of many uses its share up before it has run.
+    let kernels = steps.iter().filter(|step| device.compiles_slowly && step.kernel.is_some());
+    calls as f64 * seconds / ((1.0 + tried as f64) * kernels.count().max(1) as f64).powi(2)
+}
+
+/// Sorts by gain. The sizes of one ladder learn from each other, so each counts for less than the one
+/// before.
+fn interleave(workloads: &mut [(f64, &(Workload, u64))]) {
     workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut taken = HashMap::new();
-    for (gain, workload) in workloads.iter_mut() {
-        let place = taken.entry((workload.routine(), workload.scalar())).or_insert(0.0f64);
+    for (gain, (workload, _)) in workloads.iter_mut() {
+        let ladder = (workload.routine(), workload.scalar(), workload.batch_count() > 1);
+        let place = taken.entry(ladder).or_insert(0.0f64);
         *place += 1.0;
         *gain /= place.powi(2);
     }
@@ -74,30 +105,42 @@ pub fn share(left: Duration, gains: &[f64]) -> Duration {
     )
 }
 
-/// The steps worth tuning: kernels first, and then the algorithms above them, innermost first.
-pub fn worth_tuning(mut steps: Vec<Step>) -> Vec<Step> {
-    let weight = |step: &Step| {
-        let size = |value: &FieldValue| {
-            if let FieldValue::Size(bucket) = value { bucket.size() as f64 } else { 1.0 }
-        };
-        step.calls as f64 * step.tunable.incumbent.key.values().map(size).product::<f64>()
+/// Gives a round the workload's keys: kernels by the time that they take, and algorithms by their work.
+pub fn add_keys(round: &mut Round, steps: Vec<Step>, benchmark: &mut Benchmark) {
+    let (kernels, mut algorithms): (Vec<_>, Vec<_>) =
+        steps.into_iter().partition(|step| step.kernel.is_some());
+    let keys = kernels.iter().map(|step| step.tunable.incumbent.clone()).collect();
+    match (!kernels.is_empty()).then(|| benchmark.profile(keys)) {
+        Some(Ok(times)) => {
+            // Alone, the kernels may take longer than they do in the workload, where some overlap.
+            let total = times.iter().sum::<f64>().max(benchmark.incumbent_ms());
+            let shares = kernels.into_iter().zip(times.iter().map(|ms| ms / total));
+            for (step, share) in shares.filter(|(_, share)| *share >= MIN_KERNEL_SHARE) {
+                round.add_kernel(step.tunable, share);
+            }
+        }
+        _ => algorithms.extend(kernels),
+    }
+
+    algorithms.sort_by(|a, b| work(b).total_cmp(&work(a)));
+    let mut taken = HashMap::new();
+    for step in algorithms {
+        let place = taken.entry(step.family).or_insert(0.0f64);
+        *place += 1.0;
+        round.add_algorithm(step.tunable, ALGORITHM_SHARE / place.powi(2));
+    }
+}
+
+/// The product of a step's calls and its sizes, which orders the keys of one family.
+fn work(step: &Step) -> f64 {
+    let size = |value: &FieldValue| {
+        if let FieldValue::Size(bucket) = value { bucket.size() as f64 } else { 1.0 }
     };
-    steps.retain(|step| step.origin != "override");
-    steps.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-    let mut taken = BTreeMap::<String, usize>::new();
-    steps.retain(|step| {
-        *taken.entry(step.family.clone()).and_modify(|keys| *keys += 1).or_insert(1)
-            <= KEYS_PER_FAMILY
-    });
-    let families = latite_core::registry::families();
-    steps.sort_by_key(|step| families.iter().position(|family| family.name == step.family));
-    steps
+    step.calls as f64 * step.tunable.incumbent.key.values().map(size).product::<f64>()
 }
 
 #[cfg(test)]
 mod tests {
-    use latite_core::plan::Device;
-
     use super::*;
     use crate::explain::dry_run;
 
@@ -108,19 +151,12 @@ mod tests {
 
     #[test]
     fn time_goes_to_what_is_long_frequent_and_untried() {
-        let of = |text: &str, calls, known: &Database| {
-            gain(&text.parse().unwrap(), calls, &steps(text), &Info::imaginary_cuda(90), known)
+        let of = |text: &str, calls, tried| {
+            gain(&text.parse().unwrap(), calls, &steps(text), &Info::imaginary_cuda(90), tried)
         };
-        let (large, small, nothing) = ("gemm/f64/4096", "gemm/f64/512", Database::default());
-        assert!(
-            of(large, 1, &nothing) > of(small, 1, &nothing)
-                && of(small, 10_000, &nothing) > of(large, 1, &nothing)
-        );
-        let tried = latite_tune::database::Record {
-            evaluations: 100,
-            ..steps(large)[0].tunable.incumbent.clone()
-        };
-        assert!(of(large, 1, &[tried].into_iter().collect()) < of(small, 1, &nothing));
+        let (large, small) = ("gemm/f64/4096", "gemm/f64/512");
+        assert!(of(large, 1, 0) > of(small, 1, 0) && of(small, 10_000, 0) > of(large, 1, 0));
+        assert!(of(large, 1, 100) < of(small, 1, 0));
 
         let minute = Duration::from_secs(60);
         assert_eq!(share(minute, &[3.0, 1.0]), minute * 5 / 8);
@@ -130,22 +166,21 @@ mod tests {
     #[test]
     fn routines_take_turns() {
         let texts = ["gemm/f32/1000", "gemm/f32/999", "trsm/f32/1000"];
-        let workloads: [Workload; 3] = texts.map(|text| text.parse().unwrap());
+        let workloads: [(Workload, u64); 3] = texts.map(|text| (text.parse().unwrap(), 1));
         let mut ranked = Vec::from_iter([10.0, 9.0, 5.0].into_iter().zip(&workloads));
-        rank(&mut ranked);
-        assert!(ranked.iter().map(|(_, workload)| workload.routine()).eq(["gemm", "trsm", "gemm"]));
+        interleave(&mut ranked);
+        assert!(
+            ranked.iter().map(|(_, (workload, _))| workload.routine()).eq(["gemm", "trsm", "gemm"])
+        );
     }
 
     #[test]
     fn panel_widths_are_searched_only_where_panels_are_held_in_registers() {
         let widths_searched = |steps: Vec<Step>| {
             let blocking = steps.iter().find(|step| step.family == "blocking").unwrap();
-            let space = blocking.tunable.space();
-            assert_eq!(
-                (space.values)(&space.points[space.starts[0]]),
-                blocking.tunable.incumbent.parameters
-            );
-            let points = space.points.iter().map(|point| (space.values)(point));
+            let tunable = &blocking.tunable;
+            assert_eq!(tunable.values(&tunable.starts()[0]), tunable.incumbent.parameters);
+            let points = tunable.points().into_iter().map(|point| tunable.values(&point));
             let widths = points.map(|values| [values["leaf"].clone(), values["run"].clone()]);
             widths.collect::<std::collections::BTreeSet<_>>().len()
         };
@@ -153,16 +188,5 @@ mod tests {
         assert_eq!(widths_searched(steps("potrf/f64/9000")), 1);
         let on_cpu = crate::explain(&Device::cpu().unwrap(), &"geqrf/f64/300".parse().unwrap());
         assert_eq!(widths_searched(on_cpu.unwrap()), 1);
-    }
-
-    #[test]
-    fn leaf_kernels_come_before_the_block_sizes_above_them() {
-        let mut families: Vec<String> =
-            worth_tuning(steps("getrf/f64/3000")).into_iter().map(|step| step.family).collect();
-        families.dedup();
-        assert_eq!(
-            families,
-            ["gemm", "fused_trsm", "register_panel", "pivot_rows", "permute", "lu", "blocking"]
-        );
     }
 }

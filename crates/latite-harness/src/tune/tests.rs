@@ -10,7 +10,7 @@ use latite_tune::{Evaluator, Fault, Reply, Request};
 use super::run::Run;
 use crate::explain::dry_run;
 use crate::workload::matrices::routines;
-use crate::workload::vectors;
+use crate::workload::{routine_names, vectors};
 
 fn h100() -> Info {
     Info { model: "NVIDIA H100 80GB HBM3".into(), ..Info::imaginary_cuda(90) }
@@ -36,8 +36,7 @@ fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
         });
         for workload in on_matrices.chain(on_vectors) {
             let rival = |(place, Step { tunable, .. }): (usize, Step)| {
-                let space = tunable.space();
-                let mut points = space.points.iter().map(|point| (space.values)(point));
+                let mut points = tunable.points().into_iter().map(|point| tunable.values(&point));
                 let parameters = points.find(|point| *point != tunable.incumbent.parameters)?;
                 Some((place, Record { parameters, ..tunable.incumbent.clone() }))
             };
@@ -57,7 +56,12 @@ fn served<const N: usize>(family: &str, changes: &[(&str, &str)], texts: [&str; 
     };
     let mut record = Record { won: true, ..step(&[], texts[0]).tunable.incumbent.clone() };
     record.parameters.extend(changes.iter().map(|&(name, value)| (name.into(), value.into())));
-    texts.map(|text| step(std::slice::from_ref(&record), text).origin.starts_with("user"))
+    let serves =
+        |record: &Record, text| step(std::slice::from_ref(record), text).origin.starts_with("user");
+    let confined = Record { confined: true, ..record.clone() };
+    let own_key = |text| step(&[], text).tunable.incumbent.key == record.key;
+    assert_eq!(texts.map(|text| serves(&confined, text)), texts.map(own_key));
+    texts.map(|text| serves(&record, text))
 }
 
 #[test]
@@ -81,7 +85,7 @@ struct SlowDevice(Vec<String>);
 impl Evaluator for SlowDevice {
     fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
         self.0.push(request.workload.clone());
-        if request.workload.starts_with("gemm") { Err(Fault::OutOfTime) } else { Ok(1.0) }
+        if request.workload.starts_with("gemm") { Err(Fault::OutOfTime) } else { Ok(vec![1.0]) }
     }
 }
 
@@ -103,6 +107,36 @@ fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
 }
 
 #[test]
+fn the_next_run_starts_with_another_workload_than_the_one_that_was_too_slow() {
+    let workloads = ["gemm/f64/1000", "gemm/f32/999"].map(|text| (text.parse().unwrap(), 1));
+    let (device, folder) =
+        (Device::cpu().unwrap().with_own_parameters(), tempfile::tempdir().unwrap());
+    let first_of = |workloads: &[_]| {
+        let (mut evaluator, mut ignore) = (SlowDevice(Vec::new()), |_: &_| {});
+        let writer = Writer::new(folder.path().into());
+        let run = Run::new(&device, writer, Duration::from_secs(60), &mut ignore);
+        run.tune(&mut evaluator, workloads).unwrap();
+        evaluator.0.remove(0)
+    };
+    assert_eq!(first_of(&workloads[..1]), "gemm/f64/1000");
+    assert_eq!(first_of(&workloads), "gemm/f32/999");
+}
+
+#[test]
+fn the_default_run_comes_early_to_batches_and_spectra() {
+    // SAFETY: it is only planned on.
+    let device = unsafe { Device::cpu().unwrap().dry(h100()) };
+    let all = super::default_workloads(&device, &routine_names(), ScalarType::ALL).unwrap();
+    let ranked = super::schedule::rank(&device, &all, &Default::default(), Instant::now());
+    let early = Vec::from_iter(ranked.iter().take(60).map(|(_, workload)| workload));
+    for routine in ["gemm", "getrf", "potrf", "geqrf", "syevd", "gesdd"] {
+        let counts =
+            early.iter().filter(|own| own.routine() == routine).map(|own| own.batch_count());
+        assert!(counts.clone().any(|count| count == 1) && counts.max() > Some(1), "{early:?}");
+    }
+}
+
+#[test]
 fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
     let shipped = Vec::from_iter(SHIPPED.records().cloned());
     for record in &shipped {
@@ -121,7 +155,7 @@ fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
         let is_of_it = |record: &Record| record.workload.split('/').nth(1) == Some(&stored);
         assert!(SHIPPED.records().any(|record| record.family == "fused" && is_of_it(record)));
     }
-    for routine in super::BASIC_ROUTINES {
+    for routine in ["gemm", "trsm", "getrf", "potrf", "geqrf", "lacpy", "lange"] {
         for scalar in if routine == "gemm" { ScalarType::OF_BLAS } else { ScalarType::ALL } {
             let start = format!("{routine}/{scalar}/");
             assert!(SHIPPED.records().any(|record| record.workload.starts_with(&start)), "{start}");

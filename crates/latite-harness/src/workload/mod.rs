@@ -104,6 +104,21 @@ impl Workload {
         format!("{kept}/{shape}{options}").parse()
     }
 
+    /// This workload with a function applied to each extent, and another to its batch.
+    pub(crate) fn resized(
+        &self,
+        of_extent: &dyn Fn(usize) -> usize,
+        of_batch: &dyn Fn(usize) -> usize,
+    ) -> Result<Self> {
+        let head = self.text.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        let resize = |(field, change): (&str, &dyn Fn(usize) -> usize)| -> Result<String> {
+            let sizes = field.split('x').map(|size| Ok(change(parse_extent(size)?).to_string()));
+            Ok(sizes.collect::<Result<Vec<_>>>()?.join("x"))
+        };
+        let fields = head.split('/').skip(2).zip([of_extent, of_batch]).map(resize);
+        self.reshaped(fields.collect::<Result<Vec<_>>>()?.join("/"))
+    }
+
     fn parse(text: &str) -> Result<Self> {
         let lowercase = text.to_ascii_lowercase();
         let sections = Vec::from_iter(lowercase.split(':'));

@@ -21,7 +21,7 @@ def tune(*workloads: str, budget: float = 60, device: str | None = None) -> dict
     ----------
     *workloads : str
         Workloads such as "gesv/f64/32/40000:row-major", or names of LAPACK's routines. With
-        none, the basic routines are tuned.
+        none, every routine has a ladder of sizes.
     budget : float, default 60
         The time to spend, in seconds.
     device : str, optional

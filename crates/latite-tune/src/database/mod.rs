@@ -49,6 +49,9 @@ pub struct Record {
     pub evaluations: u64,
     /// Whether the point won a race. A point that was merely never beaten serves no other key.
     pub won: bool,
+    /// Whether the point serves no key but its own, as none that the tuner finds does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confined: bool,
     /// A hash of the family's kernel text at the time.
     pub kernel: String,
     /// The versions of the driver and the compiler at the time.
@@ -67,6 +70,11 @@ impl Record {
     fn identity(&self) -> Identity {
         let Self { device, family, key, .. } = self;
         (device.backend.clone(), device.model.clone(), family.clone(), key.clone())
+    }
+
+    /// Whether the two are for the same device, family and key.
+    pub fn is_counterpart_of(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
     }
 
     /// The parameters as `--set` takes them.

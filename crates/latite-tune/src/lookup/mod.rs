@@ -12,6 +12,8 @@ const SATURATED: usize = 2048;
 /// A record serves no shape at which its predicted slowdown grows by more than this factor. A tile
 /// that suits n = 2048 can halve the speed at 1024, by leaving half of the device idle.
 const MAX_SLOWDOWN_GROWTH: f64 = 1.03;
+/// Even the product, whose valid points are rarest, has one in a few hundred.
+const MAX_DRAWS: usize = 20_000;
 
 /// Where a choice of parameters came from, in the order in which they are consulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +30,8 @@ pub enum Source {
     ShippedForArchitecture,
     /// A shipped record for another device of this vendor and type.
     ShippedForVendor,
+    /// A random valid point, which stands for a poor guess.
+    Random,
     /// The family's cost model.
     Model,
 }
@@ -58,6 +62,7 @@ impl fmt::Display for Origin {
             Source::Shipped => "shipped database",
             Source::ShippedForArchitecture => "shipped database, same architecture",
             Source::ShippedForVendor => "shipped database, same vendor",
+            Source::Random => "random start",
             Source::Model => "cost model",
         };
         let nearest = if self.is_nearest { ", nearest shape" } else { "" };
@@ -102,13 +107,13 @@ pub trait Rules {
     fn is_portable(&self, parameters: &Self::Parameters) -> bool;
 }
 
-/// A candidate that stands in front of all records while it is evaluated.
-#[derive(Clone, Debug)]
+/// Candidates that stand in front of all records while they are evaluated.
+#[derive(Clone, Debug, Default)]
 pub struct Trial {
-    /// The candidate.
-    pub record: Record,
-    /// Whether the candidate serves every size of its class, and not only the sizes that it would
-    /// serve as a stored record.
+    /// The candidates.
+    pub records: Vec<Record>,
+    /// Whether each serves every size of its class, and not only the sizes that it would serve as a
+    /// stored record.
     pub serves_all_sizes: bool,
 }
 
@@ -123,12 +128,14 @@ pub struct TuningContext {
     pub prelude: &'static [&'static str],
     /// The caller's own values.
     pub overrides: Overrides,
-    /// The tuner's candidate.
-    pub trial: Option<Trial>,
+    /// The tuner's candidates.
+    pub trial: Trial,
     /// What the user has tuned.
     pub user: Arc<Database>,
     /// What came with the library.
     pub shipped: Arc<Database>,
+    /// The seed of random valid points, which stand in front of the cost model's.
+    pub random_start: Option<u64>,
 }
 
 impl TuningContext {
@@ -143,6 +150,9 @@ impl TuningContext {
             .into_iter()
             .map(|parameters| Choice { parameters, origin: Source::Model.into() });
         let mut choices = self.recorded(rules, key, true);
+        let random = self.random_start.and_then(|seed| random_point(rules, key, seed));
+        choices
+            .extend(random.map(|parameters| Choice { parameters, origin: Source::Random.into() }));
         choices.extend(modelled);
         let mut valid = choices.clone();
         valid.retain(|choice| rules.check(&choice.parameters, key).is_ok());
@@ -182,9 +192,10 @@ impl TuningContext {
             let parameters = completed(rules, key, &record.parameters)
                 .filter(|point| rules.check(point, key).is_ok())?;
             let is_near = !only_near
-                || (source == Source::Trial && self.trial_serves_all_sizes())
+                || (source == Source::Trial && self.trial.serves_all_sizes)
                 || gap.total == 0.0
                 || (record.won
+                    && !record.confined
                     && carries_over(rules, &parameters, [&key.resized(&record.key), key], &gap));
             // Another model may have this one's special instructions, but at a fraction of the speed.
             let suits = source <= Source::Shipped
@@ -208,15 +219,11 @@ impl TuningContext {
             .collect();
         // A trial ranks as the user's record that it would become, in front of the one it would replace.
         let tier = |source: Source| match source {
-            Source::Trial if !self.trial_serves_all_sizes() => Source::User,
+            Source::Trial if !self.trial.serves_all_sizes => Source::User,
             source => source,
         };
         found.sort_by(|a, b| tier(a.0).cmp(&tier(b.0)).then(a.2.total.total_cmp(&b.2.total)));
         found
-    }
-
-    fn trial_serves_all_sizes(&self) -> bool {
-        self.trial.as_ref().is_some_and(|trial| trial.serves_all_sizes)
     }
 
     fn records_of(&self, family: &str) -> impl Iterator<Item = (Source, &Record)> {
@@ -230,7 +237,7 @@ impl TuningContext {
             _ => (other.vendor == own.vendor && other.gpu == own.gpu)
                 .then_some(Source::ShippedForVendor),
         };
-        let trial = self.trial.iter().map(|trial| (Source::Trial, &trial.record));
+        let trial = self.trial.records.iter().map(|record| (Source::Trial, record));
         let user = self
             .user
             .records()
@@ -242,6 +249,18 @@ impl TuningContext {
         let all = trial.chain(user.map(|record| (Source::User, record))).chain(shipped);
         all.filter(move |(_, record)| record.family == family)
     }
+}
+
+/// The first valid point of a sequence that depends on the seed and the family, so that a family's keys
+/// share kernels as they do under a cost model.
+fn random_point<R: Rules>(rules: &R, key: &R::Key, seed: u64) -> Option<R::Parameters> {
+    let mut random = fastrand::Rng::with_seed(seed ^ crate::fnv(rules.family().bytes()));
+    let axes = R::Parameters::axes();
+    let draw = || {
+        let ranks = axes.iter().map(|axis| random.usize(..axis.values.len()) as u8);
+        R::Parameters::at(&Vec::from_iter(ranks))
+    };
+    std::iter::repeat_with(draw).take(MAX_DRAWS).find(|point| rules.check(point, key).is_ok())
 }
 
 fn first_modelled<R: Rules>(rules: &R, key: &R::Key) -> Option<R::Parameters> {

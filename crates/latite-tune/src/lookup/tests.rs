@@ -97,6 +97,21 @@ fn choices(context: &TuningContext, shape: Shape) -> Vec<String> {
 }
 
 #[test]
+fn a_random_start_is_valid_repeats_and_gives_way_to_a_record() {
+    let first = |context: &TuningContext| context.look_up(&Tiling, &shape(500, 500)).unwrap()[0];
+    let seeded = |seed| TuningContext { random_start: Some(seed), ..TuningContext::default() };
+    let choices = Vec::from_iter((0..20).map(|seed| first(&seeded(seed))));
+    assert!(choices.iter().all(|choice| choice.origin.source == Source::Random));
+    assert!(choices.iter().any(|choice| *choice != choices[0]) && first(&seeded(7)) == choices[7]);
+
+    let parameters = Tile { rows: 1, cols: 2 }.values();
+    let key = shape(500, 500).fields();
+    let record = Record { family: "tile".into(), key, parameters, ..Record::default() };
+    let tuned = TuningContext { user: Arc::new([record].into_iter().collect()), ..seeded(7) };
+    assert_eq!(first(&tuned).origin.source, Source::User);
+}
+
+#[test]
 fn sources_are_consulted_in_order() {
     let wanted = shape(512, 512);
     let from = |device| Record { device, ..record(wanted, 2, 1) };

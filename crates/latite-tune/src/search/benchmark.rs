@@ -20,20 +20,38 @@ const LONG_RUN_MS: f64 = 50.0;
 /// A race's rounds, and how many the challenger may lose. An equally fast one wins 2% or 3% of races.
 const RACE: (usize, usize) = (9, 1);
 const LONG_RACE: (usize, usize) = (5, 0);
+/// At an end of its range, a challenger that has won a race need only win most rounds.
+const END_RACE: (usize, usize) = (5, 2);
 /// A winner's median time over the incumbent's must also be below this.
 const WINNING_RATIO: f64 = 0.995;
 
+/// What dry runs tell of the workload.
+pub trait Plans {
+    /// For each trial, whether it changes nothing but its own kernel, which can then be timed alone.
+    fn are_local(&self, trials: &[Record]) -> Vec<bool>;
+    /// The problems at the two ends of the range of sizes that these records would serve.
+    fn ends(&self, winners: &[Record]) -> Vec<String>;
+}
+
+/// How a challenge ended.
+pub(super) enum Verdict {
+    /// The challengers are right, and take this fraction of the incumbents' time.
+    Won(f64),
+    Lost,
+    /// The challengers are faster on the workload, but not over all the range that they would serve.
+    LostAtAnEnd,
+}
+
 /// One workload on one evaluator.
 pub struct Benchmark<'a> {
-    /// The records that this run has found so far.
+    /// The records that this run has stored so far.
     pub settled: Vec<Record>,
     evaluator: &'a mut dyn Evaluator,
     workload: String,
     deadline: Instant,
     incumbent_ms: f64,
-    /// Whether the evaluator is set up. It is not after a fault that has cost the evaluator its
-    /// inputs and its kernels.
-    is_prepared: bool,
+    /// The problem whose inputs and kernels the evaluator has. A fault may cost it both.
+    loaded: Option<String>,
 }
 
 impl<'a> Benchmark<'a> {
@@ -45,19 +63,26 @@ impl<'a> Benchmark<'a> {
         deadline: Instant,
     ) -> Result<Self, Fault> {
         let mut benchmark =
-            Self { settled, evaluator, workload, deadline, incumbent_ms: 0.0, is_prepared: true };
-        let mut times = vec![benchmark.ask(Task::Time(None), PREPARING_ALLOWANCE)?];
-        benchmark.incumbent_ms = times[0];
-        while times[0] < LONG_RUN_MS && times.len() < 5 {
-            times.push(benchmark.time_once(None)?);
+            Self { settled, evaluator, workload, deadline, incumbent_ms: 0.0, loaded: None };
+        let workload = benchmark.workload.clone();
+        benchmark.load(&workload, &[])?;
+        benchmark.incumbent_ms =
+            benchmark.ask(&workload, Task::Time(Vec::new()), PREPARING_ALLOWANCE).map(only)?;
+        if benchmark.incumbent_ms < LONG_RUN_MS {
+            let times = (0..5).map(|_| benchmark.run(&workload, Task::Time(Vec::new())).map(only));
+            benchmark.incumbent_ms = median(times.collect::<Result<_, _>>()?);
         }
-        benchmark.incumbent_ms = median(times);
         Ok(benchmark)
     }
 
     /// The workload's latest time under the parameters in use.
     pub fn incumbent_ms(&self) -> f64 {
         self.incumbent_ms
+    }
+
+    /// The time that the kernels of each of these keys take in the workload.
+    pub fn profile(&mut self, keys: Vec<Record>) -> Reply {
+        self.run(&self.workload.clone(), Task::Profile(keys))
     }
 
     pub(super) fn workload(&self) -> &str {
@@ -68,11 +93,22 @@ impl<'a> Benchmark<'a> {
         Instant::now() >= self.deadline
     }
 
-    fn ask(&mut self, task: Task, allowance: Duration) -> Reply {
-        let (workload, settled) = (self.workload.clone(), self.settled.clone());
-        let deadline = self.deadline.min(Instant::now() + allowance);
-        let reply = self.evaluator.evaluate(&Request { workload, settled, task }, deadline);
-        self.is_prepared = !reply.as_ref().is_err_and(Fault::is_fatal);
+    /// Whether a run that starts now, and that the budget cuts short, is likely to have hung.
+    pub(super) fn has_time_to_spare(&self) -> bool {
+        self.deadline > Instant::now() + SUSPICIOUS + self.slowest_run()
+    }
+
+    fn slowest_run(&self) -> Duration {
+        Duration::from_secs_f64(RUN_FACTOR * self.incumbent_ms / 1e3)
+    }
+
+    fn ask(&mut self, workload: &str, task: Task, allowance: Duration) -> Reply {
+        let request = Request { workload: workload.into(), settled: self.settled.clone(), task };
+        let reply =
+            self.evaluator.evaluate(&request, self.deadline.min(Instant::now() + allowance));
+        if reply.as_ref().is_err_and(Fault::is_fatal) {
+            self.loaded = None;
+        }
         reply.map_err(|fault| match fault {
             Fault::Hung if self.is_over() => Fault::OutOfTime,
             fault => fault,
@@ -80,63 +116,102 @@ impl<'a> Benchmark<'a> {
     }
 
     /// Compiles candidates side by side.
-    pub(super) fn prepare(&mut self, candidates: Vec<Record>) -> Result<(), Fault> {
-        self.ask(Task::Prepare(candidates), PREPARING_ALLOWANCE).map(drop)
+    pub(super) fn compile(&mut self, trials: Vec<Record>) -> Reply {
+        self.ask(&self.workload.clone(), Task::compile(trials), PREPARING_ALLOWANCE)
     }
 
-    fn time_once(&mut self, trial: Option<&Record>) -> Reply {
-        if !self.is_prepared {
-            self.prepare(trial.into_iter().cloned().collect())?;
+    /// Gets a problem ready to run, as it stands and under each trial.
+    fn load(&mut self, workload: &str, trials: &[Record]) -> Result<(), Fault> {
+        if self.loaded.as_deref() != Some(workload) {
+            self.ask(workload, Task::compile(trials.to_vec()), PREPARING_ALLOWANCE)?;
+            self.ask(workload, Task::Load, PREPARING_ALLOWANCE)?;
+            self.loaded = Some(workload.into());
         }
-        self.ask(Task::Time(trial.cloned()), RUN_ALLOWANCE + self.slowest_run())
+        Ok(())
     }
 
-    fn slowest_run(&self) -> Duration {
-        Duration::from_secs_f64(RUN_FACTOR * self.incumbent_ms / 1e3)
+    fn run(&mut self, workload: &str, task: Task) -> Reply {
+        self.load(workload, task.trials())?;
+        self.ask(workload, task, RUN_ALLOWANCE + self.slowest_run())
     }
 
-    /// A time that is good enough to steer the search, unless the budget ended too soon to tell.
-    pub(super) fn time(&mut self, candidate: &Record) -> Option<Reply> {
-        let had_its_chance = self.deadline > Instant::now() + SUSPICIOUS + self.slowest_run();
-        let reply = self.median_time(candidate);
-        (had_its_chance || reply != Err(Fault::OutOfTime)).then_some(reply)
+    /// The whole workload's time under a trial, well enough to steer the search.
+    pub(super) fn time_workload(&mut self, trial: &Record) -> Result<f64, Fault> {
+        self.sample(&Task::Time(vec![trial.clone()]), self.incumbent_ms)
     }
 
-    fn median_time(&mut self, candidate: &Record) -> Reply {
-        let mut times = vec![self.time_once(Some(candidate))?];
-        while times[0] < LONG_RUN_MS.min(CONTENDER * self.incumbent_ms) && times.len() < 3 {
-            times.push(self.time_once(Some(candidate))?);
+    /// The time of a trial's kernel alone, well enough to compare it with `rival_ms`.
+    pub(super) fn time_kernel(&mut self, trial: &Record, rival_ms: f64) -> Result<f64, Fault> {
+        self.sample(&Task::TimeKernel(trial.clone().into()), rival_ms)
+    }
+
+    fn sample(&mut self, task: &Task, rival_ms: f64) -> Result<f64, Fault> {
+        let workload = self.workload.clone();
+        let mut times = vec![only(self.run(&workload, task.clone())?)];
+        while times[0] < LONG_RUN_MS.min(CONTENDER * rival_ms) && times.len() < 3 {
+            times.push(only(self.run(&workload, task.clone())?));
         }
         Ok(median(times))
     }
 
-    /// The challenger's time over the incumbent's, if it is faster beyond the noise and is right. The
-    /// challenger then counts as the incumbent.
-    pub(super) fn challenge(&mut self, challenger: &Record) -> Result<Option<f64>, Fault> {
-        let Some(ratio) = self.race(challenger)? else { return Ok(None) };
-        self.ask(Task::Verify(challenger.clone()), PREPARING_ALLOWANCE)?;
+    /// Whether the challengers together are faster beyond the noise, are right, and are faster at both
+    /// ends of their range too. If so, the incumbents' time becomes theirs.
+    pub(super) fn challenge(
+        &mut self,
+        challengers: &[Record],
+        plans: &dyn Plans,
+    ) -> Result<Verdict, Fault> {
+        let workload = self.workload.clone();
+        let rules = if self.incumbent_ms < LONG_RUN_MS { RACE } else { LONG_RACE };
+        let ratio = self.race(&workload, challengers, rules)?;
+        let Some(ratio) = ratio.filter(|ratio| *ratio < WINNING_RATIO) else {
+            return Ok(Verdict::Lost);
+        };
+        self.ask(&workload, Task::Verify(challengers.to_vec()), PREPARING_ALLOWANCE)?;
+        for end in plans.ends(challengers) {
+            if self.race(&end, challengers, END_RACE)?.is_none() {
+                return Ok(Verdict::LostAtAnEnd);
+            }
+        }
         self.incumbent_ms *= ratio;
-        Ok(Some(ratio))
+        Ok(Verdict::Won(ratio))
     }
 
-    fn race(&mut self, challenger: &Record) -> Result<Option<f64>, Fault> {
-        let (rounds, losses_allowed) =
-            if self.incumbent_ms < LONG_RUN_MS { RACE } else { LONG_RACE };
-        let has_lost =
-            |ratios: &[f64]| ratios.iter().filter(|ratio| **ratio >= 1.0).count() > losses_allowed;
-        let (mut ratios, mut incumbent_times) = (Vec::new(), Vec::new());
-        while ratios.len() < rounds && !has_lost(&ratios) {
+    /// The challengers' time over the incumbents', unless they lose too many rounds or the problem will
+    /// not run at all.
+    fn race(
+        &mut self,
+        workload: &str,
+        challengers: &[Record],
+        (rounds, losses_allowed): (usize, usize),
+    ) -> Result<Option<f64>, Fault> {
+        // A challenger may have been timed on another workload, and need other kernels here.
+        self.ask(workload, Task::compile(challengers.to_vec()), PREPARING_ALLOWANCE)?;
+        let (mut ratios, mut incumbent_times, mut losses) = (Vec::new(), Vec::new(), 0);
+        while ratios.len() < rounds && losses <= losses_allowed {
             // The two alternate in going first, so that a drift favours neither.
             let (first, mut times) = (ratios.len() % 2, [0.0; 2]);
             for runner in [first, 1 - first] {
-                times[runner] = self.time_once([None, Some(challenger)][runner])?;
+                let trials = [&[], challengers][runner].to_vec();
+                times[runner] = match self.run(workload, Task::Time(trials)) {
+                    Err(fault) if runner == 0 && fault != Fault::OutOfTime => return Ok(None),
+                    reply => only(reply?),
+                };
             }
+            losses += usize::from(times[1] >= times[0]);
             incumbent_times.push(times[0]);
             ratios.push(times[1] / times[0]);
         }
-        self.incumbent_ms = median(incumbent_times);
-        Ok((!has_lost(&ratios)).then(|| median(ratios)).filter(|ratio| *ratio < WINNING_RATIO))
+        if workload == self.workload {
+            self.incumbent_ms = median(incumbent_times);
+        }
+        Ok((losses <= losses_allowed).then(|| median(ratios)))
     }
+}
+
+/// The time in the reply to a task that measures one.
+fn only(times: Vec<f64>) -> f64 {
+    times.first().copied().unwrap_or(f64::INFINITY)
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

@@ -1,69 +1,114 @@
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::*;
+use crate::database::{Database, Record};
 use crate::lookup::tests::{Tile, Tiling, shape};
-use crate::{Evaluator, Parameters, Request, Task};
+use crate::{Evaluator, Fault, Key, Parameters, Reply, Request, Task, Tunable};
 
-/// Answers for the tile that a request would run.
-struct Simulated<F>(Tile, F);
+const FIRST: Tile = Tile { rows: 2, cols: 4 };
+/// The workload has a key for each of these orders.
+const ORDERS: [usize; 2] = [500, 50];
+const END: &str = "an end";
 
-impl<F: FnMut(&Task, (usize, usize)) -> Reply> Evaluator for Simulated<F> {
+type Sides = (usize, usize);
+
+/// Answers for the tiles that a request would run at each order.
+struct Simulated<F>(F);
+
+impl<F: FnMut(&Request, [Sides; 2]) -> Result<f64, Fault>> Evaluator for Simulated<F> {
     fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
-        let record = match &request.task {
-            Task::Time(Some(trial)) | Task::Verify(trial) => Some(trial),
-            _ => request.settled.first(),
-        };
-        let tile = record.map_or(self.0, |record| Tile::from_values(&record.parameters).unwrap());
-        (self.1)(&request.task, (tile.rows, tile.cols))
+        let tiles = ORDERS.map(|order| {
+            let mut records = request.task.trials().iter().chain(&request.settled);
+            let record = records.find(|record| record.key == shape(order, order).fields());
+            let tile = record.map_or(FIRST, |own| Tile::from_values(&own.parameters).unwrap());
+            (tile.rows, tile.cols)
+        });
+        Ok(vec![(self.0)(request, tiles)?])
     }
 }
 
-/// Tries all 9 tiles, from 2×4. Returns the winner, and the faults in order of their tiles.
-fn tune(answer: impl FnMut(&Task, (usize, usize)) -> Reply) -> (String, Vec<Fault>) {
-    let (first, end) = (Tile { rows: 2, cols: 4 }, Instant::now() + Duration::from_secs(3600));
-    let mut search =
-        Search::new(&Tunable::new(Tiling, shape(500, 500), first, Arc::default()), None);
-    let mut evaluator = Simulated(first, answer);
-    let mut benchmark =
-        Benchmark::open(&mut evaluator, "simulated".into(), Vec::new(), end).unwrap();
-    let mut outcomes = Vec::new();
-    while !search.is_exhausted() {
-        outcomes.extend(search.step(&mut benchmark, 3, end).outcomes);
-        benchmark.settled = vec![search.incumbent().clone()];
+/// Whether every trial is local.
+impl Plans for bool {
+    fn are_local(&self, trials: &[Record]) -> Vec<bool> {
+        vec![*self; trials.len()]
     }
-    assert_eq!((outcomes.len(), search.incumbent().evaluations), (8, 8));
-    outcomes.sort_by_key(|(record, _)| record.as_overrides());
-    let faults = outcomes.into_iter().filter_map(|(_, reply)| reply.err());
-    (search.incumbent().as_overrides(), faults.collect())
+
+    fn ends(&self, _: &[Record]) -> Vec<String> {
+        vec![END.into()]
+    }
+}
+
+fn tunable(order: usize) -> Arc<Tunable> {
+    Arc::new(Tunable::new(Tiling, shape(order, order), FIRST, Arc::default()))
+}
+
+fn in_an_hour() -> Instant {
+    Instant::now() + Duration::from_secs(3600)
+}
+
+/// Tries all 9 tiles of the keys that have these shares. Returns each key's winner, and the faults in
+/// order of their tiles.
+fn tune_keys(
+    shares: &[f64],
+    is_local: bool,
+    answer: impl FnMut(&Request, [Sides; 2]) -> Result<f64, Fault>,
+) -> (Vec<Sides>, Vec<Fault>) {
+    let (mut evaluator, mut searches, end) = (Simulated(answer), Searches::new(), in_an_hour());
+    let mut benchmark = Benchmark::open(&mut evaluator, "whole".into(), Vec::new(), end).unwrap();
+    let (mut round, mut failures) = (Round::new(&mut searches, Arc::default()), Vec::new());
+    shares.iter().zip(ORDERS).for_each(|(share, order)| round.add_kernel(tunable(order), *share));
+    while !round.is_exhausted() {
+        failures.extend(round.explore(&mut benchmark, &is_local, 3, end).failures);
+    }
+    while let Some(findings) = round.confirm(&mut benchmark, &is_local) {
+        failures.extend(findings.failures);
+        benchmark.settled = round.incumbents(&benchmark);
+    }
+    failures.sort_by_key(|(record, _)| record.as_overrides());
+    let winner = |record: Record| {
+        let tile = Tile::from_values(&record.parameters).unwrap();
+        assert_eq!((record.evaluations, record.confined), (8, tile != FIRST));
+        (tile.rows, tile.cols)
+    };
+    let winners = round.incumbents(&benchmark).into_iter().map(winner);
+    (winners.collect(), failures.into_iter().map(|(_, fault)| fault).collect())
+}
+
+/// Tunes one key, which must end the same whether its kernel or the whole workload is timed.
+fn tune(mut answer: impl FnMut(&Request, Sides) -> Result<f64, Fault>) -> (Sides, Vec<Fault>) {
+    let [alone, whole] = [true, false]
+        .map(|is_local| tune_keys(&[1.0], is_local, |request, [tile, _]| answer(request, tile)));
+    assert_eq!(alone, whole);
+    (alone.0[0], alone.1)
 }
 
 #[test]
 fn the_fastest_of_those_that_are_right_wins() {
     let (wrong, crashed) = (Fault::Wrong("zeros".into()), Fault::Crashed("signal 11".into()));
-    let outcome = tune(|task, tile| match (task, tile) {
+    let outcome = tune(|request, tile| match (&request.task, tile) {
+        (Task::Compile { .. }, _) => Ok(0.0),
         (Task::Verify(_), (1, 1)) => Err(wrong.clone()),
-        (Task::Time(_), (1, 1)) => Ok(0.1),
-        (Task::Time(_), (1, 2)) => Err(Fault::Hung),
-        (Task::Time(_), (1, 4)) => Err(crashed.clone()),
+        (_, (1, 1)) => Ok(0.1),
+        (_, (1, 2)) => Err(Fault::Hung),
+        (_, (1, 4)) => Err(crashed.clone()),
         (_, (4, 2)) => Ok(0.8),
         (_, (2, 2)) => Ok(0.9),
         _ => Ok(1.0),
     });
-    assert_eq!(outcome, ("tile.cols=2,tile.rows=4".into(), vec![wrong, Fault::Hung, crashed]));
+    assert_eq!(outcome, ((4, 2), vec![wrong, Fault::Hung, crashed]));
 }
 
 #[test]
 fn a_candidate_that_crashes_the_compiler_does_not_cost_its_batch() {
     let is_poison = |record: &Record| record.as_overrides() == "tile.cols=2,tile.rows=1";
     let crashed = Fault::Crashed("signal 6".into());
-    let outcome = tune(|task, tile| match (task, tile) {
-        (Task::Prepare(batch), _) if batch.iter().any(is_poison) => Err(crashed.clone()),
-        (Task::Time(_), (1, 2)) => Err(crashed.clone()),
-        (_, (1, 1)) => Ok(0.5),
+    let outcome = tune(|request, tile| match tile {
+        _ if request.task.trials().iter().any(is_poison) => Err(crashed.clone()),
+        (1, 1) => Ok(0.5),
         _ => Ok(1.0),
     });
-    assert_eq!(outcome, ("tile.cols=1,tile.rows=1".into(), vec![crashed]));
+    assert_eq!(outcome, ((1, 1), vec![crashed]));
 }
 
 #[test]
@@ -75,22 +120,109 @@ fn neither_noise_nor_drift_lets_a_slower_candidate_win() {
             clock *= 0.99;
             Ok(clock * (1.0 + 0.2 * random.f64()) * if tile == (2, 4) { 1.0 } else { 1.05 })
         });
-        assert_eq!(winner, "tile.cols=4,tile.rows=2", "seed {seed}");
+        assert_eq!(winner, (2, 4), "seed {seed}");
     }
 }
 
 #[test]
-fn a_candidate_that_the_budget_cuts_short_is_neither_blamed_nor_counted() {
-    let (first, end) = (Tile { rows: 2, cols: 4 }, Instant::now() + Duration::from_secs(1));
-    let tunable = Tunable::new(Tiling, shape(500, 500), first, Arc::default());
-    let earlier = Record { evaluations: 7, won: true, ..tunable.incumbent.clone() };
-    let mut search = Search::new(&tunable, Some(&earlier));
-    let mut evaluator = Simulated(first, |task: &Task, _| match task {
-        Task::Time(Some(_)) => Err(Fault::OutOfTime),
+fn a_candidate_that_is_slower_at_an_end_of_its_range_gives_way_to_the_next() {
+    let outcome = tune(|request, tile| match tile {
+        (1, 1) if request.workload == END => Ok(1.2),
+        (1, 1) => Ok(0.5),
+        (2, 2) => Ok(0.9),
         _ => Ok(1.0),
     });
+    assert_eq!(outcome, ((2, 2), Vec::new()));
+}
+
+/// The time of a workload whose keys have these shares, or of the kernel that is timed alone.
+fn time_of(request: &Request, shares: [f64; 2], ratios: [f64; 2]) -> f64 {
+    match &request.task {
+        Task::TimeKernel(trial) => ratios[usize::from(trial.key == shape(50, 50).fields())],
+        _ => 1.0 - shares[0] * (1.0 - ratios[0]) - shares[1] * (1.0 - ratios[1]),
+    }
+}
+
+#[test]
+fn kernels_are_timed_alone_and_win_together_what_neither_would_show() {
+    let (shares, mut races) = ([0.03, 0.03], 0);
+    let (winners, _) = tune_keys(&shares, true, |request, [large, small]| {
+        races += usize::from(matches!(&request.task, Task::Time(trials) if !trials.is_empty()));
+        let ratio = |tile, best| if tile == best { 0.9 } else { 1.0 };
+        Ok(time_of(request, shares, [ratio(large, (4, 2)), ratio(small, (1, 1))]))
+    });
+    assert_eq!((winners, races), (vec![(4, 2), (1, 1)], 9 + 5));
+}
+
+#[test]
+fn a_wrong_kernel_does_not_cost_the_others_of_its_race() {
+    let (shares, wrong) = ([0.5, 0.5], Fault::Wrong("zeros".into()));
+    let outcome = tune_keys(&shares, true, |request, tiles| match (&request.task, tiles) {
+        (Task::Verify(_), [_, (1, 1)]) => Err(wrong.clone()),
+        _ => Ok(time_of(request, shares, tiles.map(|own| if own == (1, 1) { 0.5 } else { 1.0 }))),
+    });
+    assert_eq!(outcome, (vec![(1, 1), (2, 4)], vec![wrong]));
+}
+
+#[test]
+fn no_leader_races_after_a_winner_that_may_have_changed_the_keys() {
+    let shares = [0.6, 0.4];
+    let (winners, _) = tune_keys(&shares, false, |request, tiles| {
+        Ok(time_of(request, shares, tiles.map(|own| if own == (1, 1) { 0.5 } else { 1.0 })))
+    });
+    assert_eq!(winners, [(1, 1), (2, 4)]);
+}
+
+#[test]
+fn a_light_kernel_that_saves_much_by_changing_the_plan_wins() {
+    let answer = |_: &Request, [tile, _]: [Sides; 2]| Ok(if tile == (1, 1) { 0.7 } else { 1.0 });
+    assert_eq!(tune_keys(&[0.004], false, answer).0, [(1, 1)]);
+}
+
+#[test]
+fn a_candidate_whose_batch_ran_out_of_time_is_proposed_again() {
+    let slow = |request: &Request, _| {
+        std::thread::sleep(Duration::from_millis(request.task.trials().len().min(1) as u64));
+        Ok(1.0)
+    };
+    let (mut evaluator, mut searches) = (Simulated(slow), Searches::new());
     let mut benchmark =
-        Benchmark::open(&mut evaluator, "simulated".into(), Vec::new(), end).unwrap();
-    assert!(search.step(&mut benchmark, 3, end).outcomes.is_empty());
-    assert_eq!((search.incumbent().evaluations, search.incumbent().won), (7, true));
+        Benchmark::open(&mut evaluator, "whole".into(), Vec::new(), in_an_hour()).unwrap();
+    let mut round = Round::new(&mut searches, Arc::default());
+    round.add_kernel(tunable(500), 1.0);
+    while !round.is_exhausted() {
+        round.explore(&mut benchmark, &true, 8, Instant::now());
+    }
+    assert_eq!(round.incumbents(&benchmark)[0].evaluations, 8);
+}
+
+/// The evaluations of each key after one batch, where the first key has had `earlier` before.
+fn evaluations(
+    shares: [f64; 2],
+    earlier: u64,
+    end: Instant,
+    answer: impl FnMut(&Request, [Sides; 2]) -> Result<f64, Fault>,
+) -> Vec<u64> {
+    let earlier = Record { evaluations: earlier, ..tunable(ORDERS[0]).incumbent.clone() };
+    let (mut evaluator, mut searches) = (Simulated(answer), Searches::new());
+    let mut benchmark = Benchmark::open(&mut evaluator, "whole".into(), Vec::new(), end).unwrap();
+    let mut round = Round::new(&mut searches, Arc::new(Database::from_iter([earlier])));
+    shares.iter().zip(ORDERS).for_each(|(share, order)| round.add_kernel(tunable(order), *share));
+    assert!(round.explore(&mut benchmark, &true, 6, end).failures.is_empty());
+    round.incumbents(&benchmark).iter().map(|record| record.evaluations).collect()
+}
+
+#[test]
+fn candidates_go_to_the_keys_that_take_longest_and_have_had_fewest() {
+    assert_eq!(evaluations([0.9, 0.05], 0, in_an_hour(), |_, _| Ok(1.0)), [5, 1]);
+    assert_eq!(evaluations([0.9, 0.05], 15, in_an_hour(), |_, _| Ok(1.0)), [17, 4]);
+}
+
+#[test]
+fn a_candidate_that_the_budget_cuts_short_is_neither_blamed_nor_counted() {
+    let answer = |request: &Request, _| match request.task {
+        Task::TimeKernel(_) => Err(Fault::OutOfTime),
+        _ => Ok(1.0),
+    };
+    assert_eq!(evaluations([0.5, 0.5], 1, Instant::now() + Duration::from_secs(1), answer), [1, 0]);
 }

@@ -80,7 +80,7 @@ fn a_worker_ends_with_its_parent_even_while_its_kernel_hangs() {
         let mut worker = home.latite("worker --verbose");
         worker.env("LATITE_DEVICE", device.name()).env("LATITE_SIMULATE", simulation("hang=0"));
         let mut worker = worker.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let request = r#"{"workload": "lange/f32/9", "settled": [], "task": {"Time": null}}"#;
+        let request = r#"{"workload": "lange/f32/9", "settled": [], "task": {"Time": []}}"#;
         writeln!(worker.stdin.as_mut().unwrap(), "{request}").unwrap();
         // It reports the kernel as it loads it, just before the launch.
         std::io::Read::read_exact(worker.stderr.as_mut().unwrap(), &mut [0]).unwrap();

@@ -32,11 +32,32 @@ fn a_run_gives_a_table_and_a_page_and_leaves_an_overridden_family_alone() {
     let home = Home::new();
     let line = "tune gemm/f64/40 --device cpu --set slab.depth=32 --report page.html";
     let table = finish(&mut home.latite(line)).expect(0, "tuning cpu").output;
-    let row: Vec<&str> = table.lines().nth(1).unwrap().split_whitespace().collect();
+    let row: Vec<&str> = table.lines().nth(4).unwrap().split_whitespace().collect();
     assert!(row[0] == "gemm/f64/40" && row[3].parse::<f64>().unwrap() >= 1.0 && row[4] == "8");
     let page = std::fs::read_to_string(home.path("page.html")).unwrap();
     assert!(page.contains("<td>gemm/f64/40</td>") && page.matches("<circle").count() == 8);
+    let verdict = Vec::from_iter(table.lines().take(2));
+    assert!(verdict[0].contains("got faster") && verdict[1].starts_with("Candidates tried: 8, in"));
+    let before_table = page.split("<table>").next().unwrap();
+    assert!(verdict.iter().all(|line| before_table.contains(line)), "{page}");
     assert!(home.records().iter().all(|record| record["family"] == "threads"));
+}
+
+#[test]
+fn a_random_start_holds_until_it_is_tuned_and_what_is_not_reached_is_named() {
+    let home = Home::new();
+    let run = |start: &str, line: &str| finish(home.latite(line).env("LATITE_START", start));
+    let origin = || {
+        let plan = run("random:3", "explain lacpy/f32/50 --device cpu --json").expect(0, "");
+        plan.json()["steps"][0]["origin"].take()
+    };
+    assert_eq!(origin(), "random start");
+    let line = "tune lacpy/f32/50 --device cpu --json --budget";
+    let report = run("random:3", &format!("{line} 0")).expect(0, "").json();
+    assert_eq!(report["unreached"], json!(["lacpy/f32/50"]));
+    let report = run("random:3", &format!("{line} 60")).expect(0, "").json();
+    assert_eq!((&report["unreached"], origin()), (&json!([]), json!("user database")));
+    run("random", "explain lacpy/f32/50 --device cpu").expect(2, "is not like random:7");
 }
 
 #[test]

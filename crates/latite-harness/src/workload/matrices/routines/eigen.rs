@@ -7,7 +7,7 @@ use super::prelude::*;
 use crate::oracle::spectrum::difference_ratio;
 use crate::oracle::values::{general_ratio, hermitian_ratio};
 
-pub const ROUTINES: &[Routine] = &[SYGST, SYEVD, SYGVD, GEEV];
+pub const ROUTINES: &[Routine] = &[SYEVD, SYGST, SYGVD, GEEV];
 
 const SYEVD: Routine = Routine {
     name: "syevd",

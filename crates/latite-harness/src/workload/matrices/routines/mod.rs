@@ -19,6 +19,7 @@ use latite_core::base::{Error, Result};
 
 use super::routine::Routine;
 
+/// The routines of one kind share most of their kernels, and the most used stands first.
 const LISTS: &[&[Routine]] = &[
     product::ROUTINES,
     structured::ROUTINES,
@@ -48,6 +49,11 @@ const COMPLEX_NAMES: [(&str, &str); 6] = [
 
 pub fn all() -> impl Iterator<Item = &'static Routine> {
     LISTS.iter().copied().flatten()
+}
+
+/// A routine's place among those of its kind, from 0. One that is not listed stands alone.
+pub fn place_in_kind(name: &str) -> usize {
+    LISTS.iter().find_map(|list| list.iter().position(|own| own.name == name)).unwrap_or(0)
 }
 
 pub fn named(name: &str) -> Result<&'static Routine> {

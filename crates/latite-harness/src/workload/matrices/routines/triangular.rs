@@ -4,7 +4,7 @@ use super::prelude::*;
 use super::product::{self, Terms};
 use super::structured::side;
 
-pub const ROUTINES: &[Routine] = &[TRMM, TRMV, TRSM, TRSV, TRTRI];
+pub const ROUTINES: &[Routine] = &[TRSM, TRSV, TRMM, TRMV, TRTRI];
 
 const TRSM: Routine = Routine {
     name: "trsm",

@@ -5,7 +5,7 @@ use latite_core::ops::Form;
 use super::prelude::*;
 use super::qr::Q;
 
-pub const ROUTINES: &[Routine] = &[GEHRD, SYTRD, GEBRD];
+pub const ROUTINES: &[Routine] = &[SYTRD, GEBRD, GEHRD];
 
 const GEHRD: Routine = Routine {
     name: "gehrd",
