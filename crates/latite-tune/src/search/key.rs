@@ -69,6 +69,8 @@ impl Search {
         let incumbent = Record { evaluations, won, confined, ..tunable.incumbent.clone() };
         let mut starts = VecDeque::from(tunable.starts());
         let proposed = starts.pop_front().map(|own| (own, Some(1.0))).into_iter().collect();
+        // Earlier runs began with these, and short runs would otherwise never get past them.
+        starts.drain(..starts.len().min(evaluations.try_into().unwrap_or(usize::MAX)));
         let stage = Stage::Starting { starts, proposed };
         Self {
             incumbent,

@@ -196,6 +196,16 @@ fn a_candidate_whose_batch_ran_out_of_time_is_proposed_again() {
     assert_eq!(round.incumbents(&benchmark)[0].evaluations, 8);
 }
 
+#[test]
+fn a_later_run_goes_on_past_the_starts_that_earlier_ones_have_tried() {
+    let first_after = |evaluations| {
+        let earlier = Record { evaluations, ..tunable(500).incumbent.clone() };
+        let candidate = key::Search::new(tunable(500), Some(&earlier)).propose().unwrap();
+        candidate.record.as_overrides()
+    };
+    assert_eq!([0, 1].map(first_after), ["tile.cols=2,tile.rows=1", "tile.cols=1,tile.rows=1"]);
+}
+
 /// The evaluations of each key after one batch, where the first key has had `earlier` before.
 fn evaluations(
     shares: [f64; 2],
