@@ -38,7 +38,7 @@ pub fn verdict(report: &TuningReport) -> Vec<String> {
     };
     let tried = workloads.iter().map(|row| row.candidates_ms.len()).sum::<usize>();
     let parts = parts_of(report).map(|(name, time)| format!("{time:.1} s {name}"));
-    let (tried, seconds) = (tried + report.failures.len(), elapsed.as_secs_f64());
+    let seconds = elapsed.as_secs_f64();
     let cost = format!("Candidates tried: {tried}, in {seconds:.1} s: {}.", parts.join(", "));
     let rest = (!unreached.is_empty()).then(|| {
         let names = listed(unreached.iter().map(Workload::to_string));
