@@ -25,5 +25,5 @@ pub use key::{Bucket, Field, FieldValue, Fields, Key};
 pub use lookup::{Choice, Origin, Rules, Source, Trial, TuningContext};
 pub use overrides::{BadOverride, Overrides};
 pub use search::{Benchmark, Findings, Plans, Round, Searches};
-pub use space::{Axis, Constraint, Parameters, Setting, require};
+pub use space::{Axis, Constraint, MAX_DRAWS, Parameters, Setting, require};
 pub use tunable::{Ranks, Tunable};

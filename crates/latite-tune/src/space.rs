@@ -11,6 +11,17 @@ pub struct Axis {
     pub values: Vec<String>,
 }
 
+impl Axis {
+    /// The rank of a random value.
+    pub fn random_rank(&self, random: &mut fastrand::Rng) -> u8 {
+        random.usize(..self.values.len()) as u8
+    }
+}
+
+/// The random points among which one is sure to be valid. Even the product, whose valid points are
+/// rarest, has one in a few hundred.
+pub const MAX_DRAWS: usize = 20_000;
+
 /// One parameter's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Setting {

@@ -7,14 +7,12 @@ use fastrand::Rng;
 use latite_core::base::{Error, Result};
 use latite_core::plan::{Device, Step};
 use latite_core::registry::{self, Entry, ON_CHIP};
-use latite_tune::{Axis, fnv};
+use latite_tune::{Axis, MAX_DRAWS, fnv};
 
 use crate::explain::explain;
 use crate::random::mix;
 use crate::workload::Workload;
 
-/// Even the product, whose valid points are rarest, has one in a few hundred.
-const MAX_DRAWS: usize = 20_000;
 /// The most points of a family that are tried in a dry run of every workload.
 const MAX_DRY_RUNS: usize = 100;
 
@@ -87,7 +85,7 @@ impl Draw<'_> {
         });
         let mut dry_runs = 0;
         for _ in 0..MAX_DRAWS {
-            let mut ranks = Vec::from_iter(family.axes.iter().map(|axis| rank(axis, random)));
+            let mut ranks = Vec::from_iter(family.axes.iter().map(|axis| axis.random_rank(random)));
             if let Some((at, rank)) = variant {
                 ranks[at] = rank;
             }
@@ -111,16 +109,12 @@ impl Draw<'_> {
         for _ in 0..MAX_DRY_RUNS {
             let axes = family.axes.iter().filter(|axis| !["enabled", "exact"].contains(&axis.name));
             let point: String =
-                axes.map(|axis| setting(family, axis, rank(axis, random))).collect();
+                axes.map(|axis| setting(family, axis, axis.random_rank(random))).collect();
             if self.try_adding(&point, suits_several) {
                 return;
             }
         }
     }
-}
-
-fn rank(axis: &Axis, random: &mut Rng) -> u8 {
-    random.usize(..axis.values.len()) as u8
 }
 
 fn setting(family: &Entry, axis: &Axis, rank: u8) -> String {

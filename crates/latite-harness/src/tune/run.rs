@@ -143,11 +143,11 @@ impl<'a> Run<'a> {
             let mut round = Round::new(searches, self.known());
             schedule::add_keys(&mut round, steps, &mut benchmark);
             let has_won = self.play(&mut round, &mut benchmark, workload, until)?;
-            if round.is_exhausted() && !has_won && Instant::now() < until {
-                return Ok(Visit::Finished);
-            }
             if Instant::now() >= until {
                 return Ok(Visit::Unfinished);
+            }
+            if round.is_exhausted() && !has_won {
+                return Ok(Visit::Finished);
             }
             // A new record may change which keys there are.
             steps = self.steps(workload)?;

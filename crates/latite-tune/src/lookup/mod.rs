@@ -5,15 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::database::{Database, Hardware, Record, Values};
-use crate::{BadOverride, Constraint, FieldValue, Fields, Key, Overrides, Parameters};
+use crate::{BadOverride, Constraint, FieldValue, Fields, Key, MAX_DRAWS, Overrides, Parameters};
 
 /// From this size on a dimension fills any device, so all larger sizes want the same parameters.
 const SATURATED: usize = 2048;
 /// A record serves no shape at which its predicted slowdown grows by more than this factor. A tile
 /// that suits n = 2048 can halve the speed at 1024, by leaving half of the device idle.
 const MAX_SLOWDOWN_GROWTH: f64 = 1.03;
-/// Even the product, whose valid points are rarest, has one in a few hundred.
-const MAX_DRAWS: usize = 20_000;
 
 /// Where a choice of parameters came from, in the order in which they are consulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -257,7 +255,7 @@ fn random_point<R: Rules>(rules: &R, key: &R::Key, seed: u64) -> Option<R::Param
     let mut random = fastrand::Rng::with_seed(seed ^ crate::fnv(rules.family().bytes()));
     let axes = R::Parameters::axes();
     let draw = || {
-        let ranks = axes.iter().map(|axis| random.usize(..axis.values.len()) as u8);
+        let ranks = axes.iter().map(|axis| axis.random_rank(&mut random));
         R::Parameters::at(&Vec::from_iter(ranks))
     };
     std::iter::repeat_with(draw).take(MAX_DRAWS).find(|point| rules.check(point, key).is_ok())

@@ -66,7 +66,8 @@ impl Optimizer {
     }
 
     /// The ranks of the point at `index`.
-    pub fn point(&self, index: usize) -> &[u8] {
+    #[cfg(test)]
+    fn point(&self, index: usize) -> &[u8] {
         self.grid.point(index)
     }
 

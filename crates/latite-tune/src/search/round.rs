@@ -180,7 +180,12 @@ impl<'a> Round<'a> {
             proposals.push(proposal);
         }
         let trials = Vec::from_iter(proposals.iter().map(|(_, own)| own.record.clone()));
-        let are_local = plans.are_local(&trials);
+        // Each answer takes a dry run, and only a key that has a kernel needs one.
+        let has_kernel = |(place, _): &(usize, _)| self.targets[*place].kernel_share.is_some();
+        let are_local = match proposals.iter().any(has_kernel) {
+            true => plans.are_local(&trials),
+            false => vec![false; trials.len()],
+        };
         // If this fails, the candidate that is to blame will fail again alone.
         let _ = benchmark.compile(trials);
         let until = until.max(Instant::now() + start.elapsed());
