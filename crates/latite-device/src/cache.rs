@@ -7,13 +7,15 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
 /// The cache's size, enough for thousands of kernels. Past it, the least recently used are evicted.
 const CAPACITY_BYTES: u64 = 256 << 20;
+/// Evicting reads the whole folder, so a process does it only so often while it writes a cacheful.
+const EVICTIONS: u64 = 64;
 const EXTENSION: &str = "kernel";
 
 /// An entry's name.
@@ -96,7 +98,12 @@ impl Cache {
         file.write_all(&key.checksum(binary))?;
         file.write_all(binary)?;
         file.persist(folder.join(&key.0))?;
-        self.evict(folder)
+
+        static WRITTEN: AtomicU64 = AtomicU64::new(0);
+        let (bytes, period) = (binary.len() as u64, (self.capacity / EVICTIONS).max(1));
+        let before = WRITTEN.fetch_add(bytes, Ordering::Relaxed);
+        let is_due = before.div_ceil(period) != (before + bytes).div_ceil(period);
+        if is_due { self.evict(folder) } else { Ok(()) }
     }
 
     fn evict(&self, folder: &Path) -> io::Result<()> {

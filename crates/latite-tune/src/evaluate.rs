@@ -9,15 +9,6 @@ use crate::database::Record;
 /// What to do on a workload. A trial is a record that is used as if it were stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Task {
-    /// Compiles the workload's kernels side by side, as it stands and under each trial.
-    Compile {
-        /// The trials.
-        trials: Vec<Record>,
-        /// Of the distinct kernels, only every `stride`-th is compiled, from the `first` on.
-        first: usize,
-        /// The number of evaluators that share the work.
-        stride: usize,
-    },
     /// Builds the workload's inputs.
     Load,
     /// Runs the workload as it stands, and times the kernels of each of these records' keys.
@@ -26,19 +17,17 @@ pub enum Task {
     TimeKernel(Box<Record>),
     /// Times the workload once under all these trials together.
     Time(Vec<Record>),
-    /// Checks results under these trials against a reference, on ragged shapes too.
+    /// Checks the workload's result under these trials against a reference.
     Verify(Vec<Record>),
+    /// Checks each of these trials on small shapes that its tiles do not divide.
+    VerifyRagged(Vec<Record>),
 }
 
 impl Task {
-    pub(crate) fn compile(trials: Vec<Record>) -> Self {
-        Self::Compile { trials, first: 0, stride: 1 }
-    }
-
     /// The records that the task uses in place of the stored ones.
     pub fn trials(&self) -> &[Record] {
         match self {
-            Self::Compile { trials, .. } | Self::Time(trials) | Self::Verify(trials) => trials,
+            Self::Time(trials) | Self::Verify(trials) | Self::VerifyRagged(trials) => trials,
             Self::TimeKernel(trial) => std::slice::from_ref(trial),
             Self::Load | Self::Profile(_) => &[],
         }
@@ -50,7 +39,7 @@ impl Task {
 pub struct Request {
     /// The problem.
     pub workload: String,
-    /// The records that this run has stored so far.
+    /// The records that have won in this run so far.
     pub settled: Vec<Record>,
     /// What to do.
     pub task: Task,

@@ -38,7 +38,7 @@ impl Bucket {
 }
 
 /// The value of one field of a [`Key`].
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum FieldValue {
     /// A dimension of the problem. Near sizes want similar parameters.

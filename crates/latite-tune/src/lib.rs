@@ -24,6 +24,8 @@ pub use hash::{fnv, kernel_hash};
 pub use key::{Bucket, Field, FieldValue, Fields, Key};
 pub use lookup::{Choice, Origin, Rules, Source, Trial, TuningContext};
 pub use overrides::{BadOverride, Overrides};
-pub use search::{Benchmark, Findings, Plans, Round, Searches};
+pub use search::{
+    Benchmark, Findings, Plans, Preparation, Round, Searches, Ticket, Trust, Verdict,
+};
 pub use space::{Axis, Constraint, MAX_DRAWS, Parameters, Setting, require};
 pub use tunable::{Ranks, Tunable};

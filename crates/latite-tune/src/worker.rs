@@ -5,12 +5,17 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::{Evaluator, Fault, Reply, Request, Task};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Evaluator, Fault, Reply, Request};
 
 /// Marks a reply, since a driver may print to standard output too.
 const REPLY: &str = "latite-reply ";
+/// How often a wait asks whether it should end.
+const POLLING: Duration = Duration::from_millis(20);
 
 /// Starts a command as its worker when one is needed, and again after that one has failed.
 pub struct Worker {
@@ -31,8 +36,8 @@ impl Worker {
         Self { command, running: None }
     }
 
-    /// Another worker with the same program, arguments, variables and folder.
-    pub fn twin(&self) -> Self {
+    /// Another worker with the same program, arguments, variables and folder, and one more variable.
+    pub fn twin_with(&self, variable: &str) -> Self {
         let mut command = Command::new(self.command.get_program());
         command.args(self.command.get_args());
         for (name, value) in self.command.get_envs() {
@@ -44,7 +49,35 @@ impl Worker {
         if let Some(folder) = self.command.get_current_dir() {
             command.current_dir(folder);
         }
+        command.env(variable, "1");
         Self::new(command)
+    }
+
+    /// Starts the process ahead of its first request, which reports a failure.
+    pub fn start_early(&mut self) {
+        self.running = self.start().ok();
+    }
+
+    /// Sends a request, and waits for the reply. A worker that is given up on is stopped.
+    pub fn ask(&mut self, request: &impl Serialize, gives_up: impl Fn() -> bool) -> Reply {
+        let not_started =
+            |error: io::Error| Fault::Crashed(format!("the worker did not start: {error}"));
+        let mut running =
+            self.running.take().map_or_else(|| self.start().map_err(not_started), Ok)?;
+        let _ =
+            running.requests.send(serde_json::to_string(request).expect("every key is a string"));
+        loop {
+            return match running.replies.recv_timeout(POLLING) {
+                Err(RecvTimeoutError::Timeout) if gives_up() => Err(Fault::Hung),
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed(running.stop())),
+                Ok(Err(fault)) if fault.is_fatal() => Err(fault),
+                Ok(reply) => {
+                    self.running = Some(running);
+                    reply
+                }
+            };
+        }
     }
 
     /// Starts the process. Threads serve both pipes, so that every wait for it can have a deadline.
@@ -79,53 +112,21 @@ impl Drop for Running {
 
 impl Evaluator for Worker {
     fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply {
-        let not_started =
-            |error: io::Error| Fault::Crashed(format!("the worker did not start: {error}"));
-        let mut running =
-            self.running.take().map_or_else(|| self.start().map_err(not_started), Ok)?;
-        let _ =
-            running.requests.send(serde_json::to_string(request).expect("every key is a string"));
-        match running.replies.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Err(RecvTimeoutError::Timeout) => Err(Fault::Hung),
-            Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed(running.stop())),
-            Ok(Err(fault)) if fault.is_fatal() => Err(fault),
-            Ok(reply) => {
-                self.running = Some(running);
-                reply
-            }
-        }
+        self.ask(request, || Instant::now() >= deadline)
     }
 }
 
-/// A worker, and others that only compile for it, where a process compiles one kernel at a time.
-///
-/// The kernels reach it through the cache on disk.
-pub struct Workers {
-    /// The worker that runs the candidates.
-    pub runner: Worker,
-    /// The workers that share the compiling.
-    pub compilers: Vec<Worker>,
-}
-
-impl Evaluator for Workers {
-    fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply {
-        if let Task::Compile { trials, .. } = &request.task {
-            let stride = self.compilers.len();
-            std::thread::scope(|scope| {
-                for (first, compiler) in self.compilers.iter_mut().enumerate() {
-                    let task = Task::Compile { trials: trials.clone(), first, stride };
-                    let part = Request { task, ..request.clone() };
-                    // What a compiler fails to do is left to the runner, whose faults are reported.
-                    scope.spawn(move || drop(compiler.evaluate(&part, deadline)));
-                }
-            });
-        }
-        self.runner.evaluate(request, deadline)
+/// Lowers this process's priority, so that its work does not delay the launches that are being timed.
+pub fn give_way() {
+    #[cfg(unix)]
+    // SAFETY: the call has no preconditions, and a failure does no harm.
+    unsafe {
+        libc::nice(15);
     }
 }
 
 /// The worker's side. It ends the process once its parent has gone, even while a kernel hangs.
-pub fn serve(mut evaluate: impl FnMut(&Request) -> Reply) -> ! {
+pub fn serve<Q: DeserializeOwned>(mut evaluate: impl FnMut(Q) -> Reply) -> ! {
     let (received, requests) = mpsc::channel::<String>();
     std::thread::spawn(move || {
         let _ = io::stdin().lines().map_while(Result::ok).try_for_each(|line| received.send(line));
@@ -134,7 +135,7 @@ pub fn serve(mut evaluate: impl FnMut(&Request) -> Reply) -> ! {
     for line in requests {
         let request = serde_json::from_str(&line)
             .map_err(|error| Fault::Lost(format!("not a request: {error}")));
-        let reply = serde_json::to_string(&request.and_then(|request| evaluate(&request)));
+        let reply = serde_json::to_string(&request.and_then(&mut evaluate));
         if writeln!(io::stdout(), "\n{REPLY}{}", reply.expect("a reply has no keys")).is_err() {
             break;
         }

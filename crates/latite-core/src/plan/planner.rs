@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwap;
 use latite_device::{Kernel, Source, room};
-use latite_tune::{Choice, Parameters, Tunable, TuningContext};
+use latite_tune::{Choice, Parameters, Trial, Tunable, TuningContext};
 use rustc_hash::FxHashMap;
 
 use super::Device;
@@ -36,13 +36,13 @@ type AnyPlans = Arc<dyn Any + Send + Sync>;
 #[derive(Clone, Default)]
 struct Table {
     context: Arc<TuningContext>,
-    /// Holds a `Plans<F>` for each family `F`.
-    families: FxHashMap<TypeId, AnyPlans>,
+    /// Holds the name and a `Plans<F>` for each family `F`.
+    families: FxHashMap<TypeId, (&'static str, AnyPlans)>,
 }
 
 impl Table {
     fn plans<F: Family>(&self) -> Option<&Plans<F>> {
-        self.families.get(&TypeId::of::<F>())?.downcast_ref()
+        self.families.get(&TypeId::of::<F>())?.1.downcast_ref()
     }
 }
 
@@ -81,6 +81,19 @@ impl Planner {
         });
     }
 
+    /// Replaces the tuner's candidates. The plans of other families stay, since planning a
+    /// factorization takes longer than running it.
+    pub fn try_out(&self, trial: &Trial) {
+        self.table.rcu(|table| {
+            let (old, mut families) = (&table.context.trial, table.families.clone());
+            let changed = old.records.iter().chain(&trial.records).filter(|_| old != trial);
+            families.retain(|_, (name, _)| changed.clone().all(|record| record.family != *name));
+            let context =
+                TuningContext { trial: trial.clone(), ..TuningContext::clone(&table.context) };
+            Table { context: Arc::new(context), families }
+        });
+    }
+
     pub(super) fn freeze(&self, frozen: &TuningContext) {
         self.is_frozen.store(true, Ordering::Relaxed);
         self.revise(|context| {
@@ -111,7 +124,7 @@ impl Planner {
         self.replace_plans(TypeId::of::<F>(), context, &|table| {
             let mut plans = table.plans::<F>().cloned().unwrap_or_default();
             plans.insert(key, plan.clone());
-            Arc::new(plans)
+            (F::NAME, Arc::new(plans))
         });
     }
 
@@ -120,7 +133,7 @@ impl Planner {
         &self,
         family: TypeId,
         context: &Arc<TuningContext>,
-        plans: &dyn Fn(&Table) -> AnyPlans,
+        plans: &dyn Fn(&Table) -> (&'static str, AnyPlans),
     ) {
         self.table.rcu(|table| {
             let mut table = Table::clone(table);

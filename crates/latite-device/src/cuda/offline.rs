@@ -1,4 +1,4 @@
-//! A card that is not in this machine, for which kernels are compiled into the cache.
+//! A card for which kernels are only compiled into the cache. It need not be in this machine.
 
 use std::sync::Arc;
 
@@ -38,6 +38,12 @@ pub fn open(architecture: &str, model: Option<&str>) -> Result<Arc<Card>> {
     Ok(Card::new(info, Dry { compiler: Some(Box::new(Offline { nvrtc, capability })) }))
 }
 
+/// A card of this machine, without the time and the memory that a context takes.
+pub fn without_context(index: usize) -> Result<Arc<Card>> {
+    let (info, nvrtc, capability) = super::describe(index)?;
+    Ok(Card::new(info, Dry { compiler: Some(Box::new(Offline { nvrtc, capability })) }))
+}
+
 struct Offline {
     nvrtc: &'static Nvrtc,
     capability: u32,
@@ -62,6 +68,6 @@ struct Unloaded;
 
 impl Function for Unloaded {
     unsafe fn launch(&self, _: Stream, _: Groups, _: &[&[u8]]) -> Result<()> {
-        Err(Error::Unavailable("the card is not in this machine".into()))
+        Err(Error::Unavailable("the card is open only to compile for".into()))
     }
 }

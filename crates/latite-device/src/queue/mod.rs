@@ -133,6 +133,15 @@ impl Queue {
         Ok(Self::new(card, Arc::new(Direct), Stream(0), Origin::Dry))
     }
 
+    /// A queue that compiles into the cache for this device. On CUDA it is dry.
+    pub fn open_to_compile(name: Name) -> Result<Self> {
+        if name.kind != Kind::Cuda {
+            return Self::open(Some(name));
+        }
+        let card = cuda::offline::without_context(name.index)?;
+        Ok(Self::new(card, default_layer(), Stream(0), Origin::Dry))
+    }
+
     fn new(card: Arc<Card>, layer: Arc<dyn Layer>, stream: Stream, origin: Origin) -> Self {
         let info = layer.info(card.info.clone());
         let pool = Pool::new(&info, stream, layer.checks_memory());

@@ -132,15 +132,22 @@ fn on_matrices(device: &Info, routine: &str, scalar: ScalarType) -> Vec<String> 
     shapes.iter().map(|shape| format!("{routine}/{scalar}/{shape}")).collect()
 }
 
-/// Whether the device has room to spare for a workload and the copies of its outputs.
+/// The memory that the tuner may fill with operands.
+pub fn spare_bytes(device: &Info) -> u64 {
+    device.memory_bytes / 3
+}
+
+/// The bytes of a workload's operands. An output has a copy to be restored from.
+pub fn footprint(workload: &Workload) -> Result<u64> {
+    let with_copy = |(bytes, is_written): (usize, bool)| bytes as u64 * (1 + u64::from(is_written));
+    Ok(workload.buffer_bytes()?.into_iter().map(with_copy).sum())
+}
+
+/// Whether the device has room to spare for a workload.
 pub fn fits(workload: &Workload, device: &Info) -> bool {
-    workload.buffer_bytes().is_ok_and(|buffers| {
-        // An output has a copy to be restored from.
-        let copies = buffers.iter().filter(|(_, is_written)| *is_written);
-        let total: u64 = buffers.iter().chain(copies).map(|&(bytes, _)| bytes as u64).sum();
-        buffers.iter().all(|&(bytes, _)| bytes as u64 <= device.largest_allocation)
-            && total <= device.memory_bytes / 3
-    })
+    let is_allowed = |&(bytes, _): &(usize, bool)| bytes as u64 <= device.largest_allocation;
+    workload.buffer_bytes().is_ok_and(|buffers| buffers.iter().all(is_allowed))
+        && footprint(workload).is_ok_and(|bytes| bytes <= spare_bytes(device))
 }
 
 #[cfg(test)]

@@ -1,13 +1,17 @@
 //! Searches a device's parameters, and stores the best.
 
+mod compilers;
 mod evaluator;
 mod ladder;
+mod ledger;
 mod plans;
+mod ragged;
 mod report;
 mod run;
 mod schedule;
 #[cfg(test)]
 mod tests;
+mod visit;
 
 use std::fmt;
 use std::process::Command;
@@ -17,13 +21,15 @@ use latite_core::base::{Error, ErrorKind, Result, ScalarType, during};
 use latite_core::plan::{Device, DeviceKind};
 use latite_device::home;
 use latite_tune::database::Writer;
-use latite_tune::worker::{self, Worker, Workers};
+use latite_tune::worker::{self, Worker};
 use latite_tune::{Evaluator, Fault};
 
 use crate::explain::explain;
 use crate::workload::{Workload, routine_names};
+use compilers::{Compiler, Compilers};
 use evaluator::OnDevice;
 pub use ladder::{default_workloads, principal_routines};
+use ledger::Ledger;
 pub use report::{FailedCandidate, SkippedWorkload, TimeSpent, TunedWorkload, TuningReport};
 use run::Run;
 
@@ -89,7 +95,7 @@ impl<'a> Tuner<'a> {
         self
     }
 
-    /// Calls `observer` with the report so far, after each batch of candidates.
+    /// Calls `observer` with the report so far, whenever candidates have been timed.
     pub fn on_progress(mut self, observer: impl FnMut(&TuningReport) + 'a) -> Self {
         self.on_progress = Box::new(observer);
         self
@@ -107,31 +113,45 @@ impl<'a> Tuner<'a> {
             let folder = home::tuning_database().ok_or_else(|| {
                 Error::new(ErrorKind::Storage, "there is no home folder: set LATITE_HOME")
             })?;
+            let ledger = Ledger::new(device, Writer::new(folder), &mut on_progress);
+            let mut worker = worker.map(|command| worker_for(device, command));
+            let compilers = compilers_for(device, worker.as_ref());
             if workloads.is_empty() {
                 workloads = default_workloads(device, &routine_names(), ScalarType::ALL)?;
             }
-            let run = Run::new(device, Writer::new(folder), budget, &mut on_progress);
-            match worker {
-                Some(command) => run.tune(&mut workers_for(device, command), &workloads),
+            let run = Run::new(device, &compilers, ledger, budget);
+            match &mut worker {
+                Some(worker) => run.tune(worker, &workloads),
                 None => run.tune(&mut OnDevice::new(device.with_own_parameters()), &workloads),
             }
         })
     }
 }
 
-/// Workers that make the same choices as `device`.
-fn workers_for(device: &Device, mut command: Command) -> Workers {
+/// A worker that makes the same choices as `device`.
+fn worker_for(device: &Device, mut command: Command) -> Worker {
     let overrides = device.planner().context().overrides.to_string();
     command.env("LATITE_DEVICE", device.name()).env("LATITE_SET", overrides);
-    command.env_remove("LATITE_TRACE").env_remove("LATITE_FREEZE");
-    let runner = Worker::new(command);
-    // NVRTC compiles on many threads, and most OpenCL drivers on one at a time.
+    command.env_remove("LATITE_TRACE").env_remove("LATITE_FREEZE").env_remove(compilers::ROLE);
+    let mut worker = Worker::new(command);
+    worker.start_early();
+    worker
+}
+
+/// A compiler for each core: a twin of the worker if there is one, and otherwise a thread.
+fn compilers_for(device: &Device, worker: Option<&Worker>) -> Compilers {
     let affordable =
         usize::try_from(device.info().memory_bytes / WORKER_BYTES).unwrap_or(usize::MAX);
-    let count = latite_device::threads::count().min(affordable.max(2));
-    let is_shared = device.kind() == DeviceKind::OpenCl && count > 1;
-    let compilers = (0..count).filter(|_| is_shared).map(|_| runner.twin()).collect();
-    Workers { runner, compilers }
+    let count = latite_device::threads::count().min(match device.kind() {
+        DeviceKind::Cpu => 0,
+        DeviceKind::OpenCl => affordable.max(2),
+        _ => usize::MAX,
+    });
+    let compiler = |_| match worker {
+        Some(worker) => Compiler::Process(worker.twin_with(compilers::ROLE).into()),
+        None => Compiler::Thread(device.queue().clone()),
+    };
+    Compilers::start((0..count).map(compiler), !device.info().is_gpu)
 }
 
 impl fmt::Debug for Tuner<'_> {
@@ -148,9 +168,12 @@ impl fmt::Debug for Tuner<'_> {
 /// Makes this process a [`Tuner`]'s worker, over standard input and output. It ends with its parent.
 pub fn serve_tuner() -> ! {
     latite_device::compile_silently();
+    if std::env::var_os(compilers::ROLE).is_some() {
+        compilers::serve();
+    }
     let mut evaluator = latite_core::open::open_best().map(OnDevice::new);
     worker::serve(|request| match &mut evaluator {
-        Ok(evaluator) => evaluator.evaluate(request, Instant::now()),
+        Ok(evaluator) => evaluator.evaluate(&request, Instant::now()),
         Err(error) => Err(Fault::Lost(error.to_string())),
     })
 }

@@ -28,9 +28,9 @@ pub struct TuningReport {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct TimeSpent {
-    /// Starting workers, and compiling candidates.
+    /// Waiting for kernels to compile. On a GPU they also compile during the other parts.
     pub compiling: Duration,
-    /// Making the workloads' inputs.
+    /// Starting the worker, and making the workloads' inputs.
     pub loading: Duration,
     /// Timing candidates, and racing the best.
     pub timing: Duration,
@@ -55,10 +55,9 @@ impl Evaluator for Metered<'_> {
         let start = Instant::now();
         let reply = self.evaluator.evaluate(request, deadline);
         let part = match request.task {
-            Task::Compile { .. } => &mut self.spent.compiling,
             Task::Load => &mut self.spent.loading,
             Task::Profile(_) | Task::TimeKernel(_) | Task::Time(_) => &mut self.spent.timing,
-            Task::Verify(_) => &mut self.spent.verifying,
+            Task::Verify(_) | Task::VerifyRagged(_) => &mut self.spent.verifying,
         };
         *part += start.elapsed();
         reply

@@ -1,36 +1,39 @@
-//! One run of the tuner: visits workloads in turn, until the budget ends.
+//! One run of the tuner: visits workloads until the budget ends.
+//!
+//! On a GPU a few visits take turns, so that the candidates of one are timed while the others' compile.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use latite_core::base::{Error, ErrorKind, Result};
-use latite_core::plan::{Device, Step};
-use latite_tune::database::{Database, Record, Writer};
-use latite_tune::{Benchmark, Evaluator, Fault, Findings, Round, Searches};
+use latite_core::plan::Device;
+use latite_tune::database::{self, Record};
+use latite_tune::{Benchmark, Evaluator, Fault, Findings, Searches, Trust, Verdict};
 
+use super::compilers::Compilers;
+use super::ledger::Ledger;
 use super::plans::DryRuns;
 use super::report::{Metered, TuningReport};
-use super::schedule;
-use crate::explain::explain;
+use super::schedule::{self, ALWAYS_TUNED, Agenda};
+use super::visit::Visit;
 use crate::workload::Workload;
 
 /// A candidate that is under way when the budget ends has this long, and this share more, to finish.
 const GRACE: Duration = Duration::from_millis(500);
 const GRACE_SHARE: u32 = 25;
-
 /// Ranking may take this share of the budget, which a long trace would otherwise use up.
 const RANKING_SHARE: u32 = 20;
-/// When a workload is too slow, those that are not this much lighter go last.
-const LIGHTER: f64 = 6.0;
+/// Racing borrowed parameters against the cost model may take this fraction of the budget.
+const BORROWED_SHARE: f64 = 0.9;
+/// The visits that take turns on a GPU.
+pub const LANES: usize = 3;
+/// The candidates that are pending for each compiler, which keep it busy while leaders race.
+const PENDING_PER_COMPILER: usize = 3;
 
-/// A round explores for this fraction of the visit's remaining time, and leaves the rest to confirm.
-const EXPLORING: f64 = 0.6;
-/// A round explores for no longer than this, since a kill loses its leaders.
-const LONGEST_ROUND: Duration = Duration::from_secs(10);
-
-/// How a visit to a workload ended.
-enum Visit {
+/// How a turn ended.
+#[derive(PartialEq)]
+enum Turn {
+    Continues,
     Unfinished,
     Finished,
     /// The workload's share of time ended before it had run once.
@@ -39,201 +42,243 @@ enum Visit {
 
 pub struct Run<'a> {
     device: &'a Device,
-    writer: Writer,
-    start: Instant,
+    compilers: &'a Compilers,
+    ledger: Ledger<'a>,
     budget: Duration,
-    /// The number of candidates that compile in the time of one.
-    batch: usize,
-    on_progress: &'a mut dyn FnMut(&TuningReport),
-    report: TuningReport,
+    searches: Searches,
+    /// The visits that wait for their next turn.
+    visits: VecDeque<Visit<'a>>,
+    /// The first workload's error, in case none can be tuned.
+    refusal: Option<Error>,
 }
 
 impl<'a> Run<'a> {
-    /// Starts the clock.
     pub fn new(
         device: &'a Device,
-        writer: Writer,
+        compilers: &'a Compilers,
+        ledger: Ledger<'a>,
         budget: Duration,
-        on_progress: &'a mut dyn FnMut(&TuningReport),
     ) -> Self {
-        let batch = if device.is_host() { 1 } else { latite_device::threads::count() };
-        let (start, report) = (Instant::now(), TuningReport::default());
-        Self { device, writer, start, budget, batch, on_progress, report }
+        let (searches, visits) = Default::default();
+        Self { device, compilers, ledger, budget, searches, visits, refusal: None }
+    }
+
+    fn end(&self) -> Instant {
+        self.ledger.start + self.budget
     }
 
     fn left(&self) -> Duration {
-        self.budget.saturating_sub(self.start.elapsed())
+        self.end().saturating_duration_since(Instant::now())
     }
 
-    fn known(&self) -> Arc<Database> {
-        self.device.planner().context().user.clone()
+    fn grace(&self) -> Duration {
+        GRACE + self.budget / GRACE_SHARE
+    }
+
+    fn plans(&self, workload: &'a Workload) -> DryRuns<'a> {
+        DryRuns { device: self.device, compilers: self.compilers, workload }
     }
 
     pub fn tune(
         mut self,
         evaluator: &mut dyn Evaluator,
-        workloads: &[(Workload, u64)],
+        workloads: &'a [(Workload, u64)],
     ) -> Result<TuningReport> {
-        let patience = self.start + self.budget / RANKING_SHARE;
-        let ranked = schedule::rank(self.device, workloads, &self.known(), patience);
-        let (mut evaluator, mut searches) = (Metered::new(evaluator), Searches::new());
-        let (mut waiting, mut refusal) = (ranked.clone(), None);
-        // Time that small spaces leave over goes into another pass over the large ones.
-        while !waiting.is_empty() && !self.left().is_zero() {
-            let mut pass = std::mem::take(&mut waiting);
-            while !pass.is_empty() && !self.left().is_zero() {
-                let gains = Vec::from_iter(pass.iter().map(|(gain, _)| *gain));
-                let (gain, workload) = pass.remove(0);
-                let share = schedule::share(self.left(), &gains);
-                match self.visit(&mut evaluator, &mut searches, workload, share) {
-                    Ok(Visit::Unfinished) => waiting.push((gain, workload)),
-                    Ok(Visit::Finished) => {}
-                    Ok(Visit::TooSlow) => {
-                        let cost = |workload| schedule::busy_seconds(workload, self.device.info());
-                        pass.sort_by_key(|(_, other)| LIGHTER * cost(other) > cost(workload));
-                    }
-                    Err(error) if error.kind() == ErrorKind::Storage => return Err(error),
-                    Err(error) => {
-                        self.report.note_skip(workload, error.cause());
-                        refusal.get_or_insert(error.of(workload));
-                    }
-                }
-            }
+        let mut evaluator = Metered::new(evaluator);
+        let mut ranked = self.rank(workloads);
+        if self.race_the_model(&mut evaluator, &ranked[..ranked.len().min(ALWAYS_TUNED)])? {
+            ranked = self.rank(workloads);
         }
-        let TuningReport { workloads: rows, skipped, .. } = &self.report;
-        let reached =
-            rows.iter().map(|row| &row.workload).chain(skipped.iter().map(|s| &s.workload));
+        self.search(&mut evaluator, Agenda::new(ranked.clone()))?;
+
+        let mut report = self.ledger.report;
+        let rows = report.workloads.iter().map(|row| &row.workload);
+        let reached = rows.chain(report.skipped.iter().map(|skip| &skip.workload));
         let reached: HashSet<String> = reached.map(Workload::to_string).collect();
         let all = ranked.into_iter().map(|(_, workload)| workload);
-        self.report.unreached =
-            all.filter(|own| !reached.contains(&own.to_string())).cloned().collect();
-        (self.report.elapsed, self.report.spent) = (self.start.elapsed(), evaluator.spent);
-        refusal.filter(|_| self.report.workloads.is_empty()).map_or(Ok(self.report), Err)
+        report.unreached = all.filter(|own| !reached.contains(&own.to_string())).cloned().collect();
+        (report.elapsed, report.spent) = (self.ledger.start.elapsed(), evaluator.spent);
+        report.spent.compiling = self.compilers.waited();
+        self.refusal.filter(|_| report.workloads.is_empty()).map_or(Ok(report), Err)
     }
 
-    fn visit(
+    fn rank(&self, workloads: &'a [(Workload, u64)]) -> Vec<(f64, &'a Workload)> {
+        let patience = Instant::now() + self.budget / RANKING_SHARE;
+        schedule::rank(self.device, workloads, &self.ledger.known(), patience)
+    }
+
+    fn benchmark<'b>(
+        &self,
+        evaluator: &'b mut dyn Evaluator,
+        plans: &'b DryRuns,
+        deadline: Instant,
+    ) -> Benchmark<'b> {
+        let mut benchmark = Benchmark::new(evaluator, plans, plans.workload.to_string(), deadline);
+        benchmark.settled = self.ledger.winners.clone();
+        benchmark
+    }
+
+    /// Races all the cost model's choices at once against any that were borrowed from another device,
+    /// and says whether they have won anywhere. Key by key, that would take most of a run.
+    fn race_the_model(
         &mut self,
         evaluator: &mut dyn Evaluator,
-        searches: &mut Searches,
-        workload: &Workload,
-        share: Duration,
-    ) -> Result<Visit> {
-        let mut steps = self.steps(workload)?;
-        let until = Instant::now() + share;
-        // However slow its candidates are, those that come after it keep half of their time.
-        let overrun = self.left().saturating_sub(share) / 2;
-        let overrun = overrun.max(GRACE + self.budget / GRACE_SHARE);
-        let opened =
-            Benchmark::open(evaluator, workload.to_string(), self.found(), until + overrun);
-        let mut benchmark = match opened {
-            Ok(benchmark) => benchmark,
-            Err(Fault::OutOfTime) => {
-                // A workload that only met the end of the run is not to blame.
-                if share + overrun > self.budget / 4 && self.report.row(workload).is_none() {
-                    self.report.note_skip(workload, "it needs a larger budget");
-                    self.note_attempt(workload, &steps)?;
-                }
-                return Ok(Visit::TooSlow);
-            }
-            Err(fault) => return Err(Error::new(ErrorKind::Driver, fault.to_string())),
-        };
-        self.report.note_arrival(workload, benchmark.incumbent_ms());
-
-        loop {
-            let mut round = Round::new(searches, self.known());
-            schedule::add_keys(&mut round, steps, &mut benchmark);
-            let has_won = self.play(&mut round, &mut benchmark, workload, until)?;
-            if Instant::now() >= until {
-                return Ok(Visit::Unfinished);
-            }
-            if round.is_exhausted() && !has_won {
-                return Ok(Visit::Finished);
-            }
-            // A new record may change which keys there are.
-            steps = self.steps(workload)?;
-        }
-    }
-
-    /// The choices of a workload that can be tuned.
-    fn steps(&self, workload: &Workload) -> Result<Vec<Step>> {
-        let mut steps = explain(self.device, workload)?;
-        steps.retain(|step| step.origin != "override");
-        Ok(steps)
-    }
-
-    /// Explores, confirms the leaders, and says whether any has won.
-    fn play(
-        &mut self,
-        round: &mut Round,
-        benchmark: &mut Benchmark,
-        workload: &Workload,
-        until: Instant,
+        ranked: &[(f64, &'a Workload)],
     ) -> Result<bool> {
-        let plans = DryRuns { device: self.device, workload };
-        let exploring = until.saturating_duration_since(Instant::now()).mul_f64(EXPLORING);
-        let halt = Instant::now() + exploring.min(LONGEST_ROUND);
-        // Even a round that is out of time gets one batch, so that the workload has its record.
-        loop {
-            let findings = round.explore(benchmark, &plans, self.batch, halt);
-            self.note(round, benchmark, workload, findings)?;
-            if round.is_exhausted() || round.is_ripe() || Instant::now() >= halt {
-                break;
+        let deadline = self.ledger.start + self.budget.mul_f64(BORROWED_SHARE);
+        let mut all = Vec::from_iter(ranked.iter().map(|(_, workload)| self.plans(workload)));
+        all.retain(DryRuns::prepare_the_model);
+        for plans in all.iter().take_while(|_| Instant::now() < deadline) {
+            let (rivals, workload) = (plans.choices_of_the_model(), plans.workload);
+            let mut benchmark = self.benchmark(evaluator, plans, deadline);
+            // A workload that fails is reported when it is visited.
+            if rivals.is_empty() || benchmark.time_incumbents().is_err() {
+                continue;
+            }
+            self.ledger.report.note_arrival(workload, benchmark.incumbent_ms);
+            if let Ok(Verdict::Won(ratio)) = benchmark.challenge(&rivals, Trust::Defaults) {
+                let (ms, time) = (benchmark.incumbent_ms, database::now());
+                let records = rivals.into_iter().map(|own| Record { ms, time, ..own }).collect();
+                let findings =
+                    Findings { times: vec![ms], improvement: Some(ratio), ..Findings::default() };
+                self.ledger.note(workload, findings, records)?;
             }
         }
-        let mut has_won = false;
-        while let Some(findings) = round.confirm(benchmark, &plans) {
-            has_won |= findings.improvement.is_some();
-            self.note(round, benchmark, workload, findings)?;
-            if Instant::now() >= until {
-                break;
-            }
-        }
-        Ok(has_won)
+        Ok(!self.ledger.winners.is_empty())
     }
 
-    fn note(
-        &mut self,
-        round: &Round,
-        benchmark: &mut Benchmark,
-        workload: &Workload,
-        findings: Findings,
-    ) -> Result<()> {
-        self.store(round.incumbents(benchmark))?;
-        benchmark.settled = self.found();
-        self.report.note_findings(workload, findings);
-        self.report.elapsed = self.start.elapsed();
-        (self.on_progress)(&self.report);
+    fn search(&mut self, evaluator: &mut dyn Evaluator, mut agenda: Agenda<'a>) -> Result<()> {
+        loop {
+            self.admit(&mut agenda)?;
+            if self.visits.is_empty() {
+                return Ok(());
+            }
+            let is_ready = |visit: &Visit| self.left().is_zero() || visit.is_ready();
+            let place = self.visits.iter().position(is_ready);
+            let Some(mut visit) = place.and_then(|place| self.visits.remove(place)) else {
+                let deadlines = self.visits.iter().map(|visit| visit.deadline);
+                self.compilers.wait_for_any(deadlines.fold(self.end(), Instant::min));
+                continue;
+            };
+            let workload = visit.plans.workload;
+            match self.turn(evaluator, &mut visit) {
+                Ok(Turn::Continues) => self.visits.push_back(visit),
+                Ok(Turn::Unfinished) => agenda.revisit(visit.gain, workload),
+                Ok(Turn::Finished) => {}
+                Ok(Turn::TooSlow) => agenda.put_off_those_like(workload, self.device.info()),
+                Err(error) => self.skip(workload, error)?,
+            }
+        }
+    }
+
+    fn skip(&mut self, workload: &Workload, error: Error) -> Result<()> {
+        if error.kind() == ErrorKind::Storage {
+            return Err(error);
+        }
+        self.ledger.report.note_skip(workload, error.cause());
+        self.refusal.get_or_insert(error.of(workload));
         Ok(())
     }
 
-    /// Counts a workload that never ran as one evaluation, so that the next run starts with others.
-    fn note_attempt(&mut self, workload: &Workload, steps: &[Step]) -> Result<()> {
-        let (known, first) = (self.known(), steps.first().map(|step| &step.tunable.incumbent));
-        let attempted = first.map(|own| {
-            let untimed = || Record { workload: workload.to_string(), ..own.clone() };
-            let earlier = known.counterpart(own).cloned().unwrap_or_else(untimed);
-            Record { evaluations: earlier.evaluations.saturating_add(1), ..earlier }
-        });
-        self.store(Vec::from_iter(attempted))
-    }
-
-    fn found(&self) -> Vec<Record> {
-        self.writer.found().records().cloned().collect()
-    }
-
-    /// Writes records at once, so that a kill loses nothing, and puts them to use on the device.
-    fn store(&mut self, records: Vec<Record>) -> Result<()> {
-        if records.is_empty() {
-            return Ok(());
+    /// Starts a visit in each lane that is free.
+    fn admit(&mut self, agenda: &mut Agenda<'a>) -> Result<()> {
+        let lanes = if self.device.info().is_gpu { LANES } else { 1 };
+        while self.visits.len() < lanes && !self.left().is_zero() {
+            let (left, now) = (self.left(), Instant::now());
+            let taken = self.visits.iter().map(|visit| visit.until.saturating_duration_since(now));
+            let free = (left * lanes as u32).saturating_sub(taken.sum());
+            let Some((gain, workload, share)) = agenda.next(free, lanes) else { break };
+            let share = share.min(left);
+            // However slow its candidates are, those that come after it keep half of their time.
+            let overrun = ((left - share) / 2).max(self.grace());
+            match Visit::new(self.plans(workload), gain, share, overrun) {
+                Ok(visit) => self.visits.push_back(visit),
+                Err(error) => self.skip(workload, error)?,
+            }
         }
-        let mut user = Database::clone(&self.known());
-        self.writer.store(records, &user).map_err(|error| {
-            let folder = self.writer.folder().display();
-            Error::new(ErrorKind::Storage, format!("cannot write to {folder}: {error}"))
-        })?;
-        user.extend(self.found());
-        let user = Arc::new(user);
-        self.device.planner().revise(|context| context.user = user.clone());
+        Ok(())
+    }
+
+    /// How many of its candidates a visit should have pending.
+    fn window(&self, visit: &Visit) -> usize {
+        let each = if self.device.info().is_gpu { PENDING_PER_COMPILER } else { 1 };
+        let others = self.visits.iter().filter(|other| other.until > Instant::now());
+        let gains = Vec::from_iter([visit].into_iter().chain(others).map(|own| own.gain));
+        ((each * self.compilers.count()).max(1) as f64 * schedule::fraction(&gains)).ceil() as usize
+    }
+
+    fn turn(&mut self, evaluator: &mut dyn Evaluator, visit: &mut Visit<'a>) -> Result<Turn> {
+        let (plans, workload) = (visit.plans, visit.plans.workload);
+        let mut benchmark = self.benchmark(evaluator, &plans, visit.deadline);
+        if visit.round.is_none() {
+            return self.open(&mut benchmark, visit);
+        }
+        benchmark.incumbent_ms = visit.incumbent_ms.unwrap_or_default();
+        let findings = visit.explore(&mut benchmark, self.end());
+        self.ledger.note(workload, findings, visit.records())?;
+
+        let ends = visit.is_spent() || self.left().is_zero();
+        if ends || visit.is_exhausted() || visit.is_due() {
+            self.confirm(&mut benchmark, visit)?;
+        }
+        if ends || visit.is_exhausted() {
+            self.ledger.store(visit.records())?;
+            return Ok(if visit.is_exhausted() { Turn::Finished } else { Turn::Unfinished });
+        }
+        let window = if Instant::now() < visit.until { self.window(visit) } else { 0 };
+        visit.round.iter_mut().for_each(|round| round.propose(&plans, window));
+        Ok(Turn::Continues)
+    }
+
+    /// Times the workload as it stands, and starts a round.
+    fn open(&mut self, benchmark: &mut Benchmark, visit: &mut Visit) -> Result<Turn> {
+        let (workload, has_run) = (visit.plans.workload, visit.incumbent_ms.is_some());
+        if (has_run && visit.is_spent())
+            || (self.left().is_zero() && visit.share <= self.budget / 4)
+        {
+            return Ok(Turn::Unfinished);
+        }
+        match benchmark.time_incumbents() {
+            Ok(()) => visit.incumbent_ms = Some(benchmark.incumbent_ms),
+            Err(Fault::OutOfTime) => {
+                // A workload that only met the end of the run is not to blame.
+                let had = visit.share + visit.deadline.duration_since(visit.until);
+                if had > self.budget / 4 && self.ledger.report.row(workload).is_none() {
+                    self.ledger.report.note_skip(workload, "it needs a larger budget");
+                    self.ledger.note_attempt(workload, &visit.steps)?;
+                }
+                return Ok(Turn::TooSlow);
+            }
+            Err(fault) => return Err(Error::new(ErrorKind::Driver, fault.to_string())),
+        }
+        self.ledger.report.note_arrival(workload, benchmark.incumbent_ms);
+        // Even a visit that is out of time gets candidates, so that the workload has its record.
+        let state = (self.searches.clone(), self.ledger.known());
+        visit.start_round(benchmark, state, self.window(visit));
+        Ok(Turn::Continues)
+    }
+
+    /// Races the visit's leaders, and stores those that win.
+    fn confirm(&mut self, benchmark: &mut Benchmark, visit: &mut Visit) -> Result<()> {
+        let mut has_won = false;
+        while let Some(findings) = visit.round.as_mut().and_then(|round| round.confirm(benchmark)) {
+            has_won |= findings.improvement.is_some();
+            visit.incumbent_ms = Some(benchmark.incumbent_ms);
+            self.ledger.note(visit.plans.workload, findings, visit.records())?;
+            benchmark.settled = self.ledger.winners.clone();
+            if Instant::now() >= visit.until {
+                break;
+            }
+        }
+        visit.postpone_confirming();
+        if has_won {
+            // A new record may change the keys of any workload.
+            for visit in self.visits.iter_mut() {
+                self.ledger.store(visit.records())?;
+                visit.replan()?;
+            }
+            visit.replan()?;
+        }
         Ok(())
     }
 }

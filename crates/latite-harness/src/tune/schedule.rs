@@ -1,6 +1,6 @@
 //! Decides where the budget goes: among workloads, and among the choices that one makes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use latite_core::plan::{Device, Step};
@@ -14,7 +14,9 @@ use crate::workload::Workload;
 /// Less time than this on a workload mostly goes into setting it up.
 const USEFUL_SHARE: Duration = Duration::from_secs(4);
 /// So many workloads get their turn however short the budget is.
-const ALWAYS_TUNED: usize = 12;
+pub const ALWAYS_TUNED: usize = 12;
+/// When a workload is too slow, those that are not this much lighter go last.
+const LIGHTER: f64 = 6.0;
 /// A kernel that takes less of a workload's time cannot help to win a race.
 const MIN_KERNEL_SHARE: f64 = 0.002;
 /// The heaviest key of an algorithm is searched as a kernel that takes this share of the time.
@@ -72,9 +74,11 @@ pub fn rank<'w>(
 fn gain(workload: &Workload, calls: u64, steps: &[Step], device: &Info, tried: u64) -> f64 {
     let launches = steps.iter().filter(|step| step.kernel.is_some()).map(|step| step.calls);
     let seconds = busy_seconds(workload, device) + launches.sum::<usize>() as f64 * LAUNCH_SECONDS;
-    // Where a kernel takes seconds to compile, a workload of many uses its share up before it has run.
-    let kernels = steps.iter().filter(|step| device.compiles_slowly && step.kernel.is_some());
-    calls as f64 * seconds / ((1.0 + tried as f64) * kernels.count().max(1) as f64).powi(2)
+    // A workload of many kernels spreads its candidates thinly. Where each takes seconds to compile, it
+    // uses its share up before it has run.
+    let kernels = steps.iter().filter(|step| step.kernel.is_some()).count().max(1) as f64;
+    let dilution = kernels.powf(if device.compiles_slowly { 2.0 } else { 0.5 });
+    calls as f64 * seconds / (1.0 + tried as f64).powi(2) / dilution
 }
 
 /// Sorts by gain. The sizes of one ladder learn from each other, so each counts for less than the one
@@ -91,18 +95,46 @@ fn interleave(workloads: &mut [(f64, &(Workload, u64))]) {
     workloads.sort_by(|a, b| b.0.total_cmp(&a.0));
 }
 
-/// The first workload's part of what is left. Half is shared evenly, and half by gain.
-pub fn share(left: Duration, gains: &[f64]) -> Duration {
-    let affordable = (left.as_secs_f64() / USEFUL_SHARE.as_secs_f64()) as usize;
-    let sharing = if gains.len() <= ALWAYS_TUNED {
-        gains
-    } else {
-        &gains[..gains.len().min(affordable.max(1))]
-    };
-    let by_gain = sharing[0] / sharing.iter().sum::<f64>();
-    left.mul_f64(
-        (1.0 / sharing.len() as f64 + if by_gain.is_finite() { by_gain } else { 0.0 }) / 2.0,
-    )
+/// The first workload's part of a whole. Half is shared evenly, and half by gain.
+pub fn fraction(gains: &[f64]) -> f64 {
+    let by_gain = gains[0] / gains.iter().sum::<f64>();
+    (1.0 / gains.len() as f64 + if by_gain.is_finite() { by_gain } else { 1.0 }) / 2.0
+}
+
+/// The workloads that are yet to be visited, with their gains.
+pub struct Agenda<'w> {
+    pass: VecDeque<(f64, &'w Workload)>,
+    /// Time that small spaces leave over goes into another pass over the large ones.
+    next_pass: VecDeque<(f64, &'w Workload)>,
+}
+
+impl<'w> Agenda<'w> {
+    pub fn new(ranked: Vec<(f64, &'w Workload)>) -> Self {
+        Self { pass: ranked.into(), next_pass: VecDeque::new() }
+    }
+
+    /// The next workload, with its gain and its share of the time that is free in all `lanes` together.
+    pub fn next(&mut self, free: Duration, lanes: usize) -> Option<(f64, &'w Workload, Duration)> {
+        if self.pass.is_empty() {
+            std::mem::swap(&mut self.pass, &mut self.next_pass);
+        }
+        let affordable = free.div_duration_f64(USEFUL_SHARE) as usize / lanes;
+        let sharing =
+            if self.pass.len() <= ALWAYS_TUNED { ALWAYS_TUNED } else { affordable.max(1) };
+        let gains = Vec::from_iter(self.pass.iter().take(sharing).map(|(gain, _)| *gain));
+        let (gain, workload) = self.pass.pop_front()?;
+        Some((gain, workload, free.mul_f64(fraction(&gains))))
+    }
+
+    pub fn revisit(&mut self, gain: f64, workload: &'w Workload) {
+        self.next_pass.push_back((gain, workload));
+    }
+
+    /// Moves the workloads that are about as heavy as a slow one, or heavier, to the end of the pass.
+    pub fn put_off_those_like(&mut self, slow: &Workload, device: &Info) {
+        let cost = |workload| busy_seconds(workload, device);
+        self.pass.make_contiguous().sort_by_key(|(_, other)| LIGHTER * cost(other) > cost(slow));
+    }
 }
 
 /// Gives a round the workload's keys: kernels by the time that they take, and algorithms by their work.
@@ -113,7 +145,7 @@ pub fn add_keys(round: &mut Round, steps: Vec<Step>, benchmark: &mut Benchmark) 
     match (!kernels.is_empty()).then(|| benchmark.profile(keys)) {
         Some(Ok(times)) => {
             // Alone, the kernels may take longer than they do in the workload, where some overlap.
-            let total = times.iter().sum::<f64>().max(benchmark.incumbent_ms());
+            let total = times.iter().sum::<f64>().max(benchmark.incumbent_ms);
             let shares = kernels.into_iter().zip(times.iter().map(|ms| ms / total));
             for (step, share) in shares.filter(|(_, share)| *share >= MIN_KERNEL_SHARE) {
                 round.add_kernel(step.tunable, share);
@@ -159,8 +191,13 @@ mod tests {
         assert!(of(large, 1, 100) < of(small, 1, 0));
 
         let minute = Duration::from_secs(60);
-        assert_eq!(share(minute, &[3.0, 1.0]), minute * 5 / 8);
-        assert_eq!([share(minute, &[1.0]), share(minute, &[1.0; 500])], [minute, USEFUL_SHARE]);
+        let workload = small.parse().unwrap();
+        let share = |gains: &[f64]| {
+            let ranked = gains.iter().map(|gain| (*gain, &workload)).collect();
+            Agenda::new(ranked).next(minute, 1).unwrap().2
+        };
+        assert_eq!(share(&[3.0, 1.0]), minute * 5 / 8);
+        assert_eq!([share(&[1.0]), share(&[1.0; 500])], [minute, USEFUL_SHARE]);
     }
 
     #[test]

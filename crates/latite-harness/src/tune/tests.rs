@@ -7,6 +7,8 @@ use latite_device::Info;
 use latite_tune::database::{self, Record, Writer};
 use latite_tune::{Evaluator, Fault, Reply, Request};
 
+use super::compilers::Compilers;
+use super::ledger::Ledger;
 use super::run::Run;
 use crate::explain::dry_run;
 use crate::workload::matrices::routines;
@@ -95,8 +97,9 @@ fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
     let workloads = texts.map(|text| (text.parse().unwrap(), 1));
     let (device, folder) = (Device::cpu().unwrap(), tempfile::tempdir().unwrap());
     let (mut evaluator, mut ignore) = (SlowDevice(Vec::new()), |_: &_| {});
-    let run =
-        Run::new(&device, Writer::new(folder.path().into()), Duration::from_secs(60), &mut ignore);
+    let ledger = Ledger::new(&device, Writer::new(folder.path().into()), &mut ignore);
+    let compilers = Compilers::default();
+    let run = Run::new(&device, &compilers, ledger, Duration::from_secs(60));
     let report = run.tune(&mut evaluator, &workloads).unwrap();
 
     evaluator.0.dedup();
@@ -113,8 +116,9 @@ fn the_next_run_starts_with_another_workload_than_the_one_that_was_too_slow() {
         (Device::cpu().unwrap().with_own_parameters(), tempfile::tempdir().unwrap());
     let first_of = |workloads: &[_]| {
         let (mut evaluator, mut ignore) = (SlowDevice(Vec::new()), |_: &_| {});
-        let writer = Writer::new(folder.path().into());
-        let run = Run::new(&device, writer, Duration::from_secs(60), &mut ignore);
+        let ledger = Ledger::new(&device, Writer::new(folder.path().into()), &mut ignore);
+        let compilers = Compilers::default();
+        let run = Run::new(&device, &compilers, ledger, Duration::from_secs(60));
         run.tune(&mut evaluator, workloads).unwrap();
         evaluator.0.remove(0)
     };

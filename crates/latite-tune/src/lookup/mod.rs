@@ -106,7 +106,7 @@ pub trait Rules {
 }
 
 /// Candidates that stand in front of all records while they are evaluated.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Trial {
     /// The candidates.
     pub records: Vec<Record>,

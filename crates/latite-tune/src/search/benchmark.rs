@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::Plans;
 use crate::database::Record;
 use crate::{Evaluator, Fault, Reply, Request, Task};
 
@@ -11,82 +12,83 @@ const RUN_ALLOWANCE: Duration = Duration::from_secs(5);
 const RUN_FACTOR: f64 = 10.0;
 /// A run that the budget cuts short is reported only if it was given at least this long.
 const SUSPICIOUS: Duration = Duration::from_secs(2);
-/// The time allowed for building inputs, compiling or verifying.
+/// The time allowed for building inputs or verifying.
 const PREPARING_ALLOWANCE: Duration = Duration::from_secs(120);
 /// A candidate whose first run is within this factor of the incumbent's time is timed three times.
 const CONTENDER: f64 = 1.1;
 /// A run of at least this many milliseconds is steady enough to need fewer repeats.
 const LONG_RUN_MS: f64 = 50.0;
-/// A race's rounds, and how many the challenger may lose. An equally fast one wins 2% or 3% of races.
-const RACE: (usize, usize) = (9, 1);
+/// The rounds that win a race, and how many may be lost. An equally fast challenger wins 2% or 3% of
+/// races.
+const RACE: (usize, usize) = (8, 1);
 const LONG_RACE: (usize, usize) = (5, 0);
 /// At an end of its range, a challenger that has won a race need only win most rounds.
-const END_RACE: (usize, usize) = (5, 2);
+const END_RACE: (usize, usize) = (3, 2);
+/// So many rounds, each below this fraction of the incumbents' time, are beyond any noise.
+const ROUT: (usize, f64) = (3, 0.7);
 /// A winner's median time over the incumbent's must also be below this.
 const WINNING_RATIO: f64 = 0.995;
 
-/// What dry runs tell of the workload.
-pub trait Plans {
-    /// For each trial, whether it changes nothing but its own kernel, which can then be timed alone.
-    fn are_local(&self, trials: &[Record]) -> Vec<bool>;
-    /// The problems at the two ends of the range of sizes that these records would serve.
-    fn ends(&self, winners: &[Record]) -> Vec<String>;
+/// How far challengers are known to be right.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    /// They are what an untuned device runs, so only the workload's own result is verified.
+    Defaults,
+    /// They may never have run before, so they are verified on ragged shapes too.
+    Untried,
 }
 
 /// How a challenge ended.
-pub(super) enum Verdict {
+pub enum Verdict {
     /// The challengers are right, and take this fraction of the incumbents' time.
     Won(f64),
+    /// The challengers are not faster beyond the noise.
     Lost,
     /// The challengers are faster on the workload, but not over all the range that they would serve.
     LostAtAnEnd,
 }
 
-/// One workload on one evaluator.
+/// One workload on one evaluator, for one turn.
 pub struct Benchmark<'a> {
-    /// The records that this run has stored so far.
+    /// The records that have won in this run so far.
     pub settled: Vec<Record>,
+    /// The workload's latest time under the parameters in use.
+    pub incumbent_ms: f64,
+    pub(super) plans: &'a dyn Plans,
     evaluator: &'a mut dyn Evaluator,
-    workload: String,
+    pub(super) workload: String,
     deadline: Instant,
-    incumbent_ms: f64,
-    /// The problem whose inputs and kernels the evaluator has. A fault may cost it both.
+    /// The problem whose inputs the evaluator is known to have. A fault may cost it them.
     loaded: Option<String>,
 }
 
 impl<'a> Benchmark<'a> {
-    /// Sets the workload up, and times it under the parameters in use. No task may outlast `deadline`.
-    pub fn open(
+    /// A benchmark that has no time yet. No task may outlast `deadline`.
+    pub fn new(
         evaluator: &'a mut dyn Evaluator,
+        plans: &'a dyn Plans,
         workload: String,
-        settled: Vec<Record>,
         deadline: Instant,
-    ) -> Result<Self, Fault> {
-        let mut benchmark =
-            Self { settled, evaluator, workload, deadline, incumbent_ms: 0.0, loaded: None };
-        let workload = benchmark.workload.clone();
-        benchmark.load(&workload, &[])?;
-        benchmark.incumbent_ms =
-            benchmark.ask(&workload, Task::Time(Vec::new()), PREPARING_ALLOWANCE).map(only)?;
-        if benchmark.incumbent_ms < LONG_RUN_MS {
-            let times = (0..5).map(|_| benchmark.run(&workload, Task::Time(Vec::new())).map(only));
-            benchmark.incumbent_ms = median(times.collect::<Result<_, _>>()?);
-        }
-        Ok(benchmark)
+    ) -> Self {
+        let settled = Vec::new();
+        Self { settled, incumbent_ms: 0.0, plans, evaluator, workload, deadline, loaded: None }
     }
 
-    /// The workload's latest time under the parameters in use.
-    pub fn incumbent_ms(&self) -> f64 {
-        self.incumbent_ms
+    /// Sets the workload up, and times it under the parameters in use.
+    pub fn time_incumbents(&mut self) -> Result<(), Fault> {
+        let (workload, task) = (self.workload.clone(), Task::Time(Vec::new()));
+        self.compile(&workload, &task)?;
+        self.load(&workload)?;
+        self.incumbent_ms = self.ask(&workload, task.clone(), PREPARING_ALLOWANCE).map(only)?;
+        if self.incumbent_ms < LONG_RUN_MS {
+            self.incumbent_ms = self.sample(&task, f64::INFINITY)?;
+        }
+        Ok(())
     }
 
     /// The time that the kernels of each of these keys take in the workload.
     pub fn profile(&mut self, keys: Vec<Record>) -> Reply {
         self.run(&self.workload.clone(), Task::Profile(keys))
-    }
-
-    pub(super) fn workload(&self) -> &str {
-        &self.workload
     }
 
     pub(super) fn is_over(&self) -> bool {
@@ -115,15 +117,12 @@ impl<'a> Benchmark<'a> {
         })
     }
 
-    /// Compiles candidates side by side.
-    pub(super) fn compile(&mut self, trials: Vec<Record>) -> Reply {
-        self.ask(&self.workload.clone(), Task::compile(trials), PREPARING_ALLOWANCE)
+    fn compile(&self, workload: &str, task: &Task) -> Result<(), Fault> {
+        self.plans.compile(workload, task, self.deadline).then_some(()).ok_or(Fault::OutOfTime)
     }
 
-    /// Gets a problem ready to run, as it stands and under each trial.
-    fn load(&mut self, workload: &str, trials: &[Record]) -> Result<(), Fault> {
+    fn load(&mut self, workload: &str) -> Result<(), Fault> {
         if self.loaded.as_deref() != Some(workload) {
-            self.ask(workload, Task::compile(trials.to_vec()), PREPARING_ALLOWANCE)?;
             self.ask(workload, Task::Load, PREPARING_ALLOWANCE)?;
             self.loaded = Some(workload.into());
         }
@@ -131,7 +130,7 @@ impl<'a> Benchmark<'a> {
     }
 
     fn run(&mut self, workload: &str, task: Task) -> Reply {
-        self.load(workload, task.trials())?;
+        self.load(workload)?;
         self.ask(workload, task, RUN_ALLOWANCE + self.slowest_run())
     }
 
@@ -156,19 +155,21 @@ impl<'a> Benchmark<'a> {
 
     /// Whether the challengers together are faster beyond the noise, are right, and are faster at both
     /// ends of their range too. If so, the incumbents' time becomes theirs.
-    pub(super) fn challenge(
-        &mut self,
-        challengers: &[Record],
-        plans: &dyn Plans,
-    ) -> Result<Verdict, Fault> {
+    pub fn challenge(&mut self, challengers: &[Record], trust: Trust) -> Result<Verdict, Fault> {
         let workload = self.workload.clone();
         let rules = if self.incumbent_ms < LONG_RUN_MS { RACE } else { LONG_RACE };
         let ratio = self.race(&workload, challengers, rules)?;
         let Some(ratio) = ratio.filter(|ratio| *ratio < WINNING_RATIO) else {
             return Ok(Verdict::Lost);
         };
+        let ends = self.plans.ends(challengers);
         self.ask(&workload, Task::Verify(challengers.to_vec()), PREPARING_ALLOWANCE)?;
-        for end in plans.ends(challengers) {
+        if trust == Trust::Untried {
+            let task = Task::VerifyRagged(challengers.to_vec());
+            self.compile(&workload, &task)?;
+            self.ask(&workload, task, PREPARING_ALLOWANCE)?;
+        }
+        for end in ends {
             if self.race(&end, challengers, END_RACE)?.is_none() {
                 return Ok(Verdict::LostAtAnEnd);
             }
@@ -183,12 +184,13 @@ impl<'a> Benchmark<'a> {
         &mut self,
         workload: &str,
         challengers: &[Record],
-        (rounds, losses_allowed): (usize, usize),
+        (wins_needed, losses_allowed): (usize, usize),
     ) -> Result<Option<f64>, Fault> {
         // A challenger may have been timed on another workload, and need other kernels here.
-        self.ask(workload, Task::compile(challengers.to_vec()), PREPARING_ALLOWANCE)?;
+        self.compile(workload, &Task::Time(challengers.to_vec()))?;
         let (mut ratios, mut incumbent_times, mut losses) = (Vec::new(), Vec::new(), 0);
-        while ratios.len() < rounds && losses <= losses_allowed {
+        let is_rout = |ratios: &[f64]| ratios.len() == ROUT.0 && ratios.iter().all(|r| *r < ROUT.1);
+        while ratios.len() - losses < wins_needed && losses <= losses_allowed && !is_rout(&ratios) {
             // The two alternate in going first, so that a drift favours neither.
             let (first, mut times) = (ratios.len() % 2, [0.0; 2]);
             for runner in [first, 1 - first] {

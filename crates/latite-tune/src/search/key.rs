@@ -12,7 +12,7 @@ pub struct Search {
     pub(super) incumbent: Record,
     /// The contenders that a round had no time to race, which the next takes over.
     pub(super) unraced: Vec<Contender>,
-    /// The candidates that a batch had no time for, which are proposed again.
+    /// The candidates that a round had no time for, which are proposed again.
     pub(super) untimed: Vec<Candidate>,
     /// The incumbent's time over the first one's. The search sees times on this scale, which holds
     /// while the device's clock drifts, and while other keys of the workload improve.
@@ -118,6 +118,12 @@ impl Search {
                 self.next_point()
             }
         }
+    }
+
+    /// Counts an evaluation, and observes its outcome.
+    pub(super) fn count(&mut self, candidate: &Candidate, ratio: Option<f64>) {
+        self.incumbent.evaluations = self.incumbent.evaluations.saturating_add(1);
+        self.observe(candidate, ratio);
     }
 
     /// Notes a candidate's time over the incumbent's, or that it has failed.

@@ -5,9 +5,11 @@
 
 mod benchmark;
 mod key;
+mod plans;
 mod round;
 #[cfg(test)]
 mod tests;
 
-pub use benchmark::{Benchmark, Plans};
+pub use benchmark::{Benchmark, Trust, Verdict};
+pub use plans::{Plans, Preparation, Ticket};
 pub use round::{Findings, Round, Searches};

@@ -1,11 +1,14 @@
 //! Shares candidates out among the keys of a workload, and confirms the best of them.
 
+use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::benchmark::{Benchmark, Plans, Verdict};
+use super::benchmark::{Benchmark, Trust, Verdict};
 use super::key::{Candidate, Contender, Search, Timing};
+use super::plans::{Plans, Preparation};
 use crate::database::{Database, Record};
 use crate::{Fault, Fields, Tunable};
 
@@ -19,7 +22,8 @@ const RESHAPING_SAVING: f64 = 0.1;
 const MIN_RATIO: f64 = 0.01;
 
 /// Each search, by its family and key. Workloads that share a key share its search.
-pub type Searches = BTreeMap<(String, Fields), Search>;
+#[derive(Clone, Default)]
+pub struct Searches(Rc<RefCell<BTreeMap<(String, Fields), Search>>>);
 
 /// What a step of a round found.
 #[derive(Default)]
@@ -72,21 +76,31 @@ impl Target {
     }
 }
 
+/// A candidate that is being compiled, or waits to be timed.
+struct Pending {
+    /// The place of its key among the targets.
+    place: usize,
+    candidate: Candidate,
+    preparation: Preparation,
+}
+
 /// A search of one workload's keys, while its plans stay as they are.
-pub struct Round<'a> {
-    searches: &'a mut Searches,
+pub struct Round {
+    searches: Searches,
     known: Arc<Database>,
     targets: Vec<Target>,
+    pending: Vec<Pending>,
     /// Whether local leaders race together, which they do until that fails.
     may_join: bool,
     /// Whether a winner may have changed the workload's keys, so that no other leader can race.
     is_outdated: bool,
 }
 
-impl<'a> Round<'a> {
+impl Round {
     /// A round with no keys yet. `known` has the records of earlier runs.
-    pub fn new(searches: &'a mut Searches, known: Arc<Database>) -> Self {
-        Self { searches, known, targets: Vec::new(), may_join: true, is_outdated: false }
+    pub fn new(searches: Searches, known: Arc<Database>) -> Self {
+        let (targets, pending) = (Vec::new(), Vec::new());
+        Self { searches, known, targets, pending, may_join: true, is_outdated: false }
     }
 
     /// Adds a key whose kernel takes this fraction of the workload's time.
@@ -106,18 +120,33 @@ impl<'a> Round<'a> {
             Target { tunable, kernel_share, weight, tries, is_exhausted, kernel_ms, contenders };
         let is_outdated =
             |search: &Search| search.incumbent.parameters != target.tunable.incumbent.parameters;
-        if self.searches.get(&target.name()).is_some_and(is_outdated) {
-            self.searches.remove(&target.name());
+        let mut searches = self.searches.0.borrow_mut();
+        if searches.get(&target.name()).is_some_and(is_outdated) {
+            searches.remove(&target.name());
         }
-        if let Some(search) = self.searches.get_mut(&target.name()) {
+        if let Some(search) = searches.get_mut(&target.name()) {
             target.contenders = std::mem::take(&mut search.unraced);
         }
         self.targets.push(target);
     }
 
-    /// Whether every valid point of every key has been proposed.
+    /// Whether every valid point of every key has been timed.
     pub fn is_exhausted(&self) -> bool {
-        self.targets.iter().all(|target| target.is_exhausted)
+        self.pending.is_empty() && self.targets.iter().all(|target| target.is_exhausted)
+    }
+
+    /// How many candidates have been proposed and not yet timed.
+    pub fn pending(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Whether a candidate can be timed now.
+    pub fn has_ready(&self, plans: &dyn Plans) -> bool {
+        self.first_ready(plans).is_some()
+    }
+
+    fn first_ready(&self, plans: &dyn Plans) -> Option<usize> {
+        self.pending.iter().position(|own| plans.are_ready(&own.preparation.kernels))
     }
 
     /// Whether the leaders should be confirmed now, because the keys are about to change.
@@ -129,90 +158,78 @@ impl<'a> Round<'a> {
     }
 
     /// The best point of each key that has been searched, with its count of evaluations.
-    pub fn incumbents(&self, benchmark: &Benchmark) -> Vec<Record> {
-        let (workload, ms) = (benchmark.workload(), benchmark.incumbent_ms());
-        let searches = self.targets.iter().filter_map(|target| self.searches.get(&target.name()));
+    pub fn incumbents(&self, workload: &str, ms: f64) -> Vec<Record> {
+        let all = self.searches.0.borrow();
+        let searches = self.targets.iter().filter_map(|target| all.get(&target.name()));
         let on_workload =
             |search: &Search| Record { workload: workload.into(), ms, ..search.incumbent.clone() };
         searches.map(on_workload).collect()
     }
 
     /// A key's search, which starts when it is first needed.
-    fn search(&mut self, place: usize) -> &mut Search {
+    fn search(&self, place: usize) -> RefMut<'_, Search> {
         let target = &self.targets[place];
         let start = || {
             Search::new(target.tunable.clone(), self.known.counterpart(&target.tunable.incumbent))
         };
-        self.searches.entry(target.name()).or_insert_with(start)
+        RefMut::map(self.searches.0.borrow_mut(), |all| {
+            all.entry(target.name()).or_insert_with(start)
+        })
     }
 
-    fn propose(&mut self) -> Option<(usize, Candidate)> {
+    fn next_candidate(&mut self) -> Option<(usize, Candidate)> {
         loop {
             let open = self.targets.iter().enumerate().filter(|(_, target)| !target.is_exhausted);
             // Of equal keys, this takes the one that was added first.
             let (place, _) = open.rev().max_by(|a, b| a.1.priority().total_cmp(&b.1.priority()))?;
-            match self.search(place).propose() {
+            let candidate = self.search(place).propose();
+            let target = &mut self.targets[place];
+            match candidate {
                 Some(candidate) => {
-                    self.targets[place].tries = self.targets[place].tries.saturating_add(1);
+                    target.tries = target.tries.saturating_add(1);
                     return Some((place, candidate));
                 }
-                None => self.targets[place].is_exhausted = true,
+                None => target.is_exhausted = true,
             }
         }
     }
 
-    /// Compiles up to `batch` candidates side by side, and times each.
-    ///
-    /// No candidate starts after `until`, but timing may always take as long as compiling did.
-    pub fn explore(
-        &mut self,
-        benchmark: &mut Benchmark,
-        plans: &dyn Plans,
-        batch: usize,
-        until: Instant,
-    ) -> Findings {
-        let start = Instant::now();
-        let mut proposals = Vec::from_iter(self.propose());
-        while proposals.len() < batch
-            && !benchmark.is_over()
-            && let Some(proposal) = self.propose()
-        {
-            proposals.push(proposal);
-        }
+    /// Proposes candidates until so many are pending, and starts to compile them.
+    pub fn propose(&mut self, plans: &dyn Plans, pending: usize) {
+        let wanted = pending.saturating_sub(self.pending.len());
+        let proposals = Vec::from_iter(std::iter::from_fn(|| self.next_candidate()).take(wanted));
         let trials = Vec::from_iter(proposals.iter().map(|(_, own)| own.record.clone()));
-        // Each answer takes a dry run, and only a key that has a kernel needs one.
-        let has_kernel = |(place, _): &(usize, _)| self.targets[*place].kernel_share.is_some();
-        let are_local = match proposals.iter().any(has_kernel) {
-            true => plans.are_local(&trials),
-            false => vec![false; trials.len()],
-        };
-        // If this fails, the candidate that is to blame will fail again alone.
-        let _ = benchmark.compile(trials);
-        let until = until.max(Instant::now() + start.elapsed());
+        for ((place, candidate), preparation) in proposals.into_iter().zip(plans.prepare(&trials)) {
+            self.pending.push(Pending { place, candidate, preparation });
+        }
+    }
 
-        let (mut findings, mut has_time) = (Findings::default(), true);
-        for ((place, candidate), is_local) in proposals.into_iter().zip(are_local) {
+    /// Times the candidates that are ready. None but the first starts after `until`.
+    pub fn explore(&mut self, benchmark: &mut Benchmark, until: Instant) -> Findings {
+        let mut findings = Findings::default();
+        while !benchmark.is_over()
+            && let Some(next) = self.first_ready(benchmark.plans)
+        {
+            let pending = self.pending.remove(next);
+            let Pending { place, ref candidate, ref preparation } = pending;
             let had_its_chance = benchmark.has_time_to_spare();
-            let outcome = (has_time && !benchmark.is_over())
-                .then(|| self.measure(benchmark, place, &candidate.record, is_local))
-                .filter(|outcome| had_its_chance || !matches!(outcome, Err(Fault::OutOfTime)));
-            has_time = outcome.is_some() && Instant::now() < until;
-            let Some(outcome) = outcome else {
-                self.search(place).untimed.insert(0, candidate);
-                self.targets[place].is_exhausted = false;
-                continue;
-            };
-            let parameters = candidate.record.as_overrides();
-            tracing::debug!("{} --set {parameters}: {outcome:?}", benchmark.workload());
-            let search = self.search(place);
-            search.incumbent.evaluations = search.incumbent.evaluations.saturating_add(1);
-            search.observe(&candidate, outcome.as_ref().ok().map(|timing| timing.ratio));
+            let outcome = self.measure(benchmark, place, &candidate.record, preparation.is_local);
+            if !had_its_chance && matches!(outcome, Err(Fault::OutOfTime)) {
+                self.pending.push(pending);
+                break;
+            }
+            let (candidate, workload) = (pending.candidate, &benchmark.workload);
+            tracing::debug!("{workload} --set {}: {outcome:?}", candidate.record.as_overrides());
+            self.search(place).count(&candidate, outcome.as_ref().ok().map(|timing| timing.ratio));
             match outcome {
                 Err(fault) => findings.failures.push((candidate.record, fault)),
                 Ok(timing) => {
-                    findings.times.push(benchmark.incumbent_ms() * (1.0 - timing.saving));
+                    findings.times.push(benchmark.incumbent_ms * (1.0 - timing.saving));
                     self.targets[place].consider(candidate, timing);
                 }
+            }
+            if Instant::now() >= until {
+                break;
             }
         }
         findings
@@ -240,17 +257,17 @@ impl<'a> Round<'a> {
             let ratio = benchmark.time_kernel(trial, incumbent_ms)? / incumbent_ms;
             return Ok(Timing { ratio, saving: share * (1.0 - ratio), is_local });
         }
-        let saving = 1.0 - benchmark.time_workload(trial)? / benchmark.incumbent_ms();
+        let saving = 1.0 - benchmark.time_workload(trial)? / benchmark.incumbent_ms;
         Ok(Timing { ratio: (1.0 - saving / share).max(MIN_RATIO), saving, is_local: false })
     }
 
     /// Races the most promising leaders against the incumbents, unless none is left to race.
-    pub fn confirm(&mut self, benchmark: &mut Benchmark, plans: &dyn Plans) -> Option<Findings> {
+    pub fn confirm(&mut self, benchmark: &mut Benchmark) -> Option<Findings> {
         let places = self.next_entrants().filter(|_| !self.is_outdated && !benchmark.is_over())?;
         let leader = |place: &usize| self.targets[*place].contenders.last();
         let records = places.iter().filter_map(leader).map(|own| own.candidate.record.clone());
         let mut findings = Findings::default();
-        match (benchmark.challenge(&Vec::from_iter(records), plans), &places[..]) {
+        match (benchmark.challenge(&Vec::from_iter(records), Trust::Untried), &places[..]) {
             (Ok(Verdict::Won(ratio)), _) => {
                 places.iter().for_each(|&place| self.promote(place));
                 findings.improvement = Some(ratio);
@@ -306,10 +323,14 @@ impl<'a> Round<'a> {
     }
 }
 
-impl Drop for Round<'_> {
+impl Drop for Round {
     fn drop(&mut self) {
+        for Pending { place, candidate, .. } in std::mem::take(&mut self.pending).into_iter().rev()
+        {
+            self.search(place).untimed.push(candidate);
+        }
         for target in &mut self.targets {
-            if let Some(search) = self.searches.get_mut(&target.name()) {
+            if let Some(search) = self.searches.0.borrow_mut().get_mut(&target.name()) {
                 search.unraced = std::mem::take(&mut target.contenders);
             }
         }

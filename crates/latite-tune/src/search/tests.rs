@@ -30,8 +30,16 @@ impl<F: FnMut(&Request, [Sides; 2]) -> Result<f64, Fault>> Evaluator for Simulat
 
 /// Whether every trial is local.
 impl Plans for bool {
-    fn are_local(&self, trials: &[Record]) -> Vec<bool> {
-        vec![*self; trials.len()]
+    fn prepare(&self, trials: &[Record]) -> Vec<Preparation> {
+        trials.iter().map(|_| Preparation { is_local: *self, kernels: Vec::new() }).collect()
+    }
+
+    fn are_ready(&self, _: &[Ticket]) -> bool {
+        true
+    }
+
+    fn compile(&self, _: &str, _: &Task, _: Instant) -> bool {
+        true
     }
 
     fn ends(&self, _: &[Record]) -> Vec<String> {
@@ -41,6 +49,12 @@ impl Plans for bool {
 
 fn tunable(order: usize) -> Arc<Tunable> {
     Arc::new(Tunable::new(Tiling, shape(order, order), FIRST, Arc::default()))
+}
+
+fn open<'a>(evaluator: &'a mut dyn Evaluator, plans: &'a dyn Plans, end: Instant) -> Benchmark<'a> {
+    let mut benchmark = Benchmark::new(evaluator, plans, "whole".into(), end);
+    benchmark.time_incumbents().unwrap();
+    benchmark
 }
 
 fn in_an_hour() -> Instant {
@@ -54,16 +68,17 @@ fn tune_keys(
     is_local: bool,
     answer: impl FnMut(&Request, [Sides; 2]) -> Result<f64, Fault>,
 ) -> (Vec<Sides>, Vec<Fault>) {
-    let (mut evaluator, mut searches, end) = (Simulated(answer), Searches::new(), in_an_hour());
-    let mut benchmark = Benchmark::open(&mut evaluator, "whole".into(), Vec::new(), end).unwrap();
-    let (mut round, mut failures) = (Round::new(&mut searches, Arc::default()), Vec::new());
+    let (mut evaluator, end) = (Simulated(answer), in_an_hour());
+    let mut benchmark = open(&mut evaluator, &is_local, end);
+    let (mut round, mut failures) = (Round::new(Searches::default(), Arc::default()), Vec::new());
     shares.iter().zip(ORDERS).for_each(|(share, order)| round.add_kernel(tunable(order), *share));
     while !round.is_exhausted() {
-        failures.extend(round.explore(&mut benchmark, &is_local, 3, end).failures);
+        round.propose(&is_local, 3);
+        failures.extend(round.explore(&mut benchmark, end).failures);
     }
-    while let Some(findings) = round.confirm(&mut benchmark, &is_local) {
+    while let Some(findings) = round.confirm(&mut benchmark) {
         failures.extend(findings.failures);
-        benchmark.settled = round.incumbents(&benchmark);
+        benchmark.settled = round.incumbents("whole", 1.0);
     }
     failures.sort_by_key(|(record, _)| record.as_overrides());
     let winner = |record: Record| {
@@ -71,7 +86,7 @@ fn tune_keys(
         assert_eq!((record.evaluations, record.confined), (8, tile != FIRST));
         (tile.rows, tile.cols)
     };
-    let winners = round.incumbents(&benchmark).into_iter().map(winner);
+    let winners = round.incumbents("whole", 1.0).into_iter().map(winner);
     (winners.collect(), failures.into_iter().map(|(_, fault)| fault).collect())
 }
 
@@ -87,8 +102,7 @@ fn tune(mut answer: impl FnMut(&Request, Sides) -> Result<f64, Fault>) -> (Sides
 fn the_fastest_of_those_that_are_right_wins() {
     let (wrong, crashed) = (Fault::Wrong("zeros".into()), Fault::Crashed("signal 11".into()));
     let outcome = tune(|request, tile| match (&request.task, tile) {
-        (Task::Compile { .. }, _) => Ok(0.0),
-        (Task::Verify(_), (1, 1)) => Err(wrong.clone()),
+        (Task::VerifyRagged(_), (1, 1)) => Err(wrong.clone()),
         (_, (1, 1)) => Ok(0.1),
         (_, (1, 2)) => Err(Fault::Hung),
         (_, (1, 4)) => Err(crashed.clone()),
@@ -97,18 +111,6 @@ fn the_fastest_of_those_that_are_right_wins() {
         _ => Ok(1.0),
     });
     assert_eq!(outcome, ((4, 2), vec![wrong, Fault::Hung, crashed]));
-}
-
-#[test]
-fn a_candidate_that_crashes_the_compiler_does_not_cost_its_batch() {
-    let is_poison = |record: &Record| record.as_overrides() == "tile.cols=2,tile.rows=1";
-    let crashed = Fault::Crashed("signal 6".into());
-    let outcome = tune(|request, tile| match tile {
-        _ if request.task.trials().iter().any(is_poison) => Err(crashed.clone()),
-        (1, 1) => Ok(0.5),
-        _ => Ok(1.0),
-    });
-    assert_eq!(outcome, ((1, 1), vec![crashed]));
 }
 
 #[test]
@@ -151,7 +153,7 @@ fn kernels_are_timed_alone_and_win_together_what_neither_would_show() {
         let ratio = |tile, best| if tile == best { 0.9 } else { 1.0 };
         Ok(time_of(request, shares, [ratio(large, (4, 2)), ratio(small, (1, 1))]))
     });
-    assert_eq!((winners, races), (vec![(4, 2), (1, 1)], 9 + 5));
+    assert_eq!((winners, races), (vec![(4, 2), (1, 1)], 8 + 3));
 }
 
 #[test]
@@ -180,20 +182,51 @@ fn a_light_kernel_that_saves_much_by_changing_the_plan_wins() {
 }
 
 #[test]
-fn a_candidate_whose_batch_ran_out_of_time_is_proposed_again() {
-    let slow = |request: &Request, _| {
-        std::thread::sleep(Duration::from_millis(request.task.trials().len().min(1) as u64));
-        Ok(1.0)
-    };
-    let (mut evaluator, mut searches) = (Simulated(slow), Searches::new());
-    let mut benchmark =
-        Benchmark::open(&mut evaluator, "whole".into(), Vec::new(), in_an_hour()).unwrap();
-    let mut round = Round::new(&mut searches, Arc::default());
-    round.add_kernel(tunable(500), 1.0);
-    while !round.is_exhausted() {
-        round.explore(&mut benchmark, &true, 8, Instant::now());
+fn the_next_round_takes_over_the_candidates_that_were_not_timed() {
+    let (mut evaluator, searches) = (Simulated(|_: &Request, _| Ok(1.0)), Searches::default());
+    let mut benchmark = open(&mut evaluator, &true, in_an_hour());
+    for timed in 1..=8 {
+        let mut round = Round::new(searches.clone(), Arc::default());
+        round.add_kernel(tunable(500), 1.0);
+        round.propose(&true, 9);
+        round.explore(&mut benchmark, Instant::now());
+        assert_eq!(
+            (round.incumbents("whole", 1.0)[0].evaluations, round.pending()),
+            (timed, 8 - timed as usize)
+        );
     }
-    assert_eq!(round.incumbents(&benchmark)[0].evaluations, 8);
+}
+
+/// The kernels of the tiles with one row never finish compiling.
+struct Stalled;
+
+impl Plans for Stalled {
+    fn prepare(&self, trials: &[Record]) -> Vec<Preparation> {
+        let rows = |trial: &Record| trial.parameters["rows"].parse().unwrap();
+        trials.iter().map(|own| Preparation { is_local: true, kernels: vec![rows(own)] }).collect()
+    }
+
+    fn are_ready(&self, kernels: &[Ticket]) -> bool {
+        kernels != [1]
+    }
+
+    fn compile(&self, _: &str, _: &Task, _: Instant) -> bool {
+        true
+    }
+
+    fn ends(&self, _: &[Record]) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+#[test]
+fn a_kernel_that_is_still_compiling_holds_up_no_other() {
+    let mut evaluator = Simulated(|_: &Request, _| Ok(1.0));
+    let mut round = Round::new(Searches::default(), Arc::default());
+    round.add_kernel(tunable(500), 1.0);
+    round.propose(&Stalled, 9);
+    let findings = round.explore(&mut open(&mut evaluator, &Stalled, in_an_hour()), in_an_hour());
+    assert_eq!((findings.times.len(), round.pending(), round.has_ready(&Stalled)), (5, 3, false));
 }
 
 #[test]
@@ -214,12 +247,13 @@ fn evaluations(
     answer: impl FnMut(&Request, [Sides; 2]) -> Result<f64, Fault>,
 ) -> Vec<u64> {
     let earlier = Record { evaluations: earlier, ..tunable(ORDERS[0]).incumbent.clone() };
-    let (mut evaluator, mut searches) = (Simulated(answer), Searches::new());
-    let mut benchmark = Benchmark::open(&mut evaluator, "whole".into(), Vec::new(), end).unwrap();
-    let mut round = Round::new(&mut searches, Arc::new(Database::from_iter([earlier])));
+    let mut evaluator = Simulated(answer);
+    let mut benchmark = open(&mut evaluator, &true, end);
+    let mut round = Round::new(Searches::default(), Arc::new(Database::from_iter([earlier])));
     shares.iter().zip(ORDERS).for_each(|(share, order)| round.add_kernel(tunable(order), *share));
-    assert!(round.explore(&mut benchmark, &true, 6, end).failures.is_empty());
-    round.incumbents(&benchmark).iter().map(|record| record.evaluations).collect()
+    round.propose(&true, 6);
+    assert!(round.explore(&mut benchmark, end).failures.is_empty());
+    round.incumbents("whole", 1.0).iter().map(|record| record.evaluations).collect()
 }
 
 #[test]

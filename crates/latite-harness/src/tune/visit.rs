@@ -1,0 +1,132 @@
+//! The search of one workload, in turns between which its candidates compile.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use latite_core::base::Result;
+use latite_core::plan::Step;
+use latite_tune::database::{Database, Record};
+use latite_tune::{Benchmark, Findings, Plans, Round, Searches, Ticket};
+
+use super::plans::DryRuns;
+use super::schedule;
+
+/// The leaders are confirmed after this fraction of the visit's remaining time, which leaves the rest
+/// to confirm them in.
+const EXPLORING: f64 = 0.6;
+/// They wait no longer than this, since a kill loses them.
+const LONGEST_EXPLORING: Duration = Duration::from_secs(10);
+
+pub struct Visit<'a> {
+    pub plans: DryRuns<'a>,
+    /// The seconds that tuning may save the workload.
+    pub gain: f64,
+    /// The workload's share of time.
+    pub share: Duration,
+    /// When its share ends. The candidates that are pending then are still timed.
+    pub until: Instant,
+    /// When it ends, however slow its candidates are.
+    pub deadline: Instant,
+    /// The workload's time under the parameters in use, once it has run.
+    pub incumbent_ms: Option<f64>,
+    /// The choices that can be tuned.
+    pub steps: Vec<Step>,
+    /// The kernels of those choices.
+    kernels: Vec<Ticket>,
+    /// The search of those choices, once they have been profiled.
+    pub round: Option<Round>,
+    confirm_at: Instant,
+}
+
+impl<'a> Visit<'a> {
+    /// Plans the workload, and starts to compile it.
+    pub fn new(plans: DryRuns<'a>, gain: f64, share: Duration, overrun: Duration) -> Result<Self> {
+        let (now, steps, kernels) = (Instant::now(), Vec::new(), Vec::new());
+        let (until, deadline, confirm_at) = (now + share, now + share + overrun, now);
+        let (incumbent_ms, round) = (None, None);
+        let mut visit = Self {
+            plans,
+            gain,
+            share,
+            until,
+            deadline,
+            incumbent_ms,
+            steps,
+            kernels,
+            round,
+            confirm_at,
+        };
+        visit.replan()?;
+        Ok(visit)
+    }
+
+    /// Plans again after a record has won. The round ends if that has changed any choice.
+    pub fn replan(&mut self) -> Result<()> {
+        let (mut steps, kernels) = self.plans.incumbents()?;
+        steps.retain(|step| step.origin != "override");
+        let choices = |steps: &[Step]| {
+            Vec::from_iter(steps.iter().map(|step| step.tunable.incumbent.clone()))
+        };
+        if choices(&steps) != choices(&self.steps) {
+            self.round = None;
+        }
+        (self.steps, self.kernels) = (steps, kernels);
+        Ok(())
+    }
+
+    /// Whether a turn now would have something to do.
+    pub fn is_ready(&self) -> bool {
+        let has_work = match &self.round {
+            None => self.plans.are_ready(&self.kernels),
+            Some(round) => round.pending() == 0 || round.has_ready(&self.plans),
+        };
+        has_work || Instant::now() >= self.deadline
+    }
+
+    /// Profiles the workload, and starts a round with so many candidates.
+    pub fn start_round(
+        &mut self,
+        benchmark: &mut Benchmark,
+        (searches, known): (Searches, Arc<Database>),
+        candidates: usize,
+    ) {
+        let mut round = Round::new(searches, known);
+        schedule::add_keys(&mut round, self.steps.clone(), benchmark);
+        round.propose(&self.plans, candidates);
+        self.round = Some(round);
+        self.postpone_confirming();
+    }
+
+    pub fn postpone_confirming(&mut self) {
+        let exploring = self.until.saturating_duration_since(Instant::now()).mul_f64(EXPLORING);
+        self.confirm_at = Instant::now() + exploring.min(LONGEST_EXPLORING);
+    }
+
+    /// Times the candidates that are ready, but none after `end`.
+    pub fn explore(&mut self, benchmark: &mut Benchmark, end: Instant) -> Findings {
+        self.round.as_mut().map(|round| round.explore(benchmark, end)).unwrap_or_default()
+    }
+
+    /// Whether no more candidates will be timed.
+    pub fn is_spent(&self) -> bool {
+        let is_drained = self.round.as_ref().is_none_or(|round| round.pending() == 0);
+        Instant::now() >= if is_drained { self.until } else { self.deadline }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.round.as_ref().is_some_and(Round::is_exhausted)
+    }
+
+    /// Whether the leaders should race before the search goes on.
+    pub fn is_due(&self) -> bool {
+        let now = Instant::now();
+        (self.confirm_at..self.until).contains(&now)
+            || self.round.as_ref().is_some_and(Round::is_ripe)
+    }
+
+    /// The best point of each key that has been searched.
+    pub fn records(&self) -> Vec<Record> {
+        let (workload, ms) = (self.plans.workload.to_string(), self.incumbent_ms.unwrap_or(0.0));
+        self.round.iter().flat_map(|round| round.incumbents(&workload, ms)).collect()
+    }
+}
