@@ -21,6 +21,16 @@ pub const NEWEST_MAJOR: u32 = 13;
 /// CUDA 13 dropped the cards below this compute capability.
 const MIN_SM_OF_CUDA_13: u32 = 75;
 
+/// Each option, with the first version that has it.
+const OPTIONS: [((c_int, c_int), &str); 4] = [
+    ((12, 0), "--std=c++17"),
+    ((12, 0), "--ptxas-options=-v"),
+    // Fewer built-in declarations shorten the front end, which runs on one thread at a time.
+    ((12, 4), "--minimal"),
+    // NVRTC's own cache would start the driver, and only repeat ours.
+    ((12, 9), "--no-cache"),
+];
+
 type Program = *mut c_void;
 type Strings = *const *const c_char;
 type Create = unsafe extern "C" fn(
@@ -136,11 +146,9 @@ impl Nvrtc {
         let target = self.architecture(capability).unwrap_or(capability);
         // The suffix unlocks Hopper's own instructions.
         let suffix = if target == 90 { "a" } else { "" };
-        vec![
-            format!("--gpu-architecture=sm_{target}{suffix}"),
-            "--std=c++17".into(),
-            "--ptxas-options=-v".into(),
-        ]
+        let known = OPTIONS.iter().filter(|(since, _)| self.version >= *since);
+        let known = known.map(|(_, option)| option.to_string());
+        [format!("--gpu-architecture=sm_{target}{suffix}")].into_iter().chain(known).collect()
     }
 
     /// Returns the CUBIN, and the report of its registers, stack frame and spills.

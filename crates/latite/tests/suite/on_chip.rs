@@ -43,6 +43,23 @@ fn exact_kernels_do_a_whole_routine_in_one_launch() {
 }
 
 #[test]
+fn steps_that_share_their_code_are_right_in_whole_and_partial_laps() {
+    let solves = EXACT_CASES.into_iter().filter(|(_, text)| !text.starts_with("herk"));
+    let exact = solves.map(|(threads, text)| (exact_on_chip(threads), text));
+    // These end in the middle of a lap, long before their kernels' capacities.
+    let general = exact_on_chip([8, 4]).replace("exact=true", "exact=false");
+    let short = ["getrf/f32/13x21/3", "potrf/f32/11/3", "geqrf/f32/21x10/3", "trsm/f32/13x5/3"];
+    for (point, text) in exact.chain(short.map(|text| (general.clone(), text))) {
+        let workload: latite::Workload = text.parse().unwrap();
+        for device in accelerators().into_iter().filter(|own| own.supports(workload.scalar())) {
+            device.set_parameters(&format!("{point},on_chip.roll=4")).unwrap();
+            let report = check_workload(&device, &workload);
+            assert!(report.failures.is_empty(), "on {device}: {:#?}", report.failures);
+        }
+    }
+}
+
+#[test]
 fn a_team_that_has_its_work_group_to_itself_solves_any_size() {
     for device in accelerators() {
         let overrides = exact_on_chip([2, 16]).replace("exact=true", "exact=false");

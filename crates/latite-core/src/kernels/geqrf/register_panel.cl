@@ -55,12 +55,32 @@ typedef struct {
 } LocalMemory;
 
 // Where in its row block a thread's n-th element lies while the panel is loaded or stored. In this
-// layout the accesses to global memory coalesce.
+// layout the accesses to global memory coalesce. Its differences are the same for all threads.
 FUNCTION Position coalesced_position(int n, Strides strides) {
-    Position position =
-        nth_position(n % STAGED_ROWS * CAPACITY + OWN_COL, STAGED_ROWS, CAPACITY, strides);
-    position.row += n / STAGED_ROWS * STAGED_ROWS;
+    const Position own = nth_position(OWN_COL, STAGED_ROWS, CAPACITY, strides);
+    const Position step = nth_position(CAPACITY, STAGED_ROWS, CAPACITY, strides);
+    const Position position = {own.row + n % STAGED_ROWS * step.row + n / STAGED_ROWS * STAGED_ROWS,
+                               own.col + n % STAGED_ROWS * step.col};
     return position;
+}
+
+// Loads or stores the thread's elements of a row block, of which `rows` x `cols` exist. They lie as
+// `order` has them coalesce. Stepping pointers compiles much sooner than an address for each.
+FUNCTION void move_rows(scalar* values, bool inwards, GLOBAL scalar* block, Strides strides,
+                        Strides order, int rows, int cols) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < STAGED_ROWS; n++) {
+        const Position position = coalesced_position(n, order);
+        const int rows_left = position.col < cols ? rows - position.row : 0;
+        GLOBAL scalar* entry = block + at(strides, position.row, position.col);
+        UNROLL_ON_GPU
+        for (int row = 0; row < ROWS_PER_THREAD; row += STAGED_ROWS) {
+            PIN(entry);
+            if (inwards) values[row + n] = row < rows_left ? *entry : ZERO;
+            if (!inwards && row < rows_left) *entry = values[row + n];
+            entry += STAGED_ROWS * strides.row;
+        }
+    }
 }
 
 // Changes a thread's values from the layout that coalesces to a column of its own, or back.
@@ -187,11 +207,8 @@ KERNEL factor_qr_in_registers(index_t first_group, int height, int cols, int gro
     const bool has_top = comm.rank == 0, forms_weights = has_top && ROW_BLOCK == ROW_BLOCKS - 1;
 
     scalar values[COLUMN_LENGTH];
-    FOR_ROWS (n) {
-        const Position position = coalesced_position(n, strides);
-        const bool exists = position.row < height - first_row && position.col < cols;
-        values[n] = exists ? a[at(strides, first_row + position.row, position.col)] : ZERO;
-    }
+    GLOBAL scalar* const block = a + first_row * strides.row;
+    move_rows(values, true, block, strides, strides, height - first_row, cols);
     UNROLL_ON_GPU
     for (int n = OWN_THREAD; n < CAPACITY * CAPACITY; n += GROUP_THREADS) {
         const Position position = nth_position(n, CAPACITY, CAPACITY, strides);
@@ -252,19 +269,22 @@ KERNEL factor_qr_in_registers(index_t first_group, int height, int cols, int gro
 
     if (forms_weights) {
         find_weights(cols - 1, work);
+        UNROLL_BY(2)
         for (int row = 0; row < cols && OWN_COL < cols; row++)
             weights[(comm.matrix * cols + OWN_COL) * cols + row] = work->weights[row][OWN_COL];
     }
     const scalar to_vector = OWN_COL < cols ? work->to_vector[OWN_COL] : ZERO;
     FOR_ROWS (i) values[i] = multiply(values[i], to_vector);
     transpose(values, false, strides, work);
-    FOR_ROWS (n) {
-        const Position position = coalesced_position(n, strides);
-        if (position.row < height - first_row && position.col < cols)
-            vectors[(index_t)position.col * height + first_row + position.row] =
-                a[at(strides, first_row + position.row, position.col)] = values[n];
+    KEEP_ROLLED
+    for (int is_copy = 0; is_copy < 2; is_copy++) {
+        Strides own = strides;
+        if (is_copy) own.row = 1, own.col = height;
+        move_rows(values, false, is_copy ? vectors + first_row : block, own, strides,
+                  height - first_row, cols);
     }
     if (!has_top) return;
+    KEEP_ROLLED
     for (int n = OWN_THREAD; n < CAPACITY * CAPACITY; n += GROUP_THREADS) {
         const Position position = nth_position(n, CAPACITY, CAPACITY, strides);
         if (position.row >= cols || position.col >= cols) continue;
@@ -281,7 +301,7 @@ KERNEL factor_qr_in_registers(index_t first_group, int height, int cols, int gro
         taus[comm.matrix * tau_stride + origin + OWN_THREAD] = work->taus[OWN_THREAD];
     if (OWN_THREAD > 0) return;
     int failure = cols;
-    UNROLL_BY(8)
+    UNROLL_BY(2)
     for (int col = cols - 1; col >= 0; col--)
         if (is_zero(beta_of(col, work)) || !is_finite(beta_of(col, work))) failure = col;
     if (failure < cols)

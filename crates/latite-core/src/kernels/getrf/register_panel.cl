@@ -171,9 +171,14 @@ KERNEL factor_lu_in_registers(index_t first_group, int height, int cols, int gro
     FOR_ROWS (i) {
         const int row = (comm.rank * ROWS_PER_THREAD + i) * GROUP_THREADS + OWN_THREAD;
         rows.positions[i] = row < height ? row : -1;
+        // Stepping a pointer compiles much sooner than an address for each element.
+        GLOBAL const scalar* entry = a + row * strides.row;
+        const int length = row < height ? cols : 0;
         UNROLL_ON_GPU
-        for (int j = 0; j < CAPACITY; j++)
-            rows.values[i][j] = row < height && j < cols ? a[at(strides, row, j)] : ZERO;
+        for (int j = 0; j < CAPACITY; j++, entry += strides.col) {
+            PIN(entry);
+            rows.values[i][j] = j < length ? *entry : ZERO;
+        }
     }
     await_groups();
     publish_candidate(&rows, CAPACITY, 0, searches, candidates);
@@ -204,10 +209,13 @@ KERNEL factor_lu_in_registers(index_t first_group, int height, int cols, int gro
     // It is safe to store to any row now: every work-group has loaded its rows, since its last
     // candidate depended on them.
     FOR_ROWS (i) {
+        GLOBAL scalar* entry = a + rows.positions[i] * strides.row;
+        const int length = rows.positions[i] >= 0 ? cols : 0;
         UNROLL_ON_GPU
-        for (int j = 0; j < CAPACITY; j++) {
-            const scalar value = rows.values[i][CAPACITY - PHASE - j / PHASE * PHASE + j % PHASE];
-            if (rows.positions[i] >= 0 && j < cols) a[at(strides, rows.positions[i], j)] = value;
+        for (int j = 0; j < CAPACITY; j++, entry += strides.col) {
+            PIN(entry);
+            if (j < length)
+                *entry = rows.values[i][CAPACITY - PHASE - j / PHASE * PHASE + j % PHASE];
         }
     }
 }

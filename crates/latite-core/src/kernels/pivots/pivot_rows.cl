@@ -3,10 +3,10 @@
 // unit lower triangle.
 //
 // A work-group has COLUMNS columns, and a thread one element of the pivots' rows. It traces where
-// its element's new contents come from and where the old ones go, so that all move at once. Then a
-// thread for each column substitutes.
+// its element's new contents come from and where the old ones go, so that all move at once. Then
+// the threads of each column substitute.
 //
-// Defines: CAPACITY, the most columns of a panel; RESIDENT, the work-groups of a compute unit.
+// Defines: CAPACITY, the most columns of a panel.
 
 #define COLUMNS (THREADS / CAPACITY)
 
@@ -38,11 +38,11 @@ KERNEL finish_pivot_rows(index_t first_group, index_t cols, index_t panel, int w
     LOCAL_BARRIER();
 
     int source = own.row, target = own.row;
-    UNROLL_ON_GPU
+    UNROLL_ON_GPU_BY(8)
     for (int step = CAPACITY - 1; step >= 0; step--)
         source = source == step ? partners[step] : source == partners[step] ? step : source;
     const scalar incoming = exists ? a[at(strides, source, col)] : ZERO;
-    UNROLL_ON_GPU
+    UNROLL_ON_GPU_BY(8)
     for (int step = 0; step < CAPACITY; step++)
         target = target == step ? partners[step] : target == partners[step] ? step : target;
     LOCAL scalar* const own_element = columns + own.col * (CAPACITY + 1) + own.row;
@@ -50,19 +50,23 @@ KERNEL finish_pivot_rows(index_t first_group, index_t cols, index_t panel, int w
     FULL_BARRIER();
 
     if (exists && target >= width) a[at(strides, target, col)] = outgoing;
-    if (THREAD < COLUMNS && first_other + THREAD >= panel) {
-        LOCAL scalar* const column = columns + THREAD * (CAPACITY + 1);
-        scalar x[CAPACITY];
-        UNROLL_ON_GPU
-        for (int row = 0; row < CAPACITY; row++) x[row] = column[row];
-        UNROLL_ON_GPU
-        for (int step = 0; step < CAPACITY; step++) {
-            column[step] = x[step];
-            UNROLL_ON_GPU
-            for (int row = step + 1; row < CAPACITY; row++)
-                x[row] = multiply_subtract(triangle[step * CAPACITY + row], x[step], x[row]);
-        }
+    const int row = THREAD % CAPACITY;
+    LOCAL scalar* const column = columns + THREAD / CAPACITY * (CAPACITY + 1);
+    const bool is_later = first_other + THREAD / CAPACITY >= panel;
+    scalar x = column[row];
+    UNROLL_ON_GPU_BY(8)
+    for (int step = 0; step < CAPACITY; step++) {
+#if CAPACITY <= WARP
+        const scalar solved = from_lane_among(CAPACITY, step, x);
+#else
+        if (row == step) column[row] = x;
+        LOCAL_BARRIER();
+        const scalar solved = column[step];
+#endif
+        const scalar factor = triangle[step * CAPACITY + row];
+        if (is_later && row > step) x = multiply_subtract(factor, solved, x);
     }
+    if (CAPACITY <= WARP) column[row] = x;
     LOCAL_BARRIER();
     if (exists) a[at(strides, own.row, col)] = *own_element;
 }

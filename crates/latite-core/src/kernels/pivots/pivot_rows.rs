@@ -20,14 +20,9 @@ tuned_family! {
         let elements = (key.capacity + 1) * (key.capacity + columns);
         require_group_fits(device, columns * key.capacity, elements * key.scalar.size())
     };
-    text = [kernel_file!("pivot_rows.cl")];
-    source = |key, parameters, device| {
-        // With more registers than a column needs, the compiler would load the whole triangle first.
-        let (threads, registers) =
-            (parameters.columns * key.capacity, key.capacity * key.scalar.size() / 4 + 64);
-        let resident =
-            device.features.unit_registers / (registers * threads.max(device.features.simd_width));
-        let defines = Defines::bare(key.scalar, threads).with("RESIDENT", resident.clamp(1, 16));
+    text = [WARP, kernel_file!("pivot_rows.cl")];
+    source = |key, parameters, _| {
+        let defines = Defines::bare(key.scalar, parameters.columns * key.capacity);
         Some(defines.with("CAPACITY", key.capacity).source("finish_pivot_rows", Self::TEXT))
     };
 }

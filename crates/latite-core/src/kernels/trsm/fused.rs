@@ -21,10 +21,11 @@ tuned_family! {
     }
     model = |key, device| {
         let (order, cols, count) = (key.order.size(), key.cols.size(), key.count.size());
-        // The fastest block columns are the narrowest whose work-groups all run at once.
+        // The fastest block columns are the narrowest whose work-groups all run at once. Each
+        // width is one more kernel for a factorization to compile.
         let is_one_wave =
             |columns: &usize| cols.div_ceil(*columns).saturating_mul(count) <= device.compute_units;
-        let columns = [8, 16, 24].into_iter().find(is_one_wave).unwrap_or(32);
+        let columns = [8, 16].into_iter().find(is_one_wave).unwrap_or(32);
         // A large batch has other matrices to fill the time between launches.
         let suits = (count == 1 || is_one_wave(&columns)) && (65..=512).contains(&order);
         let enabled = suits && device.has_fast_f64 && !device.compiles_slowly;
@@ -47,8 +48,10 @@ tuned_family! {
     };
     text = [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, kernel_file!("fused.cl")];
     source = |key, parameters, device| {
+        // Where the launch gives the size of local memory, all orders share one text.
+        let capacity = if device.features.are_emulated { key.order.size() } else { *ORDERS.end() };
         let defines = Defines::new(key.scalar, parameters, parameters.threads)
-            .with("CAPACITY", key.order.size())
+            .with("CAPACITY", capacity)
             .with("USES_DOUBLE", true)
             .with("MMA_ROWS", device.features.f64_mma_rows)
             .with("MMA_DEPTH", 4usize);

@@ -21,6 +21,8 @@
 #endif
 #define L(row, col) triangle[(col)*BLOCK + (row)]
 
+RARE_FUNCTION scalar quotient(scalar a, scalar b) { return divide(a, b); }
+
 // Finds the unknowns from `first` to `first` + STEP. Each thread does all of that for itself, which
 // is faster than passing them on one by one. Returns `own`, the thread's row of x, updated.
 //
@@ -35,7 +37,7 @@ FUNCTION scalar substitute(LOCAL const scalar* triangle, LOCAL const scalar* rec
     for (int k = 0; k < STEP; k++) {
         const int col = first + k;
         const scalar unknown = uses_reciprocals ? multiply(unknowns[k], reciprocals[col])
-                                                : divide(unknowns[k], L(col, col));
+                                                : quotient(unknowns[k], L(col, col));
         UNROLL_ON_GPU
         for (int i = k + 1; i < STEP; i++)
             if (uses_reciprocals || !is_zero(L(first + i, col)))
@@ -89,7 +91,7 @@ KERNEL trsv(index_t first_group, int runs_along_rows, GLOBAL const element* a, B
         scalar own = THREAD < height ? value_at(x, x_strides, matrix, top + THREAD, 0) : ZERO;
         if (THREAD < BLOCK) {
             const real size = magnitude(L(THREAD, THREAD));
-            reciprocals[THREAD] = divide(from_parts(1, 0), L(THREAD, THREAD));
+            reciprocals[THREAD] = quotient(from_parts(1, 0), L(THREAD, THREAD));
             if (!(size > 1 / SAFE_MAX && size < SAFE_MAX))
                 LOWER_TO(&shared_ints[USES_RECIPROCALS], 0);
         }

@@ -4,9 +4,6 @@
 // final column in the workspace, so later steps may spoil the copy in the tiles. The
 // roots are then taken all at once.
 
-// The first of a tile's rows that can lie on or below the diagonal, in its column j.
-FUNCTION int first_lower_row(int j) { return j * THREAD_COLS / THREAD_ROWS; }
-
 FUNCTION void take_roots(Window a, LOCAL Workspace* work) {
     for (int col = THREAD_IN_MATRIX; col < a.cols; col += MATRIX_THREADS) {
         // A pivot that fails is left as it is, as LAPACK leaves it.
@@ -33,10 +30,12 @@ FUNCTION void factor_cholesky(Window a, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     load_tile(tile, A_TILE_COLS, a);
 
-    FOR_EACH_STEP (THREAD_COLS, a.cols) {
-        const int j0 = first / THREAD_COLS, i0 = first_lower_row(j0);
+    FOR_STEPS_OF (THREAD_COLS, 0, STEP_CAPACITY, a.cols,
+                  rotate_columns(tile, first_lower_row(lap.index), TILE_ROWS, lap, times)) {
+        const int j0 = lap.index, i0 = first_lower_row(j0);
+        const bool has_column = THREAD_COL == step - first;
         FOR_TILE (i, i0, TILE_ROWS) {
-            if (col_of(j0) == step && row_of(i) < a.rows) ENTRY(a, row_of(i), step) = TILE(i, j0);
+            if (has_column && row_of(i) < a.rows) ENTRY(a, row_of(i), step) = TILE(i, j0);
         }
         MATRIX_BARRIER();
 
@@ -50,8 +49,8 @@ FUNCTION void factor_cholesky(Window a, LOCAL Workspace* work) {
                 from_parts(round_up_to_power_of_two(real_part(quotient)), imaginary_part(quotient));
         }
         FOR_TILE (j, j0 + (THREAD_COLS == 1), A_TILE_COLS) {
-            const scalar in_row = conjugate_if(true, in_column(a, col_of(j), step));
-            FOR_TILE (i, first_lower_row(j), TILE_ROWS)
+            const scalar in_row = conjugate_if(true, in_column(a, col_of(unrotated(lap, j)), step));
+            FOR_TILE (i, is_in(lap, j) ? i0 : first_lower_row(j), TILE_ROWS)
                 TILE(i, j) = multiply_subtract(factors[i], in_row, TILE(i, j));
         }
     }

@@ -46,7 +46,7 @@ pub fn check(parameters: &Parameters, key: &Key, device: &Info) -> Constraint {
 }
 
 /// An estimate of the seconds that NVRTC needs on a server's core. They grow with the unrolled loops.
-fn compile_seconds(geometry: &Geometry) -> f64 {
+pub fn compile_seconds(geometry: &Geometry) -> f64 {
     let (Key { scalar, task, .. }, tile) = (geometry.key, geometry.tile());
     let [rows, a_cols, x_cols] = tile.map(|extent| extent as f64);
     let product = if scalar.is_complex() { 2.5 } else { 1.0 };
@@ -72,5 +72,7 @@ fn compile_seconds(geometry: &Geometry) -> f64 {
     } else {
         0.0
     };
-    0.25 + (a_cols * factoring + rows * x_cols * (substituting + multiplying * product)) / 1000.0
+    let [across, down] = [a_cols, rows].map(|runs| (runs / geometry.roll() as f64).ceil());
+    0.25 + (across * factoring + x_cols * (down * substituting + rows * multiplying * product))
+        / 1000.0
 }

@@ -104,8 +104,9 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
     let [second_phase, third_phase, fourth_phase] = geometry.later_phases();
     // The kernel sees these two parameters only through other defines. Without them, points that
     // differ in nothing else can share a binary.
-    let shared = Parameters { columns: 0, spare_registers: 0, ..parameters };
+    let shared = Parameters { columns: 0, spare_registers: 0, roll: geometry.roll(), ..parameters };
     let defines = Defines::new(scalar, &shared, parameters.threads)
+        .with("IS_COMPACT", !parameters.exact || geometry.roll() > 1)
         .with("RESIDENT", geometry.resident(device))
         .with("ROW_CAPACITY", geometry.rows)
         .with("COL_CAPACITY", geometry.cols)

@@ -89,12 +89,20 @@ impl Geometry {
         ]
     }
 
+    /// The parameter `roll`, but no more than makes a difference.
+    pub fn roll(&self) -> usize {
+        let ([rows, a_cols, _], task) = (self.tile(), self.key.task);
+        let runs = [task.factors().map(|_| a_cols), (task.substitutions() > 0).then_some(rows)];
+        self.parameters.roll.min(runs.into_iter().flatten().fold(1, usize::max).next_power_of_two())
+    }
+
     /// How many of a thread's rows a factorization updates in its column `j`, at its column `first`.
     pub fn live_rows(&self, first: usize, j: usize) -> usize {
         let Parameters { thread_rows, thread_cols, .. } = self.parameters;
+        let above_lap = |j: usize| (j - j % self.roll()) * thread_cols / thread_rows * thread_rows;
         let finished = match self.key.task.factors() {
-            Some(Method::Cholesky) => j * thread_cols / thread_rows * thread_rows,
-            Some(Method::Qr) => first * thread_cols / thread_rows * thread_rows,
+            Some(Method::Cholesky) => above_lap(j),
+            Some(Method::Qr) => above_lap(first),
             Some(Method::Lu | Method::UnpivotedLu) | None => self
                 .later_phases()
                 .into_iter()

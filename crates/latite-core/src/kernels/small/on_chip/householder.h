@@ -26,9 +26,9 @@ FUNCTION void sum_down(scalar* values, int first, int end, bool is_real, LOCAL W
 }
 
 // Multiplies the tiles, from their row i0 and column j0, by I - tau * v * v^H. With `spares_j0`,
-// this thread leaves its column j0 as it is.
-FUNCTION void reflect(scalar* tile, int tile_cols, int i0, int j0, bool spares_j0, const scalar* v,
-                      scalar tau, LOCAL Workspace* work) {
+// this thread leaves its column j0 as it is, as it does those that `lap` has finished.
+FUNCTION void reflect(scalar* tile, int tile_cols, int i0, int j0, bool spares_j0, Lap lap,
+                      const scalar* v, scalar tau, LOCAL Workspace* work) {
     scalar products[A_TILE_COLS + X_TILE_COLS];
     FOR_TILE (j, j0, tile_cols) {
         products[j] = ZERO;
@@ -38,7 +38,7 @@ FUNCTION void reflect(scalar* tile, int tile_cols, int i0, int j0, bool spares_j
     sum_down(products, j0, tile_cols, false, work);
     FOR_TILE (j, j0, tile_cols) {
         const scalar weight = multiply(tau, products[j]);
-        if (j > j0 || !spares_j0) {
+        if ((j > j0 || !spares_j0) && !is_finished(lap, j)) {
             FOR_TILE (i, i0, TILE_ROWS) TILE(i, j) = multiply_subtract(v[i], weight, TILE(i, j));
         }
     }
@@ -76,9 +76,10 @@ FUNCTION void factor_qr(Window a, LOCAL Workspace* work) {
     scalar tile[TILE_ROWS * A_TILE_COLS];
     load_tile(tile, A_TILE_COLS, a);
 
-    FOR_EACH_STEP (THREAD_COLS, min(a.rows, a.cols)) {
-        const int j0 = first / THREAD_COLS, i0 = first / THREAD_ROWS;
-        const bool has_column = col_of(j0) == step;
+    FOR_STEPS_OF (THREAD_COLS, 0, STEP_CAPACITY, min(a.rows, a.cols),
+                  rotate_columns(tile, first_lower_row(lap.index), TILE_ROWS, lap, times)) {
+        const int j0 = lap.index, i0 = first_lower_row(j0);
+        const bool has_column = THREAD_COL == step - first;
         FOR_TILE (i, i0, TILE_ROWS) {
             if (has_column && row_of(i) < a.rows) ENTRY(a, row_of(i), step) = TILE(i, j0);
         }
@@ -94,7 +95,8 @@ FUNCTION void factor_qr(Window a, LOCAL Workspace* work) {
             if (has_column && row_of(i) >= step) TILE(i, j0) = is_head ? reflector.beta : v[i];
         }
         reflect(tile, A_TILE_COLS, i0, j0 + (THREAD_COLS == 1),
-                THREAD_COLS > 1 && col_of(j0) <= step, v, conjugate_if(true, reflector.tau), work);
+                THREAD_COLS > 1 && THREAD_COL <= step - first, lap, v,
+                conjugate_if(true, reflector.tau), work);
     }
     MATRIX_BARRIER();
     store_tile(tile, A_TILE_COLS, a);
@@ -108,6 +110,7 @@ FUNCTION void multiply_by_q(Window a, bool conjugates, bool is_adjoint, Window x
     scalar tile[TILE_ROWS * X_TILE_COLS];
     load_tile(tile, X_TILE_COLS, x);
     const int steps = min(a.rows, a.cols);
+    const Lap no_lap = {0, 0, 0};
     KEEP_ROLLED
     for (int n = 0; n < steps; n++) {
         const int step = is_adjoint ? n : steps - 1 - n;
@@ -115,7 +118,7 @@ FUNCTION void multiply_by_q(Window a, bool conjugates, bool is_adjoint, Window x
         load_tail(v, 0, a, step);
         FOR_TILE (i, 0, TILE_ROWS) v[i] = row_of(i) == step ? ONE : conjugate_if(conjugates, v[i]);
         const scalar tau = conjugate_if(conjugates != is_adjoint, work->taus[step]);
-        reflect(tile, X_TILE_COLS, 0, 0, false, v, tau, work);
+        reflect(tile, X_TILE_COLS, 0, 0, false, no_lap, v, tau, work);
     }
     store_tile(tile, X_TILE_COLS, x);
     MATRIX_BARRIER();

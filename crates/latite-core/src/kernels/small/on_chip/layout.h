@@ -9,6 +9,8 @@
 // Defines, which `Geometry` computes:
 //
 // THREAD_ROWS, THREAD_COLS        The threads of one matrix.
+// ROLL                            The runs of steps that share one copy of the code.
+// IS_COMPACT                      Whether the time to compile matters more than the last cycles.
 // ROW_CAPACITY, COL_CAPACITY      The largest A.
 // X_ROW_CAPACITY, RHS_CAPACITY    The largest block of X. RHS_CAPACITY is 0 if there is no X.
 // HAS_EXACT_ROWS, _COLS, _RHS     Whether the extent always equals its capacity.
@@ -18,7 +20,11 @@
 //
 // `Task::switches` gives the defines that select the task. solve.cl and product.cl list them.
 
+#if IS_COMPACT
+#define UNROLL_A_LITTLE UNROLL_ON_GPU_BY(2)
+#else
 #define UNROLL_A_LITTLE UNROLL_ON_GPU_BY(8)
+#endif
 
 #define MATRIX_THREADS (THREAD_ROWS * THREAD_COLS)
 #define GROUP_MATRICES (THREADS / MATRIX_THREADS)
@@ -54,26 +60,76 @@ FUNCTION scalar computed_now(scalar value) {
 FUNCTION int row_of(int i) { return i * THREAD_ROWS + THREAD_ROW; }
 FUNCTION int col_of(int j) { return j * THREAD_COLS + THREAD_COL; }
 
+// The first of a tile's rows that can lie on or below the diagonal, in its column j.
+FUNCTION int first_lower_row(int j) { return j * THREAD_COLS / THREAD_ROWS; }
+
 // Loops from `first` over a tile's rows or columns. The bounds are constants once all is unrolled.
 #define FOR_TILE(index, first, end)                                                                \
     UNROLL_ON_GPU                                                                                  \
     for (int index = 0; index < (end); index++)                                                    \
         if (index >= (first))
 
+// The steps come in runs, one step for each thread across or down the grid. Within a run the step's
+// column or row has one index in the tiles. Unrolling every run would take the compiler seconds, so
+// ROLL runs make a lap, which is a rolled loop. After each run the lap's columns or rows rotate by
+// one, so the step's is always the lap's first, and the finished ones are its last.
+typedef struct {
+    int index; // of the lap's first column or row in the tiles
+    int length;
+    int done; // the runs that it has finished
+} Lap;
+
+FUNCTION Lap lap_at(int start, int done, int threads, int end) {
+    const int runs_left = (end - start + threads - 1) / threads;
+    const Lap lap = {(start + threads - 1) / threads, ROLL > 1 ? min(ROLL, runs_left) : 1, done};
+    return lap;
+}
+
+FUNCTION bool is_in(Lap lap, int index) { return ROLL > 1 && index < lap.index + lap.length; }
+
+// The index that a column or row of the tiles had before the lap, unless it is finished.
+FUNCTION int unrotated(Lap lap, int index) { return is_in(lap, index) ? index + lap.done : index; }
+
+FUNCTION bool is_finished(Lap lap, int index) {
+    return is_in(lap, index) && index + lap.done >= lap.index + lap.length;
+}
+
+// Rotates the lap's part of one row or column of the tiles, whose elements are `stride` apart.
+FUNCTION void rotate_line(scalar* line, int stride, Lap lap, int times) {
+    line += lap.index * stride;
+    for (int time = 0; time < times && ROLL > 1; time++) {
+        const scalar leader = line[0];
+        FOR_TILE (n, 1, ROLL) {
+            if (n < lap.length) line[(n - 1) * stride] = line[n * stride];
+        }
+        line[(lap.length - 1) * stride] = leader;
+    }
+}
+
+FUNCTION void rotate_columns(scalar* tile, int first_row, int end_row, Lap lap, int times) {
+    FOR_TILE (i, first_row, end_row) rotate_line(&TILE(i, 0), TILE_ROWS, lap, times);
+}
+
 // Counts `step` from `begin` to `steps`, which is at most `end`, in runs of `threads` steps that
-// start at `first`. Within a run the step's row or column has one index in the tiles, so only the
-// loop over runs is unrolled. A negative `begin` shortens the first run.
+// start at `first`. A negative `begin` shortens the first run. `rotation` rotates `lap` by `times`.
 // clang-format off
 #if IS_UNROLLED
-#define FOR_STEPS_OF(threads, begin, end, steps)                                                     \
-    UNROLL for (int first = (begin); first < (end); first += (threads))                              \
-        KEEP_ROLLED for (int step = max(first, 0); step < min(first + (threads), steps); step++)
+#define FOR_STEPS_OF(threads, begin, end, steps, rotation)                                           \
+    const int times = 1;                                                                             \
+    UNROLL for (int opening = (begin); opening < (end); opening += ROLL * (threads))                 \
+        KEEP_ROLLED for (Lap lap = lap_at(opening, 0, threads, end); lap.done < lap.length;          \
+                         rotation, lap.done++)                                                       \
+            KEEP_ROLLED for (int first = opening + lap.done * (threads), step = max(first, 0);       \
+                             step < min(first + (threads), steps); step++)
 #else
-#define FOR_STEPS_OF(threads, begin, end, steps)                                                     \
-    KEEP_ROLLED for (int first = (begin), step = max(first, 0); step < (steps);                    \
-                     step++, first = step - (step - (begin)) % (threads))
+#define FOR_STEPS_OF(threads, begin, end, steps, rotation)                                           \
+    Lap lap = lap_at(begin, 0, threads, end);                                                        \
+    KEEP_ROLLED for (int first = (begin), step = max(first, 0), times, done; step < (steps); step++, \
+                     times = step < (steps) ? step == first + (threads) : lap.length - lap.done,     \
+                     rotation, first = step - (step - (begin)) % (threads),                          \
+                     done = (first - (begin)) / (threads) % ROLL,                                    \
+                     lap = lap_at(first - done * (threads), done, threads, end))
 #endif
-#define FOR_EACH_STEP(threads, steps) FOR_STEPS_OF(threads, 0, STEP_CAPACITY, steps)
 // clang-format on
 
 // The best pivot that one warp has found in a column.

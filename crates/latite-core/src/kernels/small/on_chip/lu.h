@@ -157,15 +157,14 @@ FUNCTION scalar multiplier(scalar value, Candidate pivot) {
 #endif
 }
 
-// Subtracts multiples of the pivot's row from the tiles' columns `first` to `end`.
-FUNCTION void eliminate(scalar* tile, int first, int end, const scalar* factors, Phase phase,
+// Subtracts multiples of the pivot's row from the tiles' column j, if that is there and unfinished.
+FUNCTION void eliminate(scalar* tile, int j, const scalar* factors, Phase phase, Lap lap,
                         LOCAL const Workspace* work) {
-    UNROLL_ON_GPU
-    for (int j = first; j < min(end, A_TILE_COLS); j++) {
-        const scalar in_pivot_row = work->pivot_row[THREAD_COL][j];
-        FOR_TILE (i, 0, phase.tile_rows)
-            TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
-    }
+    if (j >= A_TILE_COLS) return;
+    const scalar in_pivot_row = work->pivot_row[THREAD_COL][j];
+    if (is_finished(lap, j)) return;
+    FOR_TILE (i, 0, phase.tile_rows)
+        TILE(i, j) = multiply_subtract(factors[i], in_pivot_row, TILE(i, j));
 }
 
 FUNCTION void run_phase(Window a, int begin, int end, Bypass bypass, LOCAL Workspace* work) {
@@ -185,8 +184,9 @@ FUNCTION void run_phase(Window a, int begin, int end, Bypass bypass, LOCAL Works
     int own_position =
         begin < steps ? publish_candidate(next, positions, begin, phase, work) : NO_POSITION;
 
-    FOR_STEPS_OF (THREAD_COLS, begin, end, steps) {
-        const int j0 = first / THREAD_COLS, thread_col = step - first;
+    FOR_STEPS_OF (THREAD_COLS, begin, end, steps,
+                  rotate_columns(tile, 0, phase.tile_rows, lap, times)) {
+        const int j0 = lap.index, after_lap = j0 + lap.length, thread_col = step - first;
         MATRIX_BARRIER();
         const Candidate pivot = argmax(step, work);
         scalar factors[TILE_ROWS];
@@ -208,15 +208,21 @@ FUNCTION void run_phase(Window a, int begin, int end, Bypass bypass, LOCAL Works
             TILE(i, j0) =
                 computed_now(is_below && THREAD_COL == thread_col ? factors[i] : TILE(i, j0));
         }
-        if (THREAD_COL > thread_col) eliminate(tile, j0, j0 + 1, factors, phase, work);
-        eliminate(tile, j0 + 1, j0 + 2, factors, phase, work);
+        // The next run's column is the lap's second, or the first after it.
+        if (THREAD_COL > thread_col) eliminate(tile, j0, factors, phase, lap, work);
+        if (lap.length > 1) eliminate(tile, j0 + 1, factors, phase, lap, work);
+        eliminate(tile, after_lap, factors, phase, lap, work);
         if (step + 1 < steps) {
-            const int j1 = min(j0 + 1, A_TILE_COLS - 1);
-            FOR_TILE (i, 0, phase.tile_rows)
-                next[i] = thread_col + 1 < THREAD_COLS ? TILE(i, j0) : TILE(i, j1);
+            const int j1 = min(j0 + 1, A_TILE_COLS - 1), j2 = min(after_lap, A_TILE_COLS - 1);
+            FOR_TILE (i, 0, phase.tile_rows) {
+                const scalar of_next_run = lap.done + 1 < lap.length ? TILE(i, j1) : TILE(i, j2);
+                next[i] = thread_col + 1 < THREAD_COLS ? TILE(i, j0) : of_next_run;
+            }
             own_position = publish_candidate(next, positions, step + 1, phase, work);
         }
-        eliminate(tile, j0 + 2, A_TILE_COLS, factors, phase, work);
+        FOR_TILE (j, j0 + 2, A_TILE_COLS) {
+            if (j != after_lap) eliminate(tile, j, factors, phase, lap, work);
+        }
     }
 
     if (bypass.is_taken) store_directly(tile, positions[0], a, bypass);

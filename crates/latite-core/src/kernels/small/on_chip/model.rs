@@ -22,6 +22,10 @@ const SMALL: usize = 80;
 /// About what a large matrix needs in local memory beside its elements.
 const WORKSPACE_EXTRA: usize = 4096;
 
+/// The time to compile a kernel that a call may need a dozen of, and one that is all of a call.
+const COMPILE_SECONDS: f64 = 0.6;
+const LONE_COMPILE_SECONDS: f64 = 1.5;
+
 /// The work of one thread.
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -196,6 +200,7 @@ fn ranked_points(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
                     threads,
                     columns,
                     spare_registers,
+                    roll: 1,
                 });
                 if let Some(point) =
                     tries.find(|point| constraints::check(point, key, device).is_ok())
@@ -209,8 +214,22 @@ fn ranked_points(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
     points
 }
 
+/// The point with as much `roll` as it needs to compile soon.
+fn rolled(point: Parameters, key: &Key, device: &Info) -> Parameters {
+    let is_whole_call = point.exact && key.rows == key.cols && key.task != Task::Substitute;
+    let limit = if is_whole_call { LONE_COMPILE_SECONDS } else { COMPILE_SECONDS };
+    let is_quick = |own: &Parameters| {
+        device.compiles_slowly
+            || constraints::compile_seconds(&Geometry::new(own, key, device)) <= limit
+    };
+    let mut points = Vec::from_iter([1, 2, 4].map(|roll| Parameters { roll, ..point }));
+    points.retain(|own| constraints::check(own, key, device).is_ok());
+    points.iter().copied().find(is_quick).or(points.pop()).unwrap_or(point)
+}
+
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
-    let mut points = Vec::from_iter(ranked_points(key, device).into_iter().map(|(_, point)| point));
+    let ranked = ranked_points(key, device).into_iter();
+    let mut points = Vec::from_iter(ranked.map(|(_, point)| rolled(point, key, device)));
     let place = if points.first().is_some_and(|best| is_worth_trying(best, key, device)) {
         points.len()
     } else {

@@ -33,6 +33,9 @@ latite_tune::parameters! {
         columns: usize = [8, 16, 32, 64, 128] if Self::is_enabled,
         /// The registers that a thread gets beside its tiles. Fewer let more threads be resident.
         spare_registers: usize = [16, 32, 48, 64] if Self::is_enabled,
+        /// The runs of steps that share one copy of the code. More compile sooner, and do some
+        /// needless work.
+        roll: usize = [1, 2, 4, 8] if Self::is_enabled,
     }
 }
 

@@ -119,10 +119,13 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
 FUNCTION void move(Transfer transfer, bool inwards) {
     const bool by_rows =
         transfer.col_capacity > 1 && nth_position(1, 2, 2, transfer.strides).col == 1;
-    if (IS_UNROLLED && by_rows)
+    // Each order gets its own code, unless one piece can serve both at little cost.
+    const bool is_shared =
+        !IS_UNROLLED || (IS_COMPACT && transfer.row_capacity == transfer.col_capacity);
+    if (!is_shared && by_rows)
         move_in_order(transfer, inwards, true);
     else
-        move_in_order(transfer, inwards, !IS_UNROLLED && by_rows);
+        move_in_order(transfer, inwards, is_shared && by_rows);
 }
 
 FUNCTION void stage_in(Transfer transfer) { move(transfer, true); }

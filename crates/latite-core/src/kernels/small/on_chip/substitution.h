@@ -28,6 +28,10 @@ FUNCTION scalar start_value(Start start, Window x, int row, int col) {
     return scale(start.alpha, exists ? ENTRY(x, row, col) : ZERO);
 }
 
+FUNCTION void rotate_rows(scalar* tile, Lap lap, int times) {
+    FOR_TILE (j, 0, X_TILE_COLS) rotate_line(&TILE(0, j), 1, lap, times);
+}
+
 // X = L^-1 * start
 FUNCTION void substitute(Window l, bool conjugates, bool is_unit, Start start, Window x,
                          LOCAL Workspace* work) {
@@ -44,16 +48,18 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, Start start, W
                          THREAD_COL / COLS_IN_WARP * COLS_IN_WARP >= x.cols;
     if (!is_idle) {
         Divisor next = work->divisors[0];
-        FOR_STEPS_OF (THREAD_ROWS, FIRST_ROW, STEP_CAPACITY, l.rows) {
-            const int i0 = (first - FIRST_ROW) / THREAD_ROWS;
+        FOR_STEPS_OF (THREAD_ROWS, FIRST_ROW, STEP_CAPACITY, l.rows,
+                      rotate_rows(tile, lap, times)) {
+            const int i0 = lap.index, lap_end = FIRST_ROW + (i0 + lap.length) * THREAD_ROWS;
+            const bool has_row = THREAD_ROW == step - first;
             const Divisor divisor = SHUFFLES ? next : work->divisors[step];
             next = work->divisors[min(step + 1, l.rows - 1)];
             // The inverse of a triangle has nothing to the right of its diagonal.
-            const int reached = (first + THREAD_ROWS + THREAD_COLS - 1) / THREAD_COLS;
+            const int reached = (lap_end + THREAD_COLS - 1) / THREAD_COLS;
             const int end = start.is_identity ? min(reached, X_TILE_COLS) : X_TILE_COLS;
             scalar solved[X_TILE_COLS];
             FOR_TILE (j, 0, end) solved[j] = divided(TILE(i0, j), divisor);
-            if (!SHUFFLES && unknown_of(i0) == step) {
+            if (!SHUFFLES && has_row) {
                 FOR_TILE (j, 0, OVERWRITES_TRIANGLE ? end : X_TILE_COLS)
                     ENTRY(x, step, col_of(j)) = j < end ? solved[j] : ZERO;
             }
@@ -64,11 +70,11 @@ FUNCTION void substitute(Window l, bool conjugates, bool is_unit, Start start, W
                 FOR_TILE (j, 0, end) solved[j] = ENTRY(x, step, col_of(j));
             }
             FOR_TILE (i, i0 + (THREAD_ROWS == 1), RUNS) {
-                const int row = max(unknown_of(i), 0);
+                const int row = max(unknown_of(unrotated(lap, i)), 0);
                 const scalar factor = conjugate_if(conjugates, in_column(l, row, step));
                 FOR_TILE (j, 0, end) TILE(i, j) = multiply_subtract(factor, solved[j], TILE(i, j));
             }
-            if (SHUFFLES && unknown_of(i0) == step) ENTRY(x, step, THREAD_COL) = solved[0];
+            if (SHUFFLES && has_row) ENTRY(x, step, THREAD_COL) = solved[0];
         }
     }
     MATRIX_BARRIER();
