@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use arc_swap::ArcSwap;
 use latite_device::{Name, Queue, room};
-use latite_tune::{Overrides, TuningContext};
+use latite_tune::{Overrides, Start, TuningContext};
 
 use crate::base::{Error, Result, ScalarType, during};
 use crate::kernels::PRELUDE;
@@ -114,11 +114,8 @@ impl Device {
             let file = (value != "model").then(|| Path::new(&value));
             during("LATITE_FREEZE", || device.freeze(file))?;
         }
-        if let Some(seed) = during("LATITE_START", random_start)? {
-            let start = |context: &mut TuningContext| {
-                (context.random_start, context.shipped) = (Some(seed), Default::default());
-            };
-            device.planner().revise(start);
+        if let Some(start) = during("LATITE_START", start_in_environment)? {
+            device.planner().revise(|context| context.start = start);
         }
         let overrides = std::env::var("LATITE_SET").unwrap_or_default();
         during("LATITE_SET", || device.set_parameters(&overrides))?;
@@ -126,13 +123,17 @@ impl Device {
     }
 }
 
-/// The seed in `LATITE_START=random:SEED`.
-fn random_start() -> Result<Option<u64>> {
+fn start_in_environment() -> Result<Option<Start>> {
     let Some(value) = var_os("LATITE_START").filter(|value| !value.is_empty()) else {
         return Ok(None);
     };
-    let seed = value.to_str().and_then(|text| text.trim().strip_prefix("random:")?.parse().ok());
-    seed.map(Some).ok_or_else(|| Error::invalid(format!("{value:?} is not like random:7")))
+    let start = value.to_str().and_then(|text| match text.trim() {
+        "model" => Some(Start::Model),
+        text => text.strip_prefix("random:")?.parse().ok().map(Start::Random),
+    });
+    start
+        .map(Some)
+        .ok_or_else(|| Error::invalid(format!("{value:?} is not like random:7 or model")))
 }
 
 /// Opens a new queue on the device that [`Device::best`] would choose.

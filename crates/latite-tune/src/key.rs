@@ -57,23 +57,14 @@ impl fmt::Display for FieldValue {
 }
 
 /// A type that a [`Key`] can hold. Anything that prints is a class.
-pub trait Field: Sized {
+pub trait Field {
     /// This field's value, without its type.
     fn value(&self) -> FieldValue;
-
-    /// This value replaced by the other if both are sizes, and otherwise unchanged.
-    fn resized(self, _: Option<&FieldValue>) -> Self {
-        self
-    }
 }
 
 impl Field for Bucket {
     fn value(&self) -> FieldValue {
         FieldValue::Size(*self)
-    }
-
-    fn resized(self, other: Option<&FieldValue>) -> Self {
-        if let Some(FieldValue::Size(bucket)) = other { *bucket } else { self }
     }
 }
 
@@ -87,9 +78,6 @@ impl<T: fmt::Display> Field for T {
 pub trait Key: Copy + Eq + Hash + Send + Sync + 'static {
     /// The stored form.
     fn fields(&self) -> Fields;
-
-    /// This key, with the sizes of a stored one.
-    fn resized(&self, other: &Fields) -> Self;
 }
 
 /// Declares a struct that is a [`Key`].
@@ -110,10 +98,6 @@ macro_rules! key {
         impl $crate::Key for $name {
             fn fields(&self) -> $crate::Fields {
                 [$((stringify!($field).into(), $crate::Field::value(&self.$field))),+].into()
-            }
-
-            fn resized(&self, other: &$crate::Fields) -> Self {
-                Self { $($field: $crate::Field::resized(self.$field, other.get(stringify!($field))),)+ }
             }
         }
     };

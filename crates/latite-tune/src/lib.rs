@@ -22,7 +22,7 @@ pub mod worker;
 pub use evaluate::{Evaluator, Fault, Reply, Request, Task};
 pub use hash::{fnv, kernel_hash};
 pub use key::{Bucket, Field, FieldValue, Fields, Key};
-pub use lookup::{Choice, Origin, Rules, Source, Trial, TuningContext};
+pub use lookup::{Choice, Origin, Rules, Source, Start, Trial, TuningContext};
 pub use overrides::{BadOverride, Overrides};
 pub use search::{
     Benchmark, Findings, Plans, Preparation, Round, Searches, Ticket, Trust, Verdict,

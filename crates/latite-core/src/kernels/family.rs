@@ -19,7 +19,6 @@
 ///     defines = |_key, point| { TILE: point.tile };
 ///     local_bytes = |key, point| point.tile.pow(2) * key.scalar.size();
 ///     rule = |_key, point| require(point.threads <= point.tile.pow(2), "threads would idle");
-///     reach = 4.0;
 ///     host_cost = 16;
 /// }
 ///
@@ -44,7 +43,6 @@ macro_rules! kernel_family {
         };)?
         $(local_bytes = |$local_key:pat_param, $local_point:pat_param| $local_bytes:expr;)?
         $(rule = |$rule_key:pat_param, $rule_point:pat_param $(, $rule_device:pat_param)?| $rule:expr;)?
-        $(reach = $reach:expr;)?
         $(host_cost = $host_cost:expr;)?
     ) => {
         $crate::plan::tuned_family! {
@@ -59,7 +57,6 @@ macro_rules! kernel_family {
                 let bytes = 0 $(+ { let ($local_key, $local_point) = (_key, point); $local_bytes })?;
                 $crate::kernels::require_group_fits(device, point.threads, bytes)
             };
-            $(reach = $reach;)?
             text = $text;
             source = |&key, &point, _| {
                 let defines = Defines::bare(key.scalar, point.threads);

@@ -10,9 +10,6 @@ pub(crate) trait Family: 'static {
     const NAME: &'static str;
     /// Every file of the family's kernels. A change to one marks its records stale.
     const TEXT: &'static [&'static str] = &[];
-    /// The largest ratio, in any dimension, between a record's shape and one that it serves. To reach
-    /// past the next bucket, the cost model must predict when a point stops suiting.
-    const REACH: f64 = 1.5;
     type Key: Key;
     type Parameters: Parameters;
 
@@ -35,12 +32,6 @@ pub(crate) trait Family: 'static {
         &[]
     }
 
-    /// How many times slower than the model's best point this one is predicted to be. The look-up
-    /// only compares one point at two keys, so a factor that depends on the point alone is harmless.
-    fn predicted_slowdown(_: &Self::Parameters, _: &Self::Key, _: &Info) -> f64 {
-        1.0
-    }
-
     /// The kernel, if this family has one.
     fn source(_: &Self::Parameters, _: &Self::Key, _: &Info) -> Option<Source> {
         None
@@ -61,7 +52,6 @@ pub(crate) trait Family: 'static {
 ///     parameters Slices { slices: usize = [1, 2, 4, 8], }
 ///     model = |_key, _device| halving_from(8).map(|slices| Slices { slices });
 ///     rule = |key, point, _device| require(point.slices <= key.depth.size(), "a slice is empty");
-///     reach = 4.0;
 ///     text = [kernel_file!("slice.cl")];
 ///     source = |key, _point, _device| Some(Defines::bare(key.scalar, 64).source("slice", Self::TEXT));
 ///     items { fn is_portable(point: &Slices) -> bool { point.slices == 1 } }
@@ -77,7 +67,6 @@ macro_rules! tuned_family {
         parameters $parameters:ident { $($axes:tt)+ }
         model = |$key:pat_param, $device:pat_param| $model:expr;
         $(rule = |$rule_key:pat_param, $point:pat_param, $rule_device:pat_param| $rule:expr;)?
-        $(reach = $reach:expr;)?
         $(
             text = $text:expr;
             source = |$source_key:pat_param, $source_point:pat_param, $source_device:pat_param| $source:expr;
@@ -89,7 +78,6 @@ macro_rules! tuned_family {
 
         impl $crate::plan::Family for $family {
             const NAME: &'static str = $name;
-            $(const REACH: f64 = $reach;)?
             type Key = Self;
             type Parameters = $parameters;
 
@@ -185,12 +173,6 @@ impl<F: Family> Rules for OnDevice<F> {
     }
     fn idle(&self, key: &F::Key) -> &'static [&'static str] {
         F::idle(key, &self.0)
-    }
-    fn reach(&self) -> f64 {
-        F::REACH
-    }
-    fn predicted_slowdown(&self, parameters: &F::Parameters, key: &F::Key) -> f64 {
-        F::predicted_slowdown(parameters, key, &self.0)
     }
     fn is_portable(&self, parameters: &F::Parameters) -> bool {
         F::is_portable(parameters)

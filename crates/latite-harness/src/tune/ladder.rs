@@ -29,6 +29,8 @@ const BATCH_ELEMENTS_PER_UNIT: usize = 1 << 17;
 
 /// Real data is the commoner, by this factor.
 const REAL_USE: f64 = 8.0;
+/// Of a single matrix and a batch that promise the same, the single one goes first.
+const BATCH_USE: f64 = 0.7;
 /// A routine that only streams its operands is near its floor under most parameters.
 const STREAMING_GAIN: f64 = 0.1;
 /// Only the proportions among calls matter. This keeps the fewest well above 1.
@@ -66,7 +68,8 @@ fn with_calls(ladder: Vec<Workload>, device: &Info) -> impl Iterator<Item = (Wor
     ladder.into_iter().map(move |workload| {
         let of_type = if workload.scalar().is_complex() { 1.0 } else { REAL_USE };
         let of_place = (1.0 + routines::place_in_kind(workload.routine()) as f64).powi(-2);
-        let usage = of_type * of_place * if streams { STREAMING_GAIN } else { 1.0 };
+        let of_count = if workload.batch_count() > 1 { BATCH_USE } else { 1.0 };
+        let usage = of_type * of_place * of_count * if streams { STREAMING_GAIN } else { 1.0 };
         let calls = SECONDS_OF_USE * usage / (longest * busy_seconds(&workload, device)).sqrt();
         (workload, (calls as u64).max(1))
     })

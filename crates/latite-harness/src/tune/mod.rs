@@ -38,6 +38,8 @@ const MAX_BUDGET: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// The memory that is allowed for a worker's context on a device.
 const WORKER_BYTES: u64 = 4 << 30;
+/// The size of the workers' cache in the driver: 64 MiB.
+const DRIVER_CACHE_BYTES: &str = "67108864";
 
 type Observer<'a> = Box<dyn FnMut(&TuningReport) + 'a>;
 
@@ -133,6 +135,12 @@ fn worker_for(device: &Device, mut command: Command) -> Worker {
     let overrides = device.planner().context().overrides.to_string();
     command.env("LATITE_DEVICE", device.name()).env("LATITE_SET", overrides);
     command.env_remove("LATITE_TRACE").env_remove("LATITE_FREEZE").env_remove(compilers::ROLE);
+    // NVIDIA's OpenCL gives PTX as its binary, so a candidate reaches the runner assembled only through
+    // the driver's cache. Workers have their own, which keeps the losers out of the user's.
+    if let Some(folder) = home::driver_cache() {
+        command.env("CUDA_CACHE_PATH", folder).env("CUDA_CACHE_MAXSIZE", DRIVER_CACHE_BYTES);
+        command.env_remove("CUDA_CACHE_DISABLE");
+    }
     let mut worker = Worker::new(command);
     worker.start_early();
     worker

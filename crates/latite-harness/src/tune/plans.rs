@@ -7,7 +7,7 @@ use latite_core::base::Result;
 use latite_core::plan::{Device, Step};
 use latite_device::Source;
 use latite_tune::database::Record;
-use latite_tune::{Bucket, Fields, Plans, Preparation, Task, Ticket, Trial};
+use latite_tune::{Bucket, Fields, Plans, Preparation, Start, Task, Ticket, Trial};
 
 use super::compilers::Compilers;
 use super::ladder::fits;
@@ -59,7 +59,10 @@ impl DryRuns<'_> {
         unborrowed.planner().revise(|context| {
             let own =
                 context.shipped.records().filter(|own| own.device.model == context.hardware.model);
-            (context.shipped, context.random_start) = (Arc::new(own.cloned().collect()), None);
+            context.shipped = Arc::new(own.cloned().collect());
+            if let Start::Random(_) = context.start {
+                context.start = Start::Model;
+            }
         });
         let [now, then] = [self.device, &unborrowed].map(|own| steps(own, self.workload, &[]));
         let choice = |step: &Step| step.tunable.incumbent.clone();
@@ -68,9 +71,7 @@ impl DryRuns<'_> {
         }
         let modelled = then.iter().filter(|step| step.origin == "cost model").map(choice);
         let workload = self.workload.to_string();
-        modelled
-            .map(|own| Record { won: true, confined: true, workload: workload.clone(), ..own })
-            .collect()
+        modelled.map(|own| Record { won: true, workload: workload.clone(), ..own }).collect()
     }
 
     /// Starts to compile a race of the cost model's choices, and says whether there are any.

@@ -209,7 +209,11 @@ impl<'a> Run<'a> {
 
     fn turn(&mut self, evaluator: &mut dyn Evaluator, visit: &mut Visit<'a>) -> Result<Turn> {
         let (plans, workload) = (visit.plans, visit.plans.workload);
-        let mut benchmark = self.benchmark(evaluator, &plans, visit.deadline);
+        // A workload that is far slower than it seemed must not hold up the other lanes for long.
+        let is_in_the_way = visit.incumbent_ms.is_none() && !self.visits.is_empty();
+        let patience = Instant::now() + (visit.share / LANES as u32).max(self.grace());
+        let deadline = if is_in_the_way { patience.min(visit.deadline) } else { visit.deadline };
+        let mut benchmark = self.benchmark(evaluator, &plans, deadline);
         if visit.round.is_none() {
             return self.open(&mut benchmark, visit);
         }

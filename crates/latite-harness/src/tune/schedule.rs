@@ -17,6 +17,8 @@ const USEFUL_SHARE: Duration = Duration::from_secs(4);
 pub const ALWAYS_TUNED: usize = 12;
 /// When a workload is too slow, those that are not this much lighter go last.
 const LIGHTER: f64 = 6.0;
+/// Visits that take turns overrun their shares, so one that others must follow gets only this fraction of its part.
+const CAUTION: f64 = 0.7;
 /// A kernel that takes less of a workload's time cannot help to win a race.
 const MIN_KERNEL_SHARE: f64 = 0.002;
 /// The heaviest key of an algorithm is searched as a kernel that takes this share of the time.
@@ -26,6 +28,8 @@ const ALGORITHM_SHARE: f64 = 0.2;
 const FLOPS_PER_UNIT: f64 = 2e11;
 const BYTES_PER_UNIT: f64 = 2e10;
 const LAUNCH_SECONDS: f64 = 5e-6;
+/// More launches than this are a chain of dependent steps, which no parameter shortens much.
+const MAX_LAUNCHES: usize = 200;
 
 /// Roughly how long the device computes for.
 pub fn busy_seconds(workload: &Workload, device: &Info) -> f64 {
@@ -73,7 +77,8 @@ pub fn rank<'w>(
 /// The gain falls with the candidates that have been `tried`, so a later run turns to the others.
 fn gain(workload: &Workload, calls: u64, steps: &[Step], device: &Info, tried: u64) -> f64 {
     let launches = steps.iter().filter(|step| step.kernel.is_some()).map(|step| step.calls);
-    let seconds = busy_seconds(workload, device) + launches.sum::<usize>() as f64 * LAUNCH_SECONDS;
+    let seconds = busy_seconds(workload, device)
+        + launches.sum::<usize>().min(MAX_LAUNCHES) as f64 * LAUNCH_SECONDS;
     // A workload of many kernels spreads its candidates thinly. Where each takes seconds to compile, it
     // uses its share up before it has run.
     let kernels = steps.iter().filter(|step| step.kernel.is_some()).count().max(1) as f64;
@@ -123,7 +128,9 @@ impl<'w> Agenda<'w> {
             if self.pass.len() <= ALWAYS_TUNED { ALWAYS_TUNED } else { affordable.max(1) };
         let gains = Vec::from_iter(self.pass.iter().take(sharing).map(|(gain, _)| *gain));
         let (gain, workload) = self.pass.pop_front()?;
-        Some((gain, workload, free.mul_f64(fraction(&gains))))
+        let is_awaited = lanes > 1 && (1..ALWAYS_TUNED).contains(&self.pass.len());
+        let part = fraction(&gains) * if is_awaited { CAUTION } else { 1.0 };
+        Some((gain, workload, free.mul_f64(part)))
     }
 
     pub fn revisit(&mut self, gain: f64, workload: &'w Workload) {

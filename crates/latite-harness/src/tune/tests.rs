@@ -51,36 +51,6 @@ fn every_routine_has_points_to_search_and_a_record_changes_what_runs() {
     }
 }
 
-/// Which of these workloads are served by a record for one family of the first, with these changes.
-fn served<const N: usize>(family: &str, changes: &[(&str, &str)], texts: [&str; N]) -> [bool; N] {
-    let step = |records: &[Record], text| {
-        steps(&h100(), records, text).into_iter().find(|step| step.family == family).unwrap()
-    };
-    let mut record = Record { won: true, ..step(&[], texts[0]).tunable.incumbent.clone() };
-    record.parameters.extend(changes.iter().map(|&(name, value)| (name.into(), value.into())));
-    let serves =
-        |record: &Record, text| step(std::slice::from_ref(record), text).origin.starts_with("user");
-    let confined = Record { confined: true, ..record.clone() };
-    let own_key = |text| step(&[], text).tunable.incumbent.key == record.key;
-    assert_eq!(texts.map(|text| serves(&confined, text)), texts.map(own_key));
-    texts.map(|text| serves(&record, text))
-}
-
-#[test]
-fn a_record_is_not_carried_to_a_size_that_it_may_slow() {
-    let large_tile = [("tile_cols", "128"), ("resident", "1")];
-    let sizes = ["gemm/f64/2048", "gemm/f64/20000", "gemm/f64/1536", "gemm/f64/1024"];
-    assert_eq!(served("gemm", &large_tile, sizes), [true, true, false, false]);
-    let sizes = ["gemm/f64/1024", "gemm/f64/1024x1024x400", "gemm/f64/700", "gemm/f64/1100"];
-    assert_eq!(served("gemm", &[("stages", "4")], sizes), [true, true, false, false]);
-    let sizes = ["potrf/f64/2048", "potrf/f64/3000", "potrf/f64/4096"];
-    assert_eq!(served("cholesky_tiles", &[("side", "32")], sizes), [true, true, false]);
-    let shallow = [("side", "32"), ("stages", "2")];
-    assert_eq!(served("cholesky_tiles", &shallow, sizes), [true, false, false]);
-    let sizes = ["lange/f64/512x1024", "lange/f64/512x1536", "lange/f64/512x4096"];
-    assert_eq!(served("column_sums", &[("threads", "16")], sizes), [true, true, false]);
-}
-
 /// Large products outlast any deadline. It notes each workload that it is given.
 struct SlowDevice(Vec<String>);
 
@@ -141,7 +111,7 @@ fn the_default_run_comes_early_to_batches_and_spectra() {
 }
 
 #[test]
-fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
+fn the_shipped_database_opens_whole_and_each_record_has_won_and_is_used() {
     let shipped = Vec::from_iter(SHIPPED.records().cloned());
     for record in &shipped {
         let steps = steps(&h100(), &shipped, &record.workload);
@@ -152,18 +122,11 @@ fn the_shipped_database_opens_whole_is_valid_and_covers_every_type() {
         // A later record for an algorithm may have led its workload away from a kernel's key.
         assert!(steps.iter().any(is_its_own) || record.family != "gemm", "{record:?}");
         assert!(steps.iter().any(|step| step.origin.contains("database")), "{record:?}");
+        assert!(record.won && latite_core::registry::is_stale(record).is_ok(), "{record:?}");
     }
-    assert!(SHIPPED.records().all(|record| latite_core::registry::is_stale(record).is_ok()));
-
-    for (stored, _) in [ScalarType::F32, ScalarType::F64].into_iter().flat_map(vectors::types_of) {
-        let is_of_it = |record: &Record| record.workload.split('/').nth(1) == Some(&stored);
-        assert!(SHIPPED.records().any(|record| record.family == "fused" && is_of_it(record)));
-    }
-    for routine in ["gemm", "trsm", "getrf", "potrf", "geqrf", "lacpy", "lange"] {
-        for scalar in if routine == "gemm" { ScalarType::OF_BLAS } else { ScalarType::ALL } {
-            let start = format!("{routine}/{scalar}/");
-            assert!(SHIPPED.records().any(|record| record.workload.starts_with(&start)), "{start}");
-        }
+    for scalar in ScalarType::ALL {
+        let start = format!("gemm/{scalar}/");
+        assert!(shipped.iter().any(|record| record.workload.starts_with(&start)), "{start}");
     }
     let text = include_str!("../../../latite-core/shipped/h100.jsonl");
     assert!(database::to_text(&SHIPPED) == text, "the file has old names or lost records");

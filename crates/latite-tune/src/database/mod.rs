@@ -47,11 +47,8 @@ pub struct Record {
     pub ms: f64,
     /// How many points have been tried for this key, over all runs.
     pub evaluations: u64,
-    /// Whether the point won a race. A point that was merely never beaten serves no other key.
+    /// Whether the point won a race, or was merely never beaten.
     pub won: bool,
-    /// Whether the point serves no key but its own, as none that the tuner finds does.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub confined: bool,
     /// A hash of the family's kernel text at the time.
     pub kernel: String,
     /// The versions of the driver and the compiler at the time.

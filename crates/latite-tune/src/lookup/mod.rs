@@ -7,12 +7,6 @@ use std::sync::Arc;
 use crate::database::{Database, Hardware, Record, Values};
 use crate::{BadOverride, Constraint, FieldValue, Fields, Key, MAX_DRAWS, Overrides, Parameters};
 
-/// From this size on a dimension fills any device, so all larger sizes want the same parameters.
-const SATURATED: usize = 2048;
-/// A record serves no shape at which its predicted slowdown grows by more than this factor. A tile
-/// that suits n = 2048 can halve the speed at 1024, by leaving half of the device idle.
-const MAX_SLOWDOWN_GROWTH: f64 = 1.03;
-
 /// Where a choice of parameters came from, in the order in which they are consulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
@@ -34,20 +28,18 @@ pub enum Source {
     Model,
 }
 
-/// A [`Source`], and how well its record fits.
+/// A [`Source`], and whether its record is current.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
     /// Where the parameters came from.
     pub source: Source,
-    /// The record is for another shape.
-    pub is_nearest: bool,
     /// The record was made for older kernel text or another driver.
     pub is_stale: bool,
 }
 
 impl From<Source> for Origin {
     fn from(source: Source) -> Self {
-        Self { source, is_nearest: false, is_stale: false }
+        Self { source, is_stale: false }
     }
 }
 
@@ -63,8 +55,7 @@ impl fmt::Display for Origin {
             Source::Random => "random start",
             Source::Model => "cost model",
         };
-        let nearest = if self.is_nearest { ", nearest shape" } else { "" };
-        write!(formatter, "{source}{nearest}{}", if self.is_stale { ", stale" } else { "" })
+        write!(formatter, "{source}{}", if self.is_stale { ", stale" } else { "" })
     }
 }
 
@@ -96,11 +87,6 @@ pub trait Rules {
     fn idle(&self, _: &Self::Key) -> &'static [&'static str] {
         &[]
     }
-    /// The largest ratio, in any dimension, between a record's shape and one that it serves.
-    fn reach(&self) -> f64;
-    /// How much slower than the model's best point this one is predicted to be. Only its ratio
-    /// between two keys is used, so a constant factor does not matter.
-    fn predicted_slowdown(&self, parameters: &Self::Parameters, key: &Self::Key) -> f64;
     /// Whether the point needs nothing special of a device.
     fn is_portable(&self, parameters: &Self::Parameters) -> bool;
 }
@@ -113,6 +99,18 @@ pub struct Trial {
     /// Whether each serves every size of its class, and not only the sizes that it would serve as a
     /// stored record.
     pub serves_all_sizes: bool,
+}
+
+/// What serves a key that the user has no record for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Start {
+    /// A shipped record, else the cost model.
+    #[default]
+    Shipped,
+    /// The cost model. The shipped records only suggest candidates to a search.
+    Model,
+    /// A random valid point from this seed, as if there were no shipped records.
+    Random(u64),
 }
 
 /// All that a device's choices depend on, beside the families themselves.
@@ -132,8 +130,8 @@ pub struct TuningContext {
     pub user: Arc<Database>,
     /// What came with the library.
     pub shipped: Arc<Database>,
-    /// The seed of random valid points, which stand in front of the cost model's.
-    pub random_start: Option<u64>,
+    /// What stands in for the user's records.
+    pub start: Start,
 }
 
 impl TuningContext {
@@ -148,9 +146,12 @@ impl TuningContext {
             .into_iter()
             .map(|parameters| Choice { parameters, origin: Source::Model.into() });
         let mut choices = self.recorded(rules, key, true);
-        let random = self.random_start.and_then(|seed| random_point(rules, key, seed));
-        choices
-            .extend(random.map(|parameters| Choice { parameters, origin: Source::Random.into() }));
+        if let Start::Random(seed) = self.start {
+            let origin = Source::Random.into();
+            choices.extend(
+                random_point(rules, key, seed).map(|parameters| Choice { parameters, origin }),
+            );
+        }
         choices.extend(modelled);
         let mut valid = choices.clone();
         valid.retain(|choice| rules.check(&choice.parameters, key).is_ok());
@@ -177,37 +178,34 @@ impl TuningContext {
         Ok(valid)
     }
 
-    /// The valid points that records of this class hold, the most fitting first.
+    /// The valid points that records of this class hold, the most fitting first. Only a record that has
+    /// been timed in the key's own range of sizes may serve it: elsewhere it gains little, and can lose much.
     pub(crate) fn recorded<R: Rules>(
         &self,
         rules: &R,
         key: &R::Key,
-        only_near: bool,
+        must_serve: bool,
     ) -> Vec<Choice<R::Parameters>> {
         // Hashing reads all of the family's text, and most keys have no record.
         let kernel_hash = LazyCell::new(|| crate::kernel_hash(self.prelude, rules.text()));
-        let judge = |(source, record, gap): (Source, &Record, Gap)| {
+        let serves = |(source, _, gap): &(Source, &Record, Gap)| match source {
+            Source::Trial => gap.is_own_range || self.trial.serves_all_sizes,
+            Source::User => gap.is_own_range,
+            _ => gap.is_own_range && self.start == Start::Shipped,
+        };
+        let judge = |(source, record, _): (Source, &Record, Gap)| {
             let parameters = completed(rules, key, &record.parameters)
                 .filter(|point| rules.check(point, key).is_ok())?;
-            let is_near = !only_near
-                || (source == Source::Trial && self.trial.serves_all_sizes)
-                || gap.total == 0.0
-                || (record.won
-                    && !record.confined
-                    && carries_over(rules, &parameters, [&key.resized(&record.key), key], &gap));
             // Another model may have this one's special instructions, but at a fraction of the speed.
             let suits = source <= Source::Shipped
                 || first_modelled(rules, key)
                     .is_some_and(|own| rules.is_portable(&own) == rules.is_portable(&parameters));
-            if !(is_near && suits) {
-                return None;
-            }
             let is_stale = source != Source::Trial
                 && (record.kernel != *kernel_hash || record.driver != self.driver);
-            let origin = Origin { source, is_nearest: gap.total > 0.0, is_stale };
-            Some(Choice { parameters, origin })
+            suits.then_some(Choice { parameters, origin: Origin { source, is_stale } })
         };
-        self.ranked_records(rules.family(), &key.fields()).into_iter().filter_map(judge).collect()
+        let ranked = self.ranked_records(rules.family(), &key.fields()).into_iter();
+        ranked.filter(|found| !must_serve || serves(found)).filter_map(judge).collect()
     }
 
     /// The records of a key's class, the most fitting first.
@@ -243,6 +241,7 @@ impl TuningContext {
         let shipped = self
             .shipped
             .records()
+            .filter(|_| !matches!(self.start, Start::Random(_)))
             .filter_map(move |record| Some((relation(&record.device)?, record)));
         let all = trial.chain(user.map(|record| (Source::User, record))).chain(shipped);
         all.filter(move |(_, record)| record.family == family)
@@ -276,25 +275,12 @@ fn completed<R: Rules>(rules: &R, key: &R::Key, values: &Values) -> Option<R::Pa
     R::Parameters::from_values(&all)
 }
 
-/// Whether a point that was tuned for one shape can be trusted on another.
-fn carries_over<R: Rules>(
-    rules: &R,
-    point: &R::Parameters,
-    [tuned, wanted]: [&R::Key; 2],
-    gap: &Gap,
-) -> bool {
-    gap.widest <= rules.reach()
-        && first_modelled(rules, tuned) == first_modelled(rules, wanted)
-        && rules.predicted_slowdown(point, wanted)
-            <= MAX_SLOWDOWN_GROWTH * rules.predicted_slowdown(point, tuned)
-}
-
 /// How far a record's shape is from a key's.
 struct Gap {
     /// The base-2 logarithm of the ratio of sizes, summed over the dimensions.
     total: f64,
-    /// The largest ratio in any dimension.
-    widest: f64,
+    /// Whether each size that the record has is the key's.
+    is_own_range: bool,
 }
 
 impl Gap {
@@ -302,17 +288,19 @@ impl Gap {
     /// record lacks matches loosely.
     fn between(wanted: &Fields, recorded: &Fields) -> Option<Self> {
         let ratio = |a: usize, b: usize| a.max(b).max(1) as f64 / a.min(b).max(1) as f64;
-        wanted.iter().try_fold(
-            Self { total: 0.0, widest: 1.0 },
-            |Self { total, widest }, (name, value)| match (value, recorded.get(name)) {
-                (FieldValue::Size(a), Some(FieldValue::Size(b))) => Some(Self {
-                    total: total + ratio(a.size(), b.size()).log2(),
-                    widest: widest.max(ratio(a.size().min(SATURATED), b.size().min(SATURATED))),
-                }),
-                (_, None) => Some(Self { total: total + 1.0, widest }),
-                (value, Some(other)) => (value == other).then_some(Self { total, widest }),
-            },
-        )
+        let mut gap = Self { total: 0.0, is_own_range: true };
+        for (name, value) in wanted {
+            match (value, recorded.get(name)) {
+                (FieldValue::Size(a), Some(FieldValue::Size(b))) => {
+                    gap.total += ratio(a.size(), b.size()).log2();
+                    gap.is_own_range &= a == b;
+                }
+                (_, None) => gap.total += 1.0,
+                (value, Some(other)) if value != other => return None,
+                _ => {}
+            }
+        }
+        Some(gap)
     }
 }
 

@@ -16,8 +16,7 @@ crate::parameters! {
     }
 }
 
-/// A family whose model prefers other tiles below 100 rows. Only tiles of 8 rows are not portable,
-/// and no record suits 3072 columns.
+/// A family whose model prefers other tiles below 100 rows. Only tiles of 8 rows are not portable.
 pub struct Tiling;
 
 impl Rules for Tiling {
@@ -36,12 +35,6 @@ impl Rules for Tiling {
     fn model(&self, shape: &Shape) -> Vec<Tile> {
         let all = [(4, 4), (2, 4), (1, 2), (1, 1)].map(|(rows, cols)| Tile { rows, cols });
         all[if shape.rows.size() < 100 { 2 } else { 0 }..].into()
-    }
-    fn reach(&self) -> f64 {
-        4.0
-    }
-    fn predicted_slowdown(&self, _: &Tile, shape: &Shape) -> f64 {
-        if shape.cols.size() == 3072 { 2.0 } else { 1.0 }
     }
     fn is_portable(&self, tile: &Tile) -> bool {
         tile.rows < 8
@@ -99,7 +92,7 @@ fn choices(context: &TuningContext, shape: Shape) -> Vec<String> {
 #[test]
 fn a_random_start_is_valid_repeats_and_gives_way_to_a_record() {
     let first = |context: &TuningContext| context.look_up(&Tiling, &shape(500, 500)).unwrap()[0];
-    let seeded = |seed| TuningContext { random_start: Some(seed), ..TuningContext::default() };
+    let seeded = |seed| TuningContext { start: Start::Random(seed), ..TuningContext::default() };
     let choices = Vec::from_iter((0..20).map(|seed| first(&seeded(seed))));
     assert!(choices.iter().all(|choice| choice.origin.source == Source::Random));
     assert!(choices.iter().any(|choice| *choice != choices[0]) && first(&seeded(7)) == choices[7]);
@@ -122,31 +115,32 @@ fn sources_are_consulted_in_order() {
     let mut context = context_with(&user, &[&others[..], &[record(wanted, 2, 2)]].concat());
     context.overrides = Overrides::parse("tile.cols=1", &[("tile", Tile::axes())]).unwrap();
     let expected = [
-        "4x1 override",
+        "2x1 override",
         "4x2 user database",
-        "4x1 user database, nearest shape",
         "2x2 shipped database",
         "2x1 shipped database, same architecture",
         "2x1 shipped database, same vendor",
         "2x4 cost model",
     ];
-    assert_eq!(choices(&context, wanted)[..7], expected);
+    assert_eq!(choices(&context, wanted)[..6], expected);
 }
 
 #[test]
-fn a_record_serves_only_shapes_that_are_like_its_own() {
+fn a_record_serves_only_its_own_class_and_range() {
     let context = context_with(&[record(shape(192, 4096), 4, 2)], &[]);
     let serves = |shape| choices(&context, shape)[0].contains("user");
-    assert!(serves(shape(128, 4096)) && serves(shape(768, 1 << 20)));
-    assert!(!serves(shape(4096, 192)) && !serves(shape(96, 4096)) && !serves(shape(1024, 4096)));
-    assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }) && !serves(shape(192, 3072)));
+    assert!(serves(shape(129, 3073)) && serves(shape(192, 4096)));
+    assert!(!serves(shape(128, 4096)) && !serves(shape(192, 4097)));
+    assert!(!serves(Shape { aligned: false, ..shape(192, 4096) }));
 }
 
 #[test]
-fn a_record_that_has_won_no_race_serves_only_its_own_key() {
-    let context = context_with(&[Record { won: false, ..record(shape(512, 512), 4, 2) }], &[]);
-    let firsts = [512, 768].map(|rows| choices(&context, shape(rows, 512)).remove(0));
-    assert_eq!(firsts, ["4x2 user database", "2x4 cost model"]);
+fn a_start_from_the_model_takes_shipped_records_only_as_suggestions() {
+    let wanted = shape(512, 512);
+    let from = |start| TuningContext { start, ..context_with(&[], &[record(wanted, 4, 2)]) };
+    assert_eq!(choices(&from(Start::Model), wanted)[0], "2x4 cost model");
+    let suggestions = |start| from(start).recorded(&Tiling, &wanted, false).len();
+    assert_eq!([Start::Model, Start::Random(1)].map(suggestions), [1, 0]);
 }
 
 #[test]
@@ -170,7 +164,7 @@ fn a_stale_record_serves_and_an_invalid_or_unsuitable_one_does_not() {
     }
     let mut older = record(wanted, 4, 2);
     older.key.remove("aligned");
-    assert_eq!(first(&[older], &[]), "4x2 user database, nearest shape");
+    assert_eq!(first(&[older], &[]), "4x2 user database");
 
     let special = Record { device: hardware("B", "sm_1", "N"), ..record(wanted, 8, 1) };
     assert_eq!(first(&[record(wanted, 4, 4)], &[special]), "2x4 cost model");

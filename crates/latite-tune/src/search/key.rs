@@ -63,10 +63,9 @@ impl Search {
     /// Resumes from the `earlier` record, whose count of evaluations seeds a search of new points.
     pub(super) fn new(tunable: Arc<Tunable>, earlier: Option<&Record>) -> Self {
         let evaluations = earlier.map_or(0, |record| record.evaluations);
-        let (won, confined) = earlier
-            .filter(|old| old.parameters == tunable.incumbent.parameters)
-            .map_or((false, false), |old| (old.won, old.confined));
-        let incumbent = Record { evaluations, won, confined, ..tunable.incumbent.clone() };
+        let won =
+            earlier.is_some_and(|old| old.won && old.parameters == tunable.incumbent.parameters);
+        let incumbent = Record { evaluations, won, ..tunable.incumbent.clone() };
         let mut starts = VecDeque::from(tunable.starts());
         let proposed = starts.pop_front().map(|own| (own, Some(1.0))).into_iter().collect();
         // Earlier runs began with these, and short runs would otherwise never get past them.
@@ -89,7 +88,7 @@ impl Search {
         }
         let point = self.next_point()?;
         let parameters = self.tunable.values(&point);
-        let record = Record { parameters, won: true, confined: true, ..self.incumbent.clone() };
+        let record = Record { parameters, won: true, ..self.incumbent.clone() };
         Some(Candidate { point, record })
     }
 

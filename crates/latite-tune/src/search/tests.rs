@@ -83,7 +83,7 @@ fn tune_keys(
     failures.sort_by_key(|(record, _)| record.as_overrides());
     let winner = |record: Record| {
         let tile = Tile::from_values(&record.parameters).unwrap();
-        assert_eq!((record.evaluations, record.confined), (8, tile != FIRST));
+        assert_eq!((record.evaluations, record.won), (8, tile != FIRST));
         (tile.rows, tile.cols)
     };
     let winners = round.incumbents("whole", 1.0).into_iter().map(winner);

@@ -51,7 +51,7 @@ fn steps_that_share_their_code_are_right_in_whole_and_partial_laps() {
     let short = ["getrf/f32/13x21/3", "potrf/f32/11/3", "geqrf/f32/21x10/3", "trsm/f32/13x5/3"];
     for (point, text) in exact.chain(short.map(|text| (general.clone(), text))) {
         let workload: latite::Workload = text.parse().unwrap();
-        for device in accelerators().into_iter().filter(|own| own.supports(workload.scalar())) {
+        for device in accelerators().filter(|own| own.supports(workload.scalar())) {
             device.set_parameters(&format!("{point},on_chip.roll=4")).unwrap();
             let report = check_workload(&device, &workload);
             assert!(report.failures.is_empty(), "on {device}: {:#?}", report.failures);

@@ -25,7 +25,6 @@ kernel_family! {
     text = [ELEMENT, Fate::TEXT, Problem::TEXT, kernel_file!("map.cl")];
     defines = |key, point| { PACKS: point.unroll, PACK: pack_length(key.scalar, key.aligned) };
     rule = |_, point| require(point.unroll * point.threads <= 2048, "the packs must fit in registers");
-    reach = 4.0;
     host_cost = 8;
 }
 

@@ -53,7 +53,6 @@ impl Family for Gemm {
         HALF_MMA,
         HALF,
     ];
-    const REACH: f64 = 4.0;
     type Key = Key;
     type Parameters = Parameters;
 
@@ -63,10 +62,6 @@ impl Family for Gemm {
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
         model::rank(key, device)
-    }
-
-    fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-        model::predicted_slowdown(parameters, key, device)
     }
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {

@@ -34,7 +34,6 @@ tuned_family! {
     }
     model = |key, _| [Slab { rows: 1536 / key.scalar.computed().size(), depth: 256 }];
     // A slab suits the caches, whatever the shape.
-    reach = 4.0;
 }
 
 pub fn multiply(product: Product) -> Result<()> {

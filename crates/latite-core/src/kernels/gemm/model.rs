@@ -60,12 +60,6 @@ pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     ranking.chain([[4, 2], [4, 4]].map(|part| tiled([16, 8, 8], part))).collect()
 }
 
-/// The predicted slowdown grows as a tile wastes more at the edges, or leaves more of the device idle.
-pub fn predicted_slowdown(&parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-    let time = Tiling { parameters, efficiency: 1.0 }.predicted_time(key, device);
-    time / ranked_tilings(key, device)[0].predicted_time(key, device)
-}
-
 /// A row of a table of tilings for the f64 matrix instruction. See [`Parameters`] for the fields.
 struct Tensor {
     /// The rows, columns and depth of a work-group's tile.

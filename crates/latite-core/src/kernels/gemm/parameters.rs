@@ -4,6 +4,8 @@ use crate::kernels::common::*;
 
 /// The registers that a thread needs for addresses and counters.
 const BOOKKEEPING_REGISTERS: usize = 24;
+/// The assembler refuses the f64 matrix instruction in a kernel with fewer registers.
+const MIN_TENSOR_REGISTERS: usize = 64;
 
 /// The elements of a swizzled line, and so the depth of a slab of 16-bit elements.
 const SWIZZLE_WIDTH: usize = 64;
@@ -217,7 +219,8 @@ impl Parameters {
         let wide_registers = if key.scalar.is_complex() { 4 } else { 2 };
         let fragments = (self.part_rows + self.part_cols) * self.mma_depth;
         let values = (self.part_rows * self.part_cols + fragments) / device.features.simd_width;
-        self.check_residence(values * wide_registers, key, device)
+        let registers = (values * wide_registers).max(MIN_TENSOR_REGISTERS - BOOKKEEPING_REGISTERS);
+        self.check_residence(registers, key, device)
     }
 
     fn check_swizzled(&self, key: &Key, device: &Info) -> Constraint {

@@ -6,12 +6,6 @@ use crate::kernels::gemm::{self, Gemm, TENSOR_PIPELINE as PIPELINE, Variant};
 
 /// The widest block that is taken. A wider one is better split, since GEMM's tiles are larger.
 const MAX_COLS: usize = 16_384;
-/// The latency of one column's step on an H100.
-const COLUMN_SECONDS: f64 = 3e-7;
-/// The rate of an H100's multiprocessor, divided by the side of its tile.
-const FLOPS_PER_TILE_ROW: f64 = 2.9e9;
-/// The share of that rate which is left with only one slab in flight.
-const WITH_TWO_STAGES: f64 = 0.65;
 
 pub struct CholeskyTiles;
 
@@ -133,24 +127,6 @@ impl Family for CholeskyTiles {
         let mut points = points.to_vec();
         points.insert(if suits { points.len() } else { 0 }, Parameters::default());
         points
-    }
-
-    /// Small tiles shorten the critical path through the columns. They lose once the products take
-    /// longer than that path.
-    fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-        let [rows, cols, count] = [key.rows, key.cols, key.count].map(|size| size.size() as f64);
-        let multiply_adds = count * cols * cols * (rows / 2.0 - cols / 3.0);
-        let flops = multiply_adds * key.scalar.flops_per_multiply_add();
-        let seconds = |side: usize, stages: usize| {
-            let share = if stages > 2 { 1.0 } else { WITH_TWO_STAGES };
-            let rate = share * FLOPS_PER_TILE_ROW * (side * device.compute_units) as f64;
-            f64::max(cols * COLUMN_SECONDS, flops / rate)
-        };
-        if parameters.enabled {
-            seconds(parameters.side, parameters.stages) / seconds(64, 3)
-        } else {
-            1.0
-        }
     }
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {

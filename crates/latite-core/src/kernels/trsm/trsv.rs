@@ -35,7 +35,6 @@ impl Parameters {
 impl Family for Trsv {
     const NAME: &'static str = "trsv";
     const TEXT: &'static [&'static str] = &[ELEMENT, BAND, GROUP_SYNC, kernel_file!("trsv.cl")];
-    const REACH: f64 = 4.0;
     type Key = Key;
     type Parameters = Parameters;
 

@@ -84,8 +84,13 @@ impl Family for OnChip {
         model::rank(key, device)
     }
 
-    fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-        model::predicted_slowdown(parameters, key, device)
+    fn idle(key: &Key, _: &Info) -> &'static [&'static str] {
+        let has_runs = key.task.factors().is_some() || key.task.substitutions() > 0;
+        match (has_runs, key.rhs.size()) {
+            (true, 0) => &["columns"],
+            (true, _) => &[],
+            (false, _) => &["roll"],
+        }
     }
 
     fn source(parameters: &Parameters, key: &Key, device: &Info) -> Option<Source> {
@@ -106,7 +111,7 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
     // differ in nothing else can share a binary.
     let shared = Parameters { columns: 0, spare_registers: 0, roll: geometry.roll(), ..parameters };
     let defines = Defines::new(scalar, &shared, parameters.threads)
-        .with("IS_COMPACT", !parameters.exact || geometry.roll() > 1)
+        .with("IS_COMPACT", !parameters.exact || geometry.roll() > 2)
         .with("RESIDENT", geometry.resident(device))
         .with("ROW_CAPACITY", geometry.rows)
         .with("COL_CAPACITY", geometry.cols)

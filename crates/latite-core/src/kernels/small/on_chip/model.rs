@@ -22,9 +22,11 @@ const SMALL: usize = 80;
 /// About what a large matrix needs in local memory beside its elements.
 const WORKSPACE_EXTRA: usize = 4096;
 
-/// The time to compile a kernel that a call may need a dozen of, and one that is all of a call.
-const COMPILE_SECONDS: f64 = 0.6;
-const LONE_COMPILE_SECONDS: f64 = 1.5;
+/// An exact kernel of up to this many rows is most of its call, and is rolled only if it would take
+/// `LONE_COMPILE_SECONDS`. A call may need a dozen of the others.
+const LONE_ROWS: usize = 128;
+const LONE_COMPILE_SECONDS: f64 = 1.85;
+const COMPILE_SECONDS: f64 = 0.8;
 
 /// The work of one thread.
 #[derive(Clone, Copy, Default)]
@@ -181,7 +183,7 @@ fn spare_registers(
 }
 
 /// The valid points, best first.
-fn ranked_points(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
+fn ranked_points(key: &Key, device: &Info) -> Vec<Parameters> {
     let exact = is_worth_an_exact_kernel(key);
     let mut points = Vec::new();
     for thread_rows in halving_from(512) {
@@ -211,13 +213,13 @@ fn ranked_points(key: &Key, device: &Info) -> Vec<(f64, Parameters)> {
         }
     }
     points.sort_by(|first, second| first.0.total_cmp(&second.0));
-    points
+    points.into_iter().map(|(_, point)| rolled(point, key, device)).collect()
 }
 
-/// The point with as much `roll` as it needs to compile soon.
+/// The point with as much `roll` as it needs to compile soon. Each doubling slows it by about 7%.
 fn rolled(point: Parameters, key: &Key, device: &Info) -> Parameters {
-    let is_whole_call = point.exact && key.rows == key.cols && key.task != Task::Substitute;
-    let limit = if is_whole_call { LONE_COMPILE_SECONDS } else { COMPILE_SECONDS };
+    let is_lone = point.exact && key.rows.size() <= LONE_ROWS;
+    let limit = if is_lone { LONE_COMPILE_SECONDS } else { COMPILE_SECONDS };
     let is_quick = |own: &Parameters| {
         device.compiles_slowly
             || constraints::compile_seconds(&Geometry::new(own, key, device)) <= limit
@@ -228,8 +230,7 @@ fn rolled(point: Parameters, key: &Key, device: &Info) -> Parameters {
 }
 
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
-    let ranked = ranked_points(key, device).into_iter();
-    let mut points = Vec::from_iter(ranked.map(|(_, point)| rolled(point, key, device)));
+    let mut points = ranked_points(key, device);
     let place = if points.first().is_some_and(|best| is_worth_trying(best, key, device)) {
         points.len()
     } else {
@@ -237,10 +238,4 @@ pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
     };
     points.insert(place, Parameters::default());
     points
-}
-
-/// The predicted slowdown grows as a point wastes more threads, or leaves more of the device idle.
-pub fn predicted_slowdown(parameters: &Parameters, key: &Key, device: &Info) -> f64 {
-    let best = ranked_points(key, device).first().filter(|_| parameters.enabled).map(|best| best.0);
-    best.map_or(1.0, |best| predicted_time(parameters, key, device) / best)
 }
