@@ -36,26 +36,32 @@ pub fn matches(root: &Path, pattern: &str) -> Vec<PathBuf> {
 }
 
 /// What to try, in order, for these major versions. `LATITE_NVRTC` names the only file to try.
-pub fn candidates(majors: &[u32]) -> Vec<PathBuf> {
+pub fn candidates(majors: &[u32]) -> Box<dyn Iterator<Item = PathBuf>> {
     if let Some(chosen) = variable("LATITE_NVRTC") {
-        return vec![chosen];
+        return Box::new([chosen].into_iter());
     }
     let names: Vec<String> = majors.iter().copied().map(file_name).collect();
-    let files_in = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
-        let files = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        files.filter(|file| file.is_file()).collect()
-    };
-    let chosen_toolkits = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].map(variable);
-    let mut usual_toolkits = matches(Path::new("/usr/local"), "cuda*");
-    usual_toolkits.push("/opt/cuda".into());
-
-    let mut candidates = files_in(toolkit_folders(chosen_toolkits.into_iter().flatten()));
-    // A bare name leaves the search to the system's loader.
-    candidates.extend(names.iter().map(PathBuf::from));
-    candidates.extend(files_in(toolkit_folders(usual_toolkits.into_iter())));
-    let sites = PYTHON_SITES.get().cloned().unwrap_or_else(|| path_list("PYTHONPATH"));
-    candidates.extend(files_in(pip_folders(sites, &python_prefixes())));
-    candidates
+    // Each place is listed only if the earlier ones have failed, since every process pays for that.
+    let places: [fn() -> Vec<PathBuf>; 5] = [
+        || {
+            toolkit_folders(
+                ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].into_iter().filter_map(variable),
+            )
+        },
+        // A bare name leaves the search to the system's loader.
+        || vec![PathBuf::new()],
+        || {
+            toolkit_folders(
+                matches(Path::new("/usr/local"), "cuda*").into_iter().chain(["/opt/cuda".into()]),
+            )
+        },
+        || pip_folders(PYTHON_SITES.get().cloned().unwrap_or_else(|| path_list("PYTHONPATH")), &[]),
+        || pip_folders(Vec::new(), &python_prefixes()),
+    ];
+    Box::new(places.into_iter().flat_map(|place| place()).flat_map(move |folder| {
+        let files = names.iter().map(|name| folder.join(name));
+        Vec::from_iter(files.filter(|file| folder.as_os_str().is_empty() || file.is_file()))
+    }))
 }
 
 fn toolkit_folders(toolkits: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
