@@ -156,6 +156,17 @@ impl Compilers {
         tickets
     }
 
+    /// Forgets the kernels that are still waiting, where they would keep the next ones from being timed.
+    pub fn abandon(&self) {
+        let State { waiting, unfinished, seen, .. } = &mut *self.shared.state();
+        while self.shares_cores
+            && let Some((ticket, _)) = waiting.pop_front()
+        {
+            unfinished.remove(&ticket);
+            seen.remove(&ticket);
+        }
+    }
+
     pub fn are_ready(&self, tickets: &[Ticket]) -> bool {
         !self.is_busy_for(&self.shared.state(), tickets)
     }
@@ -190,5 +201,43 @@ impl Drop for Compilers {
         *self.shared.state() = State { is_closed: true, ..State::default() };
         self.shared.changed.notify_all();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn source(text: &str) -> Source {
+        Order("kernel".into(), text.into(), 1, 0, false).into()
+    }
+
+    /// Compilers that never take a kernel.
+    fn idle(shares_cores: bool) -> Compilers {
+        let mut compilers = Compilers::start([], shares_cores);
+        compilers.threads.push(std::thread::spawn(|| {}));
+        compilers
+    }
+
+    #[test]
+    fn a_kernel_is_queued_once_and_an_urgent_one_goes_first() {
+        let compilers = idle(false);
+        let tickets = compilers.enqueue(["a", "b", "a", "c"].map(source));
+        compilers.hasten(["c", "d"].map(source));
+        let order =
+            String::from_iter(compilers.shared.state().waiting.iter().map(|own| &*own.1.text));
+        assert_eq!((&*order, tickets[0]), ("cdab", tickets[2]));
+        assert!(compilers.are_ready(&[]) && !compilers.wait_for(&tickets, Instant::now()));
+    }
+
+    #[test]
+    fn on_shared_cores_nothing_is_timed_until_all_is_compiled_or_abandoned() {
+        let compilers = idle(true);
+        let tickets = compilers.enqueue([source("a")]);
+        assert!(!compilers.are_ready(&[]));
+        compilers.abandon();
+        assert!(compilers.are_ready(&[]));
+        compilers.enqueue([source("a")]);
+        assert!(!compilers.are_ready(&tickets));
     }
 }

@@ -77,7 +77,7 @@ impl DryRuns<'_> {
     /// Starts to compile a race of the cost model's choices, and says whether there are any.
     pub fn prepare_the_model(&self) -> bool {
         let rivals = self.choices_of_the_model();
-        if !rivals.is_empty() {
+        if !rivals.is_empty() && self.device.info().is_gpu {
             for problem in [self.workload.clone()].into_iter().chain(self.both_ends(&rivals)) {
                 self.compilers.enqueue(self.sources_of_race(&problem, &rivals));
             }
@@ -128,10 +128,11 @@ fn outline(steps: &[Step]) -> impl Iterator<Item = (&str, &Fields, usize, bool)>
         .map(|step| (&*step.family, &step.tunable.incumbent.key, step.calls, step.kernel.is_some()))
 }
 
-/// A size of the same alignment, so many quarters of the way to an edge of its bucket.
+/// The size so many quarters of the way to an edge of its bucket, of the same alignment if there is one.
 fn towards(edge: fn(Bucket) -> usize, quarters: usize, size: usize) -> usize {
     let edge = edge(Bucket::of(size));
-    let step = edge.abs_diff(size) * quarters / 4 / ALIGNMENT * ALIGNMENT;
+    let way = edge.abs_diff(size) * quarters / 4;
+    let step = if way < ALIGNMENT { way } else { way - way % ALIGNMENT };
     if edge < size { size - step } else { size + step }
 }
 
@@ -204,6 +205,7 @@ mod tests {
     fn the_ends_of_a_range_keep_the_workloads_classes() {
         let ends = |text, family| with_plans(text, family, |plans, own| plans.ends(&[own]));
         assert_eq!(ends("gemm/f64/4096", "gemm"), ["gemm/f64/3080"]);
+        assert_eq!(ends("lacpy/f64/20", "copy"), ["lacpy/f64/17", "lacpy/f64/24"]);
         assert_eq!(
             ends("gemm/f32/3999x3500x600:trans=tn", "gemm"),
             ["gemm/f32/3079x3076x520:trans=tn", "gemm/f32/4095x4092x768:trans=tn"]

@@ -31,13 +31,14 @@ pub const LANES: usize = 3;
 const PENDING_PER_COMPILER: usize = 3;
 
 /// How a turn ended.
-#[derive(PartialEq)]
 enum Turn {
     Continues,
     Unfinished,
     Finished,
     /// The workload's share of time ended before it had run once.
     TooSlow,
+    /// Its first run held up the other lanes, so it waits for the next pass.
+    InTheWay,
 }
 
 pub struct Run<'a> {
@@ -48,6 +49,8 @@ pub struct Run<'a> {
     searches: Searches,
     /// The visits that wait for their next turn.
     visits: VecDeque<Visit<'a>>,
+    /// The workloads that have had a first run beside other visits.
+    opened: HashSet<String>,
     /// The first workload's error, in case none can be tuned.
     refusal: Option<Error>,
 }
@@ -59,8 +62,8 @@ impl<'a> Run<'a> {
         ledger: Ledger<'a>,
         budget: Duration,
     ) -> Self {
-        let (searches, visits) = Default::default();
-        Self { device, compilers, ledger, budget, searches, visits, refusal: None }
+        let (searches, visits, opened) = Default::default();
+        Self { device, compilers, ledger, budget, searches, visits, opened, refusal: None }
     }
 
     fn end(&self) -> Instant {
@@ -125,10 +128,15 @@ impl<'a> Run<'a> {
         evaluator: &mut dyn Evaluator,
         ranked: &[(f64, &'a Workload)],
     ) -> Result<bool> {
-        let deadline = self.ledger.start + self.budget.mul_f64(BORROWED_SHARE);
+        let end = self.ledger.start + self.budget.mul_f64(BORROWED_SHARE);
         let mut all = Vec::from_iter(ranked.iter().map(|(_, workload)| self.plans(workload)));
-        all.retain(DryRuns::prepare_the_model);
-        for plans in all.iter().take_while(|_| Instant::now() < deadline) {
+        let patience = Instant::now() + self.budget / 4;
+        all.retain(|plans| Instant::now() < patience && plans.prepare_the_model());
+        for (place, plans) in all.iter().enumerate() {
+            // A slow workload gets twice its even share, and leaves the others half of the time.
+            let left = end.saturating_duration_since(Instant::now());
+            let deadline = Instant::now() + left * 2 / (all.len() - place).max(4) as u32;
+            self.compilers.abandon();
             let (rivals, workload) = (plans.choices_of_the_model(), plans.workload);
             let mut benchmark = self.benchmark(evaluator, plans, deadline);
             // A workload that fails is reported when it is visited.
@@ -161,11 +169,19 @@ impl<'a> Run<'a> {
                 continue;
             };
             let workload = visit.plans.workload;
-            match self.turn(evaluator, &mut visit) {
+            let turn = self.turn(evaluator, &mut visit);
+            if !matches!(turn, Ok(Turn::Continues)) {
+                self.compilers.abandon();
+            }
+            match turn {
                 Ok(Turn::Continues) => self.visits.push_back(visit),
                 Ok(Turn::Unfinished) => agenda.revisit(visit.gain, workload),
                 Ok(Turn::Finished) => {}
                 Ok(Turn::TooSlow) => agenda.put_off_those_like(workload, self.device.info()),
+                Ok(Turn::InTheWay) => {
+                    agenda.put_off_those_like(workload, self.device.info());
+                    agenda.revisit(visit.gain, workload);
+                }
                 Err(error) => self.skip(workload, error)?,
             }
         }
@@ -209,14 +225,10 @@ impl<'a> Run<'a> {
 
     fn turn(&mut self, evaluator: &mut dyn Evaluator, visit: &mut Visit<'a>) -> Result<Turn> {
         let (plans, workload) = (visit.plans, visit.plans.workload);
-        // A workload that is far slower than it seemed must not hold up the other lanes for long.
-        let is_in_the_way = visit.incumbent_ms.is_none() && !self.visits.is_empty();
-        let patience = Instant::now() + (visit.share / LANES as u32).max(self.grace());
-        let deadline = if is_in_the_way { patience.min(visit.deadline) } else { visit.deadline };
-        let mut benchmark = self.benchmark(evaluator, &plans, deadline);
         if visit.round.is_none() {
-            return self.open(&mut benchmark, visit);
+            return self.open(evaluator, visit);
         }
+        let mut benchmark = self.benchmark(evaluator, &plans, visit.deadline);
         benchmark.incumbent_ms = visit.incumbent_ms.unwrap_or_default();
         let findings = visit.explore(&mut benchmark, self.end());
         self.ledger.note(workload, findings, visit.records())?;
@@ -235,15 +247,25 @@ impl<'a> Run<'a> {
     }
 
     /// Times the workload as it stands, and starts a round.
-    fn open(&mut self, benchmark: &mut Benchmark, visit: &mut Visit) -> Result<Turn> {
-        let (workload, has_run) = (visit.plans.workload, visit.incumbent_ms.is_some());
+    fn open(&mut self, evaluator: &mut dyn Evaluator, visit: &mut Visit) -> Result<Turn> {
+        let (plans, workload) = (visit.plans, visit.plans.workload);
+        let has_run = visit.incumbent_ms.is_some();
         if (has_run && visit.is_spent())
             || (self.left().is_zero() && visit.share <= self.budget / 4)
         {
             return Ok(Turn::Unfinished);
         }
+        // A workload that is far slower than it seemed must not hold up the other lanes for long.
+        let is_on_probation = !self.visits.is_empty() && self.opened.insert(workload.to_string());
+        let patience = Instant::now() + (visit.share / LANES as u32).max(self.grace());
+        let deadline = if is_on_probation { patience.min(visit.deadline) } else { visit.deadline };
+        let benchmark = &mut self.benchmark(evaluator, &plans, deadline);
         match benchmark.time_incumbents() {
             Ok(()) => visit.incumbent_ms = Some(benchmark.incumbent_ms),
+            Err(Fault::OutOfTime) if is_on_probation => {
+                self.ledger.note_attempt(workload, &visit.steps)?;
+                return Ok(Turn::InTheWay);
+            }
             Err(Fault::OutOfTime) => {
                 // A workload that only met the end of the run is not to blame.
                 let had = visit.share + visit.deadline.duration_since(visit.until);

@@ -13,7 +13,7 @@ use crate::workload::Workload;
 
 /// Less time than this on a workload mostly goes into setting it up.
 const USEFUL_SHARE: Duration = Duration::from_secs(4);
-/// So many workloads get their turn however short the budget is.
+/// So many workloads get a share each, however short the budget is.
 pub const ALWAYS_TUNED: usize = 12;
 /// When a workload is too slow, those that are not this much lighter go last.
 const LIGHTER: f64 = 6.0;

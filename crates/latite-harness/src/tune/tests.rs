@@ -79,6 +79,36 @@ fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
     assert!(report.skipped[1].reason.contains("larger budget") && report.workloads.len() == 1);
 }
 
+/// A product of doubles waits out each deadline.
+struct StalledDevice;
+
+impl Evaluator for StalledDevice {
+    fn evaluate(&mut self, request: &Request, deadline: Instant) -> Reply {
+        if request.workload.starts_with("gemm/f64") {
+            std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
+            return Err(Fault::Hung);
+        }
+        Ok(vec![1.0])
+    }
+}
+
+#[test]
+fn a_slow_workload_does_not_starve_the_others_from_a_random_start_or_beside_them() {
+    let workloads = ["gemm/f64/3000", "lacpy/f32/50"].map(|text| (text.parse().unwrap(), 1));
+    let cpu = Device::cpu().unwrap();
+    // SAFETY: it is only planned on.
+    for device in [cpu.with_own_parameters(), unsafe { cpu.dry(h100()) }] {
+        device.planner().revise(|context| context.start = latite_tune::Start::Random(1));
+        let (folder, mut ignore) = (tempfile::tempdir().unwrap(), |_: &_| {});
+        let ledger = Ledger::new(&device, Writer::new(folder.path().into()), &mut ignore);
+        let compilers = Compilers::default();
+        let run = Run::new(&device, &compilers, ledger, Duration::from_secs(10));
+        let report = run.tune(&mut StalledDevice, &workloads).unwrap();
+        let tuned = Vec::from_iter(report.workloads.iter().map(|row| row.workload.to_string()));
+        assert_eq!(tuned, ["lacpy/f32/50"], "on {device}");
+    }
+}
+
 #[test]
 fn the_next_run_starts_with_another_workload_than_the_one_that_was_too_slow() {
     let workloads = ["gemm/f64/1000", "gemm/f32/999"].map(|text| (text.parse().unwrap(), 1));

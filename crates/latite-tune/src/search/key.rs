@@ -139,6 +139,7 @@ impl Search {
     /// Makes a candidate the incumbent.
     pub(super) fn promote(&mut self, winner: &Candidate, ratio: f64) {
         self.relative_time *= ratio;
+        self.unraced.clear();
         let (evaluations, time) = (self.incumbent.evaluations, database::now());
         self.incumbent = Record { evaluations, time, ..winner.record.clone() };
     }

@@ -331,7 +331,8 @@ impl Drop for Round {
         }
         for target in &mut self.targets {
             if let Some(search) = self.searches.0.borrow_mut().get_mut(&target.name()) {
-                search.unraced = std::mem::take(&mut target.contenders);
+                search.unraced.append(&mut target.contenders);
+                search.unraced.sort_by(|a, b| a.timing.saving.total_cmp(&b.timing.saving));
             }
         }
     }
