@@ -220,7 +220,8 @@ impl<'a> Run<'a> {
         let each = if self.device.info().is_gpu { PENDING_PER_COMPILER } else { 1 };
         let others = self.visits.iter().filter(|other| other.until > Instant::now());
         let gains = Vec::from_iter([visit].into_iter().chain(others).map(|own| own.gain));
-        ((each * self.compilers.count()).max(1) as f64 * schedule::fraction(&gains)).ceil() as usize
+        let wanted = (each * self.compilers.count()) as f64 * schedule::fraction(&gains);
+        (wanted.ceil() as usize).min(visit.affordable(1 + self.visits.len())).max(1)
     }
 
     fn turn(&mut self, evaluator: &mut dyn Evaluator, visit: &mut Visit<'a>) -> Result<Turn> {
@@ -235,6 +236,8 @@ impl<'a> Run<'a> {
 
         let ends = visit.is_spent() || self.left().is_zero();
         if ends || visit.is_exhausted() || visit.is_due() {
+            // However late the turn is, the leaders get their race.
+            benchmark.deadline = visit.deadline.max(Instant::now().min(self.end()) + self.grace());
             self.confirm(&mut benchmark, visit)?;
         }
         if ends || visit.is_exhausted() {
@@ -292,7 +295,7 @@ impl<'a> Run<'a> {
             visit.incumbent_ms = Some(benchmark.incumbent_ms);
             self.ledger.note(visit.plans.workload, findings, visit.records())?;
             benchmark.settled = self.ledger.winners.clone();
-            if Instant::now() >= visit.until {
+            if has_won && Instant::now() >= visit.until {
                 break;
             }
         }

@@ -16,6 +16,10 @@ use super::schedule;
 const EXPLORING: f64 = 0.6;
 /// They wait no longer than this, since a kill loses them.
 const LONGEST_EXPLORING: Duration = Duration::from_secs(10);
+/// A turn times candidates for about this long, so that slow ones do not hold up the other visits.
+const TURN: Duration = Duration::from_millis(300);
+/// About how many runs of the workload a candidate costs, until that has been measured.
+const RUNS_PER_CANDIDATE: f64 = 6.0;
 
 pub struct Visit<'a> {
     pub plans: DryRuns<'a>,
@@ -36,6 +40,8 @@ pub struct Visit<'a> {
     /// The search of those choices, once they have been profiled.
     pub round: Option<Round>,
     confirm_at: Instant,
+    /// The candidates that have been timed, and the time that this took.
+    timed: (usize, Duration),
 }
 
 impl<'a> Visit<'a> {
@@ -43,7 +49,7 @@ impl<'a> Visit<'a> {
     pub fn new(plans: DryRuns<'a>, gain: f64, share: Duration, overrun: Duration) -> Result<Self> {
         let (now, steps, kernels) = (Instant::now(), Vec::new(), Vec::new());
         let (until, deadline, confirm_at) = (now + share, now + share + overrun, now);
-        let (incumbent_ms, round) = (None, None);
+        let (incumbent_ms, round, timed) = Default::default();
         let mut visit = Self {
             plans,
             gain,
@@ -55,6 +61,7 @@ impl<'a> Visit<'a> {
             kernels,
             round,
             confirm_at,
+            timed,
         };
         visit.replan()?;
         Ok(visit)
@@ -104,7 +111,19 @@ impl<'a> Visit<'a> {
 
     /// Times the candidates that are ready, but none after `end`.
     pub fn explore(&mut self, benchmark: &mut Benchmark, end: Instant) -> Findings {
-        self.round.as_mut().map(|round| round.explore(benchmark, end)).unwrap_or_default()
+        let (start, round) = (Instant::now(), self.round.as_mut());
+        let findings =
+            round.map(|own| own.explore(benchmark, end.min(start + TURN))).unwrap_or_default();
+        self.timed = (self.timed.0 + findings.times.len(), self.timed.1 + start.elapsed());
+        findings
+    }
+
+    /// How many more candidates can be timed in the visit's share, if so many visits take turns.
+    pub fn affordable(&self, visits: usize) -> usize {
+        let guess = RUNS_PER_CANDIDATE * self.incumbent_ms.unwrap_or_default() / 1e3;
+        let each = (guess + self.timed.1.as_secs_f64()) / (1 + self.timed.0) as f64;
+        let left = self.until.saturating_duration_since(Instant::now()).as_secs_f64();
+        (left / visits as f64 / each).ceil() as usize
     }
 
     /// Whether no more candidates will be timed.
@@ -119,8 +138,7 @@ impl<'a> Visit<'a> {
 
     /// Whether the leaders should race before the search goes on.
     pub fn is_due(&self) -> bool {
-        let now = Instant::now();
-        (self.confirm_at..self.until).contains(&now)
+        (self.confirm_at < self.until && self.confirm_at <= Instant::now())
             || self.round.as_ref().is_some_and(Round::is_ripe)
     }
 

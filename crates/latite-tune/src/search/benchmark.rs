@@ -54,16 +54,17 @@ pub struct Benchmark<'a> {
     pub settled: Vec<Record>,
     /// The workload's latest time under the parameters in use.
     pub incumbent_ms: f64,
+    /// No task may outlast this.
+    pub deadline: Instant,
     pub(super) plans: &'a dyn Plans,
     evaluator: &'a mut dyn Evaluator,
     pub(super) workload: String,
-    deadline: Instant,
     /// The problem whose inputs the evaluator is known to have. A fault may cost it them.
     loaded: Option<String>,
 }
 
 impl<'a> Benchmark<'a> {
-    /// A benchmark that has no time yet. No task may outlast `deadline`.
+    /// A benchmark that has no time yet.
     pub fn new(
         evaluator: &'a mut dyn Evaluator,
         plans: &'a dyn Plans,

@@ -12,6 +12,10 @@ const OVERHEAD_DEPTH: f64 = 32.0;
 
 /// From this extent, a thin C is worth a kernel of its own.
 const LONG: usize = 1 << 14;
+/// With every extent at least this, a product is bound by the card's power.
+const HUGE: usize = 4096;
+/// With every extent at least this, a single wave of tiles is worth a kernel of its own.
+const DEEP: usize = 384;
 
 struct Tiling {
     parameters: Parameters,
@@ -161,11 +165,31 @@ fn square_tilings(key: &Key, is_many: bool) -> &'static [Tensor] {
     }
 }
 
+/// Tilings of `f64` for a work-group that has a compute unit to itself, and so needs more threads. That
+/// is so when there are too few tiles to share a unit, and pays in a huge product, which moves less data.
+#[rustfmt::skip]
+fn lone_tilings(key: &Key, device: &Info) -> &'static [Tensor] {
+    let [rows, cols, depth, count] = [key.rows, key.cols, key.depth, key.count].map(Bucket::size);
+    let tiles = rows.div_ceil(128).saturating_mul(cols.div_ceil(64)).saturating_mul(count);
+    match (key.scalar, rows.min(cols).min(depth), key.aligned) {
+        (ScalarType::F64, HUGE.., true) => &[
+            Tensor { tile: [128, 128, 16], part: [32, 64], stages: 3, resident: 1, mma_depth: 8, efficiency: 0.92 },
+        ],
+        (ScalarType::F64, HUGE.., false) => &[
+            Tensor { tile: [128, 96, 16], part: [64, 24], stages: 4, resident: 1, mma_depth: 8, efficiency: 0.92 },
+        ],
+        (ScalarType::F64, DEEP.., true) if tiles <= device.compute_units => &[
+            Tensor { tile: [128, 64, 16], part: [32, 32], stages: 3, resident: 1, mma_depth: 4, efficiency: 0.88 },
+        ],
+        _ => &[],
+    }
+}
+
 fn tensor_tilings(key: &Key, device: &Info) -> Vec<Tiling> {
     let is_many = key.count.size() > device.compute_units;
     let has_wide_instructions = device.features.f64_mma_rows >= 16;
     let special = if is_many { batch_tilings(key) } else { thin_tilings(key) };
-    let rows = square_tilings(key, is_many).iter().chain(special);
+    let rows = square_tilings(key, is_many).iter().chain(special).chain(lone_tilings(key, device));
     let tilings = rows.map(|&Tensor { tile, part, stages, resident, mma_depth, efficiency }| {
         let parameters = Parameters {
             variant: Variant::Tensor,
@@ -264,9 +288,9 @@ mod tests {
         let card = Info::imaginary_cuda(90);
         let processor = Info { is_gpu: false, local_bytes: 512 << 10, ..card.clone() };
         for (&scalar, layout) in
-            ScalarType::OF_BLAS.iter().flat_map(|s| (0..16).map(move |n| (s, n)))
+            ScalarType::OF_BLAS.iter().flat_map(|s| (0..32).map(move |n| (s, n)))
         {
-            let size = Bucket::of(1000);
+            let size = Bucket::of(if layout & 16 != 0 { HUGE } else { 1000 });
             let key = Key {
                 scalar,
                 a_along_depth: layout & 1 != 0,
