@@ -175,7 +175,7 @@ fn lone_tilings(key: &Key, device: &Info) -> &'static [Tensor] {
         (ScalarType::F64, HUGE.., true) => &[
             Tensor { tile: [128, 128, 16], part: [32, 64], stages: 3, resident: 1, mma_depth: 8, efficiency: 0.92 },
         ],
-        (ScalarType::F64, HUGE.., false) => &[
+        (ScalarType::F64, HUGE.., false) if key.b_along_depth => &[
             Tensor { tile: [128, 96, 16], part: [64, 24], stages: 4, resident: 1, mma_depth: 8, efficiency: 0.92 },
         ],
         (ScalarType::F64, DEEP.., true) if tiles <= device.compute_units => &[
