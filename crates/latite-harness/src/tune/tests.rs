@@ -5,7 +5,7 @@ use latite_core::base::ScalarType;
 use latite_core::plan::{Device, SHIPPED, Step};
 use latite_device::Info;
 use latite_tune::database::{self, Record, Writer};
-use latite_tune::{Evaluator, Fault, Reply, Request};
+use latite_tune::{Evaluator, Fault, Reply, Request, Start, Task};
 
 use super::compilers::Compilers;
 use super::ledger::Ledger;
@@ -79,6 +79,35 @@ fn a_workload_that_is_too_slow_or_too_large_is_named_and_starves_no_other() {
     assert!(report.skipped[1].reason.contains("larger budget") && report.workloads.len() == 1);
 }
 
+/// Only several trials together are faster than what runs.
+struct Entangled;
+
+impl Evaluator for Entangled {
+    fn evaluate(&mut self, request: &Request, _: Instant) -> Reply {
+        let is_joint = matches!(&request.task, Task::Time(trials) if trials.len() > 3);
+        Ok(vec![if is_joint && request.settled.is_empty() { 0.5 } else { 1.0 }])
+    }
+}
+
+#[test]
+fn the_cost_model_races_borrowed_parameters_all_at_once() {
+    let text = "getrf/f64/2000";
+    let choices = |steps: Vec<Step>| Vec::from_iter(steps.into_iter().map(|step| step.parameters));
+    // SAFETY: it is only planned on.
+    let device = unsafe { Device::cpu().unwrap().dry(h100()) };
+    device.planner().revise(|context| context.start = Start::Random(1));
+    let (folder, mut ignore) = (tempfile::tempdir().unwrap(), |_: &_| {});
+    let ledger = Ledger::new(&device, Writer::new(folder.path().into()), &mut ignore);
+    let (compilers, workloads) = (Compilers::default(), [(text.parse().unwrap(), 1)]);
+    let now = || choices(dry_run(&device, h100(), &workloads[0].0).unwrap());
+    assert_ne!(now(), choices(steps(&h100(), &[], text)));
+
+    let run = Run::new(&device, &compilers, ledger, Duration::from_secs(8));
+    let row = run.tune(&mut Entangled, &workloads).unwrap().workloads.remove(0);
+    assert_eq!((row.before_ms, row.after_ms), (1.0, 0.5));
+    assert_eq!(now(), choices(steps(&h100(), &[], text)));
+}
+
 /// A product of doubles waits out each deadline.
 struct StalledDevice;
 
@@ -98,7 +127,7 @@ fn a_slow_workload_does_not_starve_the_others_from_a_random_start_or_beside_them
     let cpu = Device::cpu().unwrap();
     // SAFETY: it is only planned on.
     for device in [cpu.with_own_parameters(), unsafe { cpu.dry(h100()) }] {
-        device.planner().revise(|context| context.start = latite_tune::Start::Random(1));
+        device.planner().revise(|context| context.start = Start::Random(1));
         let (folder, mut ignore) = (tempfile::tempdir().unwrap(), |_: &_| {});
         let ledger = Ledger::new(&device, Writer::new(folder.path().into()), &mut ignore);
         let compilers = Compilers::default();

@@ -102,14 +102,41 @@ FUNCTION void substitute(LOCAL scalar* x_block, int top, LOCAL const scalar* squ
     for (int row = 0; row < SIDE; row++) X(top + row, OWN_LANE) = unknowns[row];
 }
 
-// Runs `body` for the thread's elements of the block column's first rows, in the order of memory.
-#define FOR_ELEMENTS(position, rows, strides, body)                                                \
-    UNROLL_BY(8)                                                                                   \
-    for (int n = THREAD; n < (rows)*COLUMNS; n += THREADS) {                                       \
-        Position position = nth_position(n % (SIDE * COLUMNS), SIDE, COLUMNS, strides);            \
-        position.row += n / (SIDE * COLUMNS) * SIDE;                                               \
-        body;                                                                                      \
+// Moves the block column's first `padded` rows between global and local memory, in the order of
+// memory. Of them `order` x `width` exist. Each thread steps one pointer down a column.
+FUNCTION void move_block(bool inwards, LOCAL scalar* x_block, GLOBAL scalar* x, Strides strides,
+                         int order, int width, int padded) {
+    enum { BLOCK = SIDE * COLUMNS, BLOCKS = THREADS > BLOCK ? THREADS / BLOCK : 1 };
+    KEEP_ROLLED
+    for (int n = THREAD; n < BLOCKS * BLOCK; n += THREADS) {
+        const Position own = nth_position(n % BLOCK, SIDE, COLUMNS, strides);
+        const int top = own.row + n / BLOCK * SIDE, rows = own.col < width ? order : 0;
+        GLOBAL scalar* entry = x + at(strides, top, own.col);
+        UNROLL_BY(4)
+        for (int row = top; row < padded; row += BLOCKS * SIDE) {
+            if (inwards) copy_async(&X(row, own.col), row < rows ? entry : x, 1, row < rows);
+            if (!inwards && row < rows) *entry = X(row, own.col);
+            entry += BLOCKS * SIDE * strides.row;
+        }
     }
+}
+
+// Loads the diagonal block of L at `top`, and the identity where L has no entry.
+FUNCTION void load_square(LOCAL scalar* square, Triangle l, int top, bool has_unit_diagonal) {
+    const Position step = nth_position(MMA_LANES, SIDE, SIDE, l.strides);
+    Position own = nth_position(OWN_LANE, SIDE, SIDE, l.strides);
+    GLOBAL const scalar* entry = l.start + at(l.strides, top + own.row, top + own.col);
+    UNROLL_ON_GPU
+    for (int n = 0; n < SIDE * SIDE / MMA_LANES; n++) {
+        PIN(entry);
+        const bool is_stored = top + own.row < l.order && own.row >= own.col + has_unit_diagonal;
+        const scalar value = is_stored ? *entry : from_parts(own.row == own.col, 0);
+        square[own.col * SIDE + own.row] = conjugate_if(l.conjugates, value);
+        own.row += step.row;
+        own.col += step.col;
+        entry += at(l.strides, step.row, step.col);
+    }
+}
 
 KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
                   int has_unit_diagonal, scalar alpha, GLOBAL const scalar* a, Strides a_strides,
@@ -124,11 +151,7 @@ KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
     x += matrix_start(x_strides, matrix) + at(x_strides, 0, first_col);
     LOCAL scalar* const square = squares + OWN_WARP * SIDE * SIDE;
 
-    FOR_ELEMENTS(position, padded, x_strides, {
-        const bool exists = position.row < order && position.col < width;
-        copy_async(&X(position.row, position.col),
-                   exists ? x + at(x_strides, position.row, position.col) : x, 1, exists);
-    })
+    move_block(true, x_block, x, x_strides, order, width, padded);
     commit_copies();
     AWAIT_COPIES(0);
     LOCAL_BARRIER();
@@ -137,17 +160,7 @@ KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
     for (int finished = 0; finished < order; finished += WARPS * SIDE) {
         const int top = finished + OWN_WARP * SIDE;
         Fragments next = fetch(l, top, 0);
-        UNROLL_ON_GPU
-        for (int n = 0; n < SIDE * SIDE / MMA_LANES; n++) {
-            const Position position = nth_position(n * MMA_LANES + OWN_LANE, SIDE, SIDE, a_strides);
-            const bool is_stored =
-                top + position.row < order && position.row >= position.col + has_unit_diagonal;
-            square[position.col * SIDE + position.row] =
-                is_stored
-                    ? conjugate_if(l.conjugates,
-                                   l.start[at(a_strides, top + position.row, top + position.col)])
-                    : from_parts(position.row == position.col, 0);
-        }
+        load_square(square, l, top, has_unit_diagonal);
         Sums sums = {{{0}}};
         KEEP_ROLLED
         for (int left = 0; left < finished && top < order; left += SIDE) {
@@ -174,8 +187,5 @@ KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
         }
     }
 
-    FOR_ELEMENTS(position, padded, x_strides, {
-        if (position.row < order && position.col < width)
-            x[at(x_strides, position.row, position.col)] = X(position.row, position.col);
-    })
+    move_block(false, x_block, x, x_strides, order, width, padded);
 }
