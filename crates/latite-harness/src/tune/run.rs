@@ -244,7 +244,10 @@ impl<'a> Run<'a> {
             self.ledger.store(visit.records())?;
             return Ok(if visit.is_exhausted() { Turn::Finished } else { Turn::Unfinished });
         }
-        let window = if Instant::now() < visit.until { self.window(visit) } else { 0 };
+        // Where nothing is timed while a kernel compiles, candidates come in whole batches.
+        let is_drained = visit.round.iter().all(|round| round.pending() == 0);
+        let has_room = Instant::now() < visit.until && (self.device.info().is_gpu || is_drained);
+        let window = if has_room { self.window(visit) } else { 0 };
         visit.round.iter_mut().for_each(|round| round.propose(&plans, window));
         Ok(Turn::Continues)
     }

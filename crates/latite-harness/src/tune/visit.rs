@@ -109,7 +109,7 @@ impl<'a> Visit<'a> {
         self.confirm_at = Instant::now() + exploring.min(LONGEST_EXPLORING);
     }
 
-    /// Times the candidates that are ready, but none after `end`.
+    /// Times the candidates that are ready, for one turn or until `end`.
     pub fn explore(&mut self, benchmark: &mut Benchmark, end: Instant) -> Findings {
         let (start, round) = (Instant::now(), self.round.as_mut());
         let findings =

@@ -216,7 +216,7 @@ fn ranked_points(key: &Key, device: &Info) -> Vec<Parameters> {
     points.into_iter().map(|(_, point)| rolled(point, key, device)).collect()
 }
 
-/// The point with as much `roll` as it needs to compile soon. Each doubling slows it by about 7%.
+/// The point with as much `roll` as it needs to compile soon.
 fn rolled(point: Parameters, key: &Key, device: &Info) -> Parameters {
     let is_lone = point.exact && key.rows.size() <= LONE_ROWS;
     let limit = if is_lone { LONE_COMPILE_SECONDS } else { COMPILE_SECONDS };
