@@ -35,18 +35,24 @@ pub fn open(architecture: &str, model: Option<&str>) -> Result<Arc<Card>> {
         largest_allocation: gibibytes << 30,
         ..Info::imaginary_cuda(capability)
     };
-    Ok(Card::new(info, Dry { compiler: Some(Box::new(Offline { nvrtc, capability })) }))
+    Ok(Offline { nvrtc, capability }.into_card(info))
 }
 
 /// A card of this machine, without the time and the memory that a context takes.
 pub fn without_context(index: usize) -> Result<Arc<Card>> {
     let (info, nvrtc, capability) = super::describe(index)?;
-    Ok(Card::new(info, Dry { compiler: Some(Box::new(Offline { nvrtc, capability })) }))
+    Ok(Offline { nvrtc, capability }.into_card(info))
 }
 
 struct Offline {
     nvrtc: &'static Nvrtc,
     capability: u32,
+}
+
+impl Offline {
+    fn into_card(self, info: Info) -> Arc<Card> {
+        Card::new(info, Dry { compiler: Some(Box::new(self)) })
+    }
 }
 
 impl Compiler for Offline {

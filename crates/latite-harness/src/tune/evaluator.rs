@@ -67,9 +67,7 @@ impl OnDevice {
     }
 
     fn try_out(&self, records: &[Record]) {
-        self.device
-            .planner()
-            .try_out(&Trial { records: records.to_vec(), serves_all_sizes: false });
+        self.device.planner().try_out(&Trial::of(records));
     }
 
     fn settle(&mut self, records: &[Record]) {

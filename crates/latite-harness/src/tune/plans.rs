@@ -39,7 +39,7 @@ fn steps_under(device: &Device, workload: &Workload, trial: &Trial) -> Vec<Step>
 }
 
 fn steps(device: &Device, workload: &Workload, trials: &[Record]) -> Vec<Step> {
-    steps_under(device, workload, &Trial { records: trials.to_vec(), serves_all_sizes: false })
+    steps_under(device, workload, &Trial::of(trials))
 }
 
 fn sources(steps: Vec<Step>) -> impl Iterator<Item = Source> {

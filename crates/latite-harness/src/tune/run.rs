@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use latite_core::base::{Error, ErrorKind, Result};
 use latite_core::plan::Device;
 use latite_tune::database::{self, Record};
-use latite_tune::{Benchmark, Evaluator, Fault, Findings, Searches, Trust, Verdict};
+use latite_tune::{Benchmark, Evaluator, Fault, Findings, Round, Searches, Trust, Verdict};
 
 use super::compilers::Compilers;
 use super::ledger::Ledger;
@@ -245,8 +245,8 @@ impl<'a> Run<'a> {
             return Ok(if visit.is_exhausted() { Turn::Finished } else { Turn::Unfinished });
         }
         // Where nothing is timed while a kernel compiles, candidates come in whole batches.
-        let is_drained = visit.round.iter().all(|round| round.pending() == 0);
-        let has_room = Instant::now() < visit.until && (self.device.info().is_gpu || is_drained);
+        let has_room =
+            Instant::now() < visit.until && (self.device.info().is_gpu || visit.is_drained());
         let window = if has_room { self.window(visit) } else { 0 };
         visit.round.iter_mut().for_each(|round| round.propose(&plans, window));
         Ok(Turn::Continues)
@@ -285,8 +285,8 @@ impl<'a> Run<'a> {
         }
         self.ledger.report.note_arrival(workload, benchmark.incumbent_ms);
         // Even a visit that is out of time gets candidates, so that the workload has its record.
-        let state = (self.searches.clone(), self.ledger.known());
-        visit.start_round(benchmark, state, self.window(visit));
+        let round = Round::new(self.searches.clone(), self.ledger.known());
+        visit.start_round(round, benchmark, self.window(visit));
         Ok(Turn::Continues)
     }
 

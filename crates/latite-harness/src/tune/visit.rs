@@ -1,12 +1,11 @@
 //! The search of one workload, in turns between which its candidates compile.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use latite_core::base::Result;
 use latite_core::plan::Step;
-use latite_tune::database::{Database, Record};
-use latite_tune::{Benchmark, Findings, Plans, Round, Searches, Ticket};
+use latite_tune::database::Record;
+use latite_tune::{Benchmark, Findings, Plans, Round, Ticket};
 
 use super::plans::DryRuns;
 use super::schedule;
@@ -90,14 +89,8 @@ impl<'a> Visit<'a> {
         has_work || Instant::now() >= self.deadline
     }
 
-    /// Profiles the workload, and starts a round with so many candidates.
-    pub fn start_round(
-        &mut self,
-        benchmark: &mut Benchmark,
-        (searches, known): (Searches, Arc<Database>),
-        candidates: usize,
-    ) {
-        let mut round = Round::new(searches, known);
+    /// Profiles the workload, and starts an empty round with so many candidates.
+    pub fn start_round(&mut self, mut round: Round, benchmark: &mut Benchmark, candidates: usize) {
         schedule::add_keys(&mut round, self.steps.clone(), benchmark);
         round.propose(&self.plans, candidates);
         self.round = Some(round);
@@ -126,10 +119,14 @@ impl<'a> Visit<'a> {
         (left / visits as f64 / each).ceil() as usize
     }
 
+    /// Whether every candidate that was proposed has been timed.
+    pub fn is_drained(&self) -> bool {
+        self.round.as_ref().is_none_or(|round| round.pending() == 0)
+    }
+
     /// Whether no more candidates will be timed.
     pub fn is_spent(&self) -> bool {
-        let is_drained = self.round.as_ref().is_none_or(|round| round.pending() == 0);
-        Instant::now() >= if is_drained { self.until } else { self.deadline }
+        Instant::now() >= if self.is_drained() { self.until } else { self.deadline }
     }
 
     pub fn is_exhausted(&self) -> bool {

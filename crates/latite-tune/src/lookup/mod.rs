@@ -101,6 +101,13 @@ pub struct Trial {
     pub serves_all_sizes: bool,
 }
 
+impl Trial {
+    /// Candidates that serve what they would as stored records.
+    pub fn of(records: &[Record]) -> Self {
+        Self { records: records.to_vec(), serves_all_sizes: false }
+    }
+}
+
 /// What serves a key that the user has no record for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Start {
@@ -213,12 +220,7 @@ impl TuningContext {
         let mut found: Vec<_> = (self.records_of(family))
             .filter_map(|(source, record)| Some((source, record, Gap::between(key, &record.key)?)))
             .collect();
-        // A trial ranks as the user's record that it would become, in front of the one it would replace.
-        let tier = |source: Source| match source {
-            Source::Trial if !self.trial.serves_all_sizes => Source::User,
-            source => source,
-        };
-        found.sort_by(|a, b| tier(a.0).cmp(&tier(b.0)).then(a.2.total.total_cmp(&b.2.total)));
+        found.sort_by(|a, b| a.0.cmp(&b.0).then(a.2.total.total_cmp(&b.2.total)));
         found
     }
 

@@ -48,6 +48,13 @@ pub(super) struct Contender {
     pub has_overrun: bool,
 }
 
+impl Contender {
+    /// Puts the leader last.
+    pub fn rank(contenders: &mut [Self]) {
+        contenders.sort_by(|a, b| a.timing.saving.total_cmp(&b.timing.saving));
+    }
+}
+
 /// How a candidate compares with the incumbent.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timing {

@@ -66,7 +66,7 @@ impl Target {
     fn consider(&mut self, candidate: Candidate, timing: Timing) {
         if timing.ratio < if timing.is_local { KERNEL_MARGIN } else { 1.0 } {
             self.contenders.push(Contender { candidate, timing, has_overrun: false });
-            self.contenders.sort_by(|a, b| a.timing.saving.total_cmp(&b.timing.saving));
+            Contender::rank(&mut self.contenders);
         }
     }
 
@@ -332,7 +332,7 @@ impl Drop for Round {
         for target in &mut self.targets {
             if let Some(search) = self.searches.0.borrow_mut().get_mut(&target.name()) {
                 search.unraced.append(&mut target.contenders);
-                search.unraced.sort_by(|a, b| a.timing.saving.total_cmp(&b.timing.saving));
+                Contender::rank(&mut search.unraced);
             }
         }
     }

@@ -33,7 +33,6 @@ tuned_family! {
         depth: usize = [32, 64, 128, 192, 256, 384, 512],
     }
     model = |key, _| [Slab { rows: 1536 / key.scalar.computed().size(), depth: 256 }];
-    // A slab suits the caches, whatever the shape.
 }
 
 pub fn multiply(product: Product) -> Result<()> {

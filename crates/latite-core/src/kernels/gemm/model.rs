@@ -310,4 +310,32 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_point_leaves_the_matrix_instruction_the_registers_that_the_assembler_demands() {
+        let size = Bucket::of(128);
+        let key = Key {
+            scalar: ScalarType::F32,
+            a_along_depth: false,
+            b_along_depth: false,
+            aligned: true,
+            c_is_contiguous: true,
+            triangular: true,
+            rows: size,
+            cols: size,
+            depth: size,
+            count: size,
+        };
+        // Nine warps, four times over, would have 56 registers for each thread.
+        let check = |resident| {
+            let (variant, tile) = (Variant::Tensor, tiled([48, 48, 8], [16, 16]));
+            let point =
+                Parameters { variant, stages: 4, resident, mma_rows: 16, mma_depth: 8, ..tile };
+            Gemm::check(&point, &key, &Info::imaginary_cuda(90))
+        };
+        assert_eq!(
+            [3, 4].map(check),
+            [Ok(()), Err("the sums and fragments must fit in registers")]
+        );
+    }
 }

@@ -107,7 +107,7 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
     let (Key { scalar, task, .. }, parameters) = (geometry.key, geometry.parameters);
     let [exact_rows, exact_cols, exact_rhs] = geometry.exact_extents();
     let [second_phase, third_phase, fourth_phase] = geometry.later_phases();
-    // The kernel sees these two parameters only through other defines. Without them, points that
+    // The kernel sees the first two parameters only through other defines. Without them, points that
     // differ in nothing else can share a binary.
     let shared = Parameters { columns: 0, spare_registers: 0, roll: geometry.roll(), ..parameters };
     let defines = Defines::new(scalar, &shared, parameters.threads)

@@ -216,7 +216,7 @@ fn ranked_points(key: &Key, device: &Info) -> Vec<Parameters> {
     points.into_iter().map(|(_, point)| rolled(point, key, device)).collect()
 }
 
-/// The point with as much `roll` as it needs to compile soon.
+/// A valid point that is not rolled, with as much `roll` as it needs to compile soon.
 fn rolled(point: Parameters, key: &Key, device: &Info) -> Parameters {
     let is_lone = point.exact && key.rows.size() <= LONE_ROWS;
     let limit = if is_lone { LONE_COMPILE_SECONDS } else { COMPILE_SECONDS };
@@ -224,9 +224,13 @@ fn rolled(point: Parameters, key: &Key, device: &Info) -> Parameters {
         device.compiles_slowly
             || constraints::compile_seconds(&Geometry::new(own, key, device)) <= limit
     };
-    let mut points = Vec::from_iter([1, 2, 4].map(|roll| Parameters { roll, ..point }));
-    points.retain(|own| constraints::check(own, key, device).is_ok());
-    points.iter().copied().find(is_quick).or(points.pop()).unwrap_or(point)
+    let mut best = point;
+    for more in [2, 4].map(|roll| Parameters { roll, ..point }) {
+        if !is_quick(&best) && constraints::check(&more, key, device).is_ok() {
+            best = more;
+        }
+    }
+    best
 }
 
 pub fn rank(key: &Key, device: &Info) -> Vec<Parameters> {
