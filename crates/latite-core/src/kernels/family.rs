@@ -19,6 +19,7 @@
 ///     defines = |_key, point| { TILE: point.tile };
 ///     local_bytes = |key, point| point.tile.pow(2) * key.scalar.size();
 ///     rule = |_key, point| require(point.threads <= point.tile.pow(2), "threads would idle");
+///     compile_ms = 200;
 ///     host_cost = 16;
 /// }
 ///
@@ -43,6 +44,7 @@ macro_rules! kernel_family {
         };)?
         $(local_bytes = |$local_key:pat_param, $local_point:pat_param| $local_bytes:expr;)?
         $(rule = |$rule_key:pat_param, $rule_point:pat_param $(, $rule_device:pat_param)?| $rule:expr;)?
+        $(compile_ms = $compile_ms:expr;)?
         $(host_cost = $host_cost:expr;)?
     ) => {
         $crate::plan::tuned_family! {
@@ -66,6 +68,7 @@ macro_rules! kernel_family {
                 )?
                 Some(defines.source($entry, Self::TEXT))
             };
+            items { $(const COMPILE_MS: usize = $compile_ms;)? }
         }
 
         $(impl $family {

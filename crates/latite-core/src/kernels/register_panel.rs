@@ -177,6 +177,7 @@ impl Family for RegisterPanel {
         STATUS, WARP, GROUP_SYNC, DIVISOR, REFLECTOR, ALL_GATHER, MAGNITUDE, LU_MESSAGE, LU,
         QR_MESSAGE, QR,
     ];
+    const COMPILE_MS: usize = 500;
     type Key = Key;
     type Parameters = Parameters;
 

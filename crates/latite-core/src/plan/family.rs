@@ -10,6 +10,8 @@ pub(crate) trait Family: 'static {
     const NAME: &'static str;
     /// Every file of the family's kernels. A change to one marks its records stale.
     const TEXT: &'static [&'static str] = &[];
+    /// About how long NVRTC takes over a typical kernel. A call compiles its slowest first.
+    const COMPILE_MS: usize = 100;
     type Key: Key;
     type Parameters: Parameters;
 

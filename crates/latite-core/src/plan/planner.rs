@@ -200,7 +200,7 @@ impl Device {
             let source = F::source(&parameters, &key, info);
             let step = planner.write_journal(|steps| {
                 let tunable = Tunable::new(rules(), key, parameters, context.clone());
-                steps.push(Step::new(tunable, parameters.settings(), origin, source.clone()));
+                steps.push(Step::new::<F>(tunable, parameters.settings(), origin, source.clone()));
                 steps.len() - 1
             });
             let compile = |source: Source| {

@@ -5,11 +5,13 @@
 //! misses nothing pays only for setting a thread-local pointer.
 
 use std::cell::Cell;
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, RandomState};
 use std::ptr::NonNull;
 
 use latite_device::Source;
 
-use super::Device;
+use super::{Device, Step};
 use crate::base::Result;
 
 /// Repeats a call on a dry device.
@@ -56,7 +58,21 @@ impl Device {
             let _ = replay(&dry);
             dry.planner().journal()
         });
-        let _ =
-            self.queue().compile(others.into_iter().flat_map(|step| step.source).chain([missed]));
+        let _ = self.queue().compile(slowest_first(others).chain([missed]));
     }
+
+    /// Compiles the kernels of these steps side by side.
+    #[doc(hidden)]
+    pub fn compile(&self, steps: Vec<Step>) -> Result<()> {
+        Ok(self.queue().compile(slowest_first(steps))?)
+    }
+}
+
+/// The order matters even with a core for each kernel, since NVRTC parses one text at a time.
+fn slowest_first(mut steps: Vec<Step>) -> impl Iterator<Item = Source> {
+    // Ties fall differently in each process. So processes that start together begin with different
+    // kernels, and find one another's on disk.
+    let chance = RandomState::new();
+    steps.sort_by_cached_key(|step| (Reverse(step.compile_ms), chance.hash_one(&step.key)));
+    steps.into_iter().filter_map(|step| step.source)
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use latite_device::Source;
 use latite_tune::{Origin, Setting, Tunable};
 
+use super::Family;
+
 /// One choice of parameters that a workload uses.
 ///
 /// The names of families, keys and parameters describe this release, and may change in the next.
@@ -27,10 +29,11 @@ pub struct Step {
     pub source: Option<Source>,
     #[doc(hidden)]
     pub tunable: Arc<Tunable>,
+    pub(super) compile_ms: usize,
 }
 
 impl Step {
-    pub(super) fn new(
+    pub(super) fn new<F: Family>(
         tunable: Tunable,
         settings: Vec<Setting>,
         origin: Origin,
@@ -46,6 +49,7 @@ impl Step {
             calls: 0,
             source,
             tunable: Arc::new(tunable),
+            compile_ms: F::COMPILE_MS,
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Compiles many kernels at once, and tells a user who waits for them.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -14,8 +13,6 @@ use crate::{Error, Queue, Result, Source, lock, threads};
 
 /// A longer silence looks like a hang.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// Texts within about this many bytes count as equally long.
-const LIKE_LENGTHS: usize = 4096;
 
 /// Whether this process may still explain a wait.
 static MAY_EXPLAIN: AtomicBool = AtomicBool::new(true);
@@ -26,16 +23,14 @@ pub fn compile_silently() {
 }
 
 impl Queue {
-    /// Gets these kernels ready, on every core. If one fails, the others are still compiled.
+    /// Gets these kernels ready in this order, on every core. If one fails, the others are still compiled.
     ///
     /// A rejected kernel is no failure here: the call that needs it will find that out, and fall back.
     pub fn compile(&self, sources: impl IntoIterator<Item = Source>) -> Result<()> {
-        // A hash map's order differs in each process. So processes that start together begin with
-        // different kernels, and find one another's on disk. Kernels of one text share a binary.
-        let by_text = sources.into_iter().map(|source| (source.text.clone(), source));
-        let mut sources = Vec::from_iter(HashMap::<_, _>::from_iter(by_text).into_values());
-        // The slowest go first, and a long text is the best sign of one.
-        sources.sort_by_key(|source| Reverse(source.text.len() / LIKE_LENGTHS));
+        // Kernels of one text share a binary.
+        let mut texts = HashSet::new();
+        let sources =
+            Vec::from_iter(sources.into_iter().filter(|source| texts.insert(source.text.clone())));
         let count = sources.len();
         let (waiting, failure) = (Mutex::new(sources.into_iter()), OnceLock::new());
         let next = || lock(&waiting).next();

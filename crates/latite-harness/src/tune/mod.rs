@@ -198,7 +198,7 @@ pub fn warm(device: &Device, workloads: &[Workload]) -> Result<()> {
                 Err(error) => refusal = refusal.or(Some(error.of(workload))),
             }
         }
-        device.queue().compile(steps.into_iter().filter_map(|step| step.source))?;
+        device.compile(steps)?;
         refusal.map_or(Ok(()), Err)
     })
 }

@@ -53,6 +53,7 @@ impl Family for Gemm {
         HALF_MMA,
         HALF,
     ];
+    const COMPILE_MS: usize = 250;
     type Key = Key;
     type Parameters = Parameters;
 

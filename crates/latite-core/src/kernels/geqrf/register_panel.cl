@@ -59,8 +59,7 @@ typedef struct {
 FUNCTION Position coalesced_position(int n, Strides strides) {
     const Position own = nth_position(OWN_COL, STAGED_ROWS, CAPACITY, strides);
     const Position step = nth_position(CAPACITY, STAGED_ROWS, CAPACITY, strides);
-    const Position position = {own.row + n % STAGED_ROWS * step.row + n / STAGED_ROWS * STAGED_ROWS,
-                               own.col + n % STAGED_ROWS * step.col};
+    const Position position = {own.row + n * step.row, own.col + n * step.col};
     return position;
 }
 

@@ -66,6 +66,7 @@ impl Family for TwoSided {
         kernel_file!("panel_update.h"),
         kernel_file!("panel.cl"),
     ];
+    const COMPILE_MS: usize = 400;
     type Key = Key;
     type Parameters = Parameters;
 

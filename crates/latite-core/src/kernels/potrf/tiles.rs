@@ -93,6 +93,7 @@ impl Family for CholeskyTiles {
         DIVISOR,
         kernel_file!("tiles.cl"),
     ];
+    const COMPILE_MS: usize = 400;
     type Key = Key;
     type Parameters = Parameters;
 

@@ -39,6 +39,7 @@ kernel_family! {
         kernel_file!("laed.cl"),
     ];
     defines = |key, _| { IS_BIDIAGONAL: key.bidiagonal };
+    compile_ms = 300;
 }
 
 c_enum! {

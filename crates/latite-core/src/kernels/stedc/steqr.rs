@@ -40,6 +40,7 @@ impl Family for Steqr {
     const NAME: &'static str = "steqr";
     const TEXT: &'static [&'static str] =
         &[DIVISOR, SCALE, PartitionShape::TEXT, PARTITION, Problem::TEXT, kernel_file!("steqr.cl")];
+    const COMPILE_MS: usize = 200;
     type Key = Key;
     type Parameters = GroupSize;
 

@@ -61,6 +61,8 @@ tuned_family! {
             .then(|| Source { dynamic_local_bytes, ..defines.source("fused_trsm", Self::TEXT) })
     };
     items {
+        const COMPILE_MS: usize = 400;
+
         fn is_portable(parameters: &Parameters) -> bool {
             !parameters.enabled
         }

@@ -35,6 +35,7 @@ impl Parameters {
 impl Family for Trsv {
     const NAME: &'static str = "trsv";
     const TEXT: &'static [&'static str] = &[ELEMENT, BAND, GROUP_SYNC, kernel_file!("trsv.cl")];
+    const COMPILE_MS: usize = 350;
     type Key = Key;
     type Parameters = Parameters;
 

@@ -73,6 +73,7 @@ impl Family for OnChip {
         SOLVE,
         PRODUCT,
     ];
+    const COMPILE_MS: usize = 300;
     type Key = Key;
     type Parameters = Parameters;
 
