@@ -48,3 +48,9 @@ def test_each_parameter_is_described(name):
     headings = re.findall(r"^[^\s:][^:\n]*", section[1] if section else "", re.MULTILINE)
     described = re.findall(r"\w+", " ".join(headings))
     assert described == list(inspect.signature(PUBLIC[name]).parameters)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_heading_is_one_that_numpydoc_knows(name):
+    headings = set(re.findall(r"^(.+)\n-+$", inspect.getdoc(PUBLIC[name]), re.MULTILINE))
+    assert headings <= {"Attributes", "Examples", "Parameters", "Raises", "Returns"}

@@ -20,7 +20,7 @@ of_workers: dict[str, str] = {}
 def devices() -> list[str]:
     """Lists the devices that can be opened. This starts every driver.
 
-    Replaces
+    Returns
     -------
     list of str
         Names such as "cuda:0", "opencl:0" and "cpu".
@@ -46,7 +46,7 @@ def using(device: str) -> Iterator[None]:
     device : str
         One of the names that `devices` gives.
 
-    Replaces
+    Returns
     -------
     context manager
 
@@ -102,7 +102,7 @@ def assign_devices(client: Any, names: Sequence[str] | None = None) -> dict[str,
         The devices that the workers of each machine take in turn. The default is the machine's
         CUDA cards, else its other GPUs, else "cpu".
 
-    Replaces
+    Returns
     -------
     dict
         The name of each worker's device, by the worker's address.
