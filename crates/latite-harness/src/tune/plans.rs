@@ -78,7 +78,7 @@ impl DryRuns<'_> {
     pub fn prepare_the_model(&self) -> bool {
         let rivals = self.choices_of_the_model();
         if !rivals.is_empty() && self.device.info().is_gpu {
-            for problem in [self.workload.clone()].into_iter().chain(self.both_ends(&rivals)) {
+            for problem in [self.workload.clone()].into_iter().chain(self.across_range(&rivals)) {
                 self.compilers.enqueue(self.sources_of_race(&problem, &rivals));
             }
         }
@@ -90,8 +90,11 @@ impl DryRuns<'_> {
         runners.flat_map(|runner| sources(steps(self.device, problem, runner))).collect()
     }
 
-    fn both_ends(&self, winners: &[Record]) -> Vec<Workload> {
-        [Bucket::smallest, Bucket::size].map(|edge| self.ends_at(edge, winners)).concat()
+    /// The workload at both ends of the winners' range, and in its middle.
+    fn across_range(&self, winners: &[Record]) -> Vec<Workload> {
+        let middle = |bucket: Bucket| bucket.smallest().midpoint(bucket.size());
+        let edges: [fn(Bucket) -> usize; 3] = [Bucket::smallest, Bucket::size, middle];
+        edges.map(|edge| self.ends_at(edge, winners)).concat()
     }
 
     /// The workload with its sizes at one edge of their buckets, and nearer for the winners that it
@@ -177,7 +180,7 @@ impl Plans for DryRuns<'_> {
     }
 
     fn ends(&self, winners: &[Record]) -> Vec<String> {
-        let ends = self.both_ends(winners);
+        let ends = self.across_range(winners);
         // These compile while the winners are verified.
         for end in ends.iter().filter(|_| self.device.info().is_gpu) {
             self.compilers.hasten(self.sources_of_race(end, winners));
@@ -204,7 +207,7 @@ mod tests {
     #[test]
     fn the_ends_of_a_range_keep_the_workloads_classes() {
         let ends = |text, family| with_plans(text, family, |plans, own| plans.ends(&[own]));
-        assert_eq!(ends("gemm/f64/4096", "gemm"), ["gemm/f64/3080"]);
+        assert_eq!(ends("gemm/f64/4096", "gemm"), ["gemm/f64/3080", "gemm/f64/3584"]);
         assert_eq!(ends("lacpy/f64/20", "copy"), ["lacpy/f64/17", "lacpy/f64/24"]);
         assert_eq!(
             ends("gemm/f32/3999x3500x600:trans=tn", "gemm"),

@@ -28,6 +28,10 @@ const END_RACE: (usize, usize) = (3, 2);
 const ROUT: (usize, f64) = (3, 0.7);
 /// A winner's median time over the incumbent's must also be below this.
 const WINNING_RATIO: f64 = 0.995;
+/// A winner must be unlikely to exceed this ratio at any size of its range.
+const TOLERATED_RATIO: f64 = 1.02;
+/// About the most by which a last, partly filled wave of work-groups moves that ratio.
+const MAX_SWING: f64 = 0.15;
 
 /// How far challengers are known to be right.
 #[derive(Clone, Copy, PartialEq)]
@@ -170,8 +174,14 @@ impl<'a> Benchmark<'a> {
             self.compile(&workload, &task)?;
             self.ask(&workload, task, PREPARING_ALLOWANCE)?;
         }
+        let (mut best, mut worst) = (ratio, ratio);
         for end in ends {
-            if self.race(&end, challengers, END_RACE)?.is_none() {
+            let Some(own) = self.race(&end, challengers, END_RACE)? else {
+                return Ok(Verdict::LostAtAnEnd);
+            };
+            (best, worst) = (best.min(own), worst.max(own));
+            // Where a gain swings with the size, it may swing as far again between those raced.
+            if trust == Trust::Untried && worst + (worst - best).min(MAX_SWING) > TOLERATED_RATIO {
                 return Ok(Verdict::LostAtAnEnd);
             }
         }

@@ -127,6 +127,17 @@ fn neither_noise_nor_drift_lets_a_slower_candidate_win() {
 }
 
 #[test]
+fn a_slight_gain_that_swings_with_the_size_gives_way_to_a_steady_one() {
+    let outcome = tune(|request, tile| match tile {
+        (1, 1) if request.workload == END => Ok(0.98),
+        (1, 1) => Ok(0.85),
+        (2, 2) => Ok(0.97),
+        _ => Ok(1.0),
+    });
+    assert_eq!(outcome, ((2, 2), Vec::new()));
+}
+
+#[test]
 fn a_candidate_that_is_slower_at_an_end_of_its_range_gives_way_to_the_next() {
     let outcome = tune(|request, tile| match tile {
         (1, 1) if request.workload == END => Ok(1.2),

@@ -15,6 +15,8 @@ const EXACT_COUNT: usize = 512;
 const EXACT_ELEMENTS: usize = 1 << 20;
 /// Up to this many matrices, each height of a panel is not worth one more kernel to compile.
 const FEW_MATRICES: usize = 4;
+/// The matrices and the right-hand sides of a typical leaf of a blocked algorithm.
+const TYPICAL_SUBSTITUTION: [usize; 2] = [64, 128];
 /// A panel this narrow is not worth splitting.
 const NARROW: usize = 32;
 /// With many right-hand sides, a larger matrix is better left to the large product.
@@ -182,9 +184,20 @@ fn spare_registers(
     if key.task.factors() == Some(Method::Qr) && is_one_wide_warp { &[32, 16] } else { &[32] }
 }
 
+/// The key that a point is chosen for. A blocked algorithm substitutes with every width of X, so in
+/// a batch that is not worth exact kernels they all get the point of a typical one.
+fn representative(key: &Key) -> Key {
+    let is_shared = key.task == Task::Substitute
+        && key.rhs.size() > 4
+        && key.count.size() > FEW_MATRICES
+        && !is_worth_an_exact_kernel(key);
+    let [count, rhs] = TYPICAL_SUBSTITUTION.map(Bucket::of);
+    if is_shared { Key { count, rhs, ..*key } } else { *key }
+}
+
 /// The valid points, best first.
 fn ranked_points(key: &Key, device: &Info) -> Vec<Parameters> {
-    let exact = is_worth_an_exact_kernel(key);
+    let (exact, key) = (is_worth_an_exact_kernel(key), &representative(key));
     let mut points = Vec::new();
     for thread_rows in halving_from(512) {
         for thread_cols in halving_from(64) {
