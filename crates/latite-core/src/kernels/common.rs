@@ -19,13 +19,14 @@ pub(super) use super::source::{
 pub(super) use super::target::{
     ALL_GATHER, ASYNC_COPY, F64_MMA, GROUP_SYNC, HALF_MMA, UNCONTRACTED, WARP,
 };
-pub(super) use super::{Block, Method, PACK_BYTES, halving_from, pack_length, require_group_fits};
+pub(super) use super::{Block, Method, halving_from, pack_length, require_group_fits};
 pub(super) use crate::base::{
     Error, Result, Scalar, ScalarType, c32, c64, host_collect, host_with_capacity, host_zeros,
 };
 pub(super) use crate::plan::{
     Device, Family, c_enum, c_struct, named_enum, tuned_family, tuned_integer,
 };
+pub(super) use crate::view::PACK_BYTES;
 pub(super) use crate::view::{
     Band, Diagonal, Layout, PerMatrix, Scratch, Statuses, Triangle, TriangularView, View,
 };

@@ -36,12 +36,10 @@ use latite_device::Info;
 use latite_tune::{Constraint, require};
 
 use crate::base::ScalarType;
+use crate::view::PACK_BYTES;
 
 pub use block::{Block, Method};
 pub use source::PRELUDE;
-
-/// The bytes of the widest load.
-const PACK_BYTES: usize = 16;
 
 /// The elements in a kernel's `Pack`.
 fn pack_length(scalar: ScalarType, is_aligned: bool) -> usize {

@@ -20,7 +20,7 @@ pub use layout::Layout;
 pub use list::List;
 pub use orientation::{Orientation, Transposition};
 pub(crate) use per_matrix::{PerMatrix, PerMatrixBuffer};
-pub(crate) use scratch::{CACHE_LINE_BYTES, Scratch};
+pub(crate) use scratch::{CACHE_LINE_BYTES, PACK_BYTES, Scratch};
 pub(crate) use statuses::Statuses;
 pub(crate) use strided::View;
 pub(crate) use triangle::TriangularView;

@@ -6,6 +6,10 @@ use super::{Layout, Orientation, View};
 use crate::base::{Result, ScalarType};
 
 pub const CACHE_LINE_BYTES: usize = 128;
+/// The bytes of the widest load.
+pub const PACK_BYTES: usize = 16;
+/// Columns up to this length stay dense, as the kernels for small matrices read them fastest.
+const SHORT_COLUMN: usize = 64;
 
 pub(crate) struct Scratch<'a> {
     view: View<'a>,
@@ -26,12 +30,22 @@ impl<'a> Scratch<'a> {
         Ok(Self { view, _buffer: buffer })
     }
 
-    /// Room for a copy of `other`. Long columns start at cache lines, to be read many times.
-    pub fn for_copy_of(other: &View<'a>) -> Result<Self> {
-        let (rows, cache_line) = (other.rows(), CACHE_LINE_BYTES / other.scalar.size());
-        let pitch = if rows < 16 * cache_line { rows } else { rows.next_multiple_of(cache_line) };
-        let padded = Self::like(other, pitch, other.cols())?;
+    /// Like [`Scratch::like`], for an operand of products. Long columns start at cache lines, and
+    /// middling ones at packs. Products are then faster, and need no kernels for unaligned data.
+    pub fn padded(other: &View<'a>, rows: usize, cols: usize) -> Result<Self> {
+        let cache_line = CACHE_LINE_BYTES / other.scalar.size();
+        let unit = match rows {
+            _ if rows >= 16 * cache_line => cache_line,
+            ..=SHORT_COLUMN => 1,
+            _ => PACK_BYTES / other.scalar.size(),
+        };
+        let padded = Self::like(other, rows.next_multiple_of(unit), cols)?;
         Ok(Self { view: padded.view.row_range(0..rows), ..padded })
+    }
+
+    /// Room for a copy of `other`, to be read many times.
+    pub fn for_copy_of(other: &View<'a>) -> Result<Self> {
+        Self::padded(other, other.rows(), other.cols())
     }
 
     /// Room for sums that are yet to be rounded to the type of `other`.

@@ -45,7 +45,7 @@ impl<'a> BlockReflector<'a> {
     ) -> Result<Self> {
         let ((stored, tail), width) = (vectors.distinct().split_at_row(rows), vectors.cols());
         let (head, taus) =
-            (Scratch::like(&stored, rows, width)?, taus.distinct().conjugate_if(is_adjoint));
+            (Scratch::padded(&stored, rows, width)?, taus.distinct().conjugate_if(is_adjoint));
         Assembly::new([Fill::Copy, Fill::One, Fill::Zero], stored, head.view()).run()?;
         let system = Scratch::new(&stored, stored.count().max(taus.count()), width, width)?;
         let reflector = Self { head, tail, taus, system, is_adjoint, room };
@@ -72,7 +72,7 @@ impl<'a> BlockReflector<'a> {
     /// Computes Z, for an X that is split into the same rows as V. Rows that are missing count as
     /// zero.
     fn coefficients<'x>(&self, x: [View<'x>; 2]) -> Result<Scratch<'x>> {
-        let z = Scratch::like(&x[0], self.tail.cols(), x[0].cols())?;
+        let z = Scratch::padded(&x[0], self.tail.cols(), x[0].cols())?;
         self.weigh(x, z.view())?;
         let system = self.system.view().paired_with(&z.view());
         let triangle = if self.is_adjoint { system.lower() } else { system.upper() };
