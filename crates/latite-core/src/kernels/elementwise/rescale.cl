@@ -18,7 +18,9 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
                real tolerance) {
     const index_t number = GROUP * THREADS + THREAD, runs = (problem.cols + RUN - 1) / RUN;
     const index_t batch_run = number / problem.rows, row = number - batch_run * problem.rows;
-    const index_t matrix = batch_run / runs, first = (batch_run - matrix * runs) * RUN;
+    // For a tiny matrix, a division is much of the work.
+    const index_t matrix = runs > 1 ? batch_run / runs : batch_run;
+    const index_t first = (batch_run - matrix * runs) * RUN;
     if (matrix >= problem.count) return;
     const index_t end = SMALLER(first + RUN, problem.is_hermitian ? row + 1 : problem.cols);
 

@@ -18,12 +18,6 @@ FUNCTION void reflect(LOCAL scalar* x, int step, LOCAL const scalar* v, int head
         x[n * step] = multiply_subtract(conjugate_if(conjugates, v[n]), dot, x[n * step]);
 }
 
-FUNCTION real squares_of(LOCAL const scalar* x, int step, int first, int end, real scale) {
-    real squares = 0;
-    for (int n = first; n < end; n++) squares += squared_modulus(times_real(x[n * step], scale));
-    return squares;
-}
-
 KERNEL reduce_unblocked(index_t first_group, Problem problem, GLOBAL scalar* a, Strides strides,
                         GLOBAL scalar* taus, Strides tau_strides) {
     DYNAMIC_LOCAL_ARRAY(scalar, shared, LOCAL_ELEMENTS);
@@ -53,10 +47,16 @@ KERNEL reduce_unblocked(index_t first_group, Problem problem, GLOBAL scalar* a, 
         LOCAL scalar* const vector = local_a + step * across;
 
         const scalar first = exists ? vector[head * along] : ZERO;
-        real squares = squares_of(vector, along, head + 1, length, 1);
+        real squares = 0;
+        for (int n = head + 1; n < length; n++) squares += squared_modulus(vector[n * along]);
         // A graded matrix needs the reflectors of its tiny vectors too.
         const real scale = scale_for_squares(squared_modulus(first) + squares);
-        if (scale != 1) squares = squares_of(vector, along, head + 1, length, scale);
+        if (scale != 1) {
+            squares = 0;
+            KEEP_ROLLED
+            for (int n = head + 1; n < length; n++)
+                squares += squared_modulus(times_real(vector[n * along], scale));
+        }
         const Reflector reflector = reflector_of(first, squares, scale);
         const bool is_in_vector = own >= head && own < length;
         if (is_in_vector)
