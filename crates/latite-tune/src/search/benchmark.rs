@@ -158,8 +158,8 @@ impl<'a> Benchmark<'a> {
         Ok(median(times))
     }
 
-    /// Whether the challengers together are faster beyond the noise, are right, and are faster at both
-    /// ends of their range too. If so, the incumbents' time becomes theirs.
+    /// Whether the challengers together are faster beyond the noise, are right, and are faster
+    /// across their range too. If so, the incumbents' time becomes theirs.
     pub fn challenge(&mut self, challengers: &[Record], trust: Trust) -> Result<Verdict, Fault> {
         let workload = self.workload.clone();
         let rules = if self.incumbent_ms < LONG_RUN_MS { RACE } else { LONG_RACE };

@@ -25,6 +25,6 @@ pub trait Plans {
     fn are_ready(&self, kernels: &[Ticket]) -> bool;
     /// Compiles the kernels of a task on a problem before all others, and says whether that was in time.
     fn compile(&self, problem: &str, task: &Task, deadline: Instant) -> bool;
-    /// The problems at the two ends of the range of sizes that these records would serve.
+    /// The problems at the ends and in the middle of the range of sizes that these records would serve.
     fn ends(&self, winners: &[Record]) -> Vec<String>;
 }
