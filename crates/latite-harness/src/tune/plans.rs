@@ -211,11 +211,15 @@ mod tests {
         assert_eq!(ends("lacpy/f64/20", "copy"), ["lacpy/f64/17", "lacpy/f64/24"]);
         assert_eq!(
             ends("gemm/f32/3999x3500x600:trans=tn", "gemm"),
-            ["gemm/f32/3079x3076x520:trans=tn", "gemm/f32/4095x4092x768:trans=tn"]
+            [
+                "gemm/f32/3079x3076x520:trans=tn",
+                "gemm/f32/4095x4092x768:trans=tn",
+                "gemm/f32/3591x3580x640:trans=tn"
+            ]
         );
         assert_eq!(
             ends("getrf/f64/53/40000", "on_chip"),
-            ["getrf/f64/53/32776", "getrf/f64/53/49152"]
+            ["getrf/f64/53/32776", "getrf/f64/53/49152", "getrf/f64/53/40960"]
         );
     }
 
