@@ -108,6 +108,7 @@ impl<O: FromSource> Op for OutOfPlace<O> {
         // The input is still there to be read, even where the factors mean nothing after a failure.
         if place == 0 {
             signature.diagnosed = Some(slot.part);
+            signature.factors = 1;
         }
         signature
     }

@@ -178,12 +178,13 @@ fn run_strided(
     matrices: Matrices,
 ) -> Result<()> {
     let first = given[0].expect("the first operand is required");
+    let factors = given[signature.factors].unwrap_or(first);
     let mut stand_ins = PerOperand::new();
     let mut views = PerOperand::new();
     for (place, (slot, view)) in signature.slots.iter().zip(given).enumerate() {
         let view = match *view {
             Some(view) if !slot.is_packed => view,
-            Some(view) if let Some(packed) = packed_like(slot, view, &first) => packed,
+            Some(view) if let Some(packed) = packed_like(slot, view, &factors) => packed,
             _ => {
                 let count = if slot.follows_first { first.count() } else { matrices.count() };
                 let [rows, cols] = slot.oriented_shape(extents);
@@ -192,7 +193,7 @@ fn run_strided(
                     View { scalar: slot.scalar(first.scalar), layout, ..first }.unconjugated();
                 if view.is_some() || slot.absence == Absence::Scratch {
                     stand_ins
-                        .push((place, Scratch::like(&empty, rows, cols)?.conjugated_as(&first)));
+                        .push((place, Scratch::like(&empty, rows, cols)?.conjugated_as(&factors)));
                 }
                 empty
             }
@@ -221,10 +222,10 @@ fn run_strided(
 }
 
 /// The view as kernels take pivots, taus and results, if the caller's memory is laid out so.
-fn packed_like<'a>(slot: &Slot, view: View<'a>, first: &View) -> Option<View<'a>> {
+fn packed_like<'a>(slot: &Slot, view: View<'a>, factors: &View) -> Option<View<'a>> {
     // Taus are stored as the factors are, so they must be conjugated with them.
     let conjugates_alike = !slot.follows_first
-        || view.is_conjugated == (first.is_conjugated && view.scalar.is_complex());
+        || view.is_conjugated == (factors.is_conjugated && view.scalar.is_complex());
     // A pair of integers may be written as one index of 64 bits.
     let alignment = if view.rows() == 2 { size_of::<u64>() } else { 1 };
     view.packed().filter(|packed| conjugates_alike && packed.memory.0.is_multiple_of(alignment))

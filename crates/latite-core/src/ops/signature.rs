@@ -331,6 +331,8 @@ pub struct Signature {
     pub(super) is_paddable: bool,
     /// The part of the first operand in which a NaN may hide behind a failed pivot.
     pub(super) diagnosed: Option<Part>,
+    /// The place of the operand that holds the factors, with which any taus are conjugated.
+    pub(super) factors: usize,
 }
 
 /// What the operands of one call agree on, whatever their shapes.
@@ -351,7 +353,7 @@ impl Signature {
     #[inline]
     pub(super) fn new<const N: usize>(name: &'static str, types: Types, slots: [Slot; N]) -> Self {
         let slots = SmallVec::from_slice(&slots);
-        Self { name, types, slots, is_paddable: false, diagnosed: None }
+        Self { name, types, slots, is_paddable: false, diagnosed: None, factors: 0 }
     }
 
     /// A routine for the types of BLAS.
