@@ -48,7 +48,11 @@ pub unsafe extern "C" fn latite_queue_on_cuda(
     // SAFETY: the crate's contract, and the caller vouches for the stream.
     unsafe {
         open(queue, || {
-            Ok(on_transient_stream(&Device::from_cuda_stream(card as usize, null_mut())?, stream))
+            Ok(on_transient_stream(
+                &Device::from_cuda_stream(card as usize, null_mut())?,
+                stream,
+                None,
+            ))
         })
     }
 }

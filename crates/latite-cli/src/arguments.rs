@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use crate::prelude::*;
-use crate::{bench, check, database, solve, spectrum, tune, warm};
+use crate::{bench, check, database, run, solve, spectrum, tune, warm};
 
 /// Dense linear algebra on CUDA, OpenCL and the CPU.
 ///
@@ -22,6 +22,8 @@ pub struct Arguments {
 pub enum Command {
     /// List the devices, and say why a back end is absent
     Devices,
+    /// Run a Python program with the linear algebra of PyTorch, JAX, CuPy and NumPy on Latite
+    Run(run::Arguments),
     /// Solve A·X = B from .mtx or .npy files
     Solve(solve::Arguments),
     /// Find the eigenvalues of a symmetric or Hermitian matrix, in ascending order
@@ -63,7 +65,7 @@ impl Command {
             Self::Tune(arguments) => arguments.paths(),
             Self::Warm(arguments) => arguments.paths(),
             Self::Db(action) => action.paths(),
-            Self::Devices | Self::Check(_) | Self::Worker | Self::Explain { .. } => {
+            Self::Devices | Self::Run(_) | Self::Check(_) | Self::Worker | Self::Explain { .. } => {
                 Paths::default()
             }
         };

@@ -38,12 +38,21 @@ impl Common {
 
     /// Applies `--set`.
     pub fn with_overrides(&self, device: Device) -> Outcome<Device> {
-        let inherited = std::env::var("LATITE_SET").unwrap_or_default();
-        let overrides = format!("{inherited},{}", self.overrides.join(","));
         device
-            .set_parameters(&overrides)
+            .set_parameters(&self.all_overrides())
             .map_err(|error| Failure::usage(format!("--set {error}")))?;
         Ok(device)
+    }
+
+    fn all_overrides(&self) -> String {
+        let inherited = std::env::var("LATITE_SET").unwrap_or_default();
+        format!("{inherited},{}", self.overrides.join(","))
+    }
+
+    /// The variables that give `--device` and `--set` to another process.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, String)> {
+        let overrides = (!self.overrides.is_empty()).then(|| ("LATITE_SET", self.all_overrides()));
+        self.device.clone().map(|name| ("LATITE_DEVICE", name)).into_iter().chain(overrides)
     }
 
     /// Prints a result as JSON if that was asked for, and else as text.

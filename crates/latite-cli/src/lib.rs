@@ -12,6 +12,7 @@ mod failure;
 mod files;
 mod output;
 mod prelude;
+mod run;
 mod solve;
 mod spectrum;
 mod tune;
@@ -47,6 +48,7 @@ fn dispatch(command: Command, common: Common, program: &[OsString]) -> Outcome {
     command.paths().check()?;
     match command {
         Command::Devices => devices::run(&common),
+        Command::Run(arguments) => run::run(&common, &arguments, program),
         Command::Solve(arguments) => solve::run(&common, &arguments),
         Command::Eigh(arguments) => spectrum::eigen(&common, spectrum::Kind::Hermitian, &arguments),
         Command::Eig(arguments) => {

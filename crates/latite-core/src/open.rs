@@ -3,10 +3,10 @@
 use std::env::var_os;
 use std::ffi::{OsString, c_void};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use arc_swap::ArcSwap;
-use latite_device::{Name, Queue, room};
+use latite_device::{Lender, Name, Queue, room};
 use latite_tune::{Overrides, Start, TuningContext};
 
 use crate::base::{Error, Result, ScalarType, during};
@@ -172,9 +172,13 @@ pub fn open_cuda(index: usize) -> Result<Device> {
 ///
 /// # Safety
 /// Whenever the result is used, `stream` is a `CUstream` of the card's primary context.
-pub unsafe fn on_transient_stream(device: &Device, stream: *mut c_void) -> Device {
+pub unsafe fn on_transient_stream(
+    device: &Device,
+    stream: *mut c_void,
+    lender: Option<Arc<dyn Lender>>,
+) -> Device {
     // SAFETY: the caller vouches for the stream.
-    device.on(unsafe { device.queue().on_transient_stream(stream) })
+    device.on(unsafe { device.queue().on_transient_stream(stream, lender) })
 }
 
 /// The name of a device, if one is given, and the variables that opening it reads.

@@ -48,6 +48,9 @@ pub enum Error {
         /// The compiler's log or the driver's code.
         reason: String,
     },
+    /// The thread gave up a wait. What the device was given still runs.
+    #[error("the wait was interrupted")]
+    Interrupted,
     /// Any other failure of a driver call.
     #[error("the driver failed: {0}")]
     Driver(String),

@@ -16,6 +16,7 @@ mod fork;
 pub mod home;
 mod host;
 mod info;
+pub mod interrupt;
 mod layer;
 mod name;
 mod opencl;
@@ -37,7 +38,7 @@ pub use driver::{Groups, Mark, Memory, Source};
 pub use error::{Error, Result};
 pub use info::{Features, Info};
 pub use name::{Kind, Name};
-pub use pool::MemoryUse;
+pub use pool::{Lender, MemoryUse};
 pub use queue::{Buffer, Queue, Side, compile_silently};
 
 /// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.

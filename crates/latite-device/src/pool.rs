@@ -25,6 +25,14 @@ pub struct MemoryUse {
     pub allocations: u64,
 }
 
+/// Another library's allocator, which reuses memory in the order of one stream.
+pub trait Lender: Send + Sync {
+    /// Memory for the stream's later work, or `None` if there is no room.
+    fn lend(&self, bytes: usize) -> Option<Memory>;
+    /// Takes memory back, though the stream's earlier work may still use it.
+    fn take_back(&self, memory: Memory, bytes: usize);
+}
+
 #[derive(Clone, Copy)]
 pub struct Block {
     pub memory: Memory,
@@ -42,6 +50,8 @@ pub struct Pool {
     idle: Option<Mutex<Idle>>,
     /// Whether the driver does the pooling, in the order of the stream.
     is_ordered: bool,
+    /// What does that in the driver's place.
+    lender: Option<Arc<dyn Lender>>,
     account: Arc<Account>,
 }
 
@@ -118,19 +128,21 @@ impl Pool {
             largest_allocation: info.largest_allocation.min(isize::MAX as u64),
             idle: reuses.then(Mutex::default),
             is_ordered: false,
+            lender: None,
             account: Arc::default(),
         }
     }
 
     /// A pool that keeps nothing between calls, for a stream that may be captured or destroyed.
-    pub fn ordered(self) -> Self {
-        Self { idle: None, is_ordered: true, ..self }
+    pub fn ordered(self, lender: Option<Arc<dyn Lender>>) -> Self {
+        Self { idle: None, is_ordered: true, lender, ..self }
     }
 
     /// A pool for another stream, whose memory counts with this pool's.
     pub fn beside(&self, stream: Stream) -> Self {
         let (idle, account) = (self.idle.as_ref().map(|_| Mutex::default()), self.account.clone());
-        Self { stream, idle, account, ..*self }
+        // A lender knows nothing of the other stream.
+        Self { stream, idle, account, lender: None, ..*self }
     }
 
     pub fn usage(&self) -> MemoryUse {
@@ -198,6 +210,7 @@ impl Pool {
         let reserved = self.account.reserved.fetch_add(size, Relaxed) + size;
         let memory = match self.is_ordered {
             _ if reserved > self.memory_bytes => Ok(None),
+            _ if let Some(lender) = &self.lender => Ok(lender.lend(bytes)),
             // SAFETY: a pool is used only while its stream lives.
             true => unsafe { driver.allocate_in_order(self.stream, bytes) },
             false => driver.allocate(bytes),
@@ -216,6 +229,7 @@ impl Pool {
         unsafe {
             match self.is_ordered {
                 true if block.bytes == 0 => {}
+                _ if let Some(lender) = &self.lender => lender.take_back(block.memory, block.bytes),
                 true => driver.free_in_order(self.stream, block.memory, block.bytes),
                 false => driver.free(self.stream, block.memory, block.bytes),
             }

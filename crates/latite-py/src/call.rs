@@ -12,13 +12,14 @@ use crate::dlpack::{Array, Axes, Importer, Place, dense_stride, type_name};
 use crate::errors::{Exception, Outcome};
 use crate::job::Job;
 use crate::routine::{Core, PerSlot, Routine};
-use crate::{devices, keep_alive, warnings};
+use crate::{devices, keep_alive, signals, warnings};
 
 /// The callbacks of the arrays' library, which the package's `Hooks` describes.
 #[derive(FromPyObject)]
-pub struct Hooks<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>);
+pub struct Hooks<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>, u32, bool);
 
-/// Runs a named operation. Returns its results, and without `check` then any statuses.
+/// Runs a named operation. Returns its results, and if `check` is false then any statuses. With no
+/// `check` at all, nobody wants to know of failures.
 ///
 /// Each input is an array or a list of matrices, and has its working type already. Bit i of
 /// `conjugated` says that input i stands for its conjugate.
@@ -28,7 +29,7 @@ pub fn run<'py>(
     options: &Bound<'py, PyDict>,
     inputs: Vec<Bound<'py, PyAny>>,
     conjugated: u32,
-    check: bool,
+    check: Option<bool>,
     hooks: Hooks<'py>,
     host_device: Option<&str>,
 ) -> Outcome<Bound<'py, PyTuple>> {
@@ -55,20 +56,21 @@ pub fn run<'py>(
             (device.clone(), device, stream.is_none())
         }
     };
-    let failure = routine.signature.failure().filter(|_| check);
+    let failure = routine.signature.failure().filter(|_| check == Some(true));
+    let holds_inputs = hooks.4 || is_on_own_stream;
     let (mut call, input_count) = (Call::new(&routine, importer, hooks), inputs.len());
     call.import(&inputs, conjugated)?;
-    let results = call.allocate_results(failure.is_none())?;
+    let results = call.allocate_results(check == Some(false))?;
 
     let Call { arguments, batch, .. } = &mut call;
     let job = Job { routine: &routine, home: &home, device: &device, arguments, batch };
-    let outcome = py.detach(|| match failure {
+    let outcome = signals::detach(py, || match failure {
         Some(_) => job.run_checked(),
         None => job.run_unchecked().map(|()| None),
     });
     match home.kind() {
         DeviceKind::Cuda if failure.is_some() && outcome.is_ok() => keep_alive::release_ended(py),
-        DeviceKind::Cuda => {
+        DeviceKind::Cuda if holds_inputs => {
             if is_on_own_stream {
                 // The library imports each result again, and may drop that export on any thread. The
                 // caller gets only the import and cannot delete the result, so it needs no capsule.
@@ -179,7 +181,8 @@ impl<'a, 'py> Call<'a, 'py> {
             let is_list = has_lists && !batch.is_empty() && slot.failure.is_none();
             let mut argument = Argument { is_list, batch: batch.clone(), ..Argument::default() };
             let mut allocate = |core: &Core, batch: &[usize]| {
-                let (object, array) = self.allocate(batch, *core)?;
+                let (object, array) =
+                    self.allocate(batch, *core, self.hooks.3 >> place & 1 == 1)?;
                 argument.arrays.push(array);
                 argument.cores.push(*core);
                 Outcome::Ok(object)
@@ -196,11 +199,22 @@ impl<'a, 'py> Call<'a, 'py> {
         Ok(results)
     }
 
-    /// A new row-major array from the library's allocator.
-    fn allocate(&self, batch: &[usize], core: Core) -> Outcome<(Bound<'py, PyAny>, Array)> {
-        let (Hooks(empty, _, types), scalar) = (&self.hooks, core.scalar);
+    /// A new dense array from the library's allocator.
+    fn allocate(
+        &self,
+        batch: &[usize],
+        core: Core,
+        is_by_columns: bool,
+    ) -> Outcome<(Bound<'py, PyAny>, Array)> {
+        let (Hooks(empty, _, types, ..), scalar) = (&self.hooks, core.scalar);
         let (py, shape) = (empty.py(), Axes::from_iter(batch.iter().copied().chain(core.axes())));
-        let strides = PyTuple::new(py, (0..shape.len()).map(|axis| dense_stride(&shape, axis)))?;
+        let mut strides = Axes::from_iter((0..shape.len()).map(|axis| dense_stride(&shape, axis)));
+        if let (true, [Some(rows), Some(_)], [.., down, across]) =
+            (is_by_columns, core.extents, &mut *strides)
+        {
+            (*down, *across) = (1, rows.max(1));
+        }
+        let strides = PyTuple::new(py, strides)?;
         let dtype = types.get_item(type_name(py, scalar))?;
         let object = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
         let array = self.importer.import(&object)?;

@@ -19,7 +19,7 @@ use crate::warnings;
 const MAX_STREAMS: usize = 256;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+pub enum Key {
     Named(String),
     /// A CUDA card with a stream of our own.
     Card(usize),
@@ -59,7 +59,7 @@ pub fn on_card(py: Python, card: usize, stream: Option<usize>) -> Outcome<Device
     cached(Key::Stream(card, stream, thread), || {
         let ours = on_card(py, card, None)?;
         // SAFETY: the device is used only in calls for which the framework has just named this stream.
-        Ok(unsafe { open::on_transient_stream(&ours, with_exposed_provenance_mut(stream)) })
+        Ok(unsafe { open::on_transient_stream(&ours, with_exposed_provenance_mut(stream), None) })
     })
 }
 

@@ -78,7 +78,7 @@ impl Place {
 pub struct Array {
     /// Unless the table described the array, the export that stops its library from reusing the memory.
     pub capsule: Option<Capsule>,
-    _owner: Py<PyAny>,
+    _owner: Option<Py<PyAny>>,
     pub address: usize,
     pub place: Place,
     pub scalar: ScalarType,
@@ -90,6 +90,13 @@ pub struct Array {
 }
 
 impl Array {
+    /// A dense array whose memory the caller keeps.
+    pub fn row_major(address: usize, place: Place, scalar: ScalarType, shape: Axes) -> Self {
+        let strides = (0..shape.len()).map(|axis| dense_stride(&shape, axis) as isize).collect();
+        let (capsule, _owner, is_copied) = (None, None, false);
+        Self { capsule, _owner, address, place, scalar, shape, strides, is_copied }
+    }
+
     /// The size of the array's distinct elements.
     pub fn bytes(&self) -> u64 {
         let axes = self.shape.iter().zip(&self.strides).filter(|(_, stride)| **stride != 0);
@@ -121,7 +128,7 @@ impl Array {
         };
         Ok(Self {
             capsule: None,
-            _owner: owner.clone().unbind(),
+            _owner: Some(owner.clone().unbind()),
             address: tensor.data.expose_provenance().wrapping_add(tensor.byte_offset),
             place: Place::of(tensor.device)?,
             scalar,

@@ -12,11 +12,6 @@ pub type Outcome<T> = Result<T, Exception>;
 pub struct Exception(PyErr);
 
 impl Exception {
-    /// The exception for an operand that is no matrix or is not square, as NumPy has it.
-    pub fn lin_alg(error: Error) -> Self {
-        Self(LinAlgError::new_err(error.to_string()))
-    }
-
     /// The exception for the matrix at this index of a batch, which has this status.
     pub fn of_matrix(py: Python, index: Vec<usize>, info: i32, failure: Failure) -> PyResult<Self> {
         let reason = match failure.status(info) {
@@ -40,6 +35,19 @@ impl From<Error> for Exception {
             ErrorKind::OutOfMemory { .. } => PyMemoryError::new_err(message),
             _ => PyRuntimeError::new_err(message),
         })
+    }
+}
+
+/// Shapes that a routine cannot take.
+pub struct Misfit {
+    pub error: Error,
+    /// Whether an operand is no matrix or is not square, which NumPy counts as a `LinAlgError`.
+    pub is_lin_alg: bool,
+}
+
+impl From<Misfit> for Exception {
+    fn from(Misfit { error, is_lin_alg }: Misfit) -> Self {
+        if is_lin_alg { Self(LinAlgError::new_err(error.to_string())) } else { error.into() }
     }
 }
 

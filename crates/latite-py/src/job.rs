@@ -22,10 +22,11 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Runs a call whose last result is the statuses, if the routine has any. It waits for no card.
+    /// Runs a call whose last result is the statuses, if they are wanted. It waits for no card.
     pub fn run_unchecked(&self) -> Result<()> {
         self.run(None)?;
-        match (self.routine.signature.failure(), self.arguments) {
+        let has_all = self.arguments.len() == self.routine.slots().count();
+        match (self.routine.signature.failure().filter(|_| has_all), self.arguments) {
             // A card would pay a launch for the diagnosis, whether or not a matrix has failed.
             (Some(_), [.., info]) if self.home.kind() == DeviceKind::Cpu => {
                 self.first_failure(Memory(info.arrays[0].address)).map(drop)

@@ -9,11 +9,12 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use latite_core::plan::Device;
-use latite_device::Mark;
+use latite_device::{Mark, interrupt};
 use pyo3::prelude::*;
 
 use crate::dlpack::Array;
 use crate::errors::Outcome;
+use crate::signals;
 
 /// The share of a card's memory that a stream's earlier calls may hold. A loop that makes new inputs
 /// faster than the card uses them would otherwise fill it.
@@ -61,6 +62,12 @@ impl Stream {
         self.calls.push_back(Call { end, bytes, arrays });
     }
 
+    /// Undoes [`Self::take`].
+    fn put_back(&mut self, calls: Vec<Call>) {
+        self.bytes += calls.iter().map(|call| call.bytes).sum::<u64>();
+        calls.into_iter().rev().for_each(|call| self.calls.push_front(call));
+    }
+
     /// Takes the oldest calls, until the rest hold no more than `room` bytes.
     fn take_beyond(&mut self, room: u64) -> Vec<Call> {
         let left = self
@@ -78,6 +85,22 @@ struct Streams {
     is_closing: bool,
 }
 
+impl Streams {
+    /// The calls of a device's stream, to which the caller adds some.
+    fn of(&mut self, device: &Device) -> &mut Stream {
+        if self.sweeper.is_none() && !self.is_closing {
+            let thread = std::thread::Builder::new().name("latite".into()).spawn(sweep);
+            self.sweeper = thread.ok().map(|thread| (thread, std::process::id()));
+        }
+        let place =
+            self.all.iter().position(|stream| stream.device == *device).unwrap_or_else(|| {
+                self.all.push(Stream { device: device.clone(), calls: VecDeque::new(), bytes: 0 });
+                self.all.len() - 1
+            });
+        &mut self.all[place]
+    }
+}
+
 fn streams() -> MutexGuard<'static, Streams> {
     static STREAMS: Mutex<Streams> =
         Mutex::new(Streams { all: Vec::new(), sweeper: None, is_closing: false });
@@ -92,37 +115,31 @@ pub fn hold(py: Python, device: &Device, arrays: Vec<Array>) -> Outcome<()> {
     let Some(end) = queue.mark()? else { return Ok(()) };
 
     let mut streams = streams();
-    if streams.sweeper.is_none() && !streams.is_closing {
-        let thread = std::thread::Builder::new().name("latite".into()).spawn(sweep);
-        streams.sweeper = thread.ok().map(|thread| (thread, std::process::id()));
-    }
-    let place =
-        streams.all.iter().position(|stream| stream.device == *device).unwrap_or_else(|| {
-            streams.all.push(Stream { device: device.clone(), calls: VecDeque::new(), bytes: 0 });
-            streams.all.len() - 1
-        });
-    let stream = &mut streams.all[place];
+    let stream = streams.of(device);
     let ended = stream.take_ended();
     let excess = stream.take_beyond(queue.info().memory_bytes / MAX_HELD_SHARE);
     stream.push(end, arrays);
     drop(streams);
 
     drop(ended);
-    release(py, excess)
+    release(py, device, excess)
 }
 
-/// Waits for some calls of one stream, and lets their arrays go.
-fn release(py: Python, calls: Vec<Call>) -> Outcome<()> {
+/// Waits for some calls of one stream, and lets their arrays go. An interrupted wait holds them again.
+fn release(py: Python, device: &Device, calls: Vec<Call>) -> Outcome<()> {
     let Some(last) = calls.last() else { return Ok(()) };
+    if let Err(interruption) = signals::detach(py, || Ok(interrupt::poll(&*last.end)?)) {
+        streams().of(device).put_back(calls);
+        return Err(interruption);
+    }
     Ok(py.detach(|| last.end.wait())?)
 }
 
 pub fn release_all(py: Python) -> Outcome<()> {
-    let all = std::mem::take(&mut streams().all);
-    // Each is waited for, even after one has failed.
-    Vec::from_iter(all.into_iter().map(|stream| release(py, stream.calls.into())))
-        .into_iter()
-        .collect()
+    loop {
+        let Some(Stream { device, calls, .. }) = streams().all.pop() else { return Ok(()) };
+        release(py, &device, calls.into())?;
+    }
 }
 
 /// Lets go of the arrays of every call that has ended.

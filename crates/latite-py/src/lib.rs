@@ -12,7 +12,9 @@ mod errors;
 mod job;
 mod keep_alive;
 mod routine;
+mod signals;
 mod warnings;
+mod xla;
 
 use pyo3::prelude::*;
 
@@ -27,9 +29,11 @@ mod _native {
     #[pymodule_export]
     use crate::call::run;
     #[pymodule_export]
-    use crate::describe::{describe, infer};
+    use crate::describe::{describe, infer, multiply_adds, raise_failure, routines};
     use crate::errors::Outcome;
-    use crate::{devices, keep_alive};
+    #[pymodule_export]
+    use crate::xla::xla_handler;
+    use crate::{devices, keep_alive, xla};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -58,6 +62,7 @@ mod _native {
     #[pyfunction]
     fn forget_parameters() {
         devices::forget();
+        xla::forget_devices();
     }
 
     /// Makes a stream wait for the work that Latite's own stream on that card has been given.

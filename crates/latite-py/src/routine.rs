@@ -2,7 +2,7 @@
 //!
 //! All of it follows from the operation's signature, and none of it needs memory.
 
-use latite_core::base::{Error, ScalarType};
+use latite_core::base::{Error, Result, ScalarType};
 use latite_core::ops::{self, Access, Attributes, Dim, Meta, Op, Signature, Slot};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -10,7 +10,7 @@ use pyo3::types::PyDict;
 use smallvec::{SmallVec, smallvec};
 
 use crate::dlpack::Axes;
-use crate::errors::{Exception, Outcome};
+use crate::errors::{Misfit, Outcome};
 
 /// One value for each of a routine's inputs, or for each input and then each output.
 pub type PerSlot<T> = SmallVec<[T; 6]>;
@@ -55,8 +55,21 @@ impl Routine {
         for (name, value) in options.iter().filter(|(_, value)| !value.is_none()) {
             given.push((name.extract()?, value.extract()?));
         }
-        let attributes = PerSlot::from_iter(given.iter().map(|(name, value)| (&**name, *value)));
-        let op = ops::named(name, Attributes(&attributes))?;
+        Ok(Self::new(name, given.iter().map(|(name, value)| (&**name, *value)).collect())?)
+    }
+
+    /// Takes the options as a compiled program stores them: `upper=1 trans=2`.
+    pub fn parse(name: &str, options: &str) -> Result<Self> {
+        let parse = |option| {
+            let pair = str::split_once(option, '=');
+            pair.and_then(|(name, value)| Some((name, value.parse().ok()?)))
+                .ok_or_else(|| Error::invalid(format!("{option:?} is not like upper=1")))
+        };
+        Self::new(name, options.split_whitespace().map(parse).collect::<Result<_>>()?)
+    }
+
+    fn new(name: &str, options: PerSlot<(&str, f64)>) -> Result<Self> {
+        let op = ops::named(name, Attributes(&options))?;
         Ok(Self { signature: op.signature(), op })
     }
 
@@ -92,7 +105,7 @@ impl Routine {
         scalar: ScalarType,
         shapes: &[&[usize]],
         matrix: Option<usize>,
-    ) -> Outcome<PerSlot<Core>> {
+    ) -> Result<PerSlot<Core>, Misfit> {
         let located = |error: Error| match matrix {
             Some(matrix) => error.of(format!("matrix [{matrix}]")),
             None => error,
@@ -114,7 +127,7 @@ impl Routine {
                 let name = slot.name;
                 let message =
                     format!("{name} has {ndim} dimensions, and must have at least {needed}");
-                return Err(Exception::lin_alg(located(Error::shape(message))));
+                return Err(Misfit { error: located(Error::shape(message)), is_lin_alg: true });
             }
             let rows = if has_axes[0] { shape[ndim - needed] } else { 1 };
             let cols = if has_axes[1] { shape[ndim - 1] } else { 1 };
@@ -122,10 +135,9 @@ impl Routine {
             known.push(Some(Meta { scalar: slot.scalar(scalar), count: 1, shape: [rows, cols] }));
         }
         let checked = |(extents, metas): (_, Vec<Meta>)| self.op.check(extents).map(|()| metas);
-        let metas = match self.signature.infer(&known).and_then(checked).map_err(located) {
-            Err(error) if is_oblong => return Err(Exception::lin_alg(error)),
-            metas => metas?,
-        };
+        let metas = self.signature.infer(&known).and_then(checked);
+        let metas =
+            metas.map_err(|error| Misfit { error: located(error), is_lin_alg: is_oblong })?;
         let mut cores = PerSlot::new();
         for (slot, Meta { scalar, shape: [rows, cols], .. }) in
             self.signature.slots.iter().zip(metas)
@@ -142,7 +154,7 @@ impl Routine {
     }
 
     /// The batch to which those of the inputs broadcast.
-    pub fn common_batch(&self, batches: &[&[usize]]) -> Outcome<Axes> {
+    pub fn common_batch(&self, batches: &[&[usize]]) -> Result<Axes> {
         let mut common: Axes = smallvec![1; batches.iter().map(|own| own.len()).max().unwrap_or(0)];
         for (slot, batch) in self.inputs().zip(batches) {
             if slot.follows_first && *batch != batches[0] {
@@ -151,7 +163,7 @@ impl Routine {
                     "the batch of {first} is {:?}, and that of {other} is {batch:?}",
                     batches[0]
                 );
-                return Err(Error::shape(message).into());
+                return Err(Error::shape(message));
             }
             for (common, &own) in common.iter_mut().rev().zip(batch.iter().rev()) {
                 if *common == 1 {
@@ -159,7 +171,7 @@ impl Routine {
                 } else if own != 1 && own != *common {
                     let all = Vec::from_iter(batches.iter().map(|batch| format!("{batch:?}")));
                     let message = format!("the batches {} do not broadcast", all.join(" and "));
-                    return Err(Error::shape(message).into());
+                    return Err(Error::shape(message));
                 }
             }
         }

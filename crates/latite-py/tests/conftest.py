@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import contextmanager
 
 os.environ.setdefault("LATITE_HOME", tempfile.mkdtemp(prefix="latite-"))
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -11,6 +12,24 @@ import pytest
 
 import latite
 from fixtures import BACKENDS
+from latite._install.calls import COUNTS
+
+
+@pytest.fixture
+def forced(monkeypatch):
+    """A context in which Latite takes every call that it can. It gives the count of those calls."""
+
+    @contextmanager
+    def forced():
+        COUNTS.clear()
+        latite.install()
+        try:
+            yield COUNTS
+        finally:
+            latite.uninstall()
+
+    monkeypatch.setenv("LATITE_DEVICE", "cpu")
+    return forced
 
 
 @pytest.fixture(params=BACKENDS, ids=lambda backend: backend.name)

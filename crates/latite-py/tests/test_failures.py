@@ -38,7 +38,9 @@ def assert_fails(backend, call, a, status, words):
     with pytest.raises(np.linalg.LinAlgError, match=rf"matrix \[1, 1\] is {words}") as caught:
         call(a)
     copy = pickle.loads(pickle.dumps(caught.value))
-    assert (type(copy), copy.index, copy.status) == (latite.LinAlgError, (1, 1), status)
+    assert (type(copy), copy.index, copy.status) == (caught.type, (1, 1), status)
+    assert isinstance(copy, latite.LinAlgError)
+    assert isinstance(copy, RuntimeError) == backend.name.startswith("torch")
     assert backend.fetch(call(a, check=False)[1]).tolist() == [[0, 0, 0], [0, status, status]]
 
 

@@ -288,7 +288,7 @@ def test_tensors_give_lists_whatever_their_shapes_and_views(tensors):
 
 
 @needs_torch
-def test_gradients_flow_through_lists_or_are_refused(tensors):
+def test_gradients_flow_through_lists(tensors):
     a = [own.requires_grad_() for own in tensors]
     for function in [
         lambda *a: (*latite.solve(a, [own[0] for own in a]), *latite.matmul(a, a)),
@@ -296,8 +296,7 @@ def test_gradients_flow_through_lists_or_are_refused(tensors):
         lambda *a: tuple(latite.solve(a[0], [a[2], a[2][0]])),
     ]:
         assert torch.autograd.gradcheck(function, a, fast_mode=True)
-    with pytest.raises(NotImplementedError, match="has no gradient"):
-        latite.eigh([a[0].detach(), a[1]])
+    assert [own.requires_grad for own in latite.eigvalsh([a[0].detach(), a[1]])] == [False, True]
     with torch.no_grad():
         assert not latite.eigvalsh(a)[0].requires_grad
 

@@ -108,7 +108,7 @@ impl From<latite_device::Error> for Error {
             }
             NoRoom { requested } => ErrorKind::OutOfMemory { requested, limit: 0 },
             Lost(_) => ErrorKind::DeviceLost,
-            Rejected { .. } | Driver(_) => ErrorKind::Driver,
+            Rejected { .. } | Interrupted | Driver(_) => ErrorKind::Driver,
         };
         Self::new(kind, error.to_string())
     }

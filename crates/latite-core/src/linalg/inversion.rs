@@ -23,7 +23,8 @@ fn block_width(x: View) -> Result<usize> {
     Ok(x.rows().div_ceil(blocks).next_multiple_of(UNIT))
 }
 
-fn blocks(x: View) -> Result<impl Iterator<Item = Range<usize>>> {
+/// The ranges of the blocks in which a square matrix is worked on.
+pub fn blocks(x: View) -> Result<impl Iterator<Item = Range<usize>>> {
     Ok(pieces(0..x.rows(), block_width(x)?))
 }
 

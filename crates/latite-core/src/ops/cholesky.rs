@@ -4,12 +4,17 @@
 
 use super::level1::read_diagonals;
 use super::prelude::*;
-use crate::linalg::cholesky::Cholesky;
+use crate::linalg::cholesky::{Cholesky, derivative};
 use crate::linalg::{condition, inversion};
 
 pub(super) const NAMED: &[Named] = &[
     ("cholesky", |options| Box::new(OutOfPlace(Potrf(options.triangle())))),
     ("cho_solve", |options| Box::new(OutOfPlace(Potrs(options.triangle())))),
+    ("cho_inv", |options| Box::new(Potri(options.triangle()))),
+    ("cholesky_jvp", |_| Box::new(PotrfDerivative::Forward)),
+    ("cholesky_vjp", |options| {
+        Box::new(PotrfDerivative::Adjoint { is_hermitian: options.flag("hermitian") })
+    }),
 ];
 
 const INFO: Slot = Slot::info(Failure::NotPositiveDefinite);
@@ -56,6 +61,40 @@ impl Op for Potrf {
     fn run(&self, call: &Call) -> Result<()> {
         let [a, info] = call.operands();
         Cholesky(a).factor(info)
+    }
+}
+
+/// The derivative of [`Potrf`]. The operands are L with its zeros, a direction, and the result.
+#[derive(Clone, Copy)]
+enum PotrfDerivative {
+    /// From a change of A's lower triangle to that of L.
+    Forward,
+    /// From a gradient with respect to L to one with respect to A, or to its lower triangle.
+    Adjoint { is_hermitian: bool },
+}
+
+impl Op for PotrfDerivative {
+    fn signature(&self) -> Signature {
+        let [l, direction] = ["the factor", "the direction"].map(|name| Slot::input(name, [M, M]));
+        Signature::lapack("potrf_derivative", [l, direction, Slot::output("the result", [M, M])])
+    }
+
+    fn multiply_adds(&self, [m, ..]: [f64; 4]) -> f64 {
+        m.powi(3)
+    }
+
+    fn workload(&self, call: &Call) -> Option<Workload> {
+        Some(Workload::in_place("sygst", &call.views[2]).with("type", 1))
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [l, direction, x] = call.operands();
+        let [l, direction] = [l, direction].map(|input| input.paired_with(&x));
+        match *self {
+            _ if x.is_empty() => Ok(()),
+            Self::Forward => derivative::push_forward(l, direction, x),
+            Self::Adjoint { is_hermitian } => derivative::pull_back(l, direction, is_hermitian, x),
+        }
     }
 }
 

@@ -1,21 +1,26 @@
 //! Eigenvalues and eigenvectors. Each routine leaves A as it is, unless the vectors overwrite it.
 
 use super::cholesky::{factor, lower};
+use super::op::{Attributes, Boxed};
 use super::prelude::*;
 use super::reduction::require_reducible;
 use crate::kernels::transfer::upload;
 use crate::linalg::spectral::eigen::{self, Generalized};
 
 pub(super) const NAMED: &[Named] = &[
-    ("eigh", |options| {
-        Box::new(Syevd { triangle: options.triangle(), generalized: None, has_vectors: true })
-    }),
-    ("eigvalsh", |options| {
-        Box::new(Syevd { triangle: options.triangle(), generalized: None, has_vectors: false })
-    }),
+    ("eigh", |options| hermitian(options, None, true)),
+    ("eigvalsh", |options| hermitian(options, None, false)),
+    ("cho_eigh", |options| hermitian(options, Some(Generalized::AxBx), true)),
+    ("cho_eigvalsh", |options| hermitian(options, Some(Generalized::AxBx), false)),
     ("eig", |options| Box::new(Geev { balances: options.flag("balance"), has_vectors: true })),
     ("eigvals", |options| Box::new(Geev { balances: options.flag("balance"), has_vectors: false })),
 ];
+
+/// A generalized problem has B's factor in the triangle that is read of A.
+fn hermitian(options: Attributes, problem: Option<Generalized>, has_vectors: bool) -> Boxed {
+    let triangle = options.triangle();
+    Box::new(Syevd { triangle, generalized: problem.map(|own| (own, triangle)), has_vectors })
+}
 
 const VALUES: Slot = Slot::output("the values", [M, Dim::ONE]);
 const VECTORS: Slot = Slot::output("the vectors", [M, M]);

@@ -2,6 +2,7 @@
 
 use super::info::{Pivots, pivot_slot};
 use super::level1::read_diagonals;
+use super::op::Attributes;
 use super::prelude::*;
 use crate::kernels::elementwise::renumber::Renumbering;
 use crate::kernels::reduce::determinant::Determinant;
@@ -20,13 +21,26 @@ pub(super) const NAMED: &[Named] = &[
     ("inv", |_| Box::new(Inverse)),
     ("det", |_| Box::new(Det { pivots: None, is_logarithm: false })),
     ("slogdet", |_| Box::new(Det { pivots: None, is_logarithm: true })),
-    ("lu_factor", |_| Box::new(OutOfPlace(Getrf::PIVOTED))),
+    ("lu_factor", |options| Box::new(OutOfPlace(Getrf { is_pivoted: true, base: base(options) }))),
     ("lu_solve", |options| {
-        Box::new(OutOfPlace(Getrs { pivots: FROM_ZERO, transposition: options.transposition() }))
+        Box::new(OutOfPlace(Getrs {
+            pivots: pivots(options),
+            transposition: options.transposition(),
+        }))
     }),
     ("lu_inv", |_| Box::new(Getri { pivots: FROM_ZERO, is_from_the_left: false })),
-    ("lu_slogdet", |_| Box::new(Det { pivots: Some(FROM_ZERO), is_logarithm: true })),
+    ("lu_det", |options| Box::new(Det { pivots: Some(pivots(options)), is_logarithm: false })),
+    ("lu_slogdet", |options| Box::new(Det { pivots: Some(pivots(options)), is_logarithm: true })),
 ];
+
+/// The number of the first row: 1 with the flag `from_one`, as LAPACK has it.
+fn base(options: Attributes) -> i32 {
+    options.flag("from_one").into()
+}
+
+fn pivots(options: Attributes) -> Pivots {
+    Pivots::counted_from(base(options))
+}
 
 const SQUARE: Slot = Slot::input("A", [M, M]).regular();
 const FACTORS: Slot = Slot::input("the factors", [M, M]).regular();

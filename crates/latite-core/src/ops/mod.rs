@@ -38,7 +38,7 @@ pub use level1::*;
 pub use level2::*;
 pub use level3::*;
 pub use lu::*;
-pub use named::named;
+pub use named::{named, names};
 pub use op::{Attributes, OnHost, Op};
 pub use qr::*;
 pub use reduction::*;

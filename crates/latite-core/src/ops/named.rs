@@ -1,22 +1,28 @@
 //! The operations that have a stable name, for callers that know a routine only as text.
 
-use super::op::{Attributes, Op};
+use super::op::{Attributes, Named, Op};
 use super::{cholesky, eigen, least_squares, level3, lu, qr, svd};
 use crate::base::{Error, Result};
+
+const LISTS: [&[Named]; 7] = [
+    level3::NAMED,
+    lu::NAMED,
+    cholesky::NAMED,
+    qr::NAMED,
+    least_squares::NAMED,
+    eigen::NAMED,
+    svd::NAMED,
+];
+
+/// Every name that [`named`] takes.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    LISTS.into_iter().flatten().map(|(name, _)| *name)
+}
 
 /// The operation of this name, with these options. It writes none of its inputs, so its results can
 /// be [inferred](super::Signature::infer) and allocated by the caller.
 pub fn named(name: &str, attributes: Attributes) -> Result<Box<dyn Op + Send + Sync>> {
-    let lists = [
-        level3::NAMED,
-        lu::NAMED,
-        cholesky::NAMED,
-        qr::NAMED,
-        least_squares::NAMED,
-        eigen::NAMED,
-        svd::NAMED,
-    ];
-    let found = lists.into_iter().flatten().find(|(own, _)| *own == name);
+    let found = LISTS.into_iter().flatten().find(|(own, _)| *own == name);
     let (_, make) = found.ok_or_else(|| Error::invalid(format!("there is no routine {name:?}")))?;
     Ok(make(attributes))
 }

@@ -11,6 +11,10 @@ pub(super) const NAMED: &[Named] = &[
         let q = if options.flag("complete") { Vectors::Full } else { Vectors::Thin };
         Box::new(QAndR(if options.flag("r_only") { Vectors::None } else { q }))
     }),
+    ("qr_q", |_| Box::new(Orgqr { kind: QrKind::Qr, is_thin: true })),
+    ("qr_multiply", |options| {
+        Box::new(OutOfPlace(Ormqr { kind: QrKind::Qr, transposition: options.transposition() }))
+    }),
 ];
 
 /// Which of the four orthogonal factorizations the factors are.
@@ -204,6 +208,8 @@ impl Ormqr {
         self.transposition.is_adjoint() != self.kind.is_adjoint()
     }
 }
+
+impl FromSource for Ormqr {}
 
 impl Op for Ormqr {
     fn signature(&self) -> Signature {

@@ -8,9 +8,10 @@ use cl3::error_codes::*;
 use cl3::{context, memory};
 use opencl3::device::Device;
 
+use super::event::Event;
 use super::outcome::{Enqueued, failure, release_event};
 use super::program::Builder;
-use crate::driver::{Compiler, Driver, Memory, Stream};
+use crate::driver::{Compiler, Driver, Mark, Memory, Stream};
 use crate::{Info, Result};
 
 impl Stream {
@@ -163,6 +164,11 @@ impl Driver for Context {
 
     unsafe fn synchronize(&self, stream: Stream) -> Result<()> {
         queue::finish(stream.opencl()).map_err(|code| failure(code, 0, self.memory_bytes))
+    }
+
+    unsafe fn mark(&self, stream: Stream) -> Result<Option<Box<dyn Mark>>> {
+        // SAFETY: the caller vouches for the queue.
+        Ok(Some(Box::new(unsafe { Event::after(stream) }?)))
     }
 
     fn compiler(&self) -> Option<&dyn Compiler> {

@@ -1,6 +1,7 @@
 //! Devices of any OpenCL 1.2 driver, through the ICD loader, which is loaded at run time.
 
 mod context;
+mod event;
 mod guest;
 mod outcome;
 mod program;

@@ -14,10 +14,10 @@ use crate::card::Card;
 use crate::discover::default_layer;
 use crate::driver::{Driver, Stream};
 use crate::layer::{Direct, Layer};
-use crate::pool::{Block, Lifetime, Pool};
+use crate::pool::{Block, Lender, Lifetime, Pool};
 use crate::{
     Compilations, Error, Groups, Info, Kernel, Kind, Mark, Memory, MemoryUse, Name, Result, Source,
-    cuda, discover, dry, lock, opencl, room,
+    cuda, discover, dry, interrupt, lock, opencl, room,
 };
 pub use buffer::Buffer;
 pub use compile::compile_silently;
@@ -49,11 +49,10 @@ struct History {
     loss: OnceLock<Error>,
 }
 
-#[derive(PartialEq)]
 enum Origin {
     Created,
     Borrowed,
-    Transient,
+    Transient(Option<Arc<dyn Lender>>),
     Dry,
 }
 
@@ -102,13 +101,18 @@ impl Queue {
     }
 
     /// Works on a CUDA stream of this queue's card, and keeps nothing there between calls. So the
-    /// stream may be captured into a graph, or be destroyed while no buffer is alive.
+    /// stream may be captured into a graph, or be destroyed while no buffer is alive. Its memory comes
+    /// from the lender, if there is one.
     ///
     /// # Safety
     /// Whenever the result is used, `stream` is a `CUstream` of the card's primary context.
-    pub unsafe fn on_transient_stream(&self, stream: *mut c_void) -> Self {
+    pub unsafe fn on_transient_stream(
+        &self,
+        stream: *mut c_void,
+        lender: Option<Arc<dyn Lender>>,
+    ) -> Self {
         let (card, layer) = (self.0.card.clone(), self.0.layer.clone());
-        Self::new(card, layer, Stream(stream as usize), Origin::Transient)
+        Self::new(card, layer, Stream(stream as usize), Origin::Transient(lender))
     }
 
     /// Works on the caller's queue, in its context.
@@ -145,7 +149,10 @@ impl Queue {
     fn new(card: Arc<Card>, layer: Arc<dyn Layer>, stream: Stream, origin: Origin) -> Self {
         let info = layer.info(card.info.clone());
         let pool = Pool::new(&info, stream, layer.checks_memory());
-        let pool = Arc::new(if origin == Origin::Transient { pool.ordered() } else { pool });
+        let pool = Arc::new(match &origin {
+            Origin::Transient(lender) => pool.ordered(lender.clone()),
+            _ => pool,
+        });
         card.pools.add(&pool);
         let (history, sides, owner) = Default::default();
         Self(Arc::new(State { card, info, layer, stream, origin, pool, history, sides, owner }))
@@ -204,7 +211,7 @@ impl Queue {
 
     /// Whether this queue is for a dry run. Its memory must not be touched, even on the host.
     pub fn is_dry(&self) -> bool {
-        self.0.origin == Origin::Dry
+        matches!(self.0.origin, Origin::Dry)
     }
 
     /// The `CUstream` or `cl_command_queue`, or null on the host.
@@ -253,6 +260,11 @@ impl Queue {
     /// A call that returns only when the queue is empty.
     fn wait(&self, call: impl FnOnce(&dyn Driver, Stream) -> Result<()>) -> Result<()> {
         self.0.history.waits.fetch_add(1, Ordering::Relaxed);
+        if interrupt::is_allowed()
+            && let Some(end) = self.mark()?
+        {
+            interrupt::poll(&*end)?;
+        }
         self.call(call)
     }
 
@@ -389,7 +401,7 @@ impl Drop for State {
         }
         self.card.pools.remove(&self.pool);
         self.pool.empty(&*self.card.driver);
-        if self.origin == Origin::Created {
+        if matches!(self.origin, Origin::Created) {
             // SAFETY: the stream is ours, and no clone of the queue is left to use it.
             unsafe { self.card.driver.destroy_stream(self.stream) };
         }

@@ -18,6 +18,8 @@ overflows, and 2 for an iteration that did not converge.
 >>> statuses
 array([0, 2], dtype=int32)
 
+`install` puts Latite under the frameworks' own functions, for a program that is not to be edited.
+
 The examples assume `import latite` and `import numpy as np`.
 """
 
@@ -28,11 +30,15 @@ import typing as _typing
 from . import _native
 from ._devices import *
 from ._errors import *
+from ._install import *
 from ._results import *
 from ._routines.blas import *
 from ._routines.cholesky import *
 from ._routines.eigen import *
+from ._routines.elements import *
 from ._routines.lu import *
+from ._routines.norms import *
+from ._routines.products import *
 from ._routines.qr import *
 from ._routines.svd import *
 from ._tuning import *

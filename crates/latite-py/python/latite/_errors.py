@@ -45,4 +45,11 @@ def failure(index: Sequence[int], status: int | None, reason: str) -> LinAlgErro
 
 def renumbered(error: LinAlgError, index: Sequence[int]) -> LinAlgError:
     """The failure of a matrix in one part of a batch, with its index in the whole."""
-    return failure(index, error.status, error._reason)
+    return retyped(failure(index, error.status, error._reason), type(error))
+
+
+def retyped(error: LinAlgError, kind: type[LinAlgError]) -> LinAlgError:
+    """The same error, as one of a subclass."""
+    copy = kind(*error.args)
+    vars(copy).update(vars(error))
+    return copy

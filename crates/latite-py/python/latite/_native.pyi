@@ -1,22 +1,29 @@
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from ._libraries.base import Hooks
 
 VERSION: str
+_Operand: TypeAlias = tuple[str, bool, bool, int, list[str]]
 
 def run(
     name: str,
     options: Mapping[str, float | None],
     inputs: Sequence[Any],
     conjugated: int,
-    check: bool,
+    check: bool | None,
     hooks: Hooks,
     host_device: str | None,
 ) -> tuple[Any, ...]: ...
+def routines() -> list[str]: ...
 def describe(
     name: str, options: Mapping[str, float | None]
-) -> tuple[list[tuple[str, bool, int, int]], list[str], int, bool]: ...
+) -> tuple[list[_Operand], list[_Operand], list[str], bool]: ...
+def raise_failure(name: str, index: Sequence[int], status: int) -> None: ...
+def multiply_adds(
+    name: str, options: Mapping[str, float | None], extents: Sequence[float]
+) -> float: ...
+def xla_handler(is_cuda: bool) -> object: ...
 def infer(
     name: str, options: Mapping[str, float | None], shapes: Sequence[Sequence[int]], dtype: str
 ) -> tuple[list[int], list[tuple[list[int], str]]]: ...

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 // Every driver since 12.0 has the first versions.
@@ -15,6 +16,8 @@
 #undef cuEventElapsedTime
 
 int is_busy, is_capturing, allocations, events;
+// A busy card ends its work once it has been polled this often within a millisecond.
+int patience = 20;
 char calls[1 << 20];
 
 static _Thread_local int depth;
@@ -117,6 +120,12 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
 CUresult cuEventDestroy(CUevent event) { return events--, CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return note("record", stream); }
 CUresult cuEventQuery(CUevent event) {
+    static _Thread_local long millisecond, polls;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    polls = millisecond == now.tv_nsec / 1000000 ? polls + 1 : 0;
+    millisecond = now.tv_nsec / 1000000;
+    if (polls >= patience) is_busy = 0;
     return outside_captures() ?: is_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 CUresult cuEventSynchronize(CUevent event) {

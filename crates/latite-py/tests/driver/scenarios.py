@@ -1,12 +1,18 @@
 """What Latite asks of the stand-in driver. `test_driver.py` runs these in a process that has it."""
 
 import ctypes
+import importlib.util
+import os
+import signal
+import subprocess
 import sys
 import threading
 import time
 import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -137,6 +143,29 @@ def test_a_loop_that_outruns_the_card_waits_before_it_fills_the_memory():
     assert not any(run("det", same) and "wait:0" in calls() for _ in range(4))
 
 
+@pytest.mark.parametrize("is_checked", [True, False])
+def test_ctrl_c_ends_a_wait_and_the_card_keeps_its_input(is_checked):
+    patience, a = state("patience").value, np.ones((9, 4, 4))
+    state("is_busy").value, state("patience").value, alive = 1, 2**31 - 1, weakref.ref(a)
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        if not is_checked:
+            run("inv", a)
+        run("inv", a, check=True) if is_checked else latite.release_memory()
+        pytest.fail("the wait has ended by itself")
+    except KeyboardInterrupt:
+        del a
+    assert alive() is not None
+    state("is_busy").value, state("patience").value = 0, patience
+    assert eventually(lambda: alive() is None)
+
+
+def test_a_kernel_of_a_framework_is_a_launch_and_no_more():
+    hooks = KNOWN_STREAM._replace(holds_inputs=False)
+    latite._native.run("inv", {}, [OnCard(np.ones((9, 4, 4)))], 0, False, hooks, None)
+    assert calls() == [f"launch:{THEIRS}"]
+
+
 def test_the_next_call_lets_go_of_a_small_view_of_anything():
     a = np.ones((9, 4, 4))
     alive = weakref.ref(a)
@@ -218,6 +247,39 @@ def test_a_result_that_its_library_has_dropped_is_held_until_it_is_written():
     assert result() is not None
     state("is_busy").value = 0
     assert eventually(lambda: result() is None)
+
+
+@pytest.fixture
+def xla(tmp_path):
+    """The stand-in for XLA, and a function that solves a system through it."""
+    jaxlib = importlib.util.find_spec("jaxlib") or pytest.skip("needs XLA's header")
+    build = ["c++", "-shared", "-fPIC", "-Werror", f"-I{Path(jaxlib.origin).parent / 'include'}"]
+    subprocess.run(
+        [*build, Path(__file__).with_name("xla.cc"), "-o", tmp_path / "xla.so"], check=True
+    )
+    library, handler = ctypes.CDLL(tmp_path / "xla.so"), latite._native.xla_handler(True)
+    library.solve.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int64, ctypes.c_int64]
+    return library, partial(library.solve, pointer_of(handler, None), THEIRS)
+
+
+def test_a_custom_call_works_on_xlas_stream_and_in_its_memory(xla):
+    library, solve = xla
+    has_room, loans, outstanding = (
+        ctypes.c_int.in_dll(library, name) for name in ("has_room", "loans", "outstanding")
+    )
+    message = (ctypes.c_char * 1000).in_dll(library, "message")
+    assert solve(300, 1)
+    assert b"memory" in message.value
+    has_room.value = 1
+    assert solve(300, 2)
+    assert b"do not suit" in message.value
+
+    calls()
+    assert not solve(300, 1)
+    assert (loans.value > 0, outstanding.value) == (True, 0)
+    made = set(calls())
+    assert f"launch:{THEIRS}" in made
+    assert not made & {f"allocate:{THEIRS}", f"wait:{THEIRS}", "wait:0"}
 
 
 def exit_during_a_sweep():

@@ -1,5 +1,6 @@
 //! The factorization A = L·Lᴴ, and what is done with it.
 
+pub mod derivative;
 mod factor;
 
 use super::common::*;

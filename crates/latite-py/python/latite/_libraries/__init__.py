@@ -5,7 +5,7 @@ from typing import Any
 
 from . import lists
 from .base import Results
-from .kinds import LIBRARY_OF, leader
+from .kinds import leader, library_of
 from .signatures import Options
 
 
@@ -22,11 +22,11 @@ def run(
     returns that and the statuses. An option that is None is left out.
     """
     kind = type(operands[0])
-    run_on = _run_mixed if issubclass(kind, lists.SEQUENCES) else LIBRARY_OF[kind].run
+    run_on = _run_mixed if issubclass(kind, lists.SEQUENCES) else library_of(operands[0]).run
     for other in operands:
         if type(other) is not kind:
             run_on = _run_mixed
-    outputs = run_on(routine, options, operands, check)
+    outputs = run_on(routine, options, operands, check := bool(check))
     if not into and len(outputs) == (1 if check else 2):
         return outputs[0] if check else outputs
     results = outputs if check else outputs[:-1]

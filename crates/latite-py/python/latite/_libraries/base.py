@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from .signatures import FLOATS, INTEGER_BOUNDS, SIGNATURES, WORKING_TYPES, Options
+from .signatures import FLOATS, INTEGER_BOUNDS, SIGNATURES, WORKING_TYPES, Check, Options
 
 Axes = tuple[int, ...]
 #: An operation's results, and without `check` then its statuses.
 Results = tuple[Any, ...]
-_PLAIN = (list, tuple, int, float, complex)
+PLAIN = (list, tuple, int, float, complex)
 TYPE_NAMES = {name: name for name in (*FLOATS, "int32")}
 _SIGNIFICANT_BITS = {"float32": 24, "float64": 53}
 
@@ -18,11 +18,15 @@ _SIGNIFICANT_BITS = {"float32": 24, "float64": 53}
 class Hooks(NamedTuple):
     """What the native module calls back."""
 
-    #: Makes a result from its shape, its row-major strides and one of `types`.
+    #: Makes a result from its shape, its strides and one of `types`.
     empty: Callable[[Axes, Axes, Any], Any]
     #: Gives the current stream for an array on a card, if the library tells it.
     stream: Callable[[Any], int | None] = lambda _: None
     types: Mapping[str, Any] = TYPE_NAMES
+    #: Bit i says that result i is stored by columns, and not by rows.
+    by_columns: int = 0
+    #: Whether Latite keeps the inputs until the card has read them.
+    holds_inputs: bool = True
 
 
 def members(operand: Any) -> list[Any]:
@@ -52,12 +56,32 @@ class Library(ABC):
 
     def adopt(self, value: Any, like: Any) -> Any:
         """`value` as an array beside `like`. No array is moved between libraries in silence."""
-        if isinstance(value, _PLAIN) or self.accepts(value, like):
+        if isinstance(value, PLAIN) or self.accepts(value, like):
             return self.convert(value, like)
         kinds = " and ".join(
             f"{type(own).__module__}.{type(own).__name__}" for own in (like, value)
         )
         raise TypeError(f"the arrays are of two libraries: {kinds}")
+
+    def has_values(self, array: Any) -> bool:
+        """Whether the array can be read now, and is not lazy or being traced."""
+        return True
+
+    @abstractmethod
+    def namespace(self, like: Any) -> Any:
+        """The module that has the library's own functions."""
+
+    @abstractmethod
+    def type_name(self, array: Any) -> str:
+        """NumPy's name for the array's type."""
+
+    def usual_type(self, like: Any) -> str:
+        """The type in which matrices of integers are computed."""
+        return "float64"
+
+    def converted(self, array: Any, dtype: str) -> Any:
+        """The array's values in the type of this name."""
+        return array if array.dtype == dtype else array.astype(dtype)
 
     @abstractmethod
     def accepts(self, array: Any, like: Any) -> bool:
@@ -68,12 +92,12 @@ class Library(ABC):
         """`value` as an array of the library, which it may be already."""
 
     @abstractmethod
-    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: Check) -> Results:
         """Runs an operation on arrays of the library."""
 
     @abstractmethod
     def run_lists(
-        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
     ) -> Results:
         """Like `run`, for operands of which some are lists of matrices, all of one length."""
 
@@ -81,7 +105,7 @@ class Library(ABC):
 class Eager(Library):
     """A library whose arrays have memory. They are brought to one type, and passed by DLPack."""
 
-    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: Check) -> Results:
         given, usual = tuple(map(self.type_name, operands)), self.usual_type(operands[0])
         working = WORKING_TYPES[routine, given, usual]
         arrays = list(map(self.cast, operands, working))
@@ -90,7 +114,7 @@ class Eager(Library):
         return self.call(routine, options, arrays, check)
 
     def run_lists(
-        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
     ) -> Results:
         given = [each(self.type_name, operand) for operand in operands]
         usual = self.usual_type(members(operands[0])[0])
@@ -117,6 +141,11 @@ class Eager(Library):
         bits, terms = _SIGNIFICANT_BITS[working], a.shape[-1]
         if terms * bounds[0] * bounds[1] <= 2**bits:
             return
+        if not (self.has_values(a) and self.has_values(b)):
+            raise ValueError(
+                f"matmul computes integers in {working}, and cannot tell of traced ones whether "
+                f"that would round them: convert them to {working} first"
+            )
         sizes = abs(a), abs(b)
         if terms * self.largest(sizes[0]) * self.largest(sizes[1]) < 2**bits:
             return
@@ -130,22 +159,16 @@ class Eager(Library):
         """The greatest element of an array of whole numbers."""
         return int(array.max())
 
-    def usual_type(self, like: Any) -> str:
-        """The type in which matrices of integers are computed."""
-        return "float64"
-
     def cast_member(self, array: Any, dtype: str) -> Any:
         """Like `cast`, for an array in a call with lists."""
         return self.cast(array, dtype)
-
-    @abstractmethod
-    def type_name(self, array: Any) -> str:
-        """NumPy's name for the array's type."""
 
     @abstractmethod
     def cast(self, array: Any, dtype: str) -> Any:
         """The array in this type, and in memory that DLPack can describe."""
 
     @abstractmethod
-    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def call(
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
+    ) -> Results:
         """Runs the operation on arrays, or lists of them, that have their working types."""

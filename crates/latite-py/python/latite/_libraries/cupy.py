@@ -8,7 +8,7 @@ import cupy
 from .. import _native
 from .base import Eager, Hooks, Results, members
 from .numpy import exportable, name_of
-from .signatures import Options
+from .signatures import Check, Options
 
 _HOOKS = Hooks(
     lambda shape, _, dtype: cupy.empty(shape, dtype),
@@ -17,15 +17,18 @@ _HOOKS = Hooks(
 
 
 class CuPy(Eager):
-    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: Check) -> Results:
         with operands[0].device:
             return super().run(routine, options, operands, check)
 
     def run_lists(
-        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
     ) -> Results:
         with members(operands[0])[0].device:
             return super().run_lists(routine, options, operands, check)
+
+    def namespace(self, like: Any) -> Any:
+        return cupy
 
     def accepts(self, array: Any, like: Any) -> bool:
         return isinstance(array, cupy.ndarray)
@@ -43,7 +46,9 @@ class CuPy(Eager):
         # A kernel loads a complex element whole, which a view of reals need not allow.
         return exportable(array, dtype, array.data.ptr % array.itemsize == 0)
 
-    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def call(
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
+    ) -> Results:
         try:
             return _native.run(routine, options, operands, 0, check, _HOOKS, None)
         except MemoryError:

@@ -14,14 +14,14 @@ from .. import _devices, _native
 from .._errors import LinAlgError, renumbered
 from .base import Library, Results
 from .kinds import leader
-from .signatures import SIGNATURES, WORKING_TYPES, Options
+from .signatures import SIGNATURES, WORKING_TYPES, Check, Options
 
 
 @dataclass(frozen=True)
 class _Task:
     routine: str
     options: Options
-    check: bool
+    check: Check
     #: The device that was in use when the graph was built.
     chosen: str | None
     #: How many last axes of each operand make up one matrix. A task has those whole.
@@ -63,9 +63,18 @@ class Dask(Library):
     stacks_lists = True
 
     def run_lists(
-        self, routine: str, options: Options, operands: Sequence[Any], check: bool
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
     ) -> Results:
         raise TypeError("Latite takes no Dask arrays in or beside a list: call it for each matrix")
+
+    def has_values(self, array: Any) -> bool:
+        return False
+
+    def namespace(self, like: Any) -> Any:
+        return da
+
+    def type_name(self, array: Any) -> str:
+        return str(array.dtype.name)
 
     def accepts(self, array: Any, like: Any) -> bool:
         return isinstance(array, da.Array | type(like._meta))
@@ -73,10 +82,10 @@ class Dask(Library):
     def convert(self, value: Any, like: Any) -> Any:
         return da.asarray(value)
 
-    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: Check) -> Results:
         if any(np.isnan(extent) for array in operands for extent in array.shape):
             raise ValueError("the sizes of the chunks are unknown: call compute_chunk_sizes()")
-        given = tuple(array.dtype.name for array in operands)
+        given = tuple(map(self.type_name, operands))
         dtype = WORKING_TYPES[routine, given, "float64"][0]
         extents, cores = _native.infer(routine, options, [own.shape for own in operands], dtype)
         if check and SIGNATURES[routine].has_statuses:

@@ -1,11 +1,12 @@
 """Finds the library that an array belongs to. None is imported before one of its arrays is seen."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from .base import Library
+from .base import PLAIN, Library
 from .numpy import NUMPY
 
 
@@ -18,7 +19,7 @@ def _means_more_than_its_values(kind: type) -> bool:
     )
 
 
-def _library_of(kind: type) -> Library:
+def _find(kind: type) -> Library:
     if _means_more_than_its_values(kind):
         raise TypeError(
             f"Latite takes no {kind.__name__}, since it would drop a mask or a unit: "
@@ -37,7 +38,11 @@ def _library_of(kind: type) -> Library:
         from .dask import DASK
 
         return DASK
-    if "numpy" not in packages and ("jax" in packages or hasattr(kind, "__array_namespace__")):
+    if "numpy" not in packages and not packages.isdisjoint(("jax", "jaxlib")):
+        from .jax import JAX
+
+        return JAX
+    if "numpy" not in packages and hasattr(kind, "__array_namespace__"):
         from .standard import STANDARD
 
         return STANDARD
@@ -46,13 +51,29 @@ def _library_of(kind: type) -> Library:
 
 class _Libraries(dict[type, Library]):
     def __missing__(self, kind: type) -> Library:
-        return self.setdefault(kind, _library_of(kind))
+        return self.setdefault(kind, _find(kind))
 
 
-LIBRARY_OF = _Libraries()
+_LIBRARIES = _Libraries()
+
+
+def library_of(value: Any) -> Library:
+    torch = sys.modules.get("torch")
+    if torch and torch.compiler.is_dynamo_compiling():
+        # `torch.compile` reads this function, and could not read the search or guard its cache.
+        if isinstance(value, torch.Tensor):
+            from .torch import TORCH
+
+            return TORCH
+        if isinstance(value, PLAIN):
+            return NUMPY
+    return _LIBRARIES[type(value)]
 
 
 def leader(values: Iterable[Any]) -> tuple[Library, Any]:
     """The library that takes in all of these values, and one that belongs to it."""
-    like = max(values, key=lambda own: LIBRARY_OF[type(own)].rank)
-    return LIBRARY_OF[type(like)], like
+    like, *others = values
+    for value in others:
+        if library_of(value).rank > library_of(like).rank:
+            like = value
+    return library_of(like), like

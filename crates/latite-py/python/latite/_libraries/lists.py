@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .base import Axes, Results
+from .base import PLAIN, Axes, Library, Results
 from .kinds import leader
-from .signatures import SIGNATURES, Input, Options, Signature
+from .signatures import SIGNATURES, Operand, Options, Signature
 
 SEQUENCES = (list, tuple)
 
 
 def _holds_arrays(operand: Any) -> bool:
     """Whether this is a list with a vector or a matrix in it, and not just nested numbers."""
-    return isinstance(operand, SEQUENCES) and any(getattr(own, "ndim", 0) for own in operand)
+    return isinstance(operand, SEQUENCES) and any(
+        not isinstance(own, PLAIN) and getattr(own, "ndim", 0) for own in operand
+    )
 
 
 def _is_empty(operand: Any) -> bool:
@@ -33,17 +35,23 @@ def _shape(value: Any) -> Axes:
     return tuple(value.shape) if hasattr(value, "shape") else np.shape(value)
 
 
+def is_list_of_matrices(operand: Any) -> bool:
+    """Whether this is a list that NumPy would not stack, whatever stands beside it."""
+    if not _holds_arrays(operand):
+        return False
+    shape = _shape(operand[0])
+    return any(_shape(own) != shape for own in operand) or (
+        len(shape) == 2 and not leader(operand)[0].stacks_lists
+    )
+
+
 def are_batches(routine: str, options: Options, operands: Sequence[Any]) -> bool:
     """Whether the lists of arrays among these operands have a matrix for each problem."""
     inputs = SIGNATURES[routine].inputs
     if _is_empty(operands[0]):
         return inputs[0].min_ndim == 2
-    for operand in filter(_holds_arrays, operands):
-        shape = _shape(operand[0])
-        if any(_shape(own) != shape for own in operand):
-            return True
-        if not leader(operand)[0].stacks_lists and len(shape) == 2:
-            return True
+    if any(map(is_list_of_matrices, operands)):
+        return True
 
     # Right-hand sides of one length would stack into a single matrix, which is seldom meant.
     if len(operands) == 1 or inputs[-1].max_ndim == 1 or not _holds_arrays(operands[-1]):
@@ -68,17 +76,23 @@ def run(routine: str, options: Options, operands: Sequence[Any], check: bool) ->
     """Runs a call for which `are_batches` holds."""
     if _is_empty(operands[0]):
         _require_one_length([len(own) for own in operands if _holds_arrays(own)] + [0])
-        results: list[Any] = [[] for _ in range(Signature(routine, options).result_count)]
+        results: list[Any] = [[] for _ in Signature(routine, options).results]
         return tuple(results if check else [*results, np.zeros(0, np.int32)])
+    library, arrays = adopted(routine, operands)
+    return library.run_lists(routine, options, arrays, check)
+
+
+def adopted(routine: str, operands: Sequence[Any]) -> tuple[Library, list[Any]]:
+    """The library of a call with lists, and each operand as a list of its arrays or as just one."""
     groups = [list(own) if _holds_arrays(own) else [own] for own in operands]
     library, like = leader(array for group in groups for array in group)
-    adopted = []
+    taken = []
     for operand, group, given in zip(SIGNATURES[routine].inputs, groups, operands, strict=True):
         arrays = [library.adopt(own, like) for own in group]
         is_list = _holds_arrays(given)
-        adopted.append(_require_matrices(operand, arrays) if is_list else _split(operand, *arrays))
-    _require_one_length([len(own) for own in adopted if isinstance(own, list)])
-    return library.run_lists(routine, options, adopted, check)
+        taken.append(_require_matrices(operand, arrays) if is_list else _split(operand, *arrays))
+    _require_one_length([len(own) for own in taken if isinstance(own, list)])
+    return library, taken
 
 
 def _require_one_length(lengths: Sequence[int]) -> None:
@@ -86,7 +100,7 @@ def _require_one_length(lengths: Sequence[int]) -> None:
         raise ValueError(f"one operand has {min(lengths)} matrices, and another {max(lengths)}")
 
 
-def _require_matrices(operand: Input, arrays: list[Any]) -> list[Any]:
+def _require_matrices(operand: Operand, arrays: list[Any]) -> list[Any]:
     for index, array in enumerate(arrays):
         if array.ndim > operand.max_ndim:
             raise ValueError(
@@ -96,7 +110,7 @@ def _require_matrices(operand: Input, arrays: list[Any]) -> list[Any]:
     return arrays
 
 
-def _split(operand: Input, array: Any) -> Any:
+def _split(operand: Operand, array: Any) -> Any:
     """An array beside a list is a single matrix, or has a first axis that runs along the list."""
     if array.ndim <= operand.max_ndim:
         return array

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _devices, _native
 from .base import Eager, Hooks, Results
-from .signatures import INT32_LIMITS, Options
+from .signatures import INT32_LIMITS, Check, Options
 
 _HOOKS = Hooks(lambda shape, _, dtype: np.empty(shape, dtype))
 
@@ -40,10 +40,13 @@ class NumPy(Eager):
     rank = 0
     stacks_lists = True
 
-    def run(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def run(self, routine: str, options: Options, operands: Sequence[Any], check: Check) -> Results:
         if type(operands[0]) is not np.ndarray:
             operands = [self.convert(value, None) for value in operands]
         return Eager.run(self, routine, options, operands, check)
+
+    def namespace(self, like: Any) -> Any:
+        return np
 
     def accepts(self, array: Any, like: Any) -> bool:
         return True
@@ -64,7 +67,9 @@ class NumPy(Eager):
         is_shifted = array.dtype.kind == "c" and array.ctypes.data % array.itemsize
         return array.copy() if is_shifted else array
 
-    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def call(
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
+    ) -> Results:
         results = _native.run(routine, options, operands, 0, check, _HOOKS, _devices.chosen.get())
         return tuple(map(_unwrapped, results))
 

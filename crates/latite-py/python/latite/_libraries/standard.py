@@ -1,10 +1,9 @@
-"""JAX's arrays, and those of any other library that follows the array API standard.
+"""The arrays of any library that follows the array API standard.
 
 Such a library does not tell its stream. So the work runs on a stream of ours, which it orders by
 events as the arrays go out and come back through DLPack.
 """
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from .. import _devices, _native
 from .base import Axes, Eager, Hooks, Results, each, members
-from .signatures import FLOATS, INT32_LIMITS, INTEGERS, SIGNATURES, Options
+from .signatures import FLOATS, INT32_LIMITS, INTEGERS, SIGNATURES, Check, Options
 
 _CUDA = (2, 13)
 _DEFAULT_STREAM = 1
@@ -32,13 +31,6 @@ class _Unfinished:
         if stream != _NO_STREAM:
             _native.order_before(self.__dlpack_device__()[1], stream or _DEFAULT_STREAM)
         return self.array.__dlpack__(stream=stream, **options)
-
-
-def _require_concrete(array: Any) -> None:
-    if (jax := sys.modules.get("jax")) and isinstance(array, jax.core.Tracer):
-        raise TypeError(
-            "Latite cannot run under jax.jit, grad or vmap, where arrays have no memory"
-        )
 
 
 def _name_of(dtype: Any, xp: Any) -> str:
@@ -64,19 +56,22 @@ def _hooks(like: Any) -> Hooks:
 
 
 class Standard(Eager):
+    def namespace(self, like: Any) -> Any:
+        return like.__array_namespace__()
+
     def accepts(self, array: Any, like: Any) -> bool:
-        _require_concrete(array)
         return isinstance(array, np.ndarray | type(like))
 
     def convert(self, value: Any, like: Any) -> Any:
-        _require_concrete(like)
         if isinstance(value, type(like)):
             return value
-        xp = like.__array_namespace__()
-        array = xp.asarray(value, device=like.device)
+        return self.exactly(value, like.__array_namespace__().asarray(value, device=like.device))
+
+    def exactly(self, value: Any, array: Any) -> Any:
+        """The array that was made from `value`, unless that changed an integer."""
         if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
             # With its x64 mode off, JAX wraps NumPy's integers to 32 bits.
-            limits = xp.iinfo(array.dtype)
+            limits = array.__array_namespace__().iinfo(array.dtype)
             if value.min(initial=0) < limits.min or value.max(initial=0) > limits.max:
                 raise ValueError(f"the integers do not fit the library's {array.dtype}")
         return array
@@ -90,8 +85,11 @@ class Standard(Eager):
         return _name_of(xp.__array_namespace_info__().default_dtypes()["real floating"], xp)
 
     def type_name(self, array: Any) -> str:
-        _require_concrete(array)
         return _name_of(array.dtype, array.__array_namespace__())
+
+    def converted(self, array: Any, dtype: str) -> Any:
+        xp = array.__array_namespace__()
+        return xp.astype(array, getattr(xp, dtype))
 
     def cast(self, array: Any, dtype: str) -> Any:
         xp = array.__array_namespace__()
@@ -99,7 +97,9 @@ class Standard(Eager):
             array = xp.clip(xp.astype(array, xp.int64), *INT32_LIMITS)
         return xp.astype(array, getattr(xp, dtype), copy=False)
 
-    def call(self, routine: str, options: Options, operands: Sequence[Any], check: bool) -> Results:
+    def call(
+        self, routine: str, options: Options, operands: Sequence[Any], check: Check
+    ) -> Results:
         like, device = members(operands[0])[0], _devices.chosen.get()
         results = _native.run(routine, options, operands, 0, check, _hooks(like), device)
         has_waited = check and SIGNATURES[routine].has_statuses

@@ -1,31 +1,85 @@
 """Eigenvalues and eigenvectors."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, Unpack, overload
 
-from .._libraries import run
+import numpy as np
+
+from .._libraries import lists, run
+from .._libraries.base import each, members
+from .._libraries.kinds import library_of
+from .._libraries.lists import is_list_of_matrices
+from .._libraries.signatures import SIGNATURES
 from .._results import EighResult, EigResult
 from .arguments import A, ArrayLike, Hints, accept
+from .arrays import arrays, converted, require_matrices, type_name
 
 __all__ = ["eig", "eigh", "eigvals", "eigvalsh"]
 
 _Uplo: TypeAlias = Literal["L", "U", "l", "u"]
 
 
-def _is_upper(uplo: str) -> bool:
+def _hermitian(
+    routine: str, a: Any, b: Any, uplo: str, check: bool, into: Callable[..., Any] | None = None
+) -> Any:
+    if not isinstance(uplo, str):
+        raise ValueError("UPLO must be 'L' or 'U'. A second matrix goes by its name, b")
     if uplo not in ("L", "U", "l", "u"):
         raise ValueError(f"UPLO must be 'L' or 'U', not {uplo!r}")
-    return uplo in "Uu"
+    is_upper = uplo in "Uu"
+    if b is None:
+        return run(routine, (a,), check, into, upper=is_upper)
+    a, b = _paired(a, b)
+    factored = run("cholesky", (b,), check, upper=is_upper)
+    solved = run(
+        f"cho_{routine}", (a, factored if check else factored[0]), check, into, upper=is_upper
+    )
+    if check:
+        return solved
+    (results, statuses), of_b = solved, factored[1]
+    return results, of_b + statuses * converted(of_b == 0, "int32")
+
+
+def _paired(a: Any, b: Any) -> tuple[Any, Any]:
+    """A with a matrix for each pair, and B in the type of the whole problem."""
+    if is_list_of_matrices(a) or is_list_of_matrices(b):
+        a, b = lists.adopted("cho_eigh", (a, b))[1]
+        a = a if isinstance(a, list) else [a] * len(b)
+    else:
+        xp, a, b = arrays(a, b)
+        require_matrices(a, is_square=True)
+        a = xp.broadcast_to(a, (*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *a.shape[-2:]))
+    like, names = members(a)[0], [map(type_name, members(own)) for own in (a, b)]
+    dtype, _ = SIGNATURES["cho_eigh"].working_types(names, library_of(like).usual_type(like))
+    return a, each(converted, b, dtype)
 
 
 @overload
 def eigh(
-    a: ArrayLike[A], UPLO: _Uplo = "L", *, check: Literal[True] = True, **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    UPLO: _Uplo = "L",
+    *,
+    b: ArrayLike[A] | None = None,
+    check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> EighResult[A]: ...
 @overload
 def eigh(
-    a: ArrayLike[A], UPLO: _Uplo = "L", *, check: Literal[False], **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    UPLO: _Uplo = "L",
+    *,
+    b: ArrayLike[A] | None = None,
+    check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[EighResult[A], A]: ...
-def eigh(a: ArrayLike[A], UPLO: _Uplo = "L", *, check: bool = True, **hints: Unpack[Hints]) -> Any:
+def eigh(
+    a: ArrayLike[A],
+    UPLO: _Uplo = "L",
+    *,
+    b: ArrayLike[A] | None = None,
+    check: bool = True,
+    **hints: Unpack[Hints],
+) -> Any:
     """Computes the eigenvalues and eigenvectors of Hermitian matrices.
 
     Parameters
@@ -34,6 +88,9 @@ def eigh(a: ArrayLike[A], UPLO: _Uplo = "L", *, check: bool = True, **hints: Unp
         The Hermitian or real symmetric matrices. Only one triangle is read.
     UPLO : {"L", "U"}, default "L"
         Whether that is the lower triangle or the upper.
+    b : (..., n, n) array_like, or list of arrays, optional
+        Positive definite matrices, for the problem `a @ v = w * b @ v`. The same triangle is read.
+        A pair whose `b` fails has the status that `cholesky` gives it.
     check : bool, default True
         Whether to wait and raise for a matrix that fails. With False, the call returns `(result,
         statuses)`, with one status for each matrix of `a`.
@@ -43,13 +100,14 @@ def eigh(a: ArrayLike[A], UPLO: _Uplo = "L", *, check: bool = True, **hints: Unp
     Returns
     -------
     EighResult
-        The `eigenvalues` in ascending order, and the orthonormal `eigenvectors` as columns.
+        The `eigenvalues` in ascending order, and the orthonormal `eigenvectors` as columns. With
+        `b`, it is Vᴴ·B·V that is the identity.
 
     Raises
     ------
     LinAlgError
-        If a matrix is not square or is not finite, a result overflows, or the iteration does not
-        converge.
+        If a matrix is not square or is not finite, `b` is not positive definite, a result
+        overflows, or the iteration does not converge.
     ValueError
         If `UPLO` names no triangle.
 
@@ -61,19 +119,34 @@ def eigh(a: ArrayLike[A], UPLO: _Uplo = "L", *, check: bool = True, **hints: Unp
     (array([1., 3.]), True)
     """
     accept(hints)
-    return run("eigh", (a,), check, EighResult, upper=_is_upper(UPLO))
+    return _hermitian("eigh", a, b, UPLO, check, EighResult)
 
 
 @overload
 def eigvalsh(
-    a: ArrayLike[A], UPLO: _Uplo = "L", *, check: Literal[True] = True, **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    UPLO: _Uplo = "L",
+    *,
+    b: ArrayLike[A] | None = None,
+    check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> A: ...
 @overload
 def eigvalsh(
-    a: ArrayLike[A], UPLO: _Uplo = "L", *, check: Literal[False], **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    UPLO: _Uplo = "L",
+    *,
+    b: ArrayLike[A] | None = None,
+    check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[A, A]: ...
 def eigvalsh(
-    a: ArrayLike[A], UPLO: _Uplo = "L", *, check: bool = True, **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    UPLO: _Uplo = "L",
+    *,
+    b: ArrayLike[A] | None = None,
+    check: bool = True,
+    **hints: Unpack[Hints],
 ) -> Any:
     """Computes the eigenvalues of Hermitian matrices.
 
@@ -83,6 +156,9 @@ def eigvalsh(
         The Hermitian or real symmetric matrices. Only one triangle is read.
     UPLO : {"L", "U"}, default "L"
         Whether that is the lower triangle or the upper.
+    b : (..., n, n) array_like, or list of arrays, optional
+        Positive definite matrices, for the problem `a @ v = w * b @ v`. The same triangle is read.
+        A pair whose `b` fails has the status that `cholesky` gives it.
     check : bool, default True
         Whether to wait and raise for a matrix that fails. With False, the call returns `(result,
         statuses)`, with one status for each matrix of `a`.
@@ -97,8 +173,8 @@ def eigvalsh(
     Raises
     ------
     LinAlgError
-        If a matrix is not square or is not finite, a result overflows, or the iteration does not
-        converge.
+        If a matrix is not square or is not finite, `b` is not positive definite, a result
+        overflows, or the iteration does not converge.
     ValueError
         If `UPLO` names no triangle.
 
@@ -108,7 +184,7 @@ def eigvalsh(
     array([1., 3.])
     """
     accept(hints)
-    return run("eigvalsh", (a,), check, upper=_is_upper(UPLO))
+    return _hermitian("eigvalsh", a, b, UPLO, check)
 
 
 @overload

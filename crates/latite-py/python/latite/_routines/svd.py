@@ -4,8 +4,11 @@ import math
 from typing import Any, Literal, Unpack, overload
 
 from .._libraries import run
+from .._libraries.base import each
+from .._libraries.kinds import library_of
 from .._results import SVDResult
 from .arguments import A, ArrayLike, Hints, accept
+from .arrays import arrays, converted
 
 __all__ = ["lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
 
@@ -194,7 +197,7 @@ def lstsq(
     residuals : (..., k) array
         The squared norm of each column of `b - a @ x`. They are empty unless m > n. As in NumPy,
         they are also empty for a single matrix of rank under n, unless the call is unchecked, is
-        lazy or has lists.
+        lazy or traced, or has lists.
     rank : (...) array of int32
         The rank of each matrix.
     s : (..., min(m, n)) array
@@ -217,7 +220,7 @@ def lstsq(
     accept(hints)
 
     def as_numpy_has_them(x: Any, residuals: Any, rank: Any, values: Any) -> Any:
-        is_known = check and not isinstance(x, list) and not hasattr(rank, "compute")
+        is_known = check and not isinstance(x, list) and library_of(rank).has_values(rank)
         if is_known and rank.ndim == 0 and int(rank) < values.shape[-1]:
             residuals = residuals[..., :0]
         return x, residuals, rank, values
@@ -302,9 +305,10 @@ def pinv(
 def matrix_rank(
     a: ArrayLike[A],
     /,
+    tol: float | None = None,
+    hermitian: bool = False,
     *,
     rtol: float | None = None,
-    hermitian: bool = False,
     check: Literal[True] = True,
     **hints: Unpack[Hints],
 ) -> A: ...
@@ -312,18 +316,20 @@ def matrix_rank(
 def matrix_rank(
     a: ArrayLike[A],
     /,
+    tol: float | None = None,
+    hermitian: bool = False,
     *,
     rtol: float | None = None,
-    hermitian: bool = False,
     check: Literal[False],
     **hints: Unpack[Hints],
 ) -> tuple[A, A]: ...
 def matrix_rank(
     a: ArrayLike[A],
     /,
+    tol: float | None = None,
+    hermitian: bool = False,
     *,
     rtol: float | None = None,
-    hermitian: bool = False,
     check: bool = True,
     **hints: Unpack[Hints],
 ) -> Any:
@@ -333,10 +339,13 @@ def matrix_rank(
     ----------
     a : (..., m, n) array_like, or list of arrays
         The matrices.
-    rtol : float, optional
-        Singular values up to this times the largest count as zero. The default is that of `lstsq`.
+    tol : float, optional
+        Singular values up to this count as zero.
     hermitian : bool, default False
         Whether the matrices are Hermitian, so that only their lower triangles are read.
+    rtol : float, optional
+        Singular values up to this times the largest count as zero. With neither tolerance, the
+        cut-off is that of `lstsq`.
     check : bool, default True
         Whether to wait and raise for a matrix that fails. With False, the call returns `(result,
         statuses)`, with one status for each matrix of `a`.
@@ -352,6 +361,8 @@ def matrix_rank(
     ------
     LinAlgError
         If a matrix is not finite, a value overflows, or the iteration does not converge.
+    ValueError
+        If both tolerances are given, or one is not a single number.
 
     Examples
     --------
@@ -359,4 +370,22 @@ def matrix_rank(
     array([3, 1, 0], dtype=int32)
     """
     accept(hints)
-    return run("matrix_rank", (a,), check, rtol=_tolerance(rtol), hermitian=bool(hermitian))
+    if tol is None:
+        return run("matrix_rank", (a,), check, rtol=_tolerance(rtol), hermitian=bool(hermitian))
+    if rtol is not None:
+        raise ValueError("give tol or rtol, not both")
+    cutoff = _tolerance(tol)
+    return run(
+        "svdvals",
+        (a,),
+        check,
+        lambda own: each(_count_over, own, cutoff),
+        hermitian=bool(hermitian),
+    )
+
+
+def _count_over(values: Any, cutoff: float) -> Any:
+    xp, values = arrays(values)
+    counts = converted(xp.sum(converted(values > cutoff, "int32"), axis=-1), "int32")
+    # Under JAX's transforms, a matrix that failed has values of NaN, and the rank −1.
+    return counts - converted(xp.any(xp.isnan(values), axis=-1), "int32")

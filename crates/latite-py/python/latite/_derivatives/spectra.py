@@ -1,0 +1,175 @@
+"""The derivatives of eigenproblems and of the SVD.
+
+Where the basis is free, its vectors are held still: in their phases, among equal values, and beyond
+the thin SVD. A loss that does not depend on that choice then has a finite gradient.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from .algebra import ADJOINT, Algebra, Array, adjoint, column, negative, row, total
+from .lu import solve
+from .rule import Rule, composite, rule_of
+
+#: Values that differ by no more than this many epsilons of the largest are equal but for rounding.
+_RESOLUTION = 16
+
+
+def _over(ops: Algebra, divisors: Array, values: Array) -> Array:
+    """The reciprocal of each of the matrix of divisors, or zero where that is a rounding error."""
+    noise = _RESOLUTION * ops.xp.finfo(values.real.dtype).eps * ops.largest(values)
+    return ops.reciprocal(divisors, abs(ops.constant(divisors)) > noise[..., None])
+
+
+def _over_gaps(ops: Algebra, values: Array) -> Array:
+    return _over(ops, row(values) - column(values), values)
+
+
+def _dots(a: Array, b: Array) -> Array:
+    """The diagonal of aᴴ·b."""
+    return (a.conj() * b).sum(-2)
+
+
+@composite
+def eigvalsh(ops: Algebra, check: bool | None, a: Array, **options: float) -> Sequence[Array]:
+    values, _, *statuses = ops.run("eigh", options, [a], check)
+    return values, *statuses
+
+
+@composite
+def cho_eigh(
+    ops: Algebra, check: bool | None, a: Array, factor: Array, upper: bool = False
+) -> Sequence[Array]:
+    lower, standard = adjoint(factor) if upper else factor, ops.hermitian(a, upper)
+    for _side in range(2):
+        standard = adjoint(ops.call("solve_triangular", lower, standard))
+    values, vectors, *statuses = ops.run("eigh", {}, [standard], check)
+    return values, ops.call("solve_triangular", lower, vectors, trans=ADJOINT), *statuses
+
+
+@composite
+def cho_eigvalsh(
+    ops: Algebra, check: bool | None, *operands: Array, **options: float
+) -> Sequence[Array]:
+    values, _, *statuses = cho_eigh(ops, check, *operands, **options)
+    return values, *statuses
+
+
+@composite
+def eigvals(ops: Algebra, check: bool | None, a: Array, **options: float) -> Sequence[Array]:
+    values, _, *statuses = ops.run("eig", options, [a], check)
+    return values, *statuses
+
+
+@composite
+def svdvals(ops: Algebra, check: bool | None, a: Array, **options: float) -> Sequence[Array]:
+    _, values, _, *statuses = ops.run("svd", options, [a], check)
+    return values, *statuses
+
+
+@rule_of("eigh")
+class Hermitian(Rule):
+    def push(self, *tangents: Array) -> Iterator[Array]:
+        ops, (values, vectors) = self.ops, self.results
+        moved = ops.product(ops.hermitian(tangents[0], self.options.get("upper")), vectors)
+        yield _dots(vectors, moved).real
+        yield ops.product(vectors, _over_gaps(ops, values) * ops.product(adjoint(vectors), moved))
+
+    def pull(self, wanted: Sequence[bool], of_values: Array, of_vectors: Array) -> Sequence[Array]:
+        ops, (values, vectors) = self.ops, self.results
+        left = None if of_values is None else vectors * row(of_values)
+        if of_vectors is not None:
+            inner = ops.product(adjoint(vectors), of_vectors)
+            turn = _over_gaps(ops, values) * (inner - adjoint(inner)) / 2
+            left = total(left, ops.product(vectors, turn))
+        return (ops.folded(ops.product(left, adjoint(vectors)), self.options.get("upper")),)
+
+
+@rule_of("eig")
+class General(Rule):
+    def push(self, *tangents: Array) -> Iterator[Array]:
+        ops, (values, vectors) = self.ops, self.results
+        (inner,) = solve(ops, None, vectors, ops.product(tangents[0], vectors))
+        yield ops.diagonal(inner)
+        change = ops.product(vectors, _over_gaps(ops, values) * inner)
+        # Each vector keeps its length.
+        yield change - vectors * row(_dots(vectors, change).real)
+
+
+@rule_of("svd")
+class Singular(Rule):
+    """Uᴴ·dA·V has a Hermitian part, which turns U and V together, and a part that turns them apart.
+
+    The first is divided by the values' differences and the second by their sums. The difference of
+    their squares would overflow, and would lose the second among equal values.
+    """
+
+    def push(self, *tangents: Array) -> Iterator[Array]:
+        ops, (u, v) = self.ops, self._thin()
+        change = ops.hermitian(tangents[0]) if self.options.get("hermitian") else tangents[0]
+        moved = ops.product(change, v)
+        inner = ops.product(adjoint(u), moved)
+        together = self._over_gaps() * (inner + adjoint(inner))
+        apart = self._over_sums() * (inner - adjoint(inner))
+
+        du = ops.product(u, together + apart)
+        if u.shape[-2] > u.shape[-1]:
+            du = du + self._outside(u, moved, inner)
+        yield self._completed(self.results[0], du)
+        yield ops.diagonal(inner).real
+        dv = ops.product(v, together - apart)
+        if v.shape[-2] > v.shape[-1]:
+            dv = dv + self._outside(v, ops.product(adjoint(change), u), adjoint(inner))
+        yield adjoint(self._completed(adjoint(self.results[2]), dv))
+
+    def pull(
+        self, wanted: Sequence[bool], of_u: Array, of_values: Array, of_vh: Array
+    ) -> Sequence[Array]:
+        ops, (u, v) = self.ops, self._thin()
+        of_u = self._of_thin(self.results[0], of_u)
+        of_v = self._of_thin(adjoint(self.results[2]), adjoint(of_vh))
+        in_u, in_v = ops.product(adjoint(u), of_u), ops.product(adjoint(v), of_v)
+
+        left = None if of_values is None else u * row(of_values)
+        if of_u is not None or of_v is not None:
+            together, apart = total(in_u, in_v), total(in_u, negative(in_v))
+            turn = self._over_gaps() * (together - adjoint(together))
+            left = total(left, ops.product(u, turn + self._over_sums() * (apart - adjoint(apart))))
+        if of_u is not None and u.shape[-2] > u.shape[-1]:
+            left = left + self._outside(u, of_u, in_u)
+        whole = ops.product(left, adjoint(v))
+        if of_v is not None and v.shape[-2] > v.shape[-1]:
+            whole = whole + ops.product(u, adjoint(self._outside(v, of_v, in_v)))
+        return (ops.folded(whole) if self.options.get("hermitian") else whole,)
+
+    def _thin(self) -> tuple[Array, Array]:
+        u, values, vh = self.results
+        steps = values.shape[-1]
+        return u[..., :steps], adjoint(vh[..., :steps, :])
+
+    def _over_gaps(self) -> Array:
+        return _over_gaps(self.ops, self.results[1]) / 2
+
+    def _over_sums(self) -> Array:
+        values = self.results[1]
+        return self.ops.reciprocal(halves := row(values) / 2 + column(values) / 2, halves > 0) / 4
+
+    def _outside(self, basis: Array, a: Array, inside: Array) -> Array:
+        """The part of `a` that the basis does not span, over the values. `inside` is basisᴴ·a."""
+        values = row(self.results[1])
+        return (a - self.ops.product(basis, inside)) * self.ops.reciprocal(values, values > 0)
+
+    def _completed(self, basis: Array, of_thin: Array) -> Array:
+        """The tangent of a basis whose further vectors move only to stay orthogonal."""
+        ops, steps = self.ops, of_thin.shape[-1]
+        if steps == basis.shape[-1]:
+            return of_thin
+        rest = -ops.product(basis[..., :steps], ops.product(adjoint(of_thin), basis[..., steps:]))
+        return ops.xp.concatenate([of_thin, rest], axis=-1)
+
+    def _of_thin(self, basis: Array, gradient: Array) -> Array:
+        """The adjoint of `_completed`."""
+        ops, steps = self.ops, self.results[1].shape[-1]
+        if gradient is None or steps == basis.shape[-1]:
+            return gradient
+        inner = ops.product(adjoint(gradient[..., steps:]), basis[..., :steps])
+        return gradient[..., :steps] - ops.product(basis[..., steps:], inner)

@@ -1,0 +1,87 @@
+"""Backward passes that give PyTorch's values for less work.
+
+They serve plain, eager calls. Any transform, mode or compiler meets PyTorch's own.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import _C, Tensor
+from torch.autograd import Function, forward_ad
+
+from ..._libraries.torch import native, operator
+from ..calls import attempt
+from .kernels import run
+
+
+def _are_plain(tensors: Sequence[Tensor]) -> bool:
+    return (
+        _C._functorch.peek_interpreter_stack() is None
+        and forward_ad._current_level < 0
+        and not _C._is_tracing()
+        and not operator.is_traced(tensors)
+        and all(map(native.has_memory, tensors))
+    )
+
+
+class _Cholesky(Function):
+    """One triangular product and a congruence, in the place of a product and two solves."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, upper: bool, check_errors: bool) -> Any:
+        factor, info = torch.linalg.cholesky_ex(a, upper=upper, check_errors=check_errors)
+        ctx.save_for_backward(factor)
+        ctx.upper = upper
+        return factor, info
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor, _: Tensor) -> Any:
+        lower, gradient = (own.mT if ctx.upper else own for own in (*ctx.saved_tensors, gradient))
+        if not torch.is_grad_enabled() and _are_plain([lower, gradient]):
+            name = "torch.linalg_cholesky_ex backward"
+            if results := attempt(name, run, "cholesky_vjp", lower, gradient, hermitian=True):
+                return *results, None, None
+        triangle = (lower.mT @ gradient).tril()
+        whole = (triangle + triangle.tril(-1).mT) / 2
+        whole = torch.linalg.solve_triangular(lower.mT, whole, upper=True)
+        return torch.linalg.solve_triangular(lower, whole, upper=False, left=False), None, None
+
+
+def _cholesky(a: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
+    # PyTorch's complex gradient is not Hermitian on its diagonal.
+    if a.requires_grad and not a.is_complex() and _are_plain([a]):
+        return _Cholesky.apply(a, upper, check_errors)
+    return None
+
+
+class _CholeskySolve(Function):
+    """With few right-hand sides, the factor's gradient needs no product of two square matrices."""
+
+    @staticmethod
+    def forward(ctx: Any, b: Tensor, factor: Tensor, upper: bool) -> Tensor:
+        x = torch.cholesky_solve(b, factor, upper)
+        ctx.save_for_backward(factor, x)
+        ctx.upper = upper
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        factor, x = ctx.saved_tensors
+        y = torch.cholesky_solve(gradient, factor, ctx.upper)
+        left, right = -torch.cat([y, x], -1), torch.cat([x, y], -1).mT.conj()
+        return y, (factor @ left) @ right if ctx.upper else left @ (right @ factor), None
+
+
+def _cholesky_solve(b: Tensor, factor: Tensor, upper: bool = False) -> Any:
+    has_few = b.ndim >= 2 and 4 * b.shape[-1] < b.shape[-2]
+    if factor.requires_grad and has_few and _are_plain([b, factor]):
+        return _CholeskySolve.apply(b, factor, upper)
+    return None
+
+
+#: Each gives None for a call that it leaves to PyTorch. The names of the arguments stand beside it.
+RECORDERS: dict[str, tuple[Callable[..., Any], list[str]]] = {
+    "linalg_cholesky_ex": (_cholesky, ["self", "upper", "check_errors"]),
+    "cholesky_solve": (_cholesky_solve, ["self", "input2", "upper"]),
+}

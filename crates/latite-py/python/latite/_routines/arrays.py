@@ -1,0 +1,60 @@
+"""What the functions that are made of other routines need of their arguments."""
+
+from collections.abc import Sequence
+from operator import index
+from typing import Any
+
+from numpy.exceptions import AxisError
+
+from .._errors import LinAlgError
+from .._libraries.kinds import leader, library_of
+from .._libraries.lists import is_list_of_matrices
+
+
+def arrays(*values: Any) -> tuple[Any, ...]:
+    """The module of the values' library, and then each value as one of its arrays."""
+    if any(map(is_list_of_matrices, values)):
+        raise TypeError("this function takes no list of matrices: stack them, or call it for each")
+    library, like = leader(values)
+    adopted = [library.adopt(value, like) for value in values]
+    return library.namespace(like), *adopted
+
+
+def type_name(array: Any) -> str:
+    return library_of(array).type_name(array)
+
+
+def converted(array: Any, dtype: str) -> Any:
+    return library_of(array).converted(array, dtype)
+
+
+def is_exact(array: Any) -> bool:
+    return not type_name(array).startswith(("float", "bfloat", "complex"))
+
+
+def inexact(array: Any) -> Any:
+    """The array itself, or its integers in the type in which they are computed."""
+    return converted(array, library_of(array).usual_type(array)) if is_exact(array) else array
+
+
+def require_matrices(array: Any, is_square: bool = False) -> None:
+    if array.ndim < 2:
+        raise LinAlgError(f"the array has {array.ndim} dimensions, and must have at least 2")
+    if is_square and array.shape[-2] != array.shape[-1]:
+        raise LinAlgError(f"the matrix is {array.shape[-2]}×{array.shape[-1]}, and must be square")
+
+
+def axes_of(array: Any, axes: int | Sequence[int]) -> tuple[int, ...]:
+    """The axes, counted from the first."""
+    given = tuple(axes) if isinstance(axes, Sequence) else (axes,)
+    for axis in given:
+        if not -array.ndim <= axis < array.ndim:
+            raise AxisError(axis, array.ndim)
+    counted = tuple(index(axis) % array.ndim for axis in given)
+    if len(set(counted)) < len(counted):
+        raise ValueError(f"the axes {given} name one twice")
+    return counted
+
+
+def moved_last(xp: Any, array: Any, axes: Sequence[int]) -> Any:
+    return xp.moveaxis(array, tuple(axes), tuple(range(-len(axes), 0))) if axes else array

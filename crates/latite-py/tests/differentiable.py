@@ -1,0 +1,123 @@
+"""Functions with a derivative, on any library's arrays. None depends on a basis that is free."""
+
+import numpy as np
+
+import latite
+
+
+def adjoint(a):
+    return a.conj().mT
+
+
+def spectral(values, vectors):
+    return values, (vectors * (values**3)[..., None, :]) @ adjoint(vectors), abs(vectors) ** 2
+
+
+def singular(u, values, vh):
+    steps = values.shape[-1]
+    rests = (
+        u[..., steps:] @ adjoint(u[..., steps:]),
+        adjoint(vh[..., steps:, :]) @ vh[..., steps:, :],
+    )
+    return values, u[..., :steps] @ vh[..., :steps, :], abs(u[..., :steps]) ** 2, *rests
+
+
+def general(values, vectors):
+    """The order of the values is free too."""
+    return (values**2).sum(-1), (abs(vectors) ** 2 * values[..., None, :] ** 2).sum(-1)
+
+
+def with_real_diagonal(a):
+    """A Cholesky factor has one."""
+    return a - (a - a.conj()) / 2 * (abs(a) > 3)
+
+
+#: Each takes a matrix and a right-hand side.
+SYSTEMS = {
+    "solve": latite.solve,
+    "unchecked solve": lambda a, b: latite.solve(a, b, check=False)[0],
+    "matmul": latite.matmul,
+    "lower cho_solve": lambda a, b: latite.cho_solve((with_real_diagonal(a), True), b),
+    "upper cho_solve": lambda a, b: latite.cho_solve(latite.cho_factor(a), b),
+    "upper triangle": latite.solve_triangular,
+    "unit adjoint": lambda a, b: latite.solve_triangular(a, b, "C", True, True),
+    "transposed triangle": lambda a, b: latite.solve_triangular(a, b, "T", check=False)[0],
+    **{
+        f"lu_solve {trans}": lambda a, b, trans=trans: latite.lu_solve(
+            latite.lu_factor(a[..., [1, 2, 0], :]), b, trans
+        )
+        for trans in "NTC"
+    },
+}
+#: Each takes a square matrix.
+SQUARES = {
+    "inv": latite.inv,
+    "det": latite.det,
+    "slogdet": lambda a: tuple(latite.slogdet(a)),
+    "unchecked slogdet": lambda a: latite.slogdet(adjoint(a), check=False)[0].logabsdet,
+    "cholesky": latite.cholesky,
+    "upper cholesky": lambda a: latite.cholesky(a, upper=True, check=False)[0],
+    "eigh": lambda a: spectral(*latite.eigh(a)),
+    "upper eigvalsh": lambda a: latite.eigvalsh(a, "U"),
+    "generalized eigh": lambda a: spectral(*latite.eigh(a * a, b=a.mT)),
+    "upper generalized eigvalsh": lambda a: latite.eigvalsh(a * a, "U", b=a.mT),
+    "eig": lambda a: general(*latite.eig(a)),
+    "eigvals": lambda a: (latite.eigvals(a) ** 3).sum(-1),
+    "hermitian svd": lambda a: singular(*latite.svd(a, hermitian=True))[:3],
+    "hermitian pinv": lambda a: latite.pinv(a, hermitian=True),
+    "matrix_power": lambda a: latite.matrix_power(a, -3),
+    "cond": lambda a: (latite.cond(a), latite.cond(a, "fro")),
+}
+#: Each takes a matrix of any shape.
+OBLONGS = {
+    "lu_factor": lambda a: latite.lu_factor(a[..., [1, 0, *range(2, a.shape[-2])], :])[0],
+    "qr": lambda a: tuple(latite.qr(a)),
+    "q alone": lambda a: latite.qr(a).Q,
+    "r alone": lambda a: latite.qr(a, "r", check=False)[0],
+    "complete qr": lambda a: tuple(latite.qr(a, "complete")),
+    "qr_factor": latite.qr_factor,
+    "svd": lambda a: singular(*latite.svd(a)),
+    "thin svd": lambda a: singular(*latite.svd(a, False))[:3],
+    "left vectors": lambda a: abs(latite.svd(a, False).U) ** 2,
+    "right vectors": lambda a: abs(latite.svd(a, False).Vh) ** 2,
+    "svdvals": latite.svdvals,
+    "nuclear norm": lambda a: latite.matrix_norm(a, ord="nuc"),
+    "pinv": latite.pinv,
+    "truncated pinv": lambda a: latite.pinv(a, rtol=0.9),
+    "pinv of rank 1": lambda a: latite.pinv(a[..., :, :1] * a[..., :1, :]),
+}
+#: Each takes a matrix of any shape and a right-hand side.
+FITS = {
+    "lstsq": lambda a, b: tuple(latite.lstsq(a, b, check=False)[0][at] for at in (0, 1, 3)),
+    "truncated lstsq": lambda a, b: latite.lstsq(a, b, 0.9, check=False)[0][:2],
+    "lstsq of rank 1": lambda a, b: latite.lstsq(a[..., :, :1] * a[..., :1, :], b)[0],
+}
+
+
+def cases():
+    """Each function's name, itself, and the shapes of its operands."""
+    batches = [((), (3, 2)), ((2,), (3,)), ((1,), (2, 3, 1)), ((2, 1), (2, 3, 1))]
+    for name, function in SYSTEMS.items():
+        yield name, function, [((*batch, 3, 3), b) for batch, b in batches]
+    yield "few right-hand sides", SYSTEMS["lower cho_solve"], [((5, 5), (5,)), ((5, 5), (2, 5, 1))]
+    vectors = [((3,), (3,)), ((3,), (2, 3, 4)), ((2, 4, 3), (3, 2))]
+    yield "vectors", latite.matmul, vectors
+    for name, function in SQUARES.items():
+        yield name, function, [((2, 1, 3, 3),), ((3, 3),)]
+    for name, function in OBLONGS.items():
+        yield name, function, [((2, 4, 2),), ((2, 3),), ((3, 3),)]
+    for name, function in FITS.items():
+        yield name, function, [((4, 2), (2, 4, 1)), ((2, 2, 3), (2,))]
+    tall = [((2, 4, 2), (4,)), ((3, 3), (2, 3, 1))]
+    yield "qr_solve", lambda a, b: latite.qr_solve(latite.qr_factor(a), b), tall
+
+
+CASES = {name: rest for name, *rest in cases()}
+
+
+def operand(random, shape, dtype):
+    """Values whose matrices are regular, and have singular values that are well apart."""
+    values = random.random(shape) + (1j * random.random(shape) if "complex" in dtype else 0)
+    if len(shape) > 1:
+        values += np.eye(*shape[-2:]) * (4 + 3 * np.arange(shape[-1]))
+    return values
