@@ -1,13 +1,16 @@
 //! Dispatches a call whose arrays all exist, and reads its statuses. None of this needs the GIL.
 
 use latite_core::base::{Result, ScalarType, host_zeros};
-use latite_core::ops::{self, Access, Diagnose, Dim, Lacpy, Op, Operand};
+use latite_core::ops::{self, Access, Diagnose, Dim, FlagFailure, Lacpy, Op, Operand};
 use latite_core::plan::{Device, DeviceKind};
 use latite_device::{Buffer, Memory};
 
 use crate::argument::{Argument, Placed};
 use crate::dlpack::Axes;
 use crate::routine::{PerSlot, Routine};
+
+/// More statuses than this take longer to copy and search than the card takes to look at them.
+const MAX_READ_BLINDLY: usize = 1 << 15;
 
 pub struct Job<'a> {
     pub routine: &'a Routine,
@@ -121,6 +124,10 @@ impl Job<'_> {
     /// for a NaN or an infinity behind the pivot at which each stopped.
     fn first_failure(&self, info: Memory) -> Result<Option<(usize, i32)>> {
         let first = &self.arguments[0];
+        let is_on_card = self.home.kind() != DeviceKind::Cpu;
+        if is_on_card && first.count() > MAX_READ_BLINDLY && !self.has_failure(info)? {
+            return Ok(None);
+        }
         let mut statuses = host_zeros::<i32>(first.count())?;
         let mut read = || -> Result<_> {
             // SAFETY: the routine has written a status for each of the first input's matrices.
@@ -134,6 +141,19 @@ impl Job<'_> {
         let (a, info) = (first.placed(&first.batch)?, self.statuses(info));
         self.dispatch(&diagnose, &mut [self.operand(&a, false)?, self.operand(&info, true)?])?;
         read()
+    }
+
+    /// Waits, and tells whether any status is not 0.
+    fn has_failure(&self, Memory(address): Memory) -> Result<bool> {
+        let (mut flag, mut value) = (self.scratch(ScalarType::I32, 1, [1, 1])?, [0; 4]);
+        flag.fill(0)?;
+        let column = Placed::dense(address, ScalarType::I32, 1, [self.arguments[0].count(), 1]);
+        let target = Placed::dense(flag.memory().0, ScalarType::I32, 1, [1, 1]);
+        let mut operands = [self.operand(&column, false)?, self.operand(&target, true)?];
+        ops::dispatch(&FlagFailure, &mut operands)?;
+        // SAFETY: the flag has one integer.
+        unsafe { self.home.queue().read(flag.memory(), 0, &mut value) }?;
+        Ok(value != [0; 4])
     }
 
     fn dispatch_routine(&self, placed: &[Placed]) -> Result<()> {

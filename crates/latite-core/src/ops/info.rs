@@ -8,7 +8,7 @@
 use super::adaptors::forward;
 use super::op::{Call, Op, given, if_given};
 use super::signature::Dim::{M, N};
-use super::signature::{Access, Dim, Extents, Padding, Signature, Slot};
+use super::signature::{Access, Dim, Extents, Padding, Signature, Slot, Types};
 use super::workload::{self, Workload};
 use crate::base::{Failure, Result};
 use crate::kernels::elementwise::renumber::Renumbering;
@@ -171,6 +171,25 @@ impl Op for CheckFactors {
         Judgement { part: self.part, failure: self.failure }.write(factors, None, info)?;
         scan(Scan::of(taus.transpose()), info)?;
         self.pivots.map_or(Ok(()), |numbering| numbering.flag_strays(pivots, info))
+    }
+}
+
+/// Sets a flag of 0 to 1 if any of a column of statuses is not 0. The operands are those and the flag.
+///
+/// A front that waits for a large batch then reads one integer, and not one for each matrix.
+#[derive(Clone, Copy)]
+pub struct FlagFailure;
+
+impl Op for FlagFailure {
+    fn signature(&self) -> Signature {
+        let statuses = Slot::input("the statuses", [M, Dim::ONE]).integer();
+        let flag = Slot::update("the flag", [Dim::ONE; 2]).integer();
+        Signature::new("flag_failure", Types::Any, [statuses, flag])
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [statuses, flag] = call.operands();
+        Renumbering::FlagFailure.run(statuses.paired_with(&flag), flag)
     }
 }
 

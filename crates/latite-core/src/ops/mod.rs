@@ -32,7 +32,7 @@ pub use adaptors::{OfHermitian, OutOfPlace, WithVectors};
 pub use cholesky::*;
 pub use dispatch::{dispatch, evaluate};
 pub use eigen::*;
-pub use info::{CheckFactors, Diagnose, Diagnosed, Pivots};
+pub use info::{CheckFactors, Diagnose, Diagnosed, FlagFailure, Pivots};
 pub use least_squares::*;
 pub use level1::*;
 pub use level2::*;

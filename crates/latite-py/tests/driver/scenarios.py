@@ -104,6 +104,12 @@ def test_a_checked_call_that_succeeds_is_one_launch_too():
     assert calls().count(f"launch:{THEIRS}") == 1
 
 
+def test_a_large_batch_is_searched_for_failures_on_the_card():
+    run("inv", np.ones((100_000, 2, 2)), check=True)
+    made = [own for own in calls() if own.startswith(("launch", "copy"))]
+    assert made == [f"{own}:{THEIRS}" for own in ("launch", "copy", "launch", "copy")]
+
+
 def test_the_launches_of_a_list_do_not_grow_with_its_length():
     def launches(length):
         run("inv", [np.ones((3, 3)), np.ones((4, 4))] * length)

@@ -1,6 +1,7 @@
 //! Injected failures: no memory, a lost device, a kernel that the driver rejects.
 
 use latite::{Device, DeviceKind, ErrorKind, Lu, Mat, Result, ScalarType, gemm, solve};
+use latite_core::ops::{FlagFailure, dispatch};
 use latite_harness::check::check_workload;
 
 use crate::support::{accelerators, cpu, devices, simulated};
@@ -163,4 +164,17 @@ fn a_vast_batch_of_empty_matrices_is_an_error_and_no_abort() {
             .iter()
             .all(|error| matches!(error.as_ref().unwrap().kind(), ErrorKind::OutOfMemory { .. }))
     );
+}
+
+#[test]
+fn one_status_among_many_sets_the_flag_of_failure() {
+    for device in devices() {
+        for (failed, status) in [(0, 0), (0, 3), (40_000, -1), (70_000, i32::MIN)] {
+            let of_row = |row, _| if row == failed { status } else { 0 };
+            let statuses = Mat::from_fn(&device, 70_001, 1, of_row).unwrap();
+            let mut flag = Mat::<i32>::zeros(&device, 1, 1).unwrap();
+            dispatch(&FlagFailure, &mut [statuses.view().into(), flag.view_mut().into()]).unwrap();
+            assert_eq!(flag.to_vec().unwrap(), [i32::from(status != 0)]);
+        }
+    }
 }

@@ -19,6 +19,11 @@ KERNEL renumber(index_t first_group, Problem problem, GLOBAL const int* from, St
     const index_t matrix = number / problem.length, step = number - matrix * problem.length;
     if (matrix >= problem.count) return;
     from += matrix_start(from_strides, matrix);
+    if (problem.operation == Operation_FlagFailure) {
+        if (from[at(from_strides, step, 0)] != 0)
+            RAISE_TO(to + matrix_start(to_strides, matrix), 1);
+        return;
+    }
     if (problem.operation == Operation_FlagStrays) {
         if (!has_stray(problem, from, from_strides.row)) return;
         for (index_t row = 0; row < problem.to_rows; row++) {

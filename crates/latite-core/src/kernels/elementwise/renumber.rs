@@ -14,7 +14,7 @@ kernel_family! {
 }
 
 c_enum! {
-    enum Operation { Shift, Confine, KeepNonFinite, FromScale, FlagStrays }
+    enum Operation { Shift, Confine, KeepNonFinite, FromScale, FlagStrays, FlagFailure }
 }
 
 c_struct! {
@@ -44,6 +44,8 @@ pub enum Renumbering {
     /// If a pivot would have to be confined, fills its matrix of the target with `i32::MAX`. The target
     /// may also be of any shape and full type, in which those bits are NaN.
     FlagStrays(i32),
+    /// If any of a column of statuses is not 0, sets the target's one integer, which is 0 or 1, to 1.
+    FlagFailure,
 }
 
 impl Renumbering {
@@ -65,6 +67,7 @@ impl Renumbering {
             Self::Confine(shift) => (Operation::Confine, shift, to.rows(), 8),
             Self::KeepNonFinite => (Operation::KeepNonFinite, 0, to.rows(), 8),
             Self::FromScale => (Operation::FromScale, 0, to.rows(), 8),
+            Self::FlagFailure => (Operation::FlagFailure, 0, from.rows(), 4),
             Self::FlagStrays(shift) => {
                 (Operation::FlagStrays, shift, to.cols(), from.rows() + to.rows())
             }
@@ -92,6 +95,8 @@ impl Renumbering {
                     read(step).saturating_add(shift).clamp(step as i32, to.rows() as i32 - 1)
                 }
                 Self::KeepNonFinite => read(step).min(0),
+                Self::FlagFailure if (0..from.rows()).any(|row| read(row) != 0) => 1,
+                Self::FlagFailure => return,
                 Self::FromScale => Scales::status_of([read(0), read(1)]).code(),
             };
             // SAFETY: likewise.

@@ -52,7 +52,7 @@ def installed(is_forced: bool) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-            for key in ("CUDA", "CPU") if is_forced else ("CUDA",):
+            for key in ["CUDA"] * bool(torch.version.cuda) + ["CPU"] * is_forced:
                 for name, (kernel, arguments) in KERNELS.items():
                     _replace(
                         library, name, arguments, key, partial(attempt, f"torch.{name}", kernel)

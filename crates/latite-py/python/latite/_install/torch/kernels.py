@@ -45,7 +45,10 @@ def run(
     empty, stream, types, *_ = native.hooks_for(tensors[0])
     # PyTorch's allocator reuses an input's memory only in the order of the stream.
     hooks = Hooks(empty, stream, types, layouts, False)
-    return native.compute(routine, options, tensors, check, hooks)
+    try:
+        return native.compute(routine, options, tensors, check, hooks)
+    except torch.OutOfMemoryError as error:
+        raise MemoryError from error
 
 
 def _require_matrices(*tensors: Tensor) -> None:

@@ -54,7 +54,7 @@ def _is_local(array: Any) -> bool:
 
 
 def _through_xla(routine: str, options: Options, arrays: Sequence[Any], check: Check) -> Results:
-    # This leans on JAX's private modules, so a version that moves those still serves eager calls.
+    # This leans on much that is private to JAX, and that an eager call should not depend on.
     from .primitive import bind
 
     signature = SIGNATURES[routine]

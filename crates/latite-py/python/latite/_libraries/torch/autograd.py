@@ -56,8 +56,11 @@ def _record(
 ) -> Results:
     is_differentiated = are_differentiated(tensors)
     if is_differentiated and routine in COMPOSITES:
-        _require_shapes(routine, options, tensors)
-        return tuple(COMPOSITES[routine](_TENSORS, check, *tensors, **options))
+        try:
+            return tuple(COMPOSITES[routine](_TENSORS, check, *tensors, **options))
+        except (IndexError, RuntimeError, ValueError):
+            _require_shapes(routine, options, tensors)
+            raise
     if not (is_differentiated or is_transformed):
         return operator.evaluate(routine, options, tensors, check)
     function = _Transformed if is_transformed else _Eager
@@ -68,11 +71,13 @@ operator.differentiate_by(_record)
 
 
 def _require_shapes(routine: str, options: Options, tensors: Sequence[Tensor]) -> None:
-    """Raises the usual error, where a composite would trip over one of its parts."""
+    """Raises the usual error, where a composite has tripped over one of its parts."""
     try:
         inferred(routine, options, [own.shape for own in tensors], NAMES[tensors[0].dtype], None)
     except _errors.LinAlgError as error:
         raise _errors.retyped(error, LinAlgError) from None
+    except ValueError as error:
+        raise error from None
 
 
 class _Tensors(Algebra):
