@@ -50,9 +50,10 @@ impl Common {
     }
 
     /// The variables that give `--device` and `--set` to another process.
-    pub fn variables(&self) -> impl Iterator<Item = (&str, String)> {
+    pub fn variables(&self) -> Outcome<impl Iterator<Item = (&str, String)>> {
+        self.device.as_deref().map(str::parse::<latite_device::Name>).transpose()?;
         let overrides = (!self.overrides.is_empty()).then(|| ("LATITE_SET", self.all_overrides()));
-        self.device.clone().map(|name| ("LATITE_DEVICE", name)).into_iter().chain(overrides)
+        Ok(self.device.clone().map(|name| ("LATITE_DEVICE", name)).into_iter().chain(overrides))
     }
 
     /// Prints a result as JSON if that was asked for, and else as text.

@@ -7,6 +7,13 @@ use clap::Args;
 
 use crate::prelude::*;
 
+/// Runs the package's launcher as a file. Importing the package would start NumPy before the script
+/// could set its variables.
+const LAUNCHER: &str = "\
+import importlib.util, os, runpy, sys
+package = importlib.util.find_spec('latite') or sys.exit(f'error: {sys.executable} lacks the package latite')
+runpy.run_path(os.path.join(os.path.dirname(package.origin), '_install', 'launch.py'))['main']()";
+
 #[derive(Args)]
 pub struct Arguments {
     /// At the end, count the calls that Latite took and those that it declined, on standard error
@@ -30,7 +37,7 @@ pub fn run(common: &Common, arguments: &Arguments, program: &[OsString]) -> Outc
         _ => "python3".into(),
     };
     let mut command = Command::new(&python);
-    command.args(["-P", "-m", "latite._install"]).envs(common.variables());
+    command.args(["-P", "-c", LAUNCHER]).envs(common.variables()?);
     command.arg(if arguments.summary { "summary" } else { "quiet" });
     command.arg(if arguments.is_module { "module" } else { "script" }).args(&arguments.script);
     Err(Failure::usage(format!("cannot start {}: {}", python.display(), hand_over(command))))

@@ -121,3 +121,49 @@ def operand(random, shape, dtype):
     if len(shape) > 1:
         values += np.eye(*shape[-2:]) * (4 + 3 * np.arange(shape[-1]))
     return values
+
+
+def _spectral_losses():
+    """Each case's name, its loss, a matrix, the loss's gradient there, and a relative tolerance."""
+    random = np.random.default_rng(1)
+    order = 300
+    q, weights = (
+        np.linalg.qr(random.normal(size=(order, order))).Q,
+        random.normal(size=(order, order)),
+    )
+
+    def weighted(a):
+        return (a * (a.new_tensor(weights) if hasattr(a, "new_tensor") else weights)).sum()
+
+    def polar(a):
+        u, _, vh = latite.svd(a)
+        return weighted(u @ vh)
+
+    yield "many equal singular values", polar, q, q @ (q.T @ weights - weights.T @ q) / 2, 1e-12
+
+    def projector(a):
+        vectors = latite.eigh((a + a.mT) / 2).eigenvectors[:, :100]
+        return weighted(vectors @ vectors.mT)
+
+    lower, upper = q[:, :100] @ q[:, :100].T, q[:, 100:] @ q[:, 100:].T
+    across = lower @ (weights + weights.T) @ upper
+    yield "many equal eigenvalues", projector, lower + 2 * upper, -(across + across.T) / 2, 1e-12
+
+    def turn(decompose, place):
+        def loss(a):
+            vectors = decompose((a + a.mT) / 2)
+            return (vectors[0, place] * vectors[1, place]).real
+
+        return loss
+
+    graded, exact = np.diag(np.float32([1, 2, 1e9])), np.zeros((3, 3))
+    exact[0, 1] = exact[1, 0] = -0.5
+    yield "graded eigh", turn(lambda a: latite.eigh(a)[1], 0), graded, exact, 1e-5
+    yield "graded svd", turn(lambda a: latite.svd(a).U, 2), graded, exact, 1e-5
+
+    # Eight epsilons apart, these count as equal unless the loss tells their vectors apart.
+    close = np.diag([1, 1 + 2**-49, 5])
+    yield "close eigh", turn(lambda a: latite.eigh(a)[1], 0), close, exact * 2**49, 1e-9
+
+
+SPECTRAL_LOSSES = {name: rest for name, *rest in _spectral_losses()}

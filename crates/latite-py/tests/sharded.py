@@ -40,6 +40,9 @@ def test_each_device_solves_its_own_part(mesh):
     np.testing.assert_allclose(latite.solve(A[:1], b), np.linalg.solve(A[:1], B))
     gradient = jax.grad(lambda a: latite.slogdet(a)[1].sum())
     assert_stays_sharded(gradient, (a,), np.linalg.inv(A).mT)
+    for function in (lambda a: latite.lu_factor(a)[0], lambda a: latite.svd(a).U ** 4):
+        gradient = jax.jit(jax.grad(lambda a, function=function: function(a).sum()))
+        assert_stays_sharded(gradient, (a,), gradient(A))
 
 
 def test_a_shared_matrix_has_the_gradient_of_all_parts(mesh):

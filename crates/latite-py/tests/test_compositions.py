@@ -127,6 +127,17 @@ def test_a_singular_matrix_has_an_infinite_condition(library):
     assert np.isnan(library.fetch(latite.cond(a * np.nan, 1))).all()
 
 
+def test_booleans_stay_booleans_and_axes_may_be_arrays():
+    a = np.array([[True, True], [False, True]])
+    for call in [
+        lambda own: own.matrix_power(a, 1),
+        lambda own: own.matrix_power(a, 3),
+        lambda own: own.vecdot(a, a),
+        lambda own: own.tensordot(a, a, axes=np.array([[0], [1]])),
+    ]:
+        np.testing.assert_array_equal(call(latite), call(np.linalg), strict=True)
+
+
 def test_bad_arguments_are_named():
     cube = np.ones((2, 3, 4))
     for call, kind, message in [

@@ -40,14 +40,30 @@ def test_a_script_runs_as_under_python(tmp_path):
 
     finished = run(tmp_path, "import signal; signal.raise_signal(signal.SIGINT)")
     assert finished.returncode == -signal.SIGINT
-    assert "KeyboardInterrupt\nlatite: took 0 of 0 calls" in finished.stderr
+    assert "KeyboardInterrupt\nlatite: no framework was imported" in finished.stderr
+
+
+def test_a_script_sets_its_variables_first_and_outlasts_its_last_line(tmp_path):
+    program = """
+import atexit, pickle, sys
+class Model: ...
+atexit.register(lambda: print(len(pickle.dumps(Model())) > 0))
+print("numpy" in sys.modules)
+import {}
+import numpy
+numpy.linalg.inv([[2]])
+"""
+    for first in ("numpy", "latite"):
+        finished = run(tmp_path, program.format(first))
+        assert finished.stdout == "False\nTrue\n"
+        assert finished.stderr.startswith("latite: took 1 of 1 calls")
 
 
 def test_a_script_or_a_device_that_is_absent_is_named(tmp_path):
     command = [sys.executable, "-m", "latite", "run", tmp_path / "absent.py"]
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 2
-    assert re.fullmatch(r"error: .*No such file.*absent\.py'\n", finished.stderr)
+    assert re.fullmatch(r"error: .*absent\.py is not a file\n", finished.stderr)
     finished = run(tmp_path, "print(1)", options=("--device", "gpu"))
     assert (finished.returncode, finished.stdout) == (2, "")
     assert re.fullmatch(r"error: .*gpu.*\n", finished.stderr)
@@ -56,7 +72,7 @@ def test_a_script_or_a_device_that_is_absent_is_named(tmp_path):
 @needs_both
 def test_frameworks_that_are_imported_later_are_counted_and_traced(tmp_path):
     program = """
-import jax.numpy as jnp, torch
+import torch, jax.numpy as jnp
 from numpy.linalg import solve
 for _ in range(3):
     torch.linalg.eigvalsh(torch.eye(5))

@@ -92,6 +92,31 @@ def test_pytorchs_compiler_finds_the_strides_that_it_expects(forced, device):
     torch.testing.assert_close(ours, torch.autograd.grad(step(*inputs), inputs))
 
 
+@needs_torch
+def test_pytorchs_compiler_stays_out_of_the_kernels(forced):
+    graphs = []
+
+    @torch.compile(backend=lambda graph, _: graphs.append(graph) or graph)
+    def skipped(a):
+        for _ in range(1):
+            x = torch.linalg.solve(a, a)
+            if a.sum() > 0:
+                break
+        return x
+
+    torch.compiler.reset()
+    skipped(torch.eye(3))
+    alone = len(graphs)
+    with forced() as counts:
+        skipped(torch.eye(3))
+    assert (len(graphs), counts.total()) == (alone, 1)
+
+
+def test_numpy_tells_of_an_overflow_as_it_is_asked_to(forced):
+    with forced(), np.errstate(over="raise"), pytest.raises(FloatingPointError):
+        np.linalg.det(1e200 * np.eye(3))
+
+
 def outcome(function, *arguments):
     """The exception of a call, or whether all of its results are finite."""
     try:

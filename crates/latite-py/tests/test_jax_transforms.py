@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import latite
-from differentiable import CASES, operand
+from differentiable import CASES, SPECTRAL_LOSSES, operand
 from fixtures import jax
 
 pytestmark = pytest.mark.skipif(not jax, reason="needs JAX")
@@ -57,6 +58,34 @@ def test_both_modes_agree_with_differences_to_second_order(make, name):
     assert_close(value, loss(operands))
     assert_close(forward, reverse)
     assert_close([forward, second], [first, differenced], 1e-6 * max(1, value**0.5))
+
+
+@pytest.mark.parametrize("name", SPECTRAL_LOSSES)
+def test_close_and_graded_values_keep_the_gradient_accurate(name):
+    loss, a, exact, tolerance = SPECTRAL_LOSSES[name]
+    np.testing.assert_allclose(jax.jit(jax.grad(loss))(a), exact, 0, tolerance * abs(exact).max())
+
+
+def test_a_solve_can_be_transposed(make):
+    a, b = make(3, 3, dtype="complex128"), make(3, dtype="complex128")
+    solves = [
+        latite.solve,
+        latite.solve_triangular,
+        lambda a, b: latite.solve(a, b, check=False)[0],
+    ]
+    for solve in solves:
+        (transposed,) = jax.linear_transpose(partial(solve, a), b)(b)
+        assert_close(transposed, b @ solve(a, jax.numpy.eye(3)))
+
+
+def test_a_programs_strict_modes_do_not_reach_the_derivatives(make):
+    a = make(2, 3, 3)
+    calls = [latite.det, latite.eigvals, latite.lu_factor, latite.svd, lambda a: latite.lstsq(a, a)]
+    for call in calls:
+        gradient = jax.grad(lambda a, call=call: abs(jax.tree.leaves(call(a))[0]).sum())
+        with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+            strict = jax.jit(gradient)(a)
+        assert_close(strict, jax.jit(gradient)(a))
 
 
 def test_reverse_mode_can_be_applied_twice(make):

@@ -86,6 +86,8 @@ def test_a_compiled_call_has_its_statuses_its_errors_and_its_lists(make):
     assert compiled(latite.matrix_rank)(a).tolist() == [3, 0]
     with pytest.raises(torch.linalg.LinAlgError, match=r"matrix \[1\] is singular"):
         compiled(latite.inv)(a)
+    with pytest.raises(torch.linalg.LinAlgError, match="not positive definite"):
+        torch.compile(lambda a: (latite.cholesky(a), a + 1)[1], fullgraph=True)(a)
     ragged, b = [make(2, 2), make(3, 3)], [make(2), make(3)]
     torch.testing.assert_close(compiled(latite.solve)(ragged, b), latite.solve(ragged, b))
     torch.testing.assert_close(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import latite
-from differentiable import CASES, SYSTEMS, adjoint, operand
+from differentiable import CASES, SPECTRAL_LOSSES, SYSTEMS, adjoint, operand
 from fixtures import CUDA, torch
 
 pytestmark = pytest.mark.skipif(not torch, reason="needs PyTorch")
@@ -127,6 +127,18 @@ def test_equal_values_give_the_gradient_of_a_loss_that_needs_no_basis(make, dtyp
         assert torch.autograd.grad(loss(zeros), zeros)[0].isfinite().all()
 
 
+@pytest.mark.parametrize("name", SPECTRAL_LOSSES)
+def test_close_and_graded_values_keep_the_gradient_accurate(make, name):
+    loss, a, exact, tolerance = SPECTRAL_LOSSES[name]
+    a = torch.tensor(a, device=make("float64").device)
+    np.testing.assert_allclose(
+        torch.func.grad(loss)(a).cpu(), exact, 0, tolerance * abs(exact).max()
+    )
+    if "close" not in name:
+        slope = torch.func.jvp(loss, (a,), (torch.tensor(exact).to(a),))[1].item()
+        assert slope == pytest.approx(np.square(exact).sum(), tolerance)
+
+
 @pytest.mark.parametrize("scale", [1e-30, 1e30])
 def test_the_svd_has_a_gradient_where_squares_would_leave_the_range(make, scale):
     a, weights = make("float64", 4, 3).detach().float(), make("float64", 4, 3).detach().float()
@@ -145,6 +157,23 @@ def test_a_singular_matrix_has_its_cofactors_as_the_gradient_of_its_determinant(
     for values in [*singular, [[0]], [[0, 0], [0, 0]]]:
         a = make(dtype).new_tensor(values).requires_grad_()
         assert torch.autograd.gradcheck(latite.det, a, check_forward_ad=True)
+
+
+@pytest.mark.parametrize(("large", "small"), [(1e8, 1), (1e4, 1e-8), (1e-10, 1e-10)])
+def test_a_badly_scaled_singular_matrix_has_its_cofactors_too(make, large, small):
+    a = make("float64").new_tensor([large, small, 0]).float().diag()
+    gradient = torch.func.grad(latite.det)(a) / (large * small)
+    torch.testing.assert_close(gradient, a.new_tensor([0, 0, 1]).diag())
+
+
+@pytest.mark.parametrize("name", ["pinv", "eigvals", "lu_factor", "qr_factor", "svd"])
+def test_a_backward_pass_may_run_in_inference_mode_or_under_hooks(make, name):
+    a, loss = make("float64", 3, 3), loss_of(CASES[name][0])
+    expected = torch.autograd.grad(loss(a), a)
+    for context in (torch.inference_mode, torch.autograd.graph.save_on_cpu):
+        result = loss(a)
+        with context():
+            torch.testing.assert_close(torch.autograd.grad(result, a), expected)
 
 
 def test_the_backward_pass_factors_nothing(make, monkeypatch):

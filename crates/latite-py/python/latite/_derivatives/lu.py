@@ -6,7 +6,7 @@ operations `*_with_lu` take A before those: it is A that they stand for, and tha
 
 from collections.abc import Iterator, Sequence
 
-from .algebra import ADJOINT, PLAIN, Algebra, Array, adjoint, total
+from .algebra import ADJOINT, PLAIN, Algebra, Array, adjoint, column, total
 from .rule import Rule, System, composite, rule_of
 
 
@@ -39,6 +39,19 @@ class Solve(System):
 
     def gather(self, left: Array, right: Array) -> Array:
         return self.ops.outer(left, right, self.shapes[0])
+
+
+@rule_of("solve")
+class SolveAgain(Rule):
+    """The composite gives the derivatives. This serves JAX's `linear_transpose` in b."""
+
+    reads, reads_results = (0,), False
+
+    def push(self, *tangents: Array) -> Iterator[Array]:
+        yield self.ops.call("solve", self.operands[0], tangents[1])
+
+    def pull(self, wanted: Sequence[bool], gradient: Array) -> Sequence[Array]:
+        return None, self.ops.call("solve", adjoint(self.operands[0]), gradient)
 
 
 @rule_of("inv", "inv_with_lu")
@@ -83,19 +96,25 @@ class Determinant(Rule):
     def _adjugate(self) -> Array:
         """det(A)·A⁻¹. It is continuous, so a zero pivot may be moved by a rounding error."""
         ops, xp, (a, factors, pivots) = self.ops, self.ops.xp, self.operands
-        diagonal, limits = ops.diagonal(factors), xp.finfo(factors.real.dtype)
-        nudge = xp.clip(limits.eps * ops.largest(diagonal), min=limits.tiny**0.5)
-        operands = a, factors + ops.diagonal_matrix(xp.where(diagonal == 0, nudge, 0)), pivots
+        sizes, limits = abs(ops.diagonal(factors)), xp.finfo(factors.real.dtype)
+        # The error is the nudge over the least other pivot. If there is none, any element will do.
+        fallback = ops.largest(ops.largest(factors)[..., 0])
+        others = xp.where(sizes > 0, sizes, xp.where(fallback > 0, fallback, limits.tiny**0.25))
+        nudge = xp.clip(limits.eps / ops.largest(1 / others), min=limits.tiny)
+        operands = a, factors + ops.diagonal_matrix(xp.where(sizes == 0, nudge, 0)), pivots
         determinant = ops.call("det_with_lu", *operands)
         return determinant[..., None, None] * ops.call("inv_with_lu", *operands)
 
 
 def _permuted(ops: Algebra, pivots: Array, x: Array, trans: int = PLAIN) -> Array:
     """P·x or Pᵀ·x, which is a solve with the identity's factors."""
-    batch, steps, rows = pivots.shape[:-1], pivots.shape[-1], x.shape[-2]
-    rest = ops.xp.broadcast_to(ops.arange(steps, rows, pivots), (*batch, rows - steps))
-    identity = ops.xp.broadcast_to(ops.eye(rows, rows, x), (*batch, rows, rows))
-    pivots = ops.xp.concatenate([pivots, rest], axis=-1)
+    steps, rows = pivots.shape[-1], x.shape[-2]
+    if steps == 0:
+        return x
+    # These zeros bring the pivots' batch, and the way in which it is sharded.
+    zeros = ops.xp.zeros_like(pivots[..., :1])
+    pivots = ops.xp.concatenate([pivots, zeros + ops.arange(steps, rows, pivots)], axis=-1)
+    identity = column(zeros) + ops.eye(rows, rows, x)
     return ops.call("lu_solve", identity, pivots, x, trans=trans)
 
 

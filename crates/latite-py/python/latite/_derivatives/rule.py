@@ -21,6 +21,8 @@ class Rule(ABC):
     #: The places of the operands that the rule reads. The others may be None.
     reads: ClassVar[tuple[int, ...]] = ()
     reads_results: ClassVar[bool] = True
+    #: Whether `pull` is more accurate than the transpose of `push`. It then reads only the results.
+    must_pull: ClassVar[bool] = False
 
     ops: Algebra
     routine: str

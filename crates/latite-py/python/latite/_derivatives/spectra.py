@@ -10,18 +10,51 @@ from .algebra import ADJOINT, Algebra, Array, adjoint, column, negative, row, to
 from .lu import solve
 from .rule import Rule, composite, rule_of
 
-#: Values that differ by no more than this many epsilons of the largest are equal but for rounding.
-_RESOLUTION = 16
+
+def _resolution(ops: Algebra, values: Array) -> Array:
+    """The relative error that a decomposition's rounding may reach, with a threefold margin."""
+    return (8 + 4 * values.shape[-1] ** 0.5) * ops.xp.finfo(values.real.dtype).eps
 
 
-def _over(ops: Algebra, divisors: Array, values: Array) -> Array:
-    """The reciprocal of each of the matrix of divisors, or zero where that is a rounding error."""
-    noise = _RESOLUTION * ops.xp.finfo(values.real.dtype).eps * ops.largest(values)
-    return ops.reciprocal(divisors, abs(ops.constant(divisors)) > noise[..., None])
+def _rounding_of_values(ops: Algebra, values: Array, left: Array, right: Array) -> Array:
+    """For each pair of values, the difference that rounding alone may have put between them.
+
+    A value's error is in proportion to |u|ᵀ·|A|·|v|, which is far under ‖A‖ for the small values of
+    a graded matrix. The diagonals of U·|Σ|·Uᴴ and V·|Σ|·Vᴴ bound |A|.
+    """
+    sizes = abs(ops.constant(values))
+
+    def reach(basis: Array) -> Array:
+        moduli = abs(ops.constant(basis))
+        return (moduli * column((moduli * moduli * row(sizes)).sum(-1) ** 0.5)).sum(-2)
+
+    scales = reach(left) ** 2 if left is right else reach(left) * reach(right)
+    scales = _resolution(ops, values) * ops.xp.minimum(scales, ops.largest(values))
+    return ops.xp.maximum(row(scales), column(scales))
 
 
-def _over_gaps(ops: Algebra, values: Array) -> Array:
-    return _over(ops, row(values) - column(values), values)
+def _rounding_of_gradients(ops: Algebra, values: Array, *gradients: Array) -> Array:
+    """For each pair of vectors, the error in the product of one with the other's gradient."""
+    sizes = total(*(ops.largest(own.mT) for own in gradients if own is not None))
+    return _resolution(ops, values) * (sizes + sizes.mT)
+
+
+def _quotients(
+    ops: Algebra, terms: Array, divisors: Array, of_divisors: Array, of_terms: Array = None
+) -> Array:
+    """terms / divisors, or zero where both are within their rounding errors.
+
+    A gradient's term is such an error if the loss does not tell the two vectors apart. A tangent
+    has not met the loss, and is judged by the divisors alone.
+    """
+    is_kept = abs(divisors) > of_divisors
+    if of_terms is not None:
+        is_kept = is_kept | ((abs(terms) > of_terms) & (divisors != 0))
+    return terms * ops.reciprocal(divisors, is_kept)
+
+
+def _gaps(values: Array) -> Array:
+    return row(values) - column(values)
 
 
 def _dots(a: Array, b: Array) -> Array:
@@ -68,20 +101,28 @@ def svdvals(ops: Algebra, check: bool | None, a: Array, **options: float) -> Seq
 
 @rule_of("eigh")
 class Hermitian(Rule):
+    must_pull = True
+
     def push(self, *tangents: Array) -> Iterator[Array]:
-        ops, (values, vectors) = self.ops, self.results
+        ops, (_, vectors) = self.ops, self.results
         moved = ops.product(ops.hermitian(tangents[0], self.options.get("upper")), vectors)
         yield _dots(vectors, moved).real
-        yield ops.product(vectors, _over_gaps(ops, values) * ops.product(adjoint(vectors), moved))
+        yield ops.product(vectors, self._over_gaps(ops.product(adjoint(vectors), moved)))
 
     def pull(self, wanted: Sequence[bool], of_values: Array, of_vectors: Array) -> Sequence[Array]:
         ops, (values, vectors) = self.ops, self.results
         left = None if of_values is None else vectors * row(of_values)
         if of_vectors is not None:
             inner = ops.product(adjoint(vectors), of_vectors)
-            turn = _over_gaps(ops, values) * (inner - adjoint(inner)) / 2
+            rounding = _rounding_of_gradients(ops, values, inner)
+            turn = self._over_gaps(inner - adjoint(inner), rounding) / 2
             left = total(left, ops.product(vectors, turn))
         return (ops.folded(ops.product(left, adjoint(vectors)), self.options.get("upper")),)
+
+    def _over_gaps(self, terms: Array, rounding: Array = None) -> Array:
+        values, vectors = self.results
+        of_gaps = _rounding_of_values(self.ops, values, vectors, vectors)
+        return _quotients(self.ops, terms, _gaps(values), of_gaps, rounding)
 
 
 @rule_of("eig")
@@ -90,7 +131,8 @@ class General(Rule):
         ops, (values, vectors) = self.ops, self.results
         (inner,) = solve(ops, None, vectors, ops.product(tangents[0], vectors))
         yield ops.diagonal(inner)
-        change = ops.product(vectors, _over_gaps(ops, values) * inner)
+        of_gaps = _rounding_of_values(ops, values, vectors, vectors)
+        change = ops.product(vectors, _quotients(ops, inner, _gaps(values), of_gaps))
         # Each vector keeps its length.
         yield change - vectors * row(_dots(vectors, change).real)
 
@@ -103,13 +145,14 @@ class Singular(Rule):
     their squares would overflow, and would lose the second among equal values.
     """
 
+    must_pull = True
+
     def push(self, *tangents: Array) -> Iterator[Array]:
         ops, (u, v) = self.ops, self._thin()
         change = ops.hermitian(tangents[0]) if self.options.get("hermitian") else tangents[0]
         moved = ops.product(change, v)
         inner = ops.product(adjoint(u), moved)
-        together = self._over_gaps() * (inner + adjoint(inner))
-        apart = self._over_sums() * (inner - adjoint(inner))
+        together, apart = self._divided(inner + adjoint(inner), inner - adjoint(inner))
 
         du = ops.product(u, together + apart)
         if u.shape[-2] > u.shape[-1]:
@@ -132,8 +175,9 @@ class Singular(Rule):
         left = None if of_values is None else u * row(of_values)
         if of_u is not None or of_v is not None:
             together, apart = total(in_u, in_v), total(in_u, negative(in_v))
-            turn = self._over_gaps() * (together - adjoint(together))
-            left = total(left, ops.product(u, turn + self._over_sums() * (apart - adjoint(apart))))
+            rounding = _rounding_of_gradients(ops, self.results[1], in_u, in_v)
+            turns = self._divided(together - adjoint(together), apart - adjoint(apart), rounding)
+            left = total(left, ops.product(u, total(*turns)))
         if of_u is not None and u.shape[-2] > u.shape[-1]:
             left = left + self._outside(u, of_u, in_u)
         whole = ops.product(left, adjoint(v))
@@ -146,12 +190,15 @@ class Singular(Rule):
         steps = values.shape[-1]
         return u[..., :steps], adjoint(vh[..., :steps, :])
 
-    def _over_gaps(self) -> Array:
-        return _over_gaps(self.ops, self.results[1]) / 2
-
-    def _over_sums(self) -> Array:
-        values = self.results[1]
-        return self.ops.reciprocal(halves := row(values) / 2 + column(values) / 2, halves > 0) / 4
+    def _divided(self, together: Array, apart: Array, rounding: Array = None) -> list[Array]:
+        """Half of each part, over the differences and over the sums."""
+        ops, values = self.ops, self.results[1]
+        of_gaps = _rounding_of_values(ops, values, *self._thin())
+        means = row(values) / 2 + column(values) / 2
+        return [
+            _quotients(ops, together, _gaps(values), of_gaps, rounding) / 2,
+            _quotients(ops, apart, means, of_gaps, rounding) / 4,
+        ]
 
     def _outside(self, basis: Array, a: Array, inside: Array) -> Array:
         """The part of `a` that the basis does not span, over the values. `inside` is basisᴴ·a."""

@@ -8,19 +8,14 @@ import importlib
 import sys
 import threading
 import warnings
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
-from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
 
 from .. import _native
 from .calls import forced_device
+from .launch import FRAMEWORKS, ImportHook, is_imported
 
 __all__ = ["install", "uninstall"]
 
-_FRAMEWORKS = ("numpy", "torch", "jax", "cupy")
 _lock = threading.RLock()
 #: What undoes the installation in each framework that has been seen.
 _seen: dict[str, ExitStack] = {}
@@ -29,7 +24,7 @@ _seen: dict[str, ExitStack] = {}
 def install() -> None:
     """Runs the program's own linear algebra on Latite, in PyTorch, JAX, CuPy and NumPy.
 
-    A framework may be imported before or after. Its results keep their shapes, types and strides,
+    A framework may be imported before or after. Its results keep their shapes and types,
     and its gradients and exceptions stay as they are. A call that Latite lacks, or would run
     slower, goes to the framework. If `LATITE_DEVICE` is set, Latite takes every call that it can,
     on arrays of the host too.
@@ -51,11 +46,11 @@ def install() -> None:
     if device := forced_device():
         _native.open_device(device)
     with _lock:
-        if _FINDER not in sys.meta_path:
-            sys.meta_path.insert(0, _FINDER)
-        for name in _FRAMEWORKS:
-            if sys.modules.get(name):
-                _install_in(name)
+        if _HOOK not in sys.meta_path:
+            sys.meta_path.insert(0, _HOOK)
+        # A framework that `latite run` catches importing NumPy is followed when it has ended.
+        for name in filter(is_imported, FRAMEWORKS):
+            _install_in(name)
 
 
 def uninstall() -> None:
@@ -67,10 +62,17 @@ def uninstall() -> None:
     >>> latite.uninstall()
     """
     with _lock:
-        if _FINDER in sys.meta_path:
-            sys.meta_path.remove(_FINDER)
+        if _HOOK in sys.meta_path:
+            sys.meta_path.remove(_HOOK)
         while _seen:
             _seen.popitem()[1].close()
+
+
+def follow(name: str) -> None:
+    """Installs Latite in a module that has just run, if it is a framework and that is wanted."""
+    with _lock:
+        if name in FRAMEWORKS and _HOOK in sys.meta_path:
+            _install_in(name)
 
 
 def _install_in(name: str) -> None:
@@ -88,34 +90,4 @@ def _install_in(name: str) -> None:
         warnings.warn(message, stacklevel=3)
 
 
-class _Loader:
-    """Stands for a framework's loader, and installs Latite once that has run."""
-
-    def __init__(self, loader: Any) -> None:
-        self.loader = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.loader, name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self.loader
-        self.loader.exec_module(module)
-        with _lock:
-            if _FINDER in sys.meta_path:
-                _install_in(module.__name__)
-
-
-class _Finder(MetaPathFinder):
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name not in _FRAMEWORKS:
-            return None
-        others = (own for own in sys.meta_path if own is not self and hasattr(own, "find_spec"))
-        spec: Any = next(filter(None, (own.find_spec(name, path, target) for own in others)), None)
-        if spec and spec.loader:
-            spec.loader = _Loader(spec.loader)
-        return spec if spec else None
-
-
-_FINDER = _Finder()
+_HOOK = ImportHook(FRAMEWORKS, follow)

@@ -11,9 +11,7 @@ from jax._src.interpreters import mlir
 from jax._src.lax import linalg
 
 from .._derivatives.algebra import ADJOINT, PLAIN, TRANSPOSE
-from .._libraries.jax import blanked
 from .._libraries.jax.primitive import bind
-from .._libraries.signatures import Signature
 from .calls import FACTORED_TYPES, attempt, require, require_forced
 
 _LOWERINGS: dict[str, Callable[..., Sequence[Any]]] = {}
@@ -31,9 +29,7 @@ def _run(routine: str, *arrays: Any, **options: float) -> Sequence[Any]:
 
 def _run_or_blank(routine: str, a: Any, **options: float) -> Sequence[Any]:
     """JAX gives NaN for a matrix that fails."""
-    *results, statuses = bind(routine, options, [a], False)
-    pairs = zip(results, Signature(routine, options).results, strict=True)
-    return [blanked(result, own.max_ndim, statuses != 0) for result, own in pairs]
+    return bind(routine, options, [a], True)
 
 
 def _require_usual(a: Any, subset: Any, algorithm: Any) -> None:

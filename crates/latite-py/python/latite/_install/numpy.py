@@ -17,12 +17,15 @@ from .. import _devices, _native
 from .._libraries.base import Results
 from .._libraries.numpy import NUMPY
 from .._libraries.signatures import SIGNATURES
-from .calls import attempt, forced_device, replaced, require, require_forced
+from .calls import COUNTS, attempt, forced_device, replaced, require, require_forced
 
 #: A call goes to a GPU if NumPy would take at least this many seconds for it.
 _WORTHWHILE = 0.02
 #: Roughly NumPy's seconds for each matrix, each element of A, and each multiply-add.
 _PER_MATRIX, _PER_ELEMENT, _PER_MULTIPLY_ADD = 2e-7, 8e-9, 2e-11
+#: No call on smaller operands is worthwhile.
+_FEWEST_ELEMENTS = 50_000
+_TOO_SMALL = "it is too small to send to a GPU"
 #: What LAPACK puts for an `rcond` that is not between 0 and 1.
 _UNIT_ROUNDOFF = 2.0**-53
 
@@ -49,7 +52,7 @@ def _run(routine: str, signature: str, *operands: Any, **options: float) -> Resu
     device = forced_device()
     if not device:
         is_worthwhile = _seconds_in_numpy(routine, options, operands) >= _WORTHWHILE
-        require(is_worthwhile, "it is too small to send to a GPU")
+        require(is_worthwhile, _TOO_SMALL)
         require(device := _first_gpu(), "there is no GPU")
     arrays = [np.asarray(own, signature[0]) for own in operands]
     with _devices.using(_devices.chosen.get() or str(device)):
@@ -61,6 +64,8 @@ def _plain(routine: str, **options: float) -> Callable[..., Any]:
         if routine in ("eig", "eigvals"):
             require_forced()
         results = _run(routine, signature, *operands, **options)
+        # NumPy warns of this, or raises, as the program has asked.
+        require(routine != "det" or np.isfinite(results[0]).all(), "its result overflows")
         return results if len(results) > 1 else results[0]
 
     return gufunc
@@ -111,25 +116,32 @@ _GUFUNCS: dict[str, Callable[..., Any]] = {
 class _Gufuncs:
     """NumPy's module of them, with Latite before each that it has."""
 
-    def __init__(self, original: Any) -> None:
+    def __init__(self, original: Any, is_forced: bool) -> None:
         self._original = original
         for name, ours in _GUFUNCS.items():
-            vars(self)[name] = functools.partial(
-                _either, f"numpy.{name}", ours, getattr(original, name)
-            )
+            vars(self)[name] = _either(f"numpy.{name}", ours, getattr(original, name), is_forced)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._original, name)
 
 
-def _either(name: str, ours: Any, theirs: Any, *arguments: Any, **options: Any) -> Any:
-    # NumPy has asked for a call-back on any invalid operation, by which LAPACK's failures reach it.
-    with np.errstate(all="ignore"):
-        result = attempt(name, ours, *arguments, **options)
-    return theirs(*arguments, **options) if result is None else result
+def _either(name: str, ours: Any, theirs: Any, is_forced: bool) -> Callable[..., Any]:
+    fewest, too_small = 0 if is_forced else _FEWEST_ELEMENTS, (name, _TOO_SMALL)
+
+    def gufunc(a: Any, *others: Any, **options: Any) -> Any:
+        # A small call takes NumPy only a few microseconds, so it must be declined in less.
+        if a.size < fewest and (not others or others[0].size < fewest):
+            COUNTS[too_small] += 1
+            return theirs(a, *others, **options)
+        # NumPy has asked to be called back on an invalid operation, which is how LAPACK fails.
+        with np.errstate(all="ignore"):
+            result = attempt(name, ours, a, *others, **options)
+        return theirs(a, *others, **options) if result is None else result
+
+    return gufunc
 
 
 @contextmanager
 def installed(is_forced: bool) -> Iterator[None]:
-    with replaced(_linalg, "_umath_linalg", _Gufuncs(vars(_linalg)["_umath_linalg"])):
+    with replaced(_linalg, "_umath_linalg", _Gufuncs(vars(_linalg)["_umath_linalg"], is_forced)):
         yield

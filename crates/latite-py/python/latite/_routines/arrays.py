@@ -1,6 +1,6 @@
 """What the functions that are made of other routines need of their arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import index
 from typing import Any
 
@@ -46,7 +46,7 @@ def require_matrices(array: Any, is_square: bool = False) -> None:
 
 def axes_of(array: Any, axes: int | Sequence[int]) -> tuple[int, ...]:
     """The axes, counted from the first."""
-    given = tuple(axes) if isinstance(axes, Sequence) else (axes,)
+    given = tuple(axes) if isinstance(axes, Iterable) else (axes,)
     for axis in given:
         if not -array.ndim <= axis < array.ndim:
             raise AxisError(axis, array.ndim)

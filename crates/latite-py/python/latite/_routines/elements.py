@@ -3,7 +3,7 @@
 from typing import Any
 
 from .arguments import A, ArrayLike
-from .arrays import arrays, axes_of, is_exact, require_matrices
+from .arrays import arrays, axes_of, is_exact, require_matrices, type_name
 
 __all__ = ["cross", "diagonal", "matrix_transpose", "outer", "trace", "vecdot"]
 
@@ -76,7 +76,8 @@ def vecdot(x1: ArrayLike[A], x2: ArrayLike[A], /, *, axis: int = -1) -> A:
     array([3., 7.])
     """
     xp, a, b = _vectors(x1, x2, axis)
-    result: A = xp.sum((a if is_exact(a) else xp.conj(a)) * b, axis=-1)
+    terms = (a if is_exact(a) else xp.conj(a)) * b
+    result: A = (xp.any if type_name(terms) == "bool" else xp.sum)(terms, axis=-1)
     return result
 
 

@@ -1,6 +1,6 @@
 """Products of several matrices and of tensors, and the solves with tensors, through `matmul`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from operator import index
 from typing import Any
@@ -19,6 +19,8 @@ def _product(a: Any, b: Any) -> Any:
     product = matmul(a, b)
     if not (is_exact(a) and is_exact(b)):
         return product
+    if type_name(a) == type_name(b) == "bool":
+        return product != 0
     return converted(product, type_name(product).replace("float", "int"))
 
 
@@ -61,7 +63,7 @@ def matrix_power(a: ArrayLike[A], n: int) -> A:
     elif exponent < 0:
         base, exponent = inv(base), -exponent
     elif exponent == 1:
-        power, exponent = 1 * base, 0
+        power, exponent = xp.where(base == 0, base, base), 0
     while exponent:
         if exponent % 2:
             power = base if power is None else _product(power, base)
@@ -159,7 +161,7 @@ def tensordot(
     array([12., 12.])
     """
     xp, *tensors = arrays(x1, x2)
-    if not isinstance(axes, Sequence):
+    if not isinstance(axes, Iterable):
         if axes < 0:
             raise ValueError(f"the number of axes is {axes}")
         axes = range(-axes, 0), range(axes)
@@ -242,7 +244,7 @@ def tensorsolve(a: ArrayLike[A], b: ArrayLike[A], axes: Sequence[int] | None = N
            [0.5, 0.5]])
     """
     xp, tensor, side = arrays(a, b)
-    tensor = moved_last(xp, tensor, axes_of(tensor, axes or ()))
+    tensor = moved_last(xp, tensor, axes_of(tensor, () if axes is None else axes))
     first, last = tensor.shape[: side.ndim], tuple(tensor.shape[side.ndim :])
     matrix, vector = xp.reshape(tensor, (prod(first), prod(last))), xp.reshape(side, (-1,))
     result: A = xp.reshape(solve(matrix, vector), last)

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from ..._libraries.torch.native import never_compiled
 from ..calls import attempt
 from .backward import RECORDERS
 from .kernels import FACTORS_TRANSPOSE, KERNELS
@@ -25,6 +26,7 @@ def _probe_factors() -> None:
         FACTORS_TRANSPOSE[name] = {1.0: False, 2.0: True}[own[0, 1].item()]
 
 
+@never_compiled
 def _either(
     ours: Callable[..., Any], theirs: Any, keys: Any, *arguments: Any, **options: Any
 ) -> Any:

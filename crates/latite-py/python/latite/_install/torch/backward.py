@@ -36,6 +36,7 @@ class _Cholesky(Function):
         return factor, info
 
     @staticmethod
+    @native.never_compiled
     def backward(ctx: Any, gradient: Tensor, _: Tensor) -> Any:
         lower, gradient = (own.mT if ctx.upper else own for own in (*ctx.saved_tensors, gradient))
         if not torch.is_grad_enabled() and _are_plain([lower, gradient]):
@@ -66,6 +67,7 @@ class _CholeskySolve(Function):
         return x
 
     @staticmethod
+    @native.never_compiled
     def backward(ctx: Any, gradient: Tensor) -> Any:
         factor, x = ctx.saved_tensors
         y = torch.cholesky_solve(gradient, factor, ctx.upper)

@@ -5,8 +5,10 @@ columns unless a comment says otherwise, and pivots count from 1.
 """
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -103,7 +105,7 @@ def _solve_triangular(
     is_by_rows = (
         a.is_conj()
         and a.mT.is_contiguous()
-        and a.shape[:-2].numel() == torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]).numel()
+        and a.shape[:-2].numel() == prod(np.broadcast_shapes(a.shape[:-2], b.shape[:-2]))
     )
     x: Tensor = run(
         "solve_triangular",

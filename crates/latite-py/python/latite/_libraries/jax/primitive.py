@@ -1,13 +1,14 @@
 """The primitive that stands for Latite's calls under JAX's transforms."""
 
-from collections.abc import Sequence
-from functools import partial
-from itertools import chain, islice, repeat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from string import ascii_letters
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax._src import config, core, dispatch
 from jax._src.custom_partitioning_sharding_rule import (
     sdy_sharding_rule_to_mlir,
@@ -16,11 +17,10 @@ from jax._src.custom_partitioning_sharding_rule import (
 from jax._src.interpreters import batching
 from jax.extend.core import Primitive
 from jax.extend.mlir import ir
-from jax.interpreters import ad, mlir
+from jax.interpreters import mlir
 from jax.sharding import PartitionSpec
 
 from ... import _devices, _native
-from ..._derivatives import COMPOSITES, RULES, Algebra
 from ..base import Results
 from ..signatures import (
     SIGNATURES,
@@ -38,11 +38,17 @@ for _platform in ("cpu", "CUDA"):
     jax.ffi.register_ffi_target(TARGET, _native.xla_handler(_platform == "CUDA"), _platform)
 jax.ffi.register_ffi_target_as_batch_partitionable(TARGET)
 
-# Its parameters are the routine, the options as text, `check` as False or None, and the device for
-# arrays of the host.
-_call_p = Primitive("latite")
-_call_p.multiple_results = True
-_call_p.def_impl(partial(dispatch.apply_primitive, _call_p))
+# Its parameters are the routine, the options as text, `check`, and the device for arrays of the
+# host.
+call_p = Primitive("latite")
+call_p.multiple_results = True
+
+
+@contextmanager
+def lenient() -> Iterator[None]:
+    """A program's strict modes are for its own arithmetic, and not for ours."""
+    with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
+        yield
 
 
 def bind(
@@ -52,7 +58,11 @@ def bind(
     check: bool | None,
     device: str | None = None,
 ) -> Results:
-    """Makes a call on matrices that have their working types. It raises for no failure."""
+    """Makes a call on matrices that have their working types.
+
+    A checked call raises if its values are known. In compiled code it gives NaN for a matrix that
+    fails, or −1 in a result of integers.
+    """
     # Under `shard_map`, all operands must vary along the same axes of the mesh.
     varying = [jax.typeof(own).manual_axis_type.varying for own in arrays]
     lacking = [tuple(frozenset().union(*varying) - own) for own in varying]
@@ -60,7 +70,34 @@ def bind(
     arrays = [jax.lax.pcast(own, axes, to="varying") if axes else own for own, axes in pairs]
     device = (_devices.chosen.get() or "") if device is None else device
     text = options_as_text(options)
-    return tuple(_call_p.bind(*arrays, routine=routine, options=text, check=check, device=device))
+    check = check if SIGNATURES[routine].has_statuses else None
+    return tuple(call_p.bind(*arrays, routine=routine, options=text, check=check, device=device))
+
+
+def _evaluate(*arrays: Any, check: bool | None, **parameters: Any) -> Any:
+    if not check or not all(own.is_fully_addressable for own in map(jnp.asarray, arrays)):
+        return dispatch.apply_primitive(call_p, *arrays, check=check, **parameters)
+    *results, on_device = dispatch.apply_primitive(call_p, *arrays, check=False, **parameters)
+    statuses, (routine, _) = np.asarray(on_device), in_core(parameters["routine"], arrays)
+    for index in np.argwhere(statuses)[:1].tolist():
+        _native.raise_failure(routine, index, int(statuses[tuple(index)]))
+    return results
+
+
+call_p.def_impl(_evaluate)
+
+
+def _blanked(*arrays: Any, **parameters: Any) -> list[Any]:
+    *results, statuses = call_p.bind(*arrays, check=False, **parameters)
+    outputs = Signature(parameters["routine"], options_from_text(parameters["options"])).results
+    return [
+        jnp.where(
+            (statuses != 0)[(..., *[None] * output.max_ndim)],
+            -1 if output.is_integer else jnp.nan,
+            result,
+        )
+        for result, output in zip(results, outputs, strict=True)
+    ]
 
 
 def _batch_specs(routine: str, avals: Sequence[Any]) -> list[tuple[Any, ...]]:
@@ -93,12 +130,16 @@ def _abstract(*avals: Any, routine: str, options: str, check: bool | None, devic
     return results
 
 
-_call_p.def_abstract_eval(_abstract)
+call_p.def_abstract_eval(_abstract)
 
 
 def _lower(
     ctx: Any, *values: Any, routine: str, options: str, check: bool | None, device: str
 ) -> Any:
+    if check:
+        lowering = mlir.lower_fun(_blanked, multiple_results=True)
+        with lenient():
+            return lowering(ctx, *values, routine=routine, options=options, device=device)
     name, operands = in_core(routine, values)
     ctx = ctx.replace(avals_in=in_core(routine, ctx.avals_in)[1])
     signature = Signature(name, options_from_text(options))
@@ -132,12 +173,12 @@ def _partitioning(ctx: Any, operands: Sequence[Operand]) -> dict[str, Any] | Non
 
 
 for _platform in ("cpu", "cuda"):
-    mlir.register_lowering(_call_p, _lower, platform=_platform)
+    mlir.register_lowering(call_p, _lower, platform=_platform)
 
 
 def _map(_: Any, arrays: Sequence[Any], axes: Sequence[int | None], **parameters: Any) -> Any:
     if all(axis is None for axis in axes):
-        results = _call_p.bind(*arrays, **parameters)
+        results = call_p.bind(*arrays, **parameters)
         return results, [None] * len(results)
     signature = Signature(parameters["routine"], options_from_text(parameters["options"]))
     return mapped(
@@ -146,114 +187,8 @@ def _map(_: Any, arrays: Sequence[Any], axes: Sequence[int | None], **parameters
         parameters["check"],
         arrays,
         axes,
-        lambda own: _call_p.bind(*own, **parameters),
+        lambda own: call_p.bind(*own, **parameters),
     )
 
 
-batching.fancy_primitive_batchers[_call_p] = _map
-
-
-class _Arrays(Algebra):
-    xp = jnp
-
-    def __init__(self, device: str) -> None:
-        self.device = device
-
-    def run(
-        self, routine: str, options: Options, operands: Sequence[Any], check: bool | None
-    ) -> Results:
-        dtype = jnp.promote_types(operands[0].dtype, operands[-1].dtype)
-        inexact = [jnp.issubdtype(own.dtype, jnp.inexact) for own in operands]
-        arrays = [
-            own.astype(dtype) if cast else own for own, cast in zip(operands, inexact, strict=True)
-        ]
-        return bind(routine, options, arrays, check, self.device)
-
-    def is_sharded(self, a: Any) -> bool:
-        return any(jax.typeof(a).sharding.spec)
-
-    def constant(self, a: Any) -> Any:
-        return jax.lax.stop_gradient(a)
-
-    def eye(self, rows: int, cols: int, like: Any) -> Any:
-        return jnp.eye(rows, cols, dtype=like.dtype)
-
-    def arange(self, start: int, stop: int, like: Any) -> Any:
-        return jnp.arange(start, stop, dtype=like.dtype)
-
-
-def _zero(primal: Any) -> Any:
-    return ad.Zero(jax.typeof(primal).to_tangent_aval())
-
-
-def _jvp(
-    primals: Sequence[Any],
-    tangents: Sequence[Any],
-    *,
-    routine: str,
-    options: str,
-    check: bool | None,
-    device: str,
-) -> Any:
-    ops, given = _Arrays(device), options_from_text(options)
-    known = [None if type(own) is ad.Zero else own for own in tangents]
-    if routine in COMPOSITES:
-        places = [place for place, own in enumerate(known) if own is not None]
-
-        def composite(*varied: Any) -> Results:
-            operands = dict(enumerate(primals)) | dict(zip(places, varied, strict=True))
-            return tuple(COMPOSITES[routine](ops, check, *operands.values(), **given))
-
-        varied, directions = ([own[place] for place in places] for own in (primals, known))
-        outputs, pushed = jax.jvp(composite, varied, directions)
-    else:
-        outputs = _call_p.bind(
-            *primals, routine=routine, options=options, check=check, device=device
-        )
-        results = outputs[: len(Signature(routine, given).results)]
-        shapes = [own.shape for own in primals]
-        pushed = RULES[routine](ops, routine, given, shapes, primals, results).push(*known)
-    return outputs, list(map(_tangent, outputs, chain(pushed, repeat(None))))
-
-
-def _tangent(primal: Any, pushed: Any) -> Any:
-    if pushed is None or not jnp.issubdtype(primal.dtype, jnp.inexact):
-        return _zero(primal)
-    return jnp.broadcast_to(pushed, primal.shape)
-
-
-def _transpose(
-    cotangents: Sequence[Any],
-    *operands: Any,
-    routine: str,
-    options: str,
-    check: bool | None,
-    device: str,
-) -> Any:
-    """JAX's transpose is the conjugate of a rule's adjoint."""
-    wanted = [ad.is_undefined_primal(own) for own in operands]
-    if type(cotangents[0]) is ad.Zero:
-        return [None] * len(operands)
-    shapes = [
-        (own.aval if lacks else own).shape for own, lacks in zip(operands, wanted, strict=True)
-    ]
-    known = [None if lacks else own for own, lacks in zip(operands, wanted, strict=True)]
-    rule: Any = RULES[routine](
-        _Arrays(device), routine, options_from_text(options), shapes, known, ()
-    )
-    pulled = rule.pull(wanted, jnp.conj(cotangents[0]))
-    return [
-        _summed(own, shape).conj() if lacks else None
-        for own, shape, lacks in zip(pulled, shapes, wanted, strict=True)
-    ]
-
-
-def _summed(array: Any, shape: Sequence[int]) -> Any:
-    """The sum over the axes along which an array of this shape was broadcast."""
-    array = array.sum(tuple(range(array.ndim - len(shape))))
-    spread = (axis for axis, extent in enumerate(shape) if extent != array.shape[axis])
-    return array.sum(tuple(spread), keepdims=True)
-
-
-ad.primitive_jvps[_call_p] = _jvp
-ad.primitive_transposes[_call_p] = _transpose
+batching.fancy_primitive_batchers[call_p] = _map

@@ -15,7 +15,7 @@ from ..base import Results
 from ..signatures import SIGNATURES, Check, Options, Signature
 from ..transforms import inferred, mapped
 from . import namespace, operator
-from .native import NAMES, LinAlgError
+from .native import NAMES, LinAlgError, never_compiled
 
 _functorch: Any = _C._functorch
 
@@ -145,20 +145,39 @@ def _transposed(
 
     shapes = (shape for shape, is_wanted in zip(rule.shapes, wanted, strict=True) if is_wanted)
     zeros = [torch.zeros(shape, dtype=dtype, device=like.device) for shape in shapes]
-    pushed, pull, *_ = torch.func.vjp(push, *zeros)
-    return spread(pull({place: given[place] for place in pushed}))
+    if _C._are_functorch_transforms_active() or operator.is_traced(zeros):
+        pushed, pull, *_ = torch.func.vjp(push, *zeros)
+        return spread(pull({place: given[place] for place in pushed}))
+
+    # `torch.func` refuses hooks on saved tensors, and gives zeros in inference mode.
+    is_recording = torch.is_grad_enabled()
+    with torch.inference_mode(False), torch.enable_grad():
+        zeros = [own.clone().requires_grad_() for own in zeros]
+        pushed = push(*zeros)
+        if not pushed:
+            return [None] * len(wanted)
+        outputs, weights = list(pushed.values()), [given[place] for place in pushed]
+        return spread(
+            torch.autograd.grad(
+                outputs, zeros, weights, create_graph=is_recording, allow_unused=True
+            )
+        )
 
 
 class _Derivatives(Function):
     @staticmethod
+    @never_compiled
     def backward(ctx: Any, *gradients: Tensor | None) -> Any:
         wanted, gradients = ctx.needs_input_grad[1:], gradients[: ctx.result_count]
         if all(own is None for own in gradients):
             return (None,) * (1 + len(wanted))
-        rule = _rule(ctx, ctx.saved_tensors)
-        if hasattr(rule, "pull"):
+        saved = ctx.saved_tensors
+        if hasattr(RULES[ctx.call.routine], "pull"):
+            rule: Any = _rule(ctx, saved)
             return None, *rule.pull(wanted, *gradients)
-        return None, *_transposed(rule, ctx.dtype, wanted, gradients)
+        if not torch.is_grad_enabled() and forward_ad._current_level < 0:
+            saved = [own if own is None else own.detach() for own in saved]
+        return None, *_transposed(_rule(ctx, saved), ctx.dtype, wanted, gradients)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Any:

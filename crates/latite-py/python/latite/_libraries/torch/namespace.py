@@ -10,6 +10,7 @@ from torch import (
     full_like,
     isnan,
     linalg,
+    maximum,
     minimum,
     ones_like,
     reshape,

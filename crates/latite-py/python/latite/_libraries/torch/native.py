@@ -1,7 +1,7 @@
 """Calls the core on tensors that have memory, on PyTorch's current stream."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import torch
 from torch import _C, Tensor
@@ -10,6 +10,7 @@ from ... import _devices, _errors, _native
 from ..base import TYPE_NAMES, Hooks, Results, members
 from ..signatures import Check, Options
 
+_F = TypeVar("_F", bound=Callable[..., Any])
 TYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in TYPE_NAMES}
 NAMES = {dtype: name for name, dtype in TYPES.items()}
 
@@ -20,6 +21,17 @@ class LinAlgError(_errors.LinAlgError, torch.linalg.LinAlgError):  # type: ignor
 
 class NoMemoryError(TypeError):
     """A tensor does not hold its own elements."""
+
+
+def never_compiled(function: _F) -> _F:
+    """Keeps `torch.compile` out of a function that PyTorch calls back, and of all that it calls.
+
+    `torch.compiler.disable` would import the compiler, and wrap each call.
+    """
+    frames: Any = _C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    return function
 
 
 def has_memory(tensor: Tensor) -> bool:

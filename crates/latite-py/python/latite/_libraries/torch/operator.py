@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 from torch import _C, Tensor
+from torch._library.effects import EffectType
 
 from ..base import Results
 from ..signatures import SIGNATURES, Check, Options, in_core, options_as_text, options_from_text
 from ..transforms import inferred
-from .native import NAMES, TYPES, NoMemoryError, compute
+from .native import NAMES, TYPES, NoMemoryError, compute, never_compiled
 
 _SCHEMA = "(str routine, str options, Tensor[] operands, bool? check) -> Tensor[]"
 #: These wait whatever `check` is, since the host iterates.
@@ -20,6 +21,7 @@ _ALWAYS_WAITING = ("eig", "eigvals")
 _LIBRARY = torch.library.Library("latite", "DEF")
 
 
+@never_compiled
 def _run(routine: str, options: str, operands: list[Tensor], check: Check) -> list[Tensor]:
     name, given = in_core(routine, operands)
     return list(compute(name, options_from_text(options), given, check))
@@ -37,11 +39,14 @@ for _name, _tags in _NAMES.items():
     _LIBRARY.define(_name + _SCHEMA, tags=_tags)
     _LIBRARY.impl(_name, _run, "CompositeExplicitAutograd")
     _LIBRARY.impl(_name, _fake, "Meta")
+# A checked call must run for its error, even if no result of it is used.
+_LIBRARY._register_effectful_op("latite::call_and_wait", EffectType.ORDERED)
 
 
 def differentiate_by(function: Callable[[str, Options, Sequence[Tensor], Check], Results]) -> None:
     """Gives the operators their gradients."""
 
+    @never_compiled
     def kernel(routine: str, options: str, operands: list[Tensor], check: Check) -> list[Tensor]:
         return list(function(routine, options_from_text(options), operands, check))
 
