@@ -7,6 +7,7 @@ use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
+use crate::allocator::Allocator;
 use crate::argument::Argument;
 use crate::dlpack::{Array, Axes, Importer, Place, dense_stride, type_name};
 use crate::errors::{Exception, Outcome};
@@ -16,7 +17,20 @@ use crate::{devices, keep_alive, signals, warnings};
 
 /// The callbacks of the arrays' library, which the package's `Hooks` describes.
 #[derive(FromPyObject)]
-pub struct Hooks<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>, u32, bool);
+pub struct Hooks<'py>(
+    /// `empty`
+    Bound<'py, PyAny>,
+    /// `stream`
+    Bound<'py, PyAny>,
+    /// `types`
+    Bound<'py, PyAny>,
+    /// `by_columns`
+    u32,
+    /// `holds_inputs`
+    bool,
+    /// `allocator`
+    Option<Allocator>,
+);
 
 /// Runs a named operation. Returns its results, and if `check` is false then any statuses. With no
 /// `check` at all, nobody wants to know of failures.
@@ -51,7 +65,7 @@ pub fn run<'py>(
                 None => hooks.1.call1((like,))?.extract()?,
                 known => known,
             };
-            let device = devices::on_card(py, card, stream)?;
+            let device = devices::on_card(py, card, stream, hooks.5)?;
             importer.stream = Some(device.raw_queue().expose_provenance());
             (device.clone(), device, stream.is_none())
         }

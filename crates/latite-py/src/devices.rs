@@ -3,15 +3,16 @@
 //! The lock is taken only with the GIL and never across a driver's call, so no fork can inherit it.
 
 use std::ptr::with_exposed_provenance_mut;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use latite_core::open;
 use latite_core::plan::Device;
-use latite_device::PER_THREAD_STREAM;
+use latite_device::{Lender, PER_THREAD_STREAM};
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::allocator::Allocator;
 use crate::errors::Outcome;
 use crate::warnings;
 
@@ -23,7 +24,7 @@ pub enum Key {
     Named(String),
     /// A CUDA card with a stream of our own.
     Card(usize),
-    Stream(usize, usize, Option<ThreadId>),
+    Stream(usize, usize, Option<ThreadId>, Option<Allocator>),
 }
 
 fn cache() -> MutexGuard<'static, FxHashMap<Key, Device>> {
@@ -51,15 +52,21 @@ pub fn named(py: Python, name: Option<&str>) -> Outcome<Device> {
 }
 
 /// The device for arrays of a CUDA card: on the framework's stream, or with none on our own.
-pub fn on_card(py: Python, card: usize, stream: Option<usize>) -> Outcome<Device> {
+pub fn on_card(
+    py: Python,
+    card: usize,
+    stream: Option<usize>,
+    allocator: Option<Allocator>,
+) -> Outcome<Device> {
     let Some(stream) = stream else {
         return cached(Key::Card(card), || Ok(py.detach(|| open::open_cuda(card))?));
     };
     let thread = (stream == PER_THREAD_STREAM).then(|| thread::current().id());
-    cached(Key::Stream(card, stream, thread), || {
-        let ours = on_card(py, card, None)?;
+    cached(Key::Stream(card, stream, thread, allocator), || {
+        let ours = on_card(py, card, None, None)?;
+        let lender = allocator.map(|own| Arc::new(own) as Arc<dyn Lender>);
         // SAFETY: the device is used only in calls for which the framework has just named this stream.
-        Ok(unsafe { open::on_transient_stream(&ours, with_exposed_provenance_mut(stream), None) })
+        Ok(unsafe { open::on_transient_stream(&ours, with_exposed_provenance_mut(stream), lender) })
     })
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It knows no routine. It gets an operation by its name, and reads all else from the signature.
 
+mod allocator;
 mod argument;
 mod call;
 mod capsule;
@@ -68,7 +69,8 @@ mod _native {
     /// Makes a stream wait for the work that Latite's own stream on that card has been given.
     #[pyfunction]
     fn order_before(py: Python, card: usize, stream: usize) -> Outcome<()> {
-        let [ours, theirs] = [None, Some(stream)].map(|stream| devices::on_card(py, card, stream));
+        let [ours, theirs] =
+            [None, Some(stream)].map(|stream| devices::on_card(py, card, stream, None));
         Ok(theirs?.queue().follow(ours?.queue())?)
     }
 

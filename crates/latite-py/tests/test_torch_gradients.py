@@ -188,6 +188,13 @@ def test_the_backward_pass_factors_nothing(make, monkeypatch):
     assert seen == {"lu_solve", "lu_inv", "matmul", "cholesky_vjp"}
 
 
+def test_every_operation_that_a_function_runs_has_a_derivative():
+    from latite._derivatives import COMPOSITES, RULES
+
+    only_under_others = {"cho_inv", "lu_det", "lu_inv", "lu_slogdet", "qr_multiply", "qr_q"}
+    assert set(latite._native.routines()) - {*RULES, *COMPOSITES} == only_under_others
+
+
 def test_an_input_that_no_derivative_reads_may_be_overwritten(make):
     p = make("float64", 3, 3)
     for function in (latite.cholesky, latite.inv, latite.eigvalsh, latite.svdvals):

@@ -55,7 +55,7 @@ fn run(frame: &Frame, is_cuda: bool) -> Result<()> {
     let routine = Routine::parse(frame.text("routine")?, frame.text("options")?)?;
     let (place, home, device) = if is_cuda {
         let (card, stream) = frame.stream()?;
-        let device = cached(Key::Stream(card, stream, None))?;
+        let device = cached(Key::Stream(card, stream, None, None))?;
         (Place::Card(card), device.clone(), device)
     } else {
         let named = Some(frame.text("device")?.to_owned()).filter(|name| !name.is_empty());
@@ -113,7 +113,7 @@ fn cached(key: Key) -> Result<Device> {
     let device = match key {
         Key::Named(ref name) => Device::open(name)?,
         Key::Card(card) => open::open_cuda(card)?,
-        Key::Stream(card, stream, _) => {
+        Key::Stream(card, stream, ..) => {
             let (ours, stream) = (cached(Key::Card(card))?, with_exposed_provenance_mut(stream));
             // SAFETY: the device is used only in calls for which XLA has just named this stream.
             unsafe { open::on_transient_stream(&ours, stream, Some(Arc::new(Scratch))) }

@@ -172,6 +172,29 @@ def test_a_kernel_of_a_framework_is_a_launch_and_no_more():
     assert calls() == [f"launch:{THEIRS}"]
 
 
+def test_a_frameworks_allocator_gives_the_scratch():
+    blocks, sizes = {}, []
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint64, ctypes.POINTER(ctypes.c_void_p))
+    def allocate(size, address):
+        block = np.zeros(size, np.uint8)
+        address[0], blocks[block.ctypes.data] = block.ctypes.data, block
+        sizes.append(size)
+        return size > 10**6
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
+    def free(address):
+        return blocks.pop(address) is None
+
+    addresses = tuple(ctypes.cast(own, ctypes.c_void_p).value for own in (allocate, free))
+    hooks = KNOWN_STREAM._replace(holds_inputs=False, allocator=addresses)
+    latite._native.run("det", {}, [OnCard(np.ones((9, 4, 4)))], 0, True, hooks, None)
+    assert (max(sizes) >= 9 * 4 * 4 * 8, blocks) == (True, {})
+    assert f"allocate:{THEIRS}" not in calls()
+    with pytest.raises(MemoryError):
+        latite._native.run("det", {}, [OnCard(np.ones((10**5, 4, 4)))], 0, True, hooks, None)
+
+
 def test_the_next_call_lets_go_of_a_small_view_of_anything():
     a = np.ones((9, 4, 4))
     alive = weakref.ref(a)

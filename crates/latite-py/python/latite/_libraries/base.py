@@ -27,6 +27,8 @@ class Hooks(NamedTuple):
     by_columns: int = 0
     #: Whether Latite keeps the inputs until the card has read them.
     holds_inputs: bool = True
+    #: The addresses of C functions that allocate and free scratch, in the driver's place.
+    allocator: tuple[int, int] | None = None
 
 
 def members(operand: Any) -> list[Any]:

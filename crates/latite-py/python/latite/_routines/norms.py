@@ -219,5 +219,7 @@ def cond(x: ArrayLike[A], p: _Order | None = None) -> A:
         )
         ratios = matrix_norm(array, ord=p) * matrix_norm(inverse, ord=p)
         ratios = xp.where(statuses < 0, xp.full_like(ratios, math.nan), ratios)
-    result: A = xp.where(is_singular, xp.full_like(ratios, math.inf), ratios)[()]
+    ratios = xp.where(is_singular, xp.full_like(ratios, math.inf), ratios)
+    # NumPy gives a scalar in place of an array with no axes.
+    result: A = ratios if ratios.ndim else ratios[()]
     return result

@@ -11,7 +11,7 @@ import torch
 from ..._libraries.torch.native import never_compiled
 from ..calls import attempt
 from .backward import RECORDERS
-from .kernels import FACTORS_TRANSPOSE, KERNELS
+from .kernels import FACTORS_TRANSPOSE, KERNELS, allocator
 
 
 def _probe_factors() -> None:
@@ -50,6 +50,8 @@ def _replace(library: Any, name: str, arguments: list[str], key: str, ours: Any)
 def installed(is_forced: bool) -> Iterator[None]:
     with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
         _probe_factors()
+    if torch.version.cuda:
+        allocator()
     library = torch.library.Library("aten", "IMPL")
     try:
         with warnings.catch_warnings():

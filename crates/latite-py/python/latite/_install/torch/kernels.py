@@ -4,7 +4,9 @@ Each gives the strides of PyTorch's own, on which compiled code relies. Matrices
 columns unless a comment says otherwise, and pivots count from 1.
 """
 
+import ctypes
 from collections.abc import Callable
+from functools import cache
 from math import prod
 from typing import Any
 
@@ -34,6 +36,17 @@ def _kernel(name: str, arguments: str) -> Callable[[Callable[..., Any]], Callabl
     return register
 
 
+@cache
+def allocator() -> tuple[int, int]:
+    """PyTorch's C functions for memory on the current card. With them there is no second cache."""
+    library = ctypes.CDLL(torch._C.__file__)
+    allocate, free = (
+        ctypes.cast(library[f"aoti_torch_cuda_caching_allocator_raw_{name}"], ctypes.c_void_p).value
+        for name in ("alloc", "delete")
+    )
+    return allocate or 0, free or 0
+
+
 def run(
     routine: str,
     *tensors: Tensor,
@@ -46,7 +59,10 @@ def run(
     require(all(map(Tensor.numel, tensors)), "it is empty")
     empty, stream, types, *_ = native.hooks_for(tensors[0])
     # PyTorch's allocator reuses an input's memory only in the order of the stream.
-    hooks = Hooks(empty, stream, types, layouts, False)
+    is_on_current_card = (
+        tensors[0].is_cuda and tensors[0].get_device() == torch._C._cuda_getDevice()
+    )
+    hooks = Hooks(empty, stream, types, layouts, False, allocator() if is_on_current_card else None)
     try:
         return native.compute(routine, options, tensors, check, hooks)
     except torch.OutOfMemoryError as error:
