@@ -1,11 +1,13 @@
 """Derivatives on PyTorch's tensors, against finite differences."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import latite
 from differentiable import CASES, SPECTRAL_LOSSES, SYSTEMS, adjoint, operand
-from fixtures import CUDA, torch
+from fixtures import CUDA, OPENCL, torch
 
 pytestmark = pytest.mark.skipif(not torch, reason="needs PyTorch")
 each_field = pytest.mark.parametrize("dtype", ["float64", "complex128"])
@@ -92,16 +94,22 @@ def test_that_of_cholesky_has_the_hermitian_part_of_pytorchs(make, dtype):
         torch.testing.assert_close(*gradients(hermitian))
 
 
-@each_field
-@pytest.mark.parametrize("order", [130, 700])
-def test_that_of_a_large_cholesky_factor_is_pytorchs(make, dtype, order):
+@pytest.mark.parametrize(
+    ("device", "dtype", "order"),
+    [
+        *itertools.product(["cpu"], ["float64", "complex128"], [130, 700]),
+        *itertools.product(OPENCL, ["complex128"], [300]),
+    ],
+)
+def test_that_of_a_large_cholesky_factor_is_pytorchs(make, device, dtype, order):
     p, weights = make(dtype, order, order), make(dtype, order, order).detach().cos()
 
     def derivatives(cholesky):
         factor, tangent = torch.func.jvp(lambda p: cholesky(p @ p.mH), (p,), (weights,))
         return tangent, torch.autograd.grad((factor * weights).real.sum(), p)[0]
 
-    torch.testing.assert_close(derivatives(latite.cholesky), derivatives(torch.linalg.cholesky))
+    with latite.using(device):
+        torch.testing.assert_close(derivatives(latite.cholesky), derivatives(torch.linalg.cholesky))
 
 
 @each_field
