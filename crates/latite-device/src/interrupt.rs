@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 
 use crate::{Error, Mark, Result};
 
-/// A shorter wait spins, as CUDA's own would, and is never interrupted.
-const SPIN: Duration = Duration::from_millis(20);
+/// A shorter wait keeps its core, as CUDA's own would. On a busy host, a yield costs milliseconds.
+const SPIN: Duration = Duration::from_millis(2);
+/// A shorter wait takes no nap, and is never interrupted.
+const AWAKE: Duration = Duration::from_millis(20);
 /// A nap is this many times shorter than the wait so far, so it adds little to it.
 const NAPS: u32 = 200;
 /// The time between two questions, each of which may take a lock of the caller's.
@@ -43,7 +45,7 @@ pub(crate) fn is_allowed() -> bool {
 /// the wait to the driver.
 pub fn poll(event: &dyn Mark) -> Result<()> {
     let Some(question) = QUESTION.get() else { return Ok(()) };
-    let (start, mut next_question) = (Instant::now(), SPIN);
+    let (start, mut next_question) = (Instant::now(), AWAKE);
     while !event.is_reached() {
         let waited = start.elapsed();
         if waited >= next_question {
@@ -52,7 +54,11 @@ pub fn poll(event: &dyn Mark) -> Result<()> {
             }
             next_question = waited + PERIOD;
         }
-        if waited < SPIN { thread::yield_now() } else { thread::sleep(PERIOD.min(waited / NAPS)) }
+        match waited {
+            _ if waited < SPIN => std::hint::spin_loop(),
+            _ if waited < AWAKE => thread::yield_now(),
+            _ => thread::sleep(PERIOD.min(waited / NAPS)),
+        }
     }
     Ok(())
 }

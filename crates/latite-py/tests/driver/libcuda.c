@@ -3,12 +3,12 @@
 // Memory is the host's, and kernels do nothing. It prints what a real driver would refuse, keeps a
 // log of the calls that order work, and lets a test say when the card is busy or capturing.
 
+#define _GNU_SOURCE
 #include <cuda.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 // Every driver since 12.0 has the first versions.
@@ -16,11 +16,11 @@
 #undef cuEventElapsedTime
 
 int is_busy, is_capturing, allocations, events;
-// A busy card ends its work once it has been polled this often within a millisecond.
+// A busy card ends its work once the main thread has polled it this often in a row.
 int patience = 20;
 char calls[1 << 20];
 
-static _Thread_local int depth;
+static _Thread_local int depth, polls;
 static _Thread_local CUstreamCaptureMode mode;
 
 static CUresult require(int holds, const char* rule) {
@@ -30,6 +30,7 @@ static CUresult require(int holds, const char* rule) {
 
 static CUresult note(const char* name, CUstream stream) {
     const size_t used = strlen(calls);
+    polls = 0;
     snprintf(calls + used, sizeof calls - used, "%s:%zu ", name, (size_t)stream);
     return require(depth > 0, "no context is current");
 }
@@ -120,12 +121,7 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
 CUresult cuEventDestroy(CUevent event) { return events--, CUDA_SUCCESS; }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return note("record", stream); }
 CUresult cuEventQuery(CUevent event) {
-    static _Thread_local long millisecond, polls;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    polls = millisecond == now.tv_nsec / 1000000 ? polls + 1 : 0;
-    millisecond = now.tv_nsec / 1000000;
-    if (polls >= patience) is_busy = 0;
+    if (gettid() == getpid() && ++polls >= patience) is_busy = 0;
     return outside_captures() ?: is_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 CUresult cuEventSynchronize(CUevent event) {

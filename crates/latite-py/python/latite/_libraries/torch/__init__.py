@@ -24,7 +24,7 @@ def _is_watched() -> bool:
     return (
         _C._are_functorch_transforms_active()
         or _C._len_torch_dispatch_stack() > 0
-        or _C._is_torch_function_mode_enabled()
+        or (_C._is_torch_function_mode_enabled() and operator.is_traced(()))
         or _C._is_tracing()
         or forward_ad._current_level >= 0
     )
