@@ -32,9 +32,8 @@ def with_driver(tmp_path):
 
 
 def test_the_driver_refuses_nothing_and_sees_each_scenario(with_driver):
-    finished = subprocess.run(
-        [sys.executable, FOLDER / "scenarios.py"], env=with_driver, capture_output=True, text=True
-    )
+    command = [sys.executable, FOLDER / "scenarios.py"]
+    finished = subprocess.run(command, env=with_driver, capture_output=True, text=True, timeout=600)
     assert (finished.returncode, finished.stderr) == (0, ""), finished.stdout
 
 

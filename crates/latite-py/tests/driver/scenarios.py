@@ -153,6 +153,8 @@ def test_a_loop_that_outruns_the_card_waits_before_it_fills_the_memory():
 def test_ctrl_c_ends_a_wait_and_the_card_keeps_its_input(is_checked):
     patience, a = state("patience").value, np.ones((9, 4, 4))
     state("is_busy").value, state("patience").value, alive = 1, 2**31 - 1, weakref.ref(a)
+    # A job in the background starts with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     try:
         if not is_checked:
