@@ -1,8 +1,9 @@
 //! The interface that each back end implements.
 
+use std::any::Any;
 use std::time::{Duration, Instant};
 
-use crate::Result;
+use crate::{Kernel, Result};
 
 /// A driver's handle on an allocation: a host address, a `CUdeviceptr` or a `cl_mem`.
 ///
@@ -49,6 +50,21 @@ pub enum Groups {
     Cooperative(usize),
 }
 
+/// A launch that is kept for later.
+pub struct Launch {
+    pub kernel: Kernel,
+    pub groups: Groups,
+    pub arguments: Vec<Box<[u8]>>,
+}
+
+/// A chain of launches that one call of the driver enqueues.
+pub trait Executable: Send {
+    /// Gives one launch other arguments. What has been enqueued keeps the old ones.
+    fn update(&mut self, place: usize, launch: &Launch) -> Result<()>;
+    /// Enqueues them all. Each must be as [`crate::Queue::launch`] requires.
+    unsafe fn launch(&mut self, stream: Stream) -> Result<()>;
+}
+
 /// An event: a point in a queue's work. It may outlive the queue.
 pub trait Mark: Send + Sync {
     /// Whether the work before the event has ended, or never will.
@@ -79,6 +95,15 @@ pub trait Driver: Send + Sync {
     unsafe fn mark(&self, stream: Stream) -> Result<Option<Box<dyn Mark>>> {
         // SAFETY: the caller vouches for the stream.
         unsafe { self.synchronize(stream) }.map(|()| None)
+    }
+
+    /// Whether the stream's work is going into a graph.
+    unsafe fn is_capturing(&self, _: Stream) -> Result<bool> {
+        Ok(false)
+    }
+    /// Chains launches of this context's kernels. `None` where there is no such thing.
+    fn instantiate(&self, _: &[Launch]) -> Result<Option<Box<dyn Executable>>> {
+        Ok(None)
     }
 
     /// Returns `None` when memory is full.
@@ -142,7 +167,7 @@ pub trait Compiler {
 }
 
 /// A loaded kernel.
-pub trait Function: Send + Sync {
+pub trait Function: Any + Send + Sync {
     /// Enqueues the kernel. Each argument is given as its bytes. See [`crate::Queue::launch`].
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()>;
 }

@@ -39,7 +39,7 @@ pub use error::{Error, Result};
 pub use info::{Features, Info};
 pub use name::{Kind, Name};
 pub use pool::{Lender, MemoryUse};
-pub use queue::{Buffer, Queue, Side, compile_silently};
+pub use queue::{ALIGNMENT, Buffer, Graph, Queue, Side, compile_silently};
 
 /// Locks data that every critical section leaves consistent, so a panic elsewhere cannot spread.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

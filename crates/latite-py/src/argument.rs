@@ -30,6 +30,12 @@ impl Argument {
         self.batch.iter().product()
     }
 
+    /// This argument, which is no list, with its array at another address.
+    pub fn moved_to(&self, address: usize) -> Self {
+        let arrays = [self.arrays[0].moved_to(address)].into();
+        Self { arrays, cores: self.cores.clone(), batch: self.batch.clone(), ..*self }
+    }
+
     /// Where its matrices lie once it is broadcast to `batch`. A single matrix is not repeated.
     pub fn placed(&self, batch: &[usize]) -> Result<Placed> {
         if !self.is_list {

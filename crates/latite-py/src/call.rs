@@ -1,7 +1,6 @@
 //! One call: imports the inputs, has their library allocate the results, and runs without the GIL.
 
 use latite_core::base::Error;
-use latite_core::ops::Slot;
 use latite_core::plan::DeviceKind;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
@@ -9,10 +8,11 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::allocator::Allocator;
 use crate::argument::Argument;
-use crate::dlpack::{Array, Axes, Importer, Place, dense_stride, type_name};
+use crate::dlpack::{Importer, Place, type_name};
 use crate::errors::{Exception, Outcome};
 use crate::job::Job;
-use crate::routine::{Core, PerSlot, Routine};
+use crate::plan::{Dense, Output, Plan, Request};
+use crate::routine::PerSlot;
 use crate::{devices, keep_alive, signals, warnings};
 
 /// The callbacks of the arrays' library, which the package's `Hooks` describes.
@@ -47,7 +47,7 @@ pub fn run<'py>(
     hooks: Hooks<'py>,
     host_device: Option<&str>,
 ) -> Outcome<Bound<'py, PyTuple>> {
-    let (py, routine) = (options.py(), Routine::named(name, options)?);
+    let py = options.py();
     let like = match inputs[0].cast::<PyList>() {
         Ok(list) => list.get_item(0)?,
         Err(_) => inputs[0].clone(),
@@ -70,14 +70,24 @@ pub fn run<'py>(
             (device.clone(), device, stream.is_none())
         }
     };
-    let failure = routine.signature.failure().filter(|_| check == Some(true));
     let holds_inputs = hooks.4 || is_on_own_stream;
-    let (mut call, input_count) = (Call::new(&routine, importer, hooks), inputs.len());
-    call.import(&inputs, conjugated)?;
-    let results = call.allocate_results(check == Some(false))?;
+    let (mut arguments, input_count) = (PerSlot::new(), inputs.len());
+    for (place, input) in inputs.iter().enumerate() {
+        let is_conjugated = conjugated >> place & 1 == 1;
+        arguments.push(Argument { is_conjugated, ..Argument::default() });
+        import(&importer, input, &mut arguments[place])?;
+    }
+    let plan = Plan::of(&Request { name, options, check, by_columns: hooks.3 }, &mut arguments)?;
+    let mut results = PerSlot::new();
+    for (place, output) in (input_count..).zip(&plan.results) {
+        arguments.push(Argument::default());
+        results.push(hooks.allocate(&importer, output, &mut arguments[place])?);
+    }
 
-    let Call { arguments, batch, .. } = &mut call;
-    let job = Job { routine: &routine, home: &home, device: &device, arguments, batch };
+    let Plan { routine, batch, graphs, .. } = &*plan;
+    let (failure, graphs) =
+        (routine.signature.failure().filter(|_| check == Some(true)), graphs.as_ref());
+    let job = Job { routine, home: &home, device: &device, arguments: &arguments, batch, graphs };
     let outcome = signals::detach(py, || match failure {
         Some(_) => job.run_checked(),
         None => job.run_unchecked().map(|()| None),
@@ -105,142 +115,48 @@ pub fn run<'py>(
     }
 }
 
-/// The arrays of a call, as they are gathered.
-struct Call<'a, 'py> {
-    routine: &'a Routine,
-    importer: Importer,
-    hooks: Hooks<'py>,
-    /// The inputs, then the results.
-    arguments: PerSlot<Argument>,
-    /// The batch to which the inputs broadcast.
-    batch: Axes,
-    /// The cores of all the outputs, for each matrix of the lists in turn, or once for arrays.
-    output_cores: PerSlot<Core>,
+/// Imports an array, or a list of them. An argument is too large to return cheaply.
+fn import(importer: &Importer, input: &Bound<PyAny>, argument: &mut Argument) -> PyResult<()> {
+    let mut add =
+        |array: &Bound<PyAny>| importer.import(array).map(|own| argument.arrays.push(own));
+    let Ok(list) = input.cast::<PyList>() else { return add(input) };
+    argument.is_list = true;
+    list.iter().try_for_each(|array| add(&array))
 }
 
-impl<'a, 'py> Call<'a, 'py> {
-    fn new(routine: &'a Routine, importer: Importer, hooks: Hooks<'py>) -> Self {
-        Self {
-            routine,
-            importer,
-            hooks,
-            arguments: PerSlot::new(),
-            batch: Axes::new(),
-            output_cores: PerSlot::new(),
-        }
-    }
-
-    /// Imports the inputs and checks their shapes.
-    fn import(&mut self, inputs: &[Bound<PyAny>], conjugated: u32) -> Outcome<()> {
-        for (place, input) in inputs.iter().enumerate() {
-            let list = input.cast::<PyList>();
-            let (is_list, is_conjugated) = (list.is_ok(), conjugated >> place & 1 == 1);
-            self.arguments.push(Argument { is_list, is_conjugated, ..Argument::default() });
-            let argument = &mut self.arguments[place];
-            match list {
-                Ok(list) => list.iter().try_for_each(|array| {
-                    self.importer.import(&array).map(|array| argument.arrays.push(array))
-                })?,
-                Err(_) => argument.arrays.push(self.importer.import(input)?),
-            }
-        }
-        let length = self.arguments.iter().find(|own| own.is_list).map(|list| list.arrays.len());
-        for matrix in 0..length.unwrap_or(1) {
-            self.infer(length.map(|_| matrix))?;
-        }
-        let batches = PerSlot::from_iter(self.arguments.iter().map(|own| &*own.batch));
-        self.batch = self.routine.common_batch(&batches)?;
-        Ok(())
-    }
-
-    /// Finds the cores for one matrix of the lists, or with none for a call that has only arrays.
-    fn infer(&mut self, matrix: Option<usize>) -> Outcome<()> {
-        let place = |argument: &Argument| matrix.filter(|_| argument.is_list).unwrap_or(0);
-        let scalar = self.arguments[0].arrays[0].scalar;
-        let shapes =
-            PerSlot::from_iter(self.arguments.iter().map(|own| &*own.arrays[place(own)].shape));
-        let cores = self.routine.infer(scalar, &shapes, matrix)?;
-        drop(shapes);
-        self.output_cores.extend_from_slice(&cores[self.arguments.len()..]);
-        for (argument, core) in self.arguments.iter_mut().zip(cores) {
-            let place = place(argument);
-            let array = &argument.arrays[place];
-            let batch = core.batch_of(&array.shape);
-            // The package converts and checks its arrays, but a library may not do as it is asked.
-            if array.scalar != core.scalar || (matrix.is_some() && !batch.is_empty()) {
-                let (shape, scalar) = (&array.shape, array.scalar);
-                return Err(
-                    Error::invalid(format!("the call cannot take {shape:?} of {scalar}")).into()
-                );
-            }
-            if place == argument.cores.len() {
-                argument.cores.push(core);
-                let length = [argument.arrays.len()];
-                argument.batch = Axes::from_slice(if argument.is_list { &length } else { batch });
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds an argument for each result, and gives their Python objects.
-    fn allocate_results(&mut self, has_statuses: bool) -> Outcome<PerSlot<Bound<'py, PyAny>>> {
-        let (py, routine) = (self.hooks.0.py(), self.routine);
-        let has_lists = self.arguments.iter().any(|input| input.is_list);
-        let outputs = PerSlot::from_iter(routine.slots().skip(self.arguments.len()));
-        let is_wanted = |(_, slot): &(usize, &&Slot)| has_statuses || slot.failure.is_none();
-        let mut results = PerSlot::new();
-        for (place, slot) in outputs.iter().enumerate().filter(is_wanted) {
-            let batch = if slot.follows_first { &self.arguments[0].batch } else { &self.batch };
-            // The statuses are one array, so that one test tells whether any matrix failed.
-            let is_list = has_lists && !batch.is_empty() && slot.failure.is_none();
-            let mut argument = Argument { is_list, batch: batch.clone(), ..Argument::default() };
-            let mut allocate = |core: &Core, batch: &[usize]| {
-                let (object, array) =
-                    self.allocate(batch, *core, self.hooks.3 >> place & 1 == 1)?;
+impl<'py> Hooks<'py> {
+    /// Has the library allocate a result, which `argument` then describes.
+    fn allocate(
+        &self,
+        importer: &Importer,
+        output: &Output,
+        argument: &mut Argument,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let (Self(empty, _, types, ..), py) = (self, self.0.py());
+        (argument.is_list, argument.batch) = (output.is_list, output.batch.clone());
+        let mut allocate =
+            |Dense { core, shape, shape_and_strides: [extents, strides] }: &Dense| {
+                let scalar = core.scalar;
+                let object =
+                    empty.call1((extents, strides, types.get_item(type_name(py, scalar))?))?;
+                let array = importer.import(&object)?;
+                if (array.scalar, &array.shape) != (scalar, shape) {
+                    let message = format!("the library cannot make {shape:?} of {scalar}");
+                    return Err(Error::invalid(message).into());
+                }
+                if array.is_copied {
+                    let message =
+                        "the library exports only a copy of a result, so Latite cannot write it";
+                    return Err(PyBufferError::new_err(message).into());
+                }
                 argument.arrays.push(array);
                 argument.cores.push(*core);
                 Outcome::Ok(object)
             };
-            results.push(if is_list {
-                let cores = self.output_cores[place..].iter().step_by(outputs.len());
-                let objects = cores.map(|core| allocate(core, &[])).collect::<Outcome<Vec<_>>>()?;
-                PyList::new(py, objects)?.into_any()
-            } else {
-                allocate(&self.output_cores[place], batch)?
-            });
-            self.arguments.push(argument);
+        if !output.is_list {
+            return allocate(&output.arrays[0]);
         }
-        Ok(results)
-    }
-
-    /// A new dense array from the library's allocator.
-    fn allocate(
-        &self,
-        batch: &[usize],
-        core: Core,
-        is_by_columns: bool,
-    ) -> Outcome<(Bound<'py, PyAny>, Array)> {
-        let (Hooks(empty, _, types, ..), scalar) = (&self.hooks, core.scalar);
-        let (py, shape) = (empty.py(), Axes::from_iter(batch.iter().copied().chain(core.axes())));
-        let mut strides = Axes::from_iter((0..shape.len()).map(|axis| dense_stride(&shape, axis)));
-        if let (true, [Some(rows), Some(_)], [.., down, across]) =
-            (is_by_columns, core.extents, &mut *strides)
-        {
-            (*down, *across) = (1, rows.max(1));
-        }
-        let strides = PyTuple::new(py, strides)?;
-        let dtype = types.get_item(type_name(py, scalar))?;
-        let object = empty.call1((PyTuple::new(py, &shape)?, strides, dtype))?;
-        let array = self.importer.import(&object)?;
-        if (array.scalar, &array.shape) != (scalar, &shape) {
-            return Err(
-                Error::invalid(format!("the library cannot make {shape:?} of {scalar}")).into()
-            );
-        }
-        if array.is_copied {
-            let message = "the library exports only a copy of a result, so Latite cannot write it";
-            return Err(PyBufferError::new_err(message).into());
-        }
-        Ok((object, array))
+        let objects = output.arrays.iter().map(allocate).collect::<Outcome<Vec<_>>>()?;
+        Ok(PyList::new(py, objects)?.into_any())
     }
 }

@@ -97,6 +97,12 @@ impl Array {
         Self { capsule, _owner, address, place, scalar, shape, strides, is_copied }
     }
 
+    /// An array like this one at another address, whose memory the caller keeps.
+    pub fn moved_to(&self, address: usize) -> Self {
+        let (shape, strides) = (self.shape.clone(), self.strides.clone());
+        Self { capsule: None, _owner: None, address, shape, strides, ..*self }
+    }
+
     /// The size of the array's distinct elements.
     pub fn bytes(&self) -> u64 {
         let axes = self.shape.iter().zip(&self.strides).filter(|(_, stride)| **stride != 0);

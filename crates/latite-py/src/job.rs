@@ -7,6 +7,7 @@ use latite_device::{Buffer, Memory};
 
 use crate::argument::{Argument, Placed};
 use crate::dlpack::Axes;
+use crate::graphs::Graphs;
 use crate::routine::{PerSlot, Routine};
 
 /// More statuses than this take longer to copy and search than the card takes to look at them.
@@ -22,6 +23,8 @@ pub struct Job<'a> {
     pub arguments: &'a [Argument],
     /// The batch to which the inputs broadcast.
     pub batch: &'a [usize],
+    /// Where the graphs of such calls are kept, if they are.
+    pub graphs: Option<&'a Graphs>,
 }
 
 impl Job<'_> {
@@ -42,7 +45,7 @@ impl Job<'_> {
     pub fn run_checked(&self) -> Result<Option<(Vec<usize>, i32)>> {
         let first = &self.arguments[0];
         let info = self.scratch(ScalarType::I32, first.count(), [1, 1])?;
-        self.run(Some(self.statuses(info.memory())))?;
+        self.run(Some(info.memory()))?;
         let index = |matrix: usize| {
             let step = |axis: usize| first.batch[axis + 1..].iter().product::<usize>();
             (0..first.batch.len()).map(|axis| matrix / step(axis) % first.batch[axis]).collect()
@@ -51,7 +54,17 @@ impl Job<'_> {
     }
 
     /// `info` is where the statuses go, unless they are among the results.
-    fn run(&self, info: Option<Placed>) -> Result<()> {
+    fn run(&self, info: Option<Memory>) -> Result<()> {
+        let Some(graphs) = self.graphs.filter(|_| self.home.kind() == DeviceKind::Cuda) else {
+            return self.run_afresh(info);
+        };
+        graphs.run(self.home, self.arguments, info, &|device, arguments, info| {
+            Job { home: device, device, arguments, ..*self }.run_afresh(info)
+        })
+    }
+
+    fn run_afresh(&self, info: Option<Memory>) -> Result<()> {
+        let info = info.map(|memory| self.statuses(memory));
         let (own_count, count) = (self.arguments[0].count(), self.batch.iter().product::<usize>());
         // An operation takes one first matrix for the whole call, or one for each of its results.
         let is_uneven = own_count != count && (own_count != 1 || count == 0);

@@ -10,8 +10,10 @@ mod describe;
 mod devices;
 mod dlpack;
 mod errors;
+mod graphs;
 mod job;
 mod keep_alive;
+mod plan;
 mod routine;
 mod signals;
 mod warnings;
@@ -34,7 +36,7 @@ mod _native {
     use crate::errors::Outcome;
     #[pymodule_export]
     use crate::xla::xla_handler;
-    use crate::{devices, keep_alive, xla};
+    use crate::{devices, keep_alive, plan, xla};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -61,7 +63,8 @@ mod _native {
 
     /// Makes later calls read the tuning database again.
     #[pyfunction]
-    fn forget_parameters() {
+    fn forget_parameters(py: Python) {
+        plan::forget(py);
         devices::forget();
         xla::forget_devices();
     }
@@ -74,10 +77,11 @@ mod _native {
         Ok(theirs?.queue().follow(ours?.queue())?)
     }
 
-    /// Waits for the calls that hold inputs, lets those go, and empties the pools.
+    /// Waits for the calls that hold inputs, lets those go, and frees the graphs and the pools.
     #[pyfunction]
     fn release_memory(py: Python) -> Outcome<()> {
         keep_alive::release_all(py)?;
+        plan::forget(py);
         let open = devices::all();
         py.detach(|| open.iter().for_each(Device::release_idle_memory));
         Ok(())

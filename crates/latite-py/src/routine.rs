@@ -49,13 +49,15 @@ pub struct Routine {
 }
 
 impl Routine {
-    /// An option that is `None` is left out.
     pub fn named(name: &str, options: &Bound<PyDict>) -> Outcome<Self> {
-        let mut given = SmallVec::<[(PyBackedStr, f64); 4]>::new();
-        for (name, value) in options.iter().filter(|(_, value)| !value.is_none()) {
-            given.push((name.extract()?, value.extract()?));
-        }
+        let given = Self::options(options)?;
         Ok(Self::new(name, given.iter().map(|(name, value)| (&**name, *value)).collect())?)
+    }
+
+    /// The options that are not `None`.
+    pub fn options(options: &Bound<PyDict>) -> PyResult<SmallVec<[(PyBackedStr, f64); 4]>> {
+        let given = options.iter().filter(|(_, value)| !value.is_none());
+        given.map(|(name, value)| Ok((name.extract()?, value.extract()?))).collect()
     }
 
     /// Takes the options as a compiled program stores them: `upper=1 trans=2`.

@@ -85,6 +85,65 @@ def test_a_warm_call_is_captured_in_a_graph(shape):
             assert torch.equal(found, eager)
 
 
+REPEATED = {
+    "solve": lambda a: latite.solve(a, a[..., :2]),
+    "inv": lambda a: latite.inv(a, check=False),
+    "slogdet": latite.slogdet,
+    "cho_solve": lambda a: latite.cho_solve(latite.cho_factor(a @ a.mH), a[..., :1]),
+    "lu_solve": lambda a: latite.lu_solve(latite.lu_factor(a), a.conj(), trans=2),
+    "solve_triangular": lambda a: latite.solve_triangular(a, a.mT),
+    "matmul": lambda a: latite.matmul(a, a),
+    "qr": latite.qr,
+    "eigh": latite.eigh,
+    "svd": latite.svd,
+    "lstsq": lambda a: latite.lstsq(a[..., :3], a[..., -1:]),
+}
+
+
+@pytest.mark.parametrize("routine", REPEATED)
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((3, 2, 7, 7), "complex64"), ((5, 70, 70), "float32"), ((300, 300), "float64")],
+)
+def test_a_call_that_repeats_gives_the_first_calls_bits_wherever_its_arrays_are(
+    routine, shape, dtype
+):
+    def fresh(a):
+        latite.release_memory()
+        return torch.utils._pytree.tree_leaves(REPEATED[routine](a))
+
+    inputs = [torch.randn(shape, dtype=getattr(torch, dtype), device="cuda") for _ in range(5)]
+    inputs = [own + 30 * torch.eye(shape[-1], device="cuda") for own in inputs]
+    expected = [fresh(own) for own in inputs]
+    # The results stay alive, so each call gets other memory.
+    found = [REPEATED[routine](own) for own in inputs * 2]
+    for own, first in zip(found, expected * 2, strict=True):
+        assert all(map(torch.equal, torch.utils._pytree.tree_leaves(own), first))
+
+
+def test_a_call_that_repeats_still_names_the_matrix_that_fails():
+    a = on_card(A)
+    for place in range(5):
+        singular = a.clone()
+        singular[place] = 0
+        with pytest.raises(latite.LinAlgError) as caught:
+            latite.inv(singular)
+        assert caught.value.index == (place,)
+
+
+def test_calls_that_repeat_behind_a_long_kernel_never_wait():
+    inputs = [on_card(A * scale) for scale in range(1, 41)]
+    for _ in range(2):
+        kept = [latite.slogdet(own, check=False) for own in inputs]
+    del kept
+    latite.release_memory()
+    torch.cuda._sleep(CYCLES)
+    found = [latite.slogdet(own, check=False)[0].logabsdet for own in inputs]
+    assert not torch.cuda.current_stream().query()
+    for scale, own in enumerate(found, 1):
+        np.testing.assert_allclose(own.cpu(), np.linalg.slogdet(A * scale)[1], rtol=1e-13)
+
+
 @pytest.mark.skipif(not cupy, reason="needs CuPy")
 def test_cupy_work_follows_streams_that_come_and_go():
     source = cupy.array(A)

@@ -4,9 +4,10 @@
 //! that declaration, dry runs included. The types at a call site never change, so any test that
 //! reaches a launch checks it for release builds too.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 
 use bytemuck::NoUninit;
+use latite_device::Memory;
 use smallvec::SmallVec;
 
 use crate::base::{Scalar, ScalarType, c64};
@@ -36,6 +37,8 @@ pub trait Argument {
 
 impl<T: NoUninit> Argument for T {
     fn push_to(&self, list: &mut ArgumentList) {
+        let is_pointer = TypeId::of::<T>() == TypeId::of::<Memory>();
+        list.are_pointers |= u32::from(is_pointer) << (list.length + 1);
         list.push(type_name::<T>(), bytemuck::bytes_of(self));
     }
 }
@@ -139,13 +142,15 @@ pub struct ArgumentList {
     /// The type of each argument, and the end of its bytes.
     entries: [(&'static str, usize); MAX_PARAMETERS],
     length: usize,
+    /// Bit i says that the kernel's parameter i is a pointer. `first_group` is parameter 0.
+    pub(super) are_pointers: u32,
 }
 
 impl ArgumentList {
     /// Lays out the arguments for a kernel that one of these files declares.
     pub(super) fn new(arguments: &[&dyn Argument], files: &[&str]) -> Self {
         let (bytes, entries) = (SmallVec::new(), [("", 0); MAX_PARAMETERS]);
-        let mut list = Self { bytes, entries, length: 0 };
+        let mut list = Self { bytes, entries, length: 0, are_pointers: 0 };
         arguments.iter().for_each(|argument| argument.push_to(&mut list));
         debug_assert!(
             files.iter().flat_map(|file| file.split("\nKERNEL ").skip(1)).any(|at| list.suits(at)),
@@ -198,8 +203,6 @@ impl ArgumentList {
 
 #[cfg(test)]
 mod tests {
-    use latite_device::Memory;
-
     use super::*;
 
     #[test]

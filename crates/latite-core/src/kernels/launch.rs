@@ -109,6 +109,7 @@ fn enqueue(
 ) -> latite_device::Result<()> {
     // SAFETY: the plan is this device's, the arguments have the types that its kernel declares, and
     // the family keeps that kernel within their memory.
-    arguments
-        .with_bytes(first_group, |bytes| unsafe { device.queue().launch(kernel, groups, bytes) })
+    arguments.with_bytes(first_group, |bytes| unsafe {
+        device.queue().launch(kernel, groups, bytes, arguments.are_pointers)
+    })
 }

@@ -1,11 +1,14 @@
 //! Validates a call, and takes it to its operation as strided views.
 
+use latite_device::{Graph, Memory};
+
 use super::op::{Call, Matrices, Op};
 use super::signature::{Absence, Access, Binding, Extents, IS, PerOperand, Signature, Slot};
 use super::{staging, workload};
 use crate::base::{Error, ErrorKind, Result, during};
 use crate::linalg::blas;
 use crate::plan::Device;
+use crate::trace;
 use crate::view::{Array, Batch, Layout, Operand, Orientation, Part, Placement, Scratch, View};
 
 /// Runs an operation on the operands that its signature lists. Optional ones at the end may be omitted.
@@ -56,6 +59,19 @@ pub fn evaluate<const RESULTS: usize>(
         given.iter_mut().map(Operand::reborrow).chain(results.iter_mut().map(Array::operand));
     dispatch(op, &mut PerOperand::from_iter(operands))?;
     Ok(results.try_into().unwrap_or_else(|_| unreachable!("that many were allocated")))
+}
+
+/// Records what `call` dispatches to the device that it is given, with stand-ins for the operands'
+/// memory. The graph keeps the parameters that this device has now.
+///
+/// There is none while calls are traced, since the trace would not count its replays.
+pub fn record(
+    device: &Device,
+    operands: &[Memory],
+    call: impl FnOnce(&Device, &[Memory]) -> Result<()>,
+) -> Option<Graph> {
+    let call = |queue, stand_ins: &[Memory]| call(&device.on(queue), stand_ins).is_ok();
+    if trace::is_on() { None } else { device.queue().record(operands, call) }
 }
 
 /// Dispatches one step of another operation, whose outputs these views are or lie in.

@@ -30,7 +30,7 @@ mod workload;
 
 pub use adaptors::{OfHermitian, OutOfPlace, WithVectors};
 pub use cholesky::*;
-pub use dispatch::{dispatch, evaluate};
+pub use dispatch::{dispatch, evaluate, record};
 pub use eigen::*;
 pub use info::{CheckFactors, Diagnose, Diagnosed, FlagFailure, Pivots};
 pub use least_squares::*;

@@ -190,6 +190,7 @@ impl<'a> View<'a> {
 
     /// Whether each column is contiguous and starts at a multiple of `bytes`.
     pub fn has_aligned_columns(&self, bytes: usize) -> bool {
+        debug_assert!(bytes <= latite_device::ALIGNMENT, "a graph would keep this choice");
         let Layout { offset, count, row_stride, col_stride, batch_stride, .. } = self.layout;
         // A `cl_mem` is no address, and its start suits every type.
         let start = if self.device.info().name.kind == Kind::OpenCl { 0 } else { self.memory.0 };

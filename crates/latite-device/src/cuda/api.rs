@@ -12,7 +12,7 @@ use libloading::Library;
 
 const FILE: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
-/// A context, stream, event, module, function, pool or device address.
+/// A context, stream, event, module, function, graph, pool or device address.
 pub type Raw = usize;
 pub type Outcome<T = ()> = Result<T, Code>;
 
@@ -89,17 +89,37 @@ pub const MEMPOOL_RELEASE_THRESHOLD: c_uint = 4;
 /// A `CUlaunchAttribute`.
 #[repr(C, align(8))]
 pub struct LaunchAttribute {
-    id: c_uint,
+    pub id: c_uint,
     padding: c_uint,
-    value: [c_uint; 16],
+    pub value: [c_uint; 16],
 }
 
 impl LaunchAttribute {
-    pub fn cluster_of(groups: c_uint) -> Self {
-        let mut value = [0; 16];
-        value[..3].copy_from_slice(&[groups, 1, 1]);
-        Self { id: 4, padding: 0, value }
+    pub fn cooperative() -> Self {
+        Self::new(2, &[1])
     }
+
+    pub fn cluster_of(groups: c_uint) -> Self {
+        Self::new(4, &[groups, 1, 1])
+    }
+
+    fn new(id: c_uint, start: &[c_uint]) -> Self {
+        let mut value = [0; 16];
+        value[..start.len()].copy_from_slice(start);
+        Self { id, padding: 0, value }
+    }
+}
+
+/// A `CUDA_KERNEL_NODE_PARAMS_v2`.
+#[repr(C)]
+pub struct KernelNode {
+    pub function: Raw,
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub arguments: Arguments,
+    /// The extra options, and a kernel and a context that would stand for the function.
+    pub unused: [Raw; 3],
 }
 
 /// A `CUlaunchConfig`.
@@ -235,4 +255,14 @@ functions! {
         block_x: c_uint, block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: Raw,
         arguments: Arguments);
     cuLaunchKernelEx(config: &LaunchConfig, function: Raw, arguments: Arguments, extra: Arguments);
+
+    cuGraphCreate(graph: &mut Raw, flags: c_uint);
+    cuGraphDestroy(graph: Raw);
+    cuGraphAddKernelNode_v2(node: &mut Raw, graph: Raw, dependencies: Option<&Raw>, count: usize,
+        parameters: &KernelNode);
+    cuGraphKernelNodeSetAttribute(node: Raw, id: c_uint, value: &[c_uint; 16]);
+    cuGraphInstantiateWithFlags(executable: &mut Raw, graph: Raw, flags: u64);
+    cuGraphExecKernelNodeSetParams_v2(executable: Raw, node: Raw, parameters: &KernelNode);
+    cuGraphExecDestroy(executable: Raw);
+    cuGraphLaunch(executable: Raw, stream: Raw);
 }

@@ -6,10 +6,13 @@ use std::time::Duration;
 use super::api::*;
 use super::event::Event;
 use super::function::CudaFunction;
+use super::graph::CudaGraph;
 use super::handle::Handle;
 use super::nvrtc::Nvrtc;
 use super::staging::{BLOCK_BYTES, Block, Staging};
-use crate::driver::{Compiled, Compiler, Driver, Function, Mark, Memory, Source, Stream};
+use crate::driver::{
+    Compiled, Compiler, Driver, Executable, Function, Launch, Mark, Memory, Source, Stream,
+};
 use crate::pool::IDLE_SHARE;
 use crate::{Info, Result, interrupt};
 
@@ -87,11 +90,23 @@ impl Driver for Context {
 
     unsafe fn mark(&self, stream: Stream) -> Result<Option<Box<dyn Mark>>> {
         // SAFETY: the caller vouches for the stream.
-        let event = self.handle.enter(|| unsafe {
-            let is_capturing = made(|status| cuStreamIsCapturing(stream.0, status))? != 0;
-            (!is_capturing).then(|| Event::after(stream, EVENT_DISABLE_TIMING)).transpose()
-        })?;
-        Ok(event.map(|event| Box::new((self.handle, event)) as _))
+        unsafe {
+            if self.is_capturing(stream)? {
+                return Ok(None);
+            }
+            let event = self.handle.enter(|| Event::after(stream, EVENT_DISABLE_TIMING))?;
+            Ok(Some(Box::new((self.handle, event))))
+        }
+    }
+
+    unsafe fn is_capturing(&self, stream: Stream) -> Result<bool> {
+        // SAFETY: the caller vouches for the stream.
+        let ask = || made(|status| unsafe { cuStreamIsCapturing(stream.0, status) });
+        Ok(self.handle.enter(ask)? != 0)
+    }
+
+    fn instantiate(&self, launches: &[Launch]) -> Result<Option<Box<dyn Executable>>> {
+        Ok(Some(Box::new(CudaGraph::chain(self.handle, launches)?)))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>> {

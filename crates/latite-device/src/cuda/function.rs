@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use super::api::*;
 use super::handle::Handle;
-use crate::driver::{Function, Groups, Source, Stream};
+use crate::driver::{Function, Groups, Launch, Source, Stream};
 use crate::{Error, Result};
 
 const MAX_ARGUMENTS: usize = 32;
@@ -39,6 +39,22 @@ impl CudaFunction {
         Ok(Self { context, function, entry, threads, local_bytes })
     }
 
+    /// Shows `act` a launch of this function as the node of a graph.
+    pub fn as_node<T>(&self, launch: &Launch, act: impl FnOnce(&KernelNode) -> T) -> T {
+        let count = match launch.groups {
+            Groups::Independent(count) | Groups::Cooperative(count) => count,
+            Groups::Clusters { count, size } => count * size,
+        };
+        act(&KernelNode {
+            function: self.function,
+            grid: [count as u32, 1, 1],
+            block: [self.threads, 1, 1],
+            shared_bytes: self.local_bytes,
+            arguments: pointers_to(&launch.arguments).as_mut_ptr(),
+            unused: [0; 3],
+        })
+    }
+
     /// # Safety
     /// The context is current, and the arguments are the kernel's.
     unsafe fn launch_clusters(
@@ -69,10 +85,7 @@ impl CudaFunction {
 
 impl Function for CudaFunction {
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
-        let mut pointers = [null_mut(); MAX_ARGUMENTS];
-        for (pointer, argument) in pointers[..arguments.len()].iter_mut().zip(arguments) {
-            *pointer = argument.as_ptr() as *mut c_void;
-        }
+        let mut pointers = pointers_to(arguments);
         let Self { function, threads, local_bytes: bytes, .. } = *self;
         let (stream, pointers) = (stream.0, pointers.as_mut_ptr());
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
@@ -97,6 +110,14 @@ impl Function for CudaFunction {
         });
         launched.map_err(|error| blame(self.entry, error))
     }
+}
+
+fn pointers_to(arguments: &[impl AsRef<[u8]>]) -> [*mut c_void; MAX_ARGUMENTS] {
+    let mut pointers = [null_mut(); MAX_ARGUMENTS];
+    for (pointer, argument) in pointers[..arguments.len()].iter_mut().zip(arguments) {
+        *pointer = argument.as_ref().as_ptr() as *mut c_void;
+    }
+    pointers
 }
 
 /// Tells a fault of this kernel from one of the device.

@@ -4,6 +4,7 @@ mod api;
 mod context;
 mod event;
 mod function;
+mod graph;
 mod handle;
 pub mod locate;
 pub mod nvrtc;

@@ -37,6 +37,9 @@ impl Buffer {
 
     /// Enqueues setting every byte to `value`.
     pub fn fill(&mut self, value: u8) -> Result<()> {
+        if self.queue.recorder().is_some() {
+            return self.queue.record_fill(self.memory, self.bytes, value);
+        }
         self.queue.call(|driver, stream| match self.bytes {
             0 => Ok(()),
             // SAFETY: the range is the buffer's own.

@@ -2,6 +2,8 @@
 
 mod buffer;
 mod compile;
+mod graph;
+mod recorder;
 mod side;
 
 use std::any::Any;
@@ -21,6 +23,9 @@ use crate::{
 };
 pub use buffer::Buffer;
 pub use compile::compile_silently;
+pub use graph::Graph;
+pub use recorder::ALIGNMENT;
+use recorder::Recorder;
 pub use side::Side;
 
 /// Runs transfers and kernels in the order given. Clones are the same queue.
@@ -54,6 +59,7 @@ enum Origin {
     Borrowed,
     Transient(Option<Arc<dyn Lender>>),
     Dry,
+    Recording(Arc<Recorder>),
 }
 
 impl Queue {
@@ -151,6 +157,7 @@ impl Queue {
         let pool = Pool::new(&info, stream, layer.checks_memory());
         let pool = Arc::new(match &origin {
             Origin::Transient(lender) => pool.ordered(lender.clone()),
+            Origin::Recording(recorder) => pool.ordered(Some(recorder.clone())),
             _ => pool,
         });
         card.pools.add(&pool);
@@ -247,10 +254,22 @@ impl Queue {
         self.0.history.loss.get().map_or(Ok(()), |loss| Err(loss.clone()))
     }
 
-    /// Every driver call goes through here, so a lost device is never called again.
+    fn recorder(&self) -> Option<&Recorder> {
+        if let Origin::Recording(recorder) = &self.0.origin { Some(recorder) } else { None }
+    }
+
+    /// Every use of the stream goes through here, so a queue that records makes none.
     pub(crate) fn call<T>(&self, call: impl FnOnce(&dyn Driver, Stream) -> Result<T>) -> Result<T> {
+        if self.recorder().is_some() {
+            return Err(self.refuse_to_record());
+        }
+        self.unless_lost(|| call(&*self.0.card.driver, self.0.stream))
+    }
+
+    /// Every driver call goes through here, so a lost device is never called again.
+    fn unless_lost<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_usable()?;
-        call(&*self.0.card.driver, self.0.stream).inspect_err(|error| {
+        call().inspect_err(|error| {
             if let Error::Lost(_) = error {
                 let _ = self.0.history.loss.set(error.clone());
             }
@@ -280,7 +299,7 @@ impl Queue {
 
     fn allocate_for(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         let State { card, pool, .. } = &*self.0;
-        let block = self.call(|driver, _| card.pools.take(pool, driver, bytes, lifetime))?;
+        let block = self.unless_lost(|| card.pools.take(pool, &*card.driver, bytes, lifetime))?;
         let mut buffer = Buffer::of(self, block, bytes as usize);
         if self.0.layer.checks_memory() {
             buffer.fill(0xff)?;
@@ -347,7 +366,7 @@ impl Queue {
         if self.0.card.info.is_gpu {
             source.text.insert_str(0, "#define IS_GPU 1\n");
         }
-        self.call(|_, _| self.0.layer.kernel(&self.0.card, source, on_miss))
+        self.unless_lost(|| self.0.layer.kernel(&self.0.card, source, on_miss))
     }
 
     /// The most work-groups that one launch of this kernel may have.
@@ -357,7 +376,8 @@ impl Queue {
         i32::MAX as usize / if counts_threads { kernel.threads } else { 1 }
     }
 
-    /// Enqueues from 1 to [`Self::group_limit`] work-groups.
+    /// Enqueues from 1 to [`Self::group_limit`] work-groups. Bit i of `are_pointers` says that argument
+    /// i is a [`Memory`].
     ///
     /// # Safety
     /// The kernel is of this card. `arguments` are the aligned bytes of its parameters, and with
@@ -367,7 +387,12 @@ impl Queue {
         kernel: &Kernel,
         groups: Groups,
         arguments: &[&[u8]],
+        are_pointers: u32,
     ) -> Result<()> {
+        if let Some(recorder) = self.recorder() {
+            recorder.launch(kernel, groups, arguments, are_pointers);
+            return Ok(());
+        }
         self.call(|_, stream| {
             self.0.history.launches.fetch_add(1, Ordering::Relaxed);
             // SAFETY: the caller vouches for the kernel and its arguments.

@@ -65,7 +65,8 @@ fn run(frame: &Frame, is_cuda: bool) -> Result<()> {
     let [inputs, results] = frame.arrays(place)?;
     let (arguments, batch) = bind(&routine, inputs, results)?;
     let (arguments, batch) = (&arguments, &batch);
-    Job { routine: &routine, home: &home, device: &device, arguments, batch }.run_unchecked()
+    Job { routine: &routine, home: &home, device: &device, arguments, batch, graphs: None }
+        .run_unchecked()
 }
 
 /// The arguments of a call, and the batch to which its inputs broadcast. Statuses may be left out.

@@ -16,6 +16,7 @@
 #undef cuEventElapsedTime
 
 int is_busy, is_capturing, others_capture, refuses_waits, allocations, events, locked_blocks;
+int graphs, updates;
 // A busy card ends its work once the main thread has polled it this often in a row.
 int patience = 20;
 char calls[1 << 20];
@@ -214,4 +215,48 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* shape, CUfunction function, void
            cuLaunchCooperativeKernel(function, shape->gridDimX, shape->gridDimY, shape->gridDimZ,
                                      shape->blockDimX, shape->blockDimY, shape->blockDimZ,
                                      shape->sharedMemBytes, shape->hStream, arguments);
+}
+
+// A graph is a chain of nodes, each of which is its place in the chain.
+struct CUgraph_st {
+    size_t length;
+};
+
+static CUresult require_flat(const CUDA_KERNEL_NODE_PARAMS* node) {
+    const int is_flat = node->gridDimY * node->gridDimZ * node->blockDimY * node->blockDimZ == 1;
+    return require(is_flat && node->gridDimX > 0 && node->func && node->kernelParams &&
+                       !node->extra && !node->kern && !node->ctx,
+                   "a node's shape");
+}
+
+CUresult cuGraphCreate(CUgraph* graph, unsigned flags) {
+    return graphs++, *graph = calloc(1, sizeof **graph), outside_captures();
+}
+CUresult cuGraphDestroy(CUgraph graph) { return graphs--, free(graph), outside_captures(); }
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* before,
+                              size_t count, const CUDA_KERNEL_NODE_PARAMS* given) {
+    const int follows = graph->length ? count == 1 && (size_t)*before == graph->length : !count;
+    *node = (CUgraphNode)++graph->length;
+    return require(follows, "a graph that is no chain") | require_flat(given);
+}
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                       const CUkernelNodeAttrValue* value) {
+    return require(id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+                       ? value->cooperative == 1
+                       : id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+                             value->clusterDim.y * value->clusterDim.z == 1,
+                   "a node's attribute");
+}
+CUresult cuGraphInstantiate(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
+    return graphs++, *executable = (CUgraphExec)graph, outside_captures();
+}
+CUresult cuGraphExecDestroy(CUgraphExec executable) { return graphs--, outside_captures(); }
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* given) {
+    updates++;
+    return require((size_t)node <= ((CUgraph)executable)->length, "a node of another graph") |
+           require_flat(given);
+}
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+    return note("graph", stream) | require(!is_capturing, "a graph in a capture");
 }

@@ -89,7 +89,7 @@ def _clean_card():
     yield
     state("is_busy").value = state("is_capturing").value = 0
     latite.release_memory()
-    assert (state("allocations").value, state("events").value) == (0, 0)
+    assert [state(name).value for name in ("allocations", "events", "graphs")] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("routine", ["solve", "matmul", "inv", "cholesky", "lu_factor"])
@@ -116,6 +116,62 @@ def test_the_launches_of_a_list_do_not_grow_with_its_length():
         return calls().count(f"launch:{THEIRS}")
 
     assert launches(500) <= launches(5) <= 8
+
+
+def kinds_of_calls():
+    return {own.partition(":")[0] for own in calls()}
+
+
+@pytest.mark.parametrize("routine", ["det", "cholesky", "qr", "eigh", "svd"])
+@pytest.mark.parametrize("shape", [(9, 4, 4), (150, 150)])
+def test_a_call_that_repeats_is_one_graph_with_one_piece_of_scratch(routine, shape):
+    for _ in range(2):
+        run(routine, np.ones(shape))
+        assert "graph" not in kinds_of_calls()
+    run(routine, np.ones(shape))
+    scratch = {f"{own}:{THEIRS}" for own in ("allocate", "free")}
+    made = calls()
+    assert [own for own in made if own not in scratch] == [f"graph:{THEIRS}", f"record:{THEIRS}"]
+    assert len(made) <= 4
+
+
+def test_a_graph_is_updated_just_when_its_memory_has_moved():
+    a, other, result = (np.ones((9, 4, 4)) for _ in range(3))
+    hooks = KNOWN_STREAM._replace(empty=lambda *_: OnCard(result))
+
+    def updates(array):
+        before = state("updates").value
+        latite._native.run("matmul", {}, [OnCard(array)] * 2, 0, False, hooks, None)
+        return state("updates").value - before
+
+    assert [updates(own) for own in (a, a, a, a, other, other)] == [0, 0, 1, 0, 1, 0]
+
+
+def test_a_graph_serves_only_the_stream_the_layout_and_the_options_that_it_recorded():
+    def is_graph(array, conjugated=0, stream=THEIRS, **options):
+        hooks = KNOWN_STREAM._replace(stream=lambda _: stream)
+        latite._native.run("cholesky", options, [OnCard(array)], conjugated, False, hooks, None)
+        return "graph" in kinds_of_calls()
+
+    a = np.ones((4, 4), np.complex64)
+    assert [is_graph(a) for _ in range(3)] == [False, False, True]
+    shifted = np.ones(17, np.complex64)[1:].reshape(4, 4)
+    assert not any(map(is_graph, [a.T, shifted, a[None], a.astype(np.complex128)]))
+    assert not (is_graph(a, conjugated=1) or is_graph(a, stream=9) or is_graph(a, upper=True))
+    state("is_capturing").value = 1
+    assert not is_graph(a)
+    state("is_capturing").value = 0
+    assert is_graph(a.copy())
+
+
+@pytest.mark.parametrize(
+    ("routine", "a"),
+    [("eigvals", np.eye(4)), ("lu_factor", np.ones((3000, 3000))), ("inv", [np.eye(3), np.eye(4)])],
+    ids=["a stage on the host", "a side stream", "a list"],
+)
+def test_a_call_that_does_more_than_launch_is_repeated_as_it_is(routine, a):
+    made = [run(routine, a) and calls() for _ in range(5)]
+    assert made[1] == made[2] == made[4]
 
 
 def test_only_a_checked_call_waits():

@@ -44,7 +44,7 @@ fn increment_ever_wider(devices: &[Device], first_groups: usize) {
             for &groups in &widths {
                 let arguments = [buffer.memory()];
                 queue
-                    .launch(&kernel, Groups::Independent(groups), &[bytes_of(&arguments)])
+                    .launch(&kernel, Groups::Independent(groups), &[bytes_of(&arguments)], 0)
                     .unwrap();
             }
             queue.read(buffer.memory(), 0, cast_slice_mut(&mut counts)).unwrap();

@@ -57,4 +57,5 @@ def axes_of(array: Any, axes: int | Sequence[int]) -> tuple[int, ...]:
 
 
 def moved_last(xp: Any, array: Any, axes: Sequence[int]) -> Any:
-    return xp.moveaxis(array, tuple(axes), tuple(range(-len(axes), 0))) if axes else array
+    last = tuple(range(array.ndim - len(axes), array.ndim))
+    return array if tuple(axes) == last else xp.moveaxis(array, tuple(axes), last)

@@ -15,12 +15,15 @@ __all__ = ["cond", "matrix_norm", "norm", "vector_norm"]
 _Order: TypeAlias = float | Literal["fro", "nuc"]
 
 
+def _norm_function(xp: Any) -> Any:
+    return getattr(xp.linalg, "vector_norm", None) or xp.linalg.norm
+
+
 def _along_last(xp: Any, x: Any, order: float) -> Any:
     if x.shape[-1] == 0 and order == math.inf:
         # Not every library takes the greatest of nothing as zero.
         order = 1
-    function = getattr(xp.linalg, "vector_norm", None) or xp.linalg.norm
-    return function(x, ord=order, axis=-1)
+    return _norm_function(xp)(x, ord=order, axis=-1)
 
 
 def _kept(xp: Any, norms: Any, x: Any, axes: Sequence[int]) -> Any:
@@ -67,8 +70,9 @@ def vector_norm(
         raise ValueError(f"a vector has no norm of order {ord!r}")
     xp, array = arrays(x)
     axes = axes_of(array, range(array.ndim) if axis is None else axis)
-    moved, split = moved_last(xp, inexact(array), axes), array.ndim - len(axes)
-    flat = xp.reshape(moved, (*moved.shape[:split], math.prod(moved.shape[split:])))
+    flat, split = moved_last(xp, inexact(array), axes), array.ndim - len(axes)
+    if len(axes) != 1:
+        flat = xp.reshape(flat, (*flat.shape[:split], math.prod(flat.shape[split:])))
     norms: A = _along_last(xp, flat, ord)
     return _kept(xp, norms, array, axes) if keepdims else norms
 
@@ -107,7 +111,7 @@ def matrix_norm(x: ArrayLike[A], /, *, keepdims: bool = False, ord: _Order = "fr
     require_matrices(array)
     array = inexact(array)
     if ord in ("fro", "f"):
-        norms = vector_norm(array, axis=(-2, -1))
+        norms = _norm_function(xp)(array, axis=(-2, -1))
     elif ord == "nuc":
         norms = _along_last(xp, svdvals(array), 1)
     elif ord in (2, -2):
