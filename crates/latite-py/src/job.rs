@@ -11,7 +11,7 @@ use crate::graphs::Graphs;
 use crate::routine::{PerSlot, Routine};
 
 /// More statuses than this take longer to copy and search than the card takes to look at them.
-const MAX_READ_BLINDLY: usize = 1 << 15;
+const MAX_READ_BLINDLY: usize = 1 << 12;
 
 pub struct Job<'a> {
     pub routine: &'a Routine,
@@ -44,8 +44,16 @@ impl Job<'_> {
     /// Runs a call and waits. Gives the index and the status of the first matrix that failed.
     pub fn run_checked(&self) -> Result<Option<(Vec<usize>, i32)>> {
         let first = &self.arguments[0];
-        let info = self.scratch(ScalarType::I32, first.count(), [1, 1])?;
+        let info = self.scratch(ScalarType::I32, first.count() + 1, [1, 1])?;
         self.run(Some(info.memory()))?;
+        if let Some(flag) = self.flag_after(info.memory()) {
+            let mut value = [0; 4];
+            // SAFETY: the flag is one integer, which the call has written.
+            unsafe { self.home.queue().read(flag, 0, &mut value) }?;
+            if value == [0; 4] {
+                return Ok(None);
+            }
+        }
         let index = |matrix: usize| {
             let step = |axis: usize| first.batch[axis + 1..].iter().product::<usize>();
             (0..first.batch.len()).map(|axis| matrix / step(axis) % first.batch[axis]).collect()
@@ -64,7 +72,29 @@ impl Job<'_> {
     }
 
     fn run_afresh(&self, info: Option<Memory>) -> Result<()> {
-        let info = info.map(|memory| self.statuses(memory));
+        self.run_routine(info.map(|memory| self.statuses(memory)))?;
+        let Some((Memory(address), flag)) = info.zip(info.and_then(|own| self.flag_after(own)))
+        else {
+            return Ok(());
+        };
+        // SAFETY: the flag is one integer of the caller's scratch.
+        unsafe { Buffer::borrowed(self.home.queue(), flag, size_of::<i32>()) }.fill(0)?;
+        let column = Placed::dense(address, ScalarType::I32, 1, [self.arguments[0].count(), 1]);
+        let flag = Placed::dense(flag.0, ScalarType::I32, 1, [1, 1]);
+        ops::dispatch(
+            &FlagFailure,
+            &mut [self.operand(&column, false)?, self.operand(&flag, true)?],
+        )
+    }
+
+    /// Where a checked call on a card has many statuses, the integer after them says if any is not 0.
+    fn flag_after(&self, Memory(info): Memory) -> Option<Memory> {
+        let count = self.arguments[0].count();
+        (self.home.kind() == DeviceKind::Cuda && count > MAX_READ_BLINDLY)
+            .then_some(Memory(info + count * size_of::<i32>()))
+    }
+
+    fn run_routine(&self, info: Option<Placed>) -> Result<()> {
         let (own_count, count) = (self.arguments[0].count(), self.batch.iter().product::<usize>());
         // An operation takes one first matrix for the whole call, or one for each of its results.
         let is_uneven = own_count != count && (own_count != 1 || count == 0);
@@ -137,10 +167,6 @@ impl Job<'_> {
     /// for a NaN or an infinity behind the pivot at which each stopped.
     fn first_failure(&self, info: Memory) -> Result<Option<(usize, i32)>> {
         let first = &self.arguments[0];
-        let is_on_card = self.home.kind() != DeviceKind::Cpu;
-        if is_on_card && first.count() > MAX_READ_BLINDLY && !self.has_failure(info)? {
-            return Ok(None);
-        }
         let mut statuses = host_zeros::<i32>(first.count())?;
         let mut read = || -> Result<_> {
             // SAFETY: the routine has written a status for each of the first input's matrices.
@@ -154,19 +180,6 @@ impl Job<'_> {
         let (a, info) = (first.placed(&first.batch)?, self.statuses(info));
         self.dispatch(&diagnose, &mut [self.operand(&a, false)?, self.operand(&info, true)?])?;
         read()
-    }
-
-    /// Waits, and tells whether any status is not 0.
-    fn has_failure(&self, Memory(address): Memory) -> Result<bool> {
-        let (mut flag, mut value) = (self.scratch(ScalarType::I32, 1, [1, 1])?, [0; 4]);
-        flag.fill(0)?;
-        let column = Placed::dense(address, ScalarType::I32, 1, [self.arguments[0].count(), 1]);
-        let target = Placed::dense(flag.memory().0, ScalarType::I32, 1, [1, 1]);
-        let mut operands = [self.operand(&column, false)?, self.operand(&target, true)?];
-        ops::dispatch(&FlagFailure, &mut operands)?;
-        // SAFETY: the flag has one integer.
-        unsafe { self.home.queue().read(flag.memory(), 0, &mut value) }?;
-        Ok(value != [0; 4])
     }
 
     fn dispatch_routine(&self, placed: &[Placed]) -> Result<()> {

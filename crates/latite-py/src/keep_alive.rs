@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use latite_core::plan::Device;
 use latite_device::{Mark, interrupt};
@@ -19,6 +19,8 @@ use crate::signals;
 /// The share of a card's memory that a stream's earlier calls may hold. A loop that makes new inputs
 /// faster than the card uses them would otherwise fill it.
 const MAX_HELD_SHARE: u64 = 8;
+/// Asking the driver what has ended takes a sixth of a small call's time, so calls in a burst share it.
+const ASKING_PERIOD: Duration = Duration::from_micros(200);
 const SWEEP_PERIOD: Duration = Duration::from_millis(50);
 
 /// A call that may still be running.
@@ -35,6 +37,8 @@ struct Stream {
     device: Device,
     calls: VecDeque<Call>,
     bytes: u64,
+    /// When the driver was last asked which calls have ended.
+    asked: Option<Instant>,
 }
 
 impl Stream {
@@ -45,6 +49,7 @@ impl Stream {
     }
 
     fn take_ended(&mut self) -> Vec<Call> {
+        self.asked = Some(Instant::now());
         match self.calls.back() {
             Some(newest) if newest.end.is_reached() => self.take(self.calls.len()),
             _ => self.take(self.calls.partition_point(|call| call.end.is_reached())),
@@ -94,7 +99,8 @@ impl Streams {
         }
         let place =
             self.all.iter().position(|stream| stream.device == *device).unwrap_or_else(|| {
-                self.all.push(Stream { device: device.clone(), calls: VecDeque::new(), bytes: 0 });
+                let (device, calls) = (device.clone(), VecDeque::new());
+                self.all.push(Stream { device, calls, bytes: 0, asked: None });
                 self.all.len() - 1
             });
         &mut self.all[place]
@@ -116,7 +122,8 @@ pub fn hold(py: Python, device: &Device, arrays: Vec<Array>) -> Outcome<()> {
 
     let mut streams = streams();
     let stream = streams.of(device);
-    let ended = stream.take_ended();
+    let is_due = stream.asked.is_none_or(|asked| asked.elapsed() >= ASKING_PERIOD);
+    let ended = is_due.then(|| stream.take_ended());
     let excess = stream.take_beyond(queue.info().memory_bytes / MAX_HELD_SHARE);
     stream.push(end, arrays);
     drop(streams);

@@ -121,9 +121,11 @@ def test_a_call_that_repeats_gives_the_first_calls_bits_wherever_its_arrays_are(
         assert all(map(torch.equal, torch.utils._pytree.tree_leaves(own), first))
 
 
-def test_a_call_that_repeats_still_names_the_matrix_that_fails():
-    a = on_card(A)
-    for place in range(5):
+@pytest.mark.parametrize("copies", [1, 10])
+def test_a_call_that_repeats_still_names_the_matrix_that_fails(copies):
+    a = on_card(A).repeat(copies, 1, 1)
+    for place in [0, 1, 2, 3, len(a) - 1]:
+        latite.inv(a)
         singular = a.clone()
         singular[place] = 0
         with pytest.raises(latite.LinAlgError) as caught:

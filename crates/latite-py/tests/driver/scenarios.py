@@ -297,11 +297,12 @@ def test_a_frameworks_allocator_gives_the_scratch():
         latite._native.run("det", {}, [OnCard(np.ones((10**5, 4, 4)))], 0, True, hooks, None)
 
 
-def test_the_next_call_lets_go_of_a_small_view_of_anything():
+def test_a_later_call_lets_go_of_a_small_view_of_anything():
     a = np.ones((9, 4, 4))
     alive = weakref.ref(a)
     run("inv", a[:1])
     del a
+    time.sleep(0.001)
     run("inv", np.ones((1, 4, 4)))
     assert alive() is None
 
