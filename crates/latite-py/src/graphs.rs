@@ -19,7 +19,7 @@ const MAX_VARIANTS: usize = 8;
 /// Dispatches the call to this device, with these arguments and any statuses that are not among them.
 pub type Dispatch<'a> = dyn Fn(&Device, &[Argument], Option<Memory>) -> Result<()> + 'a;
 
-/// The graphs of one plan.
+/// The graphs of one plan, from the one that was used last.
 #[derive(Default)]
 pub struct Graphs(Mutex<Vec<Variant>>);
 
@@ -51,7 +51,9 @@ impl Graphs {
         let addresses = arguments.iter().map(|argument| Memory(argument.arrays[0].address));
         let operands = PerSlot::from_iter(addresses.chain(info));
 
-        if let State::Dispatched(CALLS_BEFORE_RECORDING) = state {
+        if matches!(state, State::Dispatched(CALLS_BEFORE_RECORDING..))
+            && !device.queue().is_capturing()?
+        {
             let graph = ops::record(device, &operands, |recorder, stand_ins| {
                 let moved = arguments.iter().zip(stand_ins).map(|(own, at)| own.moved_to(at.0));
                 let info = stand_ins.get(arguments.len()).copied();
@@ -59,16 +61,19 @@ impl Graphs {
             });
             *state = graph.map_or(State::Unrecordable, |graph| State::Recorded(graph.into()));
         }
-        if let State::Recorded(graph) = state
+        if let State::Recorded(graph) = state {
             // SAFETY: the arguments differ from those that were recorded only in their addresses.
-            && unsafe { graph.replay(&operands) }?
-        {
-            return Ok(());
+            match unsafe { graph.replay(&operands) } {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                // If the fault is not the graph's, the dispatch meets it too.
+                Err(_) => *state = State::Unrecordable,
+            }
         }
         dispatch(device, arguments, info)?;
         // Only a launch shows that the driver accepts a kernel.
         if let State::Dispatched(calls) = state {
-            *calls += 1;
+            *calls = calls.saturating_add(1);
         }
         Ok(())
     }
@@ -82,14 +87,21 @@ fn state_of<'a>(
     let mut layouts = SmallVec::new();
     for Argument { arrays, is_conjugated, .. } in arguments {
         layouts.extend_from_slice(&arrays[0].strides);
-        layouts.extend([(arrays[0].address % ALIGNMENT) as isize, isize::from(*is_conjugated)]);
+        // A tensor whose storage was freed has a null address, which only a dispatch refuses.
+        let remainder = match arrays[0].address {
+            0 => -1,
+            address => (address % ALIGNMENT) as isize,
+        };
+        layouts.extend([remainder, isize::from(*is_conjugated)]);
     }
     let known = variants.iter().position(|own| own.device == *device && own.layouts == layouts);
-    let place = known.unwrap_or_else(|| {
-        variants.truncate(MAX_VARIANTS - 1);
-        variants
-            .insert(0, Variant { device: device.clone(), layouts, state: State::Dispatched(0) });
-        0
-    });
-    &mut variants[place].state
+    match known {
+        Some(place) => variants[..=place].rotate_right(1),
+        None => {
+            let (device, state) = (device.clone(), State::Dispatched(0));
+            variants.truncate(MAX_VARIANTS - 1);
+            variants.insert(0, Variant { device, layouts, state });
+        }
+    }
+    &mut variants[0].state
 }

@@ -197,3 +197,8 @@ def test_a_generalized_problem_takes_lists_and_names_the_pair_that_fails(library
         latite.eigh(a, b=b)
     with pytest.raises(ValueError, match="must be"):
         latite.eigh(a[0], b=a[1])
+
+
+def test_the_frobenius_norm_of_a_transposed_batch_keeps_its_digits():
+    a = np.full((2, 1000, 1000), 0.1, np.float32).mT
+    np.testing.assert_allclose(latite.matrix_norm(a), 100, rtol=1e-6)

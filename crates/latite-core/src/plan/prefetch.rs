@@ -61,10 +61,11 @@ impl Device {
         let _ = self.queue().compile(slowest_first(others).chain([missed]));
     }
 
-    /// Compiles the kernels of these steps side by side.
+    /// Compiles the kernels of these steps side by side, with any that a graph of them would need.
     #[doc(hidden)]
     pub fn compile(&self, steps: Vec<Step>) -> Result<()> {
-        Ok(self.queue().compile(slowest_first(steps))?)
+        let queue = self.queue();
+        Ok(queue.compile(slowest_first(steps).chain(queue.source_for_graphs()))?)
     }
 }
 

@@ -26,6 +26,11 @@ extern "C" __global__ void fill(unsigned* words, unsigned long long count, unsig
 }"#;
 const FILL_THREADS: usize = 256;
 
+fn fill_source() -> Source {
+    let (entry, text, threads) = ("fill", FILL.into(), FILL_THREADS);
+    Source { entry, text, threads, dynamic_local_bytes: 0, flushes_denormals: false }
+}
+
 /// The launches of one call on one queue.
 pub struct Graph {
     queue: Queue,
@@ -34,8 +39,6 @@ pub struct Graph {
     stand_ins: Vec<Memory>,
     /// It is absent only while it is dropped.
     executable: Option<Box<dyn Executable>>,
-    /// Whether a failed update has left unknown what the driver holds.
-    is_in_doubt: bool,
 }
 
 impl Queue {
@@ -67,7 +70,18 @@ impl Queue {
         }
         let executable = self.call(|driver, _| driver.instantiate(&recording.launches)).ok()??;
         let (queue, executable) = (self.clone(), Some(executable));
-        Some(Graph { queue, recording, stand_ins, executable, is_in_doubt: false })
+        Some(Graph { queue, recording, stand_ins, executable })
+    }
+
+    /// Whether the work that this queue is given goes into someone's graph, and does not run.
+    pub fn is_capturing(&self) -> Result<bool> {
+        // SAFETY: the stream lives as long as the queue.
+        self.call(|driver, stream| unsafe { driver.is_capturing(stream) })
+    }
+
+    /// The kernel that a graph may need beside those of its call, on a device that has graphs.
+    pub fn source_for_graphs(&self) -> Option<Source> {
+        (self.info().name.kind == Kind::Cuda).then(fill_source)
     }
 
     /// Records the filling of some bytes.
@@ -78,20 +92,14 @@ impl Queue {
         if !(to.0 | bytes).is_multiple_of(size_of::<u32>()) {
             return Err(self.refuse_to_record());
         }
-        let kernel = self.kernel(Source {
-            entry: "fill",
-            text: FILL.into(),
-            threads: FILL_THREADS,
-            dynamic_local_bytes: 0,
-            flushes_denormals: false,
-        })?;
+        let kernel = self.kernel(fill_source())?;
         let (count, word) = (bytes / size_of::<u32>(), [value; 4]);
         let groups = Groups::Independent(count.div_ceil(FILL_THREADS));
         // SAFETY: the kernel writes just those bytes.
         unsafe { self.launch(&kernel, groups, &[bytes_of(&to), bytes_of(&count), &word], 1) }
     }
 
-    /// The error for what a graph cannot repeat. There will be none, even if the call carries on.
+    /// The error for what a graph cannot repeat. The call gets no graph, even if it carries on.
     pub(super) fn refuse_to_record(&self) -> Error {
         self.recorder().inspect(|recorder| recorder.spoil());
         Error::Invalid("a graph holds only launches".into())
@@ -100,14 +108,14 @@ impl Queue {
 
 impl Graph {
     /// Enqueues the call for these operands, and says whether it could. It cannot if they are aligned
-    /// otherwise, or if the stream's work is going into a graph of someone else's.
+    /// otherwise, or if the stream's work is going into a graph of someone else's. An error means that
+    /// nothing was enqueued.
     ///
     /// # Safety
-    /// The recorded call would be safe with these operands.
+    /// The recorded call would be safe with these operands, and no earlier replay has failed.
     pub unsafe fn replay(&mut self, operands: &[Memory]) -> Result<bool> {
-        let Self { queue, recording, stand_ins, executable, is_in_doubt } = self;
-        // SAFETY: the stream lives as long as the queue.
-        if queue.call(|driver, stream| unsafe { driver.is_capturing(stream) })? {
+        let Self { queue, recording, stand_ins, executable } = self;
+        if queue.is_capturing()? {
             return Ok(false);
         }
         let scratch = (recording.scratch_bytes > 0)
@@ -123,11 +131,10 @@ impl Graph {
         }
 
         let executable = executable.as_mut().expect("the graph has not been dropped");
-        let updates_all = std::mem::replace(is_in_doubt, true);
         let launches = recording.launches.iter_mut().zip(&recording.pointers);
         queue.call(|_, stream| {
             for (place, (launch, pointers)) in launches.enumerate() {
-                let mut has_moved = updates_all;
+                let mut has_moved = false;
                 for pointer in pointers {
                     let address = pointer.stand_in.0.wrapping_add(shift(pointer.region));
                     let bytes = &mut *launch.arguments[pointer.argument];
@@ -141,7 +148,6 @@ impl Graph {
             // SAFETY: each pointer is what the call would have made of these operands and this scratch.
             unsafe { executable.launch(stream) }
         })?;
-        *is_in_doubt = false;
         queue.0.history.launches.fetch_add(recording.launches.len() as u64, Ordering::Relaxed);
         Ok(true)
     }

@@ -381,7 +381,8 @@ impl Queue {
     ///
     /// # Safety
     /// The kernel is of this card. `arguments` are the aligned bytes of its parameters, and with
-    /// them it touches only memory that is live and that it is entitled to.
+    /// them it touches only memory that is live and that it is entitled to. `are_pointers` has
+    /// every pointer, since a graph moves no other argument.
     pub unsafe fn launch(
         &self,
         kernel: &Kernel,

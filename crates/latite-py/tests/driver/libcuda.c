@@ -16,7 +16,7 @@
 #undef cuEventElapsedTime
 
 int is_busy, is_capturing, others_capture, refuses_waits, allocations, events, locked_blocks;
-int graphs, updates;
+int graphs, updates, refuses_graphs;
 // A busy card ends its work once the main thread has polled it this often in a row.
 int patience = 20;
 char calls[1 << 20];
@@ -258,5 +258,6 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node
            require_flat(given);
 }
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+    if (refuses_graphs) return CUDA_ERROR_NOT_SUPPORTED;
     return note("graph", stream) | require(!is_capturing, "a graph in a capture");
 }

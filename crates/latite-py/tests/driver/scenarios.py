@@ -164,6 +164,36 @@ def test_a_graph_serves_only_the_stream_the_layout_and_the_options_that_it_recor
     assert is_graph(a.copy())
 
 
+def test_an_array_whose_memory_is_gone_is_refused_even_where_a_graph_would_fit():
+    class Freed(OnCard):
+        def __dlpack__(self, **options):
+            capsule = super().__dlpack__(**options)
+            ctypes.c_void_p.from_address(pointer_of(capsule, b"dltensor")).value = None
+            return capsule
+
+    a = np.ones((9, 4, 4))
+    for _ in range(3):
+        run("inv", a)
+    for _ in range(4):
+        with pytest.raises(ValueError, match="non-zero"):
+            latite._native.run("inv", {}, [Freed(a)], 0, False, KNOWN_STREAM, None)
+
+
+def test_a_graph_is_not_made_in_a_capture_and_one_that_is_refused_gives_way_to_launches():
+    a = np.ones((9, 4, 4))
+    state("is_capturing").value = 1
+    for _ in range(4):
+        run("inv", a)
+    assert state("graphs").value == 0
+    state("is_capturing").value = 0
+    run("inv", a)
+    assert "graph" in kinds_of_calls()
+    state("refuses_graphs").value = 1
+    run("inv", a)
+    state("refuses_graphs").value = 0
+    assert (kinds_of_calls(), state("graphs").value) == ({"launch", "record"}, 0)
+
+
 @pytest.mark.parametrize(
     ("routine", "a"),
     [("eigvals", np.eye(4)), ("lu_factor", np.ones((3000, 3000))), ("inv", [np.eye(3), np.eye(4)])],

@@ -15,15 +15,12 @@ __all__ = ["cond", "matrix_norm", "norm", "vector_norm"]
 _Order: TypeAlias = float | Literal["fro", "nuc"]
 
 
-def _norm_function(xp: Any) -> Any:
-    return getattr(xp.linalg, "vector_norm", None) or xp.linalg.norm
-
-
 def _along_last(xp: Any, x: Any, order: float) -> Any:
     if x.shape[-1] == 0 and order == math.inf:
         # Not every library takes the greatest of nothing as zero.
         order = 1
-    return _norm_function(xp)(x, ord=order, axis=-1)
+    function = getattr(xp.linalg, "vector_norm", None) or xp.linalg.norm
+    return function(x, ord=order, axis=-1)
 
 
 def _kept(xp: Any, norms: Any, x: Any, axes: Sequence[int]) -> Any:
@@ -111,7 +108,9 @@ def matrix_norm(x: ArrayLike[A], /, *, keepdims: bool = False, ord: _Order = "fr
     require_matrices(array)
     array = inexact(array)
     if ord in ("fro", "f"):
-        norms = _norm_function(xp)(array, axis=(-2, -1))
+        # NumPy would sum over two axes one term after another, and lose digits.
+        *batch, rows, cols = array.shape
+        norms = _along_last(xp, xp.reshape(array, (*batch, rows * cols)), 2)
     elif ord == "nuc":
         norms = _along_last(xp, svdvals(array), 1)
     elif ord in (2, -2):
