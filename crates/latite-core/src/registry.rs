@@ -46,6 +46,7 @@ pub fn families() -> Vec<Entry> {
         ($($family:ty,)+) => { vec![$(Entry::of::<$family>()),+] };
     }
     entries![
+        small::left_looking::LeftLooking,
         small::on_chip::OnChip,
         gemm::Gemm,
         gemm::Slabs,

@@ -12,8 +12,6 @@
 // Defines: those of gemm/tensor_pipeline.h, for a square tile.
 
 #define SIDE TILE_ROWS
-// The inner block size: the columns that are finished between barriers.
-#define INNER 8
 #define PITCH (SIDE + 4)
 #define IN(tile, row, col) (tile)[(col)*PITCH + (row)]
 #define LOCAL_ELEMENTS (STAGES * STAGE > 2 * SIDE * PITCH ? STAGES * STAGE : 2 * SIDE * PITCH)
@@ -56,30 +54,6 @@ FUNCTION void subtract_earlier_columns(LOCAL scalar* x, LOCAL const scalar* l, i
         LOCAL scalar* const sum = &IN(x, top + LANE_G + n / 2 * 8, first + 2 * LANE_T + n % 2);
         *sum = add(*sum, from_parts((real)-sums[REAL][n / 2][n % 2],
                                     (real)-sums[IS_COMPLEX][n / 2][n % 2]));
-    }
-}
-
-// The diagonal block of the INNER columns in hand, stored by columns.
-typedef struct {
-    scalar values[INNER][INNER];
-    real inverse_roots[INNER];
-} Square;
-
-// Factors the block. Each thread does all of this for itself, which is faster than passing columns
-// between threads. The diagonal keeps the pivots, not their roots.
-FUNCTION void factor_square(Square* square) {
-    UNROLL_ON_GPU
-    for (int step = 0; step < INNER; step++) {
-        scalar* const column = square->values[step];
-        square->inverse_roots[step] = rsqrt(real_part(column[step]));
-        UNROLL_ON_GPU
-        for (int row = step + 1; row < INNER; row++) {
-            column[row] = times_real(column[row], square->inverse_roots[step]);
-            UNROLL_ON_GPU
-            for (int col = step + 1; col <= row; col++)
-                square->values[col][row] = multiply_subtract(
-                    column[row], conjugate_if(true, column[col]), square->values[col][row]);
-        }
     }
 }
 

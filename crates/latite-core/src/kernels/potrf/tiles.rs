@@ -91,6 +91,7 @@ impl Family for CholeskyTiles {
         STATUS,
         GROUP_SYNC,
         DIVISOR,
+        kernel_file!("square.h"),
         kernel_file!("tiles.cl"),
     ];
     const COMPILE_MS: usize = 400;

@@ -1,13 +1,16 @@
 //! Whole routines on small matrices.
 //!
 //! An algorithm offers each of its blocks as a [`Job`] before it splits it. On a GPU that goes to
-//! `on_chip`, and on `cpu` to `interleaved` and then to `direct`. `jacobi` has the spectral routines.
+//! `left_looking` and then to `on_chip`, and on `cpu` to `interleaved` and then to `direct`. `jacobi`
+//! has the spectral routines.
 
 pub mod direct;
 pub mod interleaved;
 pub mod jacobi;
 mod job;
+pub mod left_looking;
 pub mod on_chip;
+mod problem;
 mod task;
 
 use crate::kernels::common::*;
@@ -22,7 +25,7 @@ impl<'a> Job<'a> {
         } else if self.a.device.is_host() {
             Ok(interleaved::offer(self)? || direct::offer(self)?)
         } else {
-            on_chip::offer(self)
+            Ok(left_looking::offer(self)? || on_chip::offer(self)?)
         }
     }
 

@@ -4,6 +4,7 @@ use super::geometry::Geometry;
 use super::parameters::{Key, Parameters};
 use super::{constraints, model};
 use crate::kernels::common::*;
+use crate::kernels::small::problem::Problem;
 
 const MAGNITUDE: &str = kernel_file!("../../getrf/magnitude.h");
 const COMMON: [&str; 8] = [
@@ -16,40 +17,13 @@ const COMMON: [&str; 8] = [
     kernel_file!("layout.h"),
     kernel_file!("staging.h"),
 ];
+const MULTIPLIER: &str = kernel_file!("../../getrf/multiplier.h");
 const LU: &str = kernel_file!("lu.h");
 const CHOLESKY: &str = kernel_file!("cholesky.h");
 const HOUSEHOLDER: &str = kernel_file!("householder.h");
 const SUBSTITUTION: &str = kernel_file!("substitution.h");
 const SOLVE: &str = kernel_file!("solve.cl");
 const PRODUCT: &str = kernel_file!("product.cl");
-
-c_struct! {
-    /// The extents and flags of a [`Job`](super::Job), as its kernel takes them.
-    pub struct Problem {
-        pub count: usize,
-        /// The columns of X, which work-groups take `RHS_CAPACITY` at a time.
-        pub rhs: usize,
-        /// The distance from one matrix's pivots or taus to the next one's.
-        pub ipiv_or_tau_stride: usize,
-        /// The rows of A.
-        pub rows: i32,
-        /// The columns of A.
-        pub cols: i32,
-        pub origin: i32,
-        pub has_unit_diagonal: i32,
-        /// Whether an adjoint is taken: of the factors in a solve, or of A's triangle to mirror it.
-        pub is_adjoint: i32,
-        pub conjugates_a: i32,
-        pub conjugates_x: i32,
-        /// Whether a product writes below the diagonal of C. It always writes the diagonal.
-        pub writes_below: i32,
-        pub writes_above: i32,
-        pub has_real_diagonal: i32,
-        /// Whether a solve drops the factors that it has computed.
-        pub leaves_a: i32,
-        pub clears_above: i32,
-    }
-}
 
 pub struct OnChip;
 
@@ -66,6 +40,7 @@ impl Family for OnChip {
         COMMON[7],
         STATUS,
         REFLECTOR,
+        MULTIPLIER,
         LU,
         CHOLESKY,
         HOUSEHOLDER,
@@ -132,6 +107,7 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
     let defines = task.switches().into_iter().fold(defines, |all, (name, on)| all.with(name, on));
     let parts = [
         (task.factors().is_some(), STATUS),
+        (task.factors_lu(), MULTIPLIER),
         (task.factors_lu(), LU),
         (task.factors() == Some(Method::Cholesky), CHOLESKY),
         (task.factors() == Some(Method::Qr), REFLECTOR),

@@ -145,18 +145,6 @@ FUNCTION Candidate argmax(int step, LOCAL const Workspace* work) {
     return best;
 }
 
-// Returns value / pivot. Two equal rows must leave an exactly zero pivot, so their multiplier must
-// be exactly 1.
-FUNCTION scalar multiplier(scalar value, Candidate pivot) {
-#if IS_COMPLEX
-    const bool is_equal = (real_part(value) == real_part(pivot.value)) &
-                          (imaginary_part(value) == imaginary_part(pivot.value));
-    return is_equal ? ONE : divided(value, pivot.divisor);
-#else
-    return round_up_to_power_of_two(divided(value, pivot.divisor));
-#endif
-}
-
 // Subtracts multiples of the pivot's row from the tiles' column j, if that is there and unfinished.
 FUNCTION void eliminate(scalar* tile, int j, const scalar* factors, Phase phase, Lap lap,
                         LOCAL const Workspace* work) {
@@ -204,7 +192,7 @@ FUNCTION void run_phase(Window a, int begin, int end, Bypass bypass, LOCAL Works
             const int swapped = positions[i] == step ? pivot.position : positions[i];
             positions[i] = positions[i] == pivot.position ? step : swapped;
             const bool is_below = positions[i] > step;
-            factors[i] = is_below ? multiplier(factors[i], pivot) : ZERO;
+            factors[i] = is_below ? multiplier(factors[i], pivot.value, pivot.divisor) : ZERO;
             TILE(i, j0) =
                 computed_now(is_below && THREAD_COL == thread_col ? factors[i] : TILE(i, j0));
         }

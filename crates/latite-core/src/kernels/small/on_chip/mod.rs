@@ -13,7 +13,6 @@ mod parameters;
 use super::job::Job;
 use crate::kernels::common::*;
 pub use family::OnChip;
-use family::Problem;
 use geometry::{Geometry, MAX_EXACT_EXTENT};
 use parameters::Key;
 
@@ -36,8 +35,7 @@ pub fn offer(job: Job) -> Result<bool> {
         let (problem, geometry) =
             (job.problem(), Geometry::new(&plan.parameters, &key, device.info()));
         let [alpha, beta] = [job.alpha, job.beta].map(|value| Coefficient::new(value, scalar));
-        let [ipiv_or_tau, statuses] = &[job.ipiv_or_tau, job.statuses]
-            .map(|array| array.map_or(Memory(0), |array| array.memory));
+        let [ipiv_or_tau, statuses] = &job.auxiliary_memory();
         let arguments: Arguments = if task.is_product() {
             &[&problem, &alpha, &a, &x, &beta, &job.output]
         } else {
@@ -58,29 +56,6 @@ impl Job<'_> {
             scalar: self.a.scalar,
             multiply_adds: 2 * group_matrices * rows * cols * (geometry.steps() + rhs),
             elements_moved: 2 * group_matrices * rows.max(cols) * (geometry.steps() + rhs),
-        }
-    }
-
-    fn problem(&self) -> Problem {
-        let Self { a, x, .. } = self;
-        // In a solve, A·conj(X) = conj(B) is conj(A)·X = B.
-        let conjugates_a = a.is_conjugated != (x.is_conjugated && !self.task.is_product());
-        Problem {
-            count: x.count(),
-            rhs: x.cols(),
-            ipiv_or_tau_stride: self.ipiv_or_tau.map_or(0, |array| array.stride),
-            rows: a.rows() as i32,
-            cols: a.cols() as i32,
-            origin: self.origin as i32,
-            has_unit_diagonal: self.has_unit_diagonal.into(),
-            is_adjoint: (self.is_adjoint || self.is_hermitian).into(),
-            conjugates_a: conjugates_a.into(),
-            conjugates_x: x.is_conjugated.into(),
-            writes_below: (self.triangle != Some(Triangle::Upper)).into(),
-            writes_above: (self.triangle != Some(Triangle::Lower)).into(),
-            has_real_diagonal: self.has_real_diagonal.into(),
-            leaves_a: self.ipiv_or_tau.is_none().into(),
-            clears_above: self.clears_above.into(),
         }
     }
 }

@@ -1,0 +1,127 @@
+//! The family's key and parameters, and the room that a point takes.
+
+use crate::kernels::common::*;
+use crate::kernels::small::task::Task;
+
+/// The rows of a strip, and the reflectors of a block.
+pub const SIDE: usize = 16;
+/// The local memory that a driver keeps for each work-group.
+const RESERVED_BYTES: usize = 1024;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        task: Task,
+        rows: Bucket,
+        cols: Bucket,
+        /// The columns of X.
+        rhs: Bucket,
+        count: Bucket,
+    }
+}
+
+latite_tune::parameters! {
+    pub struct Parameters {
+        /// Whether the family is used. Over the keys, this is the cross-over from `on_chip`, and to
+        /// the blocked algorithms.
+        enabled: bool = [false, true],
+        /// The columns of a panel. More read the earlier ones less often, and leave room for fewer
+        /// work-groups.
+        width: usize = [16, 32, 48, 64] if Self::is_enabled,
+        /// The rows that one substitution solves for.
+        depth: usize = [16, 32] if Self::is_enabled,
+        threads: usize = [32, 64, 96, 128, 192, 256, 384, 512] if Self::is_enabled,
+        /// The registers that a thread must get. Fewer let more work-groups be resident.
+        registers: usize = [64, 80, 96, 128, 168, 255] if Self::is_enabled,
+    }
+}
+
+impl Parameters {
+    fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+}
+
+/// A point at a key, on a device.
+pub struct Geometry<'a> {
+    pub parameters: Parameters,
+    pub key: Key,
+    pub device: &'a Info,
+}
+
+impl Geometry<'_> {
+    pub fn row_capacity(&self) -> usize {
+        self.key.rows.size().next_multiple_of(SIDE)
+    }
+
+    /// The rows that a thread holds in its registers while columns are factored.
+    pub fn thread_rows(&self) -> usize {
+        match self.key.task {
+            Task::Factor(Method::Lu | Method::Qr) => {
+                self.key.rows.size().div_ceil(self.parameters.threads)
+            }
+            _ => 1,
+        }
+    }
+
+    /// QR keeps a block of reflectors beside the panel. The padding spares a fragment any conflict
+    /// of banks.
+    pub fn pitch(&self) -> usize {
+        self.parameters.width + usize::from(self.key.task.has_reflectors()) * SIDE + 4
+    }
+
+    /// The panel, and the tables of homes that follow it.
+    pub fn panel_elements(&self) -> usize {
+        let Key { scalar, task, cols, .. } = self.key;
+        let tables = match task {
+            Task::Factor(Method::Lu) => cols.size().div_ceil(self.parameters.width),
+            _ => 2 * usize::from(task.has_pivots()),
+        };
+        let rows = self.row_capacity();
+        rows * self.pitch() + (tables * rows * size_of::<i16>()).div_ceil(scalar.size())
+    }
+
+    /// A bound on the local memory that the kernel declares.
+    pub fn declared_bytes(&self) -> usize {
+        let (Parameters { width, depth, threads, .. }, size) =
+            (self.parameters, self.key.scalar.size());
+        let (warps, step) =
+            (threads / self.device.features.warp_size, 2 * depth * (self.pitch() + 1));
+        match self.key.task {
+            Task::Factor(Method::Cholesky) => 128,
+            Task::Factor(Method::Lu) => {
+                (step + 2 * warps * 12) * size + 32 * warps + 4 * width + 16
+            }
+            Task::Factor(_) => {
+                ((SIDE * self.pitch()).max((warps + 2) * (SIDE + 2)) + SIDE) * size + 16
+            }
+            _ => step * size,
+        }
+    }
+
+    /// The work-groups that a compute unit has room for.
+    pub fn resident(&self) -> usize {
+        let Parameters { threads, registers, .. } = self.parameters;
+        let bytes = self.panel_elements() * self.key.scalar.size() + self.declared_bytes();
+        let by_memory =
+            (self.device.dynamic_local_bytes + RESERVED_BYTES) / (bytes + RESERVED_BYTES);
+        by_memory.min(self.device.features.unit_registers / (threads * registers))
+    }
+
+    pub fn check(&self) -> Constraint {
+        let Parameters { width, depth, threads, registers, .. } = self.parameters;
+        let Key { scalar, task, .. } = self.key;
+        require(width.is_multiple_of(depth), "a panel must be whole steps of the substitution")?;
+        require(threads >= width, "each column of a panel needs a thread")?;
+        require(self.resident() > 0, "a work-group must fit on a compute unit")?;
+        let sums = width * if scalar.is_complex() { 2 } else { 1 };
+        let held = match task {
+            Task::Factor(Method::Qr) => (self.thread_rows() + 1) * SIDE,
+            Task::Factor(Method::Cholesky) => 0,
+            _ => depth.max(8 * self.thread_rows()),
+        };
+        let needed = (sums + 4 * scalar.size()).max(held * scalar.size() / 4) + 16;
+        require(needed <= registers, "a strip, a column or a thread's rows must fit in registers")?;
+        require_group_fits(self.device, threads, self.declared_bytes())
+    }
+}

@@ -1,0 +1,103 @@
+// Solves with one triangle, or with the two of LU or Cholesky: the BLAS's trsm, and LAPACK's getrs,
+// potrs and getri. A work-group holds a panel of X, which it reads once and writes once, and reads
+// the triangles from global memory. An upper one is a lower one read backwards.
+//
+// Defines: those of panel.h, and the switches HAS_PIVOTS, IS_POSITIVE_DEFINITE and INVERTS.
+
+#define SUBSTITUTIONS (1 + (HAS_PIVOTS || IS_POSITIVE_DEFINITE))
+
+// Where the interchanges take a row, or with `is_undone` which row they bring to it.
+FUNCTION int interchanged(int row, LOCAL const short* pivots, int rows, bool is_undone) {
+    UNROLL_ON_GPU_BY(4)
+    for (int n = 0; n < rows; n++) {
+        const int step = is_undone ? rows - 1 - n : n, pivot = pivots[step];
+        row = row == step ? pivot : row == pivot ? step : row;
+    }
+    return row;
+}
+
+// The second triangle, as the lower one that it is from its last row and column.
+FUNCTION Triangle second_triangle(Problem problem, Matrix a) {
+    const int last = a.rows - 1;
+    Matrix reversed = corner_of(a, last, last, a.rows);
+    reversed.strides.row *= -1;
+    reversed.strides.col *= -1;
+    const Triangle triangle = {IS_POSITIVE_DEFINITE ? transposed(reversed, a.rows) : reversed,
+                               HAS_PIVOTS && problem.is_adjoint,
+                               problem.conjugates_a != IS_POSITIVE_DEFINITE};
+    return triangle;
+}
+
+// The inverse is U^-1 * L^-1, with its columns in other places.
+FUNCTION void store_inverse(LOCAL const scalar* panel, LOCAL const short* cols, int width,
+                            Matrix x) {
+    KEEP_ROLLED
+    for (int n = THREAD; n < in_whole_strips(x.rows) * WIDTH; n += THREADS) {
+        const int row = n / (8 * WIDTH) * 8 + n % 4 + n % 32 / 16 * 4;
+        const int col = n % (8 * WIDTH) / 32 * 4 + n % 16 / 4;
+        if (row < x.rows && col < width)
+            x.start[at(x.strides, row, cols[col])] = IN(panel, row, col);
+    }
+}
+
+KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
+                          GLOBAL scalar* factors, Strides a_strides, GLOBAL scalar* unknowns,
+                          Strides x_strides, GLOBAL const int* pivots) {
+    DYNAMIC_LOCAL_ARRAY(scalar, declared, PANEL_ELEMENTS);
+    LOCAL_ARRAY(Step, step, 1);
+    const int rows = problem.rows;
+    LOCAL scalar* const panel = (LOCAL scalar*)pinned_local(declared);
+    const index_t across = (problem.rhs + WIDTH - 1) / WIDTH, matrix = GROUP / across;
+    const index_t first = (GROUP - matrix * across) * WIDTH;
+    const int width = clipped(problem.rhs - first, WIDTH);
+    const Matrix a = matrix_of(factors, a_strides, matrix, rows);
+    Matrix x = matrix_of(unknowns, x_strides, matrix, rows);
+    const Part part = part_from(0, width, WHOLE_ROWS);
+    if (!INVERTS) x.start += first * x.strides.col;
+
+    // The interchanges come before the triangles, or in an adjoint solve are undone after them.
+    LOCAL short* const table = (LOCAL short*)&IN(panel, rows, 0);
+    Homes on_entry = spaced(0, 1), on_exit = on_entry;
+#if HAS_PIVOTS
+    for (int row = THREAD; row < rows; row += THREADS)
+        table[rows + row] = pivots[matrix * problem.ipiv_or_tau_stride + row];
+    LOCAL_BARRIER();
+    for (int n = THREAD; n < (INVERTS ? width : rows); n += THREADS)
+        table[n] = interchanged(INVERTS ? first + n : n, table + rows, rows, INVERTS);
+    LOCAL_BARRIER();
+    on_entry.table = on_exit.table = table;
+    on_entry.is_listed = !problem.is_adjoint;
+    on_exit.is_listed = problem.is_adjoint;
+#endif
+
+#if INVERTS
+    KEEP_ROLLED
+    for (int n = THREAD; n < rows * WIDTH; n += THREADS)
+        IN(panel, n / WIDTH, n % WIDTH) = from_parts(n / WIDTH == first + n % WIDTH, 0);
+#else
+    load_panel(panel, on_entry, x, part);
+#endif
+#if SUBSTITUTIONS == 1
+    const bool is_scaled = real_part(alpha) != 1 || imaginary_part(alpha) != 0;
+    await_loads();
+    KEEP_ROLLED
+    for (int n = THREAD; n < (is_scaled ? rows * WIDTH : 0); n += THREADS)
+        IN(panel, n / WIDTH, n % WIDTH) = scale(alpha, IN(panel, n / WIDTH, n % WIDTH));
+#endif
+
+    KEEP_ROLLED
+    for (int pass = 0; pass < SUBSTITUTIONS; pass++) {
+        const bool is_unit =
+            HAS_PIVOTS ? !problem.is_adjoint : SUBSTITUTIONS == 1 && problem.has_unit_diagonal;
+        const Triangle lower = {a, is_unit, problem.conjugates_a != 0};
+        // The identity is zero above this panel's diagonal, and so is the solution with L.
+        const int begin = INVERTS && pass == 0 ? first : 0;
+        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), width,
+                      pass ? second_triangle(problem, a) : lower, begin, rows, step);
+    }
+#if INVERTS
+    store_inverse(panel, table, width, x);
+#else
+    store_panel(panel, on_exit, x, part);
+#endif
+}
