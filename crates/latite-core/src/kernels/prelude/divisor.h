@@ -14,6 +14,14 @@ FUNCTION scalar times_real(scalar z, real r) {
     return from_parts(real_part(z) * r, imaginary_part(z) * r);
 }
 
+// Forces a value to be computed here. The compiler would rather keep its inputs until it is used.
+FUNCTION scalar computed_now(scalar value) {
+    real re = real_part(value), im = imaginary_part(value);
+    COMPUTE_NOW(re);
+    if (IS_COMPLEX) COMPUTE_NOW(im);
+    return from_parts(re, im);
+}
+
 FUNCTION real squared_modulus(scalar z) {
     const real re = real_part(z), im = imaginary_part(z);
     return IS_COMPLEX ? re * re + im * im : re * re;

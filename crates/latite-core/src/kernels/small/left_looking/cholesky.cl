@@ -37,10 +37,9 @@ FUNCTION void solve_row(LOCAL scalar* stored, LOCAL scalar* corner, LOCAL const 
         row[col] = times_real(row[col], inverse_roots[col]);
     }
     UNROLL_ON_GPU
-    for (int col = 0; col < INNER; col++) {
-        stored[col] = row[col];
-        if (mirror >= 0) IN(corner, col, mirror) = row[col];
-    }
+    for (int col = 0; col < INNER; col++) stored[col] = row[col];
+    UNROLL_ON_GPU
+    for (int col = 0; col < INNER && mirror >= 0; col++) IN(corner, col, mirror) = row[col];
 }
 
 FUNCTION void factor_panel(LOCAL scalar* panel, int first, int rows, int width,
@@ -56,8 +55,9 @@ FUNCTION void factor_panel(LOCAL scalar* panel, int first, int rows, int width,
             solve_row(&IN(panel, row, left), corner, inverse_roots,
                       row < first + WIDTH ? row - top : -1);
         LOCAL_BARRIER();
-        update_from_panel(panel, spaced(0, 1), top + INNER, rows, left, INNER, &IN(panel, top, 0),
-                          columns_from(left + INNER, width));
+        const Multipliers columns = {panel + left, spaced(0, 1), false};
+        const Region rest = {top + INNER, rows, left + INNER, width};
+        update_from_local(panel, spaced(0, 1), rest, columns, INNER, &IN(panel, top, 0), 1);
         LOCAL_BARRIER();
     }
 }
@@ -78,14 +78,14 @@ KERNEL factor_cholesky_left_looking(index_t first_group, Problem problem, GLOBAL
     for (int first = 0; first < problem.cols; first += WIDTH) {
         const int width = min(WIDTH, problem.cols - first);
         const Part lower = part_from(first, width, first);
-        move_block(true, panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), lower,
-                   in_whole_strips(rows));
-        load_panel(panel, spaced(0, 1), transposed(corner_of(l, first, 0, width), first),
+        load_block(panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), lower);
+        load_block(panel, WIDTH, spaced(0, 1), transposed(corner_of(l, first, 0, width), first),
                    part_from(0, width, WHOLE_ROWS));
-        Update update;
-        begin_update(&update, l, first, 0, first);
+        Fragments fragments;
+        fetch(&fragments, l, first ? first : rows, 0);
         await_loads();
-        finish_update(&update, false, panel, spaced(0, 1), panel, width);
+        update_from_global(panel, spaced(0, 1), l, false, first, 0, first, panel, &fragments, rows);
+        prefetch_block(source, first + WIDTH, first + WIDTH, WIDTH, problem.cols);
         LOCAL_BARRIER();
         factor_panel(panel, first, rows, width, inverse_roots);
 

@@ -60,7 +60,7 @@ impl Family for LeftLooking {
 
     fn idle(key: &Key, _: &Info) -> &'static [&'static str] {
         match key.task {
-            Task::Factor(Method::Cholesky | Method::Qr) => &["depth"],
+            Task::Factor(Method::Qr) => &["depth"],
             _ => &[],
         }
     }
@@ -73,6 +73,7 @@ impl Family for LeftLooking {
         let defines = Defines::bare(key.scalar, parameters.threads)
             .with("WIDTH", parameters.width)
             .with("DEPTH", parameters.depth)
+            .with("PREFETCHES", parameters.prefetches)
             .with("PITCH", geometry.pitch())
             .with("THREAD_ROWS", geometry.thread_rows())
             .with("PANEL_ELEMENTS", declared)

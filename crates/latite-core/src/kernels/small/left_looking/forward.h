@@ -1,38 +1,37 @@
-// Solves with a lower triangle in global memory, DEPTH rows of the panel at a time. A thread
-// substitutes in each column, and then all update the rows below. No block is inverted.
+// Solves with a lower triangle in global memory, DEPTH rows of the panel at a time. Within those, a
+// thread substitutes for INNER rows in each column, and the matrix instruction does the rest. No
+// block is inverted.
+
+#define INNER 8
 
 // What a step of the solve keeps in local memory.
 typedef struct ALIGNED_TO(16) {
-    scalar square[DEPTH * PITCH]; // the transpose of the diagonal block
+    scalar square[DEPTH * PITCH]; // the diagonal block
     scalar solved[DEPTH * PITCH];
-    Divisor divisors[DEPTH];
 } Step;
 
-// Solves for `order` rows from `top` in one column, and copies the unknowns to `solved`.
-FUNCTION void substitute(LOCAL scalar* panel, Homes homes, int top, int rows, int col, int order,
-                         bool conjugates, LOCAL Step* step) {
-    scalar unknowns[DEPTH];
+// Solves for the rows from `top` in the thread's column, and copies the unknowns to `solved`. LU's
+// diagonal has ones, and it solves only with whole blocks.
+FUNCTION void substitute(LOCAL scalar* panel, Homes homes, int top, int rows, Multipliers l,
+                         LOCAL const Divisor* divisors, LOCAL scalar* solved) {
+    LOCAL scalar* entries[INNER];
+    scalar unknowns[INNER];
     UNROLL_ON_GPU
-    for (int row = 0; row < order; row++) {
-        // LU solves only with whole blocks.
-        const bool exists = FACTORS_LU || top + row < rows;
-        unknowns[row] = exists ? IN(panel, home_of(homes, top + row), col) : ZERO;
-    }
-    UNROLL_ON_GPU
-    for (int k = 0; k < order; k++) {
-        const scalar unknown = FACTORS_LU ? unknowns[k] : divided(unknowns[k], step->divisors[k]);
+    for (int i = 0; i < INNER; i++) {
+        const int row = FACTORS_LU ? top + i : min(top + i, rows - 1);
+        entries[i] = &IN(panel, home_of(homes, row), THREAD);
+        unknowns[i] = *entries[i];
+        LOCAL const scalar* const factors = &IN(l.start, home_of(l.homes, top + i), 0);
         UNROLL_ON_GPU
-        for (int row = k + 1; row < order; row++) {
-            const scalar entry = conjugate_if(conjugates, IN(step->square, k, row));
-            unknowns[row] = multiply_subtract(entry, unknown, unknowns[row]);
-        }
-        unknowns[k] = unknown;
+        for (int k = 0; k < i; k++)
+            unknowns[i] =
+                multiply_subtract(conjugate_if(l.conjugates, factors[k]), unknowns[k], unknowns[i]);
+        if (!FACTORS_LU) unknowns[i] = divided(unknowns[i], divisors[top + i]);
     }
     UNROLL_ON_GPU
-    for (int row = 0; row < order; row++) {
-        IN(step->solved, row, col) = unknowns[row];
-        if (FACTORS_LU || top + row < rows)
-            IN(panel, home_of(homes, top + row), col) = unknowns[row];
+    for (int i = 0; i < INNER; i++) {
+        IN(solved, i, THREAD) = unknowns[i];
+        if (FACTORS_LU || top + i < rows) *entries[i] = unknowns[i];
     }
 }
 
@@ -42,41 +41,43 @@ typedef struct {
     bool conjugates;
 } Triangle;
 
-// Starts to load the diagonal block from `top`, unless that is at `end`.
-FUNCTION void load_square(LOCAL Step* step, Triangle triangle, int top, int end) {
-    const int order = clipped(end - top, DEPTH);
-    const Part part = {0, order, WHOLE_ROWS, -triangle.has_unit_diagonal};
-    const Matrix transpose = transposed(corner_of(triangle.l, top, top, order), order);
-    move_block(true, step->square, DEPTH, spaced(0, 1), transpose, part, order ? DEPTH : 0);
+// Starts to load the diagonal block from `top`, unless that is past `end`.
+FUNCTION void load_square(LOCAL Step* step, Matrix l, int top, int end) {
+    const int order = max(0, min(end - top, DEPTH));
+    load_block(step->square, DEPTH, spaced(0, 1), corner_of(l, top, top, order),
+               part_from(0, order, 1));
 }
 
 // Applies the columns of the triangle from `begin` to `end`. Where the homes are listed, each
 // panel of the triangle has a table of its own.
 FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, int width, Triangle triangle,
-                            int begin, int end, LOCAL Step* step) {
-    const int rows = triangle.l.rows;
-    load_square(step, triangle, begin, end);
+                            LOCAL const Divisor* divisors, int begin, int end, LOCAL Step* step) {
+    const Matrix l = triangle.l;
+    Fragments fragments;
+    load_square(step, l, begin, end);
+    fetch(&fragments, l, begin < end ? begin + DEPTH : l.rows, begin);
     KEEP_ROLLED
-    for (int top = begin; top < end; top += DEPTH) {
+    for (int first = begin; first < end; first += DEPTH) {
+        const int bottom = min(first + DEPTH, l.rows);
         Homes homes = first_homes;
-        if (homes.is_listed) homes.table += top / WIDTH * rows;
-        Update update;
-        begin_update(&update, triangle.l, top + DEPTH, top, top + DEPTH);
-        await_loads();
-#if !FACTORS_LU
-        if (THREAD < DEPTH) {
-            const bool is_one = triangle.has_unit_diagonal || top + THREAD >= rows;
-            const scalar entry =
-                conjugate_if(triangle.conjugates, IN(step->square, THREAD, THREAD));
-            step->divisors[THREAD] = divisor_of(is_one ? ONE : entry);
+        if (homes.is_listed) homes.table += first / WIDTH * l.rows;
+        prefetch_block(l, bottom, bottom, DEPTH, end);
+        AWAIT_COPIES(0);
+        KEEP_ROLLED
+        for (int top = first; top < bottom; top += INNER) {
+            const Multipliers columns = {step->square + (top - first), spaced(-first, 1),
+                                         triangle.conjugates};
+            LOCAL scalar* const solved = &IN(step->solved, top - first, 0);
+            LOCAL_BARRIER();
+            if (THREAD < WIDTH) substitute(panel, homes, top, l.rows, columns, divisors, solved);
+            LOCAL_BARRIER();
+            const Region below = {top + INNER, bottom, 0, width};
+            update_from_local(panel, homes, below, columns, INNER, solved,
+                              WARPS < 4 ? 1 : WIDTH / 8);
         }
-        LOCAL_BARRIER();
-#endif
-        if (THREAD < WIDTH)
-            substitute(panel, homes, top, rows, THREAD, DEPTH, triangle.conjugates, step);
-        LOCAL_BARRIER();
-        load_square(step, triangle, top + DEPTH, end);
-        finish_update(&update, triangle.conjugates, panel, homes, step->solved, width);
+        load_square(step, l, bottom, end);
+        update_from_global(panel, homes, l, triangle.conjugates, bottom, first, first + DEPTH,
+                           step->solved, &fragments, bottom < end ? bottom + DEPTH : l.rows);
     }
     await_loads();
 }

@@ -28,11 +28,13 @@ latite_tune::parameters! {
         /// The columns of a panel. More read the earlier ones less often, and leave room for fewer
         /// work-groups.
         width: usize = [16, 32, 48, 64] if Self::is_enabled,
-        /// The rows that one substitution solves for.
+        /// The earlier columns that one update takes.
         depth: usize = [16, 32] if Self::is_enabled,
         threads: usize = [32, 64, 96, 128, 192, 256, 384, 512] if Self::is_enabled,
         /// The registers that a thread must get. Fewer let more work-groups be resident.
         registers: usize = [64, 80, 96, 128, 168, 255] if Self::is_enabled,
+        /// Whether the cache is asked ahead for what will be loaded.
+        prefetches: bool = [false, true] if Self::is_enabled,
     }
 }
 
@@ -70,27 +72,29 @@ impl Geometry<'_> {
         self.parameters.width + usize::from(self.key.task.has_reflectors()) * SIDE + 4
     }
 
-    /// The panel, and the tables of homes that follow it.
+    /// The panel, and what follows it: tables of homes, and a solve's divisors.
     pub fn panel_elements(&self) -> usize {
         let Key { scalar, task, cols, .. } = self.key;
-        let tables = match task {
-            Task::Factor(Method::Lu) => cols.size().div_ceil(self.parameters.width),
-            _ => 2 * usize::from(task.has_pivots()),
+        let row_bytes = match task {
+            Task::Factor(Method::Lu) => {
+                cols.size().div_ceil(self.parameters.width) * size_of::<i16>()
+            }
+            Task::Factor(_) => 0,
+            _ => 2 * scalar.size() + usize::from(task.has_pivots()) * 2 * size_of::<i16>(),
         };
         let rows = self.row_capacity();
-        rows * self.pitch() + (tables * rows * size_of::<i16>()).div_ceil(scalar.size())
+        rows * self.pitch() + (rows * row_bytes).div_ceil(scalar.size())
     }
 
     /// A bound on the local memory that the kernel declares.
     pub fn declared_bytes(&self) -> usize {
         let (Parameters { width, depth, threads, .. }, size) =
             (self.parameters, self.key.scalar.size());
-        let (warps, step) =
-            (threads / self.device.features.warp_size, 2 * depth * (self.pitch() + 1));
+        let (warps, step) = (threads / self.device.features.warp_size, 2 * depth * self.pitch());
         match self.key.task {
             Task::Factor(Method::Cholesky) => 128,
             Task::Factor(Method::Lu) => {
-                (step + 2 * warps * 12) * size + 32 * warps + 4 * width + 16
+                (step + 2 * warps * 10) * size + 48 * warps + 12 * width + 16
             }
             Task::Factor(_) => {
                 ((SIDE * self.pitch()).max((warps + 2) * (SIDE + 2)) + SIDE) * size + 16
@@ -114,14 +118,15 @@ impl Geometry<'_> {
         require(width.is_multiple_of(depth), "a panel must be whole steps of the substitution")?;
         require(threads >= width, "each column of a panel needs a thread")?;
         require(self.resident() > 0, "a work-group must fit on a compute unit")?;
+        // These are in words of 32 bits: a lane's share of a strip's sums and of L, or a thread's rows.
+        let words = |elements: usize| elements * scalar.size() / 4;
         let sums = width * if scalar.is_complex() { 2 } else { 1 };
-        let held = match task {
-            Task::Factor(Method::Qr) => (self.thread_rows() + 1) * SIDE,
-            Task::Factor(Method::Cholesky) => 0,
-            _ => depth.max(8 * self.thread_rows()),
-        };
-        let needed = (sums + 4 * scalar.size()).max(held * scalar.size() / 4) + 16;
-        require(needed <= registers, "a strip, a column or a thread's rows must fit in registers")?;
+        let needed = 24
+            + match task {
+                Task::Factor(Method::Qr) => words((self.thread_rows() + 1) * SIDE),
+                _ => (sums + words(depth / 2)).max(words(8 * (self.thread_rows() + 1))),
+            };
+        require(needed <= registers, "a strip or a thread's rows must fit in registers")?;
         require_group_fits(self.device, threads, self.declared_bytes())
     }
 }

@@ -9,10 +9,9 @@
 //
 // Defines: those of panel.h, and THREAD_ROWS, the rows of a thread.
 
-#define INNER 8
 #define CANDIDATES (THREADS / WARP)
-// A few candidates are compared sooner by each thread than by the lanes together.
-#define SEARCH_LANES (CANDIDATES > 2 ? WARP : 1)
+// The bits of a key that say whose it is.
+#define TAG (512 / WARP - 1)
 
 typedef struct {
     magnitude_t magnitude;
@@ -23,13 +22,22 @@ typedef struct {
 typedef struct ALIGNED_TO(16) {
     scalar row[INNER];
     Divisor divisor ALIGNED_TO(16);
-    Rank rank;
+    magnitude_t magnitude ALIGNED_TO(16);
+    int position;
 } Candidate;
+
+// The largest of the candidates' keys for a column. A key is the leading bits of a magnitude, and
+// then a tag: the candidate's index, or its complement. So the two name one candidate unless
+// several have those bits.
+typedef struct ALIGNED_TO(8) {
+    int keys[2];
+} Leaders;
 
 typedef struct {
     Step step;
     // One step's candidates are still read while the next step's are written.
     Candidate candidates[2][CANDIDATES];
+    Leaders leaders[WIDTH];
     int pivots[WIDTH];
     int failure;
 } Workspace;
@@ -71,9 +79,10 @@ typedef struct {
 } Rows;
 
 // Publishes the warp's best pivot for the column `col` of those in hand, on the row `diagonal`.
-FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Candidate* slot) {
+FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Candidate* candidates,
+                                LOCAL Leaders* leaders) {
     Rank best = no_rank();
-    scalar value = ONE;
+    scalar value = own->values[0][col];
     int chosen = 0;
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
@@ -82,9 +91,15 @@ FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Ca
             best = rank, value = own->values[i][col], chosen = i;
     }
     // Each lane inverts its own best value, which overlaps the latency of the argmax.
-    const Divisor divisor = divisor_of_moderate(value);
+    Divisor divisor = divisor_of_moderate(value);
+    divisor.reciprocal = computed_now(divisor.reciprocal);
     if (!is_best_in_warp(best)) return;
-    slot->rank = best;
+    const int index = THREAD / WARP, leading = (int)(best.magnitude >> LOW_BITS) & ~TAG;
+    RAISE_TO(&leaders->keys[0], leading | index);
+    RAISE_TO(&leaders->keys[1], leading | (index ^ TAG));
+    LOCAL Candidate* const slot = candidates + index;
+    slot->magnitude = best.magnitude;
+    slot->position = best.position;
     slot->divisor = is_moderate(value) ? divisor : divisor_of_extreme(value);
     UNROLL_ON_GPU
     for (int n = 0; n < THREAD_ROWS * INNER; n++) {
@@ -93,37 +108,44 @@ FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Ca
     }
 }
 
-FUNCTION LOCAL const Candidate* best_of(LOCAL const Candidate* candidates) {
-    Rank best = no_rank();
-    int chosen = 0;
-    for (int n = THREAD % SEARCH_LANES; n < CANDIDATES; n += SEARCH_LANES) {
-        if (n < SEARCH_LANES || outranks(candidates[n].rank, best))
-            best = candidates[n].rank, chosen = n;
+RARE_FUNCTION int best_by_all_bits(LOCAL const Candidate* candidates, int count) {
+    int best = 0;
+    KEEP_ROLLED
+    for (int n = 1; n < count; n++) {
+        const Rank one = {candidates[n].magnitude, candidates[n].position};
+        const Rank other = {candidates[best].magnitude, candidates[best].position};
+        if (outranks(one, other)) best = n;
     }
-    if (SEARCH_LANES == 1) return candidates + chosen;
-    // Warps that have no row left would tie.
-    if (best.magnitude < 0) best = no_rank();
-    return candidates + largest_among(WARP, is_best_in_warp(best) ? chosen : 0);
+    return best;
 }
 
-FUNCTION void eliminate(Rows* own, int col, int diagonal, LOCAL const Candidate* pivot) {
-    const int position = pivot->rank.position;
+FUNCTION int best_of(LOCAL const Candidate* candidates, int count, Leaders leaders) {
+    const bool is_alone = (leaders.keys[0] ^ leaders.keys[1]) == TAG;
+    return is_alone ? leaders.keys[0] & TAG : best_by_all_bits(candidates, count);
+}
+
+FUNCTION void eliminate(Rows* own, int col, int diagonal, Candidate pivot) {
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
-        const int swapped = own->positions[i] == diagonal ? position : own->positions[i];
-        own->positions[i] = own->positions[i] == position ? diagonal : swapped;
-        if (own->positions[i] <= diagonal) continue;
+        const int swapped = own->positions[i] == diagonal ? pivot.position : own->positions[i];
+        own->positions[i] = own->positions[i] == pivot.position ? diagonal : swapped;
+        const bool is_below = own->positions[i] > diagonal;
         scalar* const row = own->values[i];
-        row[col] = multiplier(row[col], pivot->row[col], pivot->divisor);
+        const scalar factor = multiplier(row[col], pivot.row[col], pivot.divisor);
+        if (is_below) row[col] = factor;
+        // A row of U must not meet the NaN of a later one.
         UNROLL_ON_GPU
-        for (int j = col + 1; j < INNER; j++)
-            row[j] = multiply_subtract(row[col], pivot->row[j], row[j]);
+        for (int j = col + 1; j < INNER; j++) {
+            if (is_below) row[j] = multiply_subtract(factor, pivot.row[j], row[j]);
+        }
     }
 }
 
 // Factors `steps` columns of the panel from `left`, whose diagonal starts in the row `top`.
 FUNCTION void factor_columns(LOCAL scalar* panel, LOCAL short* table, int top, int rows, int left,
                              int steps, LOCAL Workspace* work) {
+    const int busy_warps = min(CANDIDATES, (rows - top + WARP - 1) / WARP);
+    const bool is_busy = THREAD / WARP < busy_warps;
     Rows own;
     int homes[THREAD_ROWS];
     UNROLL_ON_GPU
@@ -131,29 +153,29 @@ FUNCTION void factor_columns(LOCAL scalar* panel, LOCAL short* table, int top, i
         const int row = top + i * THREADS + THREAD;
         own.positions[i] = row < rows ? row : -1;
         homes[i] = table[min(row, rows - 1)];
+        LOCAL const scalar* const stored = &IN(panel, homes[i], left);
         UNROLL_ON_GPU
-        for (int j = 0; j < INNER; j++) own.values[i][j] = IN(panel, homes[i], left + j);
+        for (int j = 0; j < INNER; j++) own.values[i][j] = stored[j];
     }
     UNROLL_ON_GPU
     for (int col = 0; col < INNER; col++) {
         if (col >= steps) break;
         LOCAL Candidate* const candidates = work->candidates[col % 2];
-        publish_candidate(&own, col, top + col, candidates + THREAD / WARP);
+        LOCAL Leaders* const leaders = work->leaders + left + col;
+        if (is_busy) publish_candidate(&own, col, top + col, candidates, leaders);
         LOCAL_BARRIER();
-        LOCAL const Candidate* const pivot = best_of(candidates);
-        if (THREAD == 0) work->pivots[left + col] = pivot->rank.position;
+        if (!is_busy) continue;
+        const Candidate pivot = candidates[best_of(candidates, busy_warps, *leaders)];
+        if (THREAD == 0) work->pivots[left + col] = pivot.position;
         eliminate(&own, col, top + col, pivot);
     }
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
-        const int position = own.positions[i];
-        if (position < 0) continue;
-        table[position] = homes[i];
+        if (own.positions[i] < 0) continue;
+        LOCAL scalar* const stored = &IN(panel, homes[i], left);
         UNROLL_ON_GPU
-        for (int j = 0; j < INNER; j++) {
-            IN(panel, homes[i], left + j) = own.values[i][j];
-            if (position < top + INNER) IN(work->step.square, j, position - top) = own.values[i][j];
-        }
+        for (int j = 0; j < INNER; j++) stored[j] = own.values[i][j];
+        table[own.positions[i]] = homes[i];
     }
     LOCAL_BARRIER();
 }
@@ -163,12 +185,13 @@ FUNCTION void factor_panel(LOCAL scalar* panel, LOCAL short* table, int first, i
     KEEP_ROLLED
     for (int left = 0; left < width; left += INNER) {
         const int top = first + left;
+        const Multipliers columns = {panel + left, listed(table), false};
+        const Region rest = {top + INNER, rows, left + INNER, width};
         factor_columns(panel, table, top, rows, left, width - left, work);
-        if (THREAD >= left + INNER && THREAD < (left + INNER < width ? WIDTH : 0))
-            substitute(panel, listed(table), top, rows, THREAD, INNER, false, &work->step);
+        if (THREAD >= rest.left && THREAD < width)
+            substitute(panel, listed(table), top, rows, columns, 0, work->step.solved);
         LOCAL_BARRIER();
-        update_from_panel(panel, listed(table), top + INNER, rows, left, INNER, work->step.solved,
-                          columns_from(left + INNER, width));
+        update_from_local(panel, listed(table), rest, columns, INNER, work->step.solved, 1);
         LOCAL_BARRIER();
     }
 }
@@ -191,10 +214,12 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
         const int width = min(WIDTH, cols - first);
         LOCAL short* const table = tables + first / WIDTH * rows;
         const Part part = part_from(0, width, WHOLE_ROWS);
-        load_panel(panel, spaced(0, 1), corner_of(source, 0, first, rows), part);
+        load_block(panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), part);
         for (int row = THREAD; row < rows; row += THREADS)
             table[row] = first ? table[row - rows] : row;
-        solve_forward(panel, listed(tables), width, triangle, 0, first, &work->step);
+        if (THREAD < WIDTH) work->leaders[THREAD].keys[0] = work->leaders[THREAD].keys[1] = MIN_INT;
+        solve_forward(panel, listed(tables), width, triangle, 0, 0, first, &work->step);
+        prefetch_block(source, 0, first + WIDTH, WIDTH, cols);
         factor_panel(panel, table, first, rows, width, work);
         if (THREAD < width) {
             pivots[first + THREAD] = problem.origin + work->pivots[THREAD];
@@ -211,7 +236,8 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
     for (int index = last - 1; index >= 0; index--) {
         const Matrix l = corner_of(triangle.l, 0, index * WIDTH, rows);
         const Part below = part_from((index + 1) * WIDTH, WIDTH, WHOLE_ROWS);
-        load_panel(panel, listed(tables + index * rows), l, below);
+        load_block(panel, WIDTH, listed(tables + index * rows), l, below);
+        prefetch_block(triangle.l, index * WIDTH, max(index - 1, 0) * WIDTH, WIDTH, index * WIDTH);
         await_loads();
         store_panel(panel, listed(tables + last * rows), l, below);
         LOCAL_BARRIER();

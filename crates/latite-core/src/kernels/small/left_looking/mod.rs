@@ -28,6 +28,9 @@ pub fn offer(job: Job) -> Result<bool> {
     {
         return Ok(false);
     }
+    if ![a, x, job.source].iter().all(has_short_offsets) {
+        return Ok(false);
+    }
     let ([rows, cols, _], [_, rhs, count]) = (a.buckets(), x.buckets());
     device.with_plan::<LeftLooking, _>(Key { scalar, task, rows, cols, rhs, count }, |plan| {
         let parameters = plan.parameters;
@@ -51,4 +54,12 @@ pub fn offer(job: Job) -> Result<bool> {
         plan.launch(device, grid, arguments)?;
         Ok(true)
     })
+}
+
+/// Whether the kernels' offsets of 32 bits reach all of a square or a panel of this view's height.
+fn has_short_offsets(view: &View) -> bool {
+    let Layout { row_stride, col_stride, .. } = view.layout;
+    let step = row_stride.unsigned_abs().saturating_add(col_stride.unsigned_abs());
+    // A thread may form the offset of an element past the end, and not use it.
+    i32::try_from(step.saturating_mul(view.rows() + 256)).is_ok()
 }

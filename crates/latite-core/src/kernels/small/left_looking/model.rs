@@ -10,12 +10,13 @@ pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
     let threads =
         [64, 96, 128, 192, 256, 384, 512].into_iter().filter(|own| own * registers <= 65_536);
     let threads = threads.clone().find(|own| *own >= rows.size()).or(threads.max()).unwrap_or(64);
-    let points = [(32, 16), (16, 16)].map(|(width, depth)| Parameters {
+    let points = [(32, 32), (32, 16), (16, 16)].map(|(width, depth)| Parameters {
         enabled: true,
         width,
         depth,
         threads,
         registers,
+        prefetches: true,
     });
     let is_valid = |&parameters: &Parameters| Geometry { parameters, key, device }.check().is_ok();
     let mut points = Vec::from_iter(points.into_iter().filter(is_valid));

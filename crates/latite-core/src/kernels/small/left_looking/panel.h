@@ -7,6 +7,7 @@
 //
 // WIDTH, PITCH     The columns of a panel, and the distance between its rows.
 // DEPTH            The earlier columns that one update takes.
+// PREFETCHES       Whether the cache is asked ahead for what will be loaded.
 // PANEL_ELEMENTS   The local memory of the panel, and of any tables of homes that follow it.
 
 // The rows of a strip, which one warp updates.
@@ -15,6 +16,7 @@
 #define MAX_ROWS 32767
 #define WARPS (THREADS / MMA_LANES)
 #define OWN_WARP (THREAD / MMA_LANES)
+#define OWN_LANE (THREAD % MMA_LANES)
 #define IN(block, row, col) (block)[(row)*PITCH + (col)]
 
 FUNCTION int in_whole_strips(int rows) { return (rows + SIDE - 1) / SIDE * SIDE; }
@@ -41,85 +43,127 @@ FUNCTION int home_of(Homes homes, int row) {
     return homes.is_listed ? homes.table[row] : homes.first + homes.step * row;
 }
 
-// A matrix in global memory.
+// A matrix in global memory. The host has checked that its offsets fit in 32 bits, which makes an
+// address one instruction.
 typedef struct {
     GLOBAL scalar* start;
-    Strides strides;
+    int down;
+    int across;
     int rows;
 } Matrix;
 
+FUNCTION GLOBAL scalar* entry_of(Matrix a, int row, int col) {
+    return a.start + (row * a.down + col * a.across);
+}
+
 FUNCTION Matrix matrix_of(GLOBAL scalar* buffer, Strides strides, index_t matrix, int rows) {
-    const Matrix whole = {buffer + matrix_start(strides, matrix), strides, rows};
+    const Matrix whole = {buffer + matrix_start(strides, matrix), (int)strides.row,
+                          (int)strides.col, rows};
     return whole;
 }
 
 // The block from (top, left), with so many rows.
 FUNCTION Matrix corner_of(Matrix a, int top, int left, int rows) {
-    const Matrix corner = {a.start + at(a.strides, top, left), a.strides, rows};
+    const Matrix corner = {entry_of(a, top, left), a.down, a.across, rows};
     return corner;
 }
 
 FUNCTION Matrix transposed(Matrix a, int cols) {
-    const Matrix transpose = {a.start, {0, a.strides.col, a.strides.row, 0}, cols};
+    const Matrix transpose = {a.start, a.across, a.down, cols};
     return transpose;
 }
 
-// The elements of a block that exist: those of its first `cols` columns, in the rows from `top`,
-// whose row - col is within the bounds.
+FUNCTION bool runs_along_rows(Matrix a) { return abs(a.across) < abs(a.down); }
+
+// The elements of a block that are moved: those of its first `cols` columns, in the rows from
+// `top`, whose row - col is at least `min_below`.
 typedef struct {
     int top;
     int cols;
     int min_below;
-    int max_below;
 } Part;
 
 FUNCTION Part part_from(int top, int cols, int min_below) {
-    const Part part = {top, cols, min_below, MAX_ROWS};
+    const Part part = {top, cols, min_below};
     return part;
 }
 
 #define WHOLE_ROWS (-WIDTH)
+// The elements that a thread moves at a time.
+#define RUN 8
 
-// Moves a block of at most `capacity` columns between global and local memory. Local memory gets
-// zeros for what does not exist, down to `end_row`.
-//
-// A warp takes 8 elements in the order of memory, from each of 4 lines. That uses whole sectors,
-// and no two lanes meet in a bank.
-FUNCTION void move_block(bool inwards, LOCAL scalar* block, int capacity, Homes homes, Matrix a,
-                         Part part, int end_row) {
-    const int along = THREAD % 4 + THREAD % MMA_LANES / 16 * 4, line = THREAD % 16 / 4;
-    const bool by_rows = nth_position(1, 2, 2, a.strides).col == 1;
+// A thread takes some columns of a row, and the lanes take adjacent rows.
+FUNCTION void move_by_columns(bool inwards, LOCAL scalar* block, int capacity, Homes homes,
+                              Matrix a, Part part) {
+    const unsigned runs = capacity / RUN;
     KEEP_ROLLED
-    for (int n = OWN_WARP; part.top + n / 2 * 8 < end_row; n += WARPS) {
-        const int across = n % 2 * 4 + line;
-        const int row = part.top + n / 2 * 8 + (by_rows ? across : along);
-        const int first_col = by_rows ? along : across;
-        if (row >= end_row) continue;
-        const int first = max(0, row - part.max_below) - first_col;
-        const int end = row < a.rows ? min(part.cols, row - part.min_below + 1) - first_col : 0;
-        LOCAL scalar* const copy = &IN(block, home_of(homes, row), first_col);
-        GLOBAL scalar* stored = a.start + at(a.strides, row, first_col);
+    for (unsigned n = OWN_WARP; part.top + (int)(n / runs * MMA_LANES) < a.rows; n += WARPS) {
+        const int row = part.top + n / runs * MMA_LANES + OWN_LANE, first = n % runs * RUN;
+        if (row >= a.rows) continue;
+        const int length = min(part.cols, row - part.min_below + 1) - first;
+        LOCAL scalar* const copy = &IN(block, home_of(homes, row), first);
+        GLOBAL scalar* stored = entry_of(a, row, first);
+        PIN(stored);
+        scalar values[RUN];
         UNROLL_ON_GPU
-        for (int col = 0; col < capacity; col += 8) {
-            const bool exists = col >= first && col < end;
-            PIN(stored);
-            if (inwards) copy_async(copy + col, exists ? stored : a.start, 1, exists);
-            if (!inwards && exists) *stored = copy[col];
-            stored += 8 * a.strides.col;
+        for (int col = 0; col < RUN && !inwards; col++) values[col] = copy[col];
+        UNROLL_ON_GPU
+        for (int col = 0; col < RUN; col++) {
+            if (inwards && col < length) copy_async(copy + col, stored + col * a.across, 1, 1);
+            if (!inwards && col < length) stored[col * a.across] = values[col];
         }
     }
 }
 
-FUNCTION void load_panel(LOCAL scalar* panel, Homes homes, Matrix a, Part part) {
-    move_block(true, panel, WIDTH, homes, a, part, a.rows);
+// A thread takes some rows of a column, and the lanes take adjacent columns.
+FUNCTION void move_by_rows(bool inwards, LOCAL scalar* block, int capacity, Homes homes, Matrix a,
+                           Part part) {
+    KEEP_ROLLED
+    for (unsigned n = THREAD; part.top + (int)(n / capacity * RUN) < a.rows; n += THREADS) {
+        const int top = part.top + n / capacity * RUN, col = n % capacity;
+        if (col >= part.cols) continue;
+        GLOBAL scalar* stored = entry_of(a, top, col);
+        PIN(stored);
+        UNROLL_ON_GPU
+        for (int i = 0; i < RUN; i++) {
+            LOCAL scalar* const copy = &IN(block, home_of(homes, min(top + i, a.rows - 1)), col);
+            const bool exists = top + i < a.rows && top + i - col >= part.min_below;
+            if (inwards && exists) copy_async(copy, stored + i * a.down, 1, 1);
+            if (!inwards && exists) stored[i * a.down] = *copy;
+        }
+    }
 }
 
-FUNCTION void store_panel(LOCAL scalar* panel, Homes homes, Matrix a, Part part) {
-    move_block(false, panel, WIDTH, homes, a, part, a.rows);
+// Starts to load a block of at most `capacity` columns. The rest of local memory stays as it is,
+// and no step lets it reach a result.
+FUNCTION void load_block(LOCAL scalar* block, int capacity, Homes homes, Matrix a, Part part) {
+    if (runs_along_rows(a))
+        move_by_rows(true, block, capacity, homes, a, part);
+    else
+        move_by_columns(true, block, capacity, homes, a, part);
+    commit_copies();
 }
 
 FUNCTION void await_loads(void) {
-    commit_copies();
     AWAIT_COPIES(0);
     LOCAL_BARRIER();
+}
+
+FUNCTION void store_panel(LOCAL scalar* panel, Homes homes, Matrix a, Part part) {
+    if (runs_along_rows(a))
+        move_by_rows(false, panel, WIDTH, homes, a, part);
+    else
+        move_by_columns(false, panel, WIDTH, homes, a, part);
+}
+
+// Asks the cache for the rows from `top` of the `capacity` columns from `left`, if those end by
+// `end`.
+FUNCTION void prefetch_block(Matrix a, int top, int left, int capacity, int end) {
+    const unsigned run = 64 / SCALAR_BYTES, runs = capacity / run;
+    KEEP_ROLLED
+    for (unsigned n = THREAD; PREFETCHES && left + capacity <= end; n += THREADS) {
+        const int row = top + (runs_along_rows(a) ? n / runs : n / capacity * run);
+        if (row >= a.rows) break;
+        PREFETCH(entry_of(a, row, left + (runs_along_rows(a) ? n % runs * run : n % capacity)));
+    }
 }

@@ -30,18 +30,17 @@ typedef struct ALIGNED_TO(16) {
     int failure;
 } Workspace;
 
-// Finds V^H * [P V] over the rows from `top`. A warp takes 8 columns at a time.
-FUNCTION void project(LOCAL const scalar* panel, int top, int rows, Columns columns,
-                      LOCAL scalar* products) {
+// Finds V^H * [P V] over the rows of a region. A warp takes 8 columns at a time.
+FUNCTION void project(LOCAL const scalar* panel, Region region, LOCAL scalar* products) {
     KEEP_ROLLED
     for (int left = 8 * OWN_WARP; left < VECTORS + SIDE; left += 8 * WARPS) {
-        if (left < VECTORS && !has_block(columns, left / 8)) continue;
+        if (left < VECTORS && (left < region.left || left >= region.right)) continue;
         // Two sums halve the wait for the instruction.
         Sums sums[2] = {{{{{0}}}}, {{{{0}}}}};
         KEEP_ROLLED
-        for (int strip = top; strip < rows; strip += SIDE) {
+        for (int strip = region.top; strip < region.bottom; strip += SIDE) {
             UNROLL_ON_GPU
-            for (int k = 0; k < DEPTHS; k++) {
+            for (int k = 0; k < SIDE / MMA_DEPTH; k++) {
                 const int row = strip + k * MMA_DEPTH;
                 scalar vectors[A_FRAGMENT], right[B_FRAGMENT];
                 UNROLL_ON_GPU
@@ -78,16 +77,14 @@ FUNCTION void weigh(int col, LOCAL Workspace* work) {
     for (int k = 0; k < SIDE; k++) IN(products, k, col) = weights[k];
 }
 
-// Multiplies columns of the panel by the adjoints of the reflectors beside it, which start at
-// `top`.
-FUNCTION void reflect(LOCAL scalar* panel, int top, int rows, Columns columns,
-                      LOCAL Workspace* work) {
-    const bool has_columns = columns.first < columns.end;
-    if (has_columns) project(panel, top, rows, columns, work->sums.products);
+// Multiplies a region of the panel by the adjoints of the reflectors beside it.
+FUNCTION void reflect(LOCAL scalar* panel, Region region, LOCAL Workspace* work) {
+    if (region.left < region.right) project(panel, region, work->sums.products);
     LOCAL_BARRIER();
-    if (has_columns && THREAD < WIDTH && has_block(columns, THREAD / 8)) weigh(THREAD, work);
+    if (THREAD >= region.left && THREAD < region.right) weigh(THREAD, work);
     LOCAL_BARRIER();
-    update_from_panel(panel, spaced(0, 1), top, rows, VECTORS, SIDE, work->sums.products, columns);
+    const Multipliers vectors = {panel + VECTORS, spaced(0, 1), false};
+    update_from_local(panel, spaced(0, 1), region, vectors, SIDE, work->sums.products, 1);
     LOCAL_BARRIER();
 }
 
@@ -120,27 +117,62 @@ typedef scalar Rows[THREAD_ROWS][SIDE];
 
 FUNCTION int row_of(int top, int i) { return top + i * THREADS + THREAD; }
 
-// The reflector of the first column, whose head is in the row `diagonal`.
-FUNCTION Reflector find_reflector(Rows own, int top, int diagonal, LOCAL Reduction* reduction) {
+FUNCTION real sum_of_parts(LOCAL const real* parts) {
+    real sums[2] = {0, 0};
+    UNROLL_ON_GPU
+    for (int part = 0; part < PARTS; part++) sums[part % 2] += parts[part];
+    return sums[0] + sums[1];
+}
+
+// The squares of the first column under the row `diagonal`, and the factor that they were given.
+typedef struct {
+    real sum;
+    real scale;
+} Tail;
+
+FUNCTION Tail measure_tail(Rows own, int top, int diagonal, bool is_busy,
+                           LOCAL Reduction* reduction) {
     if (row_of(top, 0) == diagonal) reduction->head = own[0][0];
-    real scale = 1, squares;
+    Tail tail = {0, 1};
     // A column whose squares are out of range is summed again, scaled.
     KEEP_ROLLED
     for (int attempt = 0, attempts = 1; attempt < attempts; attempt++) {
-        squares = 0;
+        real squares = 0;
         UNROLL_ON_GPU
-        for (int i = 0; i < THREAD_ROWS; i++)
-            squares +=
-                row_of(top, i) > diagonal ? squared_modulus(times_real(own[i][0], scale)) : 0;
-        squares = sum_among(WARP, squares);
+        for (int i = 0; i < THREAD_ROWS; i++) {
+            if (row_of(top, i) > diagonal)
+                squares += squared_modulus(times_real(own[i][0], tail.scale));
+        }
+        if (is_busy) squares = sum_among(WARP, squares);
         if (THREAD % WARP == 0) reduction->squares[attempt][OWN_PART] = squares;
         LOCAL_BARRIER();
-        squares = 0;
-        for (int part = 0; part < PARTS; part++) squares += reduction->squares[attempt][part];
-        if (attempt == 0) scale = scale_for_squares(squares + squared_modulus(reduction->head));
-        attempts = scale == 1 ? 1 : 2;
+        tail.sum = sum_of_parts(reduction->squares[attempt]);
+        if (attempt == 0)
+            tail.scale = scale_for_squares(tail.sum + squared_modulus(reduction->head));
+        attempts = tail.scale == 1 ? 1 : 2;
     }
-    return reflector_of(reduction->head, squares, scale);
+    return tail;
+}
+
+// Stores the first column's vector, and leaves the warp's part of its products with the others.
+FUNCTION void project_rows(Rows own, scalar* v, LOCAL scalar* column, int beside, int top, int rows,
+                           int diagonal, Reflector reflector, LOCAL Reduction* reduction) {
+    scalar products[SIDE];
+    UNROLL_ON_GPU
+    for (int j = 0; j < SIDE; j++) products[j] = ZERO;
+    UNROLL_ON_GPU
+    for (int i = 0; i < THREAD_ROWS; i++) {
+        const int row = row_of(top, i);
+        const bool is_below = row > diagonal && row < rows;
+        v[i] = is_below ? divided(own[i][0], reflector.divisor) : from_parts(row == diagonal, 0);
+        const scalar entry = row == diagonal ? reflector.beta : own[i][0];
+        if (row < rows)
+            IN(column, row, 0) = is_below ? v[i] : entry, IN(column, row, beside) = v[i];
+        UNROLL_ON_GPU
+        for (int j = 1; j < SIDE; j++)
+            products[j] = multiply_add(conjugate_if(true, v[i]), own[i][j], products[j]);
+    }
+    sum_in_warp(products, reduction->products[OWN_PART]);
 }
 
 // Factors `steps` columns of the panel from `left`, whose diagonal starts in the row `top`, and
@@ -154,43 +186,35 @@ FUNCTION void factor_columns(LOCAL scalar* panel, int top, int rows, int left, i
         const int row = row_of(top, n / SIDE);
         own[n / SIDE][n % SIDE] = row < rows ? IN(panel, row, left + n % SIDE) : ZERO;
     }
+    const bool is_busy = top + OWN_PART * WARP < rows;
+    for (int j = THREAD % WARP; j < SIDE && !is_busy; j += WARP)
+        reduction->products[OWN_PART][j] = ZERO;
     KEEP_ROLLED
     for (int step = 0; step < steps; step++) {
-        const int diagonal = top + step;
-        const Reflector reflector = find_reflector(own, top, diagonal, reduction);
-        scalar v[THREAD_ROWS], products[SIDE];
-        UNROLL_ON_GPU
-        for (int j = 0; j < SIDE; j++) products[j] = ZERO;
-        UNROLL_ON_GPU
-        for (int i = 0; i < THREAD_ROWS; i++) {
-            const int row = row_of(top, i);
-            const bool is_below = row > diagonal && row < rows;
-            v[i] =
-                is_below ? divided(own[i][0], reflector.divisor) : from_parts(row == diagonal, 0);
-            const scalar entry = row == diagonal ? reflector.beta : own[i][0];
-            if (row < rows) IN(panel, row, left + step) = is_below ? v[i] : entry;
-            if (row < rows) IN(panel, row, VECTORS + step) = v[i];
-            UNROLL_ON_GPU
-            for (int j = 1; j < SIDE; j++)
-                products[j] = multiply_add(conjugate_if(true, v[i]), own[i][j], products[j]);
+        const Tail tail = measure_tail(own, top, top + step, is_busy, reduction);
+        scalar v[THREAD_ROWS];
+        if (is_busy) {
+            const Reflector reflector = reflector_of(reduction->head, tail.sum, tail.scale);
+            project_rows(own, v, panel + left + step, VECTORS - left, top, rows, top + step,
+                         reflector, reduction);
+            if (THREAD == 0) work->taus[step] = reflector.tau;
         }
-        sum_in_warp(products, reduction->products[OWN_PART]);
         LOCAL_BARRIER();
         if (THREAD < SIDE) {
-            scalar total = ZERO;
+            scalar totals[2] = {ZERO, ZERO};
+            UNROLL_ON_GPU
             for (int part = 0; part < PARTS; part++)
-                total = add(total, reduction->products[part][THREAD]);
-            reduction->weights[THREAD] = multiply(conjugate_if(true, reflector.tau), total);
-            if (THREAD == step) work->taus[step] = reflector.tau;
+                totals[part % 2] = add(totals[part % 2], reduction->products[part][THREAD]);
+            reduction->weights[THREAD] =
+                multiply(conjugate_if(true, work->taus[step]), add(totals[0], totals[1]));
         }
         LOCAL_BARRIER();
+        if (!is_busy) continue;
         UNROLL_ON_GPU
         for (int n = 0; n < THREAD_ROWS * (SIDE - 1); n++) {
             const int i = n % THREAD_ROWS, j = n / THREAD_ROWS + 1;
             own[i][j - 1] = multiply_subtract(v[i], reduction->weights[j], own[i][j]);
         }
-        UNROLL_ON_GPU
-        for (int i = 0; i < THREAD_ROWS; i++) own[i][SIDE - 1] = ZERO;
     }
     LOCAL_BARRIER();
 }
@@ -200,31 +224,35 @@ KERNEL factor_qr_left_looking(index_t first_group, Problem problem, GLOBAL scala
                               GLOBAL scalar* taus, GLOBAL int* statuses) {
     DYNAMIC_LOCAL_ARRAY(scalar, declared, PANEL_ELEMENTS);
     LOCAL_ARRAY(Workspace, work, 1);
-    const int rows = problem.rows, padded = in_whole_strips(rows);
+    const int rows = problem.rows;
     LOCAL scalar* const panel = (LOCAL scalar*)pinned_local(declared);
     const Matrix source = matrix_of(from, from_strides, GROUP, rows);
     const Matrix a = matrix_of(to, to_strides, GROUP, rows);
     taus += GROUP * problem.ipiv_or_tau_stride + problem.origin;
     if (THREAD == 0) work->failure = NO_FAILURE;
-    for (int n = THREAD; n < (padded - rows) * SIDE; n += THREADS)
-        IN(panel, rows + n / SIDE, VECTORS + n % SIDE) = ZERO;
+    for (int n = rows * PITCH + THREAD; n < in_whole_strips(rows) * PITCH; n += THREADS)
+        panel[n] = ZERO;
 
     KEEP_ROLLED
     for (int first = 0; first < problem.cols; first += WIDTH) {
         const int width = min(WIDTH, problem.cols - first);
         const Part part = part_from(0, width, WHOLE_ROWS);
-        move_block(true, panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), part,
-                   padded);
+        load_block(panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), part);
         KEEP_ROLLED
         for (int top = 0; top < first; top += SIDE) {
-            move_block(true, panel + VECTORS, SIDE, spaced(0, 1), corner_of(a, 0, top, rows),
-                       part_from(top, SIDE, top + 1), rows);
+            load_block(panel + VECTORS, SIDE, spaced(0, 1), corner_of(a, 0, top, rows),
+                       part_from(top, SIDE, top + 1));
+            prefetch_block(a, top + SIDE, top + SIDE, SIDE, first);
             if (THREAD < SIDE) work->taus[THREAD] = taus[top + THREAD];
+            for (int n = THREAD; n < SIDE * SIDE; n += THREADS) {
+                const int row = n / SIDE, col = n % SIDE;
+                if (row <= col) IN(panel, top + row, VECTORS + col) = from_parts(row == col, 0);
+            }
             await_loads();
-            if (THREAD < SIDE) IN(panel, top + THREAD, VECTORS + THREAD) = ONE;
-            LOCAL_BARRIER();
-            reflect(panel, top, rows, columns_from(0, width), work);
+            const Region all = {top, rows, 0, width};
+            reflect(panel, all, work);
         }
+        prefetch_block(source, 0, first + WIDTH, WIDTH, problem.cols);
         await_loads();
         KEEP_ROLLED
         for (int left = 0; left < width; left += SIDE) {
@@ -234,7 +262,8 @@ KERNEL factor_qr_left_looking(index_t first_group, Problem problem, GLOBAL scala
                 taus[top + THREAD] = work->taus[THREAD];
                 judge_pivot(&work->failure, top + THREAD, IN(panel, top + THREAD, left + THREAD));
             }
-            reflect(panel, top, rows, columns_from(left + SIDE, width), work);
+            const Region rest = {top, rows, left + SIDE, width};
+            reflect(panel, rest, work);
         }
         store_panel(panel, spaced(0, 1), corner_of(a, 0, first, rows), part);
         FULL_BARRIER();

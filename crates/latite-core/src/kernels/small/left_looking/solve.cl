@@ -20,8 +20,8 @@ FUNCTION int interchanged(int row, LOCAL const short* pivots, int rows, bool is_
 FUNCTION Triangle second_triangle(Problem problem, Matrix a) {
     const int last = a.rows - 1;
     Matrix reversed = corner_of(a, last, last, a.rows);
-    reversed.strides.row *= -1;
-    reversed.strides.col *= -1;
+    reversed.down *= -1;
+    reversed.across *= -1;
     const Triangle triangle = {IS_POSITIVE_DEFINITE ? transposed(reversed, a.rows) : reversed,
                                HAS_PIVOTS && problem.is_adjoint,
                                problem.conjugates_a != IS_POSITIVE_DEFINITE};
@@ -32,11 +32,9 @@ FUNCTION Triangle second_triangle(Problem problem, Matrix a) {
 FUNCTION void store_inverse(LOCAL const scalar* panel, LOCAL const short* cols, int width,
                             Matrix x) {
     KEEP_ROLLED
-    for (int n = THREAD; n < in_whole_strips(x.rows) * WIDTH; n += THREADS) {
-        const int row = n / (8 * WIDTH) * 8 + n % 4 + n % 32 / 16 * 4;
-        const int col = n % (8 * WIDTH) / 32 * 4 + n % 16 / 4;
-        if (row < x.rows && col < width)
-            x.start[at(x.strides, row, cols[col])] = IN(panel, row, col);
+    for (int row = THREAD; row < x.rows; row += THREADS) {
+        UNROLL_ON_GPU_BY(8)
+        for (int col = 0; col < width; col++) *entry_of(x, row, cols[col]) = IN(panel, row, col);
     }
 }
 
@@ -47,16 +45,17 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
     LOCAL_ARRAY(Step, step, 1);
     const int rows = problem.rows;
     LOCAL scalar* const panel = (LOCAL scalar*)pinned_local(declared);
+    LOCAL Divisor* const divisors = (LOCAL Divisor*)&IN(panel, rows, 0);
     const index_t across = (problem.rhs + WIDTH - 1) / WIDTH, matrix = GROUP / across;
     const index_t first = (GROUP - matrix * across) * WIDTH;
     const int width = clipped(problem.rhs - first, WIDTH);
     const Matrix a = matrix_of(factors, a_strides, matrix, rows);
     Matrix x = matrix_of(unknowns, x_strides, matrix, rows);
     const Part part = part_from(0, width, WHOLE_ROWS);
-    if (!INVERTS) x.start += first * x.strides.col;
+    if (!INVERTS) x.start += first * x_strides.col;
 
     // The interchanges come before the triangles, or in an adjoint solve are undone after them.
-    LOCAL short* const table = (LOCAL short*)&IN(panel, rows, 0);
+    LOCAL short* const table = (LOCAL short*)(divisors + in_whole_strips(rows));
     Homes on_entry = spaced(0, 1), on_exit = on_entry;
 #if HAS_PIVOTS
     for (int row = THREAD; row < rows; row += THREADS)
@@ -75,11 +74,14 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
     for (int n = THREAD; n < rows * WIDTH; n += THREADS)
         IN(panel, n / WIDTH, n % WIDTH) = from_parts(n / WIDTH == first + n % WIDTH, 0);
 #else
-    load_panel(panel, on_entry, x, part);
+    load_block(panel, WIDTH, on_entry, x, part);
 #endif
 #if SUBSTITUTIONS == 1
     const bool is_scaled = real_part(alpha) != 1 || imaginary_part(alpha) != 0;
-    await_loads();
+    if (is_scaled) {
+        AWAIT_COPIES(0);
+    }
+    LOCAL_BARRIER();
     KEEP_ROLLED
     for (int n = THREAD; n < (is_scaled ? rows * WIDTH : 0); n += THREADS)
         IN(panel, n / WIDTH, n % WIDTH) = scale(alpha, IN(panel, n / WIDTH, n % WIDTH));
@@ -92,8 +94,13 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
         const Triangle lower = {a, is_unit, problem.conjugates_a != 0};
         // The identity is zero above this panel's diagonal, and so is the solution with L.
         const int begin = INVERTS && pass == 0 ? first : 0;
-        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), width,
-                      pass ? second_triangle(problem, a) : lower, begin, rows, step);
+        const Triangle triangle = pass ? second_triangle(problem, a) : lower;
+        for (int row = begin + THREAD; row < rows; row += THREADS) {
+            const scalar entry = triangle.has_unit_diagonal ? ONE : *entry_of(triangle.l, row, row);
+            divisors[row] = divisor_of(conjugate_if(triangle.conjugates, entry));
+        }
+        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), width, triangle, divisors,
+                      begin, rows, step);
     }
 #if INVERTS
     store_inverse(panel, table, width, x);

@@ -1,28 +1,6 @@
 // Subtracts L * U from the panel on the f64 matrix instruction. A warp takes a strip of it at a
-// time. U is in local memory, and L there too or in global memory.
-
-#define BLOCKS_ACROSS (WIDTH / 8)
-#define DEPTHS (SIDE / MMA_DEPTH)
-
-// The columns of the panel that an update changes. `first` is a multiple of 8.
-typedef struct {
-    int first;
-    int end;
-} Columns;
-
-FUNCTION Columns columns_from(int first, int end) {
-    const Columns columns = {first, end};
-    return columns;
-}
-
-FUNCTION bool has_block(Columns columns, int j) {
-    return 8 * j >= columns.first && 8 * j < columns.end;
-}
-
-// A lane's share of a 16 x 16 block of L.
-typedef struct {
-    scalar values[DEPTHS][A_FRAGMENT];
-} Fragments;
+// time. U is in local memory, and L there too or in global memory. Cholesky's U is L^T, which
+// stands for its conjugate.
 
 // The real and the imaginary parts of a lane's share of a 16 x 8 block: two rows of two.
 typedef struct {
@@ -60,128 +38,161 @@ FUNCTION void load_right_fragment(scalar* fragment, LOCAL const scalar* block) {
         fragment[i] = IN(block, B_ORIGIN.row + B_STEP(i).row, B_ORIGIN.col + B_STEP(i).col);
 }
 
-// A lane's share of a strip. Rows past the last repeat it, and are not stored.
+// A lane's two rows of a strip. Rows past the last repeat it, and are not stored.
 typedef struct {
-    Sums blocks[BLOCKS_ACROSS];
     LOCAL scalar* rows[2];
     bool has_row[2];
 } Strip;
 
-FUNCTION void load_strip(Strip* strip, LOCAL scalar* panel, Homes homes, int top, int rows,
-                         Columns columns) {
+FUNCTION Strip strip_at(LOCAL scalar* block, Homes homes, int top, int rows, int col) {
+    Strip strip;
     UNROLL_ON_GPU
     for (int i = 0; i < 2; i++) {
         const int row = top + LANE_G + 8 * i;
-        strip->has_row[i] = row < rows;
-        strip->rows[i] = &IN(panel, home_of(homes, min(row, rows - 1)), 0);
-        UNROLL_ON_GPU
-        for (int n = 0; n < 2 * BLOCKS_ACROSS; n++) {
-            const bool is_read = strip->has_row[i] && has_block(columns, n / 2);
-            const scalar value = is_read ? strip->rows[i][n / 2 * 8 + 2 * LANE_T + n % 2] : ZERO;
-            strip->blocks[n / 2].parts[IS_COMPLEX][i][n % 2] = imaginary_part(value);
-            strip->blocks[n / 2].parts[0][i][n % 2] = real_part(value);
-        }
+        strip.has_row[i] = row < rows;
+        strip.rows[i] = &IN(block, home_of(homes, min(row, rows - 1)), col);
     }
+    return strip;
 }
 
-FUNCTION void store_strip(const Strip* strip, Columns columns) {
+FUNCTION void load_sums(Sums* sums, Strip strip, int left) {
     UNROLL_ON_GPU
-    for (int n = 0; n < 4 * BLOCKS_ACROSS; n++) {
-        const int j = n % 2, i = n / 2 % 2, block = n / 4;
-        if (strip->has_row[i] && has_block(columns, block))
-            strip->rows[i][8 * block + 2 * LANE_T + j] = sum_at(&strip->blocks[block], i, j);
+    for (int n = 0; n < 4; n++) {
+        const scalar value = strip.rows[n / 2][left + n % 2];
+        sums->parts[IS_COMPLEX][n / 2][n % 2] = imaginary_part(value);
+        sums->parts[0][n / 2][n % 2] = real_part(value);
     }
 }
 
-// Subtracts the product of the first `depth` columns of a block of L with as many rows of U.
-// Cholesky's U is L^T, which stands for its conjugate.
-FUNCTION void subtract_product(Strip* strip, const Fragments* l, bool conjugates_l, int depth,
-                               LOCAL const scalar* u, Columns columns) {
+FUNCTION void store_sums(const Sums* sums, Strip strip, int left) {
     UNROLL_ON_GPU
-    for (int j = 0; j < BLOCKS_ACROSS; j++) {
-        if (!has_block(columns, j)) continue;
-        UNROLL_ON_GPU
-        for (int k = 0; k < depth / MMA_DEPTH; k++) {
-            scalar right[B_FRAGMENT];
-            load_right_fragment(right, &IN(u, k * MMA_DEPTH, 8 * j));
-            accumulate(&strip->blocks[j], true, l->values[k], conjugates_l, right,
-                       FACTORS_CHOLESKY);
-        }
+    for (int i = 0; i < 2; i++) {
+        if (!strip.has_row[i]) continue;
+        strip.rows[i][left] = sum_at(sums, i, 0);
+        strip.rows[i][left + 1] = sum_at(sums, i, 1);
     }
 }
 
-// Updates the rows from `top` with the `depth` columns of the panel from `left`.
-FUNCTION void update_from_panel(LOCAL scalar* panel, Homes homes, int top, int rows, int left,
-                                int depth, LOCAL const scalar* u, Columns columns) {
-    KEEP_ROLLED
-    for (top += OWN_WARP * SIDE; top < rows && columns.first < columns.end; top += WARPS * SIDE) {
-        Strip strip;
-        load_strip(&strip, panel, homes, top, rows, columns);
-        Fragments l;
-        UNROLL_ON_GPU
-        for (int n = 0; n < depth / MMA_DEPTH * A_FRAGMENT; n++) {
-            const Position step = A_STEP(n % A_FRAGMENT);
-            l.values[n / A_FRAGMENT][n % A_FRAGMENT] =
-                strip.rows[step.row / 8]
-                          [left + n / A_FRAGMENT * MMA_DEPTH + A_ORIGIN.col + step.col];
-        }
-        subtract_product(&strip, &l, false, depth, u, columns);
-        store_strip(&strip, columns);
-    }
-}
-
-// Loads the block of L at (top, left), if it has any row. Rows past the last repeat it.
-FUNCTION void fetch(Fragments* block, Matrix l, int top, int left) {
-    if (top >= l.rows) return;
-    UNROLL_ON_GPU
-    for (int n = 0; n < A_FRAGMENT; n++) {
-        const int row = min(top + A_ORIGIN.row + A_STEP(n).row, l.rows - 1);
-        GLOBAL const scalar* entry =
-            l.start + at(l.strides, row, left + A_ORIGIN.col + A_STEP(n).col);
-        UNROLL_ON_GPU
-        for (int k = 0; k < DEPTHS; k++) {
-            PIN(entry);
-            block->values[k][n] = *entry;
-            entry += MMA_DEPTH * l.strides.col;
-        }
-    }
-}
-
-// An update of the rows from `top` with the columns of L from `left` to `right`, in global memory.
-// Each block of L is fetched a turn ahead.
+// Columns of L in local memory, from `start`.
 typedef struct {
-    Matrix l;
+    LOCAL scalar* start;
+    Homes homes;
+    bool conjugates;
+} Multipliers;
+
+// The rows and the columns of the panel that an update changes. `left` is a multiple of 8.
+typedef struct {
     int top;
+    int bottom;
     int left;
     int right;
-    Fragments next;
-} Update;
+} Region;
 
-// Starts to load, which can overlap the work that finds U.
-FUNCTION void begin_update(Update* update, Matrix l, int top, int left, int right) {
-    update->l = l;
-    update->top = left < right ? top + OWN_WARP * SIDE : l.rows;
-    update->left = left;
-    update->right = right;
-    fetch(&update->next, l, update->top, left);
+// Updates a region with `depth` columns of L. A small one is shared out in `shares` of its
+// columns, so that more warps have work.
+FUNCTION void update_from_local(LOCAL scalar* panel, Homes homes, Region region, Multipliers l,
+                                int depth, LOCAL const scalar* u, int shares) {
+    KEEP_ROLLED
+    for (int n = OWN_WARP; region.left < region.right; n += WARPS) {
+        const int top = region.top + n / shares * SIDE;
+        if (top >= region.bottom) break;
+        const Strip strip = strip_at(panel, homes, top, region.bottom, 2 * LANE_T);
+        const Strip factors = strip_at(l.start, l.homes, top, region.bottom, A_ORIGIN.col);
+        scalar fragments[SIDE / MMA_DEPTH][A_FRAGMENT];
+        UNROLL_ON_GPU
+        for (int i = 0; i < depth / MMA_DEPTH * A_FRAGMENT; i++) {
+            const Position step = A_STEP(i % A_FRAGMENT);
+            fragments[i / A_FRAGMENT][i % A_FRAGMENT] =
+                factors.rows[step.row / 8][i / A_FRAGMENT * MMA_DEPTH + step.col];
+        }
+        UNROLL_ON_GPU
+        for (int j = 0; j < WIDTH / 8 / shares; j++) {
+            const int left = region.left + 8 * (j * shares + n % shares);
+            if (left >= region.right) break;
+            Sums sums;
+            load_sums(&sums, strip, left);
+            UNROLL_ON_GPU
+            for (int k = 0; k < depth / MMA_DEPTH; k++) {
+                scalar right[B_FRAGMENT];
+                load_right_fragment(right, &IN(u, k * MMA_DEPTH, left));
+                accumulate(&sums, true, fragments[k], l.conjugates, right, FACTORS_CHOLESKY);
+            }
+            store_sums(&sums, strip, left);
+        }
+    }
 }
 
-FUNCTION void finish_update(Update* update, bool conjugates_l, LOCAL scalar* panel, Homes homes,
-                            LOCAL const scalar* u, int width) {
-    const Columns columns = columns_from(0, width);
+// A lane's share of a strip of DEPTH columns of L.
+typedef struct {
+    scalar values[DEPTH / MMA_DEPTH][A_FRAGMENT];
+} Fragments;
+
+// Where that is in global memory, if the strip has any row. Rows past the last repeat it.
+typedef struct {
+    GLOBAL const scalar* entries[A_FRAGMENT];
+    int step;
+    bool exists;
+} Source;
+
+FUNCTION Source source_at(Matrix l, int top, int left) {
+    Source source;
+    source.step = MMA_DEPTH * l.across;
+    source.exists = top < l.rows;
+    UNROLL_ON_GPU
+    for (int i = 0; i < A_FRAGMENT; i++) {
+        const int row = min(top + A_ORIGIN.row + A_STEP(i).row, l.rows - 1);
+        source.entries[i] = entry_of(l, row, left + A_ORIGIN.col + A_STEP(i).col);
+        PIN(source.entries[i]);
+    }
+    return source;
+}
+
+FUNCTION void fetch_one(Fragments* fragments, const Source* source, int k) {
+    UNROLL_ON_GPU
+    for (int i = 0; i < A_FRAGMENT; i++) {
+        if (source->exists) fragments->values[k][i] = source->entries[i][k * source->step];
+    }
+}
+
+// Starts to load the warp's first strip of an update of the rows from `top`.
+FUNCTION void fetch(Fragments* fragments, Matrix l, int top, int left) {
+    const Source source = source_at(l, top + OWN_WARP * SIDE, left);
+    UNROLL_ON_GPU
+    for (int k = 0; k < DEPTH / MMA_DEPTH; k++) fetch_one(fragments, &source, k);
+}
+
+// Updates the rows from `top` with the columns of L from `left` to `right`, whose first strip has
+// been fetched. Each fragment is replaced as soon as it is used, and at the end by that of an
+// update with the next columns, of the rows from `next_top`.
+FUNCTION void update_from_global(LOCAL scalar* panel, Homes homes, Matrix l, bool conjugates,
+                                 int top, int left, int right, LOCAL const scalar* u,
+                                 Fragments* fragments, int next_top) {
     KEEP_ROLLED
-    for (int top = update->top; top < update->l.rows; top += WARPS * SIDE) {
-        Strip strip;
-        load_strip(&strip, panel, homes, top, update->l.rows, columns);
+    for (top += OWN_WARP * SIDE; top < l.rows && left < right; top += WARPS * SIDE) {
+        const Strip strip = strip_at(panel, homes, top, l.rows, 2 * LANE_T);
+        Sums sums[WIDTH / 8];
+        UNROLL_ON_GPU
+        for (int j = 0; j < WIDTH / 8; j++) load_sums(&sums[j], strip, 8 * j);
+        const bool is_last_strip = top + WARPS * SIDE >= l.rows;
         KEEP_ROLLED
-        for (int left = update->left; left < update->right; left += SIDE) {
-            const Fragments l = update->next;
-            const bool is_last = left + SIDE >= update->right;
-            fetch(&update->next, update->l, is_last ? top + WARPS * SIDE : top,
-                  is_last ? update->left : left + SIDE);
-            subtract_product(&strip, &l, conjugates_l, SIDE, &IN(u, left - update->left, 0),
-                             columns);
+        for (int col = left; col < right; col += DEPTH) {
+            const bool goes_on = col + DEPTH < right;
+            const int below = is_last_strip ? next_top + OWN_WARP * SIDE : top + WARPS * SIDE;
+            const Source next =
+                source_at(l, goes_on ? top : below, goes_on || is_last_strip ? col + DEPTH : left);
+            UNROLL_ON_GPU
+            for (int k = 0; k < DEPTH / MMA_DEPTH; k++) {
+                UNROLL_ON_GPU
+                for (int j = 0; j < WIDTH / 8; j++) {
+                    scalar right_factor[B_FRAGMENT];
+                    load_right_fragment(right_factor, &IN(u, col - left + k * MMA_DEPTH, 8 * j));
+                    accumulate(&sums[j], true, fragments->values[k], conjugates, right_factor,
+                               FACTORS_CHOLESKY);
+                }
+                fetch_one(fragments, &next, k);
+            }
         }
-        store_strip(&strip, columns);
+        UNROLL_ON_GPU
+        for (int j = 0; j < WIDTH / 8; j++) store_sums(&sums[j], strip, 8 * j);
     }
 }

@@ -49,14 +49,6 @@
 #define SHIFTS_COLUMNS (INVERTS && HAS_PIVOTS)
 #define TILE(i, j) tile[(j)*TILE_ROWS + (i)]
 
-// Forces a value to be computed here. The compiler would rather keep its inputs until it is used.
-FUNCTION scalar computed_now(scalar value) {
-    real re = real_part(value), im = imaginary_part(value);
-    COMPUTE_NOW(re);
-    if (IS_COMPLEX) COMPUTE_NOW(im);
-    return from_parts(re, im);
-}
-
 FUNCTION int row_of(int i) { return i * THREAD_ROWS + THREAD_ROW; }
 FUNCTION int col_of(int j) { return j * THREAD_COLS + THREAD_COL; }
 
