@@ -5,8 +5,6 @@
 //                A run is 4, 8 or 16 bytes, and is aligned to its size on both sides.
 // commit_copies  Closes a batch of this thread's copies.
 // AWAIT_COPIES   Waits until at most `pending` of this thread's batches are unfinished.
-//
-// Each also defines PREFETCH, which asks the device's cache for an address, or does nothing.
 
 #if !HAS_ASYNC_COPY
 FUNCTION void copy_async(LOCAL element* to, GLOBAL const element* from, int length, int count) {

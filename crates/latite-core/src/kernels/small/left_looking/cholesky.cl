@@ -55,9 +55,8 @@ FUNCTION void factor_panel(LOCAL scalar* panel, int first, int rows, int width,
             solve_row(&IN(panel, row, left), corner, inverse_roots,
                       row < first + WIDTH ? row - top : -1);
         LOCAL_BARRIER();
-        const Multipliers columns = {panel + left, spaced(0, 1), false};
         const Region rest = {top + INNER, rows, left + INNER, width};
-        update_from_local(panel, spaced(0, 1), rest, columns, INNER, &IN(panel, top, 0), 1);
+        update_from_local(panel, spaced(0, 1), rest, left, INNER, &IN(panel, top, 0));
         LOCAL_BARRIER();
     }
 }
@@ -85,7 +84,6 @@ KERNEL factor_cholesky_left_looking(index_t first_group, Problem problem, GLOBAL
         fetch(&fragments, l, first ? first : rows, 0);
         await_loads();
         update_from_global(panel, spaced(0, 1), l, false, first, 0, first, panel, &fragments, rows);
-        prefetch_block(source, first + WIDTH, first + WIDTH, WIDTH, problem.cols);
         LOCAL_BARRIER();
         factor_panel(panel, first, rows, width, inverse_roots);
 

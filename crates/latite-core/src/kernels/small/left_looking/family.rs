@@ -73,7 +73,6 @@ impl Family for LeftLooking {
         let defines = Defines::bare(key.scalar, parameters.threads)
             .with("WIDTH", parameters.width)
             .with("DEPTH", parameters.depth)
-            .with("PREFETCHES", parameters.prefetches)
             .with("PITCH", geometry.pitch())
             .with("THREAD_ROWS", geometry.thread_rows())
             .with("PANEL_ELEMENTS", declared)

@@ -1,6 +1,8 @@
-// Solves with a lower triangle in global memory, DEPTH rows of the panel at a time. Within those, a
-// thread substitutes for INNER rows in each column, and the matrix instruction does the rest. No
-// block is inverted.
+// Solves with a lower triangle in global memory, DEPTH rows of the panel at a time. Those are
+// gathered in one block, where a thread substitutes for INNER rows in each column, and the matrix
+// instruction does the rest. No block is inverted.
+//
+// The other warps wait for each substitution, so its addresses are all constants.
 
 #define INNER 8
 
@@ -10,28 +12,64 @@ typedef struct ALIGNED_TO(16) {
     scalar solved[DEPTH * PITCH];
 } Step;
 
-// Solves for the rows from `top` in the thread's column, and copies the unknowns to `solved`. LU's
-// diagonal has ones, and it solves only with whole blocks.
-FUNCTION void substitute(LOCAL scalar* panel, Homes homes, int top, int rows, Multipliers l,
-                         LOCAL const Divisor* divisors, LOCAL scalar* solved) {
-    LOCAL scalar* entries[INNER];
+// Two adjacent elements, which move as one.
+typedef struct ALIGNED_TO(SMALLER(16, 2 * SCALAR_BYTES)) {
+    scalar values[2];
+} Pair;
+
+// Copies the step's rows from the panel, or back to it with their signs restored.
+FUNCTION void move_unknowns(bool gathers, LOCAL scalar* panel, Homes homes, int first, int bottom,
+                            LOCAL Step* step) {
+    UNROLL_ON_GPU
+    for (unsigned start = 0; start < DEPTH * WIDTH / 2; start += THREADS) {
+        const int row = (start + THREAD) / (WIDTH / 2), col = (start + THREAD) % (WIDTH / 2) * 2;
+        if (first + row >= bottom) continue;
+        LOCAL Pair* const own = (LOCAL Pair*)&IN(panel, home_of(homes, first + row), col);
+        LOCAL Pair* const copy = (LOCAL Pair*)&IN(step->solved, row, col);
+        const Pair pair = gathers ? *own : *copy;
+        const Pair restored = {{negate(pair.values[0]), negate(pair.values[1])}};
+        *(gathers ? copy : own) = gathers ? pair : restored;
+    }
+}
+
+// Solves for the step's rows from `top` in the thread's column. LU's diagonal has ones.
+FUNCTION void substitute(int top, bool conjugates, LOCAL const Divisor* divisors,
+                         LOCAL Step* step) {
     scalar unknowns[INNER];
     UNROLL_ON_GPU
     for (int i = 0; i < INNER; i++) {
-        const int row = FACTORS_LU ? top + i : min(top + i, rows - 1);
-        entries[i] = &IN(panel, home_of(homes, row), THREAD);
-        unknowns[i] = *entries[i];
-        LOCAL const scalar* const factors = &IN(l.start, home_of(l.homes, top + i), 0);
+        unknowns[i] = IN(step->solved, top + i, THREAD);
         UNROLL_ON_GPU
-        for (int k = 0; k < i; k++)
-            unknowns[i] =
-                multiply_subtract(conjugate_if(l.conjugates, factors[k]), unknowns[k], unknowns[i]);
+        for (int k = 0; k < i; k++) {
+            const scalar factor = conjugate_if(conjugates, IN(step->square, top + i, top + k));
+            unknowns[i] = multiply_subtract(factor, unknowns[k], unknowns[i]);
+        }
         if (!FACTORS_LU) unknowns[i] = divided(unknowns[i], divisors[top + i]);
     }
     UNROLL_ON_GPU
-    for (int i = 0; i < INNER; i++) {
-        IN(solved, i, THREAD) = unknowns[i];
-        if (FACTORS_LU || top + i < rows) *entries[i] = unknowns[i];
+    for (int i = 0; i < INNER; i++) IN(step->solved, top + i, THREAD) = negate(unknowns[i]);
+}
+
+// Updates the step's later rows with the INNER from `top`. A warp takes 16 x 8 of them at a time.
+FUNCTION void update_step(int top, bool conjugates, LOCAL Step* step) {
+    const int blocks = (DEPTH - top - INNER + SIDE - 1) / SIDE * (WIDTH / 8);
+    UNROLL_ON_GPU
+    for (unsigned start = 0; start < blocks; start += WARPS) {
+        const unsigned block = start + OWN_WARP;
+        if (block >= blocks) continue;
+        const int row = top + INNER + block / (WIDTH / 8) * SIDE, left = block % (WIDTH / 8) * 8;
+        const Strip strip = strip_at(step->solved, spaced(0, 1), row, DEPTH, left + 2 * LANE_T);
+        const Strip factors = strip_at(step->square, spaced(0, 1), row, DEPTH, top + A_ORIGIN.col);
+        Sums sums;
+        load_sums(&sums, strip, 0);
+        UNROLL_ON_GPU
+        for (int k = 0; k < INNER; k += MMA_DEPTH) {
+            scalar fragment[A_FRAGMENT], right[B_FRAGMENT];
+            load_left_fragment(fragment, factors, k);
+            load_right_fragment(right, &IN(step->solved, top + k, left));
+            accumulate(&sums, false, fragment, conjugates, right, false);
+        }
+        store_sums(&sums, strip, 0);
     }
 }
 
@@ -50,7 +88,7 @@ FUNCTION void load_square(LOCAL Step* step, Matrix l, int top, int end) {
 
 // Applies the columns of the triangle from `begin` to `end`. Where the homes are listed, each
 // panel of the triangle has a table of its own.
-FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, int width, Triangle triangle,
+FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, Triangle triangle,
                             LOCAL const Divisor* divisors, int begin, int end, LOCAL Step* step) {
     const Matrix l = triangle.l;
     Fragments fragments;
@@ -61,21 +99,18 @@ FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, int width, T
         const int bottom = min(first + DEPTH, l.rows);
         Homes homes = first_homes;
         if (homes.is_listed) homes.table += first / WIDTH * l.rows;
-        prefetch_block(l, bottom, bottom, DEPTH, end);
-        AWAIT_COPIES(0);
-        KEEP_ROLLED
-        for (int top = first; top < bottom; top += INNER) {
-            const Multipliers columns = {step->square + (top - first), spaced(-first, 1),
-                                         triangle.conjugates};
-            LOCAL scalar* const solved = &IN(step->solved, top - first, 0);
+        await_loads();
+        move_unknowns(true, panel, homes, first, bottom, step);
+        UNROLL_ON_GPU
+        for (int top = 0; top < DEPTH; top += INNER) {
+            if (!FACTORS_LU && first + top >= bottom) break;
             LOCAL_BARRIER();
-            if (THREAD < WIDTH) substitute(panel, homes, top, l.rows, columns, divisors, solved);
+            if (THREAD < WIDTH) substitute(top, triangle.conjugates, divisors + first, step);
             LOCAL_BARRIER();
-            const Region below = {top + INNER, bottom, 0, width};
-            update_from_local(panel, homes, below, columns, INNER, solved,
-                              WARPS < 4 ? 1 : WIDTH / 8);
+            update_step(top, triangle.conjugates, step);
         }
         load_square(step, l, bottom, end);
+        move_unknowns(false, panel, homes, first, bottom, step);
         update_from_global(panel, homes, l, triangle.conjugates, bottom, first, first + DEPTH,
                            step->solved, &fragments, bottom < end ? bottom + DEPTH : l.rows);
     }

@@ -30,11 +30,9 @@ latite_tune::parameters! {
         width: usize = [16, 32, 48, 64] if Self::is_enabled,
         /// The earlier columns that one update takes.
         depth: usize = [16, 32] if Self::is_enabled,
-        threads: usize = [32, 64, 96, 128, 192, 256, 384, 512] if Self::is_enabled,
+        threads: usize = [32, 64, 96, 128, 160, 192, 256, 384, 512] if Self::is_enabled,
         /// The registers that a thread must get. Fewer let more work-groups be resident.
         registers: usize = [64, 80, 96, 128, 168, 255] if Self::is_enabled,
-        /// Whether the cache is asked ahead for what will be loaded.
-        prefetches: bool = [false, true] if Self::is_enabled,
     }
 }
 
@@ -59,8 +57,9 @@ impl Geometry<'_> {
     /// The rows that a thread holds in its registers while columns are factored.
     pub fn thread_rows(&self) -> usize {
         match self.key.task {
-            Task::Factor(Method::Lu | Method::Qr) => {
-                self.key.rows.size().div_ceil(self.parameters.threads)
+            Task::Factor(Method::Lu) => self.key.rows.size().div_ceil(self.parameters.threads),
+            Task::Factor(Method::Qr) => {
+                self.key.rows.size().div_ceil(self.device.features.warp_size)
             }
             _ => 1,
         }
@@ -77,7 +76,8 @@ impl Geometry<'_> {
         let Key { scalar, task, cols, .. } = self.key;
         let row_bytes = match task {
             Task::Factor(Method::Lu) => {
-                cols.size().div_ceil(self.parameters.width) * size_of::<i16>()
+                cols.size().min(self.key.rows.size()).div_ceil(self.parameters.width)
+                    * size_of::<i16>()
             }
             Task::Factor(_) => 0,
             _ => 2 * scalar.size() + usize::from(task.has_pivots()) * 2 * size_of::<i16>(),
@@ -94,10 +94,12 @@ impl Geometry<'_> {
         match self.key.task {
             Task::Factor(Method::Cholesky) => 128,
             Task::Factor(Method::Lu) => {
-                (step + 2 * warps * 10) * size + 48 * warps + 12 * width + 16
+                (step + 2 * warps * 10) * size + 64 * warps + 4 * width + 48
             }
             Task::Factor(_) => {
-                ((SIDE * self.pitch()).max((warps + 2) * (SIDE + 2)) + SIDE) * size + 16
+                ((SIDE * self.pitch()).max(2 * self.key.rows.size().next_multiple_of(32)) + SIDE)
+                    * size
+                    + 16
             }
             _ => step * size,
         }
@@ -123,7 +125,12 @@ impl Geometry<'_> {
         let sums = width * if scalar.is_complex() { 2 } else { 1 };
         let needed = 24
             + match task {
-                Task::Factor(Method::Qr) => words((self.thread_rows() + 1) * SIDE),
+                Task::Factor(Method::Qr) => {
+                    let lanes = self.device.features.simd_width;
+                    words(
+                        self.key.rows.size().div_ceil(lanes) * (SIDE.div_ceil(threads / lanes) + 1),
+                    )
+                }
                 _ => (sums + words(depth / 2)).max(words(8 * (self.thread_rows() + 1))),
             };
         require(needed <= registers, "a strip or a thread's rows must fit in registers")?;

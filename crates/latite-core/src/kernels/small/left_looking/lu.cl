@@ -26,18 +26,18 @@ typedef struct ALIGNED_TO(16) {
     int position;
 } Candidate;
 
-// The largest of the candidates' keys for a column. A key is the leading bits of a magnitude, and
-// then a tag: the candidate's index, or its complement. So the two name one candidate unless
-// several have those bits.
-typedef struct ALIGNED_TO(8) {
-    int keys[2];
-} Leaders;
+// The candidates for one column. A key is the leading bits of a magnitude, and then a tag: the
+// candidate's index, or its complement. So the largest keys of both kinds name the same candidate,
+// unless several have those bits.
+typedef struct ALIGNED_TO(16) {
+    Candidate candidates[CANDIDATES];
+    int keys[CANDIDATES][2];
+} Ballot;
 
 typedef struct {
     Step step;
-    // One step's candidates are still read while the next step's are written.
-    Candidate candidates[2][CANDIDATES];
-    Leaders leaders[WIDTH];
+    // One column's ballot is still read while the next one's is written.
+    Ballot ballots[2];
     int pivots[WIDTH];
     int failure;
 } Workspace;
@@ -79,8 +79,7 @@ typedef struct {
 } Rows;
 
 // Publishes the warp's best pivot for the column `col` of those in hand, on the row `diagonal`.
-FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Candidate* candidates,
-                                LOCAL Leaders* leaders) {
+FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Ballot* ballot) {
     Rank best = no_rank();
     scalar value = own->values[0][col];
     int chosen = 0;
@@ -95,9 +94,9 @@ FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Ca
     divisor.reciprocal = computed_now(divisor.reciprocal);
     if (!is_best_in_warp(best)) return;
     const int index = THREAD / WARP, leading = (int)(best.magnitude >> LOW_BITS) & ~TAG;
-    RAISE_TO(&leaders->keys[0], leading | index);
-    RAISE_TO(&leaders->keys[1], leading | (index ^ TAG));
-    LOCAL Candidate* const slot = candidates + index;
+    ballot->keys[index][0] = leading | index;
+    ballot->keys[index][1] = leading | (index ^ TAG);
+    LOCAL Candidate* const slot = ballot->candidates + index;
     slot->magnitude = best.magnitude;
     slot->position = best.position;
     slot->divisor = is_moderate(value) ? divisor : divisor_of_extreme(value);
@@ -119,9 +118,14 @@ RARE_FUNCTION int best_by_all_bits(LOCAL const Candidate* candidates, int count)
     return best;
 }
 
-FUNCTION int best_of(LOCAL const Candidate* candidates, int count, Leaders leaders) {
-    const bool is_alone = (leaders.keys[0] ^ leaders.keys[1]) == TAG;
-    return is_alone ? leaders.keys[0] & TAG : best_by_all_bits(candidates, count);
+FUNCTION int best_of(LOCAL const Ballot* ballot, int count) {
+    if (CANDIDATES == 1) return 0;
+    int largest[2] = {MIN_INT, MIN_INT};
+    UNROLL_ON_GPU
+    for (int n = 0; n < 2 * CANDIDATES; n++)
+        largest[n % 2] = max(largest[n % 2], ballot->keys[n / 2][n % 2]);
+    const bool is_alone = (largest[0] ^ largest[1]) == TAG;
+    return is_alone ? largest[0] & TAG : best_by_all_bits(ballot->candidates, count);
 }
 
 FUNCTION void eliminate(Rows* own, int col, int diagonal, Candidate pivot) {
@@ -160,12 +164,13 @@ FUNCTION void factor_columns(LOCAL scalar* panel, LOCAL short* table, int top, i
     UNROLL_ON_GPU
     for (int col = 0; col < INNER; col++) {
         if (col >= steps) break;
-        LOCAL Candidate* const candidates = work->candidates[col % 2];
-        LOCAL Leaders* const leaders = work->leaders + left + col;
-        if (is_busy) publish_candidate(&own, col, top + col, candidates, leaders);
+        LOCAL Ballot* const ballot = work->ballots + col % 2;
+        if (is_busy) publish_candidate(&own, col, top + col, ballot);
+        if (!is_busy && col < 2)
+            ballot->keys[THREAD / WARP][0] = ballot->keys[THREAD / WARP][1] = MIN_INT;
         LOCAL_BARRIER();
         if (!is_busy) continue;
-        const Candidate pivot = candidates[best_of(candidates, busy_warps, *leaders)];
+        const Candidate pivot = ballot->candidates[best_of(ballot, busy_warps)];
         if (THREAD == 0) work->pivots[left + col] = pivot.position;
         eliminate(&own, col, top + col, pivot);
     }
@@ -180,18 +185,35 @@ FUNCTION void factor_columns(LOCAL scalar* panel, LOCAL short* table, int top, i
     LOCAL_BARRIER();
 }
 
+// Solves for the pivots' rows of the INNER columns from `left`, in the thread's later column.
+FUNCTION void solve_pivot_rows(LOCAL scalar* panel, LOCAL const short* homes, int left,
+                               LOCAL scalar* solved) {
+    LOCAL scalar* rows[INNER];
+    scalar unknowns[INNER];
+    UNROLL_ON_GPU
+    for (int i = 0; i < INNER; i++) {
+        rows[i] = &IN(panel, homes[i], 0);
+        unknowns[i] = rows[i][THREAD];
+        UNROLL_ON_GPU
+        for (int k = 0; k < i; k++)
+            unknowns[i] = multiply_subtract(rows[i][left + k], unknowns[k], unknowns[i]);
+    }
+    UNROLL_ON_GPU
+    for (int i = 0; i < INNER; i++)
+        rows[i][THREAD] = unknowns[i], IN(solved, i, THREAD) = negate(unknowns[i]);
+}
+
 FUNCTION void factor_panel(LOCAL scalar* panel, LOCAL short* table, int first, int rows, int width,
                            LOCAL Workspace* work) {
     KEEP_ROLLED
     for (int left = 0; left < width; left += INNER) {
         const int top = first + left;
-        const Multipliers columns = {panel + left, listed(table), false};
         const Region rest = {top + INNER, rows, left + INNER, width};
         factor_columns(panel, table, top, rows, left, width - left, work);
         if (THREAD >= rest.left && THREAD < width)
-            substitute(panel, listed(table), top, rows, columns, 0, work->step.solved);
+            solve_pivot_rows(panel, table + top, left, work->step.solved);
         LOCAL_BARRIER();
-        update_from_local(panel, listed(table), rest, columns, INNER, work->step.solved, 1);
+        update_from_local(panel, listed(table), rest, left, INNER, work->step.solved);
         LOCAL_BARRIER();
     }
 }
@@ -217,9 +239,7 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
         load_block(panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), part);
         for (int row = THREAD; row < rows; row += THREADS)
             table[row] = first ? table[row - rows] : row;
-        if (THREAD < WIDTH) work->leaders[THREAD].keys[0] = work->leaders[THREAD].keys[1] = MIN_INT;
-        solve_forward(panel, listed(tables), width, triangle, 0, 0, first, &work->step);
-        prefetch_block(source, 0, first + WIDTH, WIDTH, cols);
+        solve_forward(panel, listed(tables), triangle, 0, 0, first, &work->step);
         factor_panel(panel, table, first, rows, width, work);
         if (THREAD < width) {
             pivots[first + THREAD] = problem.origin + work->pivots[THREAD];
@@ -237,7 +257,6 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
         const Matrix l = corner_of(triangle.l, 0, index * WIDTH, rows);
         const Part below = part_from((index + 1) * WIDTH, WIDTH, WHOLE_ROWS);
         load_block(panel, WIDTH, listed(tables + index * rows), l, below);
-        prefetch_block(triangle.l, index * WIDTH, max(index - 1, 0) * WIDTH, WIDTH, index * WIDTH);
         await_loads();
         store_panel(panel, listed(tables + last * rows), l, below);
         LOCAL_BARRIER();

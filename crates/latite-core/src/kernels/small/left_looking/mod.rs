@@ -31,7 +31,9 @@ pub fn offer(job: Job) -> Result<bool> {
     if ![a, x, job.source].iter().all(has_short_offsets) {
         return Ok(false);
     }
-    let ([rows, cols, _], [_, rhs, count]) = (a.buckets(), x.buckets());
+    // The height decides how many work-groups are resident, so the usual buckets are too coarse.
+    let rows = Bucket::exact_up_to(a.rows().next_multiple_of(32), 512);
+    let ([_, cols, _], [_, rhs, count]) = (a.buckets(), x.buckets());
     device.with_plan::<LeftLooking, _>(Key { scalar, task, rows, cols, rhs, count }, |plan| {
         let parameters = plan.parameters;
         if !parameters.enabled {

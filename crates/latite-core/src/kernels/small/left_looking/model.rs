@@ -8,7 +8,7 @@ pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
     let Key { scalar, rows, .. } = key;
     let registers = if scalar.size() > 8 { 255 } else { 128 };
     let threads =
-        [64, 96, 128, 192, 256, 384, 512].into_iter().filter(|own| own * registers <= 65_536);
+        [64, 96, 128, 160, 192, 256, 384, 512].into_iter().filter(|own| own * registers <= 65_536);
     let threads = threads.clone().find(|own| *own >= rows.size()).or(threads.max()).unwrap_or(64);
     let points = [(32, 32), (32, 16), (16, 16)].map(|(width, depth)| Parameters {
         enabled: true,
@@ -16,7 +16,6 @@ pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
         depth,
         threads,
         registers,
-        prefetches: true,
     });
     let is_valid = |&parameters: &Parameters| Geometry { parameters, key, device }.check().is_ok();
     let mut points = Vec::from_iter(points.into_iter().filter(is_valid));

@@ -7,7 +7,6 @@
 //
 // WIDTH, PITCH     The columns of a panel, and the distance between its rows.
 // DEPTH            The earlier columns that one update takes.
-// PREFETCHES       Whether the cache is asked ahead for what will be loaded.
 // PANEL_ELEMENTS   The local memory of the panel, and of any tables of homes that follow it.
 
 // The rows of a strip, which one warp updates.
@@ -154,16 +153,4 @@ FUNCTION void store_panel(LOCAL scalar* panel, Homes homes, Matrix a, Part part)
         move_by_rows(false, panel, WIDTH, homes, a, part);
     else
         move_by_columns(false, panel, WIDTH, homes, a, part);
-}
-
-// Asks the cache for the rows from `top` of the `capacity` columns from `left`, if those end by
-// `end`.
-FUNCTION void prefetch_block(Matrix a, int top, int left, int capacity, int end) {
-    const unsigned run = 64 / SCALAR_BYTES, runs = capacity / run;
-    KEEP_ROLLED
-    for (unsigned n = THREAD; PREFETCHES && left + capacity <= end; n += THREADS) {
-        const int row = top + (runs_along_rows(a) ? n / runs : n / capacity * run);
-        if (row >= a.rows) break;
-        PREFETCH(entry_of(a, row, left + (runs_along_rows(a) ? n % runs * run : n % capacity)));
-    }
 }

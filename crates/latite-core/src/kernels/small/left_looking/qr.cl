@@ -4,28 +4,23 @@
 // A panel is loaded, takes all earlier reflectors, is factored, and is stored. Reflectors go SIDE
 // at a time, and their vectors V lie beside the panel P. One product gives V^H * [P V], from which
 // a substitution finds the multiple of each vector that a column loses. So no T is formed or kept.
-// While columns are factored, a thread holds its rows of them in registers.
+// While SIDE columns are factored, a warp holds its share of them whole in registers. So its sums
+// need only shuffles, and a step has one barrier.
 //
-// Defines: those of panel.h, and THREAD_ROWS, the rows of a thread.
+// Defines: those of panel.h, and THREAD_ROWS, the rows that a lane has of a column.
 
 // The first column of V.
 #define VECTORS WIDTH
-#define PARTS (THREADS / WARP)
-#define OWN_PART (THREAD / WARP)
-
-// The sums of one column's step, each in a part for each warp.
-typedef struct ALIGNED_TO(16) {
-    scalar products[PARTS][SIDE];
-    scalar weights[SIDE];
-    scalar head;
-    real squares[2][PARTS] ALIGNED_TO(16);
-} Reduction;
+// The warps that hold columns, and the most that each has. Warp w has the columns w, w + OWNERS...
+#define OWNERS SMALLER(THREADS / WARP, SIDE)
+#define OWNED ((SIDE + OWNERS - 1) / OWNERS)
 
 typedef struct ALIGNED_TO(16) {
     union {
         scalar products[SIDE * PITCH];
-        Reduction reduction;
-    } sums;
+        // One step's vector is still read while the next one's is written.
+        scalar vectors[2][THREAD_ROWS * WARP];
+    } scratch;
     scalar taus[SIDE];
     int failure;
 } Workspace;
@@ -60,7 +55,7 @@ FUNCTION void project(LOCAL const scalar* panel, Region region, LOCAL scalar* pr
 
 // Turns a column's products with the vectors into the multiples of them that it loses.
 FUNCTION void weigh(int col, LOCAL Workspace* work) {
-    LOCAL scalar* const products = work->sums.products;
+    LOCAL scalar* const products = work->scratch.products;
     scalar weights[SIDE];
     UNROLL_ON_GPU
     for (int k = 0; k < SIDE; k++) weights[k] = IN(products, k, col);
@@ -74,147 +69,108 @@ FUNCTION void weigh(int col, LOCAL Workspace* work) {
         }
     }
     UNROLL_ON_GPU
-    for (int k = 0; k < SIDE; k++) IN(products, k, col) = weights[k];
+    for (int k = 0; k < SIDE; k++) IN(products, k, col) = negate(weights[k]);
 }
 
 // Multiplies a region of the panel by the adjoints of the reflectors beside it.
 FUNCTION void reflect(LOCAL scalar* panel, Region region, LOCAL Workspace* work) {
-    if (region.left < region.right) project(panel, region, work->sums.products);
+    if (region.left < region.right) project(panel, region, work->scratch.products);
     LOCAL_BARRIER();
     if (THREAD >= region.left && THREAD < region.right) weigh(THREAD, work);
     LOCAL_BARRIER();
-    const Multipliers vectors = {panel + VECTORS, spaced(0, 1), false};
-    update_from_local(panel, spaced(0, 1), region, vectors, SIDE, work->sums.products, 1);
+    update_from_local(panel, spaced(0, 1), region, VECTORS, SIDE, work->scratch.products);
     LOCAL_BARRIER();
 }
 
-// Adds up SIDE values over a warp. At each exchange a lane gives away half of those that it has.
-FUNCTION void sum_in_warp(scalar* values, LOCAL scalar* sums) {
-    int length = SIDE;
-    UNROLL
-    for (int gap = 1; gap < WARP; gap *= 2) {
-        const int given_away = length / 2;
-        const bool keeps_second = THREAD & gap;
-        length -= given_away;
-        if (keeps_second) sums += given_away;
-        UNROLL
-        for (int i = 0; i < SIDE / 2; i++) {
-            if (i >= length) continue;
-            const scalar first = values[i], second = values[i + given_away];
-            const scalar sent = keeps_second ? first : second;
-            const scalar received =
-                from_parts(SHUFFLE_XOR(real_part(sent), gap),
-                           IS_COMPLEX ? SHUFFLE_XOR(imaginary_part(sent), gap) : 0);
-            values[i] = add(keeps_second ? second : first, received);
-        }
-    }
-    for (int i = 0; i < length && THREAD % WARP < SIDE; i++) sums[i] = values[i];
-}
+// Which of the rows from the block's first a lane has.
+FUNCTION int row_of(int i) { return i * WARP + THREAD % WARP; }
 
-// A thread's rows of the columns in hand. They move left at each step, so that the loop stays
-// rolled.
-typedef scalar Rows[THREAD_ROWS][SIDE];
+// Whether that row can be among the block's first SIDE, which have its diagonal.
+FUNCTION bool may_be_in_head(int i) { return i * WARP < SIDE; }
 
-FUNCTION int row_of(int top, int i) { return top + i * THREADS + THREAD; }
-
-FUNCTION real sum_of_parts(LOCAL const real* parts) {
+FUNCTION real squares_under(const scalar* column, int step, real scale) {
     real sums[2] = {0, 0};
     UNROLL_ON_GPU
-    for (int part = 0; part < PARTS; part++) sums[part % 2] += parts[part];
-    return sums[0] + sums[1];
-}
-
-// The squares of the first column under the row `diagonal`, and the factor that they were given.
-typedef struct {
-    real sum;
-    real scale;
-} Tail;
-
-FUNCTION Tail measure_tail(Rows own, int top, int diagonal, bool is_busy,
-                           LOCAL Reduction* reduction) {
-    if (row_of(top, 0) == diagonal) reduction->head = own[0][0];
-    Tail tail = {0, 1};
-    // A column whose squares are out of range is summed again, scaled.
-    KEEP_ROLLED
-    for (int attempt = 0, attempts = 1; attempt < attempts; attempt++) {
-        real squares = 0;
-        UNROLL_ON_GPU
-        for (int i = 0; i < THREAD_ROWS; i++) {
-            if (row_of(top, i) > diagonal)
-                squares += squared_modulus(times_real(own[i][0], tail.scale));
-        }
-        if (is_busy) squares = sum_among(WARP, squares);
-        if (THREAD % WARP == 0) reduction->squares[attempt][OWN_PART] = squares;
-        LOCAL_BARRIER();
-        tail.sum = sum_of_parts(reduction->squares[attempt]);
-        if (attempt == 0)
-            tail.scale = scale_for_squares(tail.sum + squared_modulus(reduction->head));
-        attempts = tail.scale == 1 ? 1 : 2;
+    for (int i = 0; i < THREAD_ROWS; i++) {
+        if (!may_be_in_head(i) || row_of(i) > step)
+            sums[i % 2] += squared_modulus(times_real(column[i], scale));
     }
-    return tail;
+    return sum_among(WARP, sums[0] + sums[1]);
 }
 
-// Stores the first column's vector, and leaves the warp's part of its products with the others.
-FUNCTION void project_rows(Rows own, scalar* v, LOCAL scalar* column, int beside, int top, int rows,
-                           int diagonal, Reflector reflector, LOCAL Reduction* reduction) {
-    scalar products[SIDE];
-    UNROLL_ON_GPU
-    for (int j = 0; j < SIDE; j++) products[j] = ZERO;
+// Replaces a column by R's part and its reflector's tail, and publishes the whole vector.
+FUNCTION void make_reflector(scalar* column, int step, LOCAL Workspace* work) {
+    const scalar head = from_lane_among(WARP, step % WARP, column[WARP < SIDE ? step / WARP : 0]);
+    real squares = squares_under(column, step, 1);
+    const real scale = scale_for_squares(squares + squared_modulus(head));
+    if (scale != 1) squares = squares_under(column, step, scale);
+    const Reflector reflector = reflector_of(head, squares, scale);
+    work->taus[step] = reflector.tau;
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
-        const int row = row_of(top, i);
-        const bool is_below = row > diagonal && row < rows;
-        v[i] = is_below ? divided(own[i][0], reflector.divisor) : from_parts(row == diagonal, 0);
-        const scalar entry = row == diagonal ? reflector.beta : own[i][0];
-        if (row < rows)
-            IN(column, row, 0) = is_below ? v[i] : entry, IN(column, row, beside) = v[i];
-        UNROLL_ON_GPU
-        for (int j = 1; j < SIDE; j++)
-            products[j] = multiply_add(conjugate_if(true, v[i]), own[i][j], products[j]);
+        const bool is_tail = !may_be_in_head(i) || row_of(i) > step, is_head = row_of(i) == step;
+        const scalar entry =
+            is_tail ? divided(column[i], reflector.divisor) : from_parts(is_head, 0);
+        work->scratch.vectors[step % 2][row_of(i)] = entry;
+        column[i] = is_tail ? entry : is_head ? reflector.beta : column[i];
     }
-    sum_in_warp(products, reduction->products[OWN_PART]);
 }
 
-// Factors `steps` columns of the panel from `left`, whose diagonal starts in the row `top`, and
-// leaves their vectors beside the panel.
-FUNCTION void factor_columns(LOCAL scalar* panel, int top, int rows, int left, int steps,
-                             LOCAL Workspace* work) {
-    LOCAL Reduction* const reduction = &work->sums.reduction;
-    Rows own;
+// Multiplies the warp's columns from `first` by the adjoint of a step's reflector. With
+// `spares_first`, the first of them is finished.
+FUNCTION void apply_reflector(scalar (*columns)[THREAD_ROWS], int first, bool spares_first,
+                              int step, LOCAL const Workspace* work) {
+    const scalar tau = conjugate_if(true, work->taus[step]);
+    scalar v[THREAD_ROWS];
     UNROLL_ON_GPU
-    for (int n = 0; n < THREAD_ROWS * SIDE; n++) {
-        const int row = row_of(top, n / SIDE);
-        own[n / SIDE][n % SIDE] = row < rows ? IN(panel, row, left + n % SIDE) : ZERO;
-    }
-    const bool is_busy = top + OWN_PART * WARP < rows;
-    for (int j = THREAD % WARP; j < SIDE && !is_busy; j += WARP)
-        reduction->products[OWN_PART][j] = ZERO;
-    KEEP_ROLLED
-    for (int step = 0; step < steps; step++) {
-        const Tail tail = measure_tail(own, top, top + step, is_busy, reduction);
-        scalar v[THREAD_ROWS];
-        if (is_busy) {
-            const Reflector reflector = reflector_of(reduction->head, tail.sum, tail.scale);
-            project_rows(own, v, panel + left + step, VECTORS - left, top, rows, top + step,
-                         reflector, reduction);
-            if (THREAD == 0) work->taus[step] = reflector.tau;
-        }
-        LOCAL_BARRIER();
-        if (THREAD < SIDE) {
-            scalar totals[2] = {ZERO, ZERO};
-            UNROLL_ON_GPU
-            for (int part = 0; part < PARTS; part++)
-                totals[part % 2] = add(totals[part % 2], reduction->products[part][THREAD]);
-            reduction->weights[THREAD] =
-                multiply(conjugate_if(true, work->taus[step]), add(totals[0], totals[1]));
-        }
-        LOCAL_BARRIER();
-        if (!is_busy) continue;
+    for (int i = 0; i < THREAD_ROWS; i++) v[i] = work->scratch.vectors[step % 2][row_of(i)];
+    UNROLL_ON_GPU
+    for (int j = first; j < OWNED; j++) {
+        scalar sums[2] = {ZERO, ZERO};
         UNROLL_ON_GPU
-        for (int n = 0; n < THREAD_ROWS * (SIDE - 1); n++) {
-            const int i = n % THREAD_ROWS, j = n / THREAD_ROWS + 1;
-            own[i][j - 1] = multiply_subtract(v[i], reduction->weights[j], own[i][j]);
+        for (int i = 0; i < THREAD_ROWS; i++)
+            sums[i % 2] = multiply_add(conjugate_if(true, v[i]), columns[j][i], sums[i % 2]);
+        const scalar sum = add(sums[0], sums[1]);
+        const scalar weight =
+            multiply(tau, from_parts(sum_among(WARP, real_part(sum)),
+                                     IS_COMPLEX ? sum_among(WARP, imaginary_part(sum)) : 0));
+        UNROLL_ON_GPU
+        for (int i = 0; i < THREAD_ROWS; i++) {
+            if (j > first || !spares_first)
+                columns[j][i] = multiply_subtract(v[i], weight, columns[j][i]);
         }
+    }
+}
+
+// Factors `steps` columns of a block whose diagonal starts in its corner, and leaves their vectors
+// `beside` columns further on.
+FUNCTION void factor_columns(LOCAL scalar* corner, int rows, int steps, int beside,
+                             LOCAL Workspace* work) {
+    const int owner = THREAD / WARP;
+    scalar columns[OWNED][THREAD_ROWS];
+    UNROLL_ON_GPU
+    for (int n = 0; n < OWNED * THREAD_ROWS; n++) {
+        const int j = n / THREAD_ROWS, i = n % THREAD_ROWS, col = j * OWNERS + owner;
+        columns[j][i] = row_of(i) < rows && col < steps ? IN(corner, row_of(i), col) : ZERO;
+    }
+    UNROLL_ON_GPU
+    for (int j = 0; j < OWNED; j++) {
+        KEEP_ROLLED
+        for (int step = j * OWNERS; step < min(steps, (j + 1) * OWNERS); step++) {
+            const int turn = step - j * OWNERS;
+            if (owner == turn) make_reflector(columns[j], step, work);
+            LOCAL_BARRIER();
+            if (owner < OWNERS && (owner > turn || j + 1 < OWNED))
+                apply_reflector(columns, j, owner <= turn, step, work);
+        }
+    }
+    UNROLL_ON_GPU
+    for (int n = 0; n < OWNED * THREAD_ROWS; n++) {
+        const int j = n / THREAD_ROWS, i = n % THREAD_ROWS, col = j * OWNERS + owner,
+                  row = row_of(i);
+        if (row >= rows || col >= steps) continue;
+        IN(corner, row, col) = columns[j][i];
+        IN(corner, row, beside + col) = row > col ? columns[j][i] : from_parts(row == col, 0);
     }
     LOCAL_BARRIER();
 }
@@ -242,7 +198,6 @@ KERNEL factor_qr_left_looking(index_t first_group, Problem problem, GLOBAL scala
         for (int top = 0; top < first; top += SIDE) {
             load_block(panel + VECTORS, SIDE, spaced(0, 1), corner_of(a, 0, top, rows),
                        part_from(top, SIDE, top + 1));
-            prefetch_block(a, top + SIDE, top + SIDE, SIDE, first);
             if (THREAD < SIDE) work->taus[THREAD] = taus[top + THREAD];
             for (int n = THREAD; n < SIDE * SIDE; n += THREADS) {
                 const int row = n / SIDE, col = n % SIDE;
@@ -252,12 +207,11 @@ KERNEL factor_qr_left_looking(index_t first_group, Problem problem, GLOBAL scala
             const Region all = {top, rows, 0, width};
             reflect(panel, all, work);
         }
-        prefetch_block(source, 0, first + WIDTH, WIDTH, problem.cols);
         await_loads();
         KEEP_ROLLED
         for (int left = 0; left < width; left += SIDE) {
             const int top = first + left, steps = min(SIDE, width - left);
-            factor_columns(panel, top, rows, left, steps, work);
+            factor_columns(&IN(panel, top, left), rows - top, steps, VECTORS - left, work);
             if (THREAD < steps) {
                 taus[top + THREAD] = work->taus[THREAD];
                 judge_pivot(&work->failure, top + THREAD, IN(panel, top + THREAD, left + THREAD));

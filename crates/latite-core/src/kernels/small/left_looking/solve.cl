@@ -99,8 +99,8 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
             const scalar entry = triangle.has_unit_diagonal ? ONE : *entry_of(triangle.l, row, row);
             divisors[row] = divisor_of(conjugate_if(triangle.conjugates, entry));
         }
-        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), width, triangle, divisors,
-                      begin, rows, step);
+        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), triangle, divisors, begin,
+                      rows, step);
     }
 #if INVERTS
     store_inverse(panel, table, width, x);

@@ -1,6 +1,8 @@
 // Subtracts L * U from the panel on the f64 matrix instruction. A warp takes a strip of it at a
-// time. U is in local memory, and L there too or in global memory. Cholesky's U is L^T, which
-// stands for its conjugate.
+// time. U is in local memory, and L there too or in global memory.
+//
+// Cholesky's U is L^T, which stands for its conjugate. Any other is stored negated, which spares
+// each product a change of sign.
 
 // The real and the imaginary parts of a lane's share of a 16 x 8 block: two rows of two.
 typedef struct {
@@ -73,12 +75,12 @@ FUNCTION void store_sums(const Sums* sums, Strip strip, int left) {
     }
 }
 
-// Columns of L in local memory, from `start`.
-typedef struct {
-    LOCAL scalar* start;
-    Homes homes;
-    bool conjugates;
-} Multipliers;
+// The lane's fragment of the columns from `left`, of a strip that starts at the lane's origin.
+FUNCTION void load_left_fragment(scalar* fragment, Strip strip, int left) {
+    UNROLL_ON_GPU
+    for (int i = 0; i < A_FRAGMENT; i++)
+        fragment[i] = strip.rows[A_STEP(i).row / 8][left + A_STEP(i).col];
+}
 
 // The rows and the columns of the panel that an update changes. `left` is a multiple of 8.
 typedef struct {
@@ -88,26 +90,21 @@ typedef struct {
     int right;
 } Region;
 
-// Updates a region with `depth` columns of L. A small one is shared out in `shares` of its
-// columns, so that more warps have work.
-FUNCTION void update_from_local(LOCAL scalar* panel, Homes homes, Region region, Multipliers l,
-                                int depth, LOCAL const scalar* u, int shares) {
+// Updates a region with the `depth` columns of L that the panel has from `left_of_l`.
+FUNCTION void update_from_local(LOCAL scalar* panel, Homes homes, Region region, int left_of_l,
+                                int depth, LOCAL const scalar* u) {
     KEEP_ROLLED
-    for (int n = OWN_WARP; region.left < region.right; n += WARPS) {
-        const int top = region.top + n / shares * SIDE;
-        if (top >= region.bottom) break;
+    for (int top = region.top + OWN_WARP * SIDE; top < region.bottom && region.left < region.right;
+         top += WARPS * SIDE) {
         const Strip strip = strip_at(panel, homes, top, region.bottom, 2 * LANE_T);
-        const Strip factors = strip_at(l.start, l.homes, top, region.bottom, A_ORIGIN.col);
+        const Strip factors = strip_at(panel, homes, top, region.bottom, left_of_l + A_ORIGIN.col);
         scalar fragments[SIDE / MMA_DEPTH][A_FRAGMENT];
         UNROLL_ON_GPU
-        for (int i = 0; i < depth / MMA_DEPTH * A_FRAGMENT; i++) {
-            const Position step = A_STEP(i % A_FRAGMENT);
-            fragments[i / A_FRAGMENT][i % A_FRAGMENT] =
-                factors.rows[step.row / 8][i / A_FRAGMENT * MMA_DEPTH + step.col];
-        }
+        for (int k = 0; k < depth / MMA_DEPTH; k++)
+            load_left_fragment(fragments[k], factors, k * MMA_DEPTH);
         UNROLL_ON_GPU
-        for (int j = 0; j < WIDTH / 8 / shares; j++) {
-            const int left = region.left + 8 * (j * shares + n % shares);
+        for (int j = 0; j < WIDTH / 8; j++) {
+            const int left = region.left + 8 * j;
             if (left >= region.right) break;
             Sums sums;
             load_sums(&sums, strip, left);
@@ -115,7 +112,7 @@ FUNCTION void update_from_local(LOCAL scalar* panel, Homes homes, Region region,
             for (int k = 0; k < depth / MMA_DEPTH; k++) {
                 scalar right[B_FRAGMENT];
                 load_right_fragment(right, &IN(u, k * MMA_DEPTH, left));
-                accumulate(&sums, true, fragments[k], l.conjugates, right, FACTORS_CHOLESKY);
+                accumulate(&sums, FACTORS_CHOLESKY, fragments[k], false, right, FACTORS_CHOLESKY);
             }
             store_sums(&sums, strip, left);
         }
@@ -186,8 +183,8 @@ FUNCTION void update_from_global(LOCAL scalar* panel, Homes homes, Matrix l, boo
                 for (int j = 0; j < WIDTH / 8; j++) {
                     scalar right_factor[B_FRAGMENT];
                     load_right_fragment(right_factor, &IN(u, col - left + k * MMA_DEPTH, 8 * j));
-                    accumulate(&sums[j], true, fragments->values[k], conjugates, right_factor,
-                               FACTORS_CHOLESKY);
+                    accumulate(&sums[j], FACTORS_CHOLESKY, fragments->values[k], conjugates,
+                               right_factor, FACTORS_CHOLESKY);
                 }
                 fetch_one(fragments, &next, k);
             }

@@ -1,7 +1,6 @@
 // Asynchronous copies in CUDA. See ../async_copy.h.
 
 #define HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
-#define PREFETCH(pointer) asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer))
 
 #if HAS_ASYNC_COPY
 
