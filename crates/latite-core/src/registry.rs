@@ -13,7 +13,9 @@ use crate::linalg::{blas, blocking, cholesky, inversion, lu, qr};
 use crate::plan::Family;
 use crate::{offload, ops};
 
-/// The name of the family that takes small problems before any other is asked.
+/// The name of the family that takes a batch of middling order before any other is asked.
+pub const LEFT_LOOKING: &str = small::left_looking::LeftLooking::NAME;
+/// The name of the family that is asked next, and takes small problems.
 pub const ON_CHIP: &str = small::on_chip::OnChip::NAME;
 
 /// A family, without its types.

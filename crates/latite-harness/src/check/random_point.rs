@@ -6,7 +6,7 @@
 use fastrand::Rng;
 use latite_core::base::{Error, Result};
 use latite_core::plan::{Device, Step};
-use latite_core::registry::{self, Entry, ON_CHIP};
+use latite_core::registry::{self, Entry, LEFT_LOOKING, ON_CHIP};
 use latite_tune::{Axis, MAX_DRAWS, fnv};
 
 use crate::explain::explain;
@@ -19,18 +19,24 @@ const MAX_DRY_RUNS: usize = 100;
 /// Overrides the parameters of every family that the workloads use, and returns the overrides.
 ///
 /// Successive `round`s cycle through a family's variants, as far as the device has them. Even rounds
-/// turn `on_chip` off, since it would leave the kernels of the blocked algorithms nothing to do.
+/// turn `on_chip` off, since it would leave the kernels of the blocked algorithms nothing to do. For that
+/// reason `left_looking` is on only in every fourth.
 pub fn draw(device: &Device, workloads: &[Workload], round: usize, seed: u64) -> Result<String> {
     let mut draw = Draw { device, workloads, overrides: String::new(), steps: Vec::new() };
     draw.steps = draw.plan("")?;
     // The outermost choice comes first, since it decides which problems the others must suit.
     let mut left = registry::families();
-    left.sort_by_key(|family| family.name == ON_CHIP);
+    left.sort_by_key(|family| (family.name == LEFT_LOOKING, family.name == ON_CHIP));
     while let Some(place) = left.iter().rposition(|family| draw.steps_of(family).next().is_some()) {
         let family = left.remove(place);
         let mut random = Rng::with_seed(mix(seed ^ fnv(family.name.bytes()), round));
+        let is_off = match family.name {
+            ON_CHIP => round.is_multiple_of(2),
+            LEFT_LOOKING => round % 4 != 2,
+            _ => false,
+        };
         match family.name {
-            ON_CHIP if round.is_multiple_of(2) => {
+            _ if is_off => {
                 draw.try_adding(&format!("{}.enabled=false,", family.name), |_| true);
             }
             ON_CHIP => draw.add_on_chip(&family, &mut random),
@@ -83,10 +89,12 @@ impl Draw<'_> {
             let valid = Vec::from_iter((0..axis.values.len() as u8).filter(is_valid));
             Some((at, valid.into_iter().cycle().nth(round)?))
         });
+        let enabled = family.axes.iter().position(|axis| axis.name == "enabled");
+        let fixed = variant.or(enabled.filter(|_| family.name == LEFT_LOOKING).map(|at| (at, 1)));
         let mut dry_runs = 0;
         for _ in 0..MAX_DRAWS {
             let mut ranks = Vec::from_iter(family.axes.iter().map(|axis| axis.random_rank(random)));
-            if let Some((at, rank)) = variant {
+            if let Some((at, rank)) = fixed {
                 ranks[at] = rank;
             }
             if self.steps_of(family).all(|step| step.tunable.accepts(&ranks)) {

@@ -15,6 +15,7 @@ mod guest;
 mod krylov;
 mod large;
 mod least_squares;
+mod left_looking;
 mod lists;
 #[cfg(target_os = "linux")]
 mod memory_limits;

@@ -56,7 +56,16 @@ const EVERY_KERNEL: [&str; 43] = [
 ];
 
 /// The kernels that need the tensor cores of sm_80.
-const FROM_SM_80: [&str; 4] = ["factor_cholesky_tiles", "fused_trsm", "gemm_half", "gemm_tensor"];
+const FROM_SM_80: [&str; 8] = [
+    "factor_lu_left_looking",
+    "factor_cholesky_left_looking",
+    "factor_qr_left_looking",
+    "solve_left_looking",
+    "factor_cholesky_tiles",
+    "fused_trsm",
+    "gemm_half",
+    "gemm_tensor",
+];
 
 /// The name of each kernel in the library's sources, but for the one that only `bench` launches.
 fn kernel_names() -> BTreeSet<String> {
@@ -89,6 +98,8 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         cases
             .extend((capability >= 80).then_some(("cholesky_tiles.enabled=true", "potrf/c64/300")));
         cases.push(("fused_trsm.enabled=true", "trsm/c32/100"));
+        let panels = ["getrf/f64/256/9", "potrf/f32/100/9", "geqrf/c32/200/9", "getri/c64/100/9"];
+        cases.extend(panels.map(|workload| ("left_looking.enabled=true", workload)));
         let exact = EXACT_CASES.map(|(threads, workload)| (exact_on_chip(threads), workload));
         cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
         let sources = cases.iter().flat_map(|(overrides, workload)| {

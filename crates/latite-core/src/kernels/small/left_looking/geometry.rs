@@ -5,6 +5,7 @@ use crate::kernels::small::task::Task;
 
 /// The rows of a strip, and the reflectors of a block.
 pub const SIDE: usize = 16;
+pub const THREADS: [usize; 9] = [32, 64, 96, 128, 160, 192, 256, 384, 512];
 /// The local memory that a driver keeps for each work-group.
 const RESERVED_BYTES: usize = 1024;
 
@@ -30,7 +31,7 @@ latite_tune::parameters! {
         width: usize = [16, 32, 48, 64] if Self::is_enabled,
         /// The earlier columns that one update takes.
         depth: usize = [16, 32] if Self::is_enabled,
-        threads: usize = [32, 64, 96, 128, 160, 192, 256, 384, 512] if Self::is_enabled,
+        threads: usize = THREADS if Self::is_enabled,
         /// The registers that a thread must get. Fewer let more work-groups be resident.
         registers: usize = [64, 80, 96, 128, 168, 255] if Self::is_enabled,
     }

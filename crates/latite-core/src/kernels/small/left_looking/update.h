@@ -40,6 +40,10 @@ FUNCTION void load_right_fragment(scalar* fragment, LOCAL const scalar* block) {
         fragment[i] = IN(block, B_ORIGIN.row + B_STEP(i).row, B_ORIGIN.col + B_STEP(i).col);
 }
 
+// The first of a lane's rows. Any order will do in which L and the sums agree, and in this one the
+// rows whose sums move together are in different banks.
+#define LANE_ROW (LANE_G / 4 * 4 + LANE_G % 2 * 2 + LANE_G / 2 % 2)
+
 // A lane's two rows of a strip. Rows past the last repeat it, and are not stored.
 typedef struct {
     LOCAL scalar* rows[2];
@@ -50,7 +54,7 @@ FUNCTION Strip strip_at(LOCAL scalar* block, Homes homes, int top, int rows, int
     Strip strip;
     UNROLL_ON_GPU
     for (int i = 0; i < 2; i++) {
-        const int row = top + LANE_G + 8 * i;
+        const int row = top + LANE_ROW + 8 * i;
         strip.has_row[i] = row < rows;
         strip.rows[i] = &IN(block, home_of(homes, min(row, rows - 1)), col);
     }
@@ -137,7 +141,7 @@ FUNCTION Source source_at(Matrix l, int top, int left) {
     source.exists = top < l.rows;
     UNROLL_ON_GPU
     for (int i = 0; i < A_FRAGMENT; i++) {
-        const int row = min(top + A_ORIGIN.row + A_STEP(i).row, l.rows - 1);
+        const int row = min(top + LANE_ROW + A_STEP(i).row, l.rows - 1);
         source.entries[i] = entry_of(l, row, left + A_ORIGIN.col + A_STEP(i).col);
         PIN(source.entries[i]);
     }

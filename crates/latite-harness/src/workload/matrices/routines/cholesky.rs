@@ -20,7 +20,7 @@ const POTRF: Routine = Routine {
 const POTRS: Routine = Routine {
     name: "potrs",
     options: &["rhs=N", "upper", "shared"],
-    large_cases: &["2500:rhs=300", "2049:upper", "21/3000"],
+    large_cases: &["2500:rhs=300", "2049:upper", "21/3000", "150/100:rhs=40"],
     variations: &[":shared", ":upper:ld=144"],
     call: |problem| {
         Call::new(ops::Potrs(problem.options.triangle()), &[DEFINITE, UNIFORM])

@@ -43,7 +43,7 @@ pub const GETRS: Routine = Routine {
     shape: Shape::SQUARE,
     options: &["rhs=N", "trans=n", "shared"],
     small_cases: &["0", "1", "4:rhs=0", "16:rhs=17", "33", "139:rhs=3", "5/40:rhs=2"],
-    large_cases: &["2500:rhs=300", "2049:trans=c", "21/3000:trans=c"],
+    large_cases: &["2500:rhs=300", "2049:trans=c", "21/3000:trans=c", "150/100:rhs=40"],
     variations: &[":ld=144", ":trans=c:shared", ":trans=t:row-major:offset=1", ":step=-1"],
     call: |problem| {
         let op = ops::Getrs { pivots: PREPARED, transposition: problem.options.transpositions[0] };
@@ -72,7 +72,7 @@ pub const GETRI: Routine = Routine {
     name: "getri",
     options: &[],
     small_cases: &["0", "1", "33", "139", "5/40"],
-    large_cases: &["1000", "21/3000"],
+    large_cases: &["1000", "21/3000", "150/100"],
     call: |_| {
         let op = ops::Getri { pivots: PREPARED, is_from_the_left: false };
         Call::new(op, &[UNIFORM, AUXILIARY, UNSET]).after(Getrf::PIVOTED, &[0, 1])
