@@ -32,7 +32,8 @@ pub fn offer(job: Job) -> Result<bool> {
         return Ok(false);
     }
     // The height decides how many work-groups are resident, so the usual buckets are too coarse.
-    let rows = Bucket::exact_up_to(a.rows().next_multiple_of(32), 512);
+    let step = if a.rows() <= 128 { 16 } else { 32 };
+    let rows = Bucket::exact_up_to(a.rows().next_multiple_of(step), 512);
     let ([_, cols, _], [_, rhs, count]) = (a.buckets(), x.buckets());
     device.with_plan::<LeftLooking, _>(Key { scalar, task, rows, cols, rhs, count }, |plan| {
         let parameters = plan.parameters;

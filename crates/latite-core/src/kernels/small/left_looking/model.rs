@@ -6,6 +6,8 @@ use crate::kernels::small::task::Task;
 
 /// A narrower panel reads the earlier ones too often, and a wider one leaves too few work-groups.
 const WIDTH: usize = 32;
+/// Up to this order, `on_chip` is the faster.
+const MAX_ORDER_ON_CHIP: usize = 80;
 
 pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
     let [usual, narrow] = [WIDTH, WIDTH / 2].map(|width| best_of_width(width, key, device));
@@ -37,16 +39,23 @@ fn best_of_width(width: usize, key: Key, device: &Info) -> Option<Parameters> {
 fn suits(Key { scalar, task, rows, cols, rhs, count }: Key, device: &Info) -> bool {
     let (rows, groups) = (rows.size(), count.size().saturating_mul(rhs.size().div_ceil(WIDTH)));
     let has_groups = |share: usize| groups >= device.compute_units / share;
-    // `f32` is widened for the matrix instruction, and so gains less on the blocked algorithms.
     let beats_the_others = match task {
-        Task::Factor(Method::Lu) => rows > 64 && has_groups(8),
-        Task::Factor(Method::Qr) => (97..=64 * scalar.size()).contains(&rows) && has_groups(2),
-        Task::Factor(_) => rows > 64 && has_groups(3),
-        Task::Substitute => {
-            let is_short = scalar.size() >= 8 && (65..=2048 / scalar.size()).contains(&rows);
-            is_short && rhs.size() >= WIDTH && has_groups(3)
+        Task::Factor(Method::Lu) => has_groups(8),
+        Task::Factor(Method::Qr) => {
+            let heights = match scalar {
+                ScalarType::F32 => 97..=256,
+                ScalarType::C64 => 193..=usize::MAX,
+                _ => 97..=512,
+            };
+            heights.contains(&rows) && has_groups(2)
         }
-        _ => rows > 64 && rhs.size() >= 4 && has_groups(3),
+        Task::Factor(_) => has_groups(3),
+        // Halving a triangle leaves only products, which are hard to beat.
+        Task::Substitute => {
+            scalar == ScalarType::F64 && rows <= 256 && rhs.size() >= WIDTH && has_groups(3)
+        }
+        _ => rhs.size() >= 4 && has_groups(3),
     };
-    device.has_fast_f64 && !device.compiles_slowly && cols.size() > WIDTH && beats_the_others
+    let is_large = rows > MAX_ORDER_ON_CHIP && cols.size() > WIDTH;
+    device.has_fast_f64 && !device.compiles_slowly && is_large && beats_the_others
 }

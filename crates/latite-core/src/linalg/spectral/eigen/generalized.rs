@@ -33,7 +33,7 @@ tuned_integer! {
     leaf = [2, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
     model = |key, device| {
         let is_latency_bound = device.is_gpu && key.count.size() <= device.compute_units / 4;
-        if is_latency_bound { 1024 } else { 64 }
+        if is_latency_bound { 2048 } else { 64 }
     };
 }
 
