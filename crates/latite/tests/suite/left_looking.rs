@@ -1,6 +1,6 @@
 //! The kernels that take a batch a panel at a time. OpenCL emulates their matrix instruction.
 
-use latite::{Cholesky, Device, Lu, Mat, Qr, ScalarType, Status, explain};
+use latite::{Cholesky, Device, Lu, Mat, Qr, ScalarType, Status, c32, explain};
 use latite_core::ops::{OutOfPlace, Potrf, Triangle, dispatch};
 use latite_harness::check::check_workload;
 
@@ -78,6 +78,15 @@ fn of_equal_pivots_the_first_is_taken() {
     };
     for device in forced(NARROW) {
         assert_eq!(factor(&device), factor(&cpu()), "on {device}");
+    }
+}
+
+#[test]
+fn a_complex_column_of_zeros_has_zeros_for_its_multipliers() {
+    let entry = |row, col| c32::new(if col == 0 { 0.0 } else { (row * col) as f32 }, 0.0);
+    for device in forced(WIDE) {
+        let lu = Lu::new(Mat::from_fn(&device, 64, 41, entry).unwrap()).unwrap();
+        assert_eq!(lu.factors().to_vec().unwrap()[..64], [c32::ZERO; 64], "on {device}");
     }
 }
 

@@ -68,7 +68,7 @@ impl Family for LeftLooking {
     fn source(&parameters: &Parameters, &key: &Key, device: &Info) -> Option<Source> {
         let (entry, files) = kernel_for(key.task).filter(|_| parameters.enabled)?;
         let geometry = Geometry { parameters, key, device };
-        // Where the launch gives the size of local memory, all heights can share one text.
+        // Where the launch gives the size of local memory, near heights can share one text.
         let declared = if device.features.are_emulated { geometry.panel_elements() } else { 0 };
         let defines = Defines::bare(key.scalar, parameters.threads)
             .with("WIDTH", parameters.width)

@@ -32,7 +32,7 @@ FUNCTION void move_unknowns(bool gathers, LOCAL scalar* panel, Homes homes, int 
     }
 }
 
-// Solves for the step's rows from `top` in the thread's column. LU's diagonal has ones.
+// Solves for the step's rows from `top` in the thread's column. A factorization has no divisors.
 FUNCTION void substitute(int top, bool conjugates, LOCAL const Divisor* divisors,
                          LOCAL Step* step) {
     scalar unknowns[INNER];
@@ -73,12 +73,6 @@ FUNCTION void update_step(int top, bool conjugates, LOCAL Step* step) {
     }
 }
 
-typedef struct {
-    Matrix l;
-    bool has_unit_diagonal;
-    bool conjugates;
-} Triangle;
-
 // Starts to load the diagonal block from `top`, unless that is past `end`.
 FUNCTION void load_square(LOCAL Step* step, Matrix l, int top, int end) {
     const int order = max(0, min(end - top, DEPTH));
@@ -86,11 +80,10 @@ FUNCTION void load_square(LOCAL Step* step, Matrix l, int top, int end) {
                part_from(0, order, 1));
 }
 
-// Applies the columns of the triangle from `begin` to `end`. Where the homes are listed, each
-// panel of the triangle has a table of its own.
-FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, Triangle triangle,
+// Applies the columns of L from `begin` to `end`. Where the homes are listed, each
+// panel of L has a table of its own.
+FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, Matrix l, bool conjugates,
                             LOCAL const Divisor* divisors, int begin, int end, LOCAL Step* step) {
-    const Matrix l = triangle.l;
     Fragments fragments;
     load_square(step, l, begin, end);
     fetch(&fragments, l, begin < end ? begin + DEPTH : l.rows, begin);
@@ -105,14 +98,14 @@ FUNCTION void solve_forward(LOCAL scalar* panel, Homes first_homes, Triangle tri
         for (int top = 0; top < DEPTH; top += INNER) {
             if (!FACTORS_LU && first + top >= bottom) break;
             LOCAL_BARRIER();
-            if (THREAD < WIDTH) substitute(top, triangle.conjugates, divisors + first, step);
+            if (THREAD < WIDTH) substitute(top, conjugates, divisors + first, step);
             LOCAL_BARRIER();
-            update_step(top, triangle.conjugates, step);
+            update_step(top, conjugates, step);
         }
         load_square(step, l, bottom, end);
         move_unknowns(false, panel, homes, first, bottom, step);
-        update_from_global(panel, homes, l, triangle.conjugates, bottom, first, first + DEPTH,
-                           step->solved, &fragments, bottom < end ? bottom + DEPTH : l.rows);
+        update_from_global(panel, homes, l, conjugates, bottom, first, first + DEPTH, step->solved,
+                           &fragments, bottom < end ? bottom + DEPTH : l.rows);
     }
     await_loads();
 }

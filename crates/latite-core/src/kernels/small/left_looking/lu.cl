@@ -105,6 +105,8 @@ FUNCTION void publish_candidate(const Rows* own, int col, int diagonal, LOCAL Ba
         if (n / INNER == chosen && n % INNER >= col)
             slot->row[n % INNER] = own->values[n / INNER][n % INNER];
     }
+    // The zeros under a zero pivot equal it, and must not get the multiplier of an equal row.
+    if (IS_COMPLEX && is_zero(value)) slot->row[col] = ONE;
 }
 
 RARE_FUNCTION int best_by_all_bits(LOCAL const Candidate* candidates, int count) {
@@ -227,7 +229,7 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
     LOCAL scalar* const panel = (LOCAL scalar*)pinned_local(declared);
     LOCAL short* const tables = (LOCAL short*)&IN(panel, rows, 0);
     const Matrix source = matrix_of(from, from_strides, GROUP, rows);
-    const Triangle triangle = {matrix_of(to, to_strides, GROUP, rows), true, false};
+    const Matrix a = matrix_of(to, to_strides, GROUP, rows);
     pivots += GROUP * problem.ipiv_or_tau_stride + problem.origin;
     if (THREAD == 0) work->failure = NO_FAILURE;
 
@@ -239,13 +241,13 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
         load_block(panel, WIDTH, spaced(0, 1), corner_of(source, 0, first, rows), part);
         for (int row = THREAD; row < rows; row += THREADS)
             table[row] = first ? table[row - rows] : row;
-        solve_forward(panel, listed(tables), triangle, 0, 0, first, &work->step);
+        solve_forward(panel, listed(tables), a, false, 0, 0, first, &work->step);
         factor_panel(panel, table, first, rows, width, work);
         if (THREAD < width) {
             pivots[first + THREAD] = problem.origin + work->pivots[THREAD];
             judge_pivot(&work->failure, first + THREAD, IN(panel, table[first + THREAD], THREAD));
         }
-        store_panel(panel, listed(table), corner_of(triangle.l, 0, first, rows), part);
+        store_panel(panel, listed(table), corner_of(a, 0, first, rows), part);
         FULL_BARRIER();
     }
     if (THREAD == 0) report_status(statuses + GROUP, problem.origin, work->failure);
@@ -254,7 +256,7 @@ KERNEL factor_lu_left_looking(index_t first_group, Problem problem, GLOBAL scala
     const int last = (cols - 1) / WIDTH;
     KEEP_ROLLED
     for (int index = last - 1; index >= 0; index--) {
-        const Matrix l = corner_of(triangle.l, 0, index * WIDTH, rows);
+        const Matrix l = corner_of(a, 0, index * WIDTH, rows);
         const Part below = part_from((index + 1) * WIDTH, WIDTH, WHOLE_ROWS);
         load_block(panel, WIDTH, listed(tables + index * rows), l, below);
         await_loads();

@@ -1,7 +1,7 @@
 //! Batches of matrices that are too large for `on_chip`, in one launch on the f64 matrix instruction.
 //!
 //! A work-group holds a panel of a matrix's whole height in local memory, and applies the earlier
-//! columns to it from global memory. So A is read once and written once, and an interchange moves no
+//! columns to it from global memory. So no partial result is written out, and an interchange moves no
 //! row. Several work-groups share a compute unit, and fill one another's waits.
 
 mod family;

@@ -7,7 +7,7 @@
 //
 // WIDTH, PITCH     The columns of a panel, and the distance between its rows.
 // DEPTH            The earlier columns that one update takes.
-// PANEL_ELEMENTS   The local memory of the panel, and of any tables of homes that follow it.
+// PANEL_ELEMENTS   The local memory of the panel and what follows it, unless the launch gives that.
 
 // The rows of a strip, which one warp updates.
 #define SIDE 16

@@ -6,6 +6,12 @@
 
 #define SUBSTITUTIONS (1 + (HAS_PIVOTS || IS_POSITIVE_DEFINITE))
 
+typedef struct {
+    Matrix l;
+    bool has_unit_diagonal;
+    bool conjugates;
+} Triangle;
+
 // Where the interchanges take a row, or with `is_undone` which row they bring to it.
 FUNCTION int interchanged(int row, LOCAL const short* pivots, int rows, bool is_undone) {
     UNROLL_ON_GPU_BY(4)
@@ -99,8 +105,8 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
             const scalar entry = triangle.has_unit_diagonal ? ONE : *entry_of(triangle.l, row, row);
             divisors[row] = divisor_of(conjugate_if(triangle.conjugates, entry));
         }
-        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), triangle, divisors, begin,
-                      rows, step);
+        solve_forward(panel, pass ? spaced(rows - 1, -1) : spaced(0, 1), triangle.l,
+                      triangle.conjugates, divisors, begin, rows, step);
     }
 #if INVERTS
     store_inverse(panel, table, width, x);
