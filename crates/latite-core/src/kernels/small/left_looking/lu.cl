@@ -168,7 +168,7 @@ FUNCTION void factor_columns(LOCAL scalar* panel, LOCAL short* table, int top, i
         if (col >= steps) break;
         LOCAL Ballot* const ballot = work->ballots + col % 2;
         if (is_busy) publish_candidate(&own, col, top + col, ballot);
-        if (!is_busy && col < 2)
+        if (!is_busy && col < 2 && THREAD % WARP == 0)
             ballot->keys[THREAD / WARP][0] = ballot->keys[THREAD / WARP][1] = MIN_INT;
         LOCAL_BARRIER();
         if (!is_busy) continue;

@@ -105,7 +105,7 @@ FUNCTION void make_reflector(scalar* column, int step, LOCAL Workspace* work) {
     const real scale = scale_for_squares(squares + squared_modulus(head));
     if (scale != 1) squares = squares_under(column, step, scale);
     const Reflector reflector = reflector_of(head, squares, scale);
-    work->taus[step] = reflector.tau;
+    if (THREAD % WARP == 0) work->taus[step] = reflector.tau;
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
         const bool is_tail = !may_be_in_head(i) || row_of(i) > step, is_head = row_of(i) == step;

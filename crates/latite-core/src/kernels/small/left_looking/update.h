@@ -71,6 +71,8 @@ FUNCTION void load_sums(Sums* sums, Strip strip, int left) {
 }
 
 FUNCTION void store_sums(const Sums* sums, Strip strip, int left) {
+    // Other lanes may have read the last row.
+    BARRIER_AMONG(WARP);
     UNROLL_ON_GPU
     for (int i = 0; i < 2; i++) {
         if (!strip.has_row[i]) continue;
