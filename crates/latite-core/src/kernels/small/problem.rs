@@ -1,7 +1,21 @@
-//! A job as a GPU's kernels take it.
+//! A job as a GPU's families key it, and as their kernels take it.
 
 use super::job::Job;
+use super::task::Task;
 use crate::kernels::common::*;
+
+latite_tune::key! {
+    pub struct Key {
+        scalar: ScalarType,
+        task: Task,
+        /// The rows of A. A family may use finer buckets than the usual ones.
+        rows: Bucket,
+        cols: Bucket,
+        /// The columns of X.
+        rhs: Bucket,
+        count: Bucket,
+    }
+}
 
 c_struct! {
     /// The extents and flags of a [`Job`], as its kernel takes them.

@@ -1,6 +1,7 @@
-//! The family's key and parameters, and the room that a point takes.
+//! The family's parameters, and the room that a point takes.
 
 use crate::kernels::common::*;
+pub use crate::kernels::small::problem::Key;
 use crate::kernels::small::task::Task;
 
 /// The rows of a strip, and the reflectors of a block.
@@ -8,18 +9,6 @@ pub const SIDE: usize = 16;
 pub const THREADS: [usize; 9] = [32, 64, 96, 128, 160, 192, 256, 384, 512];
 /// The local memory that a driver keeps for each work-group.
 const RESERVED_BYTES: usize = 1024;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-        task: Task,
-        rows: Bucket,
-        cols: Bucket,
-        /// The columns of X.
-        rhs: Bucket,
-        count: Bucket,
-    }
-}
 
 latite_tune::parameters! {
     pub struct Parameters {

@@ -72,8 +72,6 @@ FUNCTION Matrix transposed(Matrix a, int cols) {
     return transpose;
 }
 
-FUNCTION bool runs_along_rows(Matrix a) { return abs(a.across) < abs(a.down); }
-
 // The elements of a block that are moved: those of its first `cols` columns, in the rows from
 // `top`, whose row - col is at least `min_below`.
 typedef struct {
@@ -133,13 +131,19 @@ FUNCTION void move_by_rows(bool inwards, LOCAL scalar* block, int capacity, Home
     }
 }
 
+// One of the two ways gets no rows, since PoCL 5 aborts on a branch between them.
+FUNCTION void move_block(bool inwards, LOCAL scalar* block, int capacity, Homes homes, Matrix a,
+                         Part part) {
+    const bool by_rows = abs(a.across) < abs(a.down);
+    move_by_rows(inwards, block, capacity, homes, corner_of(a, 0, 0, by_rows ? a.rows : 0), part);
+    move_by_columns(inwards, block, capacity, homes, corner_of(a, 0, 0, by_rows ? 0 : a.rows),
+                    part);
+}
+
 // Starts to load a block of at most `capacity` columns. The rest of local memory stays as it is,
 // and no step lets it reach a result.
 FUNCTION void load_block(LOCAL scalar* block, int capacity, Homes homes, Matrix a, Part part) {
-    if (runs_along_rows(a))
-        move_by_rows(true, block, capacity, homes, a, part);
-    else
-        move_by_columns(true, block, capacity, homes, a, part);
+    move_block(true, block, capacity, homes, a, part);
     commit_copies();
 }
 
@@ -149,8 +153,5 @@ FUNCTION void await_loads(void) {
 }
 
 FUNCTION void store_panel(LOCAL scalar* panel, Homes homes, Matrix a, Part part) {
-    if (runs_along_rows(a))
-        move_by_rows(false, panel, WIDTH, homes, a, part);
-    else
-        move_by_columns(false, panel, WIDTH, homes, a, part);
+    move_block(false, panel, WIDTH, homes, a, part);
 }

@@ -1,20 +1,6 @@
-//! The family's key and parameters.
+//! The family's parameters.
 
-use crate::kernels::common::*;
-use crate::kernels::small::task::Task;
-
-latite_tune::key! {
-    pub struct Key {
-        scalar: ScalarType,
-        task: Task,
-        /// The rows of A. Small extents are exact.
-        rows: Bucket,
-        cols: Bucket,
-        /// The columns of X.
-        rhs: Bucket,
-        count: Bucket,
-    }
-}
+pub use crate::kernels::small::problem::Key;
 
 latite_tune::parameters! {
     pub struct Parameters {
