@@ -157,7 +157,7 @@ def test_a_graph_serves_only_the_stream_the_layout_and_the_options_that_it_recor
     assert [is_graph(a) for _ in range(3)] == [False, False, True]
     shifted = np.ones(17, np.complex64)[1:].reshape(4, 4)
     assert not any(map(is_graph, [a.T, shifted, a[None], a.astype(np.complex128)]))
-    assert not (is_graph(a, conjugated=1) or is_graph(a, stream=9) or is_graph(a, upper=True))
+    assert not any([is_graph(a, conjugated=1), is_graph(a, stream=9), is_graph(a, upper=True)])
     state("is_capturing").value = 1
     assert not is_graph(a)
     state("is_capturing").value = 0

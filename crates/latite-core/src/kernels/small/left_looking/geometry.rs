@@ -117,9 +117,8 @@ impl Geometry<'_> {
             + match task {
                 Task::Factor(Method::Qr) => {
                     let lanes = self.device.features.simd_width;
-                    words(
-                        self.key.rows.size().div_ceil(lanes) * (SIDE.div_ceil(threads / lanes) + 1),
-                    )
+                    let columns = SIDE.div_ceil(threads / lanes) + 1;
+                    words(self.key.rows.size().div_ceil(lanes) * columns)
                 }
                 _ => (sums + words(depth / 2)).max(words(8 * (self.thread_rows() + 1))),
             };
