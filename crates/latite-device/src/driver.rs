@@ -1,9 +1,10 @@
 //! The interface that each back end implements.
 
 use std::any::Any;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::{Kernel, Result};
+use crate::Result;
 
 /// A driver's handle on an allocation: a host address, a `CUdeviceptr` or a `cl_mem`.
 ///
@@ -52,7 +53,7 @@ pub enum Groups {
 
 /// A launch that is kept for later.
 pub struct Launch {
-    pub kernel: Kernel,
+    pub function: Arc<dyn Function>,
     pub groups: Groups,
     pub arguments: Vec<Box<[u8]>>,
 }

@@ -17,7 +17,7 @@ pub struct CudaGraph {
 }
 
 fn function_of(launch: &Launch) -> Outcome<&CudaFunction> {
-    (&*launch.kernel.function as &dyn Any).downcast_ref().ok_or(Code::NOT_SUPPORTED)
+    (&*launch.function as &dyn Any).downcast_ref().ok_or(Code::NOT_SUPPORTED)
 }
 
 impl CudaGraph {

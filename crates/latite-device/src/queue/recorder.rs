@@ -58,7 +58,7 @@ impl Recorder {
             }
         }
         let arguments = arguments.iter().map(|&bytes| bytes.into()).collect();
-        recording.launches.push(Launch { kernel: kernel.clone(), groups, arguments });
+        recording.launches.push(Launch { function: kernel.function.clone(), groups, arguments });
         recording.pointers.push(pointers);
     }
 
