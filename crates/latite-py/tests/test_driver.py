@@ -33,7 +33,9 @@ def with_driver(tmp_path):
 
 def test_the_driver_refuses_nothing_and_sees_each_scenario(with_driver):
     command = [sys.executable, FOLDER / "scenarios.py"]
-    finished = subprocess.run(command, env=with_driver, capture_output=True, text=True, timeout=600)
+    # A simulation wraps each kernel, which keeps it out of a graph.
+    variables = with_driver | {"LATITE_SIMULATE": ""}
+    finished = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600)
     assert (finished.returncode, finished.stderr) == (0, ""), finished.stdout
 
 
