@@ -34,7 +34,7 @@ def with_driver(tmp_path):
 def test_the_driver_refuses_nothing_and_sees_each_scenario(with_driver):
     command = [sys.executable, FOLDER / "scenarios.py"]
     # A simulation wraps each kernel, which keeps it out of a graph.
-    variables = with_driver | {"LATITE_SIMULATE": ""}
+    variables = {name: own for name, own in with_driver.items() if name != "LATITE_SIMULATE"}
     finished = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600)
     assert (finished.returncode, finished.stderr) == (0, ""), finished.stdout
 
