@@ -22,6 +22,11 @@ FUNCTION int interchanged(int row, LOCAL const short* pivots, int rows, bool is_
     return row;
 }
 
+FUNCTION Homes listed_if(bool is_listed, LOCAL const short* table) {
+    const Homes homes = {is_listed, table, 0, 1};
+    return homes;
+}
+
 // The second triangle, as the lower one that it is from its last row and column.
 FUNCTION Triangle second_triangle(Problem problem, Matrix a) {
     const int last = a.rows - 1;
@@ -57,12 +62,10 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
     const int width = clipped(problem.rhs - first, WIDTH);
     const Matrix a = matrix_of(factors, a_strides, matrix, rows);
     Matrix x = matrix_of(unknowns, x_strides, matrix, rows);
-    const Part part = part_from(0, width, WHOLE_ROWS);
     if (!INVERTS) x.start += first * x_strides.col;
 
     // The interchanges come before the triangles, or in an adjoint solve are undone after them.
     LOCAL short* const table = (LOCAL short*)(divisors + in_whole_strips(rows));
-    Homes on_entry = spaced(0, 1), on_exit = on_entry;
 #if HAS_PIVOTS
     for (int row = THREAD; row < rows; row += THREADS)
         table[rows + row] = pivots[matrix * problem.ipiv_or_tau_stride + row];
@@ -70,9 +73,6 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
     for (int n = THREAD; n < (INVERTS ? width : rows); n += THREADS)
         table[n] = interchanged(INVERTS ? first + n : n, table + rows, rows, INVERTS);
     LOCAL_BARRIER();
-    on_entry.table = on_exit.table = table;
-    on_entry.is_listed = !problem.is_adjoint;
-    on_exit.is_listed = problem.is_adjoint;
 #endif
 
 #if INVERTS
@@ -80,7 +80,8 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
     for (int n = THREAD; n < rows * WIDTH; n += THREADS)
         IN(panel, n / WIDTH, n % WIDTH) = from_parts(n / WIDTH == first + n % WIDTH, 0);
 #else
-    load_block(panel, WIDTH, on_entry, x, part);
+    load_block(panel, WIDTH, listed_if(HAS_PIVOTS && !problem.is_adjoint, table), x,
+               part_from(0, width, WHOLE_ROWS));
 #endif
 #if SUBSTITUTIONS == 1
     const bool is_scaled = real_part(alpha) != 1 || imaginary_part(alpha) != 0;
@@ -111,6 +112,7 @@ KERNEL solve_left_looking(index_t first_group, Problem problem, scalar alpha,
 #if INVERTS
     store_inverse(panel, table, width, x);
 #else
-    store_panel(panel, on_exit, x, part);
+    store_panel(panel, listed_if(HAS_PIVOTS && problem.is_adjoint, table), x,
+                part_from(0, width, WHOLE_ROWS));
 #endif
 }
