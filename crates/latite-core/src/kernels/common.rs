@@ -13,7 +13,8 @@ pub(super) use super::host::{
 };
 pub(super) use super::launch::{Arguments, Grid};
 pub(super) use super::source::{
-    BAND, DIVISOR, Defines, ELEMENT, GROUP_SUM, REFLECTOR, SQUARES, STATUS, kernel_file,
+    BAND, DIVISOR, Defines, ELEMENT, GROUP_SUM, MAGNITUDE, MMA_SUMS, MULTIPLIER, REFLECTOR, SQUARE,
+    SQUARES, STATUS, kernel_file,
 };
 pub(super) use super::target::{
     ALL_GATHER, ASYNC_COPY, F64_MMA, GROUP_SYNC, HALF_MMA, UNCONTRACTED, WARP,

@@ -14,7 +14,6 @@ const MAX_ROWS: usize = 1 << 24;
 /// The registers that a thread needs beside its share of the panel.
 const SPARE_REGISTERS: usize = 46;
 
-pub(super) const MAGNITUDE: &str = kernel_file!("getrf/magnitude.h");
 pub(super) const LU_MESSAGE: &str = kernel_file!("getrf/register_panel.h");
 pub(super) const LU: &str = kernel_file!("getrf/register_panel.cl");
 pub(super) const QR_MESSAGE: &str = kernel_file!("geqrf/register_panel.h");

@@ -35,6 +35,10 @@ pub const SQUARES: &str = kernel_file!("prelude/squares.h");
 pub const STATUS: &str = kernel_file!("prelude/status.h");
 pub const DIVISOR: &str = kernel_file!("prelude/divisor.h");
 pub const REFLECTOR: &str = kernel_file!("prelude/reflector.h");
+pub const MMA_SUMS: &str = kernel_file!("prelude/mma_sums.h");
+pub const MAGNITUDE: &str = kernel_file!("getrf/magnitude.h");
+pub const MULTIPLIER: &str = kernel_file!("getrf/multiplier.h");
+pub const SQUARE: &str = kernel_file!("potrf/square.h");
 
 /// The defines of a kernel. They are numbers under our own names, never a caller's text.
 pub struct Defines {

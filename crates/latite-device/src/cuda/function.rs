@@ -41,13 +41,9 @@ impl CudaFunction {
 
     /// Shows `act` a launch of this function as the node of a graph.
     pub fn as_node<T>(&self, launch: &Launch, act: impl FnOnce(&KernelNode) -> T) -> T {
-        let count = match launch.groups {
-            Groups::Independent(count) | Groups::Cooperative(count) => count,
-            Groups::Clusters { count, size } => count * size,
-        };
         act(&KernelNode {
             function: self.function,
-            grid: [count as u32, 1, 1],
+            grid: [grid_of(launch.groups), 1, 1],
             block: [self.threads, 1, 1],
             shared_bytes: self.local_bytes,
             arguments: pointers_to(&launch.arguments).as_mut_ptr(),
@@ -60,12 +56,12 @@ impl CudaFunction {
     unsafe fn launch_clusters(
         &self,
         stream: Raw,
-        count: usize,
+        grid: u32,
         size: usize,
         arguments: *mut *mut c_void,
     ) -> Outcome {
         let configuration = LaunchConfig {
-            grid: [(count * size) as u32, 1, 1],
+            grid: [grid, 1, 1],
             block: [self.threads, 1, 1],
             shared_bytes: self.local_bytes,
             stream,
@@ -87,28 +83,37 @@ impl Function for CudaFunction {
     unsafe fn launch(&self, stream: Stream, groups: Groups, arguments: &[&[u8]]) -> Result<()> {
         let mut pointers = pointers_to(arguments);
         let Self { function, threads, local_bytes: bytes, .. } = *self;
-        let (stream, pointers) = (stream.0, pointers.as_mut_ptr());
+        let (stream, grid, pointers) = (stream.0, grid_of(groups), pointers.as_mut_ptr());
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
         let launched = self.context.enter(|| unsafe {
             match groups {
-                Groups::Independent(count) => {
-                    let (count, extra) = (count as u32, null_mut());
-                    cuLaunchKernel(
-                        function, count, 1, 1, threads, 1, 1, bytes, stream, pointers, extra,
-                    )
-                }
-                Groups::Cooperative(count) => {
-                    let count = count as u32;
-                    cuLaunchCooperativeKernel(
-                        function, count, 1, 1, threads, 1, 1, bytes, stream, pointers,
-                    )
-                }
-                Groups::Clusters { count, size } => {
-                    self.launch_clusters(stream, count, size, pointers)
-                }
+                Groups::Independent(_) => cuLaunchKernel(
+                    function,
+                    grid,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    bytes,
+                    stream,
+                    pointers,
+                    null_mut(),
+                ),
+                Groups::Cooperative(_) => cuLaunchCooperativeKernel(
+                    function, grid, 1, 1, threads, 1, 1, bytes, stream, pointers,
+                ),
+                Groups::Clusters { size, .. } => self.launch_clusters(stream, grid, size, pointers),
             }
         });
         launched.map_err(|error| blame(self.entry, error))
+    }
+}
+
+fn grid_of(groups: Groups) -> u32 {
+    match groups {
+        Groups::Independent(count) | Groups::Cooperative(count) => count as u32,
+        Groups::Clusters { count, size } => (count * size) as u32,
     }
 }
 

@@ -64,8 +64,8 @@ FUNCTION void multiply_parts(double sums[RESULT_ROWS][RESULT_COLS], const Fragme
     }
 }
 
-FUNCTION void accumulate(double sums[][RESULT_ROWS][RESULT_COLS], const Fragments* fragments,
-                         bool conjugates_b) {
+FUNCTION void multiply_tile(double sums[][RESULT_ROWS][RESULT_COLS], const Fragments* fragments,
+                            bool conjugates_b) {
     multiply_parts(sums[REAL], fragments, REAL, REAL, false);
 #if IS_COMPLEX
     multiply_parts(sums[IMAGINARY], fragments, IMAGINARY, REAL, false);
@@ -94,7 +94,7 @@ FUNCTION void add_product(double sums[][RESULT_ROWS][RESULT_COLS], LOCAL scalar*
         UNROLL_ON_GPU
         for (int depth = MMA_DEPTH; depth < TILE_DEPTH; depth += MMA_DEPTH) {
             const Fragments next = load_fragments(stages + stage, depth);
-            accumulate(sums, &current, conjugates_b);
+            multiply_tile(sums, &current, conjugates_b);
             current = next;
         }
         // The stage's last fragments are in registers. After this one barrier the next stage can be
@@ -106,7 +106,7 @@ FUNCTION void add_product(double sums[][RESULT_ROWS][RESULT_COLS], LOCAL scalar*
         const Fragments next = load_fragments(stages + stage, 0);
         const int refill_depth = clipped(left - STAGES * TILE_DEPTH, TILE_DEPTH);
         begin_stage(stages + emptied, a_reader, b_reader, refill_depth);
-        accumulate(sums, &current, conjugates_b);
+        multiply_tile(sums, &current, conjugates_b);
         end_stage(stages + emptied, &a_reader, &b_reader, refill_depth);
         current = next;
     }

@@ -1,9 +1,7 @@
 //! LU's kernel of the [`register_panel`] family.
 
 use crate::kernels::common::*;
-use crate::kernels::register_panel::{
-    self, Key, LU, LU_MESSAGE, MAGNITUDE, PanelKernel, Parameters, Scope,
-};
+use crate::kernels::register_panel::{self, Key, LU, LU_MESSAGE, PanelKernel, Parameters, Scope};
 
 #[derive(Debug)]
 struct Lu;

@@ -28,32 +28,23 @@ FUNCTION int await_tiles(GLOBAL int* first, GLOBAL int* second, int known, LOCAL
 // Updates the INNER columns from `first` with all earlier columns of the tile. A warp has 16 rows.
 FUNCTION void subtract_earlier_columns(LOCAL scalar* x, LOCAL const scalar* l, int first) {
     const int top = THREAD / MMA_LANES * 16;
-    double sums[1 + IS_COMPLEX][2][2] = {{{0}}};
+    Sums sums = {{{{0}}}};
     UNROLL_BY(2)
     for (int depth = 0; depth < first; depth += MMA_DEPTH) {
+        scalar a[A_FRAGMENT], b[B_FRAGMENT];
         UNROLL_ON_GPU
-        for (int n = 0; n < (IS_COMPLEX ? 4 : 1); n++) {
-            const int x_part = n % 2, l_part = n / 2;
-            double a[A_FRAGMENT], b[B_FRAGMENT];
-            UNROLL_ON_GPU
-            for (int i = 0; i < A_FRAGMENT; i++)
-                a[i] = part_of(
-                    IN(x, top + A_ORIGIN.row + A_STEP(i).row, depth + A_ORIGIN.col + A_STEP(i).col),
-                    x_part);
-            UNROLL_ON_GPU
-            for (int i = 0; i < B_FRAGMENT; i++) {
-                const scalar entry = IN(l, first + B_ORIGIN.col + B_STEP(i).col,
-                                        depth + B_ORIGIN.row + B_STEP(i).row);
-                b[i] = negate_if(l_part > x_part, part_of(entry, l_part));
-            }
-            multiply_fragments(sums[x_part ^ l_part][0], sums[x_part ^ l_part][1], a, b);
-        }
+        for (int i = 0; i < A_FRAGMENT; i++)
+            a[i] = IN(x, top + A_ORIGIN.row + A_STEP(i).row, depth + A_ORIGIN.col + A_STEP(i).col);
+        UNROLL_ON_GPU
+        for (int i = 0; i < B_FRAGMENT; i++)
+            b[i] =
+                IN(l, first + B_ORIGIN.col + B_STEP(i).col, depth + B_ORIGIN.row + B_STEP(i).row);
+        accumulate(&sums, false, a, false, b, true);
     }
     UNROLL_ON_GPU
     for (int n = 0; n < 4; n++) {
         LOCAL scalar* const sum = &IN(x, top + LANE_G + n / 2 * 8, first + 2 * LANE_T + n % 2);
-        *sum = add(*sum, from_parts((real)-sums[REAL][n / 2][n % 2],
-                                    (real)-sums[IS_COMPLEX][n / 2][n % 2]));
+        *sum = add(*sum, negate(sum_at(&sums, n / 2, n % 2)));
     }
 }
 

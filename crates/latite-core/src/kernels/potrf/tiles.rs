@@ -91,7 +91,8 @@ impl Family for CholeskyTiles {
         STATUS,
         GROUP_SYNC,
         DIVISOR,
-        kernel_file!("square.h"),
+        MMA_SUMS,
+        SQUARE,
         kernel_file!("tiles.cl"),
     ];
     const COMPILE_MS: usize = 400;

@@ -44,43 +44,28 @@ FUNCTION Fragments fetch(Triangle l, int top, int left) {
     return fragments;
 }
 
-// The real and the imaginary parts of a lane's sums, in its two rows.
-typedef double Sums[1 + IS_COMPLEX][2][2 * BLOCKS_ACROSS];
-
 // Adds the product of a block of L with the 16 rows of X from `left`.
-FUNCTION void accumulate(Sums sums, const Fragments* l, bool conjugates,
-                         LOCAL const scalar* x_block, int left) {
+FUNCTION void add_product(Sums* sums, const Fragments* l, bool conjugates,
+                          LOCAL const scalar* x_block, int left) {
     UNROLL_ON_GPU
-    for (int n = 0; n < DEPTHS * BLOCKS_ACROSS * (IS_COMPLEX ? 4 : 1); n++) {
-        const int j = n % BLOCKS_ACROSS, depth = n / BLOCKS_ACROSS % DEPTHS;
-        const int l_part = n / (BLOCKS_ACROSS * DEPTHS) % 2,
-                  x_part = n / (2 * BLOCKS_ACROSS * DEPTHS);
-        double a[A_FRAGMENT], b[B_FRAGMENT];
+    for (int n = 0; n < DEPTHS * BLOCKS_ACROSS; n++) {
+        const int j = n % BLOCKS_ACROSS, depth = n / BLOCKS_ACROSS;
+        scalar unknowns[B_FRAGMENT];
         UNROLL_ON_GPU
-        for (int i = 0; i < A_FRAGMENT; i++) {
-            const scalar entry = l->values[depth][i];
-            a[i] =
-                l_part ? negate_if(conjugates != x_part, imaginary_part(entry)) : real_part(entry);
-        }
-        UNROLL_ON_GPU
-        for (int i = 0; i < B_FRAGMENT; i++) {
-            const scalar unknown = X(left + depth * MMA_DEPTH + B_ORIGIN.row + B_STEP(i).row,
-                                     8 * j + B_ORIGIN.col + B_STEP(i).col);
-            b[i] = x_part ? imaginary_part(unknown) : real_part(unknown);
-        }
-        const int part = l_part ^ x_part;
-        multiply_fragments(&sums[part][0][2 * j], &sums[part][1][2 * j], a, b);
+        for (int i = 0; i < B_FRAGMENT; i++)
+            unknowns[i] = X(left + depth * MMA_DEPTH + B_ORIGIN.row + B_STEP(i).row,
+                            8 * j + B_ORIGIN.col + B_STEP(i).col);
+        accumulate(sums + j, false, l->values[depth], conjugates, unknowns, false);
     }
 }
 
 // Replaces the 16 rows of X from `top` by alpha times themselves, less the sums.
-FUNCTION void subtract(LOCAL scalar* x_block, int top, scalar alpha, Sums sums) {
+FUNCTION void subtract(LOCAL scalar* x_block, int top, scalar alpha, const Sums* sums) {
     UNROLL_ON_GPU
     for (int n = 0; n < 4 * BLOCKS_ACROSS; n++) {
         const int i = n % 2, j = n / 2;
         LOCAL scalar* entry = &X(top + LANE_G + 8 * i, j / 2 * 8 + 2 * LANE_T + j % 2);
-        const scalar sum = from_parts((real)sums[0][i][j], (real)sums[IS_COMPLEX][i][j]);
-        *entry = add(scale(alpha, *entry), negate(sum));
+        *entry = add(scale(alpha, *entry), negate(sum_at(sums + j / 2, i, j % 2)));
     }
 }
 
@@ -161,12 +146,12 @@ KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
         const int top = finished + OWN_WARP * SIDE;
         Fragments next = fetch(l, top, 0);
         load_square(square, l, top, has_unit_diagonal);
-        Sums sums = {{{0}}};
+        Sums sums[BLOCKS_ACROSS] = {{{{{0}}}}};
         KEEP_ROLLED
         for (int left = 0; left < finished && top < order; left += SIDE) {
             const Fragments current = next;
             next = fetch(l, top, left + SIDE);
-            accumulate(sums, &current, l.conjugates, x_block, left);
+            add_product(sums, &current, l.conjugates, x_block, left);
         }
         BARRIER_AMONG(MMA_LANES);
         if (OWN_LANE < SIDE)
@@ -182,7 +167,7 @@ KERNEL fused_trsm(index_t first_group, int order, index_t cols, int conjugates,
             if (top > left && top < order) {
                 const Fragments current = next;
                 next = fetch(l, top, left + SIDE);
-                accumulate(sums, &current, l.conjugates, x_block, left);
+                add_product(sums, &current, l.conjugates, x_block, left);
             }
         }
     }

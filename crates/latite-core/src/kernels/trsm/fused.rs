@@ -46,7 +46,7 @@ tuned_family! {
         )?;
         require_group_fits(device, parameters.threads, declared)
     };
-    text = [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, kernel_file!("fused.cl")];
+    text = [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, MMA_SUMS, kernel_file!("fused.cl")];
     source = |key, parameters, device| {
         // Where the launch gives the size of local memory, all orders share one text.
         let capacity = if device.features.are_emulated { key.order.size() } else { *ORDERS.end() };

@@ -8,13 +8,10 @@ use crate::kernels::small::task::Task;
 
 const PANEL: &str = kernel_file!("panel.h");
 const UPDATE: &str = kernel_file!("update.h");
-const COMMON: [&str; 8] =
-    [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, Problem::TEXT, PANEL, UPDATE];
+const COMMON: [&str; 9] =
+    [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, MMA_SUMS, Problem::TEXT, PANEL, UPDATE];
 const FORWARD: &str = kernel_file!("forward.h");
 const FAILURE: &str = kernel_file!("failure.h");
-const MAGNITUDE: &str = kernel_file!("../../getrf/magnitude.h");
-const MULTIPLIER: &str = kernel_file!("../../getrf/multiplier.h");
-const SQUARE: &str = kernel_file!("../../potrf/square.h");
 const LU: &str = kernel_file!("lu.cl");
 const CHOLESKY: &str = kernel_file!("cholesky.cl");
 const QR: &str = kernel_file!("qr.cl");
@@ -43,8 +40,8 @@ impl Family for LeftLooking {
     const NAME: &'static str = "left_looking";
     const TEXT: &'static [&'static str] = &[
         COMMON[0], COMMON[1], COMMON[2], COMMON[3], COMMON[4], COMMON[5], COMMON[6], COMMON[7],
-        STATUS, FAILURE, MAGNITUDE, MULTIPLIER, SQUARE, REFLECTOR, FORWARD, LU, CHOLESKY, QR,
-        SOLVE,
+        COMMON[8], STATUS, FAILURE, MAGNITUDE, MULTIPLIER, SQUARE, REFLECTOR, FORWARD, LU,
+        CHOLESKY, QR, SOLVE,
     ];
     const COMPILE_MS: usize = 600;
     type Key = Key;

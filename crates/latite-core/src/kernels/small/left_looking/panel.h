@@ -33,10 +33,13 @@ FUNCTION Homes spaced(int first, int step) {
     return homes;
 }
 
-FUNCTION Homes listed(LOCAL const short* table) {
-    const Homes homes = {true, table, 0, 0};
+// If they are not listed, each row is at home.
+FUNCTION Homes listed_if(bool is_listed, LOCAL const short* table) {
+    const Homes homes = {is_listed, table, 0, 1};
     return homes;
 }
+
+FUNCTION Homes listed(LOCAL const short* table) { return listed_if(true, table); }
 
 FUNCTION int home_of(Homes homes, int row) {
     return homes.is_listed ? homes.table[row] : homes.first + homes.step * row;

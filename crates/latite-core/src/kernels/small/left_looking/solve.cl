@@ -22,11 +22,6 @@ FUNCTION int interchanged(int row, LOCAL const short* pivots, int rows, bool is_
     return row;
 }
 
-FUNCTION Homes listed_if(bool is_listed, LOCAL const short* table) {
-    const Homes homes = {is_listed, table, 0, 1};
-    return homes;
-}
-
 // The second triangle, as the lower one that it is from its last row and column.
 FUNCTION Triangle second_triangle(Problem problem, Matrix a) {
     const int last = a.rows - 1;

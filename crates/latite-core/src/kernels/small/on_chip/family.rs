@@ -6,7 +6,6 @@ use super::{constraints, model};
 use crate::kernels::common::*;
 use crate::kernels::small::problem::Problem;
 
-const MAGNITUDE: &str = kernel_file!("../../getrf/magnitude.h");
 const COMMON: [&str; 8] = [
     ELEMENT,
     ASYNC_COPY,
@@ -17,7 +16,6 @@ const COMMON: [&str; 8] = [
     kernel_file!("layout.h"),
     kernel_file!("staging.h"),
 ];
-const MULTIPLIER: &str = kernel_file!("../../getrf/multiplier.h");
 const LU: &str = kernel_file!("lu.h");
 const CHOLESKY: &str = kernel_file!("cholesky.h");
 const HOUSEHOLDER: &str = kernel_file!("householder.h");

@@ -25,15 +25,13 @@
 #if FACTORS
 FUNCTION void find_first_failure(Window a, LOCAL Workspace* work) {
     for (int step = THREAD_IN_MATRIX; step < min(a.rows, a.cols); step += MATRIX_THREADS) {
-        const scalar pivot = ENTRY(a, step, step);
-        const bool is_usable = FACTORS_CHOLESKY ? real_part(pivot) > 0 : !is_zero(pivot);
-        if (!is_usable || !is_finite(pivot)) LOWER_TO(&work->first_failure, step);
+        if (!is_usable_pivot(ENTRY(a, step, step), FACTORS_CHOLESKY))
+            LOWER_TO(&work->first_failure, step);
     }
 }
 
 FUNCTION void report_status(Problem problem, Window a, int failure, GLOBAL int* status) {
-    // The first block of a matrix starts its status, which spares the host clearing them.
-    if (problem.origin == 0) *status = 0;
+    start_status(status, problem.origin);
     if (failure < STEP_CAPACITY)
         report_failure(status, problem.origin + failure, is_finite(ENTRY(a, failure, failure)));
 }
