@@ -78,6 +78,7 @@ pub fn families() -> Vec<Entry> {
         latrd::panel::TwoSided,
         latrd::unblocked::Unblocked,
         stedc::steqr::Steqr,
+        stedc::laed_fused::FusedLaed,
         stedc::laed::Laed,
         stedc::bisection::Bisection,
         small::jacobi::fit::Jacobi,
@@ -107,6 +108,7 @@ pub fn families() -> Vec<Entry> {
         eigen::Sygst,
         svd::Aspect,
         ops::Staging,
+        ops::Paging,
         offload::Offload,
     ]
 }

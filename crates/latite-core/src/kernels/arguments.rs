@@ -45,7 +45,16 @@ impl<T: NoUninit> Argument for T {
 
 c_struct! {
     /// Where the elements of a view lie in its buffer, counted in elements.
-    pub struct Strides { offset: isize, row: isize, col: isize, batch: isize }
+    pub struct Strides {
+        offset: isize,
+        row: isize,
+        col: isize,
+        batch: isize,
+        /// The address of a [paged](View::paged) view's table, and otherwise 0.
+        pages: usize,
+        /// The base-2 logarithm of an element's bytes.
+        element_bits: usize,
+    }
 }
 
 c_struct! {
@@ -75,7 +84,16 @@ c_struct! {
 impl View<'_> {
     pub(super) fn strides(&self) -> Strides {
         let view::Layout { offset, row_stride, col_stride, batch_stride, .. } = self.layout;
-        Strides { offset, row: row_stride, col: col_stride, batch: batch_stride }
+        let pages = self.pages.map_or(0, |Memory(address)| address);
+        let element_bits = self.scalar.size().ilog2() as usize;
+        Strides {
+            offset,
+            row: row_stride,
+            col: col_stride,
+            batch: batch_stride,
+            pages,
+            element_bits,
+        }
     }
 }
 

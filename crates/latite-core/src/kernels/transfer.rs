@@ -6,7 +6,7 @@ use crate::base::Element;
 
 /// The view's offset in bytes, if its elements are one run of bytes.
 fn contiguous_start(view: &View) -> Option<usize> {
-    (view.layout.is_dense() && !view.is_conjugated)
+    (view.is_dense() && !view.is_conjugated)
         .then(|| view.layout.offset().wrapping_mul(view.scalar.size()))
 }
 

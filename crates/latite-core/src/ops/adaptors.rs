@@ -148,13 +148,13 @@ impl<O: Op> Op for OfHermitian<O> {
     }
 }
 
-/// Runs `routine` on factors that it must not overwrite: on a copy, if `output` is the same matrix.
+/// Runs `routine` on factors that it must not overwrite: on a copy, if `output` may be the same matrix.
 pub(super) fn apart(
     factors: View,
     output: View,
     routine: impl FnOnce(View) -> Result<()>,
 ) -> Result<()> {
-    if factors.memory != output.memory {
+    if factors.memory != output.memory && factors.pages.or(output.pages).is_none() {
         return routine(factors);
     }
     let copy = Scratch::in_order_of(&factors)?.conjugated_as(&factors);

@@ -21,7 +21,7 @@ pub fn dispatch(op: &dyn Op, operands: &mut [Operand]) -> Result<()> {
     };
     let replay = |dry: &Device| {
         let moved = operands.iter().map(|Operand { batch, is_writable }| Operand {
-            batch: batch.map(|own| Batch { view: View { device: dry, ..own.view }, ..own }),
+            batch: batch.map(|own| own.on(dry)),
             is_writable: *is_writable,
         });
         run(op, &PerOperand::from_iter(moved))

@@ -44,7 +44,7 @@ pub use qr::*;
 pub use reduction::*;
 pub use remote::dispatch_on;
 pub use signature::{Access, Dim, Extents, Meta, Signature, Slot, Types, Vectors};
-pub(crate) use staging::Staging;
+pub(crate) use staging::{Paging, Staging};
 pub use svd::*;
 
 pub use crate::kernels::latrd::Form;

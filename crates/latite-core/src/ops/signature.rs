@@ -236,6 +236,11 @@ impl Slot {
         Self { absence: Absence::Scratch, ..self.packed() }
     }
 
+    /// Kernels take pivots, taus and statuses as bare arrays, and all else as views.
+    pub(super) fn may_be_paged(&self) -> bool {
+        !self.is_packed
+    }
+
     /// An operand that the options may have no use for. It then has no columns.
     pub(super) const fn only_if(self, is_used: bool) -> Self {
         if is_used { self } else { Self { shape: [self.shape[0], Dim::Fixed(0)], ..self } }

@@ -7,6 +7,7 @@ pub(crate) mod context;
 mod family;
 mod planner;
 mod prefetch;
+mod scope;
 mod step;
 mod stopwatch;
 
@@ -16,7 +17,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use latite_device::{Buffer, Info, Kind, Queue, Side};
+use latite_device::{Buffer, Info, Kind, Queue};
 use latite_tune::TuningContext;
 
 use crate::base::{Error, ErrorKind, Result, ScalarType, during};
@@ -25,6 +26,8 @@ pub use context::SHIPPED;
 pub(crate) use family::{Family, named_enum, tuned_family, tuned_integer};
 pub(crate) use planner::Plan;
 pub use planner::Planner;
+use scope::Scope;
+pub(crate) use scope::Variant;
 pub use step::Step;
 
 /// One in-order queue on a GPU or the host, with its own pool of memory.
@@ -41,6 +44,7 @@ pub struct Device(Arc<State>);
 struct State {
     queue: Queue,
     planner: Arc<Planner>,
+    scope: Scope,
     is_reproducible: AtomicBool,
 }
 
@@ -70,38 +74,24 @@ impl Device {
     /// A device on `queue` that chooses its parameters from `context`.
     pub(crate) fn with_context(queue: Queue, context: TuningContext) -> Self {
         let planner = Planner::new(context::for_device(queue.info(), context), queue.is_dry());
-        Self::with_planner(queue, Arc::new(planner))
+        Self::from_parts(queue, Arc::new(planner), Scope::WHOLE)
     }
 
-    fn with_planner(queue: Queue, planner: Arc<Planner>) -> Self {
-        Self(Arc::new(State { queue, planner, is_reproducible: false.into() }))
+    fn from_parts(queue: Queue, planner: Arc<Planner>, scope: Scope) -> Self {
+        Self(Arc::new(State { queue, planner, scope, is_reproducible: false.into() }))
     }
 
     /// A device on another queue of this card. It shares this device's parameters.
     pub(crate) fn on(&self, queue: Queue) -> Self {
-        Self::with_planner(queue, self.0.planner.clone())
+        Self::from_parts(queue, self.0.planner.clone(), self.0.scope)
+    }
+
+    fn scoped(&self, queue: &Queue, scope: Scope) -> Self {
+        Self::from_parts(queue.clone(), self.0.planner.clone(), scope)
     }
 
     pub(crate) fn downgrade(&self) -> WeakDevice {
         WeakDevice(Arc::downgrade(&self.0))
-    }
-
-    /// Runs two tasks that share no output. Where a driver can, they overlap and `urgent` goes first.
-    ///
-    /// `urgent` works through the device that it is given, and keeps nothing that it allocates there.
-    pub(crate) fn overlap(
-        &self,
-        urgent: impl FnOnce(&Self) -> Result<()>,
-        rest: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        // A kernel that is being timed must have the device to itself.
-        let is_timed = self.planner().stopwatch.is_running();
-        let side = if is_timed { None } else { Side::fork(self.queue())? };
-        // The long task is enqueued first, so that it runs while the host enqueues the short ones.
-        rest()?;
-        let Some(side) = side else { return urgent(self) };
-        urgent(&self.on(side.queue().clone()))?;
-        Ok(side.join()?)
     }
 
     /// The name that opens this device, such as `cuda:0`.

@@ -13,10 +13,10 @@ use latite_device::{Kernel, Source, room};
 use latite_tune::{Choice, Parameters, Trial, Tunable, TuningContext};
 use rustc_hash::FxHashMap;
 
-use super::Device;
 use super::family::{Family, OnDevice};
 use super::step::Step;
 use super::stopwatch::Stopwatch;
+use super::{Device, Variant};
 use crate::base::{Error, Result};
 
 pub(crate) struct Plan<F: Family> {
@@ -30,7 +30,7 @@ pub(crate) struct Plan<F: Family> {
     step: usize,
 }
 
-type Plans<F> = FxHashMap<<F as Family>::Key, Arc<Plan<F>>>;
+type Plans<F> = FxHashMap<(<F as Family>::Key, Variant), Arc<Plan<F>>>;
 type AnyPlans = Arc<dyn Any + Send + Sync>;
 
 #[derive(Clone, Default)]
@@ -120,10 +120,15 @@ impl Planner {
         Some(write(&mut self.journal.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    fn remember<F: Family>(&self, key: F::Key, plan: &Arc<Plan<F>>, context: &Arc<TuningContext>) {
+    fn remember<F: Family>(
+        &self,
+        variant: Variant,
+        plan: &Arc<Plan<F>>,
+        context: &Arc<TuningContext>,
+    ) {
         self.replace_plans(TypeId::of::<F>(), context, &|table| {
             let mut plans = table.plans::<F>().cloned().unwrap_or_default();
-            plans.insert(key, plan.clone());
+            plans.insert((plan.key, variant), plan.clone());
             (F::NAME, Arc::new(plans))
         });
     }
@@ -161,8 +166,12 @@ impl Device {
         key: F::Key,
         mut launch: impl FnMut(&Plan<F>) -> latite_device::Result<T>,
     ) -> Result<T> {
-        let known =
-            self.planner().table.load().plans::<F>().and_then(|plans| plans.get(&key).cloned());
+        let known = self
+            .planner()
+            .table
+            .load()
+            .plans::<F>()
+            .and_then(|plans| plans.get(&(key, self.variant())).cloned());
         let mut plan = known.map_or_else(|| self.make_plan::<F>(key, None), Ok)?;
         self.planner().write_journal(|steps| steps[plan.step].calls += 1);
         loop {
@@ -197,7 +206,7 @@ impl Device {
                     tracing::warn!("a portable kernel stands in on {self}, because {reason}");
                 }
             }
-            let source = F::source(&parameters, &key, info);
+            let source = F::source(&parameters, &key, info).map(|own| self.variant().apply_to(own));
             let step = planner.write_journal(|steps| {
                 let tunable = Tunable::new(rules(), key, parameters, context.clone());
                 steps.push(Step::new::<F>(tunable, parameters.settings(), origin, source.clone()));
@@ -213,7 +222,7 @@ impl Device {
                 kernel => {
                     let step = step.unwrap_or_default();
                     let plan = Arc::new(Plan { key, parameters, kernel: kernel?, rank, step });
-                    planner.remember(key, &plan, &context);
+                    planner.remember(self.variant(), &plan, &context);
                     return Ok(plan);
                 }
             }

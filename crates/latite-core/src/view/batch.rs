@@ -20,7 +20,7 @@ pub struct Axis {
 
 /// A batch of matrices that may be read: strided, an array of pointers, or of mixed sizes.
 ///
-/// Kernels read only the first kind, as a `View`. The dispatcher stages the others.
+/// Kernels read a `View`. The dispatcher makes one of the other kinds, by a table or by a copy.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch<'a> {
     /// The device, the memory, the type and the count, and as much of the layout as all share.
@@ -235,6 +235,26 @@ impl<'a> Batch<'a> {
                 orientation.of(View { layout: Layout { offset, ..own }, ..member })
             }
         }
+    }
+
+    /// `count` matrices that are laid out as this one, from an offset of 0.
+    pub(crate) fn pattern(self, matrix: usize, count: usize) -> View<'a> {
+        let member = self.member(matrix);
+        View { layout: member.layout.with_offset(0).with_batch(count, 0), ..member }
+    }
+
+    /// An array of pointers as a paged view, if it can be one.
+    pub(crate) fn paged(self) -> Option<View<'a>> {
+        let suits = matches!(self.placement, Placement::Pointers) && self.view.fits_in_pages();
+        suits.then(|| View { memory: Memory(0), ..self.view }.paged(self.view.memory))
+    }
+
+    /// This batch, for a device on the same card that is to work on it.
+    pub(crate) fn on<'b>(self, device: &'b Device) -> Batch<'b>
+    where
+        'a: 'b,
+    {
+        Batch { view: View { device, ..self.view }, ..self }
     }
 
     /// These matrices as a view, if one stride describes them and the host knows where they are.

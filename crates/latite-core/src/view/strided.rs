@@ -21,11 +21,51 @@ pub(crate) struct View<'a> {
     pub scalar: ScalarType,
     pub layout: Layout,
     pub is_conjugated: bool,
+    /// The table of a [paged](View::paged) view.
+    pub pages: Option<Memory>,
 }
+
+/// The distance between the matrices of a paged view, in bytes. `prelude/view.h` relies on it.
+const PAGE_BYTES: usize = 1 << 32;
 
 impl<'a> View<'a> {
     pub fn new(device: &'a Device, memory: Memory, scalar: ScalarType, layout: Layout) -> Self {
-        Self { device, memory, scalar, layout, is_conjugated: false }
+        Self { device, memory, scalar, layout, is_conjugated: false, pages: None }
+    }
+
+    /// Whether the matrices lie well within their pages, and all pages within 64 bits.
+    pub fn fits_in_pages(&self) -> bool {
+        let Layout { offset, rows, cols, count, row_stride, col_stride, .. } = self.layout;
+        let steps = [(1, offset), (rows, row_stride), (cols, col_stride)];
+        let reach = steps.map(|(extent, stride)| extent.saturating_mul(stride.unsigned_abs()));
+        let elements = PAGE_BYTES / 8 / self.scalar.size();
+        count < PAGE_BYTES / 8 && reach.iter().all(|own| *own < elements)
+    }
+
+    /// A batch in which matrix i has this view's layout, from `table[i]` bytes after its memory.
+    ///
+    /// Algorithms see a strided batch with a matrix on each page of an imaginary buffer, and a kernel
+    /// looks each page up. That needs a [`Variant`](crate::plan::Variant) of the device that does.
+    pub fn paged(self, table: Memory) -> Self {
+        let layout =
+            self.layout.with_batch(self.count(), (PAGE_BYTES / self.scalar.size()) as isize);
+        Self { layout, pages: Some(table), ..self }
+    }
+
+    /// Whether the elements are one run of memory, column after column.
+    pub fn is_dense(&self) -> bool {
+        self.pages.is_none() && self.layout.is_dense()
+    }
+
+    /// Whether each element is in the same place in both views, and is read alike.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let identity = |view: &Self| (view.memory, view.pages, view.layout, view.is_conjugated);
+        identity(self) == identity(other)
+    }
+
+    /// Another buffer, which is read as this view is: on its device, in its type and conjugation.
+    pub fn over(self, memory: Memory, layout: Layout) -> Self {
+        Self { memory, layout, pages: None, ..self }
     }
 
     /// A view of foreign memory, if the device can use it. The caller knows that it is live.
@@ -185,10 +225,10 @@ impl<'a> View<'a> {
         let [offset, row_stride, col_stride, batch_stride] =
             [offset, row_stride, col_stride, batch_stride].map(|elements| elements.wrapping_mul(2));
         let layout = Layout { offset, row_stride, col_stride, batch_stride, ..self.layout };
-        Self::new(self.device, self.memory, self.scalar.real(), layout)
+        Self { scalar: self.scalar.real(), layout, is_conjugated: false, ..self }
     }
 
-    /// Whether each column is contiguous and starts at a multiple of `bytes`.
+    /// Whether each column is contiguous and is known to start at a multiple of `bytes`.
     pub fn has_aligned_columns(&self, bytes: usize) -> bool {
         debug_assert!(bytes <= latite_device::ALIGNMENT, "a graph would keep this choice");
         let Layout { offset, count, row_stride, col_stride, batch_stride, .. } = self.layout;
@@ -196,7 +236,7 @@ impl<'a> View<'a> {
         let start = if self.device.info().name.kind == Kind::OpenCl { 0 } else { self.memory.0 };
         let steps = offset | col_stride | if count > 1 { batch_stride } else { 0 };
         let address_bits = start | (steps as usize).wrapping_mul(self.scalar.size());
-        row_stride == 1 && address_bits.is_multiple_of(bytes)
+        self.pages.is_none() && row_stride == 1 && address_bits.is_multiple_of(bytes)
     }
 
     /// This input, with as many matrices as `output`: a single matrix serves the whole batch.
@@ -215,7 +255,7 @@ impl<'a> View<'a> {
     pub fn packed(self) -> Option<Self> {
         let bytes = self.layout.offset.wrapping_mul(self.scalar.size() as isize);
         let has_addresses = self.device.info().name.kind != Kind::OpenCl;
-        (self.layout.is_dense() && (bytes == 0 || has_addresses)).then(|| Self {
+        (self.is_dense() && (bytes == 0 || has_addresses)).then(|| Self {
             memory: Memory(self.memory.0.wrapping_add_signed(bytes)),
             layout: Layout::dense(self.count(), self.rows(), self.cols()),
             ..self
@@ -224,7 +264,7 @@ impl<'a> View<'a> {
 
     /// Enqueues setting every byte of a [packed](View::packed) view to zero.
     pub fn clear(self) -> Result<()> {
-        assert!(self.layout.is_dense() && self.layout.offset == 0);
+        assert!(self.is_dense() && self.layout.offset == 0);
         let bytes = self.layout.elements() * self.scalar.size();
         // SAFETY: the bytes are exactly the view's elements.
         Ok(unsafe { Buffer::borrowed(self.device.queue(), self.memory, bytes) }.fill(0)?)

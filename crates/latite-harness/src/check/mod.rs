@@ -22,6 +22,8 @@ const LARGE_DEVICE_BYTES: u64 = 4 << 30;
 
 /// Overrides under which mixed sizes are padded to a few classes, and a batch is staged in many chunks.
 const COARSE_STAGING: &str = "staging.class_cost=2097152,staging.chunk_bytes=4096";
+/// Overrides under which each of the mixed sizes is a class, which kernels read in place.
+const FINE_STAGING: &str = "staging.class_cost=1";
 
 /// What [`check`] found.
 #[derive(Debug, Default)]
@@ -147,6 +149,11 @@ fn check_own_parameters(
         }
     }
     // This replaces the caller's overrides, so it comes after the cases that are to have them.
+    if !quick && device.kind() == DeviceKind::Cuda {
+        device.set_parameters(FINE_STAGING)?;
+        let variation = variations[place_among_types(device, scalar).0 % variations.len()];
+        report.run(device, &paged_workloads(routine, scalar, variation)?, FINE_STAGING);
+    }
     device.set_parameters(COARSE_STAGING)?;
     run_staged(report, COARSE_STAGING)
 }
@@ -202,6 +209,20 @@ fn staged_workloads(
         all.extend(small(&format!("{variation}:pointers"))?);
     }
     Ok(all)
+}
+
+/// Batches that CUDA's kernels read in place: pointers to matrices that the blocked algorithms take,
+/// and so many sizes that near ones share a kernel.
+fn paged_workloads(
+    routine: &Routine,
+    scalar: ScalarType,
+    variation: &str,
+) -> Result<Vec<Workload>> {
+    let rhs = if routine.takes("rhs") { ":rhs=3" } else { "" };
+    let mixed = variation.replace(":shared", "") + ":mixed";
+    let pointers =
+        workloads(routine, scalar, &[&format!("210/2{rhs}")], &format!("{variation}:pointers"))?;
+    Ok([pointers, workloads(routine, scalar, &[&format!("11/50{rhs}")], &mixed)?].concat())
 }
 
 /// Runs one workload under the device's own parameters.

@@ -66,7 +66,8 @@ fn with_batch_folded(views: [View; 2]) -> [View; 2] {
         cols == 1
             || view.layout.row_stride.checked_mul(rows as isize) == Some(view.layout.col_stride)
     };
-    if count == 1 || !by_columns.iter().all(has_adjacent_columns) {
+    let is_paged = views.iter().any(|view| view.pages.is_some());
+    if count == 1 || is_paged || !by_columns.iter().all(has_adjacent_columns) {
         return views;
     }
     by_columns.map(|view| {

@@ -194,7 +194,7 @@ fn in_long_columns(mut views: [View; 3]) -> [View; 3] {
             layout.cols == 1
                 || layout.row_stride.checked_mul(layout.rows as isize) == Some(layout.col_stride)
         };
-        if !views.iter().all(is_one_run) {
+        if !views.iter().all(|view| view.pages.is_none() && is_one_run(view)) {
             break;
         }
         for View { layout, .. } in &mut views {

@@ -5,6 +5,8 @@
 //
 // Defines: RUN.
 
+#define AHEAD 4
+
 FUNCTION int size_code(scalar value, index_t col) {
     const real size = fmax(fabs(real_part(value)), fabs(imaginary_part(value)));
     if (!is_finite(value)) return NON_FINITE - (int)SMALLER(col, NON_FINITE / 2);
@@ -21,7 +23,7 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
     // For a tiny matrix, a division is much of the work.
     const index_t matrix = runs > 1 ? batch_run / runs : batch_run;
     const index_t first = (batch_run - matrix * runs) * RUN;
-    if (matrix >= problem.count) return;
+    if (matrix >= problem.count || (problem.is_hermitian && first > row)) return;
     const index_t end = SMALLER(first + RUN, problem.is_hermitian ? row + 1 : problem.cols);
 
     int code = 0;
@@ -33,7 +35,7 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
     } else if (problem.pass != Pass_Measure) {
         code = scales[matrix].size;
         if (problem.kept_exponent > 0 && code == 0) {
-            if (from == to) return;
+            if (problem.is_in_place) return;
             code = EXPONENT_BIAS;
         }
         // The whole power may be out of range.
@@ -44,8 +46,19 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
         if (code == 0 && problem.pass == Pass_Restore) factors[1] = 0;
     }
 
+    from += offset_of(from_strides, matrix, row, 0);
+    to += offset_of(to_strides, matrix, row, 0);
+    // Each load would wait for the stores before it, so they run ahead.
+    scalar ahead[AHEAD];
+    UNROLL_ON_GPU
+    for (int n = 0; n < AHEAD; n++)
+        ahead[n] = first + n < end ? from[(first + n) * from_strides.strides.col] : ZERO;
+    UNROLL_ON_GPU_BY(4)
     for (index_t col = first; col < end; col++) {
-        scalar value = value_at(from, from_strides, matrix, row, col);
+        scalar value = conjugate_if(from_strides.conjugates, ahead[0]);
+        UNROLL_ON_GPU
+        for (int n = 1; n < AHEAD; n++) ahead[n - 1] = ahead[n];
+        if (col + AHEAD < end) ahead[AHEAD - 1] = from[(col + AHEAD) * from_strides.strides.col];
         if (problem.is_hermitian && row == col) value = from_parts(real_part(value), 0);
         if (problem.pass == Pass_Measure) {
             const int own = size_code(value, col), excess = own - (int)problem.kept_exponent;
@@ -61,7 +74,7 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
             value = times_real(times_real(value, factors[0]), factors[1]);
             if (!is_finite(value)) RAISE_TO(&scales[matrix].failure, OVERFLOWED);
         }
-        to[offset_of(to_strides, matrix, row, col)] = conjugate_if(to_strides.conjugates, value);
+        to[col * to_strides.strides.col] = conjugate_if(to_strides.conjugates, value);
     }
     if (problem.pass == Pass_Measure && code > 0) RAISE_TO(&scales[matrix].size, code);
 }

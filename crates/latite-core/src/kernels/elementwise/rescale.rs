@@ -107,6 +107,7 @@ c_struct! {
         scaled_above: usize,
         /// If this is not 0, only finite sizes over this power of two count, as their excess.
         kept_exponent: usize,
+        is_in_place: usize,
         pass: Pass,
         is_hermitian: i32,
     }
@@ -155,6 +156,7 @@ impl Rescaling<'_> {
             kept_exponent,
             pass,
             is_hermitian,
+            is_in_place: from.is_same_as(&to).into(),
         };
         let scales = scales.map_or(to.memory, |scales| scales.runs.storage().memory);
         let (key, tolerance) = (

@@ -156,7 +156,7 @@ unsafe fn pack<'a, T: Element>(b: View<'a>, packed: &mut [T]) -> View<'a> {
         }
     }
     let layout = Layout::column_major(b.rows(), b.cols()).with_strides(1, pitch as isize);
-    View { memory: Memory(packed.as_ptr().expose_provenance()), layout, ..b }
+    b.over(Memory(packed.as_ptr().expose_provenance()), layout)
 }
 
 /// `0..length` in pieces of `size`. An empty range still makes one piece, which scales C.

@@ -42,7 +42,7 @@ impl Panel {
         let segments = parameters.segments();
         let useful = (tiles + parameters.dots().div_ceil(segments)).max(rows.div_ceil(segments));
         let per_unit = if parameters.persistent { 1 } else { GROUPS_PER_UNIT };
-        let units = a.device.info().compute_units;
+        let units = a.device.own_units();
         let groups = match units / a.count() {
             // A launch for each phase pays only if it brings many more threads.
             ..=2 if !parameters.persistent => 1,

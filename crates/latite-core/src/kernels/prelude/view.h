@@ -1,7 +1,20 @@
 // A view reaches a kernel as two parameters: its buffer and its `Strides`.
 
+// The only way to a matrix. In a paged view, the position that the strides give is on a page of
+// 2^32 bytes, and a table says where the middle of each page really is.
 FUNCTION index_t matrix_start(Strides strides, index_t matrix) {
-    return strides.offset + matrix * strides.batch;
+    const index_t start = strides.offset + matrix * strides.batch;
+#if READS_PAGES
+    if (strides.pages) {
+        const int bits = (int)strides.element_bits;
+        const index_t byte = start * (1 << bits), within = (int)byte;
+        const index_t origin = ((GLOBAL const index_t*)strides.pages)[(byte - within) >> 32];
+        // The shift would hide a misaligned pointer, at which the hardware faults.
+        if (origin & ((1 << bits) - 1)) FAULT();
+        return (origin + within) >> bits;
+    }
+#endif
+    return start;
 }
 
 FUNCTION index_t at(Strides strides, index_t row, index_t col) {

@@ -4,14 +4,20 @@
 //! It finds the values, and a dense matrix that mixes the children's vectors into the new ones. So
 //! the product that follows has sizes that the host knows, whatever has deflated.
 
-use super::laed_host;
 use super::partition::{Children, PARTITION, Partition, PartitionShape};
 use super::secular::ROOT_COST;
+use super::{laed_fused, laed_host};
 use crate::kernels::common::*;
 
-/// The size, in reals, of the kernel's `Slot`, `Term` and `Root` together. A column's workspace has
-/// one of each, and two integers.
-const REALS_PER_COLUMN: usize = 12;
+pub(super) const SECULAR: &str = kernel_file!("secular.h");
+pub(super) const STAGES: &str = kernel_file!("laed.h");
+/// The size, in reals, of the kernel's `Slot`.
+pub(super) const SLOT_REALS: usize = 8;
+
+/// A column's workspace has a `Slot`, a `Term`, a `Root` and two integers.
+pub(super) fn column_bytes(scalar: ScalarType) -> usize {
+    (SLOT_REALS + 4) * scalar.size() + 2 * size_of::<i32>()
+}
 
 kernel_family! {
     pub struct Laed {
@@ -35,7 +41,8 @@ kernel_family! {
         PartitionShape::TEXT,
         PARTITION,
         Stage::TEXT,
-        kernel_file!("secular.h"),
+        SECULAR,
+        STAGES,
         kernel_file!("laed.cl"),
     ];
     defines = |key, _| { IS_BIDIAGONAL: key.bidiagonal };
@@ -47,67 +54,42 @@ c_enum! {
     enum Stage { Sort, Deflate, FindRoots, Rank, RightVectors, LeftVectors }
 }
 
-/// Nodes whose values have been found.
-pub struct Merged<'a> {
-    partition: Partition<'a>,
-    children: Children<'a>,
-    values: View<'a>,
-    state: State,
-}
-
-enum State {
-    OnDevice(Buffer),
-    OnHost(Vec<laed_host::Node>),
-}
-
-impl<'a> Merged<'a> {
-    /// Writes each node's values, in order, to a column of the dense batch `values`.
-    pub fn new(partition: Partition<'a>, children: Children<'a>, values: View<'a>) -> Result<Self> {
-        if values.device.is_host() {
-            let state =
-                State::OnHost(laed_host::find_values(Laed::NAME, partition, children, values)?);
-            return Ok(Self { partition, children, values, state });
-        }
-        let column_bytes = REALS_PER_COLUMN * values.scalar.size() + 2 * size_of::<i32>();
-        let slots = values.device.allocate_briefly(&[
-            partition.all_nodes(),
-            partition.capacity,
-            column_bytes,
-        ])?;
-        let merged = Self { partition, children, values, state: State::OnDevice(slots) };
-        for stage in [Stage::Sort, Stage::Deflate, Stage::FindRoots, Stage::Rank] {
-            merged.run(stage, values)?;
-        }
-        Ok(merged)
+/// Writes each node's values, in order, to a column of the dense batch `values`.
+///
+/// `mixings` has a dense batch of squares for each side that is wanted, the right one first. Row i has
+/// the weights of the children's vectors in new vector i. Past a node's size it is zero.
+pub fn merge(
+    partition: Partition,
+    children: Children,
+    values: View,
+    mixings: &[View],
+) -> Result<()> {
+    let (device, scalar, capacity) = (values.device, values.scalar, partition.capacity);
+    if device.is_host() {
+        let nodes = laed_host::find_values(Laed::NAME, partition, children, values)?;
+        let mix =
+            |(side, mixing): (usize, &View)| laed_host::mix(Laed::NAME, &nodes, side == 1, *mixing);
+        return mixings.iter().enumerate().try_for_each(mix);
     }
-
-    /// Fills a dense batch of squares. Row i has the weights of the children's vectors in new vector
-    /// i, on the right side or else the left. Past a node's size it is zero.
-    pub fn mix(&self, is_left: bool, mixing: View) -> Result<()> {
-        self.run(if is_left { Stage::LeftVectors } else { Stage::RightVectors }, mixing)
+    if laed_fused::offer(partition, children, values, mixings)? {
+        return Ok(());
     }
-
-    fn run(&self, stage: Stage, mixing: View) -> Result<()> {
-        let Self { partition, children, values, .. } = self;
-        let slots = match &self.state {
-            State::OnDevice(slots) => slots.memory(),
-            State::OnHost(nodes) => {
-                return laed_host::mix(Laed::NAME, nodes, stage == Stage::LeftVectors, mixing);
-            }
-        };
-        let (device, scalar, capacity) = (values.device, values.scalar, partition.capacity);
-        let columns = partition.all_nodes() * capacity;
-        let key =
-            Laed { scalar, bidiagonal: partition.is_bidiagonal, columns: Bucket::of(columns) };
+    let columns = partition.all_nodes() * capacity;
+    let slots = device.allocate_briefly(&[columns, column_bytes(scalar)])?;
+    let key = Laed { scalar, bidiagonal: partition.is_bidiagonal, columns: Bucket::of(columns) };
+    let of_values =
+        [Stage::Sort, Stage::Deflate, Stage::FindRoots, Stage::Rank].map(|stage| (stage, &values));
+    let of_vectors = [Stage::RightVectors, Stage::LeftVectors].into_iter().zip(mixings);
+    of_values.into_iter().chain(of_vectors).try_for_each(|(stage, mixing)| {
         let tasks = if stage == Stage::Deflate { partition.all_nodes() } else { columns };
         let (poles, ends) = (children.values.memory, children.ends);
         let arguments: Arguments =
-            &[&stage, partition, &poles, &ends, &slots, &values.memory, &mixing.memory];
+            &[&stage, &partition, &poles, &ends, &slots.memory(), &values.memory, &mixing.memory];
         device.launch(key, arguments, |Parameters { threads }| Grid {
             groups: tasks.div_ceil(threads),
             scalar,
             multiply_adds: ROOT_COST * threads * capacity,
             elements_moved: threads * capacity,
         })
-    }
+    })
 }

@@ -6,6 +6,7 @@
 pub mod bisection;
 mod bisection_host;
 pub mod laed;
+pub mod laed_fused;
 mod laed_host;
 pub mod partition;
 mod secular;

@@ -3,7 +3,14 @@
 //
 // A root is kept as an offset from its nearest pole, so that its distance from each pole has all
 // its digits.
+//
+// Defines: IS_BIDIAGONAL; IS_FUSED, if the equation is in local memory.
 
+#if IS_FUSED
+#define WORKSPACE LOCAL
+#else
+#define WORKSPACE GLOBAL
+#endif
 #define MAX_ITERATIONS 200
 // There are too few threads to hide the latency of a reciprocal, so each overlaps several.
 #define UNROLL_A_LITTLE UNROLL_ON_GPU_BY(4)
@@ -39,18 +46,20 @@ typedef struct {
     real slope; // the derivative times the offset
 } Branch;
 
-FUNCTION Branch branch_of(GLOBAL const Term* terms, int first, int end, Root root) {
-    Branch branch = {0, 0};
+// Both branches have one loop, since the lanes of a warp have different origins.
+FUNCTION void sum_branches(WORKSPACE const Term* terms, int count, int origin, Root root,
+                           Branch* below, Branch* above) {
+    const Branch none = {0, 0};
+    *below = *above = none;
     UNROLL_A_LITTLE
-    for (int n = first; n < end; n++) {
+    for (int n = 0; n < count; n++) {
         const Term term = terms[n];
         const real reciprocal =
             reciprocal_of_moderate(gap_between(term.pole, root.origin) - root.offset);
-        const real value = term.weight * term.weight * reciprocal;
-        branch.value += value;
-        branch.slope += value * (root.offset * reciprocal);
+        const real value = term.weight * term.weight * reciprocal, share = root.offset * reciprocal;
+        if (n < origin) below->value += value, below->slope += value * share;
+        if (n > origin) above->value += value, above->slope += value * share;
     }
-    return branch;
 }
 
 // The root of a rational model with two poles, at the origin and `span` from it, that matches both
@@ -67,7 +76,7 @@ FUNCTION real interpolate(real offset, real span, real own, Branch behind, Branc
 }
 
 // The root after pole `index`, by Li's middle way inside a bracket.
-FUNCTION Root root_after(GLOBAL const Term* terms, int count, int index, real weight_squares) {
+FUNCTION Root root_after(WORKSPACE const Term* terms, int count, int index, real weight_squares) {
     const bool is_last = index == count - 1;
     const real width =
         is_last ? 2 * weight_squares : gap_between(terms[index + 1].pole, terms[index].pole);
@@ -75,8 +84,8 @@ FUNCTION Root root_after(GLOBAL const Term* terms, int count, int index, real we
     real low = 0, high = width;
     int origin = index;
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-        const Branch below = branch_of(terms, 0, origin, root);
-        const Branch above = branch_of(terms, origin + 1, count, root);
+        Branch below, above;
+        sum_branches(terms, count, origin, root, &below, &above);
         const real own = terms[origin].weight * terms[origin].weight;
         const real value = 1 + below.value + above.value - own / root.offset;
         if (iteration == 0 && value < 0 && !is_last) {
@@ -108,7 +117,7 @@ FUNCTION Root root_after(GLOBAL const Term* terms, int count, int index, real we
 
 // The size of the weight for which the roots that were found are exact (Gu and Eisenstat). With it,
 // the vectors are orthogonal however close their values.
-FUNCTION real exact_weight(GLOBAL const Term* terms, GLOBAL const Root* roots, int count,
+FUNCTION real exact_weight(WORKSPACE const Term* terms, WORKSPACE const Root* roots, int count,
                            int index) {
     const real pole = terms[index].pole;
     real product = 1;

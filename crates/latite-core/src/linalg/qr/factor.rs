@@ -57,7 +57,7 @@ fn taus_of(block: Block<'_>) -> View<'_> {
     let layout = Layout::column_major(block.a.cols(), 1)
         .with_offset(block.origin)
         .with_batch(block.a.count(), block.ipiv_or_tau.stride as isize);
-    View { memory: block.ipiv_or_tau.memory, layout, ..block.a }
+    block.a.over(block.ipiv_or_tau.memory, layout)
 }
 
 fn reflection<'a>(whole: Block<'a>, panel: &Range<usize>, cols: Range<usize>) -> Reflection<'a> {

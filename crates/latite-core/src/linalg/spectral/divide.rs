@@ -4,7 +4,7 @@
 //! batch, and takes the same few launches whatever its size and the number of matrices.
 
 use crate::kernels::stedc::bisection;
-use crate::kernels::stedc::laed::Merged;
+use crate::kernels::stedc::laed;
 use crate::kernels::stedc::partition::{Children, Partition};
 use crate::kernels::stedc::steqr::{self, Steqr};
 use crate::linalg::common::*;
@@ -115,17 +115,19 @@ impl<'a> Level<'a> {
 
         let ends = ends_of(self.vectors[0].view());
         let children = Children { values: self.values.view(), ends: ends.transpose() };
-        let merged = Merged::new(partition, children, next.values.view())?;
-        for (side, (old, new)) in self.vectors.iter().zip(&next.vectors).enumerate() {
+        let square =
+            |_| Scratch::new(&ends, partition.all_nodes(), partition.capacity, partition.capacity);
+        let scratch = (0..sides).map(square).collect::<Result<Vec<_>>>()?;
+        let mixings = Vec::from_iter(scratch.iter().map(Scratch::view));
+        laed::merge(partition, children, next.values.view(), &mixings)?;
+        for (mixing, (old, new)) in mixings.into_iter().zip(self.vectors.iter().zip(&next.vectors))
+        {
             // [Q1   ]       [Q1·W1]
             // [   Q2] · W = [Q2·W2], all transposed, so that the halves are a batch.
-            let mixing =
-                Scratch::new(&ends, partition.all_nodes(), partition.capacity, partition.capacity)?;
-            merged.mix(side == 1, mixing.view())?;
             let old = if keeps_only_ends { ends } else { old.view() };
-            Product::assigning(halves(mixing.view()), old, halves(new.view())).run()?;
+            Product::assigning(halves(mixing), old, halves(new.view())).run()?;
         }
-        drop(merged);
+        drop(scratch);
         Ok(next)
     }
 }

@@ -13,6 +13,9 @@ use crate::plan::Family;
 /// Each further run of this many steps makes a class take as long again to start and to drain.
 const STEPS_PER_LATENCY: f64 = 32.0;
 
+/// Gathering and scattering make a small matrix take about this many times as long.
+const COPYING_FACTOR: f64 = 2.0;
+
 pub struct Staging;
 
 latite_tune::key! {
@@ -61,28 +64,31 @@ impl Rounding {
     pub const EXACT: Self = Self([usize::BITS; 4]);
 
     /// The cheapest rounding for these extents, where one matrix of a class costs its `elements`.
+    /// With `may_page`, matrices that are not rounded need no copy.
     pub fn choose(
         all: &[Extents],
         class_cost: usize,
+        may_page: bool,
         elements: impl Fn(Extents) -> f64,
     ) -> Result<Self> {
         let distinct = tally(all.iter().map(|extents| (*extents, 1)))?;
-        let cost = |rounding: Self| -> Result<f64> {
+        let cost = |rounding: Self, factor: f64| -> Result<f64> {
             let classes =
                 tally(distinct.iter().map(|(&own, &count)| (rounding.class(own), count)))?;
             let of_class = |(class, count): (Extents, usize)| {
                 let latency = 1.0 + class[0] as f64 / STEPS_PER_LATENCY;
-                class_cost as f64 * latency + count as f64 * elements(class)
+                class_cost as f64 * latency + factor * count as f64 * elements(class)
             };
             Ok(classes.into_iter().map(of_class).sum())
         };
         // An extent that never changes is left as it is, so that a shared operand needs no padding.
         let varies: [bool; 4] =
             from_fn(|place| distinct.keys().any(|own| own[place] != all[0][place]));
-        let mut best = (cost(Self::EXACT)?, Self::EXACT);
+        let mut best =
+            (cost(Self::EXACT, if may_page { COPYING_FACTOR.recip() } else { 1.0 })?, Self::EXACT);
         for bits in [4, 3, 2, 1] {
             let rounding = Self(varies.map(|varies| if varies { bits } else { usize::BITS }));
-            let next = (cost(rounding)?, rounding);
+            let next = (cost(rounding, 1.0)?, rounding);
             best = if next.0 < best.0 { next } else { best };
         }
         Ok(best.1)
@@ -115,7 +121,8 @@ mod tests {
     fn classes(orders: impl Iterator<Item = usize>, class_cost: usize) -> Vec<usize> {
         let all = Vec::from_iter(orders.map(|order| [order, 1, 0, 0]));
         let rounding =
-            Rounding::choose(&all, class_cost, |[order, ..]| (order * order) as f64).unwrap();
+            Rounding::choose(&all, class_cost, false, |[order, ..]| (order * order) as f64)
+                .unwrap();
         let mut classes = Vec::from_iter(all.iter().map(|extents| rounding.class(*extents)[0]));
         classes.sort_unstable();
         classes.dedup();

@@ -10,7 +10,7 @@ use crate::base::{Result, ScalarType, host_collect, host_with_capacity};
 use crate::kernels::gather::Member;
 use crate::ops::signature::{Dim, Extents, Padding, Signature, Slot};
 use crate::plan::Device;
-use crate::view::{Axis, Batch, Layout, List, Orientation, PerMatrixBuffer, Placement};
+use crate::view::{Axis, Batch, Layout, List, Orientation, PerMatrixBuffer, Placement, View};
 
 /// A call of which some operand is a list.
 pub struct Mixed<'a> {
@@ -44,11 +44,17 @@ pub struct Plan {
 pub struct Part {
     pub places: Range<usize>,
     pub extents: Extents,
+    /// The bytes of all its operands.
+    pub bytes: f64,
+    /// Whether each operand's matrices differ only in their offsets, so that kernels read them in place.
+    pub is_paged: bool,
 }
 
 /// Where each matrix of one operand lies.
 pub struct Table {
     pub members: PerMatrixBuffer,
+    /// The table of its [paged](View::paged) view, if it has one.
+    pub pages: Option<PerMatrixBuffer>,
     /// Whether it describes the transposes, because most of the operand is stored by rows.
     pub is_by_rows: bool,
 }
@@ -79,10 +85,10 @@ impl<'a> Mixed<'a> {
         self.list.remember((self.premises(), slot.shape, slot.orientation), make).map(Some)
     }
 
-    pub(super) fn plan(&self, parameters: Parameters) -> Result<Arc<Plan>> {
+    pub(super) fn plan(&self, parameters: Parameters, may_page: bool) -> Result<Arc<Plan>> {
         let device: Device = self.operands().next().expect("one is a list").1.device().clone();
-        let key = (device, parameters, self.signature.is_paddable, self.premises());
-        self.list.remember(key, || self.new_plan(parameters))
+        let key = (device, parameters, may_page, self.signature.is_paddable, self.premises());
+        self.list.remember(key, || self.new_plan(parameters, may_page))
     }
 
     fn operands(&self) -> impl Iterator<Item = (&'a Slot, Batch<'a>)> + Clone {
@@ -125,7 +131,11 @@ impl<'a> Mixed<'a> {
         Ok(all)
     }
 
-    fn new_plan(&self, Parameters { class_cost, chunk_bytes }: Parameters) -> Result<Plan> {
+    fn new_plan(
+        &self,
+        Parameters { class_cost, chunk_bytes }: Parameters,
+        may_page: bool,
+    ) -> Result<Plan> {
         let copied = self.operands().filter(|(_, batch)| batch.count() > 1);
         let total = |class: Extents, weight: fn(&Batch) -> usize| -> f64 {
             let size = |(slot, batch): (&Slot, Batch)| {
@@ -138,7 +148,7 @@ impl<'a> Mixed<'a> {
         let is_padded =
             self.signature.is_paddable && all.iter().all(|own| self.is_square_where_regular(*own));
         let rounding = match is_padded {
-            true => Rounding::choose(&all, class_cost, |class| total(class, |_| 1))?,
+            true => Rounding::choose(&all, class_cost, may_page, |class| total(class, |_| 1))?,
             false => Rounding::EXACT,
         };
         let mut sorted =
@@ -150,22 +160,42 @@ impl<'a> Mixed<'a> {
         let parts = sorted.chunk_by(|first, second| first.0 == second.0).flat_map(|alike| {
             let (class, start, end) = (alike[0].0, placed, placed + alike.len());
             placed = end;
-            let fitting = chunk_bytes as f64 / total(class, |batch| batch.scalar().size()).max(1.0);
+            let bytes = total(class, |batch| batch.scalar().size()).max(1.0);
+            let fitting = chunk_bytes as f64 / bytes;
             let size = alike.len().div_ceil(alike.len().div_ceil((fitting as usize).max(1)));
             let (all, order) = (&all, &order);
             (start..end).step_by(size).map(move |first| {
                 let places = first..end.min(first + size);
-                Part { extents: if places.len() == 1 { all[order[first]] } else { class }, places }
+                let matrices = &order[places.clone()];
+                let extents = if let [alone] = matrices { all[*alone] } else { class };
+                let is_paged = may_page
+                    && matrices.len() > 1
+                    && matrices.iter().all(|matrix| all[*matrix] == extents)
+                    && self.are_laid_out_alike(matrices);
+                Part { extents, bytes: bytes * matrices.len() as f64, is_paged, places }
             })
         });
         let parts = host_collect(parts)?;
         drop((all, sorted));
+        let has_pages = parts.iter().any(|part| part.is_paged);
         let table = |(slot, batch): (&Slot, &Option<Batch>)| {
-            batch.filter(|own| own.count() > 1).map(|own| Table::new(slot, own, &order)).transpose()
+            batch
+                .filter(|own| own.count() > 1)
+                .map(|own| Table::new(slot, own, &order, has_pages))
+                .transpose()
         };
         let tables =
             self.signature.slots.iter().zip(self.batches).map(table).collect::<Result<_>>()?;
         Ok(Plan { order, parts, tables, is_padded })
+    }
+
+    fn are_laid_out_alike(&self, matrices: &[usize]) -> bool {
+        self.operands().filter(|(slot, _)| slot.may_be_paged()).all(|(_, batch)| {
+            let first = batch.pattern(matrices[0], matrices.len());
+            let is_alike =
+                |matrix: &usize| batch.pattern(*matrix, matrices.len()).layout == first.layout;
+            first.fits_in_pages() && matrices.iter().all(is_alike)
+        })
     }
 
     /// Only a square matrix can go on as the identity.
@@ -176,14 +206,31 @@ impl<'a> Mixed<'a> {
 }
 
 impl Table {
-    fn new(slot: &Slot, batch: Batch, order: &[usize]) -> Result<Self> {
+    fn new(slot: &Slot, batch: Batch, order: &[usize], has_pages: bool) -> Result<Self> {
         let members = order.iter().map(|&matrix| (matrix, batch.member(matrix)));
         let vote = |(_, member)| if is_by_rows(slot, &member) { 1 } else { -1 } * member.layout.elements() as i128;
         let is_by_rows = members.clone().map(vote).sum::<i128>() > 0;
         let orientation = Orientation::TRANSPOSE.only_if(is_by_rows);
+        let offset =
+            |(_, own): (usize, View)| own.layout.offset.wrapping_mul(own.scalar.size() as isize);
+        let has_offsets =
+            has_pages && slot.may_be_paged() && !matches!(batch.placement, Placement::Pointers);
+        let pages = has_offsets
+            .then(|| {
+                PerMatrixBuffer::from_values(
+                    batch.device(),
+                    1,
+                    &host_collect(members.clone().map(offset))?,
+                )
+            })
+            .transpose()?;
         let members = host_collect(
             members.map(|(matrix, own)| Member::new(matrix, orientation.of(own).layout)),
         )?;
-        Ok(Self { members: PerMatrixBuffer::from_values(batch.device(), 1, &members)?, is_by_rows })
+        Ok(Self {
+            members: PerMatrixBuffer::from_values(batch.device(), 1, &members)?,
+            pages,
+            is_by_rows,
+        })
     }
 }

@@ -13,7 +13,7 @@
 // IS_COMPACT                      Whether the time to compile matters more than the last cycles.
 // ROW_CAPACITY, COL_CAPACITY      The largest A.
 // X_ROW_CAPACITY, RHS_CAPACITY    The largest block of X. RHS_CAPACITY is 0 if there is no X.
-// HAS_EXACT_ROWS, _COLS, _RHS     Whether the extent always equals its capacity.
+// HAS_EXACT_ROWS, _COLS, _RHS     Whether the extent equals its capacity, unless SHARES_SIZES.
 // A_PITCH, X_PITCH                The leading dimensions in the workspace.
 // PIVOT_ROW_PITCH                 The padded length of one thread's part of LU's pivot row.
 // WORKSPACE_BYTES                 The local memory of one matrix.

@@ -12,6 +12,7 @@ mod parameters;
 
 use super::job::Job;
 use crate::kernels::common::*;
+use crate::plan::Variant;
 pub use family::OnChip;
 use geometry::{Geometry, MAX_EXACT_EXTENT};
 use parameters::Key;
@@ -25,8 +26,13 @@ pub fn offer(job: Job) -> Result<bool> {
     if a.rows().saturating_mul(a.cols()) > room {
         return Ok(false);
     }
-    let [rows, cols, rhs] =
-        [a.rows(), a.cols(), x.cols()].map(|size| Bucket::exact_up_to(size, MAX_EXACT_EXTENT));
+    let capacity = |size: usize| match (device.variant(), size) {
+        (Variant::Mixed, 5..=64) => size.next_multiple_of(4),
+        (Variant::Mixed, 65..) => size.next_multiple_of(16),
+        _ => size,
+    };
+    let [rows, cols, rhs] = [a.rows(), a.cols(), x.cols()]
+        .map(|size| Bucket::exact_up_to(capacity(size), MAX_EXACT_EXTENT));
     let key = Key { scalar, task, rows, cols, rhs, count: Bucket::of(x.count()) };
     device.with_plan::<OnChip, _>(key, |plan| {
         if !plan.parameters.enabled {

@@ -13,9 +13,11 @@ typedef struct {
 
 // Lets the compiler know whichever extents are exact.
 FUNCTION Problem specialised(Problem problem) {
+#if !SHARES_SIZES
     if (HAS_EXACT_ROWS) problem.rows = ROW_CAPACITY;
     if (HAS_EXACT_COLS) problem.cols = COL_CAPACITY;
     if (HAS_EXACT_RHS) problem.rhs = RHS_CAPACITY;
+#endif
     return problem;
 }
 
@@ -32,9 +34,9 @@ FUNCTION Share share_of(Problem problem, index_t group) {
 
 // One operand of each of the work-group's matrices, in global and in local memory.
 typedef struct {
-    GLOBAL scalar* start;
-    Strides strides;
-    Window staged; // the first matrix's place in local memory
+    GLOBAL scalar* buffer;
+    Strides strides; // from the first element that the work-group moves
+    Window staged;   // the first matrix's place in local memory
     int matrices;
     int row_capacity;
     int col_capacity;
@@ -91,7 +93,7 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
     KEEP_ROLLED
     for (int matrix = THREAD_DIGIT(inner_threads * outer_threads, matrix_step);
          matrix < transfer.matrices; matrix += matrix_step) {
-        GLOBAL scalar* outer_start = transfer.start + matrix * strides.batch +
+        GLOBAL scalar* outer_start = transfer.buffer + matrix_start(strides, matrix) +
                                      first_outer * outer_stride + first_inner * inner_stride;
         LOCAL scalar* own = &ENTRY(staged, first_inner, first_outer) + matrix * WORKSPACE_PITCH;
         UNROLL_A_LITTLE
@@ -133,7 +135,8 @@ FUNCTION void stage_out(Transfer transfer) { move(transfer, false); }
 
 FUNCTION Transfer transfer_of_a(Problem problem, Share share, GLOBAL scalar* a, Strides strides,
                                 LOCAL Workspace* first) {
-    const Transfer transfer = {a + matrix_start(strides, share.first_matrix),
+    strides.offset += share.first_matrix * strides.batch;
+    const Transfer transfer = {a,
                                strides,
                                window_on(first->a, A_PITCH, problem.rows, problem.cols),
                                share.matrices,
@@ -146,8 +149,8 @@ FUNCTION Transfer transfer_of_a(Problem problem, Share share, GLOBAL scalar* a, 
 #if RHS_CAPACITY
 FUNCTION Transfer transfer_of_x(int rows, Share share, GLOBAL scalar* x, Strides strides,
                                 LOCAL Workspace* first) {
-    const Transfer transfer = {x + matrix_start(strides, share.first_matrix) +
-                                   at(strides, 0, share.first_rhs),
+    strides.offset += share.first_matrix * strides.batch + at(strides, 0, share.first_rhs);
+    const Transfer transfer = {x,
                                strides,
                                window_on(first->x, X_PITCH, rows, share.rhs),
                                share.matrices,

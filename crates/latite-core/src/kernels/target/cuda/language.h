@@ -20,5 +20,5 @@ typedef long long index_t;
 #define INFINITY __int_as_float(0x7f800000)
 #define LOWER_TO atomicMin
 #define RAISE_TO atomicMax
-#define HAS_ADDRESSES 1
+#define FAULT __trap
 #define IS_UNROLLED 1

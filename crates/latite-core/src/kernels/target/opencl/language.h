@@ -21,7 +21,6 @@ typedef long index_t;
 #define PIN(pointer)
 #define LOWER_TO atomic_min
 #define RAISE_TO atomic_max
-#define HAS_ADDRESSES 0
 #ifdef IS_GPU
 #define IS_UNROLLED 1
 #else

@@ -52,7 +52,7 @@ impl TwoSidedReduction {
     fn taus<'a>(&'a self, factors: View<'a>) -> View<'a> {
         let layout =
             Layout::dense(factors.count(), self.form.steps(factors.cols()), sides(self.form));
-        View { memory: self.taus.storage().memory, layout, ..factors }
+        factors.over(self.taus.storage().memory, layout)
     }
 
     /// The transform Q on the left.
