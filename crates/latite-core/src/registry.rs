@@ -76,6 +76,7 @@ pub fn families() -> Vec<Entry> {
         potrf::panel::CholeskyPanel,
         geqrf::panel::QrPanel,
         latrd::panel::TwoSided,
+        latrd::resident::ResidentPanel,
         latrd::unblocked::Unblocked,
         stedc::steqr::Steqr,
         stedc::laed_fused::FusedLaed,

@@ -5,12 +5,58 @@
 //
 // Defines: RUN.
 
-#define AHEAD 4
+#define AT_ONCE SMALLER(RUN, 8)
 
-FUNCTION int size_code(scalar value, index_t col) {
-    const real size = fmax(fabs(real_part(value)), fabs(imaginary_part(value)));
-    if (!is_finite(value)) return NON_FINITE - (int)SMALLER(col, NON_FINITE / 2);
-    return size == 0 ? 0 : ilogb(size) + EXPONENT_BIAS;
+// 2^power, which must be a normal number.
+FUNCTION real power_of_two(int power) {
+    union {
+        real_bits bits;
+        real value;
+    } number = {(real_bits)(power + BY_PRECISION(127, 1023)) << BY_PRECISION(23, 52)};
+    return number.value;
+}
+
+// A thread's elements of one row. Element `diagonal` is on the diagonal.
+typedef struct {
+    GLOBAL const scalar* from;
+    index_t step;
+    bool conjugates;
+    bool is_hermitian;
+    int diagonal;
+    int length;
+} Run;
+
+// Loads AT_ONCE elements, since each load would wait for a store before it. Missing ones are zero.
+FUNCTION void load_from(int first, Run run, scalar* values) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < AT_ONCE; n++) {
+        const scalar value = first + n < run.length ? run.from[(first + n) * run.step] : ZERO;
+        const bool is_real = run.is_hermitian && first + n == run.diagonal;
+        values[n] = is_real ? from_parts(real_part(value), 0) : conjugate_if(run.conjugates, value);
+    }
+}
+
+// The run's `size` as a Scale has it. `col` is the column of its first element.
+FUNCTION int measure(Run run, index_t col, int kept_exponent) {
+    real size = 0;
+    int spoilt = RUN;
+    KEEP_ROLLED
+    for (int first = 0; first < run.length; first += AT_ONCE) {
+        scalar values[AT_ONCE];
+        load_from(first, run, values);
+        UNROLL_ON_GPU
+        for (int n = 0; n < AT_ONCE; n++) {
+            if (is_finite(values[n]))
+                size =
+                    fmax(size, fmax(fabs(real_part(values[n])), fabs(imaginary_part(values[n]))));
+            else
+                spoilt = min(spoilt, first + n);
+        }
+    }
+    if (spoilt < RUN && kept_exponent == 0)
+        return NON_FINITE - (int)SMALLER(col + spoilt, NON_FINITE / 2);
+    const int excess = size == 0 ? -EXPONENT_BIAS : ilogb(size) - kept_exponent;
+    return kept_exponent == 0 || excess > 0 ? excess + EXPONENT_BIAS : 0;
 }
 
 // Dividing reads a column of `divisors`. The other passes have a `Scale` for each matrix.
@@ -24,16 +70,26 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
     const index_t matrix = runs > 1 ? batch_run / runs : batch_run;
     const index_t first = (batch_run - matrix * runs) * RUN;
     if (matrix >= problem.count || (problem.is_hermitian && first > row)) return;
-    const index_t end = SMALLER(first + RUN, problem.is_hermitian ? row + 1 : problem.cols);
+    const Run run = {from + offset_of(from_strides, matrix, row, first),
+                     from_strides.strides.col,
+                     from_strides.conjugates != 0,
+                     problem.is_hermitian != 0,
+                     clipped(row - first, RUN),
+                     clipped((problem.is_hermitian ? row + 1 : problem.cols) - first, RUN)};
+    if (problem.pass == Pass_Measure) {
+        const int code = measure(run, first, (int)problem.kept_exponent);
+        if (code > 0) RAISE_TO(&scales[matrix].size, code);
+        return;
+    }
 
-    int code = 0;
     real divisor = 1, factors[2] = {1, 1};
+    bool clears;
     if (problem.pass == Pass_Divide) {
         divisors += matrix_start(divisor_strides, matrix);
         divisor = divisors[row * divisor_strides.row];
-        if (divisor <= tolerance * divisors[0]) divisor = 0;
-    } else if (problem.pass != Pass_Measure) {
-        code = scales[matrix].size;
+        clears = divisor <= tolerance * divisors[0] || divisor == 0;
+    } else {
+        int code = scales[matrix].size;
         if (problem.kept_exponent > 0 && code == 0) {
             if (problem.is_in_place) return;
             code = EXPONENT_BIAS;
@@ -41,40 +97,35 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
         // The whole power may be out of range.
         int power = code == 0 || is_non_finite(code) ? 0 : code - EXPONENT_BIAS;
         if (problem.pass == Pass_Normalise) power = -power;
-        factors[0] = ldexp((real)1, power / 2);
-        factors[1] = is_non_finite(code) ? INFINITY - INFINITY : ldexp((real)1, power - power / 2);
+        factors[0] = power_of_two(power / 2);
+        factors[1] = is_non_finite(code) ? INFINITY - INFINITY : power_of_two(power - power / 2);
         if (code == 0 && problem.pass == Pass_Restore) factors[1] = 0;
+        clears = problem.pass == Pass_Normalise && is_non_finite(code);
     }
 
-    from += offset_of(from_strides, matrix, row, 0);
-    to += offset_of(to_strides, matrix, row, 0);
-    // Each load would wait for the stores before it, so they run ahead.
-    scalar ahead[AHEAD];
-    UNROLL_ON_GPU
-    for (int n = 0; n < AHEAD; n++)
-        ahead[n] = first + n < end ? from[(first + n) * from_strides.strides.col] : ZERO;
-    UNROLL_ON_GPU_BY(4)
-    for (index_t col = first; col < end; col++) {
-        scalar value = conjugate_if(from_strides.conjugates, ahead[0]);
+    const int first_scaled = clipped(row - first - problem.scaled_below, RUN);
+    const int end_scaled = clipped(row - first + problem.scaled_above + 1, RUN);
+    bool overflows = false;
+    to += offset_of(to_strides, matrix, row, first);
+    KEEP_ROLLED
+    for (int start = 0; start < run.length; start += AT_ONCE) {
+        scalar values[AT_ONCE];
+        load_from(start, run, values);
         UNROLL_ON_GPU
-        for (int n = 1; n < AHEAD; n++) ahead[n - 1] = ahead[n];
-        if (col + AHEAD < end) ahead[AHEAD - 1] = from[(col + AHEAD) * from_strides.strides.col];
-        if (problem.is_hermitian && row == col) value = from_parts(real_part(value), 0);
-        if (problem.pass == Pass_Measure) {
-            const int own = size_code(value, col), excess = own - (int)problem.kept_exponent;
-            if (problem.kept_exponent == 0 || (excess > EXPONENT_BIAS && !is_non_finite(own)))
-                code = max(code, excess);
-            continue;
+        for (int n = 0; n < AT_ONCE; n++) {
+            const int place = start + n;
+            if (place >= run.length) continue;
+            scalar value = values[n];
+            if (clears) {
+                value = ZERO;
+            } else if (problem.pass == Pass_Divide) {
+                value = divide_by_real(value, divisor);
+            } else if (place >= first_scaled && place < end_scaled) {
+                value = times_real(times_real(value, factors[0]), factors[1]);
+                overflows |= !is_finite(value);
+            }
+            to[place * to_strides.strides.col] = conjugate_if(to_strides.conjugates, value);
         }
-        if (problem.pass == Pass_Divide) {
-            value = divisor == 0 ? ZERO : divide_by_real(value, divisor);
-        } else if (problem.pass == Pass_Normalise && is_non_finite(code)) {
-            value = ZERO;
-        } else if (row - col <= problem.scaled_below && col - row <= problem.scaled_above) {
-            value = times_real(times_real(value, factors[0]), factors[1]);
-            if (!is_finite(value)) RAISE_TO(&scales[matrix].failure, OVERFLOWED);
-        }
-        to[col * to_strides.strides.col] = conjugate_if(to_strides.conjugates, value);
     }
-    if (problem.pass == Pass_Measure && code > 0) RAISE_TO(&scales[matrix].size, code);
+    if (overflows) RAISE_TO(&scales[matrix].failure, OVERFLOWED);
 }

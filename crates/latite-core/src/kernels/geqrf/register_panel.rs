@@ -50,8 +50,9 @@ impl PanelKernel for Qr {
         elements * key.scalar.size() + 2 * PACK_BYTES
     }
 
-    fn max_count(&self, _: &Key, device: &Info) -> usize {
-        device.compute_units / 4
+    /// A narrow panel needs half as many work-groups.
+    fn max_count(&self, key: &Key, device: &Info) -> usize {
+        device.compute_units / if key.capacity < 32 { 2 } else { 4 }
     }
 
     fn model(&self, _: &Key) -> Vec<Parameters> {

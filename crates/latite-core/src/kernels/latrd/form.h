@@ -21,3 +21,9 @@ FUNCTION Reflector normalised_reflector_of(scalar head, real tail_squares) {
     return reflector_of(is_negligible ? from_parts(real_part(head), 0) : head,
                         is_negligible ? 0 : tail_squares, 1);
 }
+
+// The row of a lower triangle's element, when those are numbered along the rows.
+FUNCTION int row_in_triangle(int number) {
+    const int row = (int)((sqrt(8.0f * number + 1) - 1) / 2);
+    return row + ((row + 1) * (row + 2) / 2 <= number) - (row * (row + 1) / 2 > number);
+}

@@ -1,10 +1,12 @@
 //! The two-sided Householder reductions to Hessenberg, tridiagonal and bidiagonal form.
 //!
-//! [`panel`] reduces the first columns of a large matrix, and [`unblocked`] all of a small one.
+//! [`panel`] reduces the first columns of a large matrix, [`resident`] those of a Hermitian batch, and
+//! [`unblocked`] all of a small matrix.
 
 pub mod panel;
 mod panel_host;
 mod panel_parameters;
+pub mod resident;
 pub mod unblocked;
 
 use std::fmt;

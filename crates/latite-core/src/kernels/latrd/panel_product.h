@@ -13,9 +13,7 @@
 FUNCTION Position nth_tile(const Panel* panel, int number) {
     Position tile;
     if (IS_TRIDIAGONAL) {
-        tile.row = (int)((sqrt(8.0f * number + 1) - 1) / 2);
-        tile.row += ((tile.row + 1) * (tile.row + 2) / 2 <= number) -
-                    (tile.row * (tile.row + 1) / 2 > number);
+        tile.row = row_in_triangle(number);
         tile.col = number - tile.row * (tile.row + 1) / 2;
     } else {
         tile.row = number % (int)panel->slots[COLS];

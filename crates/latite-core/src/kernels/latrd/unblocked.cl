@@ -25,10 +25,14 @@ FUNCTION int index_in(int side, int band) {
 
 FUNCTION int bands_of(int side) { return side == ROWS ? TILE_ROWS : TILE_COLS; }
 
-#define FOR_BANDS(band, end, live)                                                                 \
+// Bands are skipped so many at a time, since each branch makes the loads after it wait.
+#define GRAIN (TILE_ROWS > 8 ? 4 : 2)
+#define FOR_BANDS(band, end)                                                                       \
     UNROLL_ON_GPU                                                                                  \
-    for (int band = 0; band < (end); band++)                                                       \
-        if (band < (live))
+    for (int band = 0; band < (end); band++)
+#define FOR_LIVE(band, end, live)                                                                  \
+    FOR_BANDS (band, end)                                                                          \
+        if (band / GRAIN * GRAIN < (live))
 
 // Loops over the elements (i, j) of the tile whose larger index is `band`.
 #define FOR_BAND(i, j, band)                                                                       \
@@ -62,10 +66,10 @@ FUNCTION GLOBAL scalar* entry_of(Matrix a, int row, int col) {
 }
 
 FUNCTION void load_tile(scalar* tile, Matrix a) {
-    FOR_BANDS (j, TILE_COLS, TILE_COLS) {
+    FOR_BANDS (j, TILE_COLS) {
         const int col = index_in(COLS, j);
         GLOBAL const scalar* entry = entry_of(a, index_in(ROWS, 0), col);
-        FOR_BANDS (i, IS_TRIDIAGONAL ? j + 1 : TILE_ROWS, TILE_ROWS) {
+        FOR_BANDS (i, IS_TRIDIAGONAL ? j + 1 : TILE_ROWS) {
             const int row = index_in(ROWS, i);
             const bool is_mirrored = IS_TRIDIAGONAL && i == j && row > col;
             const bool exists = row < a.extents[ROWS] && col < a.extents[COLS];
@@ -79,9 +83,10 @@ FUNCTION void load_tile(scalar* tile, Matrix a) {
 
 // Copies one column to the workspace or, if its elements are numbered by the COLS, one row.
 FUNCTION void publish_line(const scalar* tile, int side, int index, LOCAL Workspace* work) {
-    FOR_BANDS (band, bands_of(!side), TILE_ROWS) {
+    FOR_BANDS (band, bands_of(!side)) {
+        // A test of the band alone would let the compiler index the tile, and move it to memory.
         if (index_in(!side, band) != index) continue;
-        FOR_BANDS (n, IS_TRIDIAGONAL ? band + 1 : bands_of(side), TILE_ROWS)
+        FOR_BANDS (n, IS_TRIDIAGONAL ? band + 1 : bands_of(side))
             work->line[index_in(side, n)] = side == ROWS ? TILE(n, band) : TILE(band, n);
     }
     MATRIX_BARRIER();
@@ -144,12 +149,12 @@ FUNCTION scalar sum_of_shares(int side, int index, LOCAL const Workspace* work) 
 FUNCTION void reflect_hermitian(scalar* tile, int live, scalar tau, LOCAL Workspace* work) {
     scalar v[TILE_ROWS], w[TILE_ROWS];
     real quadratic = 0;
-    FOR_BANDS (j, TILE_COLS, live) {
+    FOR_LIVE (j, TILE_COLS, live) {
         const scalar across = work->v[index_in(COLS, j)];
         v[j] = work->v[index_in(ROWS, j)];
         w[j] = multiply(TILE(j, j), across);
         scalar mirrored = ZERO;
-        FOR_BANDS (i, j, j) {
+        FOR_BANDS (i, j) {
             w[i] = multiply_add(TILE(i, j), across, w[i]);
             mirrored = multiply_add(conjugate_if(true, TILE(i, j)), v[i], mirrored);
         }
@@ -157,7 +162,7 @@ FUNCTION void reflect_hermitian(scalar* tile, int live, scalar tau, LOCAL Worksp
         quadratic += real_part(multiply(conjugate_if(true, v[j]), w[j])) +
                      2 * real_part(multiply(conjugate_if(true, across), mirrored));
     }
-    FOR_BANDS (i, TILE_ROWS, live) OWN_SHARE(work, ROWS, i) = w[i];
+    FOR_LIVE (i, TILE_ROWS, live) OWN_SHARE(work, ROWS, i) = w[i];
     quadratic = sum_among(LANES, quadratic);
     if (OWN % LANES == 0) work->quadratic_parts[OWN / LANES] = from_parts(quadratic, 0);
     MATRIX_BARRIER();
@@ -174,11 +179,11 @@ FUNCTION void reflect_hermitian(scalar* tile, int live, scalar tau, LOCAL Worksp
     }
     MATRIX_BARRIER();
 
-    FOR_BANDS (j, TILE_COLS, live) {
+    FOR_LIVE (j, TILE_COLS, live) {
         const scalar v_across = conjugate_if(true, work->v[index_in(COLS, j)]);
         const scalar w_across = conjugate_if(true, work->w[index_in(COLS, j)]);
         w[j] = work->w[index_in(ROWS, j)];
-        FOR_BANDS (i, j + 1, j + 1)
+        FOR_BANDS (i, j + 1)
             TILE(i, j) =
                 multiply_subtract(v[i], w_across, multiply_subtract(w[i], v_across, TILE(i, j)));
     }
@@ -191,7 +196,7 @@ FUNCTION void reflect_hermitian(scalar* tile, int live, scalar tau, LOCAL Worksp
 FUNCTION void reflect(scalar* tile, int side, int live, scalar tau, bool conjugates,
                       LOCAL Workspace* work) {
     scalar v[TILE_ROWS], w[TILE_ROWS];
-    FOR_BANDS (band, TILE_ROWS, live) {
+    FOR_LIVE (band, TILE_ROWS, live) {
         v[band] = conjugate_if(conjugates, work->v[index_in(side, band)]);
         w[band] = ZERO;
         FOR_BAND (i, j, band) {
@@ -199,7 +204,7 @@ FUNCTION void reflect(scalar* tile, int side, int live, scalar tau, bool conjuga
             w[line] = multiply_add(conjugate_if(true, v[along]), TILE(i, j), w[line]);
         }
     }
-    FOR_BANDS (band, bands_of(!side), live) OWN_SHARE(work, !side, band) = w[band];
+    FOR_LIVE (band, bands_of(!side), live) OWN_SHARE(work, !side, band) = w[band];
     MATRIX_BARRIER();
 
     KEEP_ROLLED
@@ -207,7 +212,7 @@ FUNCTION void reflect(scalar* tile, int side, int live, scalar tau, bool conjuga
         work->w[n] = multiply(conjugate_if(!conjugates, tau), sum_of_shares(!side, n, work));
     MATRIX_BARRIER();
 
-    FOR_BANDS (band, TILE_ROWS, live) {
+    FOR_LIVE (band, TILE_ROWS, live) {
         if (band < bands_of(!side)) w[band] = work->w[index_in(!side, band)];
         FOR_BAND (i, j, band) {
             const int along = side == ROWS ? i : j, line = side == ROWS ? j : i;
@@ -238,7 +243,8 @@ KERNEL reduce_unblocked(index_t first_group, index_t count, int rows, int cols,
     for (int step = 0; step < cols; step++) {
         const int row = rows - 1 - step, col = cols - 1 - step, head = row - !IS_BIDIAGONAL;
         // The rows above a Hessenberg matrix's diagonal take every reflector.
-        const int live = (IS_HESSENBERG ? rows - 1 : row) / SIDE + 1;
+        const int live =
+            min(((IS_HESSENBERG ? rows - 1 : row) / (SIDE * GRAIN) + 1) * GRAIN, TILE_ROWS);
         scalar tau = finish_line(tile, ROWS, col, head, a, work);
         if (has_taus && head >= 0) taus[at(tau_strides, step, ROWS)] = tau;
 #if IS_TRIDIAGONAL

@@ -9,10 +9,8 @@ const MAX_ROWS: usize = 320;
 const SIDES: [usize; 5] = [1, 2, 4, 8, 16];
 /// The registers that a thread needs beside its tile and its parts of two vectors.
 const SPARE_REGISTERS: usize = 30;
-/// With more registers than this for each thread, too few are resident to hide a step's latency.
-const AMPLE_REGISTERS: usize = 168;
 /// The threads that keep a compute unit busy.
-const BUSY_THREADS: usize = 256;
+const BUSY_THREADS: usize = 96;
 
 tuned_family! {
     /// The family of the unblocked reduction. Users know it by its name, `two_sided_teams`.
@@ -34,10 +32,10 @@ tuned_family! {
     model = |key, device| {
         let suits = |side: &usize| {
             let is_busy = key.count.size().saturating_mul(side * side) >= BUSY_THREADS * device.compute_units;
-            key.tile(*side)[0] <= 2 || (is_busy && key.registers(*side) <= AMPLE_REGISTERS)
+            key.tile(*side)[0] <= 2 || is_busy
         };
         // A slow compiler gets few different kernels.
-        let least = if device.compiles_slowly { 4 } else { 1 };
+        let least = if device.compiles_slowly { 4 } else { 2 };
         let sides = SIDES.into_iter().filter(|side| *side >= least);
         let ranked = sides.clone().filter(suits).chain(sides.rev());
         let points = ranked.flat_map(|side| {

@@ -21,7 +21,7 @@ impl<'a> Job<'a> {
     /// Runs the job if one of these families is the best way to, and says whether it did.
     pub fn offer(self) -> Result<bool> {
         if self.a.scalar.is_half() {
-            Ok(false)
+            Ok(self.task.is_product() && !self.a.device.is_host() && on_chip::offer(self)?)
         } else if self.a.device.is_host() {
             Ok(interleaved::offer(self)? || direct::offer(self)?)
         } else {

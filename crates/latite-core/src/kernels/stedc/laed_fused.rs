@@ -21,9 +21,12 @@ tuned_family! {
         enabled: bool = [false, true],
         threads: usize = THREADS if |point| point.enabled,
     }
-    model = |_, _| {
-        // With the most threads, all levels of a tree share one kernel.
-        let points = THREADS.into_iter().rev().map(|threads| Parameters { enabled: true, threads });
+    model = |key, device| {
+        // With the most threads, all levels of a tree share one kernel. Fewer wait less for one
+        // another, which pays in a large batch.
+        let is_many = key.count.size() > 32 * device.compute_units;
+        let sizes = is_many.then_some(128).into_iter().chain(THREADS.into_iter().rev());
+        let points = sizes.map(|threads| Parameters { enabled: true, threads });
         Vec::from_iter(points.chain([Parameters::default()]))
     };
     rule = |key, point, device| {

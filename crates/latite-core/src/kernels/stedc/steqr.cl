@@ -63,7 +63,7 @@ typedef struct {
 FUNCTION Rotation rotation_of(real x, real y, bool scales) {
     const real factor = scales && x * x + y * y < MIN_SQUARES ? LIFT : 1;
     const real u = x * factor, v = y * factor, squares = u * u + v * v;
-    const real reciprocal = copysign(rsqrt(squares), x);
+    const real reciprocal = copysign(inverse_root_of_moderate(squares), x);
     const real cosine = u * reciprocal, sine = v * reciprocal;
     const real length = scales ? cosine * x + sine * y : squares * reciprocal;
     const bool is_identity = y == 0 || (!scales && squares < MIN_SQUARES);

@@ -68,18 +68,33 @@ pub fn solve(
     let leaves = Partition { has_null_vectors: is_bidiagonal, nodes, capacity, ..whole };
 
     let mut level = Level::of_leaves(leaves, vectors.len().max(1), scales)?;
-    while level.partition.nodes > 1 {
+    while level.partition.nodes > 2 {
         level = level.merged(vectors.is_empty())?;
     }
-    let merged = level.values.view().row_range(0..order);
+    let root = level.merge(vectors.len())?;
+    let merged = root.values.view().row_range(0..order);
     if vectors.is_empty() || order <= MAX_REFINED_WITH_VECTORS {
         bisection::run(whole, merged, values)?;
     } else {
         copy::plain(merged, values)?;
     }
-    vectors.iter().zip(&level.vectors).try_for_each(|(to, transposed)| {
-        copy::plain(transposed.view().block(0..order, 0..order).transpose(), *to)
-    })
+    // The last products go straight to the results, where the halves are no batch.
+    let half = level.partition.capacity;
+    for ((to, mixing), old) in vectors.iter().zip(&root.mixings).zip(&level.vectors) {
+        for (child, rows) in pieces(0..order, half).enumerate() {
+            let weights = mixing.view().block(0..order, rows.start..rows.start + half);
+            let old = every_other(old.view(), child).col_range(0..rows.len());
+            Product::assigning(weights, old, to.row_range(rows).transpose()).run()?;
+        }
+    }
+    Ok(())
+}
+
+/// The merge of each pair of a level's nodes, whose vectors are yet to be mixed.
+struct Merge<'a> {
+    partition: Partition<'a>,
+    values: Scratch<'a>,
+    mixings: Vec<Scratch<'a>>,
 }
 
 /// The solved nodes of one level of the tree.
@@ -92,44 +107,58 @@ struct Level<'a> {
 }
 
 impl<'a> Level<'a> {
-    fn unset(partition: Partition<'a>, sides: usize, width: usize) -> Result<Self> {
-        let scratch =
-            |cols| Scratch::new(&partition.matrix, partition.all_nodes(), partition.capacity, cols);
-        let vectors = (0..sides).map(|_| scratch(width)).collect::<Result<_>>()?;
-        Ok(Self { partition, values: scratch(1)?, vectors })
+    fn of_leaves(partition: Partition<'a>, sides: usize, scales: &Scales) -> Result<Self> {
+        let (values, vectors) =
+            (per_node(partition, 1)?, per_side(partition, sides, partition.capacity)?);
+        let transposed = Vec::from_iter(vectors.iter().map(|side| side.view().transpose()));
+        steqr::run(partition, values.view(), &transposed, scales)?;
+        Ok(Self { partition, values, vectors })
     }
 
-    fn of_leaves(partition: Partition<'a>, sides: usize, scales: &Scales) -> Result<Self> {
-        let level = Self::unset(partition, sides, partition.capacity)?;
-        let vectors = Vec::from_iter(level.vectors.iter().map(|side| side.view().transpose()));
-        steqr::run(partition, level.values.view(), &vectors, scales)?;
-        Ok(level)
+    fn merge(&self, sides: usize) -> Result<Merge<'a>> {
+        let Partition { nodes, capacity, .. } = self.partition;
+        let partition = Partition { nodes: nodes / 2, capacity: 2 * capacity, ..self.partition };
+        let (values, mixings) =
+            (per_node(partition, 1)?, per_side(partition, sides, partition.capacity)?);
+        let ends = ends_of(self.vectors[0].view()).transpose();
+        let children = Children { values: self.values.view(), ends };
+        laed::merge(
+            partition,
+            children,
+            values.view(),
+            &Vec::from_iter(mixings.iter().map(Scratch::view)),
+        )?;
+        Ok(Merge { partition, values, mixings })
     }
 
     fn merged(self, keeps_only_ends: bool) -> Result<Self> {
-        let Partition { nodes, capacity, .. } = self.partition;
-        let partition = Partition { nodes: nodes / 2, capacity: 2 * capacity, ..self.partition };
-        let width = if keeps_only_ends { 2 } else { capacity };
-        let sides = if keeps_only_ends && partition.nodes == 1 { 0 } else { self.vectors.len() };
-        let next = Self::unset(partition, sides, 2 * width)?;
-
-        let ends = ends_of(self.vectors[0].view());
-        let children = Children { values: self.values.view(), ends: ends.transpose() };
-        let square =
-            |_| Scratch::new(&ends, partition.all_nodes(), partition.capacity, partition.capacity);
-        let scratch = (0..sides).map(square).collect::<Result<Vec<_>>>()?;
-        let mixings = Vec::from_iter(scratch.iter().map(Scratch::view));
-        laed::merge(partition, children, next.values.view(), &mixings)?;
-        for (mixing, (old, new)) in mixings.into_iter().zip(self.vectors.iter().zip(&next.vectors))
-        {
+        let Merge { partition, values, mixings } = self.merge(self.vectors.len())?;
+        let width = if keeps_only_ends { 4 } else { partition.capacity };
+        let vectors = per_side(partition, mixings.len(), width)?;
+        for ((mixing, old), new) in mixings.iter().zip(&self.vectors).zip(&vectors) {
             // [Q1   ]       [Q1·W1]
             // [   Q2] · W = [Q2·W2], all transposed, so that the halves are a batch.
-            let old = if keeps_only_ends { ends } else { old.view() };
-            Product::assigning(halves(mixing), old, halves(new.view())).run()?;
+            let old = if keeps_only_ends { ends_of(old.view()) } else { old.view() };
+            Product::assigning(halves(mixing.view()), old, halves(new.view())).run()?;
         }
-        drop(scratch);
-        Ok(next)
+        Ok(Self { partition, values, vectors })
     }
+}
+
+/// A matrix of so many columns for each node.
+fn per_node(partition: Partition<'_>, cols: usize) -> Result<Scratch<'_>> {
+    Scratch::new(&partition.matrix, partition.all_nodes(), partition.capacity, cols)
+}
+
+fn per_side(partition: Partition<'_>, sides: usize, cols: usize) -> Result<Vec<Scratch<'_>>> {
+    (0..sides).map(|_| per_node(partition, cols)).collect()
+}
+
+/// The first or the second of each pair of matrices.
+fn every_other(view: View, first: usize) -> View {
+    let layout =
+        view.matrix(first).layout.with_batch(view.count() / 2, 2 * view.layout.batch_stride);
+    View { layout, ..view }
 }
 
 /// The first and the last column.

@@ -63,10 +63,11 @@ typedef struct {
 // The smaller of the rotations that make [-gap, coupling; conj(coupling), gap] diagonal, or the
 // identity. There is no branch, so that the rotations of a step hide one another's latency.
 FUNCTION Rotation diagonalising(real gap, scalar coupling, bool rotates) {
-    const real root = copysign(sqrt(gap * gap + squared_modulus(coupling)), gap);
+    const real squares = gap * gap + squared_modulus(coupling);
+    const real root = copysign(squares * inverse_root_of_moderate(squares), gap);
     Rotation turn;
     turn.tangent = rotates ? times_real(coupling, reciprocal_of_moderate(gap + root)) : ZERO;
-    turn.cosine = rotates ? reciprocal_of_moderate(sqrt(1 + squared_modulus(turn.tangent))) : 1;
+    turn.cosine = rotates ? inverse_root_of_moderate(1 + squared_modulus(turn.tangent)) : 1;
     turn.sine = times_real(turn.tangent, turn.cosine);
     return turn;
 }

@@ -6,6 +6,8 @@ use crate::kernels::elementwise::scales::SCALE;
 
 /// Up to this many rows and columns, rotations cost less than moving the matrix once more.
 const MAX_SURE_EXTENT: usize = 4;
+/// A larger matrix takes a thread so long that each compute unit must have this many.
+const MANY_PER_UNIT: usize = 64;
 /// A matrix and its vectors may fill this many of a thread's registers.
 const MAX_REGISTERS: usize = 200;
 
@@ -32,7 +34,8 @@ tuned_family! {
         threads: usize = [32, 64, 128, 256] if |point| point.enabled,
     }
     model = |key, device| {
-        let is_sure = device.is_gpu && key.rows.size() <= MAX_SURE_EXTENT;
+        let is_many = key.count.size() >= MANY_PER_UNIT * device.compute_units;
+        let is_sure = device.is_gpu && (key.rows.size() <= MAX_SURE_EXTENT || is_many);
         let points = [64, 32].map(|threads| Parameters { enabled: is_sure, threads });
         points.into_iter().filter(|point| point.enabled).chain([Parameters::default()])
     };

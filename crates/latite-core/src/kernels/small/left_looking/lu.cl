@@ -9,6 +9,14 @@
 //
 // Defines: those of panel.h, and THREAD_ROWS, the rows of a thread.
 
+// Unrolled, complex steps would take the compiler over a second. So they are a rolled loop, after
+// each step of which the columns in hand rotate by one.
+#if IS_COMPLEX
+#define UNROLL_STEPS KEEP_ROLLED
+#else
+#define UNROLL_STEPS UNROLL_ON_GPU
+#endif
+
 #define CANDIDATES (THREADS / WARP)
 // The bits of a key that say whose it is.
 #define TAG (512 / WARP - 1)
@@ -130,7 +138,8 @@ FUNCTION int best_of(LOCAL const Ballot* ballot, int count) {
     return is_alone ? largest[0] & TAG : best_by_all_bits(ballot->candidates, count);
 }
 
-FUNCTION void eliminate(Rows* own, int col, int diagonal, Candidate pivot) {
+// Eliminates with the column `col` of those in hand, in those before `end`.
+FUNCTION void eliminate(Rows* own, int col, int end, int diagonal, Candidate pivot) {
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
         const int swapped = own->positions[i] == diagonal ? pivot.position : own->positions[i];
@@ -142,8 +151,18 @@ FUNCTION void eliminate(Rows* own, int col, int diagonal, Candidate pivot) {
         // A row of U must not meet the NaN of a later one.
         UNROLL_ON_GPU
         for (int j = col + 1; j < INNER; j++) {
-            if (is_below) row[j] = multiply_subtract(factor, pivot.row[j], row[j]);
+            if (is_below && j < end) row[j] = multiply_subtract(factor, pivot.row[j], row[j]);
         }
+    }
+}
+
+FUNCTION void rotate_rows(Rows* own) {
+    UNROLL_ON_GPU
+    for (int i = 0; i < THREAD_ROWS; i++) {
+        const scalar first = own->values[i][0];
+        UNROLL_ON_GPU
+        for (int j = 1; j < INNER; j++) own->values[i][j - 1] = own->values[i][j];
+        own->values[i][INNER - 1] = first;
     }
 }
 
@@ -163,19 +182,23 @@ FUNCTION void factor_columns(LOCAL scalar* panel, LOCAL short* table, int top, i
         UNROLL_ON_GPU
         for (int j = 0; j < INNER; j++) own.values[i][j] = stored[j];
     }
-    UNROLL_ON_GPU
+    UNROLL_STEPS
     for (int col = 0; col < INNER; col++) {
         if (col >= steps) break;
+        const int turns = IS_COMPLEX ? col : 0;
         LOCAL Ballot* const ballot = work->ballots + col % 2;
-        if (is_busy) publish_candidate(&own, col, top + col, ballot);
+        if (is_busy) publish_candidate(&own, col - turns, top + col, ballot);
         if (!is_busy && col < 2 && THREAD % WARP == 0)
             ballot->keys[THREAD / WARP][0] = ballot->keys[THREAD / WARP][1] = MIN_INT;
         LOCAL_BARRIER();
         if (!is_busy) continue;
         const Candidate pivot = ballot->candidates[best_of(ballot, busy_warps)];
         if (THREAD == 0) work->pivots[left + col] = pivot.position;
-        eliminate(&own, col, top + col, pivot);
+        eliminate(&own, col - turns, INNER - turns, top + col, pivot);
+        if (IS_COMPLEX) rotate_rows(&own);
     }
+    KEEP_ROLLED
+    for (int col = steps; col < INNER && IS_COMPLEX; col++) rotate_rows(&own);
     UNROLL_ON_GPU
     for (int i = 0; i < THREAD_ROWS; i++) {
         if (own.positions[i] < 0) continue;

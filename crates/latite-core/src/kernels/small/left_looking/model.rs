@@ -6,13 +6,21 @@ use crate::kernels::small::task::Task;
 
 /// A narrower panel reads the earlier ones too often, and a wider one leaves too few work-groups.
 const WIDTH: usize = 32;
+/// So few columns of LU are worth a narrow panel, if they are too tall for the usual one.
+const MAX_NARROW_COLS: usize = 64;
 /// Up to this order, `on_chip` is the faster.
 const MAX_ORDER_ON_CHIP: usize = 80;
 
 pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
     let [usual, narrow] = [WIDTH, WIDTH / 2].map(|width| best_of_width(width, key, device));
     let unused = Some(Parameters::default());
-    let ranked = if suits(key, device) { [usual, unused, narrow] } else { [unused, usual, narrow] };
+    let ranked = match suits(key, device) {
+        true if key.cols.size() <= MAX_NARROW_COLS && key.task.factors_lu() => {
+            [usual, narrow, unused]
+        }
+        true => [usual, unused, narrow],
+        false => [unused, usual, narrow],
+    };
     ranked.into_iter().flatten().collect()
 }
 

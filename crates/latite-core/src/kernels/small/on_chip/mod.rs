@@ -22,7 +22,7 @@ pub fn offer(job: Job) -> Result<bool> {
     let Job { task, a, x, .. } = job;
     let (device, scalar) = (a.device, a.scalar);
     let register_bytes = device.info().features.unit_registers * 4;
-    let room = device.info().dynamic_local_bytes.min(register_bytes) / scalar.size();
+    let room = device.info().dynamic_local_bytes.min(register_bytes) / scalar.computed().size();
     if a.rows().saturating_mul(a.cols()) > room {
         return Ok(false);
     }

@@ -53,7 +53,7 @@ fn cost(geometry: &Geometry) -> Cost {
     let Parameters { thread_rows, thread_cols, .. } = geometry.parameters;
     let product = scalar.flops_per_multiply_add() * if scalar.is_double() { 1.0 } else { 0.6 };
     let (width, is_in_warp) =
-        (scalar.size() as f64 / 8.0, geometry.matrix_threads() <= geometry.warp);
+        (scalar.computed().size() as f64 / 8.0, geometry.matrix_threads() <= geometry.warp);
     let barrier = if is_in_warp { 0.0 } else { 35.0 };
     let shuffles = f64::from(thread_rows.min(geometry.warp).ilog2());
     let levels = shuffles + if geometry.column_warps() > 1 { 2.0 } else { 0.0 };
@@ -105,7 +105,8 @@ fn cost(geometry: &Geometry) -> Cost {
     if task.is_product() {
         cost.add(geometry.cols, down * across * product + 3.0 * width * (down + across), 0.0);
         // C is stored from the tiles, and a few threads down a column fill only part of a sector.
-        let sectors = (SECTOR_BYTES as f64 / (thread_rows * scalar.size()) as f64).max(1.0);
+        let sectors =
+            (SECTOR_BYTES as f64 / (thread_rows * scalar.computed().size()) as f64).max(1.0);
         cost.add(1, 8.0 * down * across * sectors * sectors, 0.0);
     }
     cost
@@ -143,7 +144,7 @@ fn is_worth_an_exact_kernel(key: &Key) -> bool {
 /// Whether the family is likely to beat the blocked algorithm.
 fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
     let [rows, cols, rhs] = [key.rows, key.cols, key.rhs].map(|extent| extent.size());
-    let (count, bytes) = (key.count.size(), rows * cols * key.scalar.size());
+    let (count, bytes) = (key.count.size(), rows * cols * key.scalar.computed().size());
     // While a matrix is loaded, or waits at a barrier, only another can keep its unit busy.
     let keeps_units_busy = |matrices: usize| {
         matrices * (bytes + WORKSPACE_EXTRA) < device.dynamic_local_bytes

@@ -1,5 +1,5 @@
 // Computes C = alpha * A * X + beta * C for small matrices: the BLAS's gemm, gemmt, trmm, symm and
-// hemm. C may be X.
+// hemm. C may be X. Elements of 16 bits are summed in single precision.
 //
 // A and X are staged whole in local memory, and a matrix's threads sum C in their tiles, as
 // layout.h says. The host has made the columns of C contiguous wherever it could, so the tiles go
@@ -44,8 +44,8 @@ FUNCTION bool is_written(Problem problem, Share share, int i, int j) {
 }
 
 KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alpha,
-                        GLOBAL scalar* a, Strides a_strides, GLOBAL scalar* x, Strides x_strides,
-                        scalar beta, GLOBAL scalar* c, Strides c_strides) {
+                        GLOBAL element* a, Strides a_strides, GLOBAL element* x, Strides x_strides,
+                        scalar beta, GLOBAL element* c, Strides c_strides) {
     DYNAMIC_LOCAL_ARRAY(scalar, memory, GROUP_MATRICES * WORKSPACE_PITCH);
     LOCAL Workspace* first = (LOCAL Workspace*)memory;
     const Problem problem = specialised(general_problem);
@@ -70,7 +70,7 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
             FOR_TILE (i, 0, TILE_ROWS) {
                 const bool is_read = is_written(problem, share, i, j);
                 const scalar old =
-                    is_read ? c[at(c_strides, i * THREAD_ROWS, j * THREAD_COLS)] : ZERO;
+                    is_read ? widen(c[at(c_strides, i * THREAD_ROWS, j * THREAD_COLS)]) : ZERO;
                 TILE(i, j) = add(TILE(i, j), scale(beta, old));
             }
     }
@@ -79,6 +79,6 @@ KERNEL multiply_on_chip(index_t first_group, Problem general_problem, scalar alp
             if (problem.has_real_diagonal && row_of(i) == share.first_rhs + col_of(j))
                 TILE(i, j) = from_parts(real_part(TILE(i, j)), 0);
             if (is_written(problem, share, i, j))
-                c[at(c_strides, i * THREAD_ROWS, j * THREAD_COLS)] = TILE(i, j);
+                c[at(c_strides, i * THREAD_ROWS, j * THREAD_COLS)] = narrow(TILE(i, j));
         }
 }

@@ -34,7 +34,7 @@ FUNCTION Share share_of(Problem problem, index_t group) {
 
 // One operand of each of the work-group's matrices, in global and in local memory.
 typedef struct {
-    GLOBAL scalar* buffer;
+    GLOBAL element* buffer;
     Strides strides; // from the first element that the work-group moves
     Window staged;   // the first matrix's place in local memory
     int matrices;
@@ -44,6 +44,15 @@ typedef struct {
     bool is_shifted;         // whether columns are permuted, as an inverse's are when stored
     LOCAL const int* shifts; // the first matrix's shifts
 } Transfer;
+
+// Local memory holds scalars, so 16 bits are widened on the way.
+FUNCTION void load_element(LOCAL scalar* to, GLOBAL const element* from) {
+#if IS_HALF
+    *to = widen(*from);
+#else
+    copy_async(to, from, 1, 1);
+#endif
+}
 
 FUNCTION void await_staging(void) {
     commit_copies();
@@ -81,7 +90,7 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
     const index_t outer_stride = by_rows ? strides.row : strides.col;
     const int inner_extent = by_rows ? transfer.col_capacity : transfer.row_capacity;
     const int outer_extent = by_rows ? transfer.row_capacity : transfer.col_capacity;
-    const int inner_threads = threads_along(inner_extent, THREADS, 64 / SCALAR_BYTES);
+    const int inner_threads = threads_along(inner_extent, THREADS, 64 / ELEMENT_BYTES);
     const int outer_threads = threads_along(outer_extent, THREADS / inner_threads, THREADS);
     const int matrix_step = THREADS / inner_threads / outer_threads;
     const int first_inner = THREAD_DIGIT(1, inner_threads),
@@ -93,13 +102,13 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
     KEEP_ROLLED
     for (int matrix = THREAD_DIGIT(inner_threads * outer_threads, matrix_step);
          matrix < transfer.matrices; matrix += matrix_step) {
-        GLOBAL scalar* outer_start = transfer.buffer + matrix_start(strides, matrix) +
-                                     first_outer * outer_stride + first_inner * inner_stride;
+        GLOBAL element* outer_start = transfer.buffer + matrix_start(strides, matrix) +
+                                      first_outer * outer_stride + first_inner * inner_stride;
         LOCAL scalar* own = &ENTRY(staged, first_inner, first_outer) + matrix * WORKSPACE_PITCH;
         UNROLL_A_LITTLE
         for (int i = 0; i * outer_threads < staged.cols; i++) {
             const int outer = first_outer + i * outer_threads;
-            GLOBAL scalar* stored = outer_start;
+            GLOBAL element* stored = outer_start;
             UNROLL_ON_GPU
             for (int step = 0; step < inner_extent; step += inner_threads) {
                 const int inner = first_inner + step,
@@ -108,9 +117,9 @@ FUNCTION void move_in_order(Transfer transfer, bool inwards, bool by_rows) {
                     (inner < staged.rows) & (outer < staged.cols) & (below >= transfer.min_below);
                 LOCAL scalar* copy = own + step * staged.down + i * outer_threads * staged.across;
                 PIN(stored);
-                if (exists && inwards) copy_async(copy, stored, 1, 1);
+                if (exists && inwards) load_element(copy, stored);
                 const index_t shift = shift_of(transfer, matrix, by_rows ? inner : outer);
-                if (exists && !inwards) stored[shift] = *copy;
+                if (exists && !inwards) stored[shift] = narrow(*copy);
                 stored += inner_threads * inner_stride;
             }
             outer_start += outer_threads * outer_stride;
@@ -133,7 +142,7 @@ FUNCTION void move(Transfer transfer, bool inwards) {
 FUNCTION void stage_in(Transfer transfer) { move(transfer, true); }
 FUNCTION void stage_out(Transfer transfer) { move(transfer, false); }
 
-FUNCTION Transfer transfer_of_a(Problem problem, Share share, GLOBAL scalar* a, Strides strides,
+FUNCTION Transfer transfer_of_a(Problem problem, Share share, GLOBAL element* a, Strides strides,
                                 LOCAL Workspace* first) {
     strides.offset += share.first_matrix * strides.batch;
     const Transfer transfer = {a,
@@ -147,7 +156,7 @@ FUNCTION Transfer transfer_of_a(Problem problem, Share share, GLOBAL scalar* a, 
 }
 
 #if RHS_CAPACITY
-FUNCTION Transfer transfer_of_x(int rows, Share share, GLOBAL scalar* x, Strides strides,
+FUNCTION Transfer transfer_of_x(int rows, Share share, GLOBAL element* x, Strides strides,
                                 LOCAL Workspace* first) {
     strides.offset += share.first_matrix * strides.batch + at(strides, 0, share.first_rhs);
     const Transfer transfer = {x,

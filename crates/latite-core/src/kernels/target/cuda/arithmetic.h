@@ -21,6 +21,17 @@ FUNCTION real reciprocal_of(real x) {
     return isnan(refined) ? rough_reciprocal(x) : refined;
 }
 
+// One step of third order makes the hardware's guess good to the last place.
+FUNCTION real inverse_root_of_moderate(real x) {
+    real guess;
+    asm(BY_PRECISION("rsqrt.approx.ftz.f32 %0, %1;", "rsqrt.approx.ftz.f64 %0, %1;")
+        : BY_PRECISION("=f", "=d")(guess)
+        : BY_PRECISION("f", "d")(x));
+    const real root = x * guess,
+               error = fma(-fma(x, guess, -root), guess, fma(-root, guess, (real)1));
+    return fma(guess * error, fma(error, (real)0.375, (real)0.5), guess);
+}
+
 #define BITS_OF_FLOAT __float_as_int
 #define HIGH_BITS_OF_DOUBLE __double2hiint
 

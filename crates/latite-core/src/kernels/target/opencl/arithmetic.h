@@ -2,6 +2,7 @@
 
 FUNCTION real reciprocal_of_moderate(real x) { return 1 / x; }
 FUNCTION real reciprocal_of(real x) { return 1 / x; }
+FUNCTION real inverse_root_of_moderate(real x) { return 1 / sqrt(x); }
 #define BITS_OF_FLOAT as_int
 #define HIGH_BITS_OF_DOUBLE(x) ((int)(as_long(x) >> 32))
 

@@ -2,7 +2,7 @@
 
 use super::transform::Reflections;
 use crate::kernels::latrd::panel::{self, TwoSided};
-use crate::kernels::latrd::unblocked;
+use crate::kernels::latrd::{resident, unblocked};
 use crate::linalg::common::*;
 use crate::linalg::qr::Reflection;
 use crate::view::Array;
@@ -105,7 +105,8 @@ fn reduce(form: Form, a: View, taus: View) -> Result<()> {
 
 /// Reduces one panel and updates the trailing matrix. Returns the number of columns reduced.
 fn reduce_panel(form: Form, a: View, taus: View) -> Result<usize> {
-    let panel = panel::reduce_panel(form, a, taus)?;
+    let panel =
+        resident::offer(form, a, taus)?.map_or_else(|| panel::reduce_panel(form, a, taus), Ok)?;
     let ([l, r], steps) = (panel.factors(), panel.steps);
     // A −= L·Rᴴ
     let rows = if form == Form::Hessenberg { 0 } else { steps }..a.rows();
