@@ -42,7 +42,7 @@ tuned_family! {
             (Method::Qr, LEAN_ORDER..) => 128,
             // Halving would apply reflectors in blocks so wide that their system is much of the work.
             (Method::Qr, 513..) if device.is_gpu && !is_latency_bound => 128,
-            (Method::Lu, 513..) if leaves_units_idle && !is_latency_bound => 256,
+            (Method::Lu | Method::Cholesky, 513..) if leaves_units_idle && !is_latency_bound => 256,
             _ if !is_latency_bound => 0,
             (Method::Cholesky, ..=4096) => 0,
             (Method::Cholesky, _) => 1024,
@@ -60,7 +60,7 @@ tuned_family! {
         // In a batch, only narrow panels of QR fit in the registers of all matrices at once.
         let is_narrow = key.method == Method::Qr && device.is_gpu && !is_latency_bound && key.rows.size() > 512;
         let [leaf, run] = if is_narrow { [16, 32] } else { [32, run] };
-        [Widths { panel, looks_ahead: panel > 0 && leaves_units_idle, leaf, run }]
+        [Widths { panel, looks_ahead: panel > 0 && (is_latency_bound || leaves_units_idle && key.method != Method::Qr), leaf, run }]
     };
     rule = |key, widths, _| {
         let must_be_lean = key.method == Method::Qr && key.cols.size() >= LEAN_ORDER;

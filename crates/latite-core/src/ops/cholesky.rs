@@ -8,7 +8,6 @@ use crate::linalg::cholesky::{Cholesky, derivative};
 use crate::linalg::{condition, inversion};
 
 pub(super) const NAMED: &[Named] = &[
-    ("cholesky", |options| Box::new(OutOfPlace(Potrf(options.triangle())))),
     ("cho_solve", |options| Box::new(OutOfPlace(Potrs(options.triangle())))),
     ("cho_inv", |options| Box::new(Potri(options.triangle()))),
     ("cholesky_jvp", |_| Box::new(PotrfDerivative::Forward)),

@@ -8,6 +8,7 @@
 //! Operands are listed as inputs, then those that are updated, then outputs, with LAPACK's `info` last.
 
 mod adaptors;
+mod anticipation;
 mod cholesky;
 mod dispatch;
 mod eigen;

@@ -1,12 +1,13 @@
 //! The operations that have a stable name, for callers that know a routine only as text.
 
 use super::op::{Attributes, Named, Op};
-use super::{cholesky, eigen, least_squares, level3, lu, qr, svd};
+use super::{anticipation, cholesky, eigen, least_squares, level3, lu, qr, svd};
 use crate::base::{Error, Result};
 
-const LISTS: [&[Named]; 7] = [
+const LISTS: [&[Named]; 8] = [
     level3::NAMED,
     lu::NAMED,
+    anticipation::NAMED,
     cholesky::NAMED,
     qr::NAMED,
     least_squares::NAMED,

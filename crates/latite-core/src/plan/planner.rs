@@ -106,6 +106,10 @@ impl Planner {
         self.is_frozen.load(Ordering::Relaxed)
     }
 
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.journal.is_some()
+    }
+
     /// The plans that a dry run has used, in the order of their first use.
     pub fn journal(&self) -> Vec<Step> {
         self.write_journal(|steps| steps.clone()).unwrap_or_default()

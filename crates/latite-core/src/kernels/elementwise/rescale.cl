@@ -5,7 +5,7 @@
 //
 // Defines: RUN.
 
-#define AT_ONCE SMALLER(RUN, 8)
+#define AT_ONCE 4
 
 // 2^power, which must be a normal number.
 FUNCTION real power_of_two(int power) {
@@ -14,6 +14,10 @@ FUNCTION real power_of_two(int power) {
         real value;
     } number = {(real_bits)(power + BY_PRECISION(127, 1023)) << BY_PRECISION(23, 52)};
     return number.value;
+}
+
+RARE_FUNCTION scalar quotient_of(scalar value, real divisor) {
+    return divide_by_real(value, divisor);
 }
 
 // A thread's elements of one row. Element `diagonal` is on the diagonal.
@@ -119,7 +123,7 @@ KERNEL rescale(index_t first_group, Problem problem, GLOBAL const scalar* from,
             if (clears) {
                 value = ZERO;
             } else if (problem.pass == Pass_Divide) {
-                value = divide_by_real(value, divisor);
+                value = quotient_of(value, divisor);
             } else if (place >= first_scaled && place < end_scaled) {
                 value = times_real(times_real(value, factors[0]), factors[1]);
                 overflows |= !is_finite(value);

@@ -1,12 +1,13 @@
 //! The two-sided Householder reductions to Hessenberg, tridiagonal and bidiagonal form.
 //!
-//! [`panel`] reduces the first columns of a large matrix, [`resident`] those of a Hermitian batch, and
+//! [`panel`] reduces the first columns of a large matrix, [`resident`] those of a batch, and
 //! [`unblocked`] all of a small matrix.
 
 pub mod panel;
 mod panel_host;
 mod panel_parameters;
 pub mod resident;
+mod resident_geometry;
 pub mod unblocked;
 
 use std::fmt;

@@ -16,9 +16,9 @@ const EXACT_ELEMENTS: usize = 1 << 20;
 /// Up to this many matrices, each height of a panel is not worth one more kernel to compile.
 const FEW_MATRICES: usize = 4;
 /// The matrices and the right-hand sides of a typical leaf of a blocked algorithm.
-const TYPICAL_SUBSTITUTION: [usize; 2] = [64, 128];
+const TYPICAL_LEAF: [usize; 2] = [64, 128];
 /// From this many right-hand sides in a whole batch, a leaf is worth a point of its own.
-const MANY_COLUMNS: usize = 1 << 15;
+const MANY_COLUMNS: usize = 1 << 16;
 /// A panel this narrow is not worth splitting.
 const NARROW: usize = 32;
 /// With many right-hand sides, a larger matrix is better left to the large product.
@@ -187,15 +187,19 @@ fn spare_registers(
     if key.task.factors() == Some(Method::Qr) && is_one_wide_warp { &[32, 16] } else { &[32] }
 }
 
-/// The key that a point is chosen for. A blocked algorithm substitutes with every width of X, so in
-/// a batch that is not worth exact kernels all but the widest get the point of a typical one.
+/// The key that a point is chosen for. A blocked algorithm substitutes and multiplies with every width
+/// of X, so in a batch that is not worth exact kernels its leaves get the point of a typical one.
 fn representative(key: &Key) -> Key {
-    let is_shared = key.task == Task::Substitute
+    let is_leaf = match key.task {
+        Task::Substitute => key.count.size().saturating_mul(key.rhs.size()) < MANY_COLUMNS,
+        Task::Multiply(structure) => structure != Structure::General,
+        _ => false,
+    };
+    let is_shared = is_leaf
         && key.rhs.size() > 4
         && key.count.size() > FEW_MATRICES
-        && key.count.size().saturating_mul(key.rhs.size()) < MANY_COLUMNS
         && !is_worth_an_exact_kernel(key);
-    let [count, rhs] = TYPICAL_SUBSTITUTION.map(Bucket::of);
+    let [count, rhs] = TYPICAL_LEAF.map(Bucket::of);
     if is_shared { Key { count, rhs, ..*key } } else { *key }
 }
 

@@ -1,25 +1,15 @@
-// Reduces the first columns of a Hermitian matrix towards tridiagonal form: LAPACK's latrd, for a
-// batch, in which each matrix has few work-groups.
+// Reduces the first columns of a Hermitian matrix towards tridiagonal form: LAPACK's latrd, as
+// resident.h lays it out.
 //
-// The stored matrix is only read, and its current value is A - V * W^H - W * V^H. Each work-group
-// holds all of V and W in local memory, and repeats the little work on them. They share only the
-// product with A, so a step has one exchange.
+// The stored matrix is only read, and its current value is A - V * W^H - W * V^H.
 //
-// For that product, the triangle under the diagonal is cut into bands of rows, and those into
-// blocks of BLOCK_COLS columns. Each warp takes a run of blocks, and its lanes lie down them. For
-// all else a thread has THREAD_ROWS rows.
+// For the product with A, the triangle under the diagonal is cut into bands of rows, and those into
+// blocks of BLOCK_COLS columns. Each warp takes a run of blocks, and its lanes lie down them.
 //
-// Defines: those of form.h; LANE_ROWS; THREAD_ROWS; IS_COOPERATIVE, if work-groups may share a
-// matrix; LOCAL_ELEMENTS, the size of local memory unless the launch gives that.
+// Defines: those of resident.h; LANE_ROWS, the rows that a lane has of a block.
 
 #define BLOCK_COLS 8
 #define BAND (WARP * LANE_ROWS)
-#define WARPS (THREADS / WARP)
-#define OWN_WARP (THREAD / WARP)
-#define LANE (THREAD % WARP)
-#define FOR_ROWS(i, row)                                                                           \
-    UNROLL_ON_GPU                                                                                  \
-    for (int i = 0, row = THREAD; i < THREAD_ROWS; i++, row += THREADS)
 
 // The parts of local memory. `Geometry::local_elements` must count each.
 typedef struct {
@@ -40,22 +30,6 @@ FUNCTION Workspace workspace_of(LOCAL scalar* memory, Panel panel) {
     work.parts = work.finished + 2 * panel.steps;
     work.col_sums = work.parts + 2 * (WARPS + 1);
     return work;
-}
-
-FUNCTION scalar sum_in_warp(scalar value) {
-    return from_parts(sum_among(WARP, real_part(value)),
-                      IS_COMPLEX ? sum_among(WARP, imaginary_part(value)) : 0);
-}
-
-// Sums over the work-group. Its barrier also publishes `parts[WARPS]`.
-FUNCTION real sum_in_group(real value, LOCAL scalar* parts) {
-    value = sum_among(WARP, value);
-    if (LANE == 0) parts[OWN_WARP] = from_parts(value, 0);
-    LOCAL_BARRIER();
-    real sums[2] = {0, 0};
-    UNROLL_ON_GPU
-    for (int warp = 0; warp < WARPS; warp++) sums[warp % 2] += real_part(parts[warp]);
-    return sums[0] + sums[1];
 }
 
 // Blocks are numbered along each band, and from the top band down.
@@ -171,26 +145,11 @@ FUNCTION scalar gather_row(int row, Run own, Panel panel, Workspace work) {
         sum = add(sum, work.row_sums[warp * BAND + row]);
     KEEP_ROLLED
     for (int below = band;
-         first_block_of(below) + row / BLOCK_COLS < own.end && below * BAND < panel.order;
-         below++) {
+         first_block_of(below) + row / BLOCK_COLS < own.end && below * BAND < panel.rows; below++) {
         const int place = (first_block_of(below) - own.first) * BLOCK_COLS + row;
         if (place >= 0) sum = add(sum, work.col_sums[place]);
     }
     return sum;
-}
-
-// Finds the dot products of v with the first `count` vectors. A warp takes one at a time.
-FUNCTION void find_dots(LOCAL const scalar* v, int count, Panel panel, Workspace work) {
-    KEEP_ROLLED
-    for (int n = OWN_WARP; n < count; n += WARPS) {
-        scalar dot = ZERO;
-        UNROLL_ON_GPU_BY(4)
-        for (int row = LANE; row < panel.pitch; row += WARP)
-            dot =
-                multiply_add(conjugate_if(true, work.vectors[n * panel.pitch + row]), v[row], dot);
-        dot = sum_in_warp(dot);
-        if (LANE == 0) work.dots[n] = dot;
-    }
 }
 
 // Stores the reflectors in A, and [V W V] in `factors`. The work-groups take the vectors in turn.
@@ -199,7 +158,7 @@ FUNCTION void store_panel(GLOBAL scalar* a, index_t col_stride, GLOBAL scalar* f
     KEEP_ROLLED
     for (int step = rank; step < panel.steps; step += panel.groups) {
         FOR_ROWS (i, row) {
-            if (row >= panel.order) continue;
+            if (row >= panel.rows) continue;
             const scalar v = work.vectors[2 * step * panel.pitch + row];
             if (row >= step)
                 a[row + step * col_stride] = row > step + 1 ? v : work.finished[step + row];
@@ -212,13 +171,14 @@ FUNCTION void store_panel(GLOBAL scalar* a, index_t col_stride, GLOBAL scalar* f
 }
 
 // For each matrix, `exchanged` has two rounds of a part of the product from each work-group.
-KERNEL reduce_resident(index_t first_group, Panel panel, GLOBAL scalar* a, Strides strides,
-                       GLOBAL scalar* taus, Strides tau_strides, GLOBAL scalar* factors,
-                       GLOBAL scalar* exchanged, GLOBAL int* arrivals) {
+KERNEL reduce_resident_hermitian(index_t first_group, Panel panel, GLOBAL scalar* a,
+                                 Strides strides, GLOBAL scalar* taus, Strides tau_strides,
+                                 GLOBAL scalar* factors, GLOBAL scalar* exchanged,
+                                 GLOBAL int* arrivals) {
     DYNAMIC_LOCAL_ARRAY(scalar, declared, LOCAL_ELEMENTS);
     const Workspace work = workspace_of((LOCAL scalar*)pinned_local(declared), panel);
     const index_t matrix = GROUP / panel.groups;
-    const int rank = (int)(GROUP - matrix * panel.groups), order = panel.order, pitch = panel.pitch;
+    const int rank = (int)(GROUP - matrix * panel.groups), order = panel.rows, pitch = panel.pitch;
     a += matrix_start(strides, matrix);
     taus += matrix_start(tau_strides, matrix);
     exchanged += matrix * 2 * panel.groups * pitch;
@@ -243,41 +203,26 @@ KERNEL reduce_resident(index_t first_group, Panel panel, GLOBAL scalar* a, Strid
         LOCAL scalar *const v = work.vectors + 2 * step * pitch, *const w = v + pitch;
         Block block;
         if (blocks > 0) fetch(&block, a, strides.col, order, corner);
-        real squares = 0;
         FOR_ROWS (i, row) {
             if (row == step) work.finished[2 * step] = from_parts(real_part(column[i]), 0);
-            if (row == head) work.parts[WARPS] = column[i];
-            if (row > head) squares += squared_modulus(column[i]);
         }
-        squares = sum_in_group(squares, work.parts);
-        const Reflector reflector = normalised_reflector_of(work.parts[WARPS], squares);
+        const Reflector reflector = make_reflector(column, head, v, pitch, work.parts);
         if (THREAD == 0) work.finished[2 * step + 1] = reflector.beta;
         if (THREAD == 0 && rank == 0) taus[at(tau_strides, step, 0)] = reflector.tau;
-        FOR_ROWS (i, row) {
-            if (row < pitch)
-                v[row] = row > head ? multiply(column[i], reflector.divisor.reciprocal)
-                                    : from_parts(row == head, 0);
+        FOR_ROWS (i, row)
             column[i] = row >= head && row < order ? a[row + head * strides.col] : ZERO;
-        }
         LOCAL_BARRIER();
 
         multiply_run(&block, a, strides.col, order, corner, blocks, v,
                      work.row_sums + OWN_WARP * BAND,
                      work.col_sums + (start - own.first) * BLOCK_COLS);
-        find_dots(v, 2 * step, panel, work);
+        find_dots(work.vectors, pitch, 2 * step, work.dots);
         LOCAL_BARRIER();
 
         scalar product[THREAD_ROWS];
         FOR_ROWS (i, row) product[i] = row < order ? gather_row(row, own, panel, work) : ZERO;
-#if IS_COOPERATIVE
-        const int others = panel.groups > 1 ? panel.groups : 0;
-        GLOBAL scalar* const round = exchanged + step % 2 * panel.groups * pitch;
-        FOR_ROWS (i, row) {
-            if (others && row < order) round[rank * pitch + row] = product[i], product[i] = ZERO;
-        }
-        FULL_BARRIER();
-        if (THREAD == 0 && others) signal_counter(arrivals + matrix);
-#endif
+        const Exchange exchange = {exchanged, arrivals + matrix, pitch, panel.groups, rank, step};
+        send_parts(product, order, exchange);
         // The earlier steps' terms need nothing from the others, and so fill the wait.
         UNROLL_ON_GPU_BY(4)
         for (int n = 0; n < 2 * step; n++) {
@@ -289,16 +234,7 @@ KERNEL reduce_resident(index_t first_group, Panel panel, GLOBAL scalar* a, Strid
                 column[i] = multiply_subtract(entry, at_head, column[i]);
             }
         }
-#if IS_COOPERATIVE
-        await_counter(arrivals + matrix, THREAD == 0 ? head * others : 0);
-        FULL_BARRIER();
-        // Every work-group adds in one order, and so gets the same bits.
-        UNROLL_ON_GPU_BY(4)
-        for (int other = 0; other < others; other++) {
-            FOR_ROWS (i, row)
-                product[i] = add(product[i], row < order ? round[other * pitch + row] : ZERO);
-        }
-#endif
+        add_parts(product, order, exchange);
 
         // w = tau * A * v - (|tau|^2 * v^H * A * v / 2) * v
         LOCAL scalar* const parts = work.parts + WARPS + 1;
