@@ -51,7 +51,11 @@ impl Family for ResidentPanel {
     }
 
     fn model(key: &Key, device: &Info) -> Vec<Parameters> {
-        let most_units = (key.rows.size() / 64).clamp(MAX_GROUPS / 2, MAX_GROUPS);
+        // The bidiagonal form also gains by its single pass over A.
+        let most_units = match key.form {
+            Form::Tridiagonal => (key.rows.size() / 64).clamp(MAX_GROUPS / 2, MAX_GROUPS),
+            _ => MAX_GROUPS,
+        };
         let suits = device.features.warp_size > 1 && key.units.size() <= most_units;
         let widths = WIDTHS.into_iter().rev().filter(|width| suits && *width >= 8);
         let points = [512, 256].into_iter().flat_map(|threads| {

@@ -57,11 +57,8 @@ FUNCTION void factor_panel(LOCAL scalar* panel, int first, int rows, int width,
         LOCAL_BARRIER();
         const Region rest = {top + INNER, rows, left + INNER, width};
         update_from_local(panel, spaced(0, 1), rest, left, INNER, &IN(panel, top, 0));
-        // The first warp has updated the next square, and need not wait for the others to factor
-        // it.
-        BARRIER_AMONG(MMA_LANES);
+        LOCAL_BARRIER();
     }
-    LOCAL_BARRIER();
 }
 
 KERNEL factor_cholesky_left_looking(index_t first_group, Problem problem, GLOBAL scalar* from,
