@@ -52,8 +52,10 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
                     blocking.leaf=8,register_panel.enabled=true,register_panel.scope=cluster,register_panel.threads=32,register_panel.elements=8,\
                     cholesky_tiles.enabled=true,cholesky_tiles.side=32";
     let in_panels = "on_chip.enabled=false,two_sided_teams.enabled=false,two_sided.width=4,two_sided.threads=8,\
-                     two_sided.depth=1,divide.leaf=4,steqr.threads=16,laed.threads=4,rescale.threads=8,\
+                     two_sided.depth=1,divide.leaf=4,steqr.threads=16,laed.threads=4,fused_laed.threads=16,rescale.threads=8,\
                      gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
+    let resident = "on_chip.enabled=false,two_sided_teams.enabled=false,resident_panel.enabled=true,resident_panel.width=4,\
+                    resident_panel.threads=16,rescale.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let in_groups = "on_chip.enabled=false,two_sided_teams.threads=16,steqr.threads=16,rescale.threads=8,\
                     gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     for (simulation, overrides, workloads) in [
@@ -67,6 +69,8 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
             in_groups,
             &["gehrd/f32/4/5", "syevd/c32/4/5", "gelsd/f32/5x3/4", "gelsd/f32/3x5/4"],
         ),
+        ("checked,laptop", resident, &["sytrd/c32/18/2", "gebrd/f32/18x11/2"]),
+        ("checked,laptop", &format!("{in_panels},fused_laed.enabled=false"), &["gesdd/f32/9"]),
         ("checked,hopper", in_registers, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"]),
         ("checked", "on_chip.enabled=false", &["refine/c64/5/2:rhs=2"]),
         ("checked,laptop", exact.as_str(), &on_chip),

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::base::{Scalar, ScalarType, c64};
 use crate::plan::c_struct;
-use crate::view::{self, Diagonal, PerMatrix, View};
+use crate::view::{self, Diagonal, Pages, PerMatrix, View};
 use crate::with_scalar;
 
 const MAX_PARAMETERS: usize = 32;
@@ -52,8 +52,9 @@ c_struct! {
         batch: isize,
         /// The address of a [paged](View::paged) view's table, and otherwise 0.
         pages: usize,
+        last_page: i32,
         /// The base-2 logarithm of an element's bytes.
-        element_bits: usize,
+        element_bits: i32,
     }
 }
 
@@ -84,14 +85,16 @@ c_struct! {
 impl View<'_> {
     pub(super) fn strides(&self) -> Strides {
         let view::Layout { offset, row_stride, col_stride, batch_stride, .. } = self.layout;
-        let pages = self.pages.map_or(0, |Memory(address)| address);
-        let element_bits = self.scalar.size().ilog2() as usize;
+        let (pages, last_page) =
+            self.pages.map_or((0, 0), |Pages { table, count }| (table.0, count as i32 - 1));
+        let element_bits = self.scalar.size().ilog2() as i32;
         Strides {
             offset,
             row: row_stride,
             col: col_stride,
             batch: batch_stride,
             pages,
+            last_page,
             element_bits,
         }
     }

@@ -22,6 +22,6 @@ pub use orientation::{Orientation, Transposition};
 pub(crate) use per_matrix::{PerMatrix, PerMatrixBuffer};
 pub(crate) use scratch::{CACHE_LINE_BYTES, PACK_BYTES, Scratch};
 pub(crate) use statuses::Statuses;
-pub(crate) use strided::View;
+pub(crate) use strided::{Pages, View};
 pub(crate) use triangle::TriangularView;
 pub use triangle::{Part, Triangle};

@@ -21,8 +21,14 @@ pub(crate) struct View<'a> {
     pub scalar: ScalarType,
     pub layout: Layout,
     pub is_conjugated: bool,
-    /// The table of a [paged](View::paged) view.
-    pub pages: Option<Memory>,
+    pub pages: Option<Pages>,
+}
+
+/// The table of a [paged](View::paged) view, which has a distance in bytes for each page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pages {
+    pub table: Memory,
+    pub count: usize,
 }
 
 /// The distance between the matrices of a paged view, in bytes. `prelude/view.h` relies on it.
@@ -33,13 +39,14 @@ impl<'a> View<'a> {
         Self { device, memory, scalar, layout, is_conjugated: false, pages: None }
     }
 
-    /// Whether the matrices lie well within their pages, and all pages within 64 bits.
+    /// Whether the matrices lie well within their pages, and all pages within 64 bits. Empty ones need
+    /// not have addresses.
     pub fn fits_in_pages(&self) -> bool {
         let Layout { offset, rows, cols, count, row_stride, col_stride, .. } = self.layout;
         let steps = [(1, offset), (rows, row_stride), (cols, col_stride)];
         let reach = steps.map(|(extent, stride)| extent.saturating_mul(stride.unsigned_abs()));
         let elements = PAGE_BYTES / 8 / self.scalar.size();
-        count < PAGE_BYTES / 8 && reach.iter().all(|own| *own < elements)
+        !self.is_empty() && count < PAGE_BYTES / 8 && reach.iter().all(|own| *own < elements)
     }
 
     /// A batch in which matrix i has this view's layout, from `table[i]` bytes after its memory.
@@ -49,7 +56,7 @@ impl<'a> View<'a> {
     pub fn paged(self, table: Memory) -> Self {
         let layout =
             self.layout.with_batch(self.count(), (PAGE_BYTES / self.scalar.size()) as isize);
-        Self { layout, pages: Some(table), ..self }
+        Self { layout, pages: Some(Pages { table, count: self.count() }), ..self }
     }
 
     /// Whether the elements are one run of memory, column after column.
@@ -268,5 +275,33 @@ impl<'a> View<'a> {
         let bytes = self.layout.elements() * self.scalar.size();
         // SAFETY: the bytes are exactly the view's elements.
         Ok(unsafe { Buffer::borrowed(self.device.queue(), self.memory, bytes) }.fill(0)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The page and the byte within it at which a kernel finds a matrix, as `prelude/view.h` does.
+    fn start_of(view: View, matrix: usize) -> (isize, i32) {
+        let byte = view.layout.position(matrix, 0, 0) * view.scalar.size() as isize;
+        ((byte + (1 << 31)) >> 32, byte as i32)
+    }
+
+    #[test]
+    fn the_parts_of_a_paged_view_stay_on_their_pages_and_are_never_taken_for_dense() {
+        let device = Device::cpu().unwrap();
+        let view = |layout| View::new(&device, Memory(0), ScalarType::C64, layout);
+        let paged = view(Layout::dense(9, 5, 4)).paged(Memory(8));
+        assert_eq!(start_of(paged.matrices(3..9).block(1..5, 2..4), 2), (5, 11 * 16));
+        assert_eq!(start_of(paged.matrix(8).imaginary_parts(), 0), (8, 8));
+        let backwards = view(Layout::dense(9, 5, 4).with_strides(-1, 5)).paged(Memory(8));
+        assert_eq!(start_of(backwards.reverse_rows(), 7), (7, -4 * 16));
+
+        let one = paged.matrix(0);
+        assert!(one.packed().is_none() && !one.has_aligned_columns(16));
+        assert!(one.real_parts().pages.is_some() && one.over(Memory(16), one.layout).is_dense());
+        assert!(paged.fits_in_pages() && !paged.col_range(0..0).fits_in_pages());
+        assert!(!view(Layout::dense(9, 5, 4).with_strides(1, 1 << 27)).fits_in_pages());
     }
 }

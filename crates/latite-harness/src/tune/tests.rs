@@ -213,7 +213,13 @@ fn a_record_under_the_names_of_release_95aa72e_still_serves() {
                 && has_values
                 && has_fields
         };
-        !steps(&h100(), std::slice::from_ref(record), &record.workload).iter().any(is_served)
+        // These kernels have left the workloads on which they were tuned. Their keys occur in others.
+        let workload = match record.family.as_str() {
+            "laed" => "syevd/f32/1024/384",
+            "copy" => "lacpy/f32/32/10000:trans=t",
+            _ => &record.workload,
+        };
+        !steps(&h100(), std::slice::from_ref(record), workload).iter().any(is_served)
     };
     assert_eq!(Vec::from_iter(records.iter().filter(is_unused).map(Record::as_overrides)), [""; 0]);
 }

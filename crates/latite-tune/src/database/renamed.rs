@@ -39,6 +39,9 @@ const FIELDS: &[[&str; 3]] = &[
     ["summary", "lanes", "ways"],
 ];
 
+/// A family's present name, and a parameter that it no longer has. Its other values still hold.
+const RETIRED: &[[&str; 2]] = &[["two_sided_teams", "kibibytes"]];
+
 /// The classes that tell apart the old families which are now one, by each one's old name.
 const CLASSES: &[[&str; 3]] = &[
     ["gather", "mixed", "true"],
@@ -63,6 +66,7 @@ pub(super) fn migrated(mut record: Record) -> Record {
         rename(&mut record.key, old, present);
         rename(&mut record.parameters, old, present);
     }
+    record.parameters.retain(|name, _| !RETIRED.contains(&[&record.family, name]));
     record
 }
 

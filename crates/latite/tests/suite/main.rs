@@ -12,6 +12,7 @@ mod first_program;
 mod fused;
 #[cfg(unix)]
 mod guest;
+mod in_place;
 mod krylov;
 mod large;
 mod least_squares;

@@ -9,7 +9,7 @@ use crate::on_chip::EXACT_CASES;
 use crate::support::{STENCIL, exact_on_chip, isolate};
 
 /// With the blocked routines, these workloads use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 43] = [
+const EVERY_KERNEL: [&str; 50] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -48,6 +48,13 @@ const EVERY_KERNEL: [&str; 43] = [
     "gesdd/f64/3/999",
     "gesdd/c32/2x4:full",
     "gehrd/c64/3000",
+    "sytrd/f32/400/50",
+    "gebrd/f32/300/50",
+    "gemm/bf16/5/1000",
+    "getrs/f64/16/1000:pointers",
+    "gemm/f32/200/9:pointers",
+    "gemv/c32/200/9:pointers",
+    "posv/f32/12/100000:mixed",
     "fused-caxpbypzYmbwcDotProductWYNormY/c64/9000000",
     "fused-axpyNorm/i16/9000000:complex",
     "fused-copy/bf16/5:from=f16",

@@ -1,35 +1,21 @@
 // A view reaches a kernel as two parameters: its buffer and its `Strides`.
 
-#if READS_PAGES
-// In a paged view, the position that the strides give is on a page of 2^32 bytes, and a table says
-// where the middle of each page really is.
-FUNCTION index_t byte_of(Strides strides, index_t matrix) {
-    return (strides.offset + matrix * strides.batch) * (1 << strides.element_bits);
-}
-
-FUNCTION GLOBAL const index_t* page_of(Strides strides, index_t matrix) {
-    return (GLOBAL const index_t*)strides.pages + ((byte_of(strides, matrix) + 0x80000000u) >> 32);
-}
-#endif
-
-// The only way to a matrix.
+// The only way to a matrix. In a paged view, the position that the strides give is on a page of
+// 2^32 bytes, and a table says where the middle of each page really is.
 FUNCTION index_t matrix_start(Strides strides, index_t matrix) {
+    const index_t start = strides.offset + matrix * strides.batch;
 #if READS_PAGES
     if (strides.pages) {
-        const index_t origin = *page_of(strides, matrix);
+        const index_t byte = start * (1 << strides.element_bits), within = (int)byte;
+        // A thread past the end of a batch may ask for a matrix that it will not touch.
+        const unsigned page = min((unsigned)((byte - within) >> 32), (unsigned)strides.last_page);
+        const index_t origin = ((GLOBAL const index_t*)strides.pages)[page];
         // The shift would hide a misaligned pointer, at which the hardware faults.
         if (origin & ((1 << strides.element_bits) - 1)) FAULT();
-        return (origin + (int)byte_of(strides, matrix)) >> strides.element_bits;
+        return (origin + within) >> strides.element_bits;
     }
 #endif
-    return strides.offset + matrix * strides.batch;
-}
-
-// Lets the look-up of a matrix overlap with that of another operand.
-FUNCTION void expect_matrix(Strides strides, index_t matrix) {
-#if READS_PAGES
-    if (strides.pages) PREFETCH(page_of(strides, matrix));
-#endif
+    return start;
 }
 
 FUNCTION index_t at(Strides strides, index_t row, index_t col) {

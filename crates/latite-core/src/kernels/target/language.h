@@ -12,8 +12,7 @@
 // LOWER_TO, RAISE_TO    The atomic minimum and maximum of an `int`.
 // PIN                   Makes the compiler keep a global pointer as it is, and not build it
 //                       from its parts at each use.
-// FAULT, PREFETCH       End the launch with an error, and start to load a global address into the
-//                       cache. Only a target that reads paged views needs them.
+// FAULT                 Ends the launch with an error, on a target that reads paged views.
 // IS_UNROLLED           Whether outer loops are unrolled, which keeps a thread's arrays in a GPU's
 //                       registers. A processor gains nothing, and would compile ten times longer.
 //

@@ -4,6 +4,7 @@ mod accuracy;
 mod general;
 mod graded;
 mod rank;
+mod resident;
 mod small;
 mod tiny;
 

@@ -14,7 +14,7 @@ fn rotating(device: &Device) -> Device {
     device
 }
 
-fn batch_of<T: Scalar>(device: &Device, matrices: &[Dense]) -> Mat<T> {
+pub(super) fn batch_of<T: Scalar>(device: &Device, matrices: &[Dense]) -> Mat<T> {
     let element = |matrix: usize, row, col| T::from_c64(matrices[matrix].at(row, col));
     Mat::batch_from_fn(device, matrices.len(), matrices[0].rows, matrices[0].cols, element).unwrap()
 }

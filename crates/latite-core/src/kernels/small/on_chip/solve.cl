@@ -106,7 +106,6 @@ KERNEL solve_on_chip(index_t first_group, Problem general_problem, scalar alpha,
     const bool has_matrix = OWN_MATRIX < share.matrices;
     const index_t matrix = share.first_matrix + (has_matrix ? OWN_MATRIX : 0);
 
-    if (RHS_CAPACITY) expect_matrix(x_strides, matrix);
     Transfer a_transfer = transfer_of_a(problem, share, a, a_strides, first);
     const Window own_a = own_window(a_transfer);
     const bool bypasses = CAN_BYPASS && a_strides.row == 1 && b_strides.row == 1;

@@ -21,5 +21,4 @@ typedef long long index_t;
 #define LOWER_TO atomicMin
 #define RAISE_TO atomicMax
 #define FAULT __trap
-#define PREFETCH(pointer) asm volatile("prefetch.global.L1 [%0];" ::"l"(pointer))
 #define IS_UNROLLED 1

@@ -25,7 +25,7 @@ const SYEVD: Routine = Routine {
         "9:values-only",
         "139:values-only",
     ],
-    large_cases: &["1100", "1100:values-only", "8/20000", "33/1000", "64/300", "200/40"],
+    large_cases: &["1100", "1100:values-only", "8/20000", "33/1000", "64/300", "200/40", "400/20"],
     variations: &["", ":upper:row-major:offset=1"],
     call: |problem| {
         let (triangle, has_vectors) =

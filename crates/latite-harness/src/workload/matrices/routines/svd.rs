@@ -29,7 +29,16 @@ const GESDD: Routine = Routine {
         "9:values-only",
         "99x139:values-only",
     ],
-    large_cases: &["1100", "1100:values-only", "9000x70", "3/70000", "33/1000", "64/300", "200/40"],
+    large_cases: &[
+        "1100",
+        "1100:values-only",
+        "9000x70",
+        "3/70000",
+        "33/1000",
+        "64/300",
+        "200/40",
+        "400/20",
+    ],
     variations: &["", ":row-major:offset=1"],
     call: |problem| {
         let vectors = match ["values-only", "full"].map(|flag| problem.options.has(flag)) {
