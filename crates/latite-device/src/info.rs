@@ -57,6 +57,8 @@ pub struct Features {
     pub unit_registers: usize,
     /// The most registers that one thread may have.
     pub thread_registers: usize,
+    /// Whether a launch gives the size of local memory, which a kernel otherwise declares.
+    pub sizes_local_memory: bool,
     /// Whether a work-group may wait for one that started before it.
     pub has_chained_launches: bool,
     /// Whether a launch can run all its work-groups at once, so that each may wait for any other.
@@ -83,6 +85,7 @@ impl Features {
         simd_width: 32,
         unit_registers: 65_536,
         thread_registers: 255,
+        sizes_local_memory: false,
         has_chained_launches: false,
         has_cooperative_launches: false,
         max_cluster_size: 1,
@@ -102,6 +105,7 @@ impl Features {
             simd_width: 32,
             unit_registers: 65_536,
             thread_registers: 255,
+            sizes_local_memory: true,
             has_chained_launches: can_wait,
             has_cooperative_launches: can_wait,
             max_cluster_size: if capability >= 90 { 16 } else { 1 },
@@ -122,6 +126,7 @@ impl Features {
     pub(crate) fn emulating_hopper() -> Self {
         Self {
             warp_size: 1,
+            sizes_local_memory: false,
             has_cooperative_launches: false,
             has_priority_streams: false,
             are_emulated: true,

@@ -221,7 +221,7 @@ fn paged_workloads(
     let rhs = if routine.takes("rhs") { ":rhs=3" } else { "" };
     let mixed = variation.replace(":shared", "") + ":mixed";
     let pointers =
-        workloads(routine, scalar, &[&format!("210/2{rhs}")], &format!("{variation}:pointers"))?;
+        workloads(routine, scalar, &[&format!("139/2{rhs}")], &format!("{variation}:pointers"))?;
     Ok([pointers, workloads(routine, scalar, &[&format!("11/50{rhs}")], &mixed)?].concat())
 }
 

@@ -5,7 +5,7 @@ use latite_core::plan::Device;
 use latite_core::registry;
 use latite_device::Info;
 
-use super::{fused, random_point, random_rounds};
+use super::{fused, paged_workloads, random_point, random_rounds};
 use crate::workload::matrices::routines;
 
 /// The families come from the registry, so a new one fails here until some case reaches it.
@@ -35,4 +35,15 @@ fn every_parameter_of_every_family_is_drawn_for_some_case() {
         }
     }
     assert!(missing.is_empty(), "no case of `check` draws {missing:?}");
+}
+
+/// Only a CUDA card runs these, so nothing else here would notice one that is not a workload.
+#[test]
+fn every_variation_of_every_routine_has_its_paged_cases() {
+    for routine in routines::all() {
+        for variation in routine.variations {
+            let cases = paged_workloads(routine, ScalarType::C32, variation);
+            assert_eq!(cases.map(|all| all.len()).map_err(|error| error.to_string()), Ok(2));
+        }
+    }
 }

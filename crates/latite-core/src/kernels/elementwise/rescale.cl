@@ -7,15 +7,6 @@
 
 #define AT_ONCE 4
 
-// 2^power, which must be a normal number.
-FUNCTION real power_of_two(int power) {
-    union {
-        real_bits bits;
-        real value;
-    } number = {(real_bits)(power + BY_PRECISION(127, 1023)) << BY_PRECISION(23, 52)};
-    return number.value;
-}
-
 RARE_FUNCTION scalar quotient_of(scalar value, real divisor) {
     return divide_by_real(value, divisor);
 }

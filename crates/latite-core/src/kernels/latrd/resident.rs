@@ -68,7 +68,7 @@ impl Family for ResidentPanel {
         let geometry = point.enabled.then(|| key.geometry(point, device))?;
         let elements = geometry.local_elements();
         // Where the launch gives the size of local memory, near heights can share one text.
-        let declared = if device.name.kind == Kind::Cuda { 0 } else { elements };
+        let declared = if device.features.sizes_local_memory { 0 } else { elements };
         let defines = Defines::bare(key.scalar, point.threads)
             .with("LANE_ROWS", geometry.lane_rows())
             .with("AT_ONCE", geometry.at_once())

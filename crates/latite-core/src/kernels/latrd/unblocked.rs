@@ -114,7 +114,7 @@ impl Unblocked {
 pub fn offer(form: Form, a: View, taus: View) -> Result<bool> {
     assert!(a.layout.row_stride == 1 && a.rows() >= a.cols());
     let (device, scalar, count) = (a.device, a.scalar, a.count());
-    if device.is_host() || a.rows() > MAX_ROWS {
+    if a.rows() > MAX_ROWS {
         return Ok(false);
     }
     // The registers grow with the square of the capacity, so the usual buckets are too coarse.

@@ -14,6 +14,15 @@ FUNCTION scalar times_real(scalar z, real r) {
     return from_parts(real_part(z) * r, imaginary_part(z) * r);
 }
 
+// 2^power, which must be a normal number.
+FUNCTION real power_of_two(int power) {
+    union {
+        real_bits bits;
+        real value;
+    } number = {(real_bits)(power + BY_PRECISION(127, 1023)) << BY_PRECISION(23, 52)};
+    return number.value;
+}
+
 // Forces a value to be computed here. The compiler would rather keep its inputs until it is used.
 FUNCTION scalar computed_now(scalar value) {
     real re = real_part(value), im = imaginary_part(value);

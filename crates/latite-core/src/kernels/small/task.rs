@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::kernels::Method;
+use crate::kernels::latrd::Form;
 
 /// What a kernel does. A is the matrix that is staged whole, and X has the right-hand sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +24,8 @@ pub enum Task {
     InvertTriangle,
     /// C = α·A·X + β·C
     Multiply(Structure),
+    /// Reduces a normalised A to tridiagonal or bidiagonal form, on `cpu`. X gets the taus.
+    Reduce(Form),
 }
 
 /// What A stands for in a product.
@@ -71,7 +74,7 @@ impl Task {
     /// How many triangular solves the task makes.
     pub fn substitutions(self) -> usize {
         match self {
-            Self::Factor(_) | Self::Reflect | Self::Multiply(_) => 0,
+            Self::Factor(_) | Self::Reflect | Self::Multiply(_) | Self::Reduce(_) => 0,
             Self::Substitute | Self::InvertTriangle => 1,
             Self::Solve(method) | Self::FactorAndSolve(method) => match method {
                 Method::Lu | Method::UnpivotedLu | Method::Cholesky => 2,
@@ -144,6 +147,7 @@ impl fmt::Display for Task {
             Self::Invert(method) => names(method)[2],
             Self::FactorAndInvert => "inverse",
             Self::Reflect => "ormqr",
+            Self::Reduce(form) => form.routine(),
             Self::Substitute => "trsm",
             Self::InvertTriangle => "trtri",
             Self::Multiply(Structure::General) => "gemm",

@@ -4,20 +4,11 @@
 //! It finds the values, and a dense matrix that mixes the children's vectors into the new ones. So
 //! the product that follows has sizes that the host knows, whatever has deflated.
 
+use super::laed_stages::{SECULAR, STAGES, column_bytes};
 use super::partition::{Children, PARTITION, Partition, PartitionShape};
 use super::secular::ROOT_COST;
 use super::{laed_fused, laed_host};
 use crate::kernels::common::*;
-
-pub(super) const SECULAR: &str = kernel_file!("secular.h");
-pub(super) const STAGES: &str = kernel_file!("laed.h");
-/// The size, in reals, of the kernel's `Slot`.
-pub(super) const SLOT_REALS: usize = 8;
-
-/// A column's workspace has a `Slot`, a `Term`, a `Root` and two integers.
-pub(super) fn column_bytes(scalar: ScalarType) -> usize {
-    (SLOT_REALS + 4) * scalar.size() + 2 * size_of::<i32>()
-}
 
 kernel_family! {
     pub struct Laed {

@@ -1,6 +1,6 @@
 //! The whole merge of divide and conquer in one launch, for nodes that fit in a work-group.
 
-use super::laed::{SECULAR, SLOT_REALS, STAGES, column_bytes};
+use super::laed_stages::{SECULAR, SLOT_REALS, STAGES, column_bytes};
 use super::partition::{Children, PARTITION, Partition, PartitionShape};
 use super::secular::ROOT_COST;
 use crate::kernels::common::*;

@@ -8,6 +8,7 @@ mod bisection_host;
 pub mod laed;
 pub mod laed_fused;
 mod laed_host;
+mod laed_stages;
 pub mod partition;
 mod secular;
 pub mod steqr;

@@ -49,7 +49,7 @@ tuned_family! {
     text = [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, MMA_SUMS, kernel_file!("fused.cl")];
     source = |key, parameters, device| {
         // Where the launch gives the size of local memory, all orders share one text.
-        let capacity = if device.features.are_emulated { key.order.size() } else { *ORDERS.end() };
+        let capacity = if device.features.sizes_local_memory { *ORDERS.end() } else { key.order.size() };
         let defines = Defines::new(key.scalar, parameters, parameters.threads)
             .with("CAPACITY", capacity)
             .with("USES_DOUBLE", true)

@@ -9,6 +9,7 @@ mod columns;
 mod lanes;
 mod matrix;
 mod product;
+mod reduction;
 mod reflectors;
 mod tile;
 mod triangle;
@@ -21,6 +22,7 @@ use pulp::{Arch, Simd, WithSimd};
 use super::job::Job;
 use super::task::{Structure, Task};
 use crate::kernels::common::*;
+use crate::kernels::latrd::Form;
 use lanes::Lanes;
 
 /// Past this many rows or columns, a matrix leaves the cache and the choice is not worth a search.
@@ -41,7 +43,8 @@ tuned_family! {
     model = |key, _| {
         let is_small = [key.rows, key.cols, key.rhs].iter().all(|extent| extent.size() <= 64);
         // With one real vector, wide registers lose more at a column's ends than they gain.
-        let register_bytes = if key.rhs.size() == 1 && !key.scalar.is_complex() { 32 } else { 64 };
+        let is_on_vector = key.rhs.size() == 1 && !matches!(key.task, Task::Reduce(_));
+        let register_bytes = if is_on_vector && !key.scalar.is_complex() { 32 } else { 64 };
         [if is_small { Parameters { enabled: true, register_bytes } } else { Parameters::default() }]
     };
 }
@@ -67,6 +70,7 @@ pub fn offer(job: Job) -> Result<bool> {
         Task::Invert(Method::Cholesky) => share_out::<cholesky::Invert>,
         Task::Factor(Method::Qr) => share_out::<reflectors::Qr>,
         Task::Reflect => share_out::<reflectors::Reflect>,
+        Task::Reduce(Form::Tridiagonal | Form::Bidiagonal) => share_out::<reduction::Reduce>,
         _ => return Ok(false),
     };
     let [rows, cols, rhs] = [a.rows(), a.cols(), x.cols()].map(Bucket::of);
@@ -97,7 +101,8 @@ trait Kernel {
 
 fn share_out<K: Kernel>(job: &Job, arch: Arch) -> Result<()> {
     let Job { task, a, x, .. } = *job;
-    let width = if task.factors().is_some() { a.cols() } else { x.cols() };
+    let changes_a = task.factors().is_some() || matches!(task, Task::Reduce(_));
+    let width = if changes_a { a.cols() } else { x.cols() };
     let work = a.rows() * a.cols() * (width + ELEMENT_COST);
     host::spread_batch(Direct::NAME, &x, work, 1, &|matrices| {
         with_scalar!(a.scalar, T => {

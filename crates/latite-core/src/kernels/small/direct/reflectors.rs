@@ -13,7 +13,7 @@ use crate::kernels::common::*;
 /// # Safety
 /// Both are padded scratch.
 #[inline(always)]
-unsafe fn reflect<T: Element, S: Simd, const N: usize>(
+pub unsafe fn reflect<T: Element, S: Simd, const N: usize>(
     columns: Columns<T, S, N>,
     rows: Range<usize>,
     tau: T,

@@ -51,7 +51,7 @@ FUNCTION int status_of(Survey survey, bool has_converged, real largest) {
 
 // The whole power may be out of range.
 FUNCTION scalar shifted(scalar value, int power) {
-    const real first = ldexp((real)1, power / 2), second = ldexp((real)1, power - power / 2);
+    const real first = power_of_two(power / 2), second = power_of_two(power - power / 2);
     return times_real(times_real(value, first), second);
 }
 

@@ -66,7 +66,8 @@ impl Family for LeftLooking {
         let (entry, files) = kernel_for(key.task).filter(|_| parameters.enabled)?;
         let geometry = Geometry { parameters, key, device };
         // Where the launch gives the size of local memory, near heights can share one text.
-        let declared = if device.features.are_emulated { geometry.panel_elements() } else { 0 };
+        let declared =
+            if device.features.sizes_local_memory { 0 } else { geometry.panel_elements() };
         let defines = Defines::bare(key.scalar, parameters.threads)
             .with("WIDTH", parameters.width)
             .with("DEPTH", parameters.depth)

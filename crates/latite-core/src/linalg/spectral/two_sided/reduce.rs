@@ -3,6 +3,7 @@
 use super::transform::Reflections;
 use crate::kernels::latrd::panel::{self, TwoSided};
 use crate::kernels::latrd::{resident, unblocked};
+use crate::kernels::small::direct;
 use crate::linalg::common::*;
 use crate::linalg::qr::Reflection;
 use crate::view::Array;
@@ -83,7 +84,11 @@ fn reduce(form: Form, a: View, taus: View) -> Result<()> {
     let mut done = 0;
     while done < taus.rows() {
         let ([[_, above], [_, rest]], (_, own_taus)) = (a.quarters(done), taus.split_at_row(done));
-        let steps = match unblocked::offer(form, rest, own_taus)? {
+        let is_reduced = match a.device.is_host() {
+            true => direct::offer(Job::on(Task::Reduce(form), rest, own_taus))?,
+            false => unblocked::offer(form, rest, own_taus)?,
+        };
+        let steps = match is_reduced {
             true => own_taus.rows(),
             false => reduce_panel(form, rest, own_taus)?,
         };
