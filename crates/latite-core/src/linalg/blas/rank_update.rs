@@ -1,5 +1,6 @@
 //! Rank updates, which are products with a transpose or an adjoint.
 
+use crate::kernels::gemm::Gemm;
 use crate::kernels::level2::outer::Update;
 use crate::linalg::common::*;
 
@@ -15,8 +16,18 @@ pub(crate) struct RankUpdate<'a> {
 
 impl<'a> RankUpdate<'a> {
     pub fn run(self) -> Result<()> {
-        let Self { is_hermitian, mut alpha, mut beta, c, .. } = self;
-        let (a, b) = (self.a.paired_with(&c.view), self.b.map(|b| b.paired_with(&c.view)));
+        let c = self.c.view;
+        let (a, b) = (self.a.paired_with(&c), self.b.map(|b| b.paired_with(&c)));
+        let Some(b) = b.filter(|_| c.count() > 1) else { return Self { a, b, ..self }.update() };
+        // On `cpu`, the second product then finds its matrices in the cache.
+        host::in_chunks(Gemm::NAME, &c, c.work(a.cols()), |matrices| {
+            let [a, b, view] = [a, b, c].map(|all| all.matrices(matrices.clone()));
+            Self { a, b: Some(b), c: TriangularView { view, ..self.c }, ..self }.update()
+        })
+    }
+
+    fn update(self) -> Result<()> {
+        let Self { is_hermitian, mut alpha, a, b, mut beta, c } = self;
         if a.cols() == 1 && c.view.count() == 1 && alpha != c64::ZERO && beta == c64::ONE {
             // One pass does both terms.
             return Update::mirrored(Mirror::new(is_hermitian), alpha, a, b, c.into()).run();

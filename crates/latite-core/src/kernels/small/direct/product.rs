@@ -40,7 +40,12 @@ impl Kernel for Product {
         let is_padded = is_mirrored && !is_transposed;
         let is_outer =
             left.cols == 1 && job.beta == c64::ONE && !conjugates[0] && job.triangle.is_none();
-        let height = if is_outer { left.rows } else { Lanes::<T, S>::TILE_ROWS };
+        let height = match (is_outer, job.triangle) {
+            (true, _) => left.rows,
+            // A taller tile would waste more beside the diagonal.
+            (_, Some(_)) => Lanes::<T, S>::TILE_ROWS,
+            _ => Lanes::<T, S>::TALL_ROWS,
+        };
         let copy = Padded::zeros(lanes, height, left.cols)?;
         let [alpha, beta] = [job.alpha, job.beta].map(T::from_c64);
         let beta = (job.beta != c64::ZERO).then_some(beta);
@@ -60,9 +65,12 @@ impl Kernel for Product {
                         strip.copy_in(lanes, Part::ALL, copy.matrix);
                         strip = copy.matrix.block(0..strip.rows, 0..strip.cols);
                     }
-                    match is_outer {
-                        true => tiles.add_outer(strip, right, c),
-                        false => with_height!(lanes, rows.len(), HEIGHT => {
+                    let is_tall = Lanes::<T, S>::TALL_ROWS > Lanes::<T, S>::TILE_ROWS;
+                    match lanes.registers(rows.len()) {
+                        _ if is_outer => tiles.add_outer(strip, right, c),
+                        3 if is_tall => tiles.multiply::<3>(strip, right, c, rows.start),
+                        4 if is_tall => tiles.multiply::<4>(strip, right, c, rows.start),
+                        _ => with_height!(lanes, rows.len(), HEIGHT => {
                             tiles.multiply::<HEIGHT>(strip, right, c, rows.start)
                         }),
                     }

@@ -33,6 +33,9 @@ impl<T: Element, S: Simd> Lanes<T, S> {
     /// A complex column of B counts as two real ones, so the inner loop has no shuffle.
     const PARTS_EACH: usize = size_of::<T>() / size_of::<T::RealPart>();
     pub const TILE_ROWS: usize = MAX_HEIGHT * Self::WIDTH;
+    /// AVX-512 has twice as many registers, and so room for a tile twice as high.
+    pub const TALL_ROWS: usize =
+        Self::TILE_ROWS * if size_of::<Register<S>>() == 64 { 2 } else { 1 };
     pub const TILE_COLS: usize = PARTS / Self::PARTS_EACH;
 
     #[inline(always)]
