@@ -107,6 +107,10 @@ pub trait Driver: Send + Sync {
         Ok(None)
     }
 
+    /// The bytes that no process has taken, if the driver tells.
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
     /// Returns `None` when memory is full.
     fn allocate(&self, bytes: usize) -> Result<Option<Memory>>;
     /// Frees the allocation once `stream` has finished with it.

@@ -115,6 +115,17 @@ impl Pools {
             outcome => outcome,
         }
     }
+
+    /// The newest block is the likeliest to be wanted again, so all pools that share its cap make room.
+    pub fn give_back(&self, pool: &Pool, driver: &dyn Driver, block: Block) {
+        let (bytes, cap) = (block.bytes as u64, pool.memory_bytes / IDLE_SHARE);
+        if pool.idle.is_some() && bytes <= cap && pool.account.idle.load(Relaxed) + bytes > cap {
+            let pools = lock(&self.0);
+            let sharing = pools.iter().filter(|other| Arc::ptr_eq(&other.account, &pool.account));
+            sharing.for_each(|other| other.empty(driver));
+        }
+        pool.give_back(driver, block);
+    }
 }
 
 impl Pool {
@@ -179,18 +190,14 @@ impl Pool {
         block.ok_or(Error::OutOfMemory { requested, limit: self.memory_bytes })
     }
 
-    pub fn give_back(&self, driver: &dyn Driver, block: Block) {
+    fn give_back(&self, driver: &dyn Driver, block: Block) {
         let (bytes, cap) = (block.bytes as u64, self.memory_bytes / IDLE_SHARE);
         let Some(idle) = self.idle.as_ref().filter(|_| bytes <= cap) else {
             return self.free(driver, block);
         };
-        // The newest block is the likeliest to be wanted again, so the others make room for it.
         if self.account.idle.fetch_add(bytes, Relaxed) + bytes > cap {
-            self.empty(driver);
-            if self.account.idle.load(Relaxed) > cap {
-                self.account.idle.fetch_sub(bytes, Relaxed);
-                return self.free(driver, block);
-            }
+            self.account.idle.fetch_sub(bytes, Relaxed);
+            return self.free(driver, block);
         }
         lock(idle).entry(block.bytes).or_default().push(block.memory);
     }
@@ -250,13 +257,20 @@ mod tests {
 
     const MIB: u64 = 1 << 20;
 
-    fn pool(exact: bool) -> Pool {
+    fn pool(exact: bool) -> Arc<Pool> {
         let info = Info {
             memory_bytes: 80 * MIB,
             largest_allocation: 79 * MIB,
             ..Info::imaginary_cuda(90)
         };
-        Pool::new(&info, Stream(0), exact)
+        Arc::new(Pool::new(&info, Stream(0), exact))
+    }
+
+    /// Takes a block from the first of a card's pools, and gives it back.
+    fn borrow(all: &[&Arc<Pool>], bytes: u64, lifetime: Lifetime) {
+        let (pools, driver) = (Pools::default(), Dry::default());
+        all.iter().for_each(|pool| pools.add(pool));
+        pools.give_back(all[0], &driver, pools.take(all[0], &driver, bytes, lifetime).unwrap());
     }
 
     #[test]
@@ -264,10 +278,7 @@ mod tests {
         for (exact, allocations, reserved) in [(false, 1, 1024), (true, 2, 0)] {
             let pool = pool(exact);
             for bytes in [1000, 1001] {
-                pool.give_back(
-                    &Dry::default(),
-                    pool.take(&Dry::default(), bytes, Lifetime::Persistent).unwrap(),
-                );
+                borrow(&[&pool], bytes, Lifetime::Persistent);
             }
             assert_eq!((pool.usage().allocations, pool.usage().reserved), (allocations, reserved));
         }
@@ -278,10 +289,7 @@ mod tests {
         for (lifetime, allocations) in [(Lifetime::Temporary, 1), (Lifetime::Persistent, 4)] {
             let pool = pool(false);
             for size in [4, 3, 2, 1] {
-                pool.give_back(
-                    &Dry::default(),
-                    pool.take(&Dry::default(), size * MIB, lifetime).unwrap(),
-                );
+                borrow(&[&pool], size * MIB, lifetime);
             }
             assert_eq!(pool.usage().allocations, allocations);
         }
@@ -291,10 +299,7 @@ mod tests {
     fn idle_memory_stays_under_its_cap_and_can_be_emptied() {
         let pool = pool(false);
         for size in [4, 5, 6, 30] {
-            pool.give_back(
-                &Dry::default(),
-                pool.take(&Dry::default(), size * MIB, Lifetime::Persistent).unwrap(),
-            );
+            borrow(&[&pool], size * MIB, Lifetime::Persistent);
             assert!(pool.usage().reserved <= 10 * MIB);
         }
         assert_eq!(pool.usage().reserved, 6 * MIB);
@@ -304,24 +309,21 @@ mod tests {
 
     #[test]
     fn a_pool_beside_another_shares_its_cap_and_none_of_its_blocks() {
-        let first = pool(false);
-        let second = first.beside(first.stream);
-        for pool in [&first, &second, &second] {
-            pool.give_back(
-                &Dry::default(),
-                pool.take(&Dry::default(), 6 * MIB, Lifetime::Temporary).unwrap(),
-            );
+        let (first, stranger) = (pool(false), pool(false));
+        let second = Arc::new(first.beside(first.stream));
+        borrow(&[&stranger], 6 * MIB, Lifetime::Temporary);
+        for [one, other] in [[&first, &second], [&second, &first], [&second, &first]] {
+            borrow(&[one, other, &stranger], 6 * MIB, Lifetime::Temporary);
         }
-        assert_eq!((first.usage().reserved, first.usage().allocations), (6 * MIB, 3));
+        // The second pool's block has displaced the first's, and is used again.
+        assert_eq!((first.usage().reserved, first.usage().allocations), (6 * MIB, 2));
+        assert_eq!(stranger.usage().reserved, 6 * MIB);
     }
 
     #[test]
     fn the_pool_empties_itself_before_it_reports_lack_of_memory() {
         let pool = pool(false);
-        pool.give_back(
-            &Dry::default(),
-            pool.take(&Dry::default(), 8 * MIB, Lifetime::Persistent).unwrap(),
-        );
+        borrow(&[&pool], 8 * MIB, Lifetime::Persistent);
         pool.take(&Dry::default(), 78 * MIB, Lifetime::Persistent).unwrap();
         assert!(matches!(
             pool.take(&Dry::default(), 3 * MIB, Lifetime::Persistent),

@@ -5,6 +5,11 @@ use latite_device::{Side, Source};
 use super::Device;
 use crate::base::Result;
 
+/// A bound on an operation's scratch, as a multiple of its operands.
+const SCRATCH_FACTOR: f64 = 4.0;
+/// A driver's pool grows by tens of megabytes at a time.
+const MIN_FREE_BYTES: f64 = (256 << 20) as f64;
+
 /// The forms of its kernels that a device compiles. Each has plans of its own, so that a strided batch
 /// pays nothing for the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -78,31 +83,37 @@ impl Device {
 
     /// Runs tasks that share no output. Where a driver can, up to `queues` of them overlap.
     ///
-    /// Each task has a weight, and the heavy ones should come first. It works through the device that
-    /// it is given, and keeps nothing that it allocates there.
+    /// Each task comes with the bytes of its operands, and the large ones should come first. It works
+    /// through the device that it is given, and keeps nothing that it allocates there.
     pub(crate) fn spread<T>(
         &self,
         queues: usize,
-        mut tasks: impl Iterator<Item = (T, f64)> + Clone,
+        tasks: impl Iterator<Item = (T, f64)> + Clone,
         mut run: impl FnMut(&Self, T) -> Result<()>,
     ) -> Result<()> {
-        let wanted = tasks.clone().take(queues).count();
+        let queues = if self.info().features.has_priority_streams { queues } else { 1 };
+        let first = tasks.clone().take(queues);
+        let (wanted, at_once) = (first.clone().count(), first.map(|(_, bytes)| bytes).sum::<f64>());
+        // A side queue's scratch comes from the driver, and a caller's allocator may have taken all.
+        let has_room = || {
+            self.queue()
+                .free_bytes()
+                .is_none_or(|free| free as f64 > SCRATCH_FACTOR * at_once + MIN_FREE_BYTES)
+        };
         let mut sides = Vec::new();
-        while wanted > sides.len().max(1)
-            && let Some(side) = self.fork()?
-        {
-            sides.push((side, 0.0));
+        for _ in 0..if wanted > 1 && has_room() { wanted } else { 0 } {
+            sides.extend(self.fork()?.map(|side| (side, 0.0)));
         }
-        if sides.is_empty() {
-            return tasks.try_for_each(|(task, _)| run(self, task));
-        }
-        let at_once: f64 = tasks.clone().take(sides.len()).map(|(_, weight)| weight).sum();
-        for (task, weight) in tasks {
+        for (task, bytes) in tasks {
             let idlest = sides.iter_mut().min_by(|one, other| f64::total_cmp(&one.1, &other.1));
-            let (side, load) = idlest.expect("there is a side queue");
-            *load += weight;
-            let share = self.0.scope.share * (weight / at_once).min(1.0);
-            run(&self.scoped(side.queue(), Scope { share, ..self.0.scope }), task)?;
+            let queue = idlest.map_or(self.queue(), |(side, load)| {
+                *load += bytes;
+                side.queue()
+            });
+            // The share decides the order of sums, so it must not depend on whether tasks overlap.
+            let share =
+                self.0.scope.share * if wanted > 1 { (bytes / at_once).min(1.0) } else { 1.0 };
+            run(&self.scoped(queue, Scope { share, ..self.0.scope }), task)?;
         }
         // In this order, the next such call gives each task the pool that it has now.
         Ok(sides.into_iter().rev().try_for_each(|(side, _)| side.join())?)

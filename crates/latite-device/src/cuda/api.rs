@@ -233,6 +233,7 @@ functions! {
     cuEventElapsedTime(milliseconds: &mut f32, start: Raw, end: Raw);
 
     cuMemAlloc_v2(address: &mut Raw, bytes: usize);
+    cuMemGetInfo_v2(free_bytes: &mut usize, total_bytes: &mut usize);
     cuMemFree_v2(address: Raw);
     cuMemHostAlloc(address: &mut *mut u8, bytes: usize, flags: c_uint);
     cuMemPoolCreate(pool: &mut Raw, properties: &PoolProperties);

@@ -142,6 +142,12 @@ impl Driver for Context {
         }
     }
 
+    fn free_bytes(&self) -> Option<u64> {
+        // SAFETY: the call only writes the two numbers.
+        let ask = || unsafe { made(|free| cuMemGetInfo_v2(free, &mut 0)) };
+        self.handle.enter_beside_captures(ask).ok().map(|free| free as u64)
+    }
+
     fn release_ordered_memory(&self) {
         self.staging.settle();
         if let Some(&Some(pool)) = self.ordered.get() {

@@ -310,8 +310,13 @@ impl Queue {
     pub(crate) fn give_back(&self, block: Block) {
         let State { card, pool, .. } = &*self.0;
         if !card.is_inherited() {
-            pool.give_back(&*card.driver, block);
+            card.pools.give_back(pool, &*card.driver, block);
         }
+    }
+
+    /// The bytes of the card that no process has taken, if its driver tells.
+    pub fn free_bytes(&self) -> Option<u64> {
+        self.call(|driver, _| Ok(driver.free_bytes())).ok()?
     }
 
     /// Returns the pool's idle memory to the driver.

@@ -155,6 +155,9 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
     return require(attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD && *(uint64_t*)value == 1 << 27,
                    "a pool's attribute");
 }
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+    return *free = *total = (size_t)1 << 36, CUDA_SUCCESS;
+}
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t kept) { return note("trim", NULL); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool,
                                  CUstream stream) {

@@ -1,8 +1,8 @@
 //! Listed batches, whose matrices differ in size or in place.
 
 use latite::{
-    Cholesky, Device, ErrorKind, Hermitian, HermitianEigen, Layout, List, Lu, Mat, MatRef, Norm,
-    Qr, Result, Status, Svd, gemm, solve, trsm,
+    Cholesky, Device, DeviceKind, ErrorKind, Hermitian, HermitianEigen, Layout, List, Lu, Mat,
+    MatRef, Norm, Qr, Result, Status, Svd, gemm, solve, trsm,
 };
 
 use crate::support::{
@@ -116,6 +116,35 @@ fn listed_strided_and_shared_operands_work_together() {
         assert_eq!((rows.count(), rows.transpose().rows(), rows.transpose().cols()), (3, 2, 1));
         gemm(1.0, rows, rows.reverse_cols().transpose(), 0.0, sums.view_mut()).unwrap();
         assert_eq!(sums.to_vec().unwrap(), [20.0, 4.0, 20.0]);
+    }
+}
+
+#[test]
+fn a_list_that_has_met_a_broadcast_batch_tells_pointers_from_it() {
+    for device in devices().filter(|device| device.kind() != DeviceKind::OpenCl) {
+        let (columns, one) = (packed(&[(1, 1), (1, 1), (1, 2)]), Layout::column_major(1, 1));
+        let (a, b) = (column::<f64>(&device, &[2.0, 3.0, 5.0]), column::<f64>(&device, &[1.0; 4]));
+        let addresses = [2, 1, 0]
+            .map(|index| a.view().raw_handle().expose_provenance() + index * size_of::<f64>());
+        let table =
+            Mat::<i32>::from_slice(&device, 6, 1, bytemuck::cast_slice(&addresses)).unwrap();
+        let broadcast = a.view_as(one.with_batch(3, 0)).unwrap();
+        // SAFETY: each address is that of an element of `a`, which outlives the work.
+        let pointers = unsafe {
+            MatRef::from_pointers(&device, table.view().raw_handle(), one.with_batch(3, 0))
+        };
+        for (a, right) in [(broadcast, [2.0; 4]), (pointers.unwrap(), [5.0, 3.0, 2.0, 2.0])] {
+            let mut c = column::<f64>(&device, &[0.0; 4]);
+            gemm(
+                1.0,
+                a,
+                b.view().listed(&columns).unwrap(),
+                0.0,
+                c.view_mut().listed(&columns).unwrap(),
+            )
+            .unwrap();
+            assert_eq!(c.to_vec().unwrap(), right);
+        }
     }
 }
 

@@ -30,6 +30,7 @@ struct Premise {
     layout: Layout,
     list: Option<(u64, Orientation)>,
     axes: Vec<Axis>,
+    has_pointers: bool,
 }
 
 pub struct Plan {
@@ -113,6 +114,7 @@ impl<'a> Mixed<'a> {
                 layout: view.layout,
                 list,
                 axes,
+                has_pointers: matches!(placement, Placement::Pointers),
             })
         };
         self.signature.slots.iter().zip(self.batches).map(premise).collect()
