@@ -120,7 +120,7 @@ pub fn offer(form: Form, a: View, taus: View) -> Result<bool> {
     // The registers grow with the square of the capacity, so the usual buckets are too coarse.
     let [rows, cols] = a.shape().map(|extent| match extent {
         ..=32 => Bucket::of(extent),
-        ..=64 => Bucket::exact_up_to(extent.next_multiple_of(8), MAX_ROWS),
+        33..=64 => Bucket::exact_up_to(extent.next_multiple_of(8), MAX_ROWS),
         _ => Bucket::exact_up_to(extent.next_multiple_of(16), MAX_ROWS),
     });
     let key = Unblocked { scalar, form, rows, cols, count: Bucket::of(count) };

@@ -32,7 +32,7 @@ const GATHER: Routine = Routine {
     options: &[],
     small_cases: &["0", "1", "33x5/6", "3x7/35"],
     large_cases: &["1500/4", "3/70000"],
-    variations: &[":ld=40", ":row-major:step=-2"],
+    variations: &[":ld=144", ":row-major:step=-2"],
     call: |_| Call::new(ops::Lacpy::PLAIN, &[UNIFORM.nested(), UNSET.nested()]),
     verdict: |run| copy_ratio(run, |_| 0.0),
 };
