@@ -30,7 +30,7 @@ def _hermitian(
     if b is None:
         return run(routine, (a,), check, into, upper=is_upper)
     a, b = _paired(a, b)
-    factored = run("cholesky", (b,), check, upper=is_upper, **{f"before_{routine}": True})
+    factored = run("cholesky", (b,), check, None, upper=is_upper, **{f"before_{routine}": True})
     solved = run(
         f"cho_{routine}", (a, factored if check else factored[0]), check, into, upper=is_upper
     )
