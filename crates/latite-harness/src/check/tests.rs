@@ -41,9 +41,11 @@ fn every_parameter_of_every_family_is_drawn_for_some_case() {
 #[test]
 fn every_variation_of_every_routine_has_its_paged_cases() {
     for routine in routines::all() {
-        for variation in routine.variations {
-            let cases = paged_workloads(routine, ScalarType::C32, variation);
-            assert_eq!(cases.map(|all| all.len()).map_err(|error| error.to_string()), Ok(2));
+        for scalar in routine.types() {
+            for variation in routine.variations {
+                let cases = paged_workloads(routine, scalar, variation);
+                assert_eq!(cases.map(|all| all.len()).map_err(|error| error.to_string()), Ok(2));
+            }
         }
     }
 }
