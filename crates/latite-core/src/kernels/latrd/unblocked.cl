@@ -89,7 +89,8 @@ FUNCTION void publish_line(const scalar* tile, int side, int index, LOCAL Worksp
         FOR_BANDS (n, IS_TRIDIAGONAL ? band + 1 : bands_of(side))
             work->line[index_in(side, n)] = side == ROWS ? TILE(n, band) : TILE(band, n);
     }
-    MATRIX_BARRIER();
+    // A line is stored by other threads than those that loaded it.
+    FULL_BARRIER_AMONG(MATRIX_THREADS);
 }
 
 // Each warp sums the whole tail, which spares a barrier.

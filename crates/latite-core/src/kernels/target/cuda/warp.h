@@ -2,6 +2,7 @@
 
 #define WARP 32
 #define BARRIER_AMONG(threads) ((threads) > WARP ? __syncthreads() : __syncwarp())
+#define FULL_BARRIER_AMONG(threads) BARRIER_AMONG(threads)
 #define SHUFFLE_XOR(value, gap) __shfl_xor_sync(~0u, value, gap)
 
 FUNCTION int largest_among(int threads, int value) {

@@ -4,6 +4,8 @@
 #define WARP 1
 #define BARRIER_AMONG(threads)                                                                     \
     if ((threads) > 1) LOCAL_BARRIER()
+#define FULL_BARRIER_AMONG(threads)                                                                \
+    if ((threads) > 1) FULL_BARRIER()
 #define SHUFFLE_XOR(value, gap) (value)
 
 FUNCTION int largest_among(int threads, int value) { return value; }
