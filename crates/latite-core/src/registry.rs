@@ -14,8 +14,10 @@ use crate::plan::Family;
 use crate::{offload, ops};
 
 /// The name of the family that takes a batch of middling order before any other is asked.
+pub const WARP_TILES: &str = small::warp_tiles::WarpTiles::NAME;
+/// The name of the family that is asked next, and takes larger matrices.
 pub const LEFT_LOOKING: &str = small::left_looking::LeftLooking::NAME;
-/// The name of the family that is asked next, and takes small problems.
+/// The name of the family that is asked last, and takes small problems.
 pub const ON_CHIP: &str = small::on_chip::OnChip::NAME;
 
 /// A family, without its types.
@@ -48,6 +50,7 @@ pub fn families() -> Vec<Entry> {
         ($($family:ty,)+) => { vec![$(Entry::of::<$family>()),+] };
     }
     entries![
+        small::warp_tiles::WarpTiles,
         small::left_looking::LeftLooking,
         small::on_chip::OnChip,
         gemm::Gemm,
@@ -55,6 +58,7 @@ pub fn families() -> Vec<Entry> {
         trsm::fused::FusedTrsm,
         register_panel::RegisterPanel,
         pivots::pivot_rows::PivotRows,
+        pivots::permute_whole::PermuteWhole,
         potrf::tiles::CholeskyTiles,
         level2::gemv::Gemv,
         level2::band::BandProduct,

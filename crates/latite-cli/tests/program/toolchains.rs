@@ -72,6 +72,11 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
         ("checked,laptop", resident, &["sytrd/c32/18/2", "gebrd/f32/18x11/2"]),
         ("checked,laptop", &format!("{in_panels},fused_laed.enabled=false"), &["gesdd/f32/9"]),
         ("checked,hopper", in_registers, &["getrf/f64/45x11", "geqrf/f64/45x11", "potrf/f64/29"]),
+        (
+            "checked,hopper",
+            "on_chip.enabled=false,warp_tiles.enabled=true",
+            &["gesv/c32/19:rhs=19", "potrf/c32/19", "orgqr/c32/21x19"],
+        ),
         ("checked", "on_chip.enabled=false", &["refine/c64/5/2:rhs=2"]),
         ("checked,laptop", exact.as_str(), &on_chip),
         ("checked,laptop", "", &products),

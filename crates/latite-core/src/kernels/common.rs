@@ -17,7 +17,7 @@ pub(super) use super::source::{
     SQUARES, STATUS, kernel_file,
 };
 pub(super) use super::target::{
-    ALL_GATHER, ASYNC_COPY, F64_MMA, GROUP_SYNC, HALF_MMA, UNCONTRACTED, WARP,
+    ALL_GATHER, ASYNC_COPY, F64_MMA, GROUP_SYNC, HALF_MMA, LANES, UNCONTRACTED, WARP,
 };
 pub(super) use super::{Block, Method, halving_from, pack_length, require_group_fits};
 pub(super) use crate::base::{

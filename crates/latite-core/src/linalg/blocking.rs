@@ -59,7 +59,7 @@ tuned_family! {
         };
         // In a batch, only narrow panels of QR fit in the registers of all matrices at once.
         let is_narrow = key.method == Method::Qr && device.is_gpu && !is_latency_bound && key.rows.size() > 512;
-        let [leaf, run] = if is_narrow { [16, 32] } else { [32, run] };
+        let [leaf, run] = if is_narrow { [16, 64] } else { [32, run] };
         [Widths { panel, looks_ahead: panel > 0 && (is_latency_bound || leaves_units_idle && key.method != Method::Qr), leaf, run }]
     };
     rule = |key, widths, _| {

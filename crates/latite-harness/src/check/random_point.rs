@@ -6,7 +6,7 @@
 use fastrand::Rng;
 use latite_core::base::{Error, Result};
 use latite_core::plan::{Device, Step};
-use latite_core::registry::{self, Entry, LEFT_LOOKING, ON_CHIP};
+use latite_core::registry::{self, Entry, LEFT_LOOKING, ON_CHIP, WARP_TILES};
 use latite_tune::{Axis, MAX_DRAWS, fnv};
 
 use crate::explain::explain;
@@ -20,19 +20,21 @@ const MAX_DRY_RUNS: usize = 100;
 ///
 /// Successive `round`s cycle through a family's variants, as far as the device has them. Even rounds
 /// turn `on_chip` off, since it would leave the kernels of the blocked algorithms nothing to do. For that
-/// reason `left_looking` is on only in every fourth.
+/// reason `left_looking` and `warp_tiles` are on only in every fourth. The latter is left off where its
+/// exchanges are emulated, since each size then compiles for seconds.
 pub fn draw(device: &Device, workloads: &[Workload], round: usize, seed: u64) -> Result<String> {
     let mut draw = Draw { device, workloads, overrides: String::new(), steps: Vec::new() };
     draw.steps = draw.plan("")?;
     // The outermost choice comes first, since it decides which problems the others must suit.
     let mut left = registry::families();
-    left.sort_by_key(|family| (family.name == LEFT_LOOKING, family.name == ON_CHIP));
+    left.sort_by_key(|family| [WARP_TILES, LEFT_LOOKING, ON_CHIP].map(|name| family.name == name));
     while let Some(place) = left.iter().rposition(|family| draw.steps_of(family).next().is_some()) {
         let family = left.remove(place);
         let mut random = Rng::with_seed(mix(seed ^ fnv(family.name.bytes()), round));
         let is_off = match family.name {
             ON_CHIP => round.is_multiple_of(2),
             LEFT_LOOKING => round % 4 != 2,
+            WARP_TILES => round % 4 != 3 || device.info().features.are_emulated,
             _ => false,
         };
         match family.name {
@@ -90,7 +92,8 @@ impl Draw<'_> {
             Some((at, valid.into_iter().cycle().nth(round)?))
         });
         let enabled = family.axes.iter().position(|axis| axis.name == "enabled");
-        let fixed = variant.or(enabled.filter(|_| family.name == LEFT_LOOKING).map(|at| (at, 1)));
+        let is_forced = [WARP_TILES, LEFT_LOOKING].contains(&family.name);
+        let fixed = variant.or(enabled.filter(|_| is_forced).map(|at| (at, 1)));
         let mut dry_runs = 0;
         for _ in 0..MAX_DRAWS {
             let mut ranks = Vec::from_iter(family.axes.iter().map(|axis| axis.random_rank(random)));

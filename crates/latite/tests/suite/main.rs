@@ -16,10 +16,10 @@ mod in_place;
 mod krylov;
 mod large;
 mod least_squares;
-mod left_looking;
 mod lists;
 #[cfg(target_os = "linux")]
 mod memory_limits;
+mod middling_batches;
 mod non_finite;
 mod nvrtc;
 mod on_chip;

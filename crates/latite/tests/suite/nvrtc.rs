@@ -63,7 +63,12 @@ const EVERY_KERNEL: [&str; 50] = [
 ];
 
 /// The kernels that need the tensor cores of sm_80.
-const FROM_SM_80: [&str; 8] = [
+const FROM_SM_80: [&str; 13] = [
+    "factor_lu_in_tiles",
+    "factor_cholesky_in_tiles",
+    "factor_qr_in_tiles",
+    "solve_in_tiles",
+    "reflect_in_tiles",
     "factor_lu_left_looking",
     "factor_cholesky_left_looking",
     "factor_qr_left_looking",
@@ -107,6 +112,15 @@ fn every_cuda_variant_compiles_for_each_architecture() {
         cases.push(("fused_trsm.enabled=true", "trsm/c32/100"));
         let panels = ["getrf/f64/256/9", "potrf/f32/100/9", "geqrf/c32/200/9", "getri/c64/100/9"];
         cases.extend(panels.map(|workload| ("left_looking.enabled=true", workload)));
+        let tiles = [
+            "getrf/c32/41/9",
+            "potrf/f32/41/9",
+            "geqrf/f64/100/9",
+            "getri/c64/41/9",
+            "orgqr/f64/41/9",
+        ];
+        cases.extend(tiles.map(|workload| ("warp_tiles.enabled=true", workload)));
+        cases.push(("permute_whole.enabled=true", "getrs/f64/300:rhs=2"));
         let exact = EXACT_CASES.map(|(threads, workload)| (exact_on_chip(threads), workload));
         cases.extend(exact.iter().map(|(overrides, workload)| (overrides.as_str(), *workload)));
         let sources = cases.iter().flat_map(|(overrides, workload)| {

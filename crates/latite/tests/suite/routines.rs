@@ -23,11 +23,16 @@ fn the_tensor_variant_is_right_with_its_primitives_emulated() {
             &simulated(&device, "hopper"),
             "gemmt/f64/131x131x40:trans=nc:ld=272:upper:beta=1",
         );
-        let (hopper, batch) = (simulated(&device, "hopper"), "gemm/f64/129x131x9/400:beta=1");
+        let hopper = simulated(&device, "hopper");
         hopper.set_parameters("on_chip.enabled=false").unwrap();
-        let steps = explain(&hopper, &batch.parse().unwrap()).unwrap();
-        assert!(steps[1].parameters.contains(&("tile_rows".into(), "48".into())), "{steps:#?}");
-        assert_right(&hopper, batch);
+        // Seven warps do not share out a slab evenly.
+        for (batch, rows) in
+            [("gemm/f64/129x131x9/400:beta=1", "48"), ("gemm/f64/101x110x19/400", "112")]
+        {
+            let steps = explain(&hopper, &batch.parse().unwrap()).unwrap();
+            assert!(steps[1].parameters.contains(&("tile_rows".into(), rows.into())), "{steps:#?}");
+            assert_right(&hopper, batch);
+        }
     }
 }
 

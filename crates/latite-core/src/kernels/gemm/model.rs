@@ -97,10 +97,12 @@ fn batch_tilings(key: &Key) -> &'static [Tensor] {
             Tensor { tile: [48, 48, 16], part: [48, 16], stages: 3, resident: 4, mma_depth: 4, efficiency: 0.78 },
         ],
         ScalarType::F64 if !key.aligned => &[
+            Tensor { tile: [112, 112, 8], part: [112, 16], stages: 6, resident: 1, mma_depth: 4, efficiency: 0.62 },
             Tensor { tile: [96, 96, 16], part: [32, 48], stages: 3, resident: 2, mma_depth: 4, efficiency: 0.69 },
             Tensor { tile: [48, 48, 8], part: [48, 16], stages: 4, resident: 4, mma_depth: 4, efficiency: 0.55 },
         ],
         ScalarType::F64 => &[
+            Tensor { tile: [112, 112, 8], part: [112, 16], stages: 6, resident: 1, mma_depth: 4, efficiency: 0.73 },
             Tensor { tile: [96, 96, 8], part: [32, 48], stages: 4, resident: 2, mma_depth: 4, efficiency: 0.79 },
             Tensor { tile: [96, 48, 8], part: [32, 24], stages: 4, resident: 3, mma_depth: 4, efficiency: 0.74 },
             Tensor { tile: [48, 48, 16], part: [48, 16], stages: 3, resident: 4, mma_depth: 8, efficiency: 0.6 },

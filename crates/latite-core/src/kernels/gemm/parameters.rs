@@ -45,12 +45,12 @@ latite_tune::parameters! {
     pub struct Parameters {
         variant: Variant = [Variant::Portable, Variant::Tensor, Variant::Half, Variant::Warpgroup],
         /// The part of C that a work-group computes, and the depth that it takes at a time.
-        /// Multiples of three waste less on an order that is just over a power of two.
-        tile_rows: usize = [16, 32, 48, 64, 96, 128, 256],
-        tile_cols: usize = [8, 16, 32, 48, 64, 96, 128, 256],
+        /// Multiples of three and seven waste less on orders between the powers of two.
+        tile_rows: usize = [16, 32, 48, 64, 96, 112, 128, 256],
+        tile_cols: usize = [8, 16, 32, 48, 64, 96, 112, 128, 256],
         tile_depth: usize = [8, 16, 32, 64] if |point| !point.is_swizzled(),
         /// The part of a tile that a thread computes, or with a matrix instruction a warp.
-        part_rows: usize = [1, 2, 4, 8, 16, 32, 48, 64] if Self::has_parts,
+        part_rows: usize = [1, 2, 4, 8, 16, 32, 48, 64, 112] if Self::has_parts,
         part_cols: usize = [1, 2, 4, 8, 16, 24, 32, 48, 64] if Self::has_parts,
         /// The tiles down a band of C, in the order in which work-groups start.
         band: usize = [1, 4, 8, 16, 32],
@@ -153,16 +153,13 @@ impl Parameters {
             / self.threads(device)
     }
 
-    /// Whether the threads can read each slab in whole iterations, as `open_reader` has them do.
-    fn shares_slabs_evenly(&self, key: &Key, device: &Info) -> bool {
-        let pack = pack_length(key.scalar, key.aligned);
-        let nests = |packs: usize| {
-            packs.is_multiple_of(self.threads(device)) || self.threads(device).is_multiple_of(packs)
-        };
+    /// Whether the threads can read each line in whole iterations, as `open_reader` has them do.
+    fn shares_lines_evenly(&self, key: &Key, device: &Info) -> bool {
+        let (pack, threads) = (pack_length(key.scalar, key.aligned), self.threads(device));
         let operands = [(self.tile_rows, key.a_along_depth), (self.tile_cols, key.b_along_depth)];
         operands.into_iter().all(|(extent, along_depth)| {
-            let line = if along_depth { self.tile_depth } else { extent };
-            nests(line / pack) && nests(extent * self.tile_depth / pack)
+            let packs = if along_depth { self.tile_depth } else { extent } / pack;
+            packs < threads || packs.is_multiple_of(threads)
         })
     }
 
@@ -210,7 +207,7 @@ impl Parameters {
         require(self.mma_rows == 16 || self.mma_depth == 4, "mma_rows=8 needs mma_depth=4")?;
         require(self.mma_depth <= self.tile_depth, "mma_depth exceeds tile_depth")?;
         require(self.part_rows >= 16 && self.part_cols >= 8, "a warp's part is at least 16×8")?;
-        require(self.shares_slabs_evenly(key, device), "the threads must share out a slab evenly")?;
+        require(self.shares_lines_evenly(key, device), "the threads must share out a line evenly")?;
         require(
             self.fetched_bytes(key, device) <= 512,
             "a thread's share of a slab must fit in 512 bytes",

@@ -9,6 +9,9 @@
 // Defines: PART_ROWS, PART_COLS, RUN, UNROLLED_DEPTH, A_PITCH, B_PITCH, and those of tile.h and
 // epilogue.h.
 
+// As `packs_per_thread`, which is no constant for an array's length. All here is a power of two.
+#define PACKS_PER_THREAD(full_extent) (((full_extent)*TILE_DEPTH / PACK + THREADS - 1) / THREADS)
+
 FUNCTION void fetch_slab(Pack* packs, Reader* reader, int depth) {
     UNROLL_ON_GPU
     for (int iteration = 0; iteration < PACKS_PER_THREAD(reader->full_extent); iteration++) {

@@ -9,7 +9,7 @@ FUNCTION void request_whole_packs(LOCAL element* slab, int pitch, Reader reader,
     const int room = depth == TILE_DEPTH ? reader.extent - reader.first.outer : 0;
     GLOBAL const element* from = reader.next;
     UNROLL_ON_GPU
-    for (int iteration = 0; iteration < PACKS_PER_THREAD(reader.full_extent); iteration++) {
+    for (int iteration = 0; iteration < packs_per_thread(reader); iteration++) {
         const PackSource pack = locate_pack(reader, iteration, depth);
         if (pack.exists && pack.step.outer + (reader.along_depth ? 1 : PACK) <= room)
             copy_async(slab + in_slab(reader.along_depth, pitch, pack.step.outer, pack.step.depth),
@@ -25,7 +25,7 @@ FUNCTION void request_ragged_packs(LOCAL element* slab, int pitch, Reader reader
     const bool cuts_packs = !reader.along_depth && reader.extent % PACK != 0;
     if (depth == 0 || (depth == TILE_DEPTH && !cuts_packs)) return;
     KEEP_ROLLED
-    for (int iteration = 0; iteration < PACKS_PER_THREAD(reader.full_extent); iteration++) {
+    for (int iteration = 0; iteration < packs_per_thread(reader); iteration++) {
         const PackSource pack = locate_pack(reader, iteration, depth);
         if (pack.exists && (depth < TILE_DEPTH || pack.count < PACK))
             copy_async(slab + in_slab(reader.along_depth, pitch, pack.to.outer, pack.to.depth),

@@ -75,10 +75,15 @@ typedef struct {
     bool along_depth;
     int line_threads;    // the threads that read one line together
     int line_iterations; // the packs of one line that each of them reads
+    int lines;
+    int lines_at_once; // any threads that are left over read nothing
     Place first;
 } Reader;
 
-#define PACKS_PER_THREAD(full_extent) (((full_extent)*TILE_DEPTH / PACK + THREADS - 1) / THREADS)
+FUNCTION int packs_per_thread(Reader reader) {
+    return (reader.lines + reader.lines_at_once - 1) / reader.lines_at_once *
+           reader.line_iterations;
+}
 
 FUNCTION Reader open_reader(GLOBAL const element* buffer, Strides strides, Tile tile, index_t outer,
                             int extent, int full_extent, bool along_depth) {
@@ -91,6 +96,8 @@ FUNCTION Reader open_reader(GLOBAL const element* buffer, Strides strides, Tile 
     reader.along_depth = along_depth;
     reader.line_threads = SMALLER(line_packs, THREADS);
     reader.line_iterations = line_packs / reader.line_threads;
+    reader.lines = along_depth ? full_extent : TILE_DEPTH;
+    reader.lines_at_once = THREADS / reader.line_threads;
     reader.first = place(along_depth, THREAD / reader.line_threads, THREAD % reader.line_threads);
     reader.next = buffer + matrix_start(strides, tile.matrix) +
                   (outer + reader.first.outer) * reader.outer_stride +
@@ -103,22 +110,22 @@ typedef struct {
     GLOBAL const element* from;
     Place to;
     Place step;  // from the thread's first pack
-    bool exists; // a small slab has fewer packs than there are threads
+    bool exists; // the threads may outnumber the packs that are left
     int count;   // its elements that lie in the matrix; the others are taken as zero
 } PackSource;
 
 // Locates the thread's pack of this number in the next slab, of which `depth` lies in the matrix.
 FUNCTION PackSource locate_pack(Reader reader, int iteration, int depth) {
-    const Place step = place(reader.along_depth,
-                             iteration / reader.line_iterations * (THREADS / reader.line_threads),
-                             iteration % reader.line_iterations * reader.line_threads);
+    const int line = iteration / reader.line_iterations * reader.lines_at_once;
+    const Place step =
+        place(reader.along_depth, line, iteration % reader.line_iterations * reader.line_threads);
     PackSource pack;
     pack.step = step;
     pack.from = reader.next + step.outer * reader.outer_stride + step.depth * reader.depth_stride;
     pack.to.outer = reader.first.outer + step.outer;
     pack.to.depth = reader.first.depth + step.depth;
-    const int packs = reader.full_extent * TILE_DEPTH / PACK;
-    pack.exists = packs >= THREADS || THREAD < packs;
+    const int readers = min(reader.lines_at_once, reader.lines - line) * reader.line_threads;
+    pack.exists = readers == THREADS || THREAD < readers;
 
     const int outer_left = reader.extent - pack.to.outer, depth_left = depth - pack.to.depth;
     const int along = reader.along_depth ? depth_left : outer_left;

@@ -1,4 +1,5 @@
 //! Kernels that apply row interchanges.
 
 pub mod permute;
+pub mod permute_whole;
 pub mod pivot_rows;

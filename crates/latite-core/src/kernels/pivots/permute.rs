@@ -59,6 +59,9 @@ pub fn run(a: View, pivots: PerMatrix, steps: Range<usize>, direction: Direction
             }
         });
     }
+    if super::permute_whole::offer(a, pivots, &steps, direction)? {
+        return Ok(());
+    }
     let [_, cols, count] = a.buckets();
     let [origin, end, is_inverse] =
         &[steps.start as i32, steps.end as i32, (direction == Direction::Inverse).into()];

@@ -4,6 +4,7 @@
 // divisor is first scaled by a power of two, and so is each dividend.
 
 #define ONE from_parts(1, 0)
+#define LEADING_BITS BY_PRECISION(BITS_OF_FLOAT, HIGH_BITS_OF_DOUBLE)
 
 typedef struct {
     scalar reciprocal;
@@ -36,12 +37,13 @@ FUNCTION real squared_modulus(scalar z) {
     return IS_COMPLEX ? re * re + im * im : re * re;
 }
 
-// Whether even a value's square is far from the ends of the range. It compares the exponent's bits,
-// which is quicker than comparing floats.
+// Whether even the square of a size with these leading bits is far from the ends of the range.
+FUNCTION bool has_moderate_exponent(int bits) { return (unsigned)(bits - 0x28000000) < 0x30000000; }
+
+// Comparing the bits is quicker than comparing floats.
 FUNCTION bool is_moderate(scalar value) {
     const real size = IS_COMPLEX ? magnitude(value) : real_part(value);
-    const int bits = BY_PRECISION(BITS_OF_FLOAT, HIGH_BITS_OF_DOUBLE)(size) & 0x7fffffff;
-    return (unsigned)(bits - 0x28000000) < 0x30000000;
+    return has_moderate_exponent(LEADING_BITS(size) & 0x7fffffff);
 }
 
 FUNCTION Divisor divisor_of_moderate(scalar value) {

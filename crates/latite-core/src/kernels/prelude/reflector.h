@@ -33,3 +33,21 @@ FUNCTION Reflector reflector_of(scalar head, real tail_squares, real scale) {
     reflector.divisor.scale = scale;
     return reflector;
 }
+
+// Whether a column needs a reflector, and no scaling to find it.
+FUNCTION bool are_moderate(scalar head, real tail_squares) {
+    return is_moderate(from_parts(tail_squares, 0)) &
+           is_moderate(from_parts(tail_squares + squared_modulus(head), 0));
+}
+
+// The same for such a column, with no branch and no division.
+FUNCTION Reflector reflector_of_moderate(scalar head, real tail_squares) {
+    const real squares = tail_squares + squared_modulus(head);
+    const real inverse = copysign(inverse_root_of_moderate(squares), real_part(head));
+    const real rough = squares * inverse;
+    const real length = fma(fma(-rough, rough, squares), inverse / 2, rough);
+    const scalar gap = add(head, from_parts(length, 0));
+    const Reflector reflector = {from_parts(-length, 0), times_real(gap, inverse),
+                                 divisor_of_moderate(gap)};
+    return reflector;
+}

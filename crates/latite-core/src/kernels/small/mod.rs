@@ -1,8 +1,8 @@
 //! Whole routines on small matrices.
 //!
 //! An algorithm offers each of its blocks as a [`Job`] before it splits it. On a GPU that goes to
-//! `left_looking` and then to `on_chip`, and on `cpu` to `interleaved` and then to `direct`. `jacobi`
-//! has the spectral routines.
+//! `warp_tiles`, `left_looking` and `on_chip` in turn, and on `cpu` to `interleaved` and then to
+//! `direct`. `jacobi` has the spectral routines.
 
 pub mod direct;
 pub mod interleaved;
@@ -12,10 +12,15 @@ pub mod left_looking;
 pub mod on_chip;
 mod problem;
 mod task;
+pub mod warp_tiles;
 
 use crate::kernels::common::*;
 pub use job::Job;
 pub use task::{Structure, Task};
+
+const MATRIX: &str = kernel_file!("matrix.h");
+const FAILURE: &str = kernel_file!("failure.h");
+const PIVOTING: &str = kernel_file!("pivoting.h");
 
 impl<'a> Job<'a> {
     /// Runs the job if one of these families is the best way to, and says whether it did.
@@ -25,7 +30,7 @@ impl<'a> Job<'a> {
         } else if self.a.device.is_host() {
             Ok(interleaved::offer(self)? || direct::offer(self)?)
         } else {
-            Ok(left_looking::offer(self)? || on_chip::offer(self)?)
+            Ok(warp_tiles::offer(self)? || left_looking::offer(self)? || on_chip::offer(self)?)
         }
     }
 

@@ -17,6 +17,13 @@ latite_tune::key! {
     }
 }
 
+impl Key {
+    /// The size of an element in registers and local memory, where 16 bits are widened.
+    pub(super) fn computed_bytes(&self) -> usize {
+        self.scalar.computed().size()
+    }
+}
+
 c_struct! {
     /// The extents and flags of a [`Job`], as its kernel takes them.
     pub struct Problem {
@@ -49,6 +56,16 @@ impl Job<'_> {
     /// The pivots or taus, and the statuses. Either is null if the job has none.
     pub(super) fn auxiliary_memory(&self) -> [Memory; 2] {
         [self.ipiv_or_tau, self.statuses].map(|array| array.map_or(Memory(0), |array| array.memory))
+    }
+
+    /// Whether offsets of 32 bits reach all of a square or a panel of each operand's height.
+    pub(super) fn has_short_offsets(&self) -> bool {
+        [self.a, self.x, self.source].iter().all(|view| {
+            let Layout { row_stride, col_stride, .. } = view.layout;
+            let step = row_stride.unsigned_abs().saturating_add(col_stride.unsigned_abs());
+            // A thread may form the offset of an element past the end, and not use it.
+            i32::try_from(step.saturating_mul(view.rows() + 256)).is_ok()
+        })
     }
 
     pub(super) fn problem(&self) -> Problem {

@@ -35,6 +35,8 @@ pub const WARP: &str = concat!(header!("warp.h"), for_each_target!("warp.h"));
 pub const ASYNC_COPY: &str = concat!(for_each_target!("async_copy.h"), header!("async_copy.h"));
 pub const F64_MMA: &str =
     concat!(header!("mma_layout.h"), header!("f64_mma.h"), for_each_target!("f64_mma.h"));
+pub const LANES: &str =
+    concat!(header!("mma_layout.h"), header!("lanes.h"), for_each_target!("lanes.h"));
 pub const HALF_MMA: &str =
     concat!(header!("mma_layout.h"), header!("half_mma.h"), for_each_target!("half_mma.h"));
 pub const GROUP_SYNC: &str = concat!(for_each_target!("group_sync.h"), header!("group_sync.h"));

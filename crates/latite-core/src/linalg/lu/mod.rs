@@ -109,8 +109,8 @@ pub fn solve_once(a: View, b: Option<View>, x: View, info: View) -> Result<()> {
     }
     let (factors, pivots) = (room_to_factor(&a)?, Scratch::integers(&a, a.rows())?);
     let lu = Lu::new(factors.view(), pivots.view());
-    let Some(b) = b else { return lu.factor_copy(a, info).and_then(|()| lu.invert(x)) };
+    lu.factor_copy(a, info)?;
+    let Some(b) = b else { return lu.invert(x) };
     blas::copy(b, x)?;
-    blas::copy(a, lu.factors)?;
-    lu.factor_and_solve(x, info)
+    lu.solve(x)
 }

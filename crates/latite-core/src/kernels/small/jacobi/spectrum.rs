@@ -8,8 +8,9 @@ use crate::kernels::elementwise::scales::SCALE;
 const MAX_SURE_EXTENT: usize = 4;
 /// A larger matrix takes a thread so long that each compute unit must have this many.
 const MANY_PER_UNIT: usize = 64;
-/// A matrix and its vectors may fill this many of a thread's registers.
-const MAX_REGISTERS: usize = 200;
+/// A matrix and its vectors may fill this many registers. A thread has fewer, but U is needed only
+/// after the sweeps, where spills cost little.
+const MAX_REGISTERS: usize = 300;
 
 const RESULTS: &str = kernel_file!("results.h");
 const HERMITIAN: &str = kernel_file!("hermitian.cl");

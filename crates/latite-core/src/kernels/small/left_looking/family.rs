@@ -5,13 +5,13 @@ use super::model;
 use crate::kernels::common::*;
 use crate::kernels::small::problem::Problem;
 use crate::kernels::small::task::Task;
+use crate::kernels::small::{FAILURE, MATRIX, PIVOTING};
 
 const PANEL: &str = kernel_file!("panel.h");
 const UPDATE: &str = kernel_file!("update.h");
-const COMMON: [&str; 9] =
-    [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, MMA_SUMS, Problem::TEXT, PANEL, UPDATE];
+const COMMON: [&str; 10] =
+    [ELEMENT, ASYNC_COPY, WARP, DIVISOR, F64_MMA, MMA_SUMS, Problem::TEXT, MATRIX, PANEL, UPDATE];
 const FORWARD: &str = kernel_file!("forward.h");
-const FAILURE: &str = kernel_file!("failure.h");
 const LU: &str = kernel_file!("lu.cl");
 const CHOLESKY: &str = kernel_file!("cholesky.cl");
 const QR: &str = kernel_file!("qr.cl");
@@ -20,9 +20,10 @@ const SOLVE: &str = kernel_file!("solve.cl");
 /// The entry and the further files of the kernel for a task, if there is one.
 pub fn kernel_for(task: Task) -> Option<(&'static str, &'static [&'static str])> {
     Some(match task {
-        Task::Factor(Method::Lu) => {
-            ("factor_lu_left_looking", &[STATUS, FAILURE, MAGNITUDE, MULTIPLIER, FORWARD, LU])
-        }
+        Task::Factor(Method::Lu) => (
+            "factor_lu_left_looking",
+            &[STATUS, FAILURE, MAGNITUDE, MULTIPLIER, FORWARD, PIVOTING, LU],
+        ),
         Task::Factor(Method::Cholesky) => {
             ("factor_cholesky_left_looking", &[STATUS, FAILURE, SQUARE, CHOLESKY])
         }
@@ -40,8 +41,8 @@ impl Family for LeftLooking {
     const NAME: &'static str = "left_looking";
     const TEXT: &'static [&'static str] = &[
         COMMON[0], COMMON[1], COMMON[2], COMMON[3], COMMON[4], COMMON[5], COMMON[6], COMMON[7],
-        COMMON[8], STATUS, FAILURE, MAGNITUDE, MULTIPLIER, SQUARE, REFLECTOR, FORWARD, LU,
-        CHOLESKY, QR, SOLVE,
+        COMMON[8], COMMON[9], PIVOTING, STATUS, FAILURE, MAGNITUDE, MULTIPLIER, SQUARE, REFLECTOR,
+        FORWARD, LU, CHOLESKY, QR, SOLVE,
     ];
     const COMPILE_MS: usize = 600;
     type Key = Key;

@@ -28,7 +28,7 @@ pub fn offer(job: Job) -> Result<bool> {
     {
         return Ok(false);
     }
-    if ![a, x, job.source].iter().all(has_short_offsets) {
+    if !job.has_short_offsets() {
         return Ok(false);
     }
     // The height decides how many work-groups are resident, so the usual buckets are too coarse.
@@ -57,12 +57,4 @@ pub fn offer(job: Job) -> Result<bool> {
         plan.launch(device, grid, arguments)?;
         Ok(true)
     })
-}
-
-/// Whether the kernels' offsets of 32 bits reach all of a square or a panel of this view's height.
-fn has_short_offsets(view: &View) -> bool {
-    let Layout { row_stride, col_stride, .. } = view.layout;
-    let step = row_stride.unsigned_abs().saturating_add(col_stride.unsigned_abs());
-    // A thread may form the offset of an element past the end, and not use it.
-    i32::try_from(step.saturating_mul(view.rows() + 256)).is_ok()
 }

@@ -57,11 +57,9 @@ fn suits(Key { scalar, task, rows, cols, rhs, count }: Key, device: &Info) -> bo
             };
             heights.contains(&rows) && has_groups(2)
         }
-        Task::Factor(_) => has_groups(3),
+        Task::Factor(_) => has_groups(3) && (scalar != ScalarType::F64 || cols.size() <= 384),
         // Halving a triangle leaves only products, which are hard to beat.
-        Task::Substitute => {
-            scalar == ScalarType::F64 && rows <= 256 && rhs.size() >= WIDTH && has_groups(3)
-        }
+        Task::Substitute => false,
         _ => rhs.size() >= 4 && has_groups(3),
     };
     let is_large = rows > MAX_ORDER_ON_CHIP && cols.size() > WIDTH;

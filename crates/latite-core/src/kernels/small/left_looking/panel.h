@@ -11,8 +11,6 @@
 
 // The rows of a strip, which one warp updates.
 #define SIDE 16
-// A table of homes has 16 bits for each.
-#define MAX_ROWS 32767
 #define WARPS (THREADS / MMA_LANES)
 #define OWN_WARP (THREAD / MMA_LANES)
 #define OWN_LANE (THREAD % MMA_LANES)
@@ -43,36 +41,6 @@ FUNCTION Homes listed(LOCAL const short* table) { return listed_if(true, table);
 
 FUNCTION int home_of(Homes homes, int row) {
     return homes.is_listed ? homes.table[row] : homes.first + homes.step * row;
-}
-
-// A matrix in global memory. The host has checked that its offsets fit in 32 bits, which makes an
-// address one instruction.
-typedef struct {
-    GLOBAL scalar* start;
-    int down;
-    int across;
-    int rows;
-} Matrix;
-
-FUNCTION GLOBAL scalar* entry_of(Matrix a, int row, int col) {
-    return a.start + (row * a.down + col * a.across);
-}
-
-FUNCTION Matrix matrix_of(GLOBAL scalar* buffer, Strides strides, index_t matrix, int rows) {
-    const Matrix whole = {buffer + matrix_start(strides, matrix), (int)strides.row,
-                          (int)strides.col, rows};
-    return whole;
-}
-
-// The block from (top, left), with so many rows.
-FUNCTION Matrix corner_of(Matrix a, int top, int left, int rows) {
-    const Matrix corner = {entry_of(a, top, left), a.down, a.across, rows};
-    return corner;
-}
-
-FUNCTION Matrix transposed(Matrix a, int cols) {
-    const Matrix transpose = {a.start, a.across, a.down, cols};
-    return transpose;
 }
 
 // The elements of a block that are moved: those of its first `cols` columns, in the rows from

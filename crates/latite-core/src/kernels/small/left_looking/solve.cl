@@ -12,16 +12,6 @@ typedef struct {
     bool conjugates;
 } Triangle;
 
-// Where the interchanges take a row, or with `is_undone` which row they bring to it.
-FUNCTION int interchanged(int row, LOCAL const short* pivots, int rows, bool is_undone) {
-    UNROLL_ON_GPU_BY(4)
-    for (int n = 0; n < rows; n++) {
-        const int step = is_undone ? rows - 1 - n : n, pivot = pivots[step];
-        row = row == step ? pivot : row == pivot ? step : row;
-    }
-    return row;
-}
-
 // The second triangle, as the lower one that it is from its last row and column.
 FUNCTION Triangle second_triangle(Problem problem, Matrix a) {
     const int last = a.rows - 1;

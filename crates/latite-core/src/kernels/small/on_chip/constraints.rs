@@ -59,7 +59,7 @@ pub fn compile_seconds(geometry: &Geometry) -> f64 {
         Some(Method::Lu | Method::UnpivotedLu) => {
             // The widest candidates take far longer to compare across warps.
             let spans_warps = geometry.warp > 1 && geometry.column_warps() > 1;
-            let argmax = if scalar.computed().size() > 8 && spans_warps { 2.5 } else { 1.0 };
+            let argmax = if geometry.key.computed_bytes() > 8 && spans_warps { 2.5 } else { 1.0 };
             0.34 * updates + argmax * (15.6 * rows + 5.7 * geometry.column_warps() as f64 + 6.7)
         }
     };

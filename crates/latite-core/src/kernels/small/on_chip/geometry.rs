@@ -128,14 +128,14 @@ impl Geometry {
     pub fn can_bypass(&self) -> bool {
         let Parameters { exact, thread_rows, thread_cols, .. } = self.parameters;
         let has_a_thread_a_row = thread_cols == 1 && (self.rows..=self.warp).contains(&thread_rows);
-        let is_long = thread_rows * self.key.scalar.computed().size() > SECTOR_BYTES;
+        let is_long = thread_rows * self.key.computed_bytes() > SECTOR_BYTES;
         exact && self.key.task.factors_lu() && self.rhs == 0 && has_a_thread_a_row && is_long
     }
 
     /// An estimate of the registers that a thread needs.
     pub fn registers(&self) -> usize {
         let ([rows, a_cols, x_cols], task) = (self.tile(), self.key.task);
-        let words = self.key.scalar.computed().size() / 4;
+        let words = self.key.computed_bytes() / 4;
         let sums = |cols| if task.has_reflectors() { cols + 4 } else { 2 };
         let factoring = task.factors().map_or(0, |_| {
             let tile: usize = (0..a_cols).map(|j| self.live_rows(0, j)).sum();
@@ -153,7 +153,7 @@ impl Geometry {
     }
 
     pub fn pivot_row_pitch(&self) -> usize {
-        let size = self.key.scalar.computed().size();
+        let size = self.key.computed_bytes();
         Self::pitch((self.tile()[1] * size).div_ceil(PACK_BYTES)) * PACK_BYTES / size
     }
 
@@ -161,7 +161,7 @@ impl Geometry {
     pub fn workspace_bytes(&self) -> usize {
         let (Key { scalar, task, .. }, [_, a_cols, x_cols]) = (self.key, self.tile());
         let (size, thread_cols, column_warps) =
-            (scalar.computed().size(), self.parameters.thread_cols, self.column_warps());
+            (self.key.computed_bytes(), self.parameters.thread_cols, self.column_warps());
         let divisor = 2 * size;
         let candidate =
             (divisor + 2 * scalar.computed().real().size() + size).next_multiple_of(PACK_BYTES);

@@ -9,6 +9,7 @@ use super::geometry::{Geometry, SECTOR_BYTES};
 use super::parameters::{Key, Parameters};
 use crate::kernels::common::*;
 use crate::kernels::small::task::{Structure, Task};
+use crate::kernels::small::warp_tiles;
 
 /// From this many matrices, or this many elements in all, a batch is worth its own kernel.
 const EXACT_COUNT: usize = 512;
@@ -53,7 +54,7 @@ fn cost(geometry: &Geometry) -> Cost {
     let Parameters { thread_rows, thread_cols, .. } = geometry.parameters;
     let product = scalar.flops_per_multiply_add() * if scalar.is_double() { 1.0 } else { 0.6 };
     let (width, is_in_warp) =
-        (scalar.computed().size() as f64 / 8.0, geometry.matrix_threads() <= geometry.warp);
+        (geometry.key.computed_bytes() as f64 / 8.0, geometry.matrix_threads() <= geometry.warp);
     let barrier = if is_in_warp { 0.0 } else { 35.0 };
     let shuffles = f64::from(thread_rows.min(geometry.warp).ilog2());
     let levels = shuffles + if geometry.column_warps() > 1 { 2.0 } else { 0.0 };
@@ -106,7 +107,7 @@ fn cost(geometry: &Geometry) -> Cost {
         cost.add(geometry.cols, down * across * product + 3.0 * width * (down + across), 0.0);
         // C is stored from the tiles, and a few threads down a column fill only part of a sector.
         let sectors =
-            (SECTOR_BYTES as f64 / (thread_rows * scalar.computed().size()) as f64).max(1.0);
+            (SECTOR_BYTES as f64 / (thread_rows * geometry.key.computed_bytes()) as f64).max(1.0);
         cost.add(1, 8.0 * down * across * sectors * sectors, 0.0);
     }
     cost
@@ -144,7 +145,7 @@ fn is_worth_an_exact_kernel(key: &Key) -> bool {
 /// Whether the family is likely to beat the blocked algorithm.
 fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
     let [rows, cols, rhs] = [key.rows, key.cols, key.rhs].map(|extent| extent.size());
-    let (count, bytes) = (key.count.size(), rows * cols * key.scalar.computed().size());
+    let (count, bytes) = (key.count.size(), rows * cols * key.computed_bytes());
     // While a matrix is loaded, or waits at a barrier, only another can keep its unit busy.
     let keeps_units_busy = |matrices: usize| {
         matrices * (bytes + WORKSPACE_EXTRA) < device.dynamic_local_bytes
@@ -163,6 +164,12 @@ fn is_worth_trying(best: &Parameters, key: &Key, device: &Info) -> bool {
         // inverse.
         Task::FactorAndInvert => rows <= 8 || (rows <= NARROW && count <= 8 * device.compute_units),
         _ if count <= FEW_MATRICES && rows.max(cols) > 128 => false,
+        // Its faster factorization is worth reading the factors again.
+        Task::FactorAndSolve(method @ (Method::Lu | Method::Qr))
+            if warp_tiles::suits(Key { task: Task::Factor(method), ..*key }, device) =>
+        {
+            false
+        }
         Task::Solve(_) | Task::Substitute if rhs <= 4 => keeps_units_busy(5),
         Task::Factor(_) | Task::FactorAndSolve(_) => {
             rows.min(cols) <= NARROW

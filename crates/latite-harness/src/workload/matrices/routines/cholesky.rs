@@ -12,7 +12,16 @@ const POTRF: Routine = Routine {
     shape: Shape::SQUARE,
     options: &["upper"],
     small_cases: &["0", "1", "2", "31", "32", "33", "65", "139", "5/40", "40/3"],
-    large_cases: &["3000", "4500:upper", "1025:row-major", "3/70000", "33/3000", "300/100"],
+    large_cases: &[
+        "3000",
+        "4500:upper",
+        "1025:row-major",
+        "3/70000",
+        "33/3000",
+        "300/100",
+        "16/3000",
+        "75/600:upper",
+    ],
     variations: &["", ":upper:ld=144", ":row-major:offset=1", ":upper:step=-2"],
     call: |problem| Call::new(potrf(problem), &[DEFINITE]),
     verdict: factor_ratio,
@@ -20,7 +29,7 @@ const POTRF: Routine = Routine {
 const POTRS: Routine = Routine {
     name: "potrs",
     options: &["rhs=N", "upper", "shared"],
-    large_cases: &["2500:rhs=300", "2049:upper", "21/3000", "150/100:rhs=40"],
+    large_cases: &["2500:rhs=300", "2049:upper", "21/3000", "150/100:rhs=40", "59/100:rhs=40"],
     variations: &[":shared", ":upper:ld=144"],
     call: |problem| {
         Call::new(ops::Potrs(problem.options.triangle()), &[DEFINITE, UNIFORM])

@@ -28,6 +28,9 @@ const GETRF: Routine = Routine {
         "29x20/3001",
         "500x3000",
         "33/3000",
+        "53/700",
+        "61x45/600:row-major",
+        "700/40",
         "300/100",
     ],
     variations: &["", ":ld=144:no-pivoting", ":row-major:offset=1", ":step=-2"],
@@ -43,7 +46,14 @@ pub const GETRS: Routine = Routine {
     shape: Shape::SQUARE,
     options: &["rhs=N", "trans=n", "shared"],
     small_cases: &["0", "1", "4:rhs=0", "16:rhs=17", "33", "139:rhs=3", "5/40:rhs=2"],
-    large_cases: &["2500:rhs=300", "2049:trans=c", "21/3000:trans=c", "150/100:rhs=40"],
+    large_cases: &[
+        "2500:rhs=300",
+        "2049:trans=c",
+        "21/3000:trans=c",
+        "150/100:rhs=40",
+        "59/100:rhs=40:trans=c",
+        "600/40:rhs=300:trans=t",
+    ],
     variations: &[":ld=144", ":trans=c:shared", ":trans=t:row-major:offset=1", ":step=-1"],
     call: |problem| {
         let op = ops::Getrs { pivots: PREPARED, transposition: problem.options.transpositions[0] };
@@ -59,7 +69,7 @@ pub const GESV: Routine = Routine {
     shape: Shape::SQUARE,
     options: &["rhs=N"],
     small_cases: &["1", "19/7:rhs=3", "40:rhs=2", "3/2:rhs=1025"],
-    large_cases: &["2000", "21/3000", "99/150"],
+    large_cases: &["2000", "21/3000", "99/150", "53/700"],
     variations: &["", ":row-major"],
     call: |_| Call::new(ops::Gesv { base: 0 }, &[UNIFORM, UNIFORM, AUXILIARY]),
     verdict: |run| {
@@ -72,7 +82,7 @@ pub const GETRI: Routine = Routine {
     name: "getri",
     options: &[],
     small_cases: &["0", "1", "33", "139", "5/40"],
-    large_cases: &["1000", "21/3000", "150/100"],
+    large_cases: &["1000", "21/3000", "150/100", "59/100", "123/40:row-major"],
     call: |_| {
         let op = ops::Getri { pivots: PREPARED, is_from_the_left: false };
         Call::new(op, &[UNIFORM, AUXILIARY, UNSET]).after(Getrf::PIVOTED, &[0, 1])

@@ -23,6 +23,8 @@ const GEQRF: Routine = Routine {
         "300x900",
         "3/70000",
         "33/3000",
+        "61/300:row-major",
+        "125x100/100",
         "200x150/300",
     ],
     variations: &["", ":row-major:offset=1", ":step=-2:ld=144"],
@@ -60,7 +62,7 @@ const ORGQR: Routine = Routine {
     }),
     options: &[],
     small_cases: &["1", "3x0", "9", "30x17/3", "139x70"],
-    large_cases: &["2000x700", "20x7/3000"],
+    large_cases: &["2000x700", "20x7/3000", "61x50/100"],
     call: |_| {
         let op = ops::Orgqr { kind: QrKind::Qr, is_thin: true };
         Call::new(op, &[UNIFORM, AUXILIARY, UNSET]).after(FACTOR, &[0, 1])
@@ -78,7 +80,7 @@ const ORMQR: Routine = Routine {
     }),
     options: &["rhs=N", "trans=n", "shared"],
     small_cases: &["1", "3x0", "9:rhs=3", "30x17/3:rhs=35", "139x70:rhs=2", "7x12/2"],
-    large_cases: &["2000x700:rhs=300:trans=c", "20x7/3000:rhs=5"],
+    large_cases: &["2000x700:rhs=300:trans=c", "20x7/3000:rhs=5", "61x50/100:rhs=70:trans=c"],
     variations: &[":ld=144", ":trans=c:shared:row-major", ":trans=t:step=-1"],
     call: |problem| {
         let op = ops::Ormqr { kind: QrKind::Qr, transposition: problem.options.transpositions[0] };

@@ -17,7 +17,15 @@ const TRSM: Routine = Routine {
     }),
     options: &["trans=n", "alpha=X", "upper", "right", "unit", "rhs=N", "shared"],
     small_cases: &["1", "0x2", "2x0", "31x33", "32x1", "65x17", "130x3", "2x70", "7x5/3"],
-    large_cases: &["1500", "3001x1:upper", "3x1025/2", "19x70/3000", "150x40/300"],
+    large_cases: &[
+        "1500",
+        "3001x1:upper",
+        "3x1025/2",
+        "19x70/3000",
+        "150x40/300",
+        "61x70/100:upper",
+        "123x100/40",
+    ],
     variations: &[
         ":ld=144",
         ":upper:unit:alpha=0.5+i",
