@@ -59,6 +59,8 @@ pub struct Features {
     pub thread_registers: usize,
     /// Whether a launch gives the size of local memory, which a kernel otherwise declares.
     pub sizes_local_memory: bool,
+    /// Whether a kernel can follow an address that it reads from memory.
+    pub follows_addresses: bool,
     /// Whether a work-group may wait for one that started before it.
     pub has_chained_launches: bool,
     /// Whether a launch can run all its work-groups at once, so that each may wait for any other.
@@ -86,6 +88,7 @@ impl Features {
         unit_registers: 65_536,
         thread_registers: 255,
         sizes_local_memory: false,
+        follows_addresses: false,
         has_chained_launches: false,
         has_cooperative_launches: false,
         max_cluster_size: 1,
@@ -106,6 +109,7 @@ impl Features {
             unit_registers: 65_536,
             thread_registers: 255,
             sizes_local_memory: true,
+            follows_addresses: true,
             has_chained_launches: can_wait,
             has_cooperative_launches: can_wait,
             max_cluster_size: if capability >= 90 { 16 } else { 1 },
@@ -127,6 +131,7 @@ impl Features {
         Self {
             warp_size: 1,
             sizes_local_memory: false,
+            follows_addresses: false,
             has_cooperative_launches: false,
             has_priority_streams: false,
             are_emulated: true,

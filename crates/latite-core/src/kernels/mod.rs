@@ -19,7 +19,6 @@ pub mod host;
 pub mod latrd;
 mod launch;
 pub mod level2;
-mod local_batch;
 pub mod peak;
 pub mod pivots;
 pub mod potrf;

@@ -19,6 +19,17 @@ macro_rules! forward {
             self.0.check(extents)
         }
     };
+    (all but run) => {
+        forward!();
+
+        fn signature(&self) -> Signature {
+            self.0.signature()
+        }
+
+        fn workload(&self, call: &Call) -> Option<Workload> {
+            self.0.workload(call)
+        }
+    };
 }
 pub(super) use forward;
 

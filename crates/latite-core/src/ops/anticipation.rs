@@ -20,15 +20,7 @@ pub(super) const NAMED: &[Named] = &[("cholesky", |options| {
 struct BeforeSyevd(OutOfPlace<Potrf>, Syevd);
 
 impl Op for BeforeSyevd {
-    forward!();
-
-    fn signature(&self) -> Signature {
-        self.0.signature()
-    }
-
-    fn workload(&self, call: &Call) -> Option<Workload> {
-        self.0.workload(call)
-    }
+    forward!(all but run);
 
     fn run(&self, call: &Call) -> Result<()> {
         self.0.run(call)?;

@@ -250,15 +250,7 @@ impl Op for Diagnose {
 pub struct Diagnosed<O>(pub O);
 
 impl<O: Op> Op for Diagnosed<O> {
-    forward!();
-
-    fn signature(&self) -> Signature {
-        self.0.signature()
-    }
-
-    fn workload(&self, call: &Call) -> Option<Workload> {
-        self.0.workload(call)
-    }
+    forward!(all but run);
 
     fn run(&self, call: &Call) -> Result<()> {
         self.0.run(call)?;

@@ -100,8 +100,9 @@ impl Device {
                 .free_bytes()
                 .is_none_or(|free| free as f64 > SCRATCH_FACTOR * at_once + MIN_FREE_BYTES)
         };
+        let forks = if wanted > 1 && has_room() { wanted } else { 0 };
         let mut sides = Vec::new();
-        for _ in 0..if wanted > 1 && has_room() { wanted } else { 0 } {
+        for _ in 0..forks {
             sides.extend(self.fork()?.map(|side| (side, 0.0)));
         }
         for (task, bytes) in tasks {

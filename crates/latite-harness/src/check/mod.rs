@@ -192,10 +192,7 @@ fn staged_workloads(
     scalar: ScalarType,
     variation: &str,
 ) -> Result<Vec<Workload>> {
-    let rhs = if routine.takes("rhs") { ":rhs=3" } else { "" };
-    let in_shape = |shape: &str, options: &str| {
-        workloads(routine, scalar, &[&format!("{shape}{rhs}")], options)
-    };
+    let in_shape = |shape: &str, options: &str| with_few_sides(routine, scalar, shape, options);
     // The first shape that a routine takes is the one with the most extents that differ.
     let small = |options: &str| {
         let mut shapes = ["13x9x17/70", "13x9/70"].into_iter();
@@ -203,7 +200,7 @@ fn staged_workloads(
             .find_map(|shape| in_shape(shape, options).ok())
             .map_or_else(|| in_shape("13/70", options), Ok)
     };
-    let mixed = variation.replace(":shared", "") + ":mixed";
+    let mixed = mixed(variation);
     let mut all = [small(&mixed)?, in_shape("40/9", &mixed)?].concat();
     if device.kind() != DeviceKind::OpenCl {
         all.extend(small(&format!("{variation}:pointers"))?);
@@ -218,11 +215,22 @@ fn paged_workloads(
     scalar: ScalarType,
     variation: &str,
 ) -> Result<Vec<Workload>> {
+    let pointers = with_few_sides(routine, scalar, "139/2", &format!("{variation}:pointers"))?;
+    Ok([pointers, with_few_sides(routine, scalar, "11/50", &mixed(variation))?].concat())
+}
+
+fn mixed(variation: &str) -> String {
+    variation.replace(":shared", "") + ":mixed"
+}
+
+fn with_few_sides(
+    routine: &Routine,
+    scalar: ScalarType,
+    shape: &str,
+    options: &str,
+) -> Result<Vec<Workload>> {
     let rhs = if routine.takes("rhs") { ":rhs=3" } else { "" };
-    let mixed = variation.replace(":shared", "") + ":mixed";
-    let pointers =
-        workloads(routine, scalar, &[&format!("139/2{rhs}")], &format!("{variation}:pointers"))?;
-    Ok([pointers, workloads(routine, scalar, &[&format!("11/50{rhs}")], &mixed)?].concat())
+    workloads(routine, scalar, &[&format!("{shape}{rhs}")], options)
 }
 
 /// Runs one workload under the device's own parameters.

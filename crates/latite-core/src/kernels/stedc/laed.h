@@ -3,10 +3,10 @@
 // bidiagonal matrix one full row. This finds the values, and the vectors in that basis.
 //
 // Deflation has a thread for every node, and the other stages one for every column of every node.
-// The columns are first sorted into `Slot`s by their poles. A slot whose
-// weight is negligible deflates. The others form groups of poles that are equal within the
-// tolerance. Rotations gather a group's weight in its first slot, which deflates its other slots.
-// The first slots of the groups make the secular equation.
+// The columns are first sorted into `Slot`s by their poles. A slot whose weight is negligible
+// deflates. The others form groups of poles that are equal within the tolerance. Rotations gather a
+// group's weight in its first slot, which deflates its other slots. The first slots of the groups
+// make the secular equation.
 //
 // For a bidiagonal matrix, the first group starts with both null vectors. Its rotations are of the
 // right vectors alone.

@@ -12,5 +12,6 @@ mod laed_stages;
 pub mod partition;
 mod secular;
 pub mod steqr;
+mod steqr_groups;
 mod steqr_host;
 mod steqr_iteration;

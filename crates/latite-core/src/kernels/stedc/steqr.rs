@@ -2,11 +2,11 @@
 //! steqr and bdsqr. They are the leaves of divide and conquer.
 
 use super::partition::{PARTITION, Partition, PartitionShape};
+use super::steqr_groups::{Footprint, GroupSize};
 use super::steqr_host;
 use super::steqr_iteration::MAX_SWEEPS_PER_VALUE;
 use crate::kernels::common::*;
 use crate::kernels::elementwise::scales::{SCALE, Scales};
-use crate::kernels::local_batch::{Footprint, GroupSize};
 
 /// The local memory of the kernel's convergence flag, with its alignment.
 const OTHER_LOCAL_BYTES: usize = 16;

@@ -49,8 +49,8 @@ pub(super) fn run(
     check: &dyn Fn(Extents) -> Result<()>,
     run: &mut Run,
 ) -> Result<()> {
-    let (parameters, may_page) = parameters(batches, count)?;
-    let device = batches[0].expect("the first operand is required").device();
+    let first = batches[0].expect("the first operand is required");
+    let (device, (parameters, may_page)) = (first.device(), parameters(first, batches, count)?);
     let Some(mixed) = Mixed::of(signature, batches, count) else {
         let extents =
             signature.extents(batches.iter().map(|batch| batch.map(|own| own.shape())))?;
@@ -81,7 +81,7 @@ pub(super) fn run(
     let paged = if plan.parts.len() > MAX_EXACT_CHUNKS { Variant::Mixed } else { Variant::Paged };
     // The largest sizes take the longest, and so start first.
     let parts = plan.parts.iter().rev().map(|part| (part, part.bytes));
-    device.spread(queues_for(signature, batches, &plan.parts), parts, |device, part| {
+    device.spread(queues_for(device, signature, batches, &plan.parts), parts, |device, part| {
         let chunk = Chunk {
             matrices: Matrices::Chosen(&plan.order[part.places.clone()]),
             extents: part.extents,
@@ -96,21 +96,25 @@ pub(super) fn run(
 }
 
 /// How many of the parts may run at once.
-fn queues_for(signature: &Signature, batches: &[Option<Batch>], parts: &[Part]) -> usize {
+fn queues_for(
+    device: &Device,
+    signature: &Signature,
+    batches: &[Option<Batch>],
+    parts: &[Part],
+) -> usize {
     let writes_shared = |(slot, batch): (&Slot, &Option<Batch>)| {
         slot.access != Access::Input && batch.is_some_and(|own| own.count() == 1)
     };
     if signature.slots.iter().zip(batches).any(writes_shared) {
         return 1;
     }
-    let memory = batches[0].expect("the first operand is required").device().info().memory_bytes;
+    let memory = device.info().memory_bytes;
     let largest = parts.iter().map(|part| part.bytes).fold(1.0, f64::max);
     ((OVERLAPPING_SHARE * memory as f64 / largest) as usize).clamp(1, MAX_QUEUES)
 }
 
 /// The parameters of staging, and whether batches may be paged.
-fn parameters(batches: &[Option<Batch>], count: usize) -> Result<(Parameters, bool)> {
-    let first = batches[0].expect("the first operand is required");
+fn parameters(first: Batch, batches: &[Option<Batch>], count: usize) -> Result<(Parameters, bool)> {
     let largest = batches.iter().flatten().flat_map(Batch::shape).fold(0, usize::max);
     let (device, scalar, [largest, count]) =
         (first.device(), first.scalar(), [largest, count].map(Bucket::of));

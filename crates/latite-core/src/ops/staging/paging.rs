@@ -1,6 +1,5 @@
 //! Whether kernels read a batch's matrices where they lie, or from a copy.
 
-use latite_device::Kind;
 use latite_tune::{Bucket, require};
 
 use crate::base::ScalarType;
@@ -24,6 +23,6 @@ tuned_family! {
         [key.largest.size() <= largest, false].map(|enabled| Parameters { enabled })
     };
     rule = |_, point, device| {
-        require(!point.enabled || device.name.kind == Kind::Cuda, "only CUDA's kernels follow addresses")
+        require(!point.enabled || device.features.follows_addresses, "the device's kernels cannot follow addresses")
     };
 }

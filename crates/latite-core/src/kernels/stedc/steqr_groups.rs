@@ -1,14 +1,14 @@
-//! What the families share that hold small matrices in local memory, with a thread for each row.
+//! The work-groups of `steqr`, which hold small matrices in local memory with a thread for each row.
 //!
-//! Their kernels take the size at run time, and a work-group takes as many matrices as it has room
+//! The kernel takes the size at run time, and a work-group takes as many matrices as it has room
 //! for. So one kernel serves many sizes, and no size leaves most of its threads idle.
 
-use super::common::*;
+use crate::kernels::common::*;
 
 /// The sizes of local memory. Each leaves a whole number of work-groups on a multiprocessor of some
 /// card.
-pub const KIBIBYTES: [usize; 10] = [4, 8, 16, 24, 31, 36, 47, 72, 98, 224];
-pub const THREADS: [usize; 5] = [16, 32, 64, 128, 256];
+const KIBIBYTES: [usize; 10] = [4, 8, 16, 24, 31, 36, 47, 72, 98, 224];
+const THREADS: [usize; 5] = [16, 32, 64, 128, 256];
 /// The threads at which a work-group's fixed costs stop mattering.
 const ENOUGH_THREADS: usize = 128;
 
