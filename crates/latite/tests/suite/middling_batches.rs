@@ -197,7 +197,7 @@ fn equal_rows_leave_a_pivot_of_exactly_zero() {
 #[test]
 fn cholesky_takes_pivots_at_both_ends_of_the_range() {
     let scale = |index: usize| 2f64.powi([0, 505, -518][index % 3]);
-    for device in forced(TILES) {
+    for device in with_both_families() {
         let mut a = batch(&device, 2, |[matrix, row, col], value| {
             value * scale(matrix * row) * scale(matrix * col)
         });

@@ -60,7 +60,7 @@ typedef struct {
 // Solves for the INNER columns from `first` of the thread's row.
 FUNCTION void finish_row(Square* square, LOCAL scalar* x, int first, OutputTile output) {
     if (output.is_diagonal) {
-        factor_square(square);
+        factor_square(square, false);
     } else {
         UNROLL_ON_GPU
         for (int n = 0; n < INNER; n++)

@@ -91,6 +91,13 @@ FUNCTION scalar divided(scalar dividend, Divisor divisor) {
     return multiply(times_real(dividend, divisor.scale), divisor.reciprocal);
 }
 
+// The root of a normal number, with the sign of its inverse root. One step of Newton's rounds it
+// well.
+FUNCTION real root_from_inverse(real square, real inverse_root) {
+    const real rough = square * inverse_root;
+    return fma(fma(-rough, rough, square), inverse_root / 2, rough);
+}
+
 // x * (1 / x) may fall one ulp short of 1. This rounds the number just below each power of two up
 // to that power. It leaves every other number as it is, since the added term is under half an ulp.
 FUNCTION real round_up_to_power_of_two(real quotient) {

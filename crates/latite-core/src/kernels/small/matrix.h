@@ -15,6 +15,8 @@ FUNCTION GLOBAL scalar* entry_of(Matrix a, int row, int col) {
     return a.start + (row * a.down + col * a.across);
 }
 
+FUNCTION bool is_by_rows(Matrix a) { return abs(a.across) < abs(a.down); }
+
 FUNCTION Matrix matrix_of(GLOBAL scalar* buffer, Strides strides, index_t matrix, int rows) {
     const Matrix whole = {buffer + matrix_start(strides, matrix), (int)strides.row,
                           (int)strides.col, rows};

@@ -148,6 +148,7 @@ FUNCTION void eliminate(Rows* own, int held, int col, int end, int diagonal, Can
         own->positions[i] = own->positions[i] == pivot.position ? diagonal : swapped;
         const bool is_below = own->positions[i] > diagonal;
         scalar* const row = own->values[i];
+        // A factor of zero is cheaper than a branch. It spreads a NaN up a column that has failed.
         const scalar factor = is_below ? multiplier(row[col], pivot.row[col], pivot.divisor) : ZERO;
         if (is_below) row[col] = factor;
         UNROLL_ON_GPU

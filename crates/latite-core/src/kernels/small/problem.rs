@@ -58,6 +58,19 @@ impl Job<'_> {
         [self.ipiv_or_tau, self.statuses].map(|array| array.map_or(Memory(0), |array| array.memory))
     }
 
+    /// Gives the arguments of the job's kernel on the matrix instruction.
+    pub(super) fn with_arguments<T>(&self, launch: impl FnOnce(Arguments) -> T) -> T {
+        let Self { a, x, source, .. } = self;
+        let (problem, alpha) = (&self.problem(), &Coefficient::new(self.alpha, a.scalar));
+        let [ipiv_or_tau, statuses] = &self.auxiliary_memory();
+        match self.task {
+            Task::Factor(Method::Cholesky) => launch(&[problem, source, a, statuses]),
+            Task::Factor(_) => launch(&[problem, source, a, ipiv_or_tau, statuses]),
+            Task::Reflect => launch(&[problem, &i32::from(self.is_x_upper), a, x, ipiv_or_tau]),
+            _ => launch(&[problem, alpha, a, x, ipiv_or_tau]),
+        }
+    }
+
     /// Whether offsets of 32 bits reach all of a square or a panel of each operand's height.
     pub(super) fn has_short_offsets(&self) -> bool {
         [self.a, self.x, self.source].iter().all(|view| {

@@ -5,6 +5,8 @@
 //                A run is 4, 8 or 16 bytes, and is aligned to its size on both sides.
 // commit_copies  Closes a batch of this thread's copies.
 // AWAIT_COPIES   Waits until at most `pending` of this thread's batches are unfinished.
+//
+// A kernel that will soon want the rest of each line of the cache may define FETCHES_LINES.
 
 #if !HAS_ASYNC_COPY
 FUNCTION void copy_async(LOCAL element* to, GLOBAL const element* from, int length, int count) {

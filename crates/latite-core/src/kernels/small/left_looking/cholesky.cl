@@ -6,21 +6,32 @@
 //
 // Defines: those of panel.h.
 
-// Leaves L in the square of the columns from `left`, but with the pivots on its diagonal.
-FUNCTION void factor_in_place(LOCAL scalar* corner, LOCAL real* inverse_roots) {
+// Leaves L in the square of the columns from `left`, but with the pivots on its diagonal. A hasty
+// attempt gives up at a subnormal pivot, and says whether it ended.
+FUNCTION bool factor_in_place(LOCAL scalar* corner, LOCAL real* inverse_roots, bool is_hasty) {
     Square square;
     UNROLL_ON_GPU
     for (int n = 0; n < INNER * INNER; n++) {
         if (n / INNER >= n % INNER)
             square.values[n % INNER][n / INNER] = IN(corner, n / INNER, n % INNER);
     }
-    factor_square(&square);
+    factor_square(&square, is_hasty);
+    bool gives_up = false;
+    UNROLL_ON_GPU
+    for (int n = 0; n < INNER; n++)
+        gives_up |= fabs(real_part(square.values[n][n])) < BY_PRECISION(0x1p-126f, 0x1p-1022);
+    if (is_hasty && gives_up) return false;
     UNROLL_ON_GPU
     for (int n = 0; n < INNER * INNER; n++) {
         if (n / INNER >= n % INNER)
             IN(corner, n / INNER, n % INNER) = square.values[n % INNER][n / INNER];
         if (n < INNER) inverse_roots[n] = square.inverse_roots[n];
     }
+    return true;
+}
+
+RARE_FUNCTION void factor_carefully(LOCAL scalar* corner, LOCAL real* inverse_roots) {
+    factor_in_place(corner, inverse_roots, false);
 }
 
 // Solves for one row of those columns. Unless `mirror` is negative, the row is also that column of
@@ -48,7 +59,8 @@ FUNCTION void factor_panel(LOCAL scalar* panel, int first, int rows, int width,
     for (int left = 0; left < width; left += INNER) {
         const int top = first + left;
         LOCAL scalar* const corner = &IN(panel, top, left);
-        if (THREAD == 0) factor_in_place(corner, inverse_roots);
+        if (THREAD == 0 && !factor_in_place(corner, inverse_roots, true))
+            factor_carefully(corner, inverse_roots);
         LOCAL_BARRIER();
         KEEP_ROLLED
         for (int row = top + INNER + THREAD; row < rows; row += THREADS)

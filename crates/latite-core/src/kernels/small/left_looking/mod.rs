@@ -40,13 +40,6 @@ pub fn offer(job: Job) -> Result<bool> {
         if !parameters.enabled {
             return Ok(false);
         }
-        let (problem, alpha) = (job.problem(), Coefficient::new(job.alpha, scalar));
-        let [ipiv_or_tau, statuses] = &job.auxiliary_memory();
-        let arguments: Arguments = match task {
-            Task::Factor(Method::Cholesky) => &[&problem, &job.source, &a, statuses],
-            Task::Factor(_) => &[&problem, &job.source, &a, ipiv_or_tau, statuses],
-            _ => &[&problem, &alpha, &a, &x, ipiv_or_tau],
-        };
         let (across, cols) = match task {
             Task::Factor(_) => (1, a.cols()),
             _ => (x.cols().div_ceil(parameters.width), parameters.width),
@@ -54,7 +47,7 @@ pub fn offer(job: Job) -> Result<bool> {
         let multiply_adds = a.rows() * a.cols() * cols;
         let elements_moved = multiply_adds / parameters.width;
         let grid = Grid { groups: x.count() * across, scalar, multiply_adds, elements_moved };
-        plan.launch(device, grid, arguments)?;
+        job.with_arguments(|arguments| plan.launch(device, grid, arguments))?;
         Ok(true)
     })
 }

@@ -1,6 +1,6 @@
 //! The cost model: when the family is used, and with which point. Its limits are from an H100.
 
-use super::geometry::{Geometry, Key, Parameters, THREADS};
+use super::geometry::{Geometry, Key, Parameters, SIDE, THREADS};
 use crate::kernels::common::*;
 use crate::kernels::small::task::Task;
 
@@ -31,13 +31,16 @@ fn best_of_width(width: usize, key: Key, device: &Info) -> Option<Parameters> {
         geometry.check().map_or(0, |()| geometry.resident())
     };
     let point = |thread_rows: usize, depth| {
-        let has_enough = |threads: &usize| threads * thread_rows >= key.rows.size();
+        // Cholesky's first rows are the diagonal block's, and need no threads.
+        let spared = if key.task == Task::Factor(Method::Cholesky) { SIDE } else { 0 };
+        let has_enough = |threads: &usize| threads * thread_rows + spared >= key.rows.size();
         let threads = THREADS.into_iter().find(has_enough)?;
         Some(Parameters { enabled: true, width, depth, threads, registers })
     };
     // A thread for each row is fastest, unless that leaves much of the local memory unused. Deep
-    // updates take more of it, and pay only in a tall panel.
-    let deepest = if key.rows.size() > 160 && !key.task.has_reflectors() { 32 } else { 16 };
+    // updates take more of it, and pay only in a tall panel. In `c64` they take too long to compile.
+    let goes_deep = key.rows.size() > 160 && !key.task.has_reflectors() && key.scalar.size() <= 8;
+    let deepest = if goes_deep { 32 } else { 16 };
     let points =
         [1, 2, 4].into_iter().flat_map(|rows| [deepest, 16].map(|depth| point(rows, depth)));
     let valid = points.flatten().filter(|own| resident(*own) > 0);

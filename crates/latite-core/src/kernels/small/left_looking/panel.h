@@ -105,7 +105,7 @@ FUNCTION void move_by_rows(bool inwards, LOCAL scalar* block, int capacity, Home
 // One of the two ways gets no rows, since PoCL 5 aborts on a branch between them.
 FUNCTION void move_block(bool inwards, LOCAL scalar* block, int capacity, Homes homes, Matrix a,
                          Part part) {
-    const bool by_rows = abs(a.across) < abs(a.down);
+    const bool by_rows = is_by_rows(a);
     move_by_rows(inwards, block, capacity, homes, corner_of(a, 0, 0, by_rows ? a.rows : 0), part);
     move_by_columns(inwards, block, capacity, homes, corner_of(a, 0, 0, by_rows ? 0 : a.rows),
                     part);

@@ -44,7 +44,7 @@ FUNCTION Pivots factor_tiles(Lanes lanes, Tile* tiles, int index) {
         FOR_TILES (j, index, ROW_TILES) {
             const scalar above = of_lane(lanes, lane_at(step, TILE_COL), tiles[j].halves[step / 4]);
             FOR_TILES (part, (step + 1) / 4, 2) {
-                // A NaN under the diagonal spoils only a row of L that has one already.
+                // A weight of zero does not stop a NaN, which must not reach the leading minor.
                 if (j > index || TILE_COL > step)
                     tiles[j].halves[part] =
                         multiply_add(weights[part], above, tiles[j].halves[part]);
@@ -60,8 +60,7 @@ FUNCTION Pivots factor_tiles(Lanes lanes, Tile* tiles, int index) {
 
 // Whether the lane's element of the tile (index, j) is one of the triangle.
 FUNCTION bool is_in_triangle(Problem problem, int index, int j, int part) {
-    return has_row(problem, j, TILE_COL) & (j > index || TILE_COL >= TILE_ROW(part)) &
-           (index < COL_TILES - 1 || INNER * index + TILE_ROW(part) < problem.cols);
+    return has_row(problem, j, TILE_COL) & (j > index || TILE_COL >= TILE_ROW(part));
 }
 
 // Stores the tiles with their roots taken. Returns the first failure among the lane's pivots.
@@ -70,9 +69,8 @@ FUNCTION int store_tiles(const Tile* tiles, int index, Pivots pivots, Problem pr
     FOR_HALVES (part) {
         const real pivot = pivots.values[part], scale = pivots.scales[part];
         const real near_one = pivot * scale * scale, inverse = inverse_root_of_moderate(near_one);
-        const real rough = near_one * inverse, inverse_root = inverse * scale;
-        const real root =
-            fma(fma(-rough, rough, near_one), inverse / 2, rough) * reciprocal_of_power(scale);
+        const real inverse_root = inverse * scale;
+        const real root = root_from_inverse(near_one, inverse) * reciprocal_of_power(scale);
         const bool is_usable = is_usable_pivot(from_parts(pivot, 0), true);
         const int col = INNER * index + TILE_ROW(part);
         if (!is_usable) failure = min(failure, failure_at(col, from_parts(pivot, 0)));
@@ -100,23 +98,23 @@ KERNEL factor_cholesky_in_tiles(index_t first_group, Problem problem, GLOBAL sca
                                 GLOBAL int* statuses) {
     DECLARE_LANES(lanes);
     const Matrix source = lane_corner(
-        transposed(matrix_of(from, from_strides, GROUP, problem.rows), problem.cols), 0, 0);
+        transposed(matrix_of(from, from_strides, GROUP, problem.rows), problem.rows), 0, 0);
     const Matrix l = matrix_of(to, to_strides, GROUP, problem.rows);
-    const Matrix own = lane_corner(transposed(l, problem.cols), 0, 0);
-    Tile tiles[COL_TILES][ROW_TILES];
-    FOR_TILES (index, 0, COL_TILES)
+    const Matrix own = lane_corner(transposed(l, problem.rows), 0, 0);
+    Tile tiles[ROW_TILES][ROW_TILES];
+    FOR_TILES (index, 0, ROW_TILES)
         FOR_TILES (j, index, ROW_TILES)
             FOR_HALVES (part) {
                 const bool exists = is_in_triangle(problem, index, j, part);
                 tiles[index][j].halves[part] = exists ? *in_tile(source, index, j, part) : ZERO;
             }
     // A loop here also keeps the assembler from spreading the loads among the steps.
-    clear_above_diagonal(l, problem.clears_above ? problem.cols : 0);
+    clear_above_diagonal(l, problem.clears_above ? problem.rows : 0);
 
     int failure = NO_FAILURE;
-    FOR_TILES (index, 0, COL_TILES) {
+    FOR_TILES (index, 0, ROW_TILES) {
         const Pivots pivots = factor_tiles(lanes, tiles[index], index);
-        FOR_TILES (i, index + 1, COL_TILES) {
+        FOR_TILES (i, index + 1, ROW_TILES) {
             Tile weights;
             FOR_HALVES (part)
                 weights.halves[part] = weight_of(tiles[index][i].halves[part], pivots.scales[part],
@@ -126,10 +124,10 @@ KERNEL factor_cholesky_in_tiles(index_t first_group, Problem problem, GLOBAL sca
         }
         failure = min(failure, store_tiles(tiles[index], index, pivots, problem, own));
         // The branch keeps it from putting off the stores, which would run it out of registers.
-        if (COL_TILES > 4 && INNER * (index + 1) >= problem.cols) break;
+        if (ROW_TILES > 4 && INNER * (index + 1) >= problem.rows) break;
     }
     FOR_TILES (gap, 1, 3) failure = min(failure, (int)real_of_lane(lanes, OWN_LANE ^ gap, failure));
     if (OWN_LANE == 0)
         report_status(statuses + GROUP, problem.origin,
-                      failure / 2 < problem.cols ? failure : NO_FAILURE);
+                      failure / 2 < problem.rows ? failure : NO_FAILURE);
 }

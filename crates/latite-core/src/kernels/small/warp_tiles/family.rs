@@ -7,8 +7,9 @@ use crate::kernels::small::problem::Problem;
 use crate::kernels::small::task::Task;
 use crate::kernels::small::{FAILURE, MATRIX, PIVOTING};
 
+/// Every kernel starts with so many files of the family's text.
+const COMMON_FILES: usize = 8;
 const TILE: &str = kernel_file!("tile.h");
-const COMMON: [&str; 8] = [ELEMENT, ASYNC_COPY, WARP, DIVISOR, LANES, Problem::TEXT, MATRIX, TILE];
 const SUBSTITUTION: &str = kernel_file!("substitution.h");
 const LU: &str = kernel_file!("lu.cl");
 const CHOLESKY: &str = kernel_file!("cholesky.cl");
@@ -44,14 +45,14 @@ pub struct WarpTiles;
 impl Family for WarpTiles {
     const NAME: &'static str = "warp_tiles";
     const TEXT: &'static [&'static str] = &[
-        COMMON[0],
-        COMMON[1],
-        COMMON[2],
-        COMMON[3],
-        COMMON[4],
-        COMMON[5],
-        COMMON[6],
-        COMMON[7],
+        ELEMENT,
+        ASYNC_COPY,
+        WARP,
+        DIVISOR,
+        LANES,
+        Problem::TEXT,
+        MATRIX,
+        TILE,
         STATUS,
         FAILURE,
         MAGNITUDE,
@@ -99,10 +100,11 @@ impl Family for WarpTiles {
             .with("THREAD_ROWS", geometry.thread_rows())
             .with("WORKSPACE_BYTES", geometry.workspace_bytes())
             .with("RESIDENT", geometry.resident())
+            .with("FETCHES_LINES", key.task.factors_lu())
             .with("USES_DOUBLE", true);
         let switches = key.task.switches().into_iter();
         let defines = switches.fold(defines, |all, (name, is_on)| all.with(name, is_on));
-        let source = defines.source(entry, &[&COMMON, files].concat());
+        let source = defines.source(entry, &[&Self::TEXT[..COMMON_FILES], files].concat());
         Some(Source { dynamic_local_bytes: geometry.workspace_bytes(), ..source })
     }
 

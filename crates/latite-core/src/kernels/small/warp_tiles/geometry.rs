@@ -7,10 +7,12 @@ use crate::kernels::small::task::Task;
 /// The rows and columns of a tile.
 pub const SIDE: usize = 8;
 /// A taller column of tiles leaves too few registers, and takes too long to compile.
-pub const MAX_ROWS: usize = 128;
+pub const MAX_ROWS: usize = 160;
 pub const REGISTERS: [usize; 7] = [64, 72, 80, 96, 128, 168, 255];
 /// The registers that a thread needs beside its tiles.
 const BOOKKEEPING_REGISTERS: usize = 40;
+/// A first call is to wait under two seconds, on a slower core than that of the estimate.
+const MAX_COMPILE_SECONDS: f64 = 1.25;
 /// The local memory that a driver keeps for each work-group.
 const RESERVED_BYTES: usize = 1024;
 /// The most work-groups that a compute unit of a consumer card holds.
@@ -79,8 +81,10 @@ impl Geometry<'_> {
 
     /// The columns of tiles that share one copy of QR's steps, which bounds the time to compile them.
     pub fn roll(&self) -> usize {
-        let [down, _] = self.tiles();
-        (down * self.key.scalar.size().max(8) / 8).div_ceil(6)
+        match self.tiles()[0] * self.key.scalar.size().max(8) / 8 {
+            ..=6 => 1,
+            words => words.div_ceil(4),
+        }
     }
 
     /// The most rows that a lane has while LU factors a column of tiles.
@@ -113,13 +117,29 @@ impl Geometry<'_> {
     pub fn needed_registers(&self) -> usize {
         let down = self.tiles()[0];
         let elements = match self.key.task {
-            Task::Factor(Method::Cholesky) => 2 * self.triangle_tiles() + down.min(4).pow(2),
+            Task::Factor(Method::Cholesky) => 2 * self.triangle_tiles(),
             Task::Factor(Method::Qr) => 5 * down,
             Task::Factor(_) => (2 * down + 10).max(SIDE * (self.thread_rows() + 1)),
             Task::Reflect => 2 * down * (self.rhs_tiles() + 1),
             _ => 2 * down * self.rhs_tiles() + 8,
         };
         elements * self.key.scalar.size().max(8) / 4 + BOOKKEEPING_REGISTERS
+    }
+
+    /// An estimate of the seconds that NVRTC needs, which grow with the tiles that are unrolled.
+    fn compile_seconds(&self) -> f64 {
+        let Key { scalar, task, .. } = self.key;
+        let per_tile = match task {
+            Task::Factor(Method::Cholesky) => 0.02,
+            Task::Factor(Method::Qr) => 0.0072,
+            Task::Factor(_) => return 0.02 * self.triangle_tiles() as f64,
+            _ => 0.0042 * (self.rhs_tiles() * task.substitutions().max(1)) as f64,
+        };
+        let widening = if scalar.is_double() { 1.0 } else { 1.3 };
+        self.triangle_tiles() as f64
+            * per_tile
+            * widening
+            * if scalar.is_complex() { 2.6 } else { 1.0 }
     }
 
     /// The work-groups that a compute unit has room for.
@@ -138,9 +158,16 @@ impl Geometry<'_> {
             require(self.parameters.warps <= 2, "at most two warps take turns in QR")?;
         }
         let works_alone = !self.factors() || self.threads() == self.device.features.simd_width;
-        require(works_alone || !self.device.features.are_emulated, "emulated warps keep in step")?;
+        require(
+            works_alone || !self.device.features.are_emulated,
+            "emulated warps cannot take turns in QR",
+        )?;
         let fits = self.needed_registers() <= self.parameters.registers + 16;
         require(fits, "a warp's tiles must fit in registers")?;
+        require(
+            self.compile_seconds() <= MAX_COMPILE_SECONDS,
+            "the unrolled tiles would compile slowly",
+        )?;
         require_group_fits(self.device, self.threads(), 0)
     }
 }

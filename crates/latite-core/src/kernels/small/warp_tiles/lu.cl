@@ -24,10 +24,9 @@ FUNCTION LOCAL Kept* column_of(LOCAL Workspace* work, int index) {
     return (LOCAL Kept*)(work->factors + 4 * index) + column_start(index);
 }
 
-// Starts to load the columns from `first`, 16 rows at a time. Adjacent lanes take adjacent
-// elements.
+// Starts to load the columns from `first`, in the order of memory.
 FUNCTION void load_columns(Problem problem, Matrix a, int first, LOCAL Workspace* work) {
-    const bool by_rows = abs(a.across) < abs(a.down);
+    const bool by_rows = is_by_rows(a);
     FOR_TILES (n, 0, 4) {
         const int number = n * THREADS + THREAD;
         const int top = by_rows ? number / INNER : number % 16,
@@ -92,7 +91,24 @@ FUNCTION void interchange(int panel, int steps, LOCAL Workspace* work) {
     }
 }
 
-FUNCTION void store_factors(Problem problem, Matrix a, LOCAL Workspace* work) {
+// Stores what is kept of each row at once, which fills the sectors of a row-major matrix.
+FUNCTION void store_rows(Problem problem, Matrix a, LOCAL Workspace* work) {
+    FOR_TILES (n, 0, (INNER * COL_TILES + THREADS - 1) / THREADS) {
+        const int col = n * THREADS + THREAD, index = col / INNER;
+        LOCAL const Kept* const column = column_of(work, min(index, COL_TILES - 1));
+        KEEP_ROLLED
+        for (int i = n * THREADS / INNER; i < ROW_TILES; i++) {
+            GLOBAL scalar* top = entry_of(a, INNER * i, col);
+            PIN(top);
+            FOR_TILES (row, 0, INNER) {
+                if ((i >= index) & (col < problem.cols) & (INNER * i + row < problem.rows))
+                    top[(index_t)a.down * row] = KEPT(column[i], THREAD % INNER, row);
+            }
+        }
+    }
+}
+
+FUNCTION void store_columns(Problem problem, Matrix a, LOCAL Workspace* work) {
     KEEP_ROLLED
     for (int index = 0; index < COL_TILES; index++) {
         const Matrix own = lane_corner(transposed(a, problem.cols), INNER * index, 0);
@@ -144,6 +160,7 @@ KERNEL factor_lu_in_tiles(index_t first_group, Problem problem, GLOBAL scalar* f
                 if (TILE_COL < width) *in_tile(own, index, 0, part) = u.halves[part];
             }
         }
+        // Until it is factored, a row has adjacent columns in its pairs, as a candidate has.
         LOCAL Kept* const column = column_of(work, panel);
         FOR_TILES (i, 0, ROW_TILES)
             FOR_HALVES (part) {
@@ -163,6 +180,9 @@ KERNEL factor_lu_in_tiles(index_t first_group, Problem problem, GLOBAL scalar* f
         }
     }
     LOCAL_BARRIER();
-    store_factors(problem, a, work);
+    if (is_by_rows(a))
+        store_rows(problem, a, work);
+    else
+        store_columns(problem, a, work);
     if (THREAD == 0) report_status(statuses + GROUP, problem.origin, work->failure);
 }

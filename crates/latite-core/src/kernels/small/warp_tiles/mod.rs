@@ -1,6 +1,6 @@
 //! Batches of orders from about 20 to 128, in tiles of 8×8 on the f64 matrix instruction.
 //!
-//! A warp factors a whole matrix, or solves for some of its right-hand sides, and waits for no other
+//! A warp factors a whole matrix, or solves for some of its right-hand sides, and seldom waits for another
 //! warp. Each element is read once and written once. All orders with as many tiles share a kernel.
 
 mod family;
@@ -18,7 +18,9 @@ pub(super) use model::suits;
 pub fn offer(job: Job) -> Result<bool> {
     let Job { task, a, x, .. } = job;
     let (device, scalar) = (a.device, a.scalar);
-    let has_shape = (SIDE + 1..=a.rows()).contains(&a.cols()) && a.rows() <= MAX_ROWS;
+    let least_cols = if task == Task::Factor(Method::Cholesky) { a.rows() } else { 0 };
+    let has_shape =
+        (least_cols.max(SIDE + 1)..=a.rows()).contains(&a.cols()) && a.rows() <= MAX_ROWS;
     let has_kernel = family::kernel_for(task).is_some() && device.info().features.f64_mma_rows > 0;
     if !has_shape || !has_kernel || !job.has_short_offsets() {
         return Ok(false);
@@ -31,14 +33,6 @@ pub fn offer(job: Job) -> Result<bool> {
         if !parameters.enabled {
             return Ok(false);
         }
-        let (problem, alpha) = (job.problem(), Coefficient::new(job.alpha, scalar));
-        let [ipiv_or_tau, statuses] = &job.auxiliary_memory();
-        let arguments: Arguments = match task {
-            Task::Factor(Method::Cholesky) => &[&problem, &job.source, &a, statuses],
-            Task::Factor(_) => &[&problem, &job.source, &a, ipiv_or_tau, statuses],
-            Task::Reflect => &[&problem, &i32::from(job.is_x_upper), &a, &x, ipiv_or_tau],
-            _ => &[&problem, &alpha, &a, &x, ipiv_or_tau],
-        };
         let cols = Geometry { parameters, key, device: device.info() }.group_cols();
         let grid = Grid {
             groups: x.count() * x.cols().div_ceil(cols).max(1),
@@ -46,7 +40,7 @@ pub fn offer(job: Job) -> Result<bool> {
             multiply_adds: a.rows() * a.cols() * cols,
             elements_moved: 2 * a.rows() * (a.cols() + cols),
         };
-        plan.launch(device, grid, arguments)?;
+        job.with_arguments(|arguments| plan.launch(device, grid, arguments))?;
         Ok(true)
     })
 }

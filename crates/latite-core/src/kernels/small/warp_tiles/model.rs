@@ -11,21 +11,29 @@ pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
 }
 
 fn best_point(key: Key, device: &Info) -> Option<Parameters> {
-    let (down, across) = (key.rows.size().div_ceil(SIDE), key.rhs.size().div_ceil(SIDE).min(16));
+    let [down, across] = [key.rows, key.rhs].map(|extent| extent.size().div_ceil(SIDE));
     let words = down * key.scalar.size().max(8) / 8;
+    // The work-groups of a matrix share out its columns evenly.
+    let shared = |rhs_tiles: usize, most: usize| {
+        let warps = across.div_ceil(rhs_tiles);
+        (warps.div_ceil(warps.div_ceil(most).max(1)), rhs_tiles)
+    };
     let (warps, rhs_tiles) = match key.task {
         Task::Factor(Method::Qr) if words > 9 && device.features.warp_size > 1 => (2, 1),
         Task::Factor(_) => (1, 1),
-        _ if across > 2 && (words <= 12 || key.task == Task::Reflect) => (across.div_ceil(2), 2),
+        _ if across > 2 && (words <= 12 || key.task == Task::Reflect) => shared(2, 8),
         // One triangle leaves room for a second work-group, which hides the first one's loads.
-        Task::Substitute if across > 8 => (across.div_ceil(2), 1),
-        _ => (across, 1),
+        Task::Substitute => shared(1, if words <= 16 { 8 } else { 6 }),
+        _ => shared(1, 16),
     };
     let points =
         REGISTERS.map(|registers| Parameters { enabled: true, warps, rhs_tiles, registers });
     let geometries = points.map(|parameters| Geometry { parameters, key, device });
     let mut valid = geometries.iter().filter(|geometry| geometry.check().is_ok());
-    let roomy = valid.clone().find(|own| own.needed_registers() <= own.parameters.registers);
+    // Cholesky's steps overlap only if they have registers to spare.
+    let spare = if key.task == Task::Factor(Method::Cholesky) { 2 * down.min(4).pow(2) } else { 0 };
+    let roomy =
+        valid.clone().find(|own| own.needed_registers() + spare <= own.parameters.registers);
     roomy.or(valid.next_back()).map(|geometry| geometry.parameters)
 }
 
@@ -33,23 +41,24 @@ fn best_point(key: Key, device: &Info) -> Option<Parameters> {
 pub fn suits(Key { scalar, task, rows, cols, rhs, count }: Key, device: &Info) -> bool {
     use ScalarType::{C32, C64, F32, F64};
     let has_order = |order: usize| match (task, scalar) {
-        (Task::Factor(Method::Lu), F32) => matches!(order, 44..=96),
-        (Task::Factor(Method::Lu), F64) => matches!(order, 35..=104),
-        (Task::Factor(Method::Lu), C32) => matches!(order, 37..=80),
-        (Task::Factor(Method::Lu), C64) => matches!(order, 33..=64),
-        (Task::Factor(Method::Cholesky), F32) => matches!(order, 33..=80),
+        // In other types the instruction rounds otherwise than a substitution does, so two equal rows
+        // would not leave a pivot of exactly zero.
+        (Task::Factor(Method::Lu), F64) => matches!(order, 35..=80),
+        (Task::Factor(Method::Cholesky), F32) => matches!(order, 33..=64),
         (Task::Factor(Method::Cholesky), F64) => matches!(order, 15..=16 | 19..=80),
         (Task::Factor(Method::Cholesky), C32) => matches!(order, 33..=40),
         (Task::Factor(Method::Cholesky), C64) => matches!(order, 25..=48),
-        (Task::Factor(Method::Qr), F32) => matches!(order, 47..=128),
-        (Task::Factor(Method::Qr), F64) => matches!(order, 28..=128),
-        (Task::Factor(Method::Qr), C32) => matches!(order, 49..=80),
+        (Task::Factor(Method::Qr), F32) => matches!(order, 47..=120),
+        (Task::Factor(Method::Qr), F64) => matches!(order, 28..=144),
+        (Task::Factor(Method::Qr), C32) => matches!(order, 49..=72),
         (Task::Factor(Method::Qr), C64) => matches!(order, 23..=80),
         _ if rhs.size() < 2 * SIDE => false,
-        (Task::Reflect, F32 | F64) => matches!(order, 23..=128),
-        (Task::Reflect, _) => matches!(order, 33..=80),
+        (Task::Reflect, F32) => matches!(order, 23..=112),
+        (Task::Reflect, F64) => matches!(order, 23..=128),
+        (Task::Reflect, C64) => matches!(order, 33..=72),
+        (Task::Substitute, F64) => matches!(order, 39..=160),
         (_, F64) => matches!(order, 39..=128),
-        (_, C64) => matches!(order, 41..=80),
+        (_, C64) => matches!(order, 41..=72),
         _ => false,
     };
     // With few matrices, `on_chip` ends sooner by giving each many threads.
@@ -58,6 +67,7 @@ pub fn suits(Key { scalar, task, rows, cols, rhs, count }: Key, device: &Info) -
         _ => device.compute_units / 4,
     };
     device.has_fast_f64
+        && device.features.f64_mma_rows > 0
         && !device.compiles_slowly
         && has_order(rows.size())
         && has_order(cols.size())

@@ -39,13 +39,12 @@ FUNCTION int rows_below(Panel panel, int i, int part, int row) {
 
 FUNCTION bool is_in(Panel panel, int i) { return i >= panel.first + ROLL - 1 || i >= panel.index; }
 
-// The reflector of a column whose squares are out of range, or which may need none. Each lane sums
+// The reflector of a column whose squares are out of range. Each lane sums
 // the whole column, which is in local memory.
 RARE_FUNCTION Reflector reflector_of_extreme(LOCAL const Kept* column, int tiles, int step,
-                                             real squares) {
+                                             real scale) {
     const scalar head = KEPT(*column, step, step);
-    const real scale = scale_for_squares(squares + squared_modulus(head));
-    squares = 0;
+    real squares = 0;
     KEEP_ROLLED
     for (int row = step + 1; row < INNER * tiles; row++)
         squares += squared_modulus(times_real(KEPT(column[row / INNER], row % INNER, step), scale));
@@ -71,13 +70,14 @@ FUNCTION Reflector factor_column(Lanes lanes, Tile* tiles, Panel panel, int step
         }
     }
     const real squares = sum_down(lanes, parts[0] + parts[1]);
-    Reflector reflector = reflector_of_moderate(head, squares);
-    if (!are_moderate(head, squares)) {
+    Reflector reflector = reflector_of(head, squares, 1);
+    const real scale = scale_for_squares(squares + squared_modulus(head));
+    if (scale != 1) {
         reflector =
-            reflector_of_extreme(vectors + panel.index, ROW_TILES - panel.index, step, squares);
+            reflector_of_extreme(vectors + panel.index, ROW_TILES - panel.index, step, scale);
         FOR_TILES (i, panel.first, ROW_TILES)
             FOR_HALVES (part) {
-                v[i].halves[part] = times_real(v[i].halves[part], reflector.divisor.scale);
+                v[i].halves[part] = times_real(v[i].halves[part], scale);
                 if (TILE_COL == step && rows_below(panel, i, part, step) > 0)
                     tiles[i].halves[part] = v[i].halves[part];
             }

@@ -56,19 +56,14 @@ KERNEL reflect_in_tiles(index_t first_group, Problem problem, int is_x_upper,
     LOCAL_BARRIER();
     if (WARP > 1 && sides.cols == 0) return;
 
-    FOR_TILES (index, 0, COL_TILES) {
-        if (!problem.is_adjoint) break;
-        FOR_TILES (j, 0, RHS_TILES) reflect(lanes, sides.tiles[j], index, true, work->vectors);
-    }
-    // The later blocks meet only zeros in the first columns of an upper triangle.
-    const int reached = WARP > 1 && is_x_upper
-                            ? clipped(sides.first_col / INNER + RHS_TILES, COL_TILES)
-                            : COL_TILES;
-    FOR_TILES (n, 0, COL_TILES) {
-        if (problem.is_adjoint) break;
-        if (COL_TILES - n > reached) continue;
-        FOR_TILES (j, 0, RHS_TILES)
-            reflect(lanes, sides.tiles[j], COL_TILES - 1 - n, false, work->vectors);
+    // In Q * X, the later blocks meet only zeros in the first columns of an upper triangle.
+    const bool skips = WARP > 1 && is_x_upper && !problem.is_adjoint;
+    const int blocks = skips ? clipped(sides.first_col / INNER + RHS_TILES, COL_TILES) : COL_TILES;
+    KEEP_ROLLED
+    for (int n = 0; n < blocks; n++) {
+        AS_CONSTANT (index, problem.is_adjoint ? n : blocks - 1 - n, COL_TILES)
+            FOR_TILES (j, 0, RHS_TILES)
+                reflect(lanes, sides.tiles[j], index, problem.is_adjoint, work->vectors);
     }
     move_sides(false, &sides, problem, false, 0);
 }
