@@ -218,14 +218,14 @@ mod tests {
             ]
         );
         assert_eq!(
-            ends("getrf/f64/53/40000", "on_chip"),
-            ["getrf/f64/53/32776", "getrf/f64/53/49152", "getrf/f64/53/40960"]
+            ends("getrf/f32/53/40000", "on_chip"),
+            ["getrf/f32/53/32776", "getrf/f32/53/49152", "getrf/f32/53/40960"]
         );
     }
 
     #[test]
     fn a_trial_that_changes_the_launches_is_not_local() {
-        let are_local = with_plans("getrf/f64/53/40000", "on_chip", |plans, own| {
+        let are_local = with_plans("getrf/f32/53/40000", "on_chip", |plans, own| {
             let changed = |name: &str, value: &str| {
                 let mut trial = own.clone();
                 trial.parameters.insert(name.into(), value.into());

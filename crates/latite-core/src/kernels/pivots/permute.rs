@@ -1,5 +1,6 @@
 //! Row interchanges.
 
+use super::permute_whole;
 use crate::kernels::common::*;
 
 kernel_family! {
@@ -59,12 +60,12 @@ pub fn run(a: View, pivots: PerMatrix, steps: Range<usize>, direction: Direction
             }
         });
     }
-    if super::permute_whole::offer(a, pivots, &steps, direction)? {
+    let is_inverse = direction == Direction::Inverse;
+    if permute_whole::offer(a, pivots, &steps, is_inverse)? {
         return Ok(());
     }
     let [_, cols, count] = a.buckets();
-    let [origin, end, is_inverse] =
-        &[steps.start as i32, steps.end as i32, (direction == Direction::Inverse).into()];
+    let [origin, end, is_inverse] = &[steps.start as i32, steps.end as i32, is_inverse.into()];
     let key = Permute { scalar, cols, count };
     let arguments: Arguments = &[&a.cols(), &a, &pivots, origin, end, is_inverse];
     device.launch(key, arguments, |Parameters { columns, .. }| {

@@ -1,6 +1,5 @@
 //! Row interchanges that rewrite whole columns.
 
-use super::permute::Direction;
 use crate::kernels::common::*;
 
 /// Taller columns would not stay in a compute unit's cache.
@@ -56,12 +55,7 @@ impl PermuteWhole {
 
 /// Does as [`permute::run`](super::permute::run) if this family is the best way to, and says whether
 /// it did.
-pub fn offer(
-    a: View,
-    pivots: PerMatrix,
-    steps: &Range<usize>,
-    direction: Direction,
-) -> Result<bool> {
+pub fn offer(a: View, pivots: PerMatrix, steps: &Range<usize>, is_inverse: bool) -> Result<bool> {
     let (device, scalar, [rows, cols, count]) = (a.device, a.scalar, a.buckets());
     if a.layout.row_stride != 1 || a.rows() > MAX_ROWS.min(ROWS_PER_STEP * steps.len()) {
         return Ok(false);
@@ -73,7 +67,7 @@ pub fn offer(
         }
         let [group_cols, rows, origin, steps] =
             &[columns, a.rows(), steps.start, steps.len()].map(|own| own as i32);
-        let is_inverse = &i32::from(direction == Direction::Inverse);
+        let is_inverse = &i32::from(is_inverse);
         let grid =
             Grid::moving(a.cols().div_ceil(columns) * a.count(), scalar, 2 * a.rows() * columns);
         plan.launch(

@@ -53,7 +53,7 @@ pub fn suits(Key { scalar, task, rows, cols, rhs, count }: Key, device: &Info) -
         (Task::Factor(Method::Qr), C32) => matches!(order, 49..=72),
         (Task::Factor(Method::Qr), C64) => matches!(order, 23..=80),
         _ if rhs.size() < 2 * SIDE => false,
-        (Task::Reflect, F32) => matches!(order, 23..=112),
+        (Task::Reflect, F32) => matches!(order, 33..=112),
         (Task::Reflect, F64) => matches!(order, 23..=128),
         (Task::Reflect, C64) => matches!(order, 33..=72),
         (Task::Substitute, F64) => matches!(order, 39..=160),
