@@ -12,7 +12,7 @@ const WIDE: (&str, &str) = ("left_looking", "width=32,depth=32,threads=64");
 const TILES: (&str, &str) = ("warp_tiles", "");
 const ORDER: usize = 53;
 
-/// The devices that have the matrix instruction, with a family forced to this point.
+/// The devices that have the matrix instruction and room for its panels, with a family forced to this point.
 fn forced((family, point): (&str, &str)) -> Vec<Device> {
     let settings = format!("enabled=true,registers=255,{point}");
     let overrides =
@@ -21,6 +21,7 @@ fn forced((family, point): (&str, &str)) -> Vec<Device> {
     let devices = devices.map(|device| simulated(&device, "hopper,checked"));
     devices
         .filter(|device| device.info().features.f64_mma_rows > 0)
+        .filter(|device| device.info().dynamic_local_bytes > 64 << 10)
         .inspect(|device| device.set_parameters(&overrides.join(",")).unwrap())
         .collect()
 }
@@ -218,7 +219,7 @@ fn cholesky_takes_pivots_at_both_ends_of_the_range() {
 #[test]
 fn interchanges_that_rewrite_whole_columns_go_both_ways() {
     for device in accelerators().map(|device| simulated(&device, "checked")) {
-        device.set_parameters("on_chip.enabled=false,permute_whole.enabled=true,permute_whole.threads=64,permute_whole.columns=8").unwrap();
+        device.set_parameters("on_chip.enabled=false,register_panel.enabled=false,permute_whole.enabled=true,permute_whole.threads=64,permute_whole.columns=8").unwrap();
         for text in
             ["getrs/f32/70/2:rhs=11", "getrs/f32/70/2:rhs=11:trans=t:ld=77", "getrf/f32/100/2"]
         {

@@ -87,7 +87,7 @@ KERNEL diagonalise_by_jacobi(index_t first_group, Problem problem, GLOBAL const 
 
     bool is_open = true;
     KEEP_ROLLED
-    for (int count = 0; sweeps_again(count, is_open); count++) is_open = sweep_triangle(&h);
+    for (int count = 0; count < MAX_SWEEPS && is_open; count++) is_open = sweep_triangle(&h);
 
     if (own_number(GROUP) < problem.count) {
         values += matrix_start(value_strides, matrix);

@@ -15,12 +15,6 @@ enum {
     CIRCLE = (COLS - 1) | 1,
 };
 
-// Whether a thread makes another sweep. PoCL 5 can end such a loop for all threads when it ends for
-// one, so a processor makes every sweep. Those after the last that rotates change nothing.
-FUNCTION bool sweeps_again(int count, bool is_open) {
-    return count < MAX_SWEEPS && (is_open || !IS_UNROLLED);
-}
-
 // What is known of a matrix once its elements have been read.
 typedef struct {
     real size;  // the greatest finite part

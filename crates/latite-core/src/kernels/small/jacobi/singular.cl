@@ -112,7 +112,7 @@ KERNEL decompose_by_jacobi(index_t first_group, Problem problem, GLOBAL const sc
 
     bool is_open = true;
     KEEP_ROLLED
-    for (int count = 0; sweeps_again(count, is_open); count++) is_open = sweep(columns, ROWS);
+    for (int count = 0; count < MAX_SWEEPS && is_open; count++) is_open = sweep(columns, ROWS);
 
     real sigmas[COLS];
     scalar adjoint[ROWS][ROWS];
