@@ -234,3 +234,16 @@ fn interchanges_that_rewrite_whole_columns_go_both_ways() {
         }
     }
 }
+
+#[test]
+fn a_ragged_cholesky_factor_has_the_bits_of_a_leading_minor() {
+    for device in with_both_families() {
+        let [ragged, whole] = [45, 48].map(|order| {
+            let mut a = batch(&device, 2, |_, value| value);
+            let minor = a.view_mut().block(..order, ..order).unwrap();
+            dispatch(&Potrf(Triangle::Lower), &mut [minor.into()]).unwrap();
+            bits(a.view().block(..45, ..45).unwrap())
+        });
+        assert_eq!(ragged, whole, "on {device}");
+    }
+}

@@ -7,8 +7,10 @@
 // Defines: those of panel.h.
 
 // Leaves L in the square of the columns from `left`, but with the pivots on its diagonal. A hasty
-// attempt gives up at a subnormal pivot, and says whether it ended.
-FUNCTION bool factor_in_place(LOCAL scalar* corner, LOCAL real* inverse_roots, bool is_hasty) {
+// attempt gives up at a subnormal pivot, and says whether it ended. The two ways round differently,
+// so only the `steps` columns that exist may decide.
+FUNCTION bool factor_in_place(LOCAL scalar* corner, LOCAL real* inverse_roots, int steps,
+                              bool is_hasty) {
     Square square;
     UNROLL_ON_GPU
     for (int n = 0; n < INNER * INNER; n++) {
@@ -19,7 +21,8 @@ FUNCTION bool factor_in_place(LOCAL scalar* corner, LOCAL real* inverse_roots, b
     bool gives_up = false;
     UNROLL_ON_GPU
     for (int n = 0; n < INNER; n++)
-        gives_up |= fabs(real_part(square.values[n][n])) < BY_PRECISION(0x1p-126f, 0x1p-1022);
+        gives_up |= (n < steps) &
+                    (fabs(real_part(square.values[n][n])) < BY_PRECISION(0x1p-126f, 0x1p-1022));
     if (is_hasty && gives_up) return false;
     UNROLL_ON_GPU
     for (int n = 0; n < INNER * INNER; n++) {
@@ -31,7 +34,7 @@ FUNCTION bool factor_in_place(LOCAL scalar* corner, LOCAL real* inverse_roots, b
 }
 
 RARE_FUNCTION void factor_carefully(LOCAL scalar* corner, LOCAL real* inverse_roots) {
-    factor_in_place(corner, inverse_roots, false);
+    factor_in_place(corner, inverse_roots, INNER, false);
 }
 
 // Solves for one row of those columns. Unless `mirror` is negative, the row is also that column of
@@ -59,7 +62,7 @@ FUNCTION void factor_panel(LOCAL scalar* panel, int first, int rows, int width,
     for (int left = 0; left < width; left += INNER) {
         const int top = first + left;
         LOCAL scalar* const corner = &IN(panel, top, left);
-        if (THREAD == 0 && !factor_in_place(corner, inverse_roots, true))
+        if (THREAD == 0 && !factor_in_place(corner, inverse_roots, width - left, true))
             factor_carefully(corner, inverse_roots);
         LOCAL_BARRIER();
         KEEP_ROLLED
