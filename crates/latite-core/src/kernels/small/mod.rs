@@ -11,6 +11,7 @@ mod job;
 pub mod left_looking;
 pub mod on_chip;
 mod problem;
+mod residence;
 mod task;
 pub mod warp_tiles;
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::kernels::Method;
 use crate::kernels::latrd::Form;
+use crate::kernels::source::Defines;
 
 /// What a kernel does. A is the matrix that is staged whole, and X has the right-hand sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,8 +113,13 @@ impl Task {
         self.factors().is_some() || self == Self::InvertTriangle
     }
 
+    /// Adds the switches.
+    pub(super) fn define(self, defines: Defines) -> Defines {
+        self.switches().into_iter().fold(defines, |all, (name, is_on)| all.with(name, is_on))
+    }
+
     /// The defines that select the task's parts of the kernels.
-    pub fn switches(self) -> [(&'static str, bool); 12] {
+    fn switches(self) -> [(&'static str, bool); 12] {
         [
             ("FACTORS_LU", self.factors_lu()),
             ("FACTORS_CHOLESKY", self.factors() == Some(Method::Cholesky)),

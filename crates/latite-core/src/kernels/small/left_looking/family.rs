@@ -79,8 +79,7 @@ impl Family for LeftLooking {
             .with("USES_DOUBLE", true)
             .with("MMA_ROWS", device.features.f64_mma_rows)
             .with("MMA_DEPTH", 4usize);
-        let switches = key.task.switches().into_iter();
-        let defines = switches.fold(defines, |all, (name, is_on)| all.with(name, is_on));
+        let defines = key.task.define(defines);
         let source = defines.source(entry, &[&COMMON, files].concat());
         Some(Source {
             dynamic_local_bytes: geometry.panel_elements() * key.scalar.size(),

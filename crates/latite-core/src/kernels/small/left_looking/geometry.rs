@@ -2,13 +2,12 @@
 
 use crate::kernels::common::*;
 pub use crate::kernels::small::problem::Key;
+use crate::kernels::small::residence;
 use crate::kernels::small::task::Task;
 
 /// The rows of a strip, and the reflectors of a block.
 pub const SIDE: usize = 16;
 pub const THREADS: [usize; 9] = [32, 64, 96, 128, 160, 192, 256, 384, 512];
-/// The local memory that a driver keeps for each work-group.
-const RESERVED_BYTES: usize = 1024;
 
 latite_tune::parameters! {
     pub struct Parameters {
@@ -99,8 +98,7 @@ impl Geometry<'_> {
     pub fn resident(&self) -> usize {
         let Parameters { threads, registers, .. } = self.parameters;
         let bytes = self.panel_elements() * self.key.scalar.size() + self.declared_bytes();
-        let by_memory =
-            (self.device.dynamic_local_bytes + RESERVED_BYTES) / (bytes + RESERVED_BYTES);
+        let by_memory = residence::by_memory(self.device, bytes);
         by_memory.min(self.device.features.unit_registers / (threads * registers))
     }
 

@@ -102,7 +102,7 @@ fn source(geometry: &Geometry, device: &Info) -> Source {
         .with("FOURTH_PHASE", fourth_phase)
         .with("CAN_BYPASS", geometry.can_bypass())
         .with("WORKSPACE_BYTES", geometry.workspace_bytes());
-    let defines = task.switches().into_iter().fold(defines, |all, (name, on)| all.with(name, on));
+    let defines = task.define(defines);
     let parts = [
         (task.factors().is_some(), STATUS),
         (task.factors_lu(), MULTIPLIER),

@@ -4,6 +4,7 @@ use latite_device::Features;
 
 use super::parameters::{Key, Parameters};
 use crate::kernels::common::*;
+use crate::kernels::small::residence;
 
 /// A key holds an extent up to this as it is, and a larger one as a range.
 pub const MAX_EXACT_EXTENT: usize = 192;
@@ -12,11 +13,6 @@ const MIN_CAPACITY: usize = 32;
 /// The fewest steps between the phases of LU that repay storing the tiles and loading them again.
 const MIN_PHASE_STEPS: usize = 8;
 
-/// The most work-groups and threads that a compute unit of a consumer card holds.
-const UNIT_GROUPS: usize = 16;
-const UNIT_THREADS: usize = 1024;
-/// The local memory that the driver adds to each work-group's.
-const RESERVED_BYTES: usize = 1024;
 /// The smallest transaction of global memory.
 pub const SECTOR_BYTES: usize = 32;
 
@@ -197,11 +193,10 @@ impl Geometry {
         let threads = self.parameters.threads.next_multiple_of(simd_width);
         // Each quarter of a multiprocessor has its own registers, and gives them out in eights.
         let warps = unit_registers / 4 / (simd_width * self.registers().next_multiple_of(8)) * 4;
-        let by_memory =
-            (device.dynamic_local_bytes + RESERVED_BYTES) / (self.local_bytes() + RESERVED_BYTES);
-        // Data-centre cards hold twice as many.
-        let max_groups =
-            UNIT_GROUPS.min(UNIT_THREADS / threads) * (1 + usize::from(device.has_fast_f64));
-        (warps * simd_width / threads).min(by_memory).min(max_groups).max(1)
+        let by_memory = residence::by_memory(device, self.local_bytes());
+        (warps * simd_width / threads)
+            .min(by_memory)
+            .min(residence::by_threads(device, threads))
+            .max(1)
     }
 }

@@ -102,8 +102,7 @@ impl Family for WarpTiles {
             .with("RESIDENT", geometry.resident())
             .with("FETCHES_LINES", key.task.factors_lu())
             .with("USES_DOUBLE", true);
-        let switches = key.task.switches().into_iter();
-        let defines = switches.fold(defines, |all, (name, is_on)| all.with(name, is_on));
+        let defines = key.task.define(defines);
         let source = defines.source(entry, &[&Self::TEXT[..COMMON_FILES], files].concat());
         Some(Source { dynamic_local_bytes: geometry.workspace_bytes(), ..source })
     }

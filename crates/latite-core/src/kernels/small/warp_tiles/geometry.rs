@@ -2,6 +2,7 @@
 
 use crate::kernels::common::*;
 pub use crate::kernels::small::problem::Key;
+use crate::kernels::small::residence;
 use crate::kernels::small::task::Task;
 
 /// The rows and columns of a tile.
@@ -13,10 +14,6 @@ pub const REGISTERS: [usize; 7] = [64, 72, 80, 96, 128, 168, 255];
 const BOOKKEEPING_REGISTERS: usize = 40;
 /// A first call is to wait under two seconds, on a slower core than that of the estimate.
 const MAX_COMPILE_SECONDS: f64 = 1.25;
-/// The local memory that a driver keeps for each work-group.
-const RESERVED_BYTES: usize = 1024;
-/// The most work-groups that a compute unit of a consumer card holds.
-const UNIT_GROUPS: usize = 16;
 
 latite_tune::parameters! {
     pub struct Parameters {
@@ -36,6 +33,11 @@ impl Parameters {
     fn is_enabled(&self) -> bool {
         self.enabled
     }
+}
+
+/// The size of a column of tiles, in tiles of `f64`. Single precision is widened, and is no smaller.
+pub fn column_words(key: Key) -> usize {
+    key.rows.size().div_ceil(SIDE) * key.scalar.size().max(8) / 8
 }
 
 /// A point at a key, on a device.
@@ -81,7 +83,7 @@ impl Geometry<'_> {
 
     /// The columns of tiles that share one copy of QR's steps, which bounds the time to compile them.
     pub fn roll(&self) -> usize {
-        match self.tiles()[0] * self.key.scalar.size().max(8) / 8 {
+        match column_words(self.key) {
             ..=6 => 1,
             words => words.div_ceil(4),
         }
@@ -144,12 +146,10 @@ impl Geometry<'_> {
 
     /// The work-groups that a compute unit has room for.
     pub fn resident(&self) -> usize {
-        let by_memory = (self.device.dynamic_local_bytes + RESERVED_BYTES)
-            / (self.workspace_bytes() + RESERVED_BYTES);
+        let by_memory = residence::by_memory(self.device, self.workspace_bytes());
         let by_registers =
             self.device.features.unit_registers / (self.threads() * self.parameters.registers);
-        // Data-centre cards hold twice as many.
-        by_memory.min(by_registers).min(UNIT_GROUPS << usize::from(self.device.has_fast_f64))
+        by_memory.min(by_registers).min(residence::by_threads(self.device, self.threads()))
     }
 
     pub fn check(&self) -> Constraint {

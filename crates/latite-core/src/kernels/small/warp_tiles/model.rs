@@ -1,6 +1,6 @@
 //! The cost model: when the family is used, and with which point. Its limits are from an H100.
 
-use super::geometry::{Geometry, Key, Parameters, REGISTERS, SIDE};
+use super::geometry::{Geometry, Key, Parameters, REGISTERS, SIDE, column_words};
 use crate::kernels::common::*;
 use crate::kernels::small::task::Task;
 
@@ -12,7 +12,7 @@ pub fn rank(key: Key, device: &Info) -> Vec<Parameters> {
 
 fn best_point(key: Key, device: &Info) -> Option<Parameters> {
     let [down, across] = [key.rows, key.rhs].map(|extent| extent.size().div_ceil(SIDE));
-    let words = down * key.scalar.size().max(8) / 8;
+    let words = column_words(key);
     // The work-groups of a matrix share out its columns evenly.
     let shared = |rhs_tiles: usize, most: usize| {
         let warps = across.div_ceil(rhs_tiles);
