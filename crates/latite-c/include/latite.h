@@ -910,7 +910,7 @@ latite_code latite_sygst(latite_queue *queue,
                          latite_matrix factor);
 
 // The eigenvalues of a square matrix, and optionally its right eigenvectors. Both are complex, whatever
-// A is. This balances a copy of A first, as LAPACK does, and waits.
+// A is. This balances a copy of A first, as LAPACK does. On a GPU it waits only above order 128.
 latite_code latite_geev(latite_queue *queue,
                         latite_matrix a,
                         latite_matrix values,
@@ -923,6 +923,42 @@ latite_code latite_geevx(latite_queue *queue,
                          latite_matrix a,
                          latite_matrix values,
                          latite_matrix vectors,
+                         latite_matrix statuses);
+
+// `latite_geevx` with left eigenvectors too, for which y^H * A = w * y^H. Either side is optional.
+latite_code latite_geev_left(latite_queue *queue,
+                             int32_t balance,
+                             latite_matrix a,
+                             latite_matrix values,
+                             latite_matrix left,
+                             latite_matrix right,
+                             latite_matrix statuses);
+
+// The Schur form A = Z * T * Z^H. T may overwrite A, which is otherwise left as it is. A real T has a
+// block of order 2 for each conjugate pair; for a triangle, give a real A a complex T and Z. `z` and the
+// complex `values` are optional.
+//
+// A `sort` from 1 to 4 puts first the eigenvalues with a negative real part, the others, those with a
+// modulus up to 1, or the others. The optional `counts` then get their number, as an integer for each
+// matrix. A `sort` of 0 leaves them in no order. A status of 3 says that two were too close to exchange.
+latite_code latite_gees(latite_queue *queue,
+                        int32_t sort,
+                        latite_matrix a,
+                        latite_matrix t,
+                        latite_matrix z,
+                        latite_matrix values,
+                        latite_matrix counts,
+                        latite_matrix statuses);
+
+// Moves the eigenvalues of a Schur form whose integers in the column `marks` are not 0 to its top, in
+// T and Z themselves. A real form's conjugate pair is marked if either value is. The rest is as in
+// `latite_gees`.
+latite_code latite_trsen(latite_queue *queue,
+                         latite_matrix marks,
+                         latite_matrix t,
+                         latite_matrix z,
+                         latite_matrix values,
+                         latite_matrix counts,
                          latite_matrix statuses);
 
 // A = U * S * Vh, with real, descending values. Each of U and Vh is thin for the whole batch or square
@@ -954,6 +990,55 @@ latite_code latite_matrix_rank(latite_queue *queue,
                                double tolerance,
                                latite_matrix ranks,
                                latite_matrix statuses);
+
+// X = exp(A). If a `direction` is given, `derivative` gets the Frechet derivative along it.
+//
+// In all these functions a result may overwrite an input, and the inputs are otherwise left as they are.
+// The statuses are those of `latite_syevd`, with 4 for a matrix outside the function's domain and 5 for
+// an equation that has no single solution.
+latite_code latite_expm(latite_queue *queue,
+                        latite_matrix a,
+                        latite_matrix direction,
+                        latite_matrix x,
+                        latite_matrix derivative,
+                        latite_matrix statuses);
+
+// The principal square root. A matrix with a negative eigenvalue, or a defective one of zero, has none.
+latite_code latite_sqrtm(latite_queue *queue,
+                         latite_matrix a,
+                         latite_matrix x,
+                         latite_matrix statuses);
+
+// The principal logarithm. A matrix with an eigenvalue that is negative or zero has none. This waits.
+latite_code latite_logm(latite_queue *queue,
+                        latite_matrix a,
+                        latite_matrix x,
+                        latite_matrix statuses);
+
+// Solves A * X + X * B = C or, with no B, Lyapunov's equation A * X + X * A^H = C.
+latite_code latite_sylvester(latite_queue *queue,
+                             latite_matrix a,
+                             latite_matrix b,
+                             latite_matrix c,
+                             latite_matrix x,
+                             latite_matrix statuses);
+
+// A = U * P or, if `left` is not 0, A = P * U. U has A's shape, and orthonormal columns or rows at any
+// rank. The optional P is Hermitian and positive semidefinite.
+latite_code latite_polar(latite_queue *queue,
+                         int32_t left,
+                         latite_matrix a,
+                         latite_matrix u,
+                         latite_matrix p,
+                         latite_matrix statuses);
+
+// The whole of X = (A + shift * I)^exponent, for the Hermitian matrix of which `a` is one triangle.
+latite_code latite_hermitian_power(latite_queue *queue,
+                                   latite_matrix a,
+                                   double exponent,
+                                   double shift,
+                                   latite_matrix x,
+                                   latite_matrix statuses);
 
 // Conjugate gradients from the guess in x, for a Hermitian positive definite A. It waits in each
 // iteration. If the method fails, x is its best iterate. `progress` may be NULL.

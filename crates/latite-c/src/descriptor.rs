@@ -42,6 +42,10 @@ impl Matrix {
         self.r#type != LATITE_NONE
     }
 
+    pub(crate) fn is_complex(self) -> bool {
+        scalar_type(self.r#type).is_ok_and(|scalar| scalar.is_complex())
+    }
+
     fn has(self, flags: Flags) -> bool {
         self.flags & flags != 0
     }

@@ -30,4 +30,6 @@ pub mod orthogonal;
 pub mod reductions;
 pub mod spectra;
 
+pub mod functions;
+
 pub mod krylov;

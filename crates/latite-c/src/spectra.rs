@@ -1,6 +1,8 @@
 //! Eigenproblems and the SVD.
 
-use latite_core::ops::{Geev, Gelsd, Generalized, Gesdd, MatrixRank, Syevd, Sygst, Vectors};
+use latite_core::ops::{
+    Gees, Geev, Gelsd, Generalized, Gesdd, MatrixRank, Region, Syevd, Sygst, Trsen, Vectors,
+};
 
 use crate::code::{Outcome, bad};
 use crate::matrix::latite_none;
@@ -8,6 +10,14 @@ use crate::matrix::latite_none;
 fn problem(itype: i32) -> Outcome<Generalized> {
     let problem = usize::try_from(itype).ok().and_then(Generalized::of_type);
     problem.map_or_else(|| bad(format!("itype is {itype}, and must be 1, 2 or 3")), Ok)
+}
+
+fn region(sort: i32) -> Outcome<Option<Region>> {
+    match sort {
+        0 => Ok(None),
+        1..=4 => Ok(Some(Region::ALL[sort as usize - 1])),
+        _ => bad(format!("sort is {sort}, and must be from 0 to 4")),
+    }
 }
 
 fn unless_negative(tolerance: f64) -> Option<f64> {
@@ -42,15 +52,39 @@ routines! {
     },
 
     /// The eigenvalues of a square matrix, and optionally its right eigenvectors. Both are complex, whatever
-    /// A is. This balances a copy of A first, as LAPACK does, and waits.
-    latite_geev(a, values, vectors, statuses) =>
-        (Geev { balances: true, has_vectors: vectors.is_given() }, [a, values, vectors, statuses]),
+    /// A is. This balances a copy of A first, as LAPACK does. On a GPU it waits only above order 128.
+    latite_geev(a, values, vectors, statuses) => {
+        let op = Geev { balances: true, has_vectors: vectors.is_given(), has_left: false };
+        (op, [a, values, latite_none(), vectors, statuses])
+    },
 
     /// `latite_geev`, but with a `balance` of 0 it neither permutes nor scales A first.
     latite_geevx(balance: i32, a, values, vectors, statuses) => {
-        let op = Geev { balances: balance != 0, has_vectors: vectors.is_given() };
-        (op, [a, values, vectors, statuses])
+        let op = Geev { balances: balance != 0, has_vectors: vectors.is_given(), has_left: false };
+        (op, [a, values, latite_none(), vectors, statuses])
     },
+
+    /// `latite_geevx` with left eigenvectors too, for which y^H * A = w * y^H. Either side is optional.
+    latite_geev_left(balance: i32, a, values, left, right, statuses) => {
+        let op = Geev { balances: balance != 0, has_vectors: right.is_given(), has_left: left.is_given() };
+        (op, [a, values, left, right, statuses])
+    },
+
+    /// The Schur form A = Z * T * Z^H. T may overwrite A, which is otherwise left as it is. A real T has a
+    /// block of order 2 for each conjugate pair; for a triangle, give a real A a complex T and Z. `z` and the
+    /// complex `values` are optional.
+    ///
+    /// A `sort` from 1 to 4 puts first the eigenvalues with a negative real part, the others, those with a
+    /// modulus up to 1, or the others. The optional `counts` then get their number, as an integer for each
+    /// matrix. A `sort` of 0 leaves them in no order. A status of 3 says that two were too close to exchange.
+    latite_gees(sort: i32, a, t, z, values, counts, statuses) =>
+        (Gees { is_complex: t.is_complex(), sort: region(sort)? }, [a, t, z, values, counts, statuses]),
+
+    /// Moves the eigenvalues of a Schur form whose integers in the column `marks` are not 0 to its top, in
+    /// T and Z themselves. A real form's conjugate pair is marked if either value is. The rest is as in
+    /// `latite_gees`.
+    latite_trsen(marks, t, z, values, counts, statuses) =>
+        (Trsen, [t, z, marks, t, z, values, counts, statuses]),
 
     /// A = U * S * Vh, with real, descending values. Each of U and Vh is thin for the whole batch or square
     /// for the whole batch, or both are left out. A is left as it is.

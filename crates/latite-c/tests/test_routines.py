@@ -582,3 +582,52 @@ def test_spectra(full):
         c.gesdd(c.put(a), values, u := c.room(M, cols), vh := c.room(N, N), NONE)
         c.expect(u.values[..., :N] @ (values.values * vh.values), a)
         c.expect(adjoint(u.values) @ u.values, np.eye(cols))
+
+
+def test_schur_forms_and_left_vectors(full):
+    c = full
+    a, wide = c.uniform(N, N), np.result_type(c.dtype, "F")
+    values, left, counts = c.room(N, dtype=wide), c.room(N, N, wide), c.room(1, dtype="i")
+    c.geev_left(1, c.put(a), values, left, NONE, NONE)
+    c.expect(adjoint(left.values) @ a, values.values * adjoint(left.values))
+
+    def assert_starts_with(is_selected):
+        c.expect(z.values @ t.values @ adjoint(z.values), a)
+        assert (is_selected(values.values) == (np.arange(N)[:, None] < counts.values)).all()
+
+    t, z = c.put(a), c.room(N, N)
+    c.gees(1, t, t, z, values, counts, NONE)
+    assert_starts_with(lambda own: own.real < 0)
+    c.trsen(Operand(c, values.values.real > 0, "i"), t, z, values, counts, NONE)
+    assert_starts_with(lambda own: own.real > 0)
+    c.gees(0, c.put(a), t := c.room(N, N, wide), z := c.room(N, N, wide), NONE, NONE, NONE)
+    c.expect(z.values @ np.triu(t.values) @ adjoint(z.values), a)
+
+
+def test_functions(full):
+    c = full
+    a, e, x, y = c.regular() / 4, c.uniform(N, N), c.room(N, N), c.room(N, N)
+    c.expm(c.put(a), c.put(e), x, y, NONE)
+    c.expect(x, scipy.linalg.expm(a))
+    c.expect(y, [scipy.linalg.expm_frechet(*pair)[1] for pair in zip(a, e, strict=True)])
+    c.logm(x, x, NONE)
+    c.expect(x, a)
+    c.sqrtm(x, x, NONE)
+    c.expect(x.values @ x.values, a)
+    c.expm(x := c.put(a), NONE, x, NONE, NONE)
+    c.expect(x, scipy.linalg.expm(a))
+
+    c.sylvester(c.put(a), NONE, c.put(e), x, NONE)
+    c.expect(a @ x.values + x.values @ adjoint(a), e)
+    b, e = c.regular(K, K), c.uniform(N, K)
+    c.sylvester(c.put(a), c.put(b), both := c.put(e), both, NONE)
+    c.expect(a @ both.values + both.values @ b, e)
+
+    a = c.uniform(M, N)
+    c.polar(0, both := c.put(a), both, x, NONE)
+    c.expect(both.values @ x.values, a)
+    c.polar(1, c.put(a), both, left := c.room(M, M), NONE)
+    c.expect(left.values @ both.values, a)
+    a = c.hermitian()
+    c.hermitian_power(c.triangle(a), -0.5, 1, x, NONE)
+    c.expect(x.values @ (a + np.eye(N)) @ x.values, np.eye(N))

@@ -4,9 +4,10 @@ use latite_tune::database::Record;
 use latite_tune::{Axis, Overrides, Parameters, kernel_hash};
 
 use crate::kernels::{
-    elementwise, fused, gather, gemm, geqrf, getrf, host, latrd, level2, pivots, potrf, reduce,
-    register_panel, small, stedc, trsm,
+    elementwise, functions, fused, gather, gemm, geqrf, getrf, host, latrd, level2, pivots, potrf,
+    reduce, register_panel, schur, small, stedc, trevc, trsm,
 };
+use crate::linalg::functions::{Halving, Qdwh};
 use crate::linalg::recursion::Recursion;
 use crate::linalg::spectral::{divide, eigen, svd};
 use crate::linalg::{blas, blocking, cholesky, inversion, lu, qr};
@@ -88,6 +89,19 @@ pub fn families() -> Vec<Entry> {
         stedc::bisection::Bisection,
         small::jacobi::fit::Jacobi,
         small::jacobi::spectrum::JacobiSpectrum,
+        schur::gees::Gees,
+        schur::gees::Gebal,
+        schur::laqr5::Laqr5,
+        schur::window_product::WindowProduct,
+        schur::rsf2csf::Rsf2csf,
+        schur::trsen::Trsen,
+        trevc::Trevc,
+        functions::expm::Expm,
+        functions::squaring::Squaring,
+        functions::combine::Combine,
+        functions::trsyl::Trsyl,
+        functions::power::Weigh,
+        functions::conclude::Conclude,
         elementwise::rescale::Rescale,
         reduce::column_sums::ColumnSums,
         fused::Fused,
@@ -112,6 +126,8 @@ pub fn families() -> Vec<Entry> {
         eigen::Hseqr,
         eigen::Sygst,
         svd::Aspect,
+        Recursion<Halving>,
+        Qdwh,
         ops::Staging,
         ops::Paging,
         offload::Offload,

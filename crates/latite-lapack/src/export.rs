@@ -7,11 +7,12 @@ macro_rules! usual_types {
     };
 }
 usual_types! {
-    c_int: m n k kl ku nrhs ilo ihi itype lda ldb ldc ldu ldvt incx incy lwork lrwork liwork;
+    c_int: m n k kl ku nrhs ilo ihi itype lda ldb ldc ldh ldu ldvl ldvr ldvs ldvt ldz incx incy
+        lwork lrwork liwork;
     T: alpha beta;
-    *mut T: a b c x y u vt tau tauq taup work;
-    *mut R: d e s w rwork;
-    *mut c_int: ipiv iwork info;
+    *mut T: a b c h x y z u vl vr vs vt tau tauq taup work;
+    *mut R: d e s w wr wi rwork;
+    *mut c_int: ipiv iwork sdim info;
 }
 
 /// Exports routines. Each body follows the signatures that share it, and each signature its rows of names.

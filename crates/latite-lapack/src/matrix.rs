@@ -110,6 +110,12 @@ impl HostMatrix {
         unsafe { self.address(row, col).cast::<T>().read() }
     }
 
+    /// Writes one element. `T` is the matrix's type.
+    pub unsafe fn set<T>(&self, row: usize, col: usize, value: T) {
+        // SAFETY: the caller vouches for the memory.
+        unsafe { self.address(row, col).cast::<T>().write(value) }
+    }
+
     pub unsafe fn batch<'a>(&self, cpu: &'a Device) -> Result<Batch<'a>> {
         let ([rows, cols], [down, across]) = (self.shape, self.strides);
         let layout = Layout::column_major(rows, cols).with_strides(down, across);

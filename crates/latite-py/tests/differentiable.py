@@ -27,6 +27,21 @@ def general(values, vectors):
     return (values**2).sum(-1), (abs(vectors) ** 2 * values[..., None, :] ** 2).sum(-1)
 
 
+def both_sides(values, left, right):
+    return (*general(values, left), *general(values, right))
+
+
+def stable_projector(a, output):
+    """The subspace of the least eigenvalue does not depend on a basis."""
+    t, z, _ = latite.schur(a / 6, output, sort="iuc")
+    return z[..., :1] @ adjoint(z[..., :1]), t[..., 0, 0]
+
+
+def with_a_pair(a):
+    """A real matrix whose Schur form has a block of order 2."""
+    return a.real + 4 * a.real[..., [1, 0, 2], :] * (a.real[..., :1] - a.real[..., 1:2]) / 5
+
+
 def with_real_diagonal(a):
     """A Cholesky factor has one."""
     return a - (a - a.conj()) / 2 * (abs(a) > 3)
@@ -63,6 +78,18 @@ SQUARES = {
     "upper generalized eigvalsh": lambda a: latite.eigvalsh(a * a, "U", b=a.mT),
     "eig": lambda a: general(*latite.eig(a)),
     "eigvals": lambda a: (latite.eigvals(a) ** 3).sum(-1),
+    "left eig": lambda a: both_sides(*latite.eig(a, left=True)),
+    "sorted schur": lambda a: stable_projector(a, "real"),
+    "complex schur": lambda a: stable_projector(a, "complex"),
+    "real schur": lambda a: tuple(own**2 for own in latite.schur(with_a_pair(a))),
+    "hessenberg": lambda a: latite.hessenberg(a, calc_q=True),
+    "expm": lambda a: latite.expm(a / 4),
+    "expm_frechet": lambda a: latite.expm_frechet(a / 4, a.mT),
+    "sqrtm": latite.sqrtm,
+    "logm": latite.logm,
+    "sylvester": lambda a: latite.solve_sylvester(a, a[..., :2, :2], a[..., :, 1:]),
+    "lyapunov": lambda a: latite.solve_continuous_lyapunov(a, a * a),
+    "hermitian_power": lambda a: latite.hermitian_power(a, -0.25, "U", shift=0.5),
     "hermitian svd": lambda a: singular(*latite.svd(a, hermitian=True))[:3],
     "hermitian pinv": lambda a: latite.pinv(a, hermitian=True),
     "matrix_power": lambda a: latite.matrix_power(a, -3),
@@ -80,6 +107,8 @@ OBLONGS = {
     "thin svd": lambda a: singular(*latite.svd(a, False))[:3],
     "left vectors": lambda a: abs(latite.svd(a, False).U) ** 2,
     "right vectors": lambda a: abs(latite.svd(a, False).Vh) ** 2,
+    "polar": latite.polar,
+    "left polar": lambda a: latite.polar(a, "left"),
     "svdvals": latite.svdvals,
     "nuclear norm": lambda a: latite.matrix_norm(a, ord="nuc"),
     "pinv": latite.pinv,
@@ -148,6 +177,11 @@ def _spectral_losses():
     lower, upper = q[:, :100] @ q[:, :100].T, q[:, 100:] @ q[:, 100:].T
     across = lower @ (weights + weights.T) @ upper
     yield "many equal eigenvalues", projector, lower + 2 * upper, -(across + across.T) / 2, 1e-12
+
+    def inverse_root(a):
+        return weighted(latite.hermitian_power((a + a.mT) / 2, -0.5))
+
+    yield "a power at equal values", inverse_root, 4 * q @ q.T, -(weights + weights.T) / 32, 1e-12
 
     def turn(decompose, place):
         def loss(a):

@@ -224,14 +224,45 @@ def test_jaxs_primitives_keep_their_values_and_their_rules(forced, device, dtype
 
 
 @needs_jax
+@each_device
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_jax_gains_the_forms_that_it_has_only_on_the_host(forced, device, dtype):
+    def work(a):
+        (t, z), (h, q) = jax.scipy.linalg.schur(a), jax.scipy.linalg.hessenberg(a, calc_q=True)
+        roots, left = jax.lax.linalg.eig(a, compute_right_eigenvectors=False)
+        root, inverse = jax.scipy.linalg.sqrtm(a), jax.numpy.linalg.inv(left.conj().T)
+        return z @ t @ z.conj().T, q @ h @ q.conj().T, root @ root, inverse * roots @ left.conj().T
+
+    a = values(5, 5, dtype=dtype)
+    with forced() as counts:
+        for found in jax.jit(work)(jax.device_put(a, jax.devices(device)[0])):
+            np.testing.assert_allclose(found, a, atol=1000 * np.finfo(dtype).eps)
+    assert {(f"jax.{name}", None) for name in ("schur", "hessenberg", "eig")} <= set(counts)
+
+
+@needs_torch
+@each_device
+def test_pytorchs_exponential_and_general_eigenproblem_keep_their_gradients(forced, device):
+    a = torch.tensor(values(2, 5, 5), device=device, requires_grad=True)
+
+    def work():
+        loss = torch.linalg.matrix_exp(a / 3).sum() + (torch.linalg.eigvals(a) ** 3).real.sum()
+        return loss, torch.autograd.grad(loss, a)
+
+    with forced() as counts:
+        ours = work()
+    assert {("torch.linalg_matrix_exp", None), ("torch.linalg_eig", None)} <= set(counts)
+    torch.testing.assert_close(ours, work())
+
+
+@needs_jax
 def test_jax_keeps_what_latite_lacks_and_what_it_exports(forced):
     a = jax.device_put(values(4, 4), jax.devices("cpu")[0])
     with forced() as counts:
-        jax.lax.linalg.eig(a), jax.lax.linalg.svd(a, algorithm=jax.lax.linalg.SvdAlgorithm.QR)
+        jax.lax.linalg.svd(a, algorithm=jax.lax.linalg.SvdAlgorithm.QR)
         exported = jax.export.export(jax.jit(jax.numpy.linalg.cholesky))(a)
     assert "@latite" not in exported.mlir_module()
     assert set(counts) == {
-        ("jax.eig", "Latite finds no left eigenvectors"),
         ("jax.svd", "it names an algorithm"),
         ("jax.cholesky", "it is being exported"),
     }
@@ -265,6 +296,17 @@ def any_cupy(monkeypatch):
         monkeypatch.setitem(sys.modules, name, module)
     yield stand_in
     del sys.modules["latite._install.cupy"], sys.modules["latite._libraries.cupy"]
+
+
+def test_cupys_general_eigenproblems_are_taken(forced, any_cupy):
+    a = values(2, 4, 4)
+    with forced() as counts:
+        roots, vectors = any_cupy.linalg.eig(any_cupy.asarray(a))
+        alone = any_cupy.linalg.eigvals(any_cupy.asarray(a))
+    assert counts == {("cupy.eig", None): 1, ("cupy.eigvals", None): 1}
+    roots, vectors, alone = (np.array(own.tolist()) for own in (roots, vectors, alone))
+    np.testing.assert_allclose(a @ vectors, vectors * roots[:, None], atol=1e-13)
+    np.testing.assert_allclose(alone, roots)
 
 
 def test_cupys_functions_keep_their_values_and_their_types(forced, any_cupy):

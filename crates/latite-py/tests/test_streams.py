@@ -65,7 +65,11 @@ def test_a_warm_call_is_captured_in_a_graph(shape):
 
     def work():
         calls = (latite.inv, latite.cholesky, latite.eigvalsh)
+        small = a[..., :128, :128]
         return [
+            *latite.eig(small, check=False)[0],
+            *latite.schur(small, sort="ouc", check=False)[0],
+            latite.expm(small[..., :16, :16] / shape[-1], check=False)[0],
             latite.solve(a, a[0, 0], check=False)[0],
             latite.slogdet(a, check=False)[0].logabsdet,
             latite.qr(a, check=False)[0].Q,

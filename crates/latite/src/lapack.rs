@@ -1,7 +1,8 @@
 //! LAPACK's routines with every result in the caller's memory, pivots and statuses too.
 //!
-//! None of them waits for the device, except [`geev`]. Use them to keep a pipeline on the device, or
-//! to reuse memory from call to call. [`Lu`](crate::Lu) and its kin are simpler otherwise.
+//! None of them waits for the device, except [`geev`], [`gees`] and [`expm`] on large matrices. Use
+//! them to keep a pipeline on the device, or to reuse memory from call to call. [`Lu`](crate::Lu) and its
+//! kin are simpler otherwise.
 //!
 //! ```
 //! use latite::{Device, Mat, lapack};
@@ -151,7 +152,29 @@ pub fn geev<T: Scalar>(
     info: impl AsMatMut<i32>,
 ) -> Result<()> {
     let EigenOptions(op) = EigenOptions::default().vectors(vectors.is_some());
-    call("geev", op, [read(a), write(values), vectors.into(), write(info)])
+    call("geev", op, [read(a), write(values), Operand::NONE, vectors.into(), write(info)])
+}
+
+/// Writes what [`Schur::new`](crate::Schur::new) finds: Z only if there is room for it.
+pub fn gees<T: Scalar>(
+    a: impl AsMatRef<T>,
+    t: impl AsMatMut<T>,
+    z: Option<MatMut<T>>,
+    values: impl AsMatMut<T::Complex>,
+    info: impl AsMatMut<i32>,
+) -> Result<()> {
+    let op = Gees { is_complex: false, sort: None };
+    call("gees", op, [read(a), write(t), z.into(), write(values), Operand::NONE, write(info)])
+}
+
+/// Writes what [`expm`](crate::expm) finds.
+pub fn expm<T: Scalar>(
+    a: impl AsMatRef<T>,
+    x: impl AsMatMut<T>,
+    info: impl AsMatMut<i32>,
+) -> Result<()> {
+    let op = Expm { has_direction: false };
+    call("expm", op, [read(a), Operand::NONE, write(x), Operand::NONE, write(info)])
 }
 
 /// Writes A's singular values in descending order and, if there is room for them, U and V.

@@ -56,6 +56,7 @@ mod call;
 mod cholesky;
 mod compact;
 mod factors;
+mod functions;
 pub mod krylov;
 pub mod lapack;
 mod lu;
@@ -68,7 +69,7 @@ pub use latite_core::base::{
     Element, Error, ErrorKind, Result, Scalar, ScalarType, Status, bf16, c32, c64, f16,
 };
 pub use latite_core::matrix::{AsMatMut, AsMatRef, Mat, MatMut, MatRef, Triangular, TriangularMut};
-pub use latite_core::ops::{Generalized, Norm, Refinement};
+pub use latite_core::ops::{Generalized, Norm, Refinement, Region};
 pub use latite_core::plan::{Device, DeviceKind, Step};
 pub use latite_core::view::{Layout, List};
 #[doc(inline)]
@@ -81,6 +82,7 @@ pub use latite_harness::{
 pub use blas::*;
 pub use cholesky::Cholesky;
 pub use compact::*;
+pub use functions::*;
 pub use lu::*;
 pub use mirrored::{Hermitian, Symmetric};
 pub use qr::*;

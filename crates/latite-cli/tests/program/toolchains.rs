@@ -58,11 +58,29 @@ fn oclgrind_finds_no_race_and_no_access_out_of_bounds() {
                     resident_panel.threads=16,rescale.threads=8,gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
     let in_groups = "on_chip.enabled=false,two_sided_teams.threads=16,steqr.threads=16,rescale.threads=8,\
                     gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
+    let in_teams = "gees.team=4,gees.threads=4,trevc.team=4,trevc.threads=4,trsen.team=4,trsen.threads=4,\
+                    expm.team=4,expm.threads=4,trsyl.team=4,trsyl.threads=4,on_chip.enabled=false,\
+                    gemm.tile_rows=16,gemm.tile_cols=8,gemm.tile_depth=8";
+    let in_windows = format!(
+        "{in_panels},gees.enabled=false,gebal.threads=4,hseqr.leaf=8,hseqr.bulges=2,laqr5.width=16,\
+         laqr5.threads=64,window_product.threads=4"
+    );
     for (simulation, overrides, workloads) in [
         (
             "checked,laptop",
+            in_teams,
+            &[
+                "geev/f32/6/2:left-vectors:graded",
+                "gees/f32/6:sorted",
+                "expm/c32/5:frechet",
+                "sqrtm/c32/5",
+            ][..],
+        ),
+        ("checked,laptop", &in_windows, &["gees/f32/19"]),
+        (
+            "checked,laptop",
             in_panels,
-            &["gehrd/c32/7", "syevd/f32/9", "gesdd/f32/10x9:values-only", "gesdd/f32/10x9"][..],
+            &["gehrd/c32/7", "syevd/f32/9", "gesdd/f32/10x9:values-only", "gesdd/f32/10x9"],
         ),
         (
             "checked,laptop",

@@ -43,6 +43,14 @@ pub enum Status {
     NotConverged,
     /// A pivot that the caller gave is outside its range. The results are NaN.
     BadPivot,
+    /// Two eigenvalues of a Schur form are too close to be exchanged stably. The form is valid, but
+    /// only part of the selection is at its top.
+    NotReordered,
+    /// The matrix has no principal root, logarithm or power. The result is NaN.
+    OutsideDomain,
+    /// The two matrices of a Sylvester equation have eigenvalues whose sum is zero within rounding,
+    /// so it has no single solution. The result is NaN.
+    SharedEigenvalue,
 }
 
 /// What a positive `info` means in an operation.
@@ -52,7 +60,8 @@ pub enum Failure {
     Singular,
     /// The order of a leading minor that is not positive.
     NotPositiveDefinite,
-    /// An `info` of 1 means that a result overflows, and 2 that the iteration did not converge.
+    /// An `info` from 1 to 5 stands for `Overflow`, `NotConverged`, `NotReordered`, `OutsideDomain` and
+    /// `SharedEigenvalue`.
     Spectral,
 }
 
@@ -67,6 +76,9 @@ impl Failure {
             (_, Self::Singular) => Status::Singular { column },
             (_, Self::NotPositiveDefinite) => Status::NotPositiveDefinite { column },
             (1, Self::Spectral) => Status::Overflow,
+            (3, Self::Spectral) => Status::NotReordered,
+            (4, Self::Spectral) => Status::OutsideDomain,
+            (5, Self::Spectral) => Status::SharedEigenvalue,
             (_, Self::Spectral) => Status::NotConverged,
         }
     }
@@ -82,7 +94,12 @@ impl Status {
     pub fn info(self) -> usize {
         match self {
             Self::Ok => 0,
-            Self::Overflow | Self::NotConverged | Self::BadPivot => 1,
+            Self::Overflow
+            | Self::NotConverged
+            | Self::BadPivot
+            | Self::NotReordered
+            | Self::OutsideDomain
+            | Self::SharedEigenvalue => 1,
             Self::Singular { column }
             | Self::NotPositiveDefinite { column }
             | Self::NonFinite { column }
@@ -95,6 +112,9 @@ impl Status {
         match self {
             Self::NonFinite { .. } => -(self.info() as i32),
             Self::NotConverged => 2,
+            Self::NotReordered => 3,
+            Self::OutsideDomain => 4,
+            Self::SharedEigenvalue => 5,
             Self::BadPivot => i32::MAX,
             _ => self.info() as i32,
         }
@@ -120,6 +140,16 @@ impl fmt::Display for Status {
                 write!(formatter, "not finite: column {info} holds or comes to NaN or infinity")
             }
             Self::BadPivot => write!(formatter, "given a pivot outside its range"),
+            Self::NotReordered => {
+                write!(formatter, "not reordered: two eigenvalues are too close to exchange")
+            }
+            Self::OutsideDomain => write!(
+                formatter,
+                "outside the function's domain: an eigenvalue is negative or zero"
+            ),
+            Self::SharedEigenvalue => {
+                write!(formatter, "in a singular equation: two eigenvalues have a sum of zero")
+            }
             Self::Overflow => write!(formatter, "too large: a result overflows"),
             Self::NotConverged => {
                 write!(formatter, "not solved: the QR iteration did not converge")

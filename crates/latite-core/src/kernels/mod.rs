@@ -9,6 +9,7 @@ mod block;
 mod common;
 pub mod elementwise;
 mod family;
+pub mod functions;
 #[allow(missing_docs, reason = "only the harness sees its expressions")]
 pub mod fused;
 pub mod gather;
@@ -24,11 +25,15 @@ pub mod pivots;
 pub mod potrf;
 pub mod reduce;
 pub mod register_panel;
+mod residence;
+pub mod schur;
 pub mod small;
 mod source;
 pub mod stedc;
 mod target;
+mod team;
 pub mod transfer;
+pub mod trevc;
 pub mod trsm;
 
 use latite_device::Info;

@@ -9,6 +9,7 @@ pub mod cholesky;
 mod common;
 pub mod condition;
 pub mod factorization;
+pub mod functions;
 pub mod inversion;
 pub mod lu;
 pub mod qr;

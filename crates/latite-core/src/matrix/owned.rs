@@ -99,6 +99,14 @@ impl<T: Element> Mat<T> {
         Array::unset(device, T::ELEMENT_TYPE, count, [rows, cols]).map(Self::of)
     }
 
+    /// Matrices of the same shapes, with these elements.
+    #[doc(hidden)]
+    pub fn like_from_slice<U: Element>(&self, values: &[U]) -> Result<Mat<U>> {
+        let array = self.array.unset_retyped(U::ELEMENT_TYPE)?;
+        transfer::upload(bytemuck::cast_slice(values), array.storage())?;
+        Ok(Mat::of(array))
+    }
+
     /// Wraps an operation's result, whose elements must be of type `T`.
     #[doc(hidden)]
     pub fn of(array: Array) -> Self {

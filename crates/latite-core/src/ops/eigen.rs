@@ -5,22 +5,29 @@ use super::op::{Attributes, Boxed};
 use super::prelude::*;
 use super::reduction::require_reducible;
 use crate::kernels::small::jacobi::spectrum::Spectrum;
-use crate::kernels::transfer::upload;
-use crate::linalg::spectral::eigen::{self, Generalized};
+use crate::linalg::spectral::eigen::{self, Eigenproblem, Generalized};
 
 pub(super) const NAMED: &[Named] = &[
     ("eigh", |options| hermitian(options, None, true)),
     ("eigvalsh", |options| hermitian(options, None, false)),
     ("cho_eigh", |options| hermitian(options, Some(Generalized::AxBx), true)),
     ("cho_eigvalsh", |options| hermitian(options, Some(Generalized::AxBx), false)),
-    ("eig", |options| Box::new(Geev { balances: options.flag("balance"), has_vectors: true })),
-    ("eigvals", |options| Box::new(Geev { balances: options.flag("balance"), has_vectors: false })),
+    ("eig", |options| general(options, true)),
+    ("eigvals", |options| general(options, false)),
 ];
 
 /// A generalized problem has B's factor in the triangle that is read of A.
 fn hermitian(options: Attributes, problem: Option<Generalized>, has_vectors: bool) -> Boxed {
     let triangle = options.triangle();
     Box::new(Syevd { triangle, generalized: problem.map(|own| (own, triangle)), has_vectors })
+}
+
+fn general(options: Attributes, has_vectors: bool) -> Boxed {
+    Box::new(Geev {
+        balances: options.flag("balance"),
+        has_vectors,
+        has_left: options.flag("left"),
+    })
 }
 
 const VALUES: Slot = Slot::output("the values", [M, Dim::ONE]);
@@ -116,24 +123,28 @@ impl Op for Sygst {
     }
 }
 
-/// The complex eigenvalues and right vectors of a square matrix. The operands are A, the values, the
-/// vectors and `info`. This waits, since the host runs the QR iteration.
+/// The complex eigenvalues and vectors of a square matrix. The operands are A, the values, the left
+/// vectors, the right ones and `info`. A large matrix waits, since the host solves its windows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Geev {
     /// Whether A is first permuted and scaled.
     pub balances: bool,
-    /// Whether the vectors are found.
+    /// Whether the right vectors are found.
     pub has_vectors: bool,
+    /// Whether the left vectors are found.
+    pub has_left: bool,
 }
 
 impl Op for Geev {
     fn signature(&self) -> Signature {
-        let (a, vectors) = (Slot::input("A", [M, M]).unshared(), VECTORS.only_if(self.has_vectors));
-        Signature::lapack("geev", [a, VALUES.complex(), vectors.complex(), INFO])
+        let a = Slot::input("A", [M, M]).unshared();
+        let left = Slot::output("the left vectors", [M, M]).only_if(self.has_left);
+        let right = VECTORS.only_if(self.has_vectors);
+        Signature::lapack("geev", [a, VALUES.complex(), left.complex(), right.complex(), INFO])
     }
 
     fn multiply_adds(&self, [m, ..]: [f64; 4]) -> f64 {
-        m.powi(3) * if self.has_vectors { 13.0 } else { 5.0 }
+        m.powi(3) * [5.0, 13.0, 14.0][usize::from(self.has_vectors) + usize::from(self.has_left)]
     }
 
     fn check(&self, extents: Extents) -> Result<()> {
@@ -141,13 +152,19 @@ impl Op for Geev {
     }
 
     fn workload(&self, call: &Call) -> Option<Workload> {
-        Some(Workload::on("geev", &call.views[0]).flag("values-only", !self.has_vectors))
+        let workload = Workload::on("geev", &call.views[0]).flag("left-vectors", self.has_left);
+        Some(workload.flag("values-only", !self.has_vectors && !self.has_left))
     }
 
     fn run(&self, call: &Call) -> Result<()> {
-        let [a, values, vectors, info] = call.operands();
-        let statuses = eigen::decompose_general(a, [values, vectors], self.balances)?;
-        let codes = host_collect(statuses.into_iter().map(Status::code))?;
-        if_given(info, |info| upload(bytemuck::cast_slice(&codes), info))
+        let [a, values, left, right, statuses] = call.operands();
+        let solve = |a: View| {
+            eigen::decompose_general(
+                Eigenproblem { a, values, statuses },
+                [right, left],
+                self.balances,
+            )
+        };
+        apart(a, right, |a| apart(a, left, solve))
     }
 }

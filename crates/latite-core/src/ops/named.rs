@@ -1,10 +1,12 @@
 //! The operations that have a stable name, for callers that know a routine only as text.
 
 use super::op::{Attributes, Named, Op};
-use super::{anticipation, cholesky, eigen, least_squares, level3, lu, qr, svd};
+use super::{
+    anticipation, cholesky, eigen, functions, least_squares, level3, lu, qr, reduction, schur, svd,
+};
 use crate::base::{Error, Result};
 
-const LISTS: [&[Named]; 8] = [
+const LISTS: [&[Named]; 11] = [
     level3::NAMED,
     lu::NAMED,
     anticipation::NAMED,
@@ -12,7 +14,10 @@ const LISTS: [&[Named]; 8] = [
     qr::NAMED,
     least_squares::NAMED,
     eigen::NAMED,
+    reduction::NAMED,
+    schur::NAMED,
     svd::NAMED,
+    functions::NAMED,
 ];
 
 /// Every name that [`named`] takes.

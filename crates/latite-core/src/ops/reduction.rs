@@ -7,6 +7,15 @@ use crate::kernels::elementwise::copy;
 use crate::kernels::latrd::Form;
 use crate::linalg::spectral::two_sided::{Reduced, Reflections};
 
+pub(super) const NAMED: &[Named] = &[
+    ("hessenberg_factor", |_| Box::new(OutOfPlace(HESSENBERG))),
+    ("hessenberg", |_| Box::new(HessenbergForm { has_q: false })),
+    ("hessenberg_q", |_| Box::new(HessenbergForm { has_q: true })),
+];
+
+const HESSENBERG: Reduction =
+    Reduction { form: Form::Hessenberg, triangle: Triangle::Lower, pads_taus: false };
+
 /// The length of the diagonal that lies beside the main one.
 const BESIDE: Dim = Dim::Derived(|[m, n, ..]| m.min(n).saturating_sub(1));
 
@@ -57,6 +66,8 @@ impl Reduction {
         Slot::new(access, "the taus", [length, Dim::ONE]).of_first()
     }
 }
+
+impl FromSource for Reduction {}
 
 impl Op for Reduction {
     fn signature(&self) -> Signature {
@@ -207,5 +218,37 @@ impl Op for HessenbergPart {
         blas::copy(factors, h)?;
         let (_, lower) = h.split_at_row(h.rows().min(1));
         Assembly::new([Fill::Zero, Fill::Keep, Fill::Keep], lower, lower).run()
+    }
+}
+
+/// A = Q·H·Qᴴ, with both formed. The operands are A, H, any Q, and `info`.
+struct HessenbergForm {
+    has_q: bool,
+}
+
+impl Op for HessenbergForm {
+    fn signature(&self) -> Signature {
+        let (a, q) =
+            (Slot::input("A", [M, M]).unshared(), Slot::output("Q", [M, M]).only_if(self.has_q));
+        Signature::lapack("gehrd", [a, Slot::output("H", [M, M]), q, Slot::info(Failure::Spectral)])
+    }
+
+    fn multiply_adds(&self, [m, ..]: [f64; 4]) -> f64 {
+        m.powi(3) * if self.has_q { 7.0 / 3.0 } else { 5.0 / 3.0 }
+    }
+
+    fn run(&self, call: &Call) -> Result<()> {
+        let [a, h, q, info] = call.operands();
+        let room = [Scratch::for_copy_of(&a)?, Scratch::like(&a, a.rows().saturating_sub(1), 1)?];
+        let [factors, taus] = room.each_ref().map(Scratch::view);
+        blas::copy(a, factors)?;
+        step(&HESSENBERG, [Some(factors), Some(taus), None, None, None, given(info)])?;
+        if_given(q, |q| {
+            step(
+                &Transform { of: HESSENBERG, side: Side::Q, purpose: Use::FormAll },
+                [factors, taus, q],
+            )
+        })?;
+        step(&HessenbergPart, [factors, h])
     }
 }

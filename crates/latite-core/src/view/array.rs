@@ -66,6 +66,15 @@ impl Array {
         Self::unset_mixed(device, batch.scalar(), packed)
     }
 
+    /// Room for matrices of the same shapes in another type.
+    pub(crate) fn unset_retyped(&self, scalar: ScalarType) -> Result<Self> {
+        let Layout { count, rows, cols, .. } = self.layout;
+        Ok(Self {
+            list: self.list.clone(),
+            ..Self::unset(&self.device, scalar, count, [rows, cols])?
+        })
+    }
+
     /// All the elements, as they lie in memory.
     pub(crate) fn storage(&self) -> View<'_> {
         View::new(&self.device, self.buffer.memory(), self.scalar, self.layout)

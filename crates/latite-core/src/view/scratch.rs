@@ -76,6 +76,11 @@ impl<'a> Scratch<'a> {
         Ok(Self { view: orientation.of(stored.view), ..stored })
     }
 
+    /// Room for a copy of this scratch in another type.
+    pub fn retyped(&self, scalar: ScalarType) -> Result<Self> {
+        Self::for_copy_of(&View { scalar, ..self.view })
+    }
+
     /// This scratch, read as its conjugate if `other` is.
     pub fn conjugated_as(self, other: &View) -> Self {
         Self { view: self.view.conjugate_if(other.is_conjugated), ..self }

@@ -3,6 +3,7 @@
 //! A result is multiplied by a few probe vectors, so a check costs far less than the routine did. A
 //! vector of random signs meets every element, and unit vectors give single columns exactly.
 
+pub(crate) mod functions;
 pub(crate) mod spectrum;
 pub(crate) mod values;
 

@@ -6,7 +6,6 @@ use latite::Scalar;
 use latite_core::ops::{Potrf, Syevd};
 
 use super::{QUERY, Workspace, spectral_info};
-use crate::abi::Choice;
 use crate::call::Call;
 use crate::matrix::HostMatrix;
 use crate::target::Target;
@@ -45,10 +44,6 @@ impl Call {
             }
             is_accepted
         }
-    }
-
-    fn has_vectors(&mut self, position: c_int, jobz: Choice) -> bool {
-        self.letter(position, jobz, b"NV") == b'V'
     }
 }
 

@@ -5,6 +5,7 @@
 mod general;
 mod hermitian;
 mod least_squares;
+mod nonsymmetric;
 mod orthogonal;
 mod reductions;
 mod svd;
@@ -93,6 +94,10 @@ impl Call {
                 })
             })
         }
+    }
+
+    fn has_vectors(&mut self, position: c_int, job: Choice) -> bool {
+        self.letter(position, job, b"NV") == b'V'
     }
 
     /// A `trans` that is `N`, or else `T` in a real routine and `C` in a complex one.

@@ -7,7 +7,7 @@ use crate::lapack::{programs, run_tester};
 
 /// Each input, with the lines of success that it prints for each block size, and our routines.
 const INPUTS: [(&str, usize, &[&str]); 4] = [
-    ("nep", 1, &["gehrd"]),
+    ("nep", 1, &["gehrd", "hseqr"]),
     ("sep", 2, &["sytrd", "syevd"]),
     ("svd", 2, &["gebrd", "gesdd"]),
     ("sg", 1, &["sygst", "sygvd"]),
@@ -67,6 +67,32 @@ fn three_sizes_pass_in_small_blocks_on_every_device() {
     for device in ["cpu".to_owned()].into_iter().chain(accelerators()) {
         for letter in ['d', 'c'] {
             assert_passes(&device, letter, short_input, SMALL_BLOCKS);
+        }
+    }
+}
+
+/// The eigenvalue and Schur drivers, and the expert ones, which call `hseqr`.
+fn assert_drivers_pass(device: &str, letter: char) {
+    let input = stock_input(letter, &format!("{letter}ed"));
+    let routines = ["geev", "gees", "hseqr"].map(|routine| format!("{letter}{routine}"));
+    let summary = run_tester(&format!("xeigtst{letter}"), device, &input, "", &routines);
+    assert_eq!(summary.matches("passed the threshold").count(), 4, "on {device}:\n{summary}");
+}
+
+#[test]
+#[ignore = "needs LATITE_LAPACK_TESTS, the folder of liblapack-test's programs"]
+fn the_nonsymmetric_drivers_pass_on_cpu() {
+    for letter in ['s', 'd', 'c', 'z'] {
+        assert_drivers_pass("cpu", letter);
+    }
+}
+
+#[test]
+#[ignore = "needs LATITE_LAPACK_TESTS, the folder of liblapack-test's programs"]
+fn the_nonsymmetric_drivers_pass_on_every_accelerator() {
+    for device in accelerators() {
+        for letter in ['d', 'c'] {
+            assert_drivers_pass(&device, letter);
         }
     }
 }

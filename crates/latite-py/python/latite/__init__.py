@@ -12,7 +12,8 @@ batch, and broadcast. A list of arrays of different shapes is a batch too, and g
 A call waits, and raises `LinAlgError` for the first matrix that fails. With `check=False` it
 returns `(result, statuses)` at once. A status is 0 for success, k if pivot k cannot be used, and
 -k if column k is not finite, counting from 1. An eigenproblem or an SVD has 1 for a result that
-overflows, and 2 for an iteration that did not converge.
+overflows, and 2 for an iteration that did not converge. A Schur form that cannot be reordered has
+3, a matrix outside a function's domain 4, and an equation with no single solution 5.
 
 >>> inverses, statuses = latite.inv([np.eye(2), np.diag([1.0, 0.0])], check=False)
 >>> statuses
@@ -36,10 +37,12 @@ from ._routines.blas import *
 from ._routines.cholesky import *
 from ._routines.eigen import *
 from ._routines.elements import *
+from ._routines.functions import *
 from ._routines.lu import *
 from ._routines.norms import *
 from ._routines.products import *
 from ._routines.qr import *
+from ._routines.schur import *
 from ._routines.svd import *
 from ._tuning import *
 

@@ -122,8 +122,17 @@ def kinds_of_calls():
     return {own.partition(":")[0] for own in calls()}
 
 
-@pytest.mark.parametrize("routine", ["det", "cholesky", "qr", "eigh", "svd"])
-@pytest.mark.parametrize("shape", [(9, 4, 4), (150, 150)])
+@pytest.mark.parametrize(
+    ("routine", "shape"),
+    [
+        *(
+            (own, shape)
+            for own in ("det", "cholesky", "qr", "eigh", "svd")
+            for shape in [(9, 4, 4), (150, 150)]
+        ),
+        *((own, (9, 128, 128)) for own in ("eig", "schur", "sqrtm")),
+    ],
+)
 def test_a_call_that_repeats_is_one_graph_with_one_piece_of_scratch(routine, shape):
     for _ in range(2):
         run(routine, np.ones(shape))
@@ -196,7 +205,7 @@ def test_a_graph_is_not_made_in_a_capture_and_one_that_is_refused_gives_way_to_l
 
 @pytest.mark.parametrize(
     ("routine", "a"),
-    [("eigvals", np.eye(4)), ("lu_factor", np.ones((3000, 3000))), ("inv", [np.eye(3), np.eye(4)])],
+    [("logm", np.eye(4)), ("lu_factor", np.ones((3000, 3000))), ("inv", [np.eye(3), np.eye(4)])],
     ids=["a stage on the host", "a side stream", "a list"],
 )
 def test_a_call_that_does_more_than_launch_is_repeated_as_it_is(routine, a):

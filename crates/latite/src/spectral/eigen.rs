@@ -13,12 +13,17 @@ pub struct EigenOptions(pub(crate) Geev);
 
 impl Default for EigenOptions {
     fn default() -> Self {
-        Self(Geev { balances: true, has_vectors: true })
+        Self(Geev { balances: true, has_vectors: true, has_left: false })
     }
 }
 
 impl EigenOptions {
-    /// Sets whether the eigenvectors are found.
+    /// Sets whether the left eigenvectors are found. By default they are not.
+    pub fn left_vectors(self, left_vectors: bool) -> Self {
+        Self(Geev { has_left: left_vectors, ..self.0 })
+    }
+
+    /// Sets whether the right eigenvectors are found.
     pub fn vectors(self, vectors: bool) -> Self {
         Self(Geev { has_vectors: vectors, ..self.0 })
     }
@@ -32,10 +37,10 @@ impl EigenOptions {
     }
 }
 
-/// The eigenvalues and right eigenvectors of a square matrix, or of each in a batch.
+/// The eigenvalues and eigenvectors of a square matrix, or of each in a batch.
 ///
-/// The device reduces A to Hessenberg form. The host balances it before, and afterwards runs the QR
-/// iteration and finds the vectors, in `f64` and on one thread for each matrix. So these calls wait.
+/// On a GPU, matrices up to order 128 are enqueued and never wait. For a larger one the host solves the
+/// small windows of early deflation, so that call waits.
 ///
 /// A is left as it is. A matrix that is not finite gets its own [`Status`] and values of NaN, and the
 /// others are not affected.
@@ -52,6 +57,7 @@ impl EigenOptions {
 #[doc(alias("eig", "geev"))]
 pub struct Eigen<T: Scalar> {
     values: Mat<T::Complex>,
+    left: Mat<T::Complex>,
     vectors: Mat<T::Complex>,
     info: Info,
 }
@@ -76,8 +82,9 @@ impl<T: Scalar> Eigen<T> {
     }
 
     fn solve(name: &'static str, a: MatRef<T>, EigenOptions(op): EigenOptions) -> Result<Self> {
-        let [values, vectors, info] = results(name, op, [read(a)])?;
-        Ok(Self { values: Mat::of(values), vectors: Mat::of(vectors), info: Info::of(op, info) })
+        let [values, left, vectors, info] = results(name, op, [read(a)])?;
+        let [values, left, vectors] = [values, left, vectors].map(Mat::of);
+        Ok(Self { values, left, vectors, info: Info::of(op, info) })
     }
 
     /// The eigenvalues in no order, as a column for each matrix. A real matrix's complex values come in
@@ -86,13 +93,18 @@ impl<T: Scalar> Eigen<T> {
         self.values.view()
     }
 
-    /// The eigenvectors, as a column for each value, or none if they were not asked for. Each has the
+    /// The right eigenvectors, as a column for each value, or none if they were not asked for. Each has the
     /// length 1, and its largest element is real and positive.
     pub fn vectors(&self) -> MatRef<'_, T::Complex> {
         self.vectors.view()
     }
 
-    /// Takes the values and the vectors, with no copy.
+    /// The left eigenvectors y, for which yᴴ·A = λ·yᴴ, in the same form, or none if they were not asked for.
+    pub fn left_vectors(&self) -> MatRef<'_, T::Complex> {
+        self.left.view()
+    }
+
+    /// Takes the values and the right vectors, with no copy.
     pub fn into_parts(self) -> (Mat<T::Complex>, Mat<T::Complex>) {
         (self.values, self.vectors)
     }

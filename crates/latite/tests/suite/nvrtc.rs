@@ -9,7 +9,7 @@ use crate::on_chip::EXACT_CASES;
 use crate::support::{STENCIL, exact_on_chip, isolate};
 
 /// With the blocked routines, these workloads use every kernel, every type, and every layout class of the product.
-const EVERY_KERNEL: [&str; 50] = [
+const EVERY_KERNEL: [&str; 59] = [
     "gemm/f64/4096",
     "gemm/f32/33:trans=tt",
     "gemm/c32/64:trans=nt:step=2",
@@ -48,6 +48,15 @@ const EVERY_KERNEL: [&str; 50] = [
     "gesdd/f64/3/999",
     "gesdd/c32/2x4:full",
     "gehrd/c64/3000",
+    "geev/f64/32/1000",
+    "geev/c32/200:values-only",
+    "gees/f32/9/3:sorted",
+    "expm/f64/32/1000",
+    "expm/c32/7/1000:frechet",
+    "expm/f32/200",
+    "sqrtm/c64/9",
+    "polar/f32/3/999",
+    "hermitian_power/f32/3/999",
     "sytrd/f32/400/50",
     "gebrd/f32/300/50",
     "gemm/bf16/5/1000",

@@ -1,5 +1,6 @@
 //! What the families' code for `cpu` shares: arithmetic, access to views, and threads.
 
+mod columns;
 mod element;
 mod packing;
 mod reflector;
@@ -11,6 +12,7 @@ use std::ops::Range;
 
 use latite_device::Memory;
 
+pub use columns::{entry, read_column, set_entry, write_column};
 pub use element::Element;
 pub use packing::prepare_products;
 pub use reflector::Reflector;

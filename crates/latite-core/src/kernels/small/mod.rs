@@ -11,7 +11,6 @@ mod job;
 pub mod left_looking;
 pub mod on_chip;
 mod problem;
-mod residence;
 mod task;
 pub mod warp_tiles;
 

@@ -32,6 +32,7 @@ pub const ARITHMETIC: &str = concat!(header!("arithmetic.h"), for_each_target!("
 pub const UNCONTRACTED: &str =
     concat!(header!("uncontracted.h"), for_each_target!("uncontracted.h"));
 pub const WARP: &str = concat!(header!("warp.h"), for_each_target!("warp.h"));
+pub const TEAM_EXCHANGES: &str = concat!(header!("team.h"), for_each_target!("team.h"));
 pub const ASYNC_COPY: &str = concat!(for_each_target!("async_copy.h"), header!("async_copy.h"));
 pub const F64_MMA: &str =
     concat!(header!("mma_layout.h"), header!("f64_mma.h"), for_each_target!("f64_mma.h"));

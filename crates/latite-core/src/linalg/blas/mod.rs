@@ -8,7 +8,7 @@ mod triangular_inverse;
 mod triangular_solve;
 
 pub use norm::Norm;
-pub(crate) use norm::{column_lengths, column_norms, norms};
+pub(crate) use norm::{Fetch, column_lengths, column_norms, enqueue_norms, norms};
 pub(crate) use rank_update::RankUpdate;
 pub(crate) use reduction::real_column_dots;
 pub(crate) use structured_product::{Expansion, Mirrored, StructuredProduct, multiply_triangular};

@@ -242,6 +242,7 @@ impl Operand {
             Entries::Triangular if row == col => uniform + 2.0f64.copysign(uniform.re),
             Entries::Triangular => uniform / root(),
             Entries::PositiveDefinite if row == col => (uniform.re + 3.0 * root()).into(),
+            Entries::GradedRows => uniform * 0.01f64.powi((row * 5 % 8) as i32),
             Entries::NonFinite if is_spoilt([rows - 1, cols / 2]) => f64::INFINITY.into(),
             Entries::NonFinite if is_spoilt([0, cols - 1]) => f64::NAN.into(),
             Entries::Unset | Entries::Auxiliary => c64::ZERO,

@@ -19,6 +19,8 @@ pub enum Entries {
     PositiveDefinite,
     /// Uniform, with a diagonal so large that LU needs no pivoting.
     Dominant,
+    /// Uniform, in rows of sizes from 1 to 10⁻¹⁴. Balancing spoils the eigenvectors of most such matrices.
+    GradedRows,
     /// Uniform, with an infinity and a NaN in each matrix of the later half of the batch.
     NonFinite,
     /// Guards, since the routine must not read the operand.

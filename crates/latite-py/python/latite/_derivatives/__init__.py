@@ -5,7 +5,7 @@ too, so they can be differentiated in turn. A function that reads one triangle h
 that triangle alone.
 """
 
-from . import cholesky, least_squares, lu, products, qr, spectra  # noqa: F401
+from . import cholesky, functions, least_squares, lu, products, qr, schur, spectra  # noqa: F401
 from .algebra import Algebra
 from .rule import COMPOSITES, RULES, Rule
 

@@ -89,8 +89,8 @@ def cho_eigvalsh(
 
 @composite
 def eigvals(ops: Algebra, check: bool | None, a: Array, **options: float) -> Sequence[Array]:
-    values, _, *statuses = ops.run("eig", options, [a], check)
-    return values, *statuses
+    outputs, right = ops.run("eig", options, [a], check), 2 if options.get("left") else 1
+    return *outputs[:right], *outputs[right + 1 :]
 
 
 @composite
@@ -125,14 +125,27 @@ class Hermitian(Rule):
         return _quotients(self.ops, terms, _gaps(values), of_gaps, rounding)
 
 
+def over_gaps(ops: Algebra, terms: Array, values: Array, vectors: Array) -> Array:
+    """Each term (i, j) over the gap from eigenvalue i to j, or zero if that is rounding error."""
+    return _quotients(ops, terms, _gaps(values), _rounding_of_values(ops, values, vectors, vectors))
+
+
 @rule_of("eig")
 class General(Rule):
     def push(self, *tangents: Array) -> Iterator[Array]:
-        ops, (values, vectors) = self.ops, self.results
-        (inner,) = solve(ops, None, vectors, ops.product(tangents[0], vectors))
+        values, *left, right = self.results
+        of_right = self._tangents(tangents[0], values, right)
+        yield next(of_right)
+        # The left vectors are the right ones of the adjoint.
+        for vectors in left:
+            yield list(self._tangents(adjoint(tangents[0]), values.conj(), vectors))[1]
+        yield next(of_right)
+
+    def _tangents(self, tangent: Array, values: Array, vectors: Array) -> Iterator[Array]:
+        ops = self.ops
+        (inner,) = solve(ops, None, vectors, ops.product(tangent, vectors))
         yield ops.diagonal(inner)
-        of_gaps = _rounding_of_values(ops, values, vectors, vectors)
-        change = ops.product(vectors, _quotients(ops, inner, _gaps(values), of_gaps))
+        change = ops.product(vectors, over_gaps(ops, inner, values, vectors))
         # Each vector keeps its length.
         yield change - vectors * row(_dots(vectors, change).real)
 

@@ -30,11 +30,6 @@ def require(condition: object, reason: str = "its arguments do not agree") -> No
         raise DeclinedError(reason)
 
 
-def require_forced() -> None:
-    """Declines a general eigenproblem, unless every call is to be taken."""
-    require(forced_device(), "Latite iterates on the host, and would be slower")
-
-
 def attempt(name: str, work: Callable[..., _T], *arguments: Any, **options: Any) -> _T | None:
     """Gives the result of `work`, or None if the call must go to the framework.
 

@@ -80,6 +80,16 @@ def eigvalsh(a: Any, UPLO: str = "L") -> Any:
 
 
 @_replaces
+def eig(a: Any) -> Any:
+    return _run("eig", a, balance=True)
+
+
+@_replaces
+def eigvals(a: Any) -> Any:
+    return _run("eigvals", a, balance=True)[0]
+
+
+@_replaces
 def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     return _run("svd", a, full=bool(full_matrices)) if compute_uv else _run("svdvals", a)[0]
 
@@ -101,7 +111,8 @@ def _either(name: str, theirs: Callable[..., Any]) -> Callable[..., Any]:
 @contextmanager
 def installed(is_forced: bool) -> Iterator[None]:
     with ExitStack() as stack:
-        for name in _FUNCTIONS:
+        # CuPy has general eigenproblems from version 14.
+        for name in _FUNCTIONS.keys() & vars(cupy.linalg).keys():
             theirs = getattr(cupy.linalg, name)
             ours = _either(name, theirs)
             for module in (cupy.linalg, sys.modules[theirs.__module__]):

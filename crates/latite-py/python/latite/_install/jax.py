@@ -12,7 +12,7 @@ from jax._src.lax import linalg
 
 from .._derivatives.algebra import ADJOINT, PLAIN, TRANSPOSE
 from .._libraries.jax.primitive import bind
-from .calls import FACTORED_TYPES, attempt, require, require_forced
+from .calls import FACTORED_TYPES, attempt, require
 
 _LOWERINGS: dict[str, Callable[..., Sequence[Any]]] = {}
 
@@ -113,10 +113,22 @@ def eig(
     implementation: Any,
     enable_eigvec_derivs: bool = False,
 ) -> Sequence[Any]:
-    require_forced()
-    require(not compute_left_eigenvectors, "Latite finds no left eigenvectors")
     require(implementation is None, "it names an algorithm")
-    return _run_or_blank("eig" if compute_right_eigenvectors else "eigvals", a, balance=True)
+    routine = "eig" if compute_right_eigenvectors else "eigvals"
+    return _run_or_blank(routine, a, balance=True, left=compute_left_eigenvectors)
+
+
+@_lowers
+def hessenberg(a: Any) -> Sequence[Any]:
+    return _run_or_blank("hessenberg_factor", a)
+
+
+@_lowers
+def schur(
+    a: Any, *, compute_schur_vectors: bool, sort_eig_vals: bool, select_callable: Any
+) -> Sequence[Any]:
+    require(not sort_eig_vals and select_callable is None, "JAX itself sorts no Schur form")
+    return _run_or_blank("schur", a)[: 2 if compute_schur_vectors else 1]
 
 
 def _lower(name: str, ctx: Any, *values: Any, **parameters: Any) -> Any:
@@ -134,7 +146,9 @@ def _lower(name: str, ctx: Any, *values: Any, **parameters: Any) -> Any:
 
 def _either(name: str, theirs: Any, ctx: Any, *values: Any, **parameters: Any) -> Any:
     results = attempt(f"jax.{name}", _lower, name, ctx, *values, **parameters)
-    return theirs(ctx, *values, **parameters) if results is None else results
+    if results is None and theirs is None:
+        raise NotImplementedError(f"Latite declined this {name}, and JAX has none for the device")
+    return theirs.rule(ctx, *values, **parameters) if results is None else results
 
 
 @contextmanager
@@ -147,7 +161,7 @@ def installed(is_forced: bool) -> Iterator[None]:
             for name in _LOWERINGS:
                 primitive = getattr(linalg, f"{name}_p")
                 entry = table.get(primitive)
-                theirs = (entry or mlir._lowerings[primitive]).rule
+                theirs = entry or mlir._lowerings.get(primitive)
                 mlir.register_lowering(primitive, partial(_either, name, theirs), platform=platform)
                 if entry:
                     stack.callback(table.__setitem__, primitive, entry)

@@ -17,7 +17,7 @@ from .. import _devices, _native
 from .._libraries.base import Results
 from .._libraries.numpy import NUMPY
 from .._libraries.signatures import SIGNATURES
-from .calls import COUNTS, attempt, forced_device, replaced, require, require_forced
+from .calls import COUNTS, attempt, forced_device, replaced, require
 
 #: A call goes to a GPU if NumPy would take at least this many seconds for it.
 _WORTHWHILE = 0.02
@@ -61,8 +61,6 @@ def _run(routine: str, signature: str, *operands: Any, **options: float) -> Resu
 
 def _plain(routine: str, **options: float) -> Callable[..., Any]:
     def gufunc(*operands: Any, signature: str) -> Any:
-        if routine in ("eig", "eigvals"):
-            require_forced()
         results = _run(routine, signature, *operands, **options)
         # NumPy warns of this, or raises, as the program has asked.
         require(routine != "det" or np.isfinite(results[0]).all(), "its result overflows")

@@ -42,3 +42,10 @@ def transposition(trans: Trans) -> int:
     if trans not in _TRANSPOSITIONS:
         raise ValueError(f"trans must be 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")
     return _TRANSPOSITIONS[trans]
+
+
+def is_upper(uplo: str) -> bool:
+    """Whether NumPy's `UPLO` names the upper triangle."""
+    if uplo not in ("L", "U", "l", "u"):
+        raise ValueError(f"UPLO must be 'L' or 'U', not {uplo!r}")
+    return uplo in "Uu"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from operator import index
 from typing import Any
 
+import numpy as np
 from numpy.exceptions import AxisError
 
 from .._errors import LinAlgError
@@ -18,6 +19,17 @@ def arrays(*values: Any) -> tuple[Any, ...]:
     library, like = leader(values)
     adopted = [library.adopt(value, like) for value in values]
     return library.namespace(like), *adopted
+
+
+def in_one_batch(*values: Any) -> list[Any]:
+    """The operands, each with a matrix for every problem of the batch."""
+    if lengths := [len(own) for own in values if is_list_of_matrices(own)]:
+        return [own if is_list_of_matrices(own) else [own] * lengths[0] for own in values]
+    xp, *matrices = arrays(*values)
+    for own in matrices:
+        require_matrices(own)
+    batch = np.broadcast_shapes(*(own.shape[:-2] for own in matrices))
+    return [xp.broadcast_to(own, (*batch, *own.shape[-2:])) for own in matrices]
 
 
 def type_name(array: Any) -> str:

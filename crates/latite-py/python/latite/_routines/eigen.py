@@ -11,7 +11,7 @@ from .._libraries.kinds import library_of
 from .._libraries.lists import is_list_of_matrices
 from .._libraries.signatures import SIGNATURES
 from .._results import EighResult, EigResult
-from .arguments import A, ArrayLike, Hints, accept
+from .arguments import A, ArrayLike, Hints, accept, is_upper
 from .arrays import arrays, converted, require_matrices, type_name
 
 __all__ = ["eig", "eigh", "eigvals", "eigvalsh"]
@@ -24,15 +24,13 @@ def _hermitian(
 ) -> Any:
     if not isinstance(uplo, str):
         raise ValueError("UPLO must be 'L' or 'U'. A second matrix goes by its name, b")
-    if uplo not in ("L", "U", "l", "u"):
-        raise ValueError(f"UPLO must be 'L' or 'U', not {uplo!r}")
-    is_upper = uplo in "Uu"
+    upper = is_upper(uplo)
     if b is None:
-        return run(routine, (a,), check, into, upper=is_upper)
+        return run(routine, (a,), check, into, upper=upper)
     a, b = _paired(a, b)
-    factored = run("cholesky", (b,), check, None, upper=is_upper, **{f"before_{routine}": True})
+    factored = run("cholesky", (b,), check, None, upper=upper, **{f"before_{routine}": True})
     solved = run(
-        f"cho_{routine}", (a, factored if check else factored[0]), check, into, upper=is_upper
+        f"cho_{routine}", (a, factored if check else factored[0]), check, into, upper=upper
     )
     if check:
         return solved
@@ -189,23 +187,50 @@ def eigvalsh(
 
 @overload
 def eig(
-    a: ArrayLike[A], *, balance: bool = True, check: Literal[True] = True, **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    *,
+    left: Literal[False] = False,
+    balance: bool = True,
+    check: Literal[True] = True,
+    **hints: Unpack[Hints],
 ) -> EigResult[A]: ...
 @overload
 def eig(
-    a: ArrayLike[A], *, balance: bool = True, check: Literal[False], **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    *,
+    left: Literal[False] = False,
+    balance: bool = True,
+    check: Literal[False],
+    **hints: Unpack[Hints],
 ) -> tuple[EigResult[A], A]: ...
+@overload
 def eig(
-    a: ArrayLike[A], *, balance: bool = True, check: bool = True, **hints: Unpack[Hints]
+    a: ArrayLike[A],
+    *,
+    left: Literal[True],
+    balance: bool = True,
+    check: bool = True,
+    **hints: Unpack[Hints],
+) -> Any: ...
+def eig(
+    a: ArrayLike[A],
+    *,
+    left: bool = False,
+    balance: bool = True,
+    check: bool = True,
+    **hints: Unpack[Hints],
 ) -> Any:
-    """Computes the eigenvalues and right eigenvectors of square matrices.
+    """Computes the eigenvalues and eigenvectors of square matrices.
 
-    This always waits, since the host runs the QR iteration.
+    On a GPU this waits only above order 128, where the host solves small windows.
 
     Parameters
     ----------
     a : (..., n, n) array_like, or list of arrays
         The square matrices.
+    left : bool, default False
+        Whether the left eigenvectors are found too. As in SciPy, the result is then the tuple of
+        the eigenvalues, the left vectors and the right ones.
     balance : bool, default True
         Whether each matrix is first permuted and scaled, as NumPy and LAPACK do.
     check : bool, default True
@@ -234,7 +259,9 @@ def eig(
     (array([-1.,  1.]), True)
     """
     accept(hints)
-    return run("eig", (a,), check, EigResult, balance=bool(balance))
+    return run(
+        "eig", (a,), check, None if left else EigResult, left=bool(left), balance=bool(balance)
+    )
 
 
 @overload
@@ -250,7 +277,7 @@ def eigvals(
 ) -> Any:
     """Computes the eigenvalues of square matrices.
 
-    This always waits, since the host runs the QR iteration.
+    On a GPU this waits only above order 128, where the host solves small windows.
 
     Parameters
     ----------

@@ -1,10 +1,12 @@
-//! Reductions, eigenproblems and the SVD.
+//! Reductions, eigenproblems, the SVD and functions of a matrix.
 
 mod accuracy;
+mod functions;
 mod general;
 mod graded;
 mod rank;
 mod resident;
+mod schur;
 mod small;
 mod tiny;
 

@@ -4,7 +4,8 @@
 // would give a deficient matrix no orthogonal U. So U and the values come from the QR factors of
 // A*V, in which R is diagonal.
 //
-// Defines: those of one_sided.h and results.h; VECTORS, the columns of U.
+// Defines: those of one_sided.h and results.h; VECTORS, the columns of U; IS_POLAR, whether the
+// results are the polar factors U * V^H and V * S * V^H in place of U and V, with no values.
 
 // The rotation that takes [x; y] to [length; 0].
 typedef struct {
@@ -87,6 +88,39 @@ FUNCTION void factor_images(Column* columns, real* diagonal, scalar adjoint[ROWS
 #endif
 }
 
+#if IS_POLAR
+// These two put a polar factor into a thread's local memory, by columns.
+FUNCTION void stage_unitary_factor(LOCAL scalar* own, const Column* columns,
+                                   scalar adjoint[ROWS][ROWS], real spoilt) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < ROWS * COLS; n++) {
+        scalar sum = from_parts(spoilt, 0);
+        UNROLL_ON_GPU
+        for (int k = 0; k < COLS; k++)
+            sum = multiply_add(adjoint[n % ROWS][k], columns[k].vector[n / ROWS], sum);
+        own[n] = conjugate_if(true, sum);
+    }
+}
+
+FUNCTION void stage_hermitian_factor(LOCAL scalar* own, const Column* columns, const real* sigmas,
+                                     int power, real spoilt) {
+    UNROLL_ON_GPU
+    for (int n = 0; n < COLS * COLS; n++) {
+        const int i = n % COLS, j = n / COLS;
+        if (i < j) continue;
+        scalar sum = from_parts(spoilt, 0);
+        UNROLL_ON_GPU
+        for (int k = 0; k < COLS; k++)
+            sum = multiply_add(times_real(columns[k].vector[i], sigmas[k]),
+                               conjugate_if(true, columns[k].vector[j]), sum);
+        sum = from_parts(ldexp(real_part(sum), -power),
+                         i == j ? 0 : ldexp(imaginary_part(sum), -power));
+        own[j + i * COLS] = conjugate_if(true, sum);
+        own[n] = sum;
+    }
+}
+#endif
+
 KERNEL decompose_by_jacobi(index_t first_group, Problem problem, GLOBAL const scalar* a,
                            ConjStrides a_strides, GLOBAL real* values, Strides value_strides,
                            GLOBAL int* statuses, Strides status_strides, GLOBAL scalar* u,
@@ -119,14 +153,25 @@ KERNEL decompose_by_jacobi(index_t first_group, Problem problem, GLOBAL const sc
     sort_columns(columns);
     factor_images(columns, sigmas, adjoint);
     if (own_number(GROUP) < problem.count) {
-        values += matrix_start(value_strides, matrix);
-        const real largest = store_values(sigmas, power, survey, false, values, value_strides);
+        real largest = 0;
+        UNROLL_ON_GPU
+        for (int j = 0; j < COLS; j++) largest = fmax(largest, sigmas[j]);
+        largest = IS_POLAR
+                      ? ldexp(largest, -power)
+                      : store_values(sigmas, power, survey, false,
+                                     values + matrix_start(value_strides, matrix), value_strides);
         if (problem.has_statuses)
             statuses[matrix_start(status_strides, matrix)] = status_of(survey, !is_open, largest);
     }
 #if VECTORS
     LOCAL_ARRAY(scalar, staged, THREADS * PITCH);
     LOCAL scalar* own = staged + THREAD * PITCH;
+#if IS_POLAR
+    stage_hermitian_factor(own, columns, sigmas, power, nan_if_spoilt(survey));
+    store_staged(staged, COLS, COLS, GROUP, problem.count, v, v_strides);
+    stage_unitary_factor(own, columns, adjoint, nan_if_spoilt(survey));
+    store_staged(staged, ROWS, COLS, GROUP, problem.count, u, u_strides);
+#else
     UNROLL_ON_GPU
     for (int j = 0; j < COLS; j++) {
         LOCAL scalar* column = own + place_of(sigmas, j, false) * COLS;
@@ -141,5 +186,6 @@ KERNEL decompose_by_jacobi(index_t first_group, Problem problem, GLOBAL const sc
         for (int i = 0; i < ROWS; i++) column[i] = conjugate_if(true, adjoint[i][j]);
     }
     store_staged(staged, ROWS, VECTORS, GROUP, problem.count, u, u_strides);
+#endif
 #endif
 }

@@ -23,6 +23,7 @@ named_enum! {
         SingularValues = "singular-values",
         ThinSvd = "thin-svd",
         FullSvd = "full-svd",
+        Polar = "polar",
     }
 }
 
@@ -59,6 +60,7 @@ tuned_family! {
             .with("ROWS", key.rows.size())
             .with("COLS", key.cols.size())
             .with("VECTORS", key.vectors())
+            .with("IS_POLAR", key.task == Task::Polar)
             .with("PITCH", key.pitch())
             .source(entry, &files)
     });
@@ -80,7 +82,7 @@ impl JacobiSpectrum {
     fn vectors(&self) -> usize {
         match self.task {
             Task::Eigenvalues | Task::SingularValues => 0,
-            Task::Eigenvectors | Task::ThinSvd => self.cols.size(),
+            Task::Eigenvectors | Task::ThinSvd | Task::Polar => self.cols.size(),
             Task::FullSvd => self.rows.size(),
         }
     }
@@ -95,7 +97,7 @@ impl JacobiSpectrum {
         let elements = match self.task {
             Task::Eigenvalues | Task::Eigenvectors => cols * (cols + 1) / 2 + cols * self.vectors(),
             Task::SingularValues => rows * cols,
-            Task::ThinSvd | Task::FullSvd => (rows + cols) * cols + rows * rows,
+            Task::ThinSvd | Task::FullSvd | Task::Polar => (rows + cols) * cols + rows * rows,
         };
         elements * self.scalar.size() / 4
     }
@@ -133,6 +135,13 @@ impl Spectrum<'_> {
             _ => Task::FullSvd,
         };
         Self { a, ..self }.offer(task, is_wide, &[u, v])
+    }
+
+    /// Likewise for A = U·P, where A is not wide, or with `is_left` for A = P·U, where it is not tall.
+    /// No values are written.
+    pub fn offer_polar(self, is_left: bool, [u, p]: [View; 2]) -> Result<bool> {
+        let (a, u) = if is_left { (self.a.adjoint(), u.adjoint()) } else { (self.a, u) };
+        Self { a, ..self }.offer(Task::Polar, is_left, &[u, p])
     }
 
     fn offer(self, task: Task, is_adjoint: bool, vectors: &[View]) -> Result<bool> {

@@ -4,7 +4,7 @@ use latite_device::Features;
 
 use super::parameters::{Key, Parameters};
 use crate::kernels::common::*;
-use crate::kernels::small::residence;
+use crate::kernels::residence;
 
 /// A key holds an extent up to this as it is, and a larger one as a range.
 pub const MAX_EXACT_EXTENT: usize = 192;

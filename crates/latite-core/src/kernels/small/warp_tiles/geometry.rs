@@ -1,8 +1,8 @@
 //! The family's parameters, and the room that a point takes.
 
 use crate::kernels::common::*;
+use crate::kernels::residence;
 pub use crate::kernels::small::problem::Key;
-use crate::kernels::small::residence;
 use crate::kernels::small::task::Task;
 
 /// The rows and columns of a tile.

@@ -1,11 +1,13 @@
-//! Eigenvalues and eigenvectors.
+//! Eigenvalues and eigenvectors, and the Schur form.
 
+mod device;
 mod general;
 mod generalized;
 mod hermitian;
+mod host;
 mod schur;
 
-pub use general::decompose_general;
+pub use general::{Eigenproblem, SchurForms, decompose_general, reorder};
 pub use generalized::{Generalized, Sygst, standardise};
 pub use hermitian::{decompose_generalized, decompose_hermitian};
 pub use schur::Hseqr;

@@ -1,13 +1,13 @@
-//! `sygst`, `syevd`, `sygvd` and `geev`.
+//! `sygst`, `syevd` and `sygvd`.
 
 use latite_core::ops::Generalized;
 
 use super::cholesky::{DEFINITE, factors, potrf};
 use super::prelude::*;
 use crate::oracle::spectrum::difference_ratio;
-use crate::oracle::values::{general_ratio, hermitian_ratio};
+use crate::oracle::values::hermitian_ratio;
 
-pub const ROUTINES: &[Routine] = &[SYEVD, SYGST, SYGVD, GEEV];
+pub const ROUTINES: &[Routine] = &[SYEVD, SYGST, SYGVD];
 
 const SYEVD: Routine = Routine {
     name: "syevd",
@@ -64,19 +64,6 @@ const SYGVD: Routine = Routine {
     verdict: generalized_verdict,
     ..SYGST
 };
-const GEEV: Routine = Routine {
-    name: "geev",
-    shape: Shape::SQUARE,
-    options: &["values-only"],
-    small_cases: &["0", "1", "2", "9/3", "9:values-only", "70", "139"],
-    large_cases: &["300", "8/20000"],
-    variations: &["", ":row-major"],
-    call: |problem| {
-        let has_vectors = !problem.options.has("values-only");
-        Call::new(ops::Geev { balances: true, has_vectors }, &[UNIFORM, UNSET, UNSET])
-    },
-    verdict: general_verdict,
-};
 
 fn generalized(problem: &Problem) -> Generalized {
     [Generalized::AxBx, Generalized::ABx, Generalized::BAx]
@@ -125,16 +112,4 @@ fn generalized_verdict(run: &Evidence) -> f64 {
         ],
     };
     worst([residual, orthogonality, spectrum::order_ratio(&values, true)])
-}
-
-fn general_verdict(run: &Evidence) -> f64 {
-    let (scalar, a, values) = (run.scalar, run.before(0), run.after(1));
-    if run.options.has("values-only") {
-        return general_ratio(scalar, &a, &values);
-    }
-    let x = run.after(2);
-    let squares = |col| (0..x.rows).map(|row| x.at(row, col).norm_sqr()).sum::<f64>();
-    let lengths =
-        (0..x.cols).map(|col| (squares(col) - 1.0).abs() / spectrum::tolerance(scalar, &a));
-    worst(lengths.chain([spectrum::decomposition_ratio(scalar, &a, &values, [&x, &x])]))
 }

@@ -5,6 +5,8 @@ mod cholesky;
 mod compact;
 mod eigen;
 mod elementwise;
+mod functions;
+mod general;
 mod lu;
 mod product;
 mod qr;
@@ -31,6 +33,8 @@ const LISTS: &[&[Routine]] = &[
     two_sided::ROUTINES,
     eigen::ROUTINES,
     svd::ROUTINES,
+    general::ROUTINES,
+    functions::ROUTINES,
     auxiliary::ROUTINES,
     elementwise::ROUTINES,
     reduction::ROUTINES,

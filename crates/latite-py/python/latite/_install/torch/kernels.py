@@ -17,7 +17,7 @@ from torch import Tensor
 from ..._derivatives.algebra import ADJOINT, PLAIN, TRANSPOSE
 from ..._libraries.base import Hooks, Results
 from ..._libraries.torch import native
-from ..calls import FACTORED_TYPES, require, require_forced
+from ..calls import FACTORED_TYPES, require
 
 #: Each kernel by its operator's name, with the names of that operator's arguments.
 KERNELS: dict[str, tuple[Callable[..., Any], list[str]]] = {}
@@ -293,13 +293,18 @@ def _svd(
 
 @_kernel("linalg_eig", "self")
 def _eig(a: Tensor) -> Results:
-    require_forced()
     # On a card, the vectors are stored by rows.
     return run("eig", a, check=True, layouts=_BY_ROWS if a.is_cuda else _BY_COLUMNS, balance=True)
 
 
 @_kernel("_linalg_eigvals", "self")
 def _eigvals(a: Tensor) -> Tensor:
-    require_forced()
     values: Tensor = run("eigvals", a, check=True, balance=True)[0]
     return values
+
+
+@_kernel("linalg_matrix_exp", "self")
+def _matrix_exp(a: Tensor) -> Tensor:
+    # The result is stored by rows.
+    result: Tensor = run("expm", a, check=True, layouts=_BY_ROWS)[0]
+    return result

@@ -16,8 +16,14 @@ from ..transforms import inferred
 from .native import NAMES, TYPES, NoMemoryError, compute, never_compiled
 
 _SCHEMA = "(str routine, str options, Tensor[] operands, bool? check) -> Tensor[]"
-#: These wait whatever `check` is, since the host iterates.
-_ALWAYS_WAITING = ("eig", "eigvals")
+#: Above these orders a routine may wait whatever `check` is, since the host takes part in it.
+_WAITING_ORDERS = {
+    **dict.fromkeys(("eig", "eigvals", "schur", "schur_reorder", "sqrtm"), 128),
+    **dict.fromkeys(("solve_sylvester", "solve_lyapunov"), 128),
+    **dict.fromkeys(("expm", "expm_frechet", "expm_derivative"), 16),
+    "polar": 768,
+    "logm": 0,
+}
 _LIBRARY = torch.library.Library("latite", "DEF")
 
 
@@ -65,7 +71,10 @@ def is_traced(tensors: Sequence[Any]) -> bool:
 
 def dispatch(routine: str, options: Options, tensors: Sequence[Tensor], check: Check) -> Results:
     """Makes a call through PyTorch's dispatcher."""
-    waits = routine in _ALWAYS_WAITING or (check and SIGNATURES[routine].has_statuses)
+    is_large = routine in _WAITING_ORDERS and any(
+        own.shape[-1] > _WAITING_ORDERS[routine] for own in tensors
+    )
+    waits = is_large or (check and SIGNATURES[routine].has_statuses)
     operator = torch.ops.latite.call_and_wait if waits else torch.ops.latite.call
     return tuple(operator.default(routine, options_as_text(options), list(tensors), check))
 

@@ -44,6 +44,14 @@ impl<T: Field> TwoByTwo<T> {
     }
 }
 
+/// Turns a Schur form's diagonal into its eigenvalues, given its block of order 2 at each index.
+pub fn pair_up<T: Field>(values: &mut [c64], block: impl Fn(usize) -> [[T; 2]; 2]) {
+    for index in (0..values.len().saturating_sub(1)).filter(|index| block(*index)[1][0] != T::ZERO)
+    {
+        values[index..index + 2].copy_from_slice(&TwoByTwo::of(block(index)).values);
+    }
+}
+
 impl<T: Field> Schur<T> {
     /// The rows of T's diagonal block of order 2 that starts at `first`.
     #[inline(always)]

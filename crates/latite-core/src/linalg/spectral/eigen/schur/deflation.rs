@@ -1,7 +1,7 @@
 //! Finds the eigenvalues that have converged: by a negligible subdiagonal element, or long before there
 //! is one by the aggressive early deflation of Braman, Byers and Mathias (LAPACK's `laqr3`).
 
-use super::field::{Field, TINY, ULP};
+use super::field::{Field, TINY, ULP, largest_part};
 use super::sweep::Shifts;
 use super::{Parameters, Schur};
 use crate::linalg::common::*;
@@ -14,68 +14,101 @@ pub struct Deflation {
     pub shifts: Vec<Shifts>,
 }
 
-impl<T: Field> Schur<T> {
-    /// The last unreduced block before `end`. An element up to `floor` is negligible wherever it is.
-    pub(super) fn split_before(&mut self, end: usize, floor: f64) -> Range<usize> {
-        let start = (1..end).rev().find(|&k| self.is_negligible(k, floor));
-        start.inspect(|&k| self.t[(k, k - 1)] = T::ZERO).unwrap_or(0)..end
-    }
+/// What counts as negligible in a matrix whose largest element is near 1.
+#[derive(Clone, Copy)]
+pub struct Precision {
+    /// This share of a neighbour is negligible.
+    pub ulp: f64,
+    /// An element up to this is negligible wherever it is.
+    pub tiny: f64,
+}
 
-    /// Whether the subdiagonal element in row k is negligible beside its neighbours, and also moves
-    /// the eigenvalue below it by less than an ulp, as Ahues and Tisseur ask.
-    #[inline(always)]
-    fn is_negligible(&self, k: usize, floor: f64) -> bool {
-        let size = |row, col| self.t[(row, col)].magnitude();
-        let (below, mut beside) = (size(k, k - 1), size(k - 1, k - 1) + size(k, k));
+impl Precision {
+    pub const DOUBLE: Self = Self { ulp: ULP, tiny: TINY };
+
+    pub fn of(scalar: ScalarType) -> Self {
+        let single =
+            Self { ulp: f32::EPSILON.into(), tiny: (f32::MIN_POSITIVE / f32::EPSILON).into() };
+        if scalar.is_double() { Self::DOUBLE } else { single }
+    }
+}
+
+/// The last of a Hessenberg matrix's diagonal blocks of order 2 whose subdiagonal element is negligible
+/// beside its neighbours, and also moves the eigenvalue below it by less than an ulp, as Ahues and
+/// Tisseur ask.
+#[inline(always)]
+pub fn last_negligible<T: Field>(
+    blocks: usize,
+    block: impl Fn(usize) -> [[T; 2]; 2],
+    Precision { ulp, tiny }: Precision,
+) -> Option<usize> {
+    (0..blocks).rfind(|&index| {
+        let [[a, b], [c, d]] = block(index);
+        let (below, mut beside) = (c.magnitude(), a.magnitude() + d.magnitude());
         if beside == 0.0 {
-            let rows = [k - 1, k + 1].into_iter().filter(|row| (1..self.order()).contains(row));
-            beside = rows.map(|row| size(row, row - 1)).sum();
+            let neighbours =
+                [index.wrapping_sub(1), index + 1].into_iter().filter(|own| *own < blocks);
+            beside = neighbours.map(|own| block(own)[1][0].magnitude()).sum();
         }
-        if below <= floor || below > ULP * beside {
-            return below <= floor;
+        if below <= tiny || below > ulp * beside {
+            return below <= tiny;
         }
-        let [[a, b], [_, d]] = self.two_by_two(k - 1);
         let (coupling, gap) = ([below, b.magnitude()], [d.magnitude(), (a - d).magnitude()]);
         let scale = coupling.iter().chain(&gap).fold(0.0, |max, size| size.max(max));
         let product = |[x, y]: [f64; 2]| x.min(y) * (x.max(y) / scale);
-        product(coupling) <= floor.max(ULP * product(gap))
+        product(coupling) <= tiny.max(ulp * product(gap))
+    })
+}
+
+impl<T: Field> Schur<T> {
+    /// The last unreduced block before `end`. A coarse test is relative to that block's largest element.
+    pub(super) fn split(&mut self, end: usize, is_coarse: bool) -> Range<usize> {
+        let active = self.split_at(end, TINY);
+        if !is_coarse {
+            return active;
+        }
+        let columns = active.clone().map(|col| largest_part(&self.t.col(col)[active.clone()]));
+        self.split_at(end, TINY.max(ULP * columns.fold(0.0, f64::max)))
     }
 
-    /// Takes the last `width` rows of a longer unreduced block to Schur form. That turns the
-    /// subdiagonal element before them into a spike, and an eigenvalue has converged if its part of
-    /// the spike is negligible. Gives `None` if the window's own iteration fails.
+    fn split_at(&mut self, end: usize, tiny: f64) -> Range<usize> {
+        let found =
+            last_negligible(end - 1, |index| self.two_by_two(index), Precision { ulp: ULP, tiny });
+        found.inspect(|&index| self.t[(index + 1, index)] = T::ZERO).map_or(0, |index| index + 1)
+            ..end
+    }
+
+    /// Takes a window, but for its first row and column, to Schur form. That turns the subdiagonal
+    /// element between them into a spike, and an eigenvalue has converged if its part of the spike is
+    /// negligible. If any has, the rest of the window goes back to Hessenberg form. Gives `None` if the
+    /// window's own iteration fails.
     pub(super) fn deflate_early(
         &mut self,
-        active: &Range<usize>,
-        width: usize,
+        precision: Precision,
         parameters: &Parameters,
     ) -> Result<Option<Deflation>> {
-        // Index 0 of the window is that of the spike's column, which no transformation touches.
-        let first = active.end - width - 1;
-        let mut window = self.window(first..active.end)?;
-        let coupling = std::mem::take(&mut window.t[(1, 0)]);
-        if !window.iterate(parameters)? {
+        let coupling = std::mem::take(&mut self.t[(1, 0)]);
+        if !self.iterate(parameters)? {
             return Ok(None);
         }
-        let end = window.move_unconverged_up(coupling.magnitude());
-        let deflation = Deflation { count: window.order() - end, shifts: window.shifts(1..end) };
+        let end = self.move_unconverged_up(coupling.magnitude(), precision);
+        let deflation = Deflation { count: self.order() - end, shifts: self.shifts(1..end) };
         if deflation.count > 0 {
-            (1..end).for_each(|row| window.t[(row, 0)] = window.z[(1, row)].conjugate() * coupling);
-            window.reduce_to_hessenberg(end)?;
-            self.absorb(&window, first, active)?;
+            (1..end).for_each(|row| self.t[(row, 0)] = self.z[(1, row)].conjugate() * coupling);
+            self.reduce_to_hessenberg(end)?;
         }
         Ok(Some(deflation))
     }
 
     /// Moves a window's unconverged eigenvalues to its top, and returns the index after the last of
     /// them.
-    fn move_unconverged_up(&mut self, coupling: f64) -> usize {
+    fn move_unconverged_up(&mut self, coupling: f64, Precision { ulp, tiny }: Precision) -> usize {
         let (mut unconverged, mut end) = (1, self.order());
         while unconverged < end {
             let block = self.block_before(end);
             let spike = block.clone().map(|col| coupling * self.z[(1, col)].magnitude());
             let size = self.value(block.start).l1_norm();
-            let tolerance = TINY.max(ULP * if size == 0.0 { coupling } else { size });
+            let tolerance = tiny.max(ulp * if size == 0.0 { coupling } else { size });
             if spike.fold(0.0, f64::max) <= tolerance {
                 end = block.start;
             } else {

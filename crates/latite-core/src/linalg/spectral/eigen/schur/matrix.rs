@@ -151,13 +151,31 @@ impl<T: Field> Matrix<T> {
         Ok(())
     }
 
-    pub fn adjoint(&self) -> Result<Self> {
-        let mut adjoint = Self::zeros(self.cols, self.rows)?;
-        for col in 0..self.rows {
-            let elements = adjoint.col_mut(col).iter_mut().enumerate();
-            elements.for_each(|(row, element)| *element = self[(col, row)].conjugate());
+    fn from_fn(rows: usize, cols: usize, element: impl Fn(usize, usize) -> T) -> Result<Self> {
+        let mut matrix = Self::zeros(rows, cols)?;
+        for col in 0..cols {
+            matrix
+                .col_mut(col)
+                .iter_mut()
+                .enumerate()
+                .for_each(|(row, own)| *own = element(row, col));
         }
-        Ok(adjoint)
+        Ok(matrix)
+    }
+
+    pub fn adjoint(&self) -> Result<Self> {
+        Self::from_fn(self.cols, self.rows, |row, col| self[(col, row)].conjugate())
+    }
+
+    pub fn map<To: Field>(&self, map: impl Fn(T) -> To) -> Result<Matrix<To>> {
+        Matrix::from_fn(self.rows, self.cols, |row, col| map(self[(row, col)]))
+    }
+
+    /// The last row and column first.
+    pub fn reversed(&self) -> Result<Self> {
+        Self::from_fn(self.rows, self.cols, |row, col| {
+            self[(self.rows - 1 - row, self.cols - 1 - col)]
+        })
     }
 }
 

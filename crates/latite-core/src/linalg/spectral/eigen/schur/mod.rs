@@ -9,55 +9,62 @@ mod field;
 mod hessenberg;
 mod householder;
 mod matrix;
+mod multishift;
+mod reorder;
 mod small;
 mod sweep;
 
 use crate::linalg::common::*;
 use blocks::TwoByTwo;
+pub(super) use blocks::pair_up;
+pub(super) use deflation::{Precision, last_negligible};
 pub(super) use field::{Field, exponent_of, largest_part};
-use field::{TINY, ULP};
 pub(super) use matrix::{Matrix, multiply};
+pub(super) use multishift::Windowed;
+pub(super) use reorder::reorder;
 pub(super) use small::{Floor, SmallSystem};
-use sweep::Shifts;
+pub(super) use sweep::Shifts;
 
-// These count the rounds since an eigenvalue last converged.
-/// At these intervals a single bulge and a chain of bulges take exceptional shifts, which break a
-/// cycle.
+/// At this interval since an eigenvalue last converged, a sweep takes exceptional shifts, which break
+/// a cycle.
 const EXCEPTIONAL_SWEEP: usize = 10;
-const EXCEPTIONAL_CHAIN: usize = 6;
-/// After this many rounds, early deflation looks at a window twice as wide.
-const WIDENING: usize = 5;
 
 /// After this many bulges for each row, where about two are usual, deflation is relative to the
 /// largest element of the block. The finer tests, which keep small eigenvalues accurate, can ask for
 /// more than underflow allows. After as many again the iteration gives up.
 const PATIENCE: usize = 30;
 
-/// If early deflation splits off more than this percentage of its window, it is repeated with no
-/// sweep between.
-const NIBBLE: usize = 14;
-
 tuned_family! {
     pub struct Hseqr { scalar: ScalarType, order: Bucket }
     name = "hseqr";
     parameters Parameters {
-        /// The largest matrix that the host also reduces to Hessenberg form, in place of the device.
+        /// On `cpu`, the largest matrix that is reduced to Hessenberg form without panels.
         unblocked: usize = [0, 16, 32, 64, 96, 128, 192, 256, 384],
         /// The largest matrix that is swept by one bulge at a time, with no early deflation.
         leaf: usize = [8, 16, 32, 48, 64, 80, 100, 128],
         /// The most bulges in a chain. Early deflation looks at three rows for each.
-        bulges: usize = [2, 4, 8, 16, 24, 32, 48, 64, 128],
+        bulges: usize = [2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128],
+        /// If early deflation splits off more than this percentage of its window, it is repeated with
+        /// no sweep between.
+        nibble: usize = [14, 25, 50, 100],
     }
     model = |key, device| {
-        let bulges = match key.order.size() {
-            ..400 => 8,
-            400..1500 => 16,
-            1500..3000 => 32,
-            _ => 64,
-        };
-        let unblocked = if device.name.kind == Kind::Cpu { 256 } else { 0 };
-        [Parameters { unblocked, leaf: if key.scalar.is_complex() { 64 } else { 100 }, bulges }]
+        let order = key.order.size();
+        if device.is_host() {
+            let bulges = 8 << [400, 1500, 3000].iter().filter(|least| order >= **least).count();
+            let leaf = if key.scalar.is_complex() { 64 } else { 100 };
+            [Parameters { unblocked: 256, leaf, bulges, nibble: 14 }]
+        } else {
+            // A sweep on a GPU is cheap beside a window on the host.
+            let bulges = if order <= 384 { 8 } else { 16 };
+            [Parameters { unblocked: 0, leaf: 64, bulges, nibble: 50 }]
+        }
     };
+    items {
+        fn idle(_: &Self, device: &Info) -> &'static [&'static str] {
+            if device.is_host() { &[] } else { &["unblocked"] }
+        }
+    }
 }
 
 /// A similarity A = Z·T·Zᴴ on its way to the Schur form. A's largest element is near 1.
@@ -81,81 +88,38 @@ impl<T: Field> Schur<T> {
 
     /// Takes T from Hessenberg to Schur form, from the bottom up. Says whether that succeeded.
     pub fn iterate(&mut self, parameters: &Parameters) -> Result<bool> {
+        match self.order() {
+            order if order <= parameters.leaf => Ok(self.iterate_by_single_bulges()),
+            order => self.iterate_in_windows(0..order, parameters),
+        }
+    }
+
+    /// LAPACK's `lahqr`.
+    fn iterate_by_single_bulges(&mut self) -> bool {
         let (mut end, mut rounds, mut all_rounds) = (self.order(), 0, 0);
-        let is_leaf = self.order() <= parameters.leaf;
-        let patience = PATIENCE * end.max(10) / if is_leaf { 1 } else { self.bulges(parameters) };
+        let patience = PATIENCE * end.max(10);
         while end > 0 {
-            let mut active = self.split_before(end, TINY);
-            if all_rounds > patience {
-                let columns =
-                    active.clone().map(|col| largest_part(&self.t.col(col)[active.clone()]));
-                active = self.split_before(end, TINY.max(ULP * columns.fold(0.0, f64::max)));
-            }
+            let active = self.split(end, all_rounds > patience);
             (rounds, all_rounds) = (rounds + 1, all_rounds + 1);
-            let converged = match active.len() {
-                1 => Some(1),
-                2 => {
-                    self.standardise(active.start);
-                    Some(2)
-                }
-                _ if all_rounds > 2 * patience => None,
-                _ if is_leaf => {
+            match active.len() {
+                1 => {}
+                2 => self.standardise(active.start),
+                _ if all_rounds > 2 * patience => return false,
+                _ => {
                     self.sweep(active.clone(), self.francis_shifts(&active, rounds));
-                    Some(0)
-                }
-                order if order <= parameters.leaf => self.solve_leaf(active, parameters)?,
-                _ => self.multishift_round(active, rounds, parameters)?,
-            };
-            match converged {
-                None => return Ok(false),
-                Some(0) => {}
-                Some(count) => (end, rounds) = (end - count, 0),
-            }
-        }
-        Ok(true)
-    }
-
-    /// The number of bulges in a chain, by LAPACK's rule.
-    fn bulges(&self, parameters: &Parameters) -> usize {
-        (self.order() / (2 * self.order().ilog2() as usize)).clamp(2, parameters.bulges)
-    }
-
-    /// Solves a small block of a large matrix in a window. Gives its order, unless that fails.
-    fn solve_leaf(
-        &mut self,
-        block: Range<usize>,
-        parameters: &Parameters,
-    ) -> Result<Option<usize>> {
-        let mut window = self.window(block.clone())?;
-        let has_converged = window.iterate(parameters)?;
-        self.absorb(&window, block.start, &block)?;
-        Ok(has_converged.then_some(block.len()))
-    }
-
-    /// Deflates early, and sweeps with the shifts that this leaves. Returns how many eigenvalues were
-    /// deflated.
-    fn multishift_round(
-        &mut self,
-        mut active: Range<usize>,
-        rounds: usize,
-        parameters: &Parameters,
-    ) -> Result<Option<usize>> {
-        let bulges = self.bulges(parameters);
-        let width = (3 * bulges * if rounds > WIDENING { 2 } else { 1 }).min(active.len() / 2);
-        let Some(mut deflation) = self.deflate_early(&active, width, parameters)? else {
-            return Ok(None);
-        };
-        active.end -= deflation.count;
-        if 100 * deflation.count <= NIBBLE * width {
-            deflation.shifts.truncate(bulges);
-            if deflation.count == 0 && rounds.is_multiple_of(EXCEPTIONAL_CHAIN) {
-                for (number, shifts) in deflation.shifts.iter_mut().enumerate() {
-                    *shifts = self.exceptional_shifts(active.end - 1 - 2 * number);
+                    continue;
                 }
             }
-            self.sweep_chain(active, &deflation.shifts)?;
+            (end, rounds) = (active.start, 0);
         }
-        Ok(Some(deflation.count))
+        true
+    }
+
+    /// The same decomposition in complex numbers, so that T is triangular.
+    pub fn into_complex(self) -> Result<Schur<c64>> {
+        let mut form = Schur { t: self.t.map(T::to_c64)?, z: self.z.map(T::to_c64)? };
+        (1..form.order()).for_each(|second| form.standardise(second - 1));
+        Ok(form)
     }
 
     /// The eigenvalues of the block's last two rows or, if those are real, the nearer one twice.
@@ -185,19 +149,6 @@ impl<T: Field> Schur<T> {
     #[inline(always)]
     fn kept_around(&self, block: &Range<usize>) -> Range<usize> {
         if self.z.rows() > 0 { 0..self.order() } else { block.clone() }
-    }
-
-    /// A copy of a diagonal block to work on, whose own Z gathers the transformations.
-    fn window(&self, range: Range<usize>) -> Result<Self> {
-        Self::new(self.t.diagonal_block(range)?, true)
-    }
-
-    /// Copies back a window that starts at `first` in the active block, and applies its Z to the
-    /// rest.
-    fn absorb(&mut self, window: &Self, first: usize, active: &Range<usize>) -> Result<()> {
-        let kept = self.kept_around(active);
-        window.write_into(&mut self.t, first, kept)?;
-        self.z.multiply_right(0..self.z.rows(), first, &window.z)
     }
 
     /// Puts T on the diagonal of a larger matrix, and applies Z to what lies above and beside it in

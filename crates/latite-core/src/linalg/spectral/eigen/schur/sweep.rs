@@ -5,10 +5,10 @@
 
 use std::array;
 
-use super::Schur;
 use super::field::{Field, ULP};
 use super::householder::Householder;
 use super::matrix::Matrix;
+use super::{Schur, Windowed};
 use crate::linalg::common::*;
 
 /// In a real matrix, two real shifts or a conjugate pair.
@@ -114,7 +114,7 @@ impl<T: Field> Schur<T> {
     }
 
     /// Chases a chain with a bulge for each pair of shifts.
-    pub(super) fn sweep_chain(&mut self, active: Range<usize>, shifts: &[Shifts]) -> Result<()> {
+    pub(super) fn chase_chain(&mut self, active: Range<usize>, shifts: &[Shifts]) -> Result<()> {
         let mut bulges = Vec::from_iter(shifts.iter().copied().map(Bulge::new));
         let (length, last) = (SPACING * (bulges.len() - 1), active.end - 1);
         let stride = length.max(MIN_STEPS);

@@ -2,12 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use latite_device::threads;
-
-use super::balance::Balancing;
-use super::problem::{Output, Problem, Settings};
+use super::problem::{Outputs, Problem, Results, Settings};
+use crate::kernels::schur::Balancing;
 use crate::kernels::transfer::{download_vec, upload};
 use crate::linalg::common::*;
+use crate::linalg::spectral::eigen::Eigenproblem;
 use crate::linalg::spectral::eigen::schur::{Field, Hseqr, Matrix, Schur};
 use crate::linalg::spectral::two_sided::TwoSidedReduction;
 use crate::with_scalar;
@@ -20,63 +19,48 @@ const CHUNK_ELEMENTS: usize = 1 << 17;
 /// speeds.
 const TASKS_PER_THREAD: usize = 4;
 
-/// Fills the values and, unless they have no columns, the vectors. Both are complex. This waits.
-pub fn decompose_general(a: View, outputs: [View; 2], balances: bool) -> Result<Vec<Status>> {
-    let (order, count, has_vectors) = (a.rows(), a.count(), outputs[1].cols() > 0);
-    let mut statuses = host_collect(std::iter::repeat_n(Status::Ok, count))?;
-    if a.is_empty() {
-        return Ok(statuses);
-    }
-    let settings = Settings {
-        balancing: if balances { Balancing::PermuteAndScale } else { Balancing::None },
-        has_vectors,
-        roundoff: a.scalar.unit_roundoff(),
-        parameters: a
-            .device
-            .parameters::<Hseqr>(Hseqr { scalar: a.scalar, order: Bucket::of(order) })?,
-    };
-    let threads = match a.device.is_host() {
-        _ if count == 1 => 1,
-        true => {
-            let work = order.saturating_pow(3).saturating_mul(ITERATION_COST);
-            host::useful_threads(Hseqr::NAME, &a, work)?
-        }
-        false => threads::count(),
-    };
+/// Fills the values, the statuses and the other outputs, which may overwrite A.
+pub fn decompose(problem: Eigenproblem, balancing: Balancing, outputs: Outputs) -> Result<()> {
+    let Eigenproblem { a, values, .. } = problem;
+    let (order, roundoff) = (a.rows(), a.scalar.unit_roundoff());
+    let parameters =
+        a.device.parameters::<Hseqr>(Hseqr { scalar: a.scalar, order: Bucket::of(order) })?;
+    let settings = Settings { balancing, roundoff, parameters, values, outputs };
+    let work = order.saturating_pow(3).saturating_mul(ITERATION_COST);
+    let threads = if a.count() == 1 { 1 } else { host::useful_threads(Hseqr::NAME, &a, work)? };
     let size = (CHUNK_ELEMENTS / (order * order)).max(1).next_multiple_of(threads);
-    for (first, statuses) in (0..).step_by(size).zip(statuses.chunks_mut(size)) {
-        let [a, values, vectors] =
-            [a, outputs[0], outputs[1]].map(|view| view.matrices(first..first + statuses.len()));
-        let chunk = Chunk { a, outputs: [values, vectors], settings, threads };
+    for matrices in pieces(0..a.count(), size) {
+        let Eigenproblem { a, statuses, .. } = problem.matrices(matrices.clone());
+        let chunk = Chunk { a, first: matrices.start, settings, threads };
         if a.device.queue().is_dry() {
-            chunk.dry_run()?;
-            break;
+            return chunk.dry_run();
         }
-        with_scalar!(a.scalar, S => chunk.solve::<S>(statuses))?;
+        let codes = with_scalar!(a.scalar, S => chunk.solve::<S>())?;
+        if !statuses.is_empty() {
+            upload(bytemuck::cast_slice(&codes), statuses)?;
+        }
     }
-    Ok(statuses)
+    Ok(())
 }
 
 struct Chunk<'a> {
     a: View<'a>,
-    outputs: [View<'a>; 2],
-    settings: Settings,
+    /// The place of the chunk's first matrix in the batch.
+    first: usize,
+    settings: Settings<'a>,
     threads: usize,
 }
 
 impl Chunk<'_> {
-    fn solve<S: Scalar<Wide: Field>>(&self, statuses: &mut [Status]) -> Result<()> {
-        let (order, cols) = (self.a.rows(), self.outputs[1].cols());
-        let inputs = download_vec::<S>(self.a)?;
-        let mut values = host_zeros(statuses.len() * order)?;
-        let mut vectors = host_zeros(statuses.len() * order * cols)?;
-        let mut each_vectors = vectors.chunks_exact_mut((order * cols).max(1));
-        let parts = inputs.chunks_exact(order * order).zip(values.chunks_exact_mut(order));
-        let mut jobs = host_collect(parts.zip(statuses).map(|((a, values), status)| {
-            let vectors = each_vectors.next().unwrap_or_default();
-            Job::<S> { a, values, vectors, status, problem: None }
-        }))?;
-        if self.reduces_on_device() {
+    /// Gives the code of each matrix's status.
+    fn solve<S: Scalar<Wide: Field>>(&self) -> Result<Vec<i32>> {
+        let (order, inputs) = (self.a.rows(), download_vec::<S>(self.a)?);
+        let mut jobs =
+            host_collect(inputs.chunks_exact(order * order).enumerate().map(|(matrix, a)| {
+                // SAFETY: each matrix has one job.
+                Job::<S> { a, results: unsafe { Results::of(self.first + matrix) }, problem: None }
+            }))?;
+        if self.reduces_by_panels() {
             self.for_each_job(&mut jobs, |job| job.balance(&self.settings))?;
             self.reduce(&mut jobs)?;
             self.for_each_job(&mut jobs, |job| job.finish(&self.settings))?;
@@ -85,24 +69,22 @@ impl Chunk<'_> {
                 job.balance(&self.settings).and_then(|()| job.finish(&self.settings))
             })?;
         }
-        drop(jobs);
-        upload(bytemuck::cast_slice(&values), self.outputs[0])?;
-        upload(bytemuck::cast_slice(&vectors), self.outputs[1])
+        host_collect(jobs.iter().map(|job| job.results.status.code()))
     }
 
-    fn reduces_on_device(&self) -> bool {
+    fn reduces_by_panels(&self) -> bool {
         self.a.rows() > self.settings.parameters.unblocked.max(2)
     }
 
-    /// Enqueues only the device's work, for a dry run.
+    /// Plans the reduction, for a dry run.
     fn dry_run(&self) -> Result<()> {
-        if !self.reduces_on_device() {
+        if !self.reduces_by_panels() {
             return Ok(());
         }
         self.form_q(Scratch::for_copy_of(&self.a)?.view()).map(drop)
     }
 
-    /// Reduces each balanced matrix's core to Hessenberg form, on the device.
+    /// Reduces each balanced matrix's core to Hessenberg form, by panels and in A's type.
     fn reduce<S: Scalar<Wide: Field>>(&self, jobs: &mut [Job<S>]) -> Result<()> {
         let largest = problems(jobs).map(|(_, problem)| problem.core.order()).max().unwrap_or(0);
         if largest <= 2 {
@@ -141,7 +123,7 @@ impl Chunk<'_> {
     fn form_q<'a>(&self, work: View<'a>) -> Result<Scratch<'a>> {
         let reduction =
             TwoSidedReduction::of_normalised(Form::Hessenberg, work, Scales::unset(&work)?)?;
-        let cols = if self.settings.has_vectors { work.cols() } else { 0 };
+        let cols = if self.settings.has_z() { work.cols() } else { 0 };
         let q = Scratch::like(&work, work.rows(), cols)?;
         reduction.left(work).form(q.view())?;
         Ok(q)
@@ -172,60 +154,37 @@ fn convert<From: Scalar, To: Scalar>(from: &[From], to: &mut [To]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = To::from_c64(from.to_c64()));
 }
 
-/// One matrix of a chunk and its results, by columns in the host's memory.
+/// One matrix of a chunk, by columns, on its way to its results.
 struct Job<'a, S: Scalar> {
     a: &'a [S],
-    values: &'a mut [S::Complex],
-    vectors: &'a mut [S::Complex],
-    status: &'a mut Status,
+    results: Results,
     problem: Option<Problem<S::Wide>>,
 }
 
 impl<S: Scalar<Wide: Field>> Job<'_, S> {
     fn balance(&mut self, settings: &Settings) -> Result<()> {
-        let order = self.values.len();
+        let order = settings.values.rows();
         let mut a = Matrix::zeros(order, order)?;
         (0..order).for_each(|col| convert(&self.a[col * order..], a.col_mut(col)));
-        self.problem = Problem::new(a, settings)?.inspect_err(|status| self.fail(*status)).ok();
+        match Problem::new(a, settings)? {
+            Ok(problem) => self.problem = Some(problem),
+            Err(status) => self.results.fail(status, settings)?,
+        }
         Ok(())
     }
 
     fn finish(&mut self, settings: &Settings) -> Result<()> {
         let Some(problem) = self.problem.take() else { return Ok(()) };
-        if problem.solve(settings, self)? {
+        if problem.solve(settings, &mut self.results)? {
             return Ok(());
         }
         if settings.balancing < Balancing::PermuteAndScale {
-            self.fail(Status::NotConverged);
-            return Ok(());
+            return self.results.fail(Status::NotConverged, settings);
         }
         // Without scaling, every step is stable in A's own norm.
         let settings = Settings { balancing: Balancing::Permute, ..*settings };
-        *self.status = Status::Ok;
+        self.results.status = Status::Ok;
         self.balance(&settings)?;
         self.finish(&settings)
-    }
-
-    fn fail(&mut self, status: Status) {
-        *self.status = status;
-        let nan = Scalar::from_c64(c64::new(f64::NAN, f64::NAN));
-        self.values.fill(nan);
-        self.vectors.fill(nan);
-    }
-}
-
-impl<S: Scalar> Output for Job<'_, S> {
-    fn set_value(&mut self, index: usize, value: c64) {
-        self.values[index] = Scalar::from_c64(value);
-        if !self.values[index].to_c64().is_finite() {
-            *self.status = Status::Overflow;
-        }
-    }
-
-    fn set_vector(&mut self, index: usize, rows: &[usize], vector: &[c64]) {
-        let column = &mut self.vectors[index * rows.len()..][..rows.len()];
-        rows.iter()
-            .zip(vector)
-            .for_each(|(&row, &element)| column[row] = Scalar::from_c64(element));
     }
 }

@@ -4,6 +4,7 @@
 //! iteration's way. Powers of two then give each remaining row about the norm of its column.
 
 use crate::kernels::host::Squares;
+use crate::kernels::schur::Balancing;
 use crate::linalg::common::*;
 use crate::linalg::spectral::eigen::schur::{Field, Matrix, exponent_of, largest_part};
 
@@ -14,13 +15,6 @@ const MAX_NORM_RATIO: f64 = 0.95;
 /// The limit on scaling passes. Most matrices take a few, and a long tridiagonal one some hundreds.
 /// Stopping early leaves the similarity exact.
 const MAX_PASSES: usize = 1000;
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Balancing {
-    None,
-    Permute,
-    PermuteAndScale,
-}
 
 /// The balanced matrix B = D⁻¹·Pᵀ·A·P·D / 2^`exponent`, which is upper triangular outside its `core`.
 pub struct Balanced<T> {
@@ -146,14 +140,16 @@ impl<T: Field> Balanced<T> {
 }
 
 impl<T> Scaling<T> {
-    /// Multiplies a vector by D, and by a power of two that keeps it in range.
-    pub fn undo(&self, vector: &mut [c64]) {
+    /// Multiplies a vector by D to the power of 1 or −1, and by a power of two that keeps it in range.
+    pub fn undo(&self, vector: &mut [c64], sign: i32) {
         let elements =
             vector.iter().zip(&self.exponents).filter(|(element, _)| **element != c64::ZERO);
-        let largest =
-            elements.map(|(element, own)| exponent_of(element.l1_norm()) + own).max().unwrap_or(0);
+        let largest = elements
+            .map(|(element, own)| exponent_of(element.l1_norm()) + sign * own)
+            .max()
+            .unwrap_or(0);
         for (element, own) in vector.iter_mut().zip(&self.exponents) {
-            *element = element.ldexp(own - largest);
+            *element = element.ldexp(sign * own - largest);
         }
     }
 }

@@ -54,6 +54,13 @@ impl Noise {
         Ok(Self { rows, cols })
     }
 
+    /// The estimate for Tᴴ read backwards.
+    pub fn flipped(mut self) -> Self {
+        self.rows.reverse();
+        self.cols.reverse();
+        Self { rows: self.cols, cols: self.rows }
+    }
+
     #[inline(always)]
     fn at(&self, row: usize, col: usize) -> f64 {
         self.rows[row] * self.cols[col]
@@ -65,7 +72,7 @@ pub struct Triangle<'a, T> {
     pub t: &'a Matrix<T>,
     /// T's eigenvalues at any scale. They tell where its blocks of order 2 lie.
     pub values: &'a [c64],
-    pub noise: Noise,
+    pub noise: &'a Noise,
     /// The caller's type cannot tell eigenvalues apart that differ by less than this share.
     pub ulp: f64,
 }
