@@ -102,6 +102,7 @@ pub fn families() -> Vec<Entry> {
         functions::trsyl::Trsyl,
         functions::power::Weigh,
         functions::conclude::Conclude,
+        functions::digits::Digits,
         elementwise::rescale::Rescale,
         reduce::column_sums::ColumnSums,
         fused::Fused,

@@ -183,6 +183,25 @@ def _spectral_losses():
 
     yield "a power at equal values", inverse_root, 4 * q @ q.T, -(weights + weights.T) / 32, 1e-12
 
+    near = np.float32(np.linalg.qr(q[:3, :3]).Q)
+    near += np.float32(1e-6 * weights[:3, :3])
+    corner = np.outer([1, 0, 0], [0, 1, 0])
+    exact = near @ (near.T @ corner - corner.T @ near) / 2
+    yield "polar near a rotation", lambda a: latite.polar(a)[0][0, 1], near, exact, 1e-4
+
+    def shifted_root(a):
+        return latite.hermitian_power(a, 0.5, shift=2.0**-20)[1, 1]
+
+    yield (
+        "a power of rounding",
+        shifted_root,
+        np.diag(np.float32([1e3, -1e-5])),
+        np.diag([0, 512]),
+        1e-4,
+    )
+    tiny = np.float32(1e-6 * np.array([[-1, 0.5], [-0.5, -1]]))
+    yield "a tiny logarithm", lambda a: latite.logm(a).trace(), tiny, np.linalg.inv(tiny).T, 1e-4
+
     def turn(decompose, place):
         def loss(a):
             vectors = decompose((a + a.mT) / 2)

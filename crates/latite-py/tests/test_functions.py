@@ -154,14 +154,84 @@ def test_a_batch_has_the_results_and_the_statuses_of_its_matrices(backend):
             getattr(latite, name)(backend.send(a))
 
 
+def rotated(backend, block, order=4, count=200):
+    """Random similarities of a block beside an identity."""
+    a = scipy.linalg.block_diag(block, np.eye(order - len(block)))
+    turns = np.linalg.qr(np.random.default_rng(2).standard_normal((count, order, order))).Q
+    return backend.send((turns @ a @ turns.mT).astype(backend.types[0]))
+
+
+def refused(backend, function, *operands):
+    """The share of a batch that gets a status."""
+    return np.mean(backend.fetch(function(*operands, check=False)[1]) > 0)
+
+
+def test_a_matrix_within_rounding_of_having_no_result_gets_a_status(backend):
+    # Rounding may by chance give such a matrix a true result of its own.
+    most = 0.95
+    for block in (np.eye(2, k=1), np.eye(3, k=1), np.eye(2, k=1) - np.eye(2)):
+        assert refused(backend, latite.sqrtm, rotated(backend, block)) > most
+        assert refused(backend, latite.logm, rotated(backend, block)) > most
+    assert refused(backend, latite.logm, rotated(backend, np.diag([0, 2]))) > most
+    a, q = rotated(backend, np.diag([0, 2])), rotated(backend, np.diag([3, 2]))
+    assert refused(backend, latite.solve_continuous_lyapunov, a, q) > most
+    assert refused(backend, latite.solve_sylvester, q, -q.mT, a) > most
+
+
+@pytest.mark.parametrize(
+    "a", [[[2, 2, -2], [5, 1, -3], [1, 5, -3]], [[63, -81], [49, -63]], [[98, -81], [121, -100]]]
+)
+@pytest.mark.parametrize("name", ["sqrtm", "logm"])
+def test_a_defective_matrix_of_integers_has_no_root_or_logarithm(name, a):
+    with pytest.raises(latite.LinAlgError, match="domain"):
+        getattr(latite, name)(a)
+
+
+def test_a_laplacian_has_no_gramian():
+    with pytest.raises(latite.LinAlgError, match="singular"):
+        latite.solve_continuous_lyapunov(np.ones((3, 3)) - 3 * np.eye(3), np.eye(3))
+
+
+def test_small_eigenvalues_beside_a_large_one_are_not_taken_for_rounding(backend):
+    def of(function, *blocks):
+        a = scipy.linalg.block_diag(*blocks).astype(backend.types[0])
+        return [backend.fetch(own) for own in function(backend.send(a), check=False)]
+
+    turn = np.array([[-1.0, 1], [-1, -1]])
+    for name in ("sqrtm", "logm"):
+        found, status = of(getattr(latite, name), 1e7, np.eye(5), turn)
+        assert status == 0
+        assert_allclose(found[-2:, -2:], getattr(scipy.linalg, name)(turn), rtol=1e-5)
+    assert of(latite.sqrtm, 1e6, -5 * np.eye(7))[1] == 4
+    assert of(latite.sqrtm, [[-1, 1e17], [0, 1]])[1] == 4
+
+
+def test_no_halving_underflows_an_element_that_matters(backend):
+    for dtype in backend.types:
+        far = float(np.finfo(dtype).max) ** 0.7
+        a = np.array([[0, far], [1 / far, 0]], dtype)
+        right = np.cosh(1) * np.eye(2) + np.sinh(1) * a
+        assert_allclose(backend.fetch(latite.expm(backend.send(a))), right, rtol=1e-5)
+        tiny = 1e3 * np.finfo(dtype).tiny
+        a, e = (backend.send(np.diag(own).astype(dtype)) for own in ([-1e10, 0], [tiny, tiny]))
+        assert_allclose(backend.fetch(latite.expm_frechet(a, e)[1])[1, 1], tiny, rtol=1e-5)
+
+
+def test_a_failed_polar_decomposition_is_nan(backend):
+    a = backend.send(np.full((9, 9), np.nan, backend.types[0]))
+    factors, status = latite.polar(a, check=False)
+    assert backend.fetch(status) == -1
+    assert all(np.isnan(backend.fetch(own)).all() for own in factors)
+
+
 def test_a_singular_covariance_has_its_roots(backend):
-    factors = np.random.default_rng(0).standard_normal((20, ORDER, 2))
+    factors = np.random.default_rng(0).standard_normal((2000, ORDER, 2))
     a = (factors @ factors.mT).astype(backend.types[0])
     for root in (latite.sqrtm(backend.send(a)), latite.hermitian_power(backend.send(a), 0.5)):
         assert_allclose(backend.fetch(root) @ backend.fetch(root), a, atol=1e-4)
 
 
-@pytest.mark.parametrize("sort", ["lhp", "rhp", "iuc", "ouc", lambda value: abs(value) > 1.5])
+@pytest.mark.parametrize("sort", ["lhp", "rhp", "iuc", "ouc", lambda x, y=0: abs(x + 1j * y) > 1.5])
 @pytest.mark.parametrize("output", ["real", "complex"])
 def test_a_sorted_schur_form_selects_what_scipy_does(backend, sort, output):
     a = np.random.default_rng(5).standard_normal((3, ORDER, ORDER)).astype(backend.types[0])
@@ -173,11 +243,12 @@ def test_a_sorted_schur_form_selects_what_scipy_does(backend, sort, output):
         assert_allclose(np.trace(form[:count, :count]), np.trace(theirs[:count, :count]), atol=1e-4)
 
 
-def test_a_real_forms_selection_may_take_two_parts():
+def test_a_real_forms_selection_takes_one_part_or_two():
     a = [[1.0, 0, 0], [1, 0, 2], [1, -2, 0]]
     t, _, count = latite.schur(a, sort=lambda real, imaginary: imaginary > 1)
     assert count == 2
     assert_allclose(t.diagonal(), [0, 0, 1], atol=1e-15)
+    assert latite.schur(a, sort=lambda real: real < 0.5)[2] == 2
 
 
 def test_the_hessenberg_form_and_left_vectors_are_scipys():

@@ -200,7 +200,7 @@ def test_every_operation_that_a_function_runs_has_a_derivative():
     from latite._derivatives import COMPOSITES, RULES
 
     only_under_others = {"cho_inv", "lu_det", "lu_inv", "lu_slogdet"}
-    only_under_others |= {"qr_fit", "qr_multiply", "qr_q"}
+    only_under_others |= {"hessenberg_factor", "qr_fit", "qr_multiply", "qr_q"}
     assert set(latite._native.routines()) - {*RULES, *COMPOSITES} == only_under_others
 
 

@@ -46,7 +46,8 @@ pub enum Status {
     /// Two eigenvalues of a Schur form are too close to be exchanged stably. The form is valid, but
     /// only part of the selection is at its top.
     NotReordered,
-    /// The matrix has no principal root, logarithm or power. The result is NaN.
+    /// The matrix has no principal root, logarithm or power, or is within rounding of one that has none.
+    /// The result is NaN.
     OutsideDomain,
     /// The two matrices of a Sylvester equation have eigenvalues whose sum is zero within rounding,
     /// so it has no single solution. The result is NaN.
@@ -145,7 +146,7 @@ impl fmt::Display for Status {
             }
             Self::OutsideDomain => write!(
                 formatter,
-                "outside the function's domain: an eigenvalue is negative or zero"
+                "outside the function's domain: an eigenvalue is negative, or zero where it may not be"
             ),
             Self::SharedEigenvalue => {
                 write!(formatter, "in a singular equation: two eigenvalues have a sum of zero")

@@ -114,6 +114,9 @@ pub struct Hseqr {
     pub has_form: bool,
     /// What becomes of Z.
     pub vectors: SchurVectors,
+    /// The first and the end of the rows and columns outside which H is triangular already. Only their
+    /// values are written.
+    pub active: [usize; 2],
 }
 
 impl Op for Hseqr {
@@ -127,25 +130,43 @@ impl Op for Hseqr {
         m.powi(3) * if self.has_form { 10.0 } else { 3.5 }
     }
 
-    fn check(&self, extents: Extents) -> Result<()> {
+    fn check(&self, extents @ [m, ..]: Extents) -> Result<()> {
+        let [first, end] = self.active;
+        if first > end || end > m {
+            return Err(Error::shape(format!("rows {first} to {end} are active, of {m}")));
+        }
         require_reducible(extents)
     }
 
     fn run(&self, call: &Call) -> Result<()> {
         let [h, z, values, statuses] = call.operands();
-        let room = Scratch::for_copy_of(&h)?;
-        let problem = Eigenproblem { a: room.view(), values, statuses };
-        copy_upper(h, 1, problem.a)?;
+        let active = self.active[0]..self.active[1];
+        let block = h.block(active.clone(), active.clone());
+        let room = Scratch::for_copy_of(&block)?;
+        let problem =
+            Eigenproblem { a: room.view(), values: values.row_range(active.clone()), statuses };
+        copy_upper(block, 1, problem.a)?;
         if !self.has_form && self.vectors == SchurVectors::None {
             return eigen::decompose_general(problem, [values.col_range(0..0); 2], false);
         }
         let forms = SchurForms::unpermuted(problem)?;
-        if self.vectors != SchurVectors::Updated {
-            return store(&forms, [h, z]);
+        let [t, q] = forms.views();
+        let turn = |x: View| {
+            let old = Scratch::in_order_of(&x)?;
+            blas::copy(x, old.view())?;
+            Product::assigning(old.view(), q, x).run()
+        };
+        blas::copy(t, block)?;
+        turn(h.block(0..active.start, active.clone()))?;
+        turn(h.block(active.clone(), active.end..h.cols()).adjoint())?;
+        match self.vectors {
+            SchurVectors::None => Ok(()),
+            SchurVectors::Formed => {
+                Assembly::identity(z).run()?;
+                blas::copy(q, z.block(active.clone(), active))
+            }
+            SchurVectors::Updated => turn(z.col_range(active)),
         }
-        Product::assigning(z, forms.z.view(), problem.a).run()?;
-        blas::copy(problem.a, z)?;
-        blas::copy(forms.t.view(), h)
     }
 }
 

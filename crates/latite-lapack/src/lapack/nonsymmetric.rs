@@ -53,13 +53,18 @@ impl<T: Scalar> Values<T> {
         Self::apart(w.cast(), w.cast::<T::RealPart>().wrapping_add(1))
     }
 
-    unsafe fn hand_on(&self) {
+    unsafe fn write(&self, index: usize, value: latite::c64) {
         let stride = if T::TYPE.is_complex() { 2 } else { 1 };
-        for (index, value) in self.found.elements().iter().map(|own| own.to_c64()).enumerate() {
-            for (start, part) in self.parts.into_iter().zip([value.re, value.im]) {
-                // SAFETY: the caller vouches for the arrays.
-                unsafe { start.add(stride * index).write(Scalar::from_c64(part.into())) };
-            }
+        for (start, part) in self.parts.into_iter().zip([value.re, value.im]) {
+            // SAFETY: the caller vouches for the arrays.
+            unsafe { start.add(stride * index).write(Scalar::from_c64(part.into())) };
+        }
+    }
+
+    unsafe fn hand_on(&self) {
+        for (index, value) in self.found.elements().iter().enumerate() {
+            // SAFETY: the caller vouches for the arrays.
+            unsafe { self.write(index, value.to_c64()) };
         }
     }
 
@@ -192,14 +197,14 @@ export! {
             b'I' => SchurVectors::Formed,
             _ => SchurVectors::Updated,
         };
-        // Outside these rows and columns the matrix is triangular, which the iteration finds itself.
         call.require(4, (1..=n.max(1)).contains(&ilo));
         call.require(5, (ilo.min(n)..=n).contains(&ihi));
         let [n] = call.extents(3, [n]);
         let (h, last_value) = (call.matrix(7, h, ldh, [n, n]), 9 - c_int::from(T::TYPE.is_complex()));
         let order_of_z = if vectors == SchurVectors::None { 0 } else { n };
         let z = call.matrix(last_value + 2, z, ldz, [order_of_z; 2]);
-        let op = Hseqr { has_form, vectors };
+        let (first, end) = (ilo.max(1) as usize - 1, ihi.max(0) as usize);
+        let op = Hseqr { has_form, vectors, active: [first, end] };
         let steps = |target: &mut Target| {
             target.last_step(&op, &[h, z, values.found.matrix([n, 1])?, HostMatrix::element(info)])
         };
@@ -208,6 +213,9 @@ export! {
             && call.run_steps(&op, &[h], &steps)
         {
             values.hand_on();
+            for index in (0..first).chain(end..n) {
+                values.write(index, h.get::<T>(index, index).to_c64());
+            }
             info.write(general_info(info.read(), n));
         }
     }

@@ -22,6 +22,8 @@ void dgetri_(Int, double*, Int, Int, double*, Int, int*);
 void dgbsv_(Int, Int, Int, Int, double*, Int, int*, double*, Int, int*);
 void dgeev_(Text, Text, Int, double*, Int, double*, double*, double*, Int, double*, Int, double*,
             Int, int*, size_t, size_t);
+void dhseqr_(Text, Text, Int, Int, Int, double*, Int, double*, double*, double*, Int, double*, Int,
+             int*, size_t, size_t);
 void dsyev_(Text, Text, Int, double*, Int, double*, double*, Int, int*, size_t, size_t);
 void dgesdd_(Text, Int, Int, double*, Int, double*, double*, Int, double*, Int, double*, Int, int*,
              int*, size_t);

@@ -256,3 +256,9 @@ fn a_call_that_lacks_memory_is_forwarded_whole_or_else_sets_info() {
     let said = alone.expect(&["invert_without_memory"], &exact, "-1010 4");
     assert!(said.contains("dgetri_ cannot be computed") && said.contains("of DGETRI"), "{said}");
 }
+
+#[test]
+#[ignore = "needs OpenBLAS"]
+fn hseqr_scales_only_its_active_block() {
+    Program::over_openblas().expect(&["active_block"], &[ON_CPU], "0 1e+300 4e-20 3e-40");
+}

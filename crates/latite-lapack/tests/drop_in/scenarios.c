@@ -48,6 +48,15 @@ void small_problems(void) {
     printf("%d %a ", info, x[n / 2]);
 }
 
+// The active block is negligible beside the isolated eigenvalue.
+void active_block(void) {
+    const int n = 3;
+    int info;
+    double h[] = {1e300, 0, 0, 1, 2e-20, 1e-20, 1, 1e-20, 2e-20}, x[3], y[3], work[3];
+    dhseqr_("S", "N", &n, &two, &n, h, &n, x, y, NULL, &one, work, &n, &info, 1, 1);
+    printf("%d %g %g %g ", info, x[0], x[1] + x[2], x[1] * x[2]);
+}
+
 // C += A * B, so a call that wrote C and then ran again would show.
 void product(void) {
     enum { N = 200 };

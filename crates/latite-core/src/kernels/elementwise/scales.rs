@@ -11,6 +11,7 @@ pub const SCALE: &str = kernel_file!("scale.h");
 // These are the constants of `scale.h`.
 const EXPONENT_BIAS: i32 = 2048;
 const NON_FINITE: i32 = i32::MAX;
+pub(in crate::kernels) const MAX_FINITE_SIZE: i32 = 2 * EXPONENT_BIAS;
 
 #[derive(Clone, Copy)]
 pub enum Failure {
@@ -53,7 +54,7 @@ impl Scales {
 }
 
 fn is_non_finite(size: i32) -> bool {
-    size > 2 * EXPONENT_BIAS
+    size > MAX_FINITE_SIZE
 }
 
 /// One matrix's `Scale`, on `cpu`.

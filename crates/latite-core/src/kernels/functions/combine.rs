@@ -25,7 +25,7 @@ pub fn combine(
     assert!(matrices.len() <= MAX_TERMS && matrices.iter().all(|own| own.layout == like.layout));
     assert!([length, length * like.count()].contains(&weights.len()));
     if like.device.is_host() {
-        return host::spread_columns(Combine::NAME, &like, Combine::HOST_COST, |matrix, col| {
+        return host::spread_columns(Combine::NAME, &like, super::ELEMENT_COST, |matrix, col| {
             let own = weights[matrix * length % weights.len()..].chunks_exact(inputs + 1);
             for row in 0..like.rows() {
                 // SAFETY: this task alone has the column.

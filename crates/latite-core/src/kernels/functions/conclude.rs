@@ -68,7 +68,7 @@ impl<'a> Causes<'a> {
         let overflows = download_vec::<i32>(sizes.of_step(0))?;
         let failure =
             |matrix: usize| all[matrix * steps..][..steps].iter().find(|code| **code != 0);
-        host::spread_columns(Conclude::NAME, &to, Conclude::HOST_COST, |matrix, col| {
+        host::spread_columns(Conclude::NAME, &to, super::ELEMENT_COST, |matrix, col| {
             let nan = failure(matrix).map(|_| c64::new(f64::NAN, f64::NAN));
             // SAFETY: this task alone has the column.
             (0..to.rows()).for_each(|row| unsafe {

@@ -65,7 +65,7 @@ FUNCTION float log_of_norm(Team team, int order, LOCAL const scalar* a) {
         largest = fmax(largest, sum);
     }
     largest = fmax(team_max(team, largest), (real)0x1p-108f);
-    const int exponent = ilogb(largest);
+    const int exponent = min(ilogb(largest), 1 << 11);
     return exponent + 8 + log2((float)ldexp(largest, -exponent));
 }
 
@@ -131,7 +131,47 @@ FUNCTION int spare_halvings(Team team, int order, LOCAL const scalar* work, floa
     UNROLL
     for (int n = 0; n < 6; n++) growth = fmax(growth, (3 * six + rests[n]) / (19 + n));
     TEAM_BARRIER();
-    return min(max((int)floor(LOG_OF_RADIUS - growth), 0), MAX_SPARED);
+    return (int)fmin(fmax(floor(LOG_OF_RADIUS - growth), 0.0f), (float)MAX_SPARED);
+}
+
+// Bounds the growth of the powers of |A|, as a base-2 logarithm. `paths` has room for two columns,
+// and keeps the exponent of the largest product along any path into each index.
+FUNCTION float log_of_growth(Team team, int order, LOCAL const scalar* a, LOCAL int* paths) {
+    const int nowhere = -(1 << 20);
+    FOR_MEMBERS (j, 0, order) paths[j] = 0;
+    float growth = nowhere;
+    KEEP_ROLLED
+    for (int power = 1; power < 2 * FIRST_POWER; power++) {
+        LOCAL const int* const shorter = paths + (~power & 1) * CAPACITY;
+        int largest = nowhere;
+        TEAM_BARRIER();
+        FOR_MEMBERS (j, 0, order) {
+            int own = nowhere;
+            KEEP_ROLLED
+            for (int i = 0; i < order; i++) {
+                const real size = largest_part(a[i + j * PITCH]);
+                if (size > 0) own = max(own, shorter[i] + ilogb(size));
+            }
+            largest = max(largest, paths[(power & 1) * CAPACITY + j] = own);
+        }
+        largest = team_max_int(team, largest);
+        if (power >= FIRST_POWER) growth = fmax(growth, (float)largest / power);
+    }
+    // A modulus is under four times its exponent's power of two.
+    return growth + 2 + log2((float)order);
+}
+
+FUNCTION void halve_slot(LOCAL scalar* slot, int halvings) {
+    const real halves[2] = {power_of_two(-halvings / 2), power_of_two(-(halvings + 1) / 2)};
+    FOR_MEMBERS (n, 0, halvings ? AREA : 0)
+        slot[n] = times_real(times_real(slot[n], halves[0]), halves[1]);
+}
+
+// The halvings that a tiny direction is spared, and that the derivative gets in its place.
+FUNCTION int deferred_halvings(Team team, LOCAL const scalar* direction, int halvings) {
+    real largest = 0;
+    FOR_MEMBERS (n, 0, AREA) largest = fmax(largest, largest_part(direction[n]));
+    return min(max(halvings - exponent_of(team_max(team, largest)) - DIRECTION_FLOOR, 0), halvings);
 }
 
 KERNEL exponentiate(index_t first_group, Problem problem, GLOBAL scalar* a, ConjStrides a_strides,
@@ -159,11 +199,16 @@ KERNEL exponentiate(index_t first_group, Problem problem, GLOBAL scalar* a, Conj
     const bool is_triangular = !team_max_int(team, shape & 1) || !team_max_int(team, shape & 2);
     const float size = failure < order ? 0 : log_of_norm(team, order, work);
     int squarings = max((int)ceil(size - LOG_OF_RADIUS), 0);
+    if (squarings > MAX_PLAIN_HALVINGS) {
+        const float growth = log_of_growth(team, order, work, (LOCAL int*)diagonal);
+        squarings = min(squarings, max((int)ceil(growth - LOG_OF_RADIUS), 0));
+    }
+    const int deferred =
+        PARTS > 1 && squarings ? deferred_halvings(team, work + AREA, squarings) : 0;
     FOR_MEMBERS (i, 0, CAPACITY) diagonal[i] = work[i + i * PITCH], units[i] = 1;
     TEAM_BARRIER();
-    const real halves[2] = {power_of_two(-squarings / 2), power_of_two(-(squarings + 1) / 2)};
-    FOR_MEMBERS (n, 0, squarings ? PARTS * AREA : 0)
-        work[n] = times_real(times_real(work[n], halves[0]), halves[1]);
+    halve_slot(work, squarings);
+    if (PARTS > 1) halve_slot(work + AREA, squarings - deferred);
     FOR_MEMBERS (j, 0, PITCH > CAPACITY ? 3 * PARTS * CAPACITY : 0)
         SLOT(1)[CAPACITY + j * PITCH] = ZERO;
     TEAM_BARRIER();
@@ -203,6 +248,8 @@ KERNEL exponentiate(index_t first_group, Problem problem, GLOBAL scalar* a, Conj
     bool is_in_range = store_slot(order, SLOT(own), matrix_of(x, x_strides, matrix),
                                   x_strides.strides, failure < order);
     if (PARTS > 1) {
+        halve_slot(SLOT(own) + AREA, deferred);
+        TEAM_BARRIER();
         const Matrix to = matrix_of(tangent, tangent_strides, matrix);
         is_in_range &=
             store_slot(order, SLOT(own) + AREA, to, tangent_strides.strides, failure < order);

@@ -27,6 +27,15 @@ pub const LOG_OF_RADIUS: f64 = 0.124;
 /// The most halvings that are spared. Small powers may be the result of cancellation, whose errors
 /// follow A's own norm.
 pub const MAX_SPARED: usize = 5;
+/// In single and in double precision, more halvings than these could underflow an element that a chain
+/// of large ones makes matter. They are then chosen by the exponents of the powers of |A|, in which nothing
+/// cancels, and which no diagonal scaling hides.
+pub const MAX_PLAIN_HALVINGS: [usize; 2] = [24, 64];
+/// Those are the powers from this one up to twice it. Each term that the derivative's polynomial lacks
+/// has such a factor.
+pub const FIRST_POWER: usize = 9;
+/// In single and in double precision, a direction is not halved under this negative power of two.
+pub const DIRECTION_FLOOR: [usize; 2] = [60, 500];
 
 /// A larger matrix would leave a compute unit one work-group, and is better left to the large product.
 const MAX_ORDER: usize = 96;
@@ -70,7 +79,10 @@ tuned_family! {
             .with("TILE", point.tile)
             .with("PARTS", key.parts())
             .with("WORKSPACE", key.workspace(point))
-            .with("MAX_SPARED", MAX_SPARED);
+            .with("MAX_SPARED", MAX_SPARED)
+            .with("MAX_PLAIN_HALVINGS", MAX_PLAIN_HALVINGS[usize::from(key.scalar.is_double())])
+            .with("FIRST_POWER", FIRST_POWER)
+            .with("DIRECTION_FLOOR", DIRECTION_FLOOR[usize::from(key.scalar.is_double())]);
         let constants = constants(key.scalar);
         let source = defines.source("exponentiate", &[&[constants.as_str()], Self::TEXT].concat());
         Source { dynamic_local_bytes: key.local_bytes(point), ..source }

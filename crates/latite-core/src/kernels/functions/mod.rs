@@ -2,6 +2,7 @@
 
 pub mod combine;
 pub mod conclude;
+pub mod digits;
 pub mod expm;
 pub mod power;
 pub mod squaring;
@@ -12,6 +13,9 @@ use super::team::Teams;
 
 const EXPONENTIAL: &str = kernel_file!("exponential.h");
 const ELEMENTWISE: &str = kernel_file!("elementwise.h");
+
+/// On `cpu`, one element takes as long as this many multiply-adds of a large product.
+const ELEMENT_COST: usize = 128;
 
 c_struct! {
     /// The elements of a kernel that has a thread for each.
@@ -51,9 +55,6 @@ macro_rules! elementwise_family {
         }
 
         impl $family {
-            /// On `cpu`, one element takes as long as this many multiply-adds of a large product.
-            const HOST_COST: usize = 128;
-
             fn launch(like: &View, moved: usize, arguments: Arguments) -> Result<()> {
                 let (scalar, elements) = (like.scalar, super::Elements::of(like));
                 let key = Self { scalar, elements: Bucket::of(like.layout.elements()) };

@@ -55,7 +55,7 @@ pub fn weigh(
         }
     }
     upload(bytemuck::cast_slice(&codes), statuses)?;
-    host::spread_columns(Weigh::NAME, &weighed, Weigh::HOST_COST, |matrix, col| {
+    host::spread_columns(Weigh::NAME, &weighed, super::ELEMENT_COST, |matrix, col| {
         let weight = powers[matrix * values.rows() + col].re;
         // SAFETY: this task alone has the column.
         (0..weighed.rows()).for_each(|row| unsafe {

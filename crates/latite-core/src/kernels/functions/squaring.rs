@@ -48,7 +48,7 @@ impl<'a> Squarings<'a> {
             );
         }
         let [units, new_units] = [units, new_units].map(PerMatrix::under);
-        host::spread_columns(Squaring::NAME, &e, Squaring::HOST_COST, |matrix, col| {
+        host::spread_columns(Squaring::NAME, &e, super::ELEMENT_COST, |matrix, col| {
             let Schedule { squarings, is_triangular } = self.schedules[matrix];
             // SAFETY: this task alone has the column and its new unit, and nothing writes the old ones.
             (0..if step > squarings { 0 } else { e.rows() }).for_each(|row| unsafe {

@@ -3,10 +3,12 @@
 //
 // A team takes one matrix, and overwrites C or the triangle. An element needs only those below it
 // and to its left, so the team finds a whole diagonal at a time. `trsyl.rs` says what fails.
+//
+// Defines: NOISE_ULPS.
 
 KERNEL solve_triangular_sylvester(index_t first_group, Problem problem, GLOBAL scalar* a,
                                   ConjStrides a_strides, GLOBAL scalar* b, ConjStrides b_strides,
-                                  GLOBAL scalar* x, ConjStrides x_strides, GLOBAL const real* noise,
+                                  GLOBAL scalar* x, ConjStrides x_strides, GLOBAL const real* sizes,
                                   GLOBAL int* statuses, Strides status_strides) {
     const index_t matrix = OWN_TEAM;
     if (matrix >= problem.count) return;
@@ -15,13 +17,16 @@ KERNEL solve_triangular_sylvester(index_t first_group, Problem problem, GLOBAL s
     const int rows = (int)problem.rows, cols = problem.cols;
     const bool is_root = problem.equation == Equation_Root,
                is_plain = problem.equation == Equation_Sylvester;
-    const real error = is_plain ? 0 : noise[matrix];
+    const bool is_estimate = problem.equation == Equation_ErrorOfRoot;
+    const real noise = is_plain ? 0 : NOISE_ULPS * ULP * fabs(sizes[matrix]),
+               its_root = sqrt(noise);
     bool has_failed = false;
 
     FOR_MEMBERS (i, 0, is_root ? rows : 0) {
         const scalar value = get(own, i, i);
-        const bool is_negative = real_part(value) < 0 && fabs(imaginary_part(value)) <= error;
-        has_failed |= is_negative && real_part(value) < -error;
+        const bool is_negative = real_part(value) < 0 &&
+                                 fabs(imaginary_part(value)) <= fmin(noise, -real_part(value) / 2);
+        has_failed |= is_negative && real_part(value) < -noise;
         put(own, i, i, is_negative ? ZERO : principal_root(value));
     }
     KEEP_ROLLED
@@ -36,12 +41,17 @@ KERNEL solve_triangular_sylvester(index_t first_group, Problem problem, GLOBAL s
             UNROLL_ON_GPU_BY(4)
             for (int k = 0; k < (is_root ? 0 : j); k++)
                 sum = multiply_subtract(get(own, i, k), get(right, k, j), sum);
-            const scalar first = get(left, i, i), second = get(right, j, j),
-                         pivot = add(first, second);
-            const bool is_singular =
-                magnitude(pivot) <= ULP * fmax(magnitude(first), magnitude(second));
-            has_failed |= is_singular && (is_plain || magnitude(sum) > error);
-            put(own, i, j, is_singular ? ZERO : divide(sum, pivot));
+            const scalar first = get(left, i, i), second = get(right, j, j);
+            const real larger = fmax(magnitude(first), magnitude(second));
+            const bool is_tiny = larger <= its_root, is_noise = magnitude(sum) <= noise;
+            const scalar pivot =
+                is_tiny && is_estimate ? from_parts(its_root, 0) : add(first, second);
+            const bool is_singular = magnitude(pivot) <= ULP * larger;
+            has_failed |= is_singular && !is_estimate && (is_plain || !is_noise);
+            const bool has_zero = is_zero(first) || is_zero(second);
+            const bool is_dropped =
+                is_singular || (is_tiny && is_noise && has_zero && !is_estimate);
+            put(own, i, j, is_dropped ? ZERO : divide(sum, pivot));
         }
     }
     if (has_failed)

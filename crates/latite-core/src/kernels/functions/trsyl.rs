@@ -6,6 +6,8 @@ use crate::kernels::team::{Teams, team_text};
 
 /// On `cpu`, one multiply-add takes as long as this many of a large product.
 const HOST_COST: usize = 32;
+/// An eigenvalue's rounding error, in ulps of the 2-norm of all of them.
+const NOISE_ULPS: usize = 4;
 
 tuned_family! {
     pub struct Trsyl { scalar: ScalarType, order: Bucket, count: Bucket }
@@ -22,7 +24,8 @@ tuned_family! {
     rule = |_, point, device| point.teams().check(device);
     text = team_text![Equation::TEXT, Problem::TEXT, kernel_file!("trsyl.cl")];
     source = |key, point, _| {
-        Some(point.teams().defines(key.scalar).source("solve_triangular_sylvester", Self::TEXT))
+        let defines = point.teams().defines(key.scalar).with("NOISE_ULPS", NOISE_ULPS);
+        Some(defines.source("solve_triangular_sylvester", Self::TEXT))
     };
 }
 
@@ -42,12 +45,15 @@ c_enum! {
     pub enum Equation {
         /// A·X + X·B = C. It fails where two eigenvalues have a sum of zero, within an ulp.
         Sylvester,
-        /// X² = C, where A, B and X are the same triangle. A negative eigenvalue fails, unless it is only
-        /// rounding error, and then counts as zero.
+        /// X² = C, where A, B and X are the same triangle. A negative eigenvalue fails, unless it is
+        /// only rounding error, and then counts as zero.
         Root,
-        /// The Sylvester equation of a block of a root. In both, two zero eigenvalues fail if more than
-        /// rounding error couples them.
+        /// The Sylvester equation of a block of a root. In both, what couples an eigenvalue of zero
+        /// to a tiny one is dropped if it is rounding error. Between two of zero, more than that fails.
         BlockOfRoot,
+        /// The equation of a root's error, which never fails. A tiny eigenvalue's root is off by no
+        /// more than the root of its rounding error.
+        ErrorOfRoot,
     }
 }
 
@@ -63,15 +69,15 @@ pub struct Triangular<'a> {
     pub b: View<'a>,
     /// C, which is overwritten with X.
     pub x: View<'a>,
-    /// For a root, scratch with each matrix's rounding error as a real.
-    pub noise: View<'a>,
+    /// For all but the plain equation, scratch with the 2-norm of each matrix's eigenvalues.
+    pub sizes: Option<View<'a>>,
     /// The status of a matrix that fails is raised, and the others are left alone.
     pub statuses: View<'a>,
 }
 
 impl Triangular<'_> {
     pub fn run(self) -> Result<()> {
-        let Self { equation, a, b, x, noise, statuses } = self;
+        let Self { equation, a, b, x, sizes, statuses } = self;
         let (scalar, work) = (x.scalar, x.work(x.rows() + x.cols()));
         if x.is_empty() {
             return Ok(());
@@ -85,27 +91,28 @@ impl Triangular<'_> {
         let key = Trsyl::of(scalar, x.rows().max(x.cols()), Bucket::of(x.count()));
         let problem = Problem { count: x.count(), rows: x.rows(), cols: x.cols() as i32, equation };
         let arguments: Arguments =
-            &[&problem, &Conj(a), &Conj(b), &Conj(x), &noise.memory, &statuses];
+            &[&problem, &Conj(a), &Conj(b), &Conj(x), &sizes.unwrap_or(x).memory, &statuses];
         x.device.launch(key, arguments, |point| point.teams().grid(scalar, x.count(), work))
     }
 
     /// # Safety
     /// This call alone uses that matrix of X.
     unsafe fn on_host(&self, matrix: usize) {
-        let Self { equation, a, b, x, noise, statuses } = self;
+        let Self { equation, a, b, x, sizes, statuses } = self;
         // SAFETY: the caller vouches for X, and nothing writes the others.
         let get = |view, row, col| unsafe { host::entry(view, matrix, row, col) };
         // SAFETY: as above.
         let set = |row, col, value| unsafe { host::set_entry(x, matrix, row, col, value) };
         let (is_root, is_plain) = (*equation == Equation::Root, *equation == Equation::Sylvester);
-        let (error, ulp) =
-            (if is_plain { 0.0 } else { get(noise, 0, 0).re }, 2.0 * x.scalar.unit_roundoff());
+        let ulp = 2.0 * x.scalar.unit_roundoff();
+        let noise =
+            sizes.as_ref().map_or(0.0, |sizes| NOISE_ULPS as f64 * ulp * get(sizes, 0, 0).re.abs());
         let mut has_failed = false;
         for col in 0..x.cols() {
             if is_root {
                 let value = get(x, col, col);
-                let is_negative = value.re < 0.0 && value.im.abs() <= error;
-                has_failed |= is_negative && value.re < -error;
+                let is_negative = value.re < 0.0 && value.im.abs() <= noise.min(-value.re / 2.0);
+                has_failed |= is_negative && value.re < -noise;
                 set(col, col, if is_negative { c64::ZERO } else { principal_root(value) });
             }
             let end = if is_root { col } else { x.rows() };
@@ -115,17 +122,20 @@ impl Triangular<'_> {
                     (0..if is_root { 0 } else { col }).map(|k| get(x, row, k) * get(b, k, col));
                 let sum = get(x, row, col) - below.chain(before).sum::<c64>();
                 let [first, second] = [get(a, row, row), get(b, col, col)];
-                let size = (first + second).l1_norm();
-                let is_singular = size <= ulp * first.l1_norm().max(second.l1_norm());
-                has_failed |= is_singular && (is_plain || sum.l1_norm() > error);
+                let larger = first.l1_norm().max(second.l1_norm());
+                let (is_tiny, is_estimate) =
+                    (larger <= noise.sqrt(), *equation == Equation::ErrorOfRoot);
+                let pivot =
+                    if is_tiny && is_estimate { noise.sqrt().into() } else { first + second };
+                let (size, is_noise) = (pivot.l1_norm(), sum.l1_norm() <= noise);
+                let is_singular = size <= ulp * larger;
+                has_failed |= is_singular && !is_estimate && (is_plain || !is_noise);
+                let has_zero = first == c64::ZERO || second == c64::ZERO;
+                let is_dropped = is_singular || (is_tiny && is_noise && has_zero && !is_estimate);
                 set(
                     row,
                     col,
-                    if is_singular {
-                        c64::ZERO
-                    } else {
-                        sum * ((first + second) / size).inv() / size
-                    },
+                    if is_dropped { c64::ZERO } else { sum * (pivot / size).inv() / size },
                 );
             }
         }

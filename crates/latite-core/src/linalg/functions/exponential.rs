@@ -5,10 +5,13 @@
 use super::{enqueue_one_norms, one_norms};
 use crate::kernels::functions::combine::combine;
 use crate::kernels::functions::conclude::Causes;
-use crate::kernels::functions::expm::{Exponential, LOG_OF_RADIUS, MAX_SPARED, MIDDLE, WEIGHTS};
+use crate::kernels::functions::expm::{
+    DIRECTION_FLOOR, Exponential, FIRST_POWER, LOG_OF_RADIUS, MAX_PLAIN_HALVINGS, MAX_SPARED,
+    MIDDLE, WEIGHTS,
+};
 use crate::kernels::functions::squaring::{Schedule, Squarings};
 use crate::kernels::transfer::download_vec;
-use crate::linalg::blas::{Norm, enqueue_norms};
+use crate::linalg::blas::{Norm, enqueue_norms, norms};
 use crate::linalg::common::*;
 use crate::view::{Band, Part};
 
@@ -80,7 +83,10 @@ fn by_steps(Exponential { inputs, outputs, statuses }: Exponential) -> Result<()
         causes.require_finite(1, inputs[1])?;
     }
 
-    let (mut schedules, halved) = halve(&slots, &causes)?;
+    let (mut schedules, halved) = schedule(slots.0[0][0], &causes)?;
+    let halvings = host_collect(schedules.iter().map(|own| own.squarings))?;
+    halve(slots.0[0][0], &halvings)?;
+    let deferred = slots.0.get(1).map(|own| halve_direction(own[0], &halvings)).transpose()?;
     [[0, 0, 1], [0, 1, 2], [2, 2, 3]]
         .into_iter()
         .try_for_each(|power| slots.multiply(power, 0.0))?;
@@ -110,18 +116,18 @@ fn by_steps(Exponential { inputs, outputs, statuses }: Exponential) -> Result<()
             squarings.end(step, [own[0], own[4]], part > 0)?;
         }
     }
-    if parts == 1 {
+    let Some(deferred) = deferred else {
         return causes.conclude(slots.0[0][4], outputs[0], statuses);
-    }
+    };
+    halve(slots.0[1][4], &deferred)?;
     let of_tangent = Causes::new(&a, 1)?;
     causes.conclude(slots.0[0][4], outputs[0], of_tangent.of_step(0))?;
     of_tangent.conclude(slots.0[1][4], outputs[1], statuses)
 }
 
-/// Halves each matrix until its norm is within the polynomial's radius, and also gives the logarithm of
-/// that norm. One that is not finite fails the first of the causes.
-fn halve(slots: &Slots, causes: &Causes) -> Result<(Vec<Schedule>, Vec<f64>)> {
-    let a = slots.0[0][0];
+/// Says how often each matrix must be halved for the polynomial, and gives the logarithm of its norm
+/// after that. One that is not finite fails the first of the causes.
+fn schedule(a: View, causes: &Causes) -> Result<(Vec<Schedule>, Vec<f64>)> {
     // The norm of a triangle's other side is zero.
     let sides = [a, a.transpose()].map(|own| own.row_range(1..own.rows()));
     let [below, above] =
@@ -144,20 +150,54 @@ fn halve(slots: &Slots, causes: &Causes) -> Result<(Vec<Schedule>, Vec<f64>)> {
             .filter(|(_, code)| *code != 0)
             .for_each(|(own, _)| own.squarings = 0);
     }
-    let most = schedules.iter().map(|own| own.squarings).max().unwrap_or(0);
-    for done in (0..most).step_by(MAX_HALVINGS as usize) {
-        let factor = |own: &Schedule| 0.5f64.powi((own.squarings - done).clamp(0, MAX_HALVINGS));
-        slots.combine(
-            0,
-            1,
-            0..1,
-            &host_collect(schedules.iter().map(|own| [factor(own), 0.0]))?.concat(),
-        )?;
+    let most = MAX_PLAIN_HALVINGS[usize::from(a.scalar.is_double())] as i32;
+    for (matrix, own) in schedules.iter_mut().enumerate().filter(|(_, own)| own.squarings > most) {
+        let growth = log_of_growth(&a.matrix(matrix).to_c64()?, a.rows())?;
+        own.squarings = own.squarings.min((growth - LOG_OF_RADIUS).ceil().max(0.0) as i32);
     }
     let halved = host_collect(
         sizes.iter().zip(&schedules).map(|(size, own)| size.log2() - f64::from(own.squarings)),
     )?;
     Ok((schedules, halved))
+}
+
+/// Bounds the growth of the powers of |A|, as a base-2 logarithm, by the largest product along any path.
+fn log_of_growth(elements: &[c64], order: usize) -> Result<f64> {
+    let sizes = host_collect(elements.iter().map(|own| own.re.abs().max(own.im.abs()).log2()))?;
+    let (mut paths, mut growth) = (host_zeros::<f64>(order)?, f64::NEG_INFINITY);
+    for power in 1..2 * FIRST_POWER {
+        let longer = |column: &[f64]| {
+            column
+                .iter()
+                .zip(&paths)
+                .map(|(size, path)| size + path)
+                .fold(f64::NEG_INFINITY, f64::max)
+        };
+        paths = host_collect(sizes.chunks(order).map(longer))?;
+        if power >= FIRST_POWER {
+            growth = paths.iter().fold(growth, |most, path| most.max(path / power as f64));
+        }
+    }
+    Ok(growth + 2.0 + (order as f64).log2())
+}
+
+fn halve(a: View, halvings: &[i32]) -> Result<()> {
+    (0..halvings.iter().copied().max().unwrap_or(0)).step_by(MAX_HALVINGS as usize).try_for_each(
+        |done| {
+            let weights = |own: &i32| [0.5f64.powi((own - done).clamp(0, MAX_HALVINGS)), 0.0];
+            combine(&[a], 1, 0..1, &host_collect(halvings.iter().map(weights))?.concat())
+        },
+    )
+}
+
+/// Gives the halvings that a tiny direction was spared, and that its derivative must get instead.
+fn halve_direction(direction: View, halvings: &[i32]) -> Result<Vec<i32>> {
+    let floor = DIRECTION_FLOOR[usize::from(direction.scalar.is_double())] as f64;
+    let sizes = norms(Norm::Max, Band::of_part(direction, Part::Whole), None)?;
+    let allowed = |(size, all): (&f64, &i32)| ((size.log2() + floor) as i32).clamp(0, *all);
+    let taken = host_collect(sizes.iter().zip(halvings).map(allowed))?;
+    halve(direction, &taken)?;
+    host_collect(halvings.iter().zip(taken).map(|(all, taken)| all - taken))
 }
 
 /// How many of each matrix's halvings the norms of its powers show to be needless. Each power from 19

@@ -3,11 +3,11 @@
 //! The host reads the norms that choose each matrix's s, so this waits. It also finds the diagonal,
 //! from the eigenvalues: that is all that cancels in T^(1/2ˢ) − I.
 
-use super::sylvester::{root_of_triangle, rounding_errors};
-use super::{one_norms, room_for_values, schur_forms, transform};
+use super::root::Roots;
+use super::{backward_error, one_norms, room_for_values, schur_forms, transform};
 use crate::kernels::functions::combine::combine;
 use crate::kernels::functions::conclude::Causes;
-use crate::kernels::transfer::upload;
+use crate::kernels::transfer::{download_vec, upload};
 use crate::linalg::common::*;
 
 /// The nodes and the weights of Gauss and Legendre's rule of 7 points, from the middle outwards. On
@@ -21,28 +21,22 @@ const RULE: [[f64; 2]; 4] = [
 /// While R's powers grow no faster than this, that approximant's backward error is within the roundoff
 /// of `f64`.
 const RADIUS: f64 = 0.264;
+/// A matrix is singular to working precision if rounding has changed its determinant by this share.
+const MAX_CHANGE: f64 = 0.25;
 
 pub fn logarithm(a: View, x: View, statuses: View) -> Result<()> {
-    let (causes, values) = (Causes::new(&a, 3)?, room_for_values(&a)?);
+    let (causes, values) = (Causes::new(&a, 2)?, room_for_values(&a)?);
     let forms = schur_forms(a, &values, &causes, 0)?;
     let [t, z] = forms.views();
     if a.is_empty() {
         return causes.conclude(t, x, statuses);
     }
-    let (noise, mut diagonal) = (rounding_errors(a)?, t.diagonal().to_c64()?);
-    let is_inside =
-        host_collect(diagonal.chunks(a.rows()).zip(noise.view().to_c64()?).map(|(own, noise)| {
-            own.iter().all(|value| {
-                value.re > 0.0 || value.im.abs() > if value.re == 0.0 { 0.0 } else { noise.re }
-            })
-        }))?;
-    let codes =
-        is_inside.iter().map(|is_inside| if *is_inside { 0 } else { Status::OutsideDomain.code() });
-    upload(bytemuck::cast_slice(&host_collect(codes)?), causes.of_step(1))?;
-
-    let room = [forms.t.retyped(t.scalar)?, forms.t.retyped(t.scalar)?, forms.t.retyped(t.scalar)?];
+    let (taker, mut diagonal) =
+        (Roots::new(values.view(), causes.of_step(1))?, t.diagonal().to_c64()?);
+    let room = [backward_error(a, [t, z])?, forms.t.retyped(t.scalar)?, forms.t.retyped(t.scalar)?];
     let [r, system, term] = room.each_ref().map(Scratch::view);
-    let roots = take_roots([t, r, system, term], is_inside, noise.view(), causes.of_step(2))?;
+    let is_inside = judge([t, r, system, term], &taker, causes.of_step(1))?;
+    let roots = take_roots([t, r, system, term], is_inside, &taker)?;
     Assembly::new([Fill::Zero; 3], t, t).run()?;
     for [node, weight] in
         RULE.into_iter().chain(RULE[1..].iter().map(|[node, weight]| [-node, *weight]))
@@ -62,17 +56,33 @@ pub fn logarithm(a: View, x: View, statuses: View) -> Result<()> {
     causes.conclude(t, x, statuses)
 }
 
+/// Whether each T has a logarithm: it must have a root, and be regular. Any other gets its status.
+fn judge([t, error, root, change]: [View; 4], taker: &Roots, statuses: View) -> Result<Vec<bool>> {
+    // To first order, the determinant changes by the share tr(T⁻¹·δT).
+    copy::plain(error, change)?;
+    t.upper().solve(change)?;
+    copy::plain(t, root)?;
+    taker.take_and_judge(root, error)?;
+    let [changes, roots] = [change.diagonal().to_c64()?, root.diagonal().to_c64()?];
+    let mut codes = download_vec::<i32>(statuses)?;
+    for (code, (changes, roots)) in
+        codes.iter_mut().zip(changes.chunks(t.rows()).zip(roots.chunks(t.rows())))
+    {
+        if roots.contains(&c64::ZERO) || changes.iter().sum::<c64>().norm() >= MAX_CHANGE {
+            *code = Status::OutsideDomain.code();
+        }
+    }
+    upload(bytemuck::cast_slice(&codes), statuses)?;
+    host_collect(codes.into_iter().map(|code| code == 0))
+}
+
 /// Takes roots of each T that `is_open` until R = T − I is small, and returns how many.
 fn take_roots(
     [t, r, first, second]: [View; 4],
     mut is_open: Vec<bool>,
-    noise: View,
-    statuses: View,
+    taker: &Roots,
 ) -> Result<Vec<i32>> {
     let mut roots = host_zeros::<i32>(is_open.len())?;
-    if t.device.queue().is_dry() {
-        root_of_triangle(r, noise, statuses)?;
-    }
     // A root at least halves what is far from the identity, so the type's range bounds their number.
     for _ in 0..2 * f64::MAX_EXP {
         combine(&[t, r], 1, 1..2, &[1.0, -1.0])?;
@@ -91,7 +101,7 @@ fn take_roots(
                 .map(|all| all.concat())
         };
         combine(&[t, r], 1, 1..2, &weights(&[1.0, 0.0], &[0.0, 1.0])?)?;
-        root_of_triangle(r, noise, statuses)?;
+        taker.take(r)?;
         combine(&[t, r], 2, 0..1, &weights(&[0.0, 1.0, 0.0], &[1.0, 0.0, 0.0])?)?;
     }
     Ok(roots)

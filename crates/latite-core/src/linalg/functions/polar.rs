@@ -2,6 +2,7 @@
 
 use crate::kernels::elementwise::assemble::expand_lower;
 use crate::kernels::functions::combine::combine;
+use crate::kernels::functions::conclude::Causes;
 use crate::kernels::small::jacobi::spectrum::Spectrum;
 use crate::kernels::transfer::download_vec;
 use crate::linalg::blas::{Norm, norms};
@@ -34,33 +35,37 @@ pub fn polar(a: View, is_left: bool, [u, p]: [View; 2], statuses: View) -> Resul
     if p.cols() == a.rows().min(a.cols()) && spectrum.offer_polar(is_left, [u, p])? {
         return Ok(());
     }
+    let causes = Causes::new(&a, 1)?;
+    find_unitary_factor(a, u, causes.of_step(0))?;
+    if p.cols() == 0 {
+        return causes.conclude(u, u, statuses);
+    }
+    let lower = Scratch::in_order_of(&p)?;
+    let [left, right] = if is_left { [a, u.adjoint()] } else { [u.adjoint(), a] };
+    Product { triangle: Some(Triangle::Lower), ..Product::assigning(left, right, lower.view()) }
+        .run()?;
+    expand_lower(lower.view(), p, true)?;
+    causes.conclude(u, u, statuses.col_range(0..0))?;
+    causes.conclude(p, p, statuses)
+}
+
+fn find_unitary_factor(a: View, u: View, statuses: View) -> Result<()> {
     let key = Qdwh {
         scalar: a.scalar,
         order: Bucket::of(a.rows().min(a.cols())),
         count: Bucket::of(a.count()),
     };
     if a.is_empty() || !a.device.parameters::<Qdwh>(key)?.enabled {
-        by_svd(a, u, statuses)?;
-    } else {
-        for [a, u, statuses] in
-            (0..a.count()).map(|matrix| [a, u, statuses].map(|own| own.matrix(matrix)))
-        {
-            let [tall, own] =
-                [a, u].map(|own| if a.rows() < a.cols() { own.adjoint() } else { own });
-            match iterate(tall, own)? {
-                true => Scales::of(a, false)?.write_statuses(statuses)?,
-                false => by_svd(a, u, statuses)?,
-            }
+        return by_svd(a, u, statuses);
+    }
+    (0..a.count()).try_for_each(|matrix| {
+        let [a, u, statuses] = [a, u, statuses].map(|own| own.matrix(matrix));
+        let [tall, own] = [a, u].map(|own| if a.rows() < a.cols() { own.adjoint() } else { own });
+        match iterate(tall, own)? {
+            true => Scales::of(a, false)?.write_statuses(statuses),
+            false => by_svd(a, u, statuses),
         }
-    }
-    if p.cols() == 0 {
-        return Ok(());
-    }
-    let lower = Scratch::in_order_of(&p)?;
-    let [left, right] = if is_left { [a, u.adjoint()] } else { [u.adjoint(), a] };
-    Product { triangle: Some(Triangle::Lower), ..Product::assigning(left, right, lower.view()) }
-        .run()?;
-    expand_lower(lower.view(), p, true)
+    })
 }
 
 /// U = W·Vᴴ, for A = W·Σ·Vᴴ.

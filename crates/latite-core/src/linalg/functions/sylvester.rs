@@ -1,8 +1,9 @@
-//! Sylvester's equation, as Bartels and Stewart solve it, and the square root, whose blocks are such
-//! equations. Halving a triangle leaves most of the work to the product.
+//! Sylvester's equation, as Bartels and Stewart solve it. Halving a triangle leaves most of the work to
+//! the product.
 
-use super::{room_for_values, schur_forms, transform};
+use super::{backward_error, room_for_values, schur_forms, transform, widened};
 use crate::kernels::functions::conclude::Causes;
+use crate::kernels::functions::digits::require_digits;
 use crate::kernels::functions::trsyl::{Equation, Triangular, Trsyl};
 use crate::linalg::common::*;
 use crate::linalg::recursion::{Algorithm, Key, Leaf};
@@ -35,27 +36,33 @@ pub fn sylvester(a: View, b: Option<View>, c: View, x: View, statuses: View) -> 
         of_b.as_ref().map_or([s.adjoint().reversed(), u.reverse_cols()], |forms| forms.views());
 
     // S·Y + Y·T = Uᴴ·C·V, and X = U·Y·Vᴴ.
-    let room = Scratch::padded(&s, c.rows(), c.cols())?;
+    let room = widened(c)?;
     let y = room.view();
-    if !c.scalar.is_complex() {
-        Assembly::new([Fill::Zero; 3], y, y).run()?;
-    }
-    copy::plain(c, if c.scalar.is_complex() { y } else { y.real_parts() })?;
     transform(u.adjoint(), y, v.adjoint())?;
     let equation = Triangular {
         equation: Equation::Sylvester,
         a: s,
         b: t,
         x: y,
-        noise: y,
+        sizes: None,
         statuses: causes.of_step(3),
     };
     solve(equation, Halving::leaf(&y)?)?;
+
+    // To first order, S·δY + δY·T = −δS·Y − Y·δT.
+    let (of_s, error) = (backward_error(a, [s, u])?, room.retyped(y.scalar)?);
+    let of_t = b.map(|b| backward_error(b, [t, v])).transpose()?;
+    let of_t = of_t.as_ref().map_or(of_s.view().adjoint().reversed(), Scratch::view);
+    Product::assigning(of_s.view(), y, error.view()).run()?;
+    Product { beta: c64::ONE, ..Product::assigning(y, of_t, error.view()) }.run()?;
+    solve(Triangular { x: error.view(), ..equation }, Halving::leaf(&y)?)?;
+    require_digits(error.view(), y, Status::SharedEigenvalue, equation.statuses)?;
+
     transform(u, y, v)?;
     causes.conclude(y, x, statuses)
 }
 
-fn solve(own: Triangular, leaf: Leaf) -> Result<()> {
+pub(super) fn solve(own: Triangular, leaf: Leaf) -> Result<()> {
     let Triangular { a, b, x, .. } = own;
     if x.rows().max(x.cols()) <= leaf.leaf {
         return own.run();
@@ -74,45 +81,4 @@ fn solve(own: Triangular, leaf: Leaf) -> Result<()> {
     solve(Triangular { b: b11, x: x1, ..own }, leaf)?;
     Product::subtracting(x1, b12, x2).run()?;
     solve(Triangular { b: b22, x: x2, ..own }, leaf)
-}
-
-/// X = A^½, whose eigenvalues have no negative real part.
-pub fn square_root(a: View, x: View, statuses: View) -> Result<()> {
-    let (causes, values) = (Causes::new(&a, 2)?, room_for_values(&a)?);
-    let forms = schur_forms(a, &values, &causes, 0)?;
-    let [t, z] = forms.views();
-    root_of_triangle(t, rounding_errors(a)?.view(), causes.of_step(1))?;
-    transform(z, t, z)?;
-    causes.conclude(t, x, statuses)
-}
-
-/// A bound on the errors that rounding leaves in each matrix's Schur form, as a real.
-pub(super) fn rounding_errors(a: View) -> Result<Scratch> {
-    let errors = Scratch::like(&a.real_parts(), 1, 1)?;
-    Assembly::identity(errors.view()).run()?;
-    copy::run(
-        (8.0 * a.rows() as f64 * a.scalar.unit_roundoff()).into(),
-        errors.view(),
-        errors.view(),
-    )?;
-    Scales::of(a, false)?.restore_values(errors.view())?;
-    Ok(errors)
-}
-
-/// Overwrites a complex upper triangle with its root.
-pub(super) fn root_of_triangle(t: View, noise: View, statuses: View) -> Result<()> {
-    root(
-        Triangular { equation: Equation::Root, a: t, b: t, x: t, noise, statuses },
-        Halving::leaf(&t)?,
-    )
-}
-
-fn root(own: Triangular, leaf: Leaf) -> Result<()> {
-    if own.x.rows() <= leaf.leaf {
-        return own.run();
-    }
-    let [[t11, t12], [_, t22]] = own.x.quarters(leaf.split(own.x.rows()));
-    [t11, t22].into_iter().try_for_each(|t| root(Triangular { a: t, b: t, x: t, ..own }, leaf))?;
-    // U₁₁·U₁₂ + U₁₂·U₂₂ = T₁₂
-    solve(Triangular { equation: Equation::BlockOfRoot, a: t11, b: t22, x: t12, ..own }, leaf)
 }

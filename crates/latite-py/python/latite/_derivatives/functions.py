@@ -116,12 +116,36 @@ class Lyapunov(Rule):
         return -ops.product(y, adjoint(x)) - ops.product(adjoint(y), x), y
 
 
-@composite
-def polar(ops: Algebra, check: bool | None, a: Array, left: bool = False) -> Sequence[Array]:
-    w, _, vh, *statuses = ops.run("svd", {}, [a], check)
-    u = ops.product(w, vh)
-    p = ops.product(a, adjoint(u)) if left else ops.product(adjoint(u), a)
-    return u, p / 2 + adjoint(p) / 2, *statuses
+@rule_of("polar")
+class Polar(Rule):
+    """Only sums of singular values divide here. Through the SVD, their differences would too."""
+
+    reads = (0,)
+
+    def push(self, *tangents: Array) -> Iterator[Array]:
+        ops, (a,), u, (da,) = self.ops, self.operands, self.results[0], tangents
+        if a.shape[-2] < a.shape[-1]:
+            du = adjoint(self._of_tall(adjoint(a), adjoint(u), adjoint(da)))
+        else:
+            du = self._of_tall(a, u, da)
+        yield du
+        if self.options.get("left"):
+            dp = ops.product(da, adjoint(u)) + ops.product(a, adjoint(du))
+        else:
+            dp = ops.product(adjoint(u), da) + ops.product(adjoint(du), a)
+        yield dp / 2 + adjoint(dp) / 2
+
+    def _of_tall(self, a: Array, u: Array, change: Array) -> Array:
+        """dU = U·Ω + (I − U·Uᴴ)·dA·P⁻¹, where P·Ω + Ω·P = Uᴴ·dA − dAᴴ·U."""
+        ops = self.ops
+        values, v = ops.run("eigh", {}, [ops.product(adjoint(u), a)], None)
+        w, moved = ops.product(u, v), ops.product(change, v)
+        inner, sums = ops.product(adjoint(w), moved), row(values) + column(values)
+        found = ops.product(w, (inner - adjoint(inner)) * ops.reciprocal(sums, sums > 0))
+        if a.shape[-2] > a.shape[-1]:
+            outside = moved - ops.product(w, inner)
+            found = found + outside * row(ops.reciprocal(values, values > 0))
+        return ops.product(found, adjoint(v))
 
 
 @rule_of("hermitian_power")
@@ -141,9 +165,13 @@ class HermitianPower(Rule):
 
     def _divided_differences(self, values: Array) -> Array:
         xp, exponent = self.ops.xp, self.options.get("exponent") or 0.0
-        values = values + (self.options.get("shift") or 0.0)
+        shift = self.options.get("shift") or 0.0
         if exponent % 1:
-            values = xp.where(values > 0, values, 0)
+            # As in the function, a value that is negative by rounding is zero before it is shifted.
+            roundings = (8 + 4 * values.shape[-1] ** 0.5) * float(xp.finfo(values.dtype).eps)
+            noise = roundings * self.ops.largest(values)
+            values = xp.where((values < 0) & (values >= -noise), 0, values)
+        values = values + shift
 
         def power(x: Array, to: float) -> Array:
             """At zero this is 0 where the power is infinite."""

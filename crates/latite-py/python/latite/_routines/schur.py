@@ -1,5 +1,6 @@
 """The Schur form and the Hessenberg form."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, Literal, Unpack
 
@@ -15,11 +16,20 @@ __all__ = ["hessenberg", "schur"]
 _REGIONS = ("lhp", "rhp", "iuc", "ouc")
 
 
+def _takes_two(select: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(select).bind(0, 0)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def _marks(values: Any, select: Callable[..., Any], is_real: bool) -> Any:
-    """Asks `select` of each eigenvalue. As in SciPy, it gets a real form's in two parts."""
-    flat = values.reshape(-1).tolist()
-    takes_parts = is_real and getattr(getattr(select, "__code__", None), "co_argcount", 1) > 1
-    marks = [bool(select(own.real, own.imag) if takes_parts else select(own)) for own in flat]
+    """Asks `select` of each eigenvalue. As in SciPy, it gets a real form's by parts."""
+    parts, flat = 2 if _takes_two(select) else 1, values.reshape(-1).tolist()
+    marks = [
+        bool(select(*(own.real, own.imag)[:parts]) if is_real else select(own)) for own in flat
+    ]
     return converted(library_of(values).adopt(marks, values), "int32").reshape(values.shape)
 
 
@@ -45,8 +55,9 @@ def schur(
         SciPy's size of a workspace, which changes nothing.
     sort : {"lhp", "rhp", "iuc", "ouc"} or callable, optional
         The eigenvalues that come first: those in the left or the right half-plane, those inside or
-        outside the unit circle, or those of which a function holds. That takes a complex number, or
-        for a real form may take its two parts. It runs on the host, so it cannot be compiled.
+        outside the unit circle, or those of which a function holds. That takes a complex number or,
+        for a real form, its real and imaginary part, or only the first. It runs on the host, so it
+        cannot be compiled. The values are selected before they move, which rounds them again.
     check : bool, default True
         Whether to wait and raise for a matrix that fails. With False, the call returns `(result,
         statuses)`, with one status for each matrix.
