@@ -258,7 +258,7 @@ fn a_call_that_lacks_memory_is_forwarded_whole_or_else_sets_info() {
 }
 
 #[test]
-#[ignore = "needs OpenBLAS"]
+#[ignore = "needs a C compiler and OpenBLAS"]
 fn hseqr_scales_only_its_active_block() {
     Program::over_openblas().expect(&["active_block"], &[ON_CPU], "0 1e+300 4e-20 3e-40");
 }
