@@ -45,7 +45,10 @@ impl Case {
         if quick && scalar == ScalarType::Bf16 {
             return Vec::new();
         }
-        let seeds = (0..if name == "cpu" { 3 } else { 1 }).map(Some);
+        // Random points share no kernels, so there one real and one complex type stand for the rest.
+        let has_stand_in =
+            quick && !is_hopper && [ScalarType::F64, ScalarType::C32].contains(&scalar);
+        let seeds = (0..if name == "cpu" { 3 } else { u64::from(!has_stand_in) }).map(Some);
         let trial = |seed: Option<u64>| {
             let scope = Scope { quick, own_parameters: seed.is_none(), seed };
             let part = seed.map_or("own_parameters".into(), |seed| format!("seed_{seed}"));

@@ -60,7 +60,9 @@ fn a_traced_call_makes_the_choices_that_the_call_made() {
     let home = Home::new();
     // A caller cannot choose the layout of these results.
     let has_own_results = |text: &String| {
-        ["syevd/", "sygvd/", "geev/", "gesdd/"].iter().any(|name| text.starts_with(name))
+        let spectra = ["syevd/", "sygvd/", "geev/", "gees/", "gesdd/"];
+        let functions = ["expm/", "polar/", "hermitian_power/", "sqrtm/", "logm/", "sylvester/"];
+        spectra.iter().chain(&functions).any(|name| text.starts_with(name))
     };
     let mut cases = Vec::from_iter(texts.extract_if(.., |text| has_own_results(text)));
     cases.extend(

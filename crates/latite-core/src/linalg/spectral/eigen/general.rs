@@ -2,31 +2,11 @@
 //!
 //! `cpu` takes each matrix through all steps on one thread, in double precision. A GPU has kernels.
 
+use super::problem::{Eigenproblem, SchurForms};
 use super::{device, host};
 use crate::kernels::schur::Balancing;
 use crate::kernels::schur::trsen::Reorder;
 use crate::linalg::common::*;
-
-/// A batch of square matrices, and where their complex eigenvalues and their statuses go.
-#[derive(Clone, Copy)]
-pub struct Eigenproblem<'a> {
-    pub a: View<'a>,
-    pub values: View<'a>,
-    /// This may be empty.
-    pub statuses: View<'a>,
-}
-
-impl Eigenproblem<'_> {
-    pub(super) fn matrices(self, range: Range<usize>) -> Self {
-        let [a, values, statuses] =
-            [self.a, self.values, self.statuses].map(|view| view.matrices(range.clone()));
-        Self { a, values, statuses }
-    }
-
-    fn succeed(self) -> Result<()> {
-        Scales::of(self.a, false)?.write_statuses(self.statuses)
-    }
-}
 
 /// Fills the values, and the right and the left vectors unless those have no columns.
 pub fn decompose_general(problem: Eigenproblem, vectors: [View; 2], balances: bool) -> Result<()> {
@@ -38,12 +18,6 @@ pub fn decompose_general(problem: Eigenproblem, vectors: [View; 2], balances: bo
         }
         _ => device::decompose(problem, balancing, vectors),
     }
-}
-
-/// A = Z·T·Zᴴ for each matrix of a batch, in scratch.
-pub struct SchurForms<'a> {
-    pub t: Scratch<'a>,
-    pub z: Scratch<'a>,
 }
 
 impl<'a> SchurForms<'a> {
@@ -70,14 +44,6 @@ impl<'a> SchurForms<'a> {
         }
         Ok(forms)
     }
-
-    pub fn unset(like: &View<'a>) -> Result<Self> {
-        Ok(Self { t: Scratch::for_copy_of(like)?, z: Scratch::for_copy_of(like)? })
-    }
-
-    pub fn views(&self) -> [View<'_>; 2] {
-        [self.t.view(), self.z.view()]
-    }
 }
 
 /// Moves the selected eigenvalues to the top of each form.
@@ -85,12 +51,7 @@ pub fn reorder(task: Reorder) -> Result<()> {
     match task.form[0] {
         t if t.count() == 0 => Ok(()),
         t if t.device.is_host() => host::reorder(task),
-        _ => {
-            if task.offer()? {
-                Ok(())
-            } else {
-                device::reorder_by_windows(task)
-            }
-        }
+        _ if task.offer()? => Ok(()),
+        _ => device::reorder_by_windows(task),
     }
 }

@@ -7,7 +7,7 @@
 mod large;
 mod vectors;
 
-use super::general::{Eigenproblem, SchurForms};
+use super::problem::{Eigenproblem, SchurForms};
 use crate::kernels::schur::gees::{Decomposition, Stage};
 use crate::kernels::schur::{Balancing, Forms};
 use crate::linalg::common::*;

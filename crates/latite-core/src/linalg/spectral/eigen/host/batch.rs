@@ -6,7 +6,7 @@ use super::problem::{Outputs, Problem, Results, Settings};
 use crate::kernels::schur::Balancing;
 use crate::kernels::transfer::{download_vec, upload};
 use crate::linalg::common::*;
-use crate::linalg::spectral::eigen::Eigenproblem;
+use crate::linalg::spectral::eigen::problem::Eigenproblem;
 use crate::linalg::spectral::eigen::schur::{Field, Hseqr, Matrix, Schur};
 use crate::linalg::spectral::two_sided::TwoSidedReduction;
 use crate::with_scalar;

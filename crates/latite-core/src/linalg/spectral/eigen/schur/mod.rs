@@ -151,6 +151,18 @@ impl<T: Field> Schur<T> {
         if self.z.rows() > 0 { 0..self.order() } else { block.clone() }
     }
 
+    /// A copy of a diagonal block to work on, whose own Z gathers the transformations.
+    fn copy_out(&self, range: Range<usize>) -> Result<Self> {
+        Self::new(self.t.diagonal_block(range)?, true)
+    }
+
+    /// Copies back a window that starts at `first` in the active block, and applies its Z to the rest.
+    fn copy_in(&mut self, window: &Self, first: usize, active: &Range<usize>) -> Result<()> {
+        let kept = self.kept_around(active);
+        window.write_into(&mut self.t, first, kept)?;
+        self.z.multiply_right(0..self.z.rows(), first, &window.z)
+    }
+
     /// Puts T on the diagonal of a larger matrix, and applies Z to what lies above and beside it in
     /// the rows and columns that are `kept`.
     pub fn write_into(

@@ -117,13 +117,11 @@ impl<T: Field> Windowed<T> for Schur<T> {
     }
 
     fn window(&self, range: Range<usize>) -> Result<Self> {
-        Self::new(self.t.diagonal_block(range)?, true)
+        self.copy_out(range)
     }
 
     fn absorb(&mut self, window: &Self, first: usize, active: &Range<usize>) -> Result<()> {
-        let kept = self.kept_around(active);
-        window.write_into(&mut self.t, first, kept)?;
-        self.z.multiply_right(0..self.z.rows(), first, &window.z)
+        self.copy_in(window, first, active)
     }
 
     fn sweep_chain(&mut self, active: Range<usize>, shifts: &[Shifts]) -> Result<()> {

@@ -5,10 +5,10 @@
 
 use std::array;
 
+use super::Schur;
 use super::field::{Field, ULP};
 use super::householder::Householder;
 use super::matrix::Matrix;
-use super::{Schur, Windowed};
 use crate::linalg::common::*;
 
 /// In a real matrix, two real shifts or a conjugate pair.
@@ -126,14 +126,14 @@ impl<T: Field> Schur<T> {
         while place(lead, bulges.len() - 1) < last {
             let goal = lead.max(active.start + length) + stride;
             let first = place(lead, bulges.len() - 1).max(active.start + 1) - 1;
-            let mut window = self.window(first..active.end.min(goal + 2))?;
+            let mut window = self.copy_out(first..active.end.min(goal + 2))?;
             for (number, bulge) in bulges.iter_mut().enumerate() {
                 let steps = place(lead, number) - first..place(goal, number) - first;
                 // The window's Z starts as the identity, and each bulge fills two more diagonals.
                 let (all, z_rows) = (0..window.order(), steps.start..steps.start + 2 * number + 2);
                 window.chase(bulge, steps, Reach { active: all.clone(), kept: all, z_rows }, 1);
             }
-            self.absorb(&window, first, &active)?;
+            self.copy_in(&window, first, &active)?;
             lead = goal;
         }
         Ok(())
