@@ -13,10 +13,9 @@ fn problem(itype: i32) -> Outcome<Generalized> {
 }
 
 fn region(sort: i32) -> Outcome<Option<Region>> {
-    match sort {
-        0 => Ok(None),
-        1..=4 => Ok(Some(Region::ALL[sort as usize - 1])),
-        _ => bad(format!("sort is {sort}, and must be from 0 to 4")),
+    match usize::try_from(sort).ok().and_then(Region::of_number) {
+        None if sort != 0 => bad(format!("sort is {sort}, and must be from 0 to 4")),
+        region => Ok(region),
     }
 }
 

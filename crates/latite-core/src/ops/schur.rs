@@ -2,30 +2,22 @@
 //!
 //! A real T has a diagonal block of order 2 for each conjugate pair, with equal elements on its diagonal.
 
-use super::op::Attributes;
 use super::prelude::*;
 use super::reduction::require_reducible;
-use crate::kernels::elementwise::assemble::{Assembly, Fill};
+use crate::kernels::elementwise::assemble::Assembly;
 use crate::kernels::elementwise::scales::Scales;
 use crate::kernels::gemm::Product;
 use crate::kernels::schur::trsen::{Region, Reorder, Selection};
+use crate::linalg::qr::copy_upper;
 use crate::linalg::spectral::eigen::{self, Eigenproblem, SchurForms};
 
 pub(super) const NAMED: &[Named] = &[
     ("schur", |options| {
-        Box::new(Gees { is_complex: options.flag("complex"), sort: region(options) })
+        let sort = options.number("sort").and_then(|number| Region::of_number(number as usize));
+        Box::new(Gees { is_complex: options.flag("complex"), sort })
     }),
     ("schur_reorder", |_| Box::new(Trsen)),
 ];
-
-/// The region that `sort` names by its place, counted from 1.
-fn region(options: Attributes) -> Option<Region> {
-    Region::ALL
-        .into_iter()
-        .zip(1..)
-        .find(|(_, number)| options.number("sort") == Some(f64::from(*number)))
-        .map(|own| own.0)
-}
 
 const T: Slot = Slot::output("T", [M, M]);
 const Z: Slot = Slot::output("Z", [M, M]);
@@ -42,10 +34,10 @@ fn store(forms: &SchurForms, outputs: [View; 2]) -> Result<()> {
 }
 
 /// Copies what is on and above this subdiagonal, and clears the rest without reading it.
-fn copy_upper(from: View, subdiagonal: usize, to: View) -> Result<()> {
+fn copy_hessenberg(from: View, subdiagonal: usize, to: View) -> Result<()> {
     let [from, to] = [from, to].map(|view| view.split_at_row(subdiagonal.min(view.rows())));
     blas::copy(from.0, to.0)?;
-    Assembly::new([Fill::Zero, Fill::Copy, Fill::Copy], from.1, to.1).run()
+    copy_upper(from.1, to.1)
 }
 
 /// The Schur form of a square matrix, which is permuted first but not scaled.
@@ -145,7 +137,7 @@ impl Op for Hseqr {
         let room = Scratch::for_copy_of(&block)?;
         let problem =
             Eigenproblem { a: room.view(), values: values.row_range(active.clone()), statuses };
-        copy_upper(block, 1, problem.a)?;
+        copy_hessenberg(block, 1, problem.a)?;
         if !self.has_form && self.vectors == SchurVectors::None {
             return eigen::decompose_general(problem, [values.col_range(0..0); 2], false);
         }
@@ -198,7 +190,7 @@ impl Op for Trsen {
         let [old_t, old_z, marks, t, z, values, counts, statuses] = call.operands();
         let forms = SchurForms::unset(&old_t)?;
         let form @ [work, _] = forms.views();
-        copy_upper(old_t, usize::from(!work.scalar.is_complex()), work)?;
+        copy_hessenberg(old_t, usize::from(!work.scalar.is_complex()), work)?;
         blas::copy(old_z, form[1])?;
         Scales::of(work, false)?.write_statuses(statuses)?;
         let selection = Selection::Marked(marks);

@@ -26,7 +26,7 @@ pub struct Schur<T: Scalar> {
     t: Mat<T>,
     z: Mat<T>,
     values: Mat<T::Complex>,
-    /// This has no columns unless the form was reordered.
+    /// The counts have no columns unless the form was reordered.
     counts: Mat<i32>,
     info: Info,
 }

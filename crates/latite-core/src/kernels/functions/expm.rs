@@ -144,7 +144,7 @@ pub struct Exponential<'a> {
     pub inputs: [View<'a>; 2],
     /// exp(A), and that derivative.
     pub outputs: [View<'a>; 2],
-    /// This may be empty.
+    /// The statuses may be empty, and are then not written.
     pub statuses: View<'a>,
 }
 

@@ -1,13 +1,13 @@
 //! The Schur form with a team for each matrix, and the first and last stages of a large one.
 
-use super::{BULGE, Balancing, Doubt, FORM, Forms, Record, TWO_BY_TWO, VALUES, beside};
+use super::{
+    BULGE, Balancing, Doubt, FORM, Forms, Record, TWO_BY_TWO, VALUES, beside, suits_teams,
+};
 use crate::kernels::common::*;
 use crate::kernels::residence;
 use crate::kernels::team::{Teams, team_text};
 use crate::plan::Plan;
 
-/// Up to this order a team always takes a matrix, so that the call never waits.
-const MAX_SURE_ORDER: usize = 128;
 /// No larger matrix is left to one team.
 const MAX_ORDER: usize = 512;
 /// The multiply-adds of a whole decomposition, over the cube of its order.
@@ -134,8 +134,7 @@ impl Gees {
             points.extend((!device.compiles_slowly).then_some(one));
             points.push(none);
         }
-        // The sweeps of a lone matrix take about 32 / n of a team's time.
-        let suits = order <= MAX_SURE_ORDER || (!device.compiles_slowly && 32 * count >= order);
+        let suits = suits_teams(device, order, count);
         points.insert(if suits { points.len() } else { 0 }, Parameters::default());
         points
     }
@@ -198,7 +197,7 @@ pub struct Decomposition<'a> {
     pub forms: &'a Forms<'a>,
     /// The eigenvalues, which are complex.
     pub values: View<'a>,
-    /// This may be empty.
+    /// The statuses may be empty, and are then not written.
     pub statuses: View<'a>,
 }
 

@@ -12,6 +12,9 @@ use super::common::*;
 use super::transfer::{download_vec, upload};
 use crate::base::Status;
 
+/// Up to this order a team always takes a matrix, so that the call never waits.
+const MAX_SURE_ORDER: usize = 128;
+
 const BULGE: &str = kernel_file!("bulge.h");
 const FORM: &str = kernel_file!("form.h");
 const TWO_BY_TWO: &str = kernel_file!("two_by_two.h");
@@ -50,12 +53,12 @@ c_struct! {
 /// The Schur forms of a batch, in scratch, with what their eigenvectors need.
 pub struct Forms<'a> {
     pub t: Scratch<'a>,
-    /// This has T's layout, or no columns if only eigenvalues are wanted.
+    /// Z has T's layout, or no columns if only eigenvalues are wanted.
     pub z: Scratch<'a>,
     /// Two columns of reals, which estimate T's rounding errors. See `results.h`.
     pub(super) noise: Scratch<'a>,
     pub(super) records: Scratch<'a>,
-    /// These two hold each matrix's `Ledger`. See `balance.h`.
+    /// The exponents and the sums are each matrix's `Ledger`. See `balance.h`.
     pub(super) exponents: Scratch<'a>,
     pub(super) sums: Scratch<'a>,
     /// Three columns of scalars and three of integers, for a team that has no local memory.
@@ -104,6 +107,12 @@ impl<'a> Forms<'a> {
     pub fn fail(&self, matrix: usize, status: Status) -> Result<()> {
         upload(&status.code().to_ne_bytes(), self.field(offset_of!(Record, info)).matrix(matrix))
     }
+}
+
+/// Whether a team for each matrix is the best way, in place of windows of one matrix after another.
+fn suits_teams(device: &Info, order: usize, count: usize) -> bool {
+    // The windows of a lone matrix take about 32 / n of a team's time.
+    order <= MAX_SURE_ORDER || (!device.compiles_slowly && 32 * count >= order)
 }
 
 /// Z's memory, and the strides that it shares with T, as a kernel takes them after T's memory.

@@ -25,7 +25,8 @@ c_struct! {
 }
 
 impl<'a> Forms<'a> {
-    /// These forms with a triangular T. Both flags are those that they were decomposed with.
+    /// Converts the forms to complex numbers, so that T is triangular. Both flags are those that
+    /// they were decomposed with.
     pub fn into_complex(self, is_for_vectors: bool, earlier: Option<&Forms>) -> Result<Self> {
         let (t, z) = (self.t.view(), self.z.view());
         if t.scalar.is_complex() {

@@ -1,11 +1,9 @@
 //! Reorders each Schur form of a batch, with a team for each.
 
-use super::{BULGE, FORM, TWO_BY_TWO, VALUES, beside};
+use super::{BULGE, FORM, TWO_BY_TWO, VALUES, beside, suits_teams};
 use crate::kernels::common::*;
 use crate::kernels::team::{Teams, team_text};
 
-/// Up to this order a team always takes a matrix, so that the call never waits.
-const MAX_SURE_ORDER: usize = 128;
 /// The multiply-adds of the longest reordering, over the cube of the order.
 const COST: usize = 4;
 
@@ -21,7 +19,7 @@ tuned_family! {
     }
     model = |key, device| {
         let (order, count) = (key.order.size(), key.count.size());
-        let suits = order <= MAX_SURE_ORDER || (!device.compiles_slowly && 32 * count >= order);
+        let suits = suits_teams(device, order, count);
         let teams = Teams::ranked(device, order.min(128), 64).filter(move |_| suits);
         let points = teams.map(|Teams { team, threads }| Parameters { enabled: true, team, threads });
         points.chain([Parameters::default()])
@@ -80,6 +78,11 @@ impl Region {
         Self::InsideUnitCircle,
         Self::OutsideUnitCircle,
     ];
+
+    /// The region that has this place in [`Self::ALL`], counted from 1.
+    pub fn of_number(number: usize) -> Option<Self> {
+        Self::ALL.get(number.checked_sub(1)?).copied()
+    }
 
     /// Whether the region holds this value.
     pub fn contains(self, value: c64) -> bool {

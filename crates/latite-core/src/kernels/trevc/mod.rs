@@ -161,6 +161,6 @@ pub struct Unscaled<'a> {
     pub values: View<'a>,
     /// A complex matrix of scratch.
     pub room: View<'a>,
-    /// This may be empty.
+    /// The statuses may be empty, and are then not written.
     pub statuses: View<'a>,
 }

@@ -51,7 +51,8 @@ impl<'a> Roots<'a> {
         root(self.equation(Equation::Root, t), Halving::leaf(&t)?)
     }
 
-    /// Also fails a matrix if its backward error, which this overwrites, leaves its root U no digit.
+    /// Takes each root U, and fails a matrix whose backward error leaves that no digit. The error is
+    /// overwritten.
     pub fn take_and_judge(&self, t: View, error: View) -> Result<()> {
         self.take(t)?;
         // To first order, U·δU + δU·U = δT.

@@ -137,8 +137,8 @@ impl Spectrum<'_> {
         Self { a, ..self }.offer(task, is_wide, &[u, v])
     }
 
-    /// Likewise for A = U·P, where A is not wide, or with `is_left` for A = P·U, where it is not tall.
-    /// No values are written.
+    /// Finds the polar factors if this family is the best way to, and says whether it did. A = U·P must
+    /// not be wide, nor with `is_left` A = P·U tall. No values are written.
     pub fn offer_polar(self, is_left: bool, [u, p]: [View; 2]) -> Result<bool> {
         let (a, u) = if is_left { (self.a.adjoint(), u.adjoint()) } else { (self.a, u) };
         Self { a, ..self }.offer(Task::Polar, is_left, &[u, p])

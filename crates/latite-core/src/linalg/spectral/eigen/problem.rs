@@ -7,7 +7,7 @@ use crate::linalg::common::*;
 pub struct Eigenproblem<'a> {
     pub a: View<'a>,
     pub values: View<'a>,
-    /// This may be empty.
+    /// The statuses may be empty, and are then not written.
     pub statuses: View<'a>,
 }
 

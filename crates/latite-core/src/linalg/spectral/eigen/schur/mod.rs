@@ -115,7 +115,7 @@ impl<T: Field> Schur<T> {
         true
     }
 
-    /// The same decomposition in complex numbers, so that T is triangular.
+    /// Converts the Schur form to complex numbers, so that T is triangular.
     pub fn into_complex(self) -> Result<Schur<c64>> {
         let mut form = Schur { t: self.t.map(T::to_c64)?, z: self.z.map(T::to_c64)? };
         (1..form.order()).for_each(|second| form.standardise(second - 1));
